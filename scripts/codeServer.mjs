@@ -1,0 +1,92 @@
+// Real VS Code with no desktop: code-server, and a headless Chromium in which each page is a window.
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { delimiter, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { chromium } from 'playwright-core';
+
+const QUIET_EDITOR = {
+  'workbench.startupEditor': 'none',
+  'chat.disableAIFeatures': true,
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.tips.enabled': false,
+  'git.openRepositoryInParentFolders': 'never',
+};
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** Starts an editor that ends with the sandbox. */
+export async function startEditor(box, tools, { vsix, settings } = {}) {
+  const data = join(box.root, 'editor');
+  mkdirSync(join(data, 'User'), { recursive: true });
+  const configure = (more) =>
+    writeFileSync(join(data, 'User', 'settings.json'), JSON.stringify({ ...QUIET_EDITOR, ...settings, ...more }));
+  configure();
+  // Its launcher takes `node` from PATH.
+  const env = { ...box.env, PATH: tools.bin + delimiter + box.env.PATH, EXTENSIONS_GALLERY: '{}' };
+  const command = join(tools.bin, 'code-server');
+  const folders = ['--user-data-dir', data, '--extensions-dir', join(data, 'extensions')];
+  const manage = (...args) => execFileSync(command, [...folders, ...args], { env, stdio: 'pipe' });
+  if (vsix) manage('--install-extension', vsix);
+
+  const host = `127.0.0.1:${await freePort()}`;
+  const password = crypto.randomUUID();
+  const flags = ['telemetry', 'update-check', 'workspace-trust', 'getting-started-override', 'proxy'].map(
+    (name) => `--disable-${name}`,
+  );
+  const server = spawn(command, [...folders, '--bind-addr', host, '--auth', 'password', ...flags], {
+    env: { ...env, PASSWORD: password },
+    detached: true,
+    stdio: 'ignore',
+  });
+  box.onClose(() => process.kill(-server.pid, 'SIGKILL'));
+  while (!(await fetch(`http://${host}/healthz`).catch(() => undefined))?.ok) await sleep(200);
+
+  const args = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'];
+  const browser = await chromium.launch({ executablePath: tools.chromium, env: box.env, args });
+  box.onClose(() => browser.close());
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
+  context.setDefaultTimeout(90_000);
+  await context.request.post(`http://${host}/login`, { form: { password } });
+
+  const url = (query) => `http://${host}/?${new URLSearchParams({ folder: box.project, ...query })}`;
+  return {
+    configure,
+    manage,
+    async openWindow() {
+      const page = await context.newPage();
+      await page.goto(url());
+      return page;
+    },
+    /** Runs a suite inside the extension host. Gives its exit code and what it printed. */
+    async runSuite(extension, suite) {
+      const page = await context.newPage();
+      const printed = [];
+      let finish;
+      const exitCode = new Promise((resolve) => (finish = resolve));
+      await page.exposeFunction('codeAutomationExit', finish);
+      await page.exposeFunction('codeAutomationLog', (_level, parts) => printed.push(parts.join(' ')));
+      const paths = { extensionDevelopmentPath: extension, extensionTestsPath: suite };
+      await page.goto(
+        url({
+          payload: JSON.stringify(Object.entries(paths).map(([key, path]) => [key, `vscode-remote://${host}${path}`])),
+        }),
+      );
+      return { exitCode: await exitCode, printed: printed.join('\n') };
+    },
+  };
+}
+
+export async function runCommand(page, title) {
+  await page.keyboard.press('F1');
+  await page.locator('.quick-input-box input').fill(`>${title}`);
+  await page.getByRole('option', { name: title }).first().click();
+}

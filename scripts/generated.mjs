@@ -1,0 +1,124 @@
+// The files that are made from the tables in the source. A test checks that they are current.
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import * as z from 'zod';
+import { ROOT } from './sandbox.mjs';
+
+async function loadTables() {
+  const contents = `export * from './src/mcp/catalogue'; export * from './src/core/settings/schema';`;
+  const options = {
+    stdin: { contents, resolveDir: ROOT },
+    bundle: true,
+    write: false,
+    platform: 'node',
+    mainFields: ['module', 'main'],
+  };
+  const { outputFiles } = await build(options);
+  const module = { exports: {} };
+  new Function('module', 'require', outputFiles[0].text)(module, createRequire(import.meta.url));
+  return module.exports;
+}
+
+const code = (value) => `\`${JSON.stringify(value)}\``;
+const table = (heading, rows) =>
+  [heading, heading.map(() => '---'), ...rows]
+    .map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`)
+    .join('\n');
+const NOTICE = '<!-- Made by `npm run generate`. Change the source, not this file. -->';
+
+function limitsOf({ minimum, maximum, maxLength, maxItems, enum: values }) {
+  const number = (value) => value.toLocaleString('en');
+  return [
+    values?.map((value) => `\`${value}\``).join(', '),
+    minimum > Number.MIN_SAFE_INTEGER && `from ${minimum}`,
+    maximum < Number.MAX_SAFE_INTEGER && `to ${number(maximum)}`,
+    maxLength && `up to ${number(maxLength)} characters`,
+    maxItems && `up to ${number(maxItems)} items`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function toolSection({ name, description, details, input }) {
+  const { properties = {}, required = [] } = z.toJSONSchema(input, { io: 'input' });
+  const rows = Object.entries(properties).map(([argument, schema]) => [
+    `\`${argument}\``,
+    schema.type ?? 'any',
+    required.includes(argument) ? 'required' : 'default' in schema ? code(schema.default) : '',
+    limitsOf(schema),
+  ]);
+  const parts = [
+    `### ${name}`,
+    [description, details].filter(Boolean).join(' '),
+    rows.length > 0 && table(['Argument', 'Type', 'Default', 'Limits'], rows),
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+function toolsPage({ TOOLS }) {
+  const groups = [...new Set(TOOLS.map(({ group }) => group))];
+  return [
+    NOTICE,
+    '# Tools',
+    'Replies are compact text. A failure sets `isError` and says what to do next. With the `structuredContent` ' +
+      '[setting](settings.md) each reply also carries its fields, and a failure `{code, message, suggestion}`.',
+    "Relative paths start at the client's first root. `abs_path`, `file`, `filename`, `filepath` and `file_path` are accepted for " +
+      '`path`, and `query` and `q` for `pattern`. A list or object may also be given as a string that holds its JSON. ' +
+      'Arguments that name an agent default to the caller.',
+    ...groups.flatMap((group) => [
+      `## Group \`${group}\``,
+      ...TOOLS.filter((tool) => tool.group === group).map(toolSection),
+    ]),
+  ].join('\n\n');
+}
+
+function settingsPage({ SETTINGS }) {
+  const rows = Object.entries(SETTINGS).map(([name, { schema, description, variable }]) => {
+    const usual = schema.parse(undefined);
+    const shown = Array.isArray(usual) ? usual.map((item) => `\`${item}\``).join(', ') || 'none' : code(usual);
+    return [`\`${name}\``, shown, variable ? `\`${variable}\`` : '', description];
+  });
+  return [
+    NOTICE,
+    '# Settings',
+    'Change a setting in VS Code (`agentOracle.NAME`, in the user settings) or with `oracle config set NAME VALUE`. Both write ' +
+      '`hub/settings.json` in the state folder, and the later change wins; `oracle config` shows what applies. A workspace cannot set any. ' +
+      'A variable overrides its setting for the process that has it. A value that does not fit gives the default and a warning.',
+    table(['Setting', 'Default', 'Variable', 'Meaning'], rows),
+    '## Folders',
+    table(
+      ['Variable', 'Default', 'Meaning'],
+      [
+        ['`ORACLE_HOME_DIR`', '`~/.oracle`', 'All state is in `hub/` below it.'],
+        ['`ORACLE_DIR`, `SEMANTIC_CACHE_DIR`', '', 'Moves the caches alone, to `agent-oracle/` below it.'],
+        [
+          '`CLAUDE_CONFIG_DIR`',
+          '`~/.claude`',
+          'Where setup writes the plugin, and where rules and transcripts are read.',
+        ],
+      ],
+    ),
+  ].join('\n\n');
+}
+
+function manifest({ SETTINGS }) {
+  const json = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  const properties = Object.entries(SETTINGS).map(([name, { schema, description }], order) => {
+    const shape = z.toJSONSchema(schema, { io: 'input' });
+    delete shape.$schema;
+    if (shape.maximum === Number.MAX_SAFE_INTEGER) delete shape.maximum;
+    delete shape.items?.pattern;
+    return [`agentOracle.${name}`, { ...shape, description, scope: 'machine', order }];
+  });
+  json.contributes.configuration = { title: 'Agent Oracle', properties: Object.fromEntries(properties) };
+  return JSON.stringify(json, null, 2);
+}
+
+/** Each file's text, by its path in the project. */
+export async function generatedFiles() {
+  const tables = await loadTables();
+  const makers = { 'docs/tools.md': toolsPage, 'docs/settings.md': settingsPage, 'package.json': manifest };
+  return Object.fromEntries(Object.entries(makers).map(([path, make]) => [path, `${make(tables)}\n`]));
+}

@@ -1,0 +1,4 @@
+import '../esbuild.mjs';
+import { packageExtension } from './vsix.mjs';
+
+await packageExtension();

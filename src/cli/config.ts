@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import { SETTING_NAMES, SETTINGS } from '../core/settings/schema';
+import { changeSetting, loadSettings, parseSettingText, settingNamed } from '../core/settings/settingsFile';
+import { findStateFolder } from '../core/stateFolder';
+import { print, show, warn } from './terminal';
+
+export function addConfigCommands(program: Command): void {
+  const config = program.command('config').description('Show or change settings');
+  const path = findStateFolder(process.env).settings;
+  const current = () => {
+    const { settings, warnings } = loadSettings(path, process.env);
+    warnings.forEach(warn);
+    return settings;
+  };
+  const change = (given: string, text?: string) => {
+    const name = settingNamed(given);
+    changeSetting(path, name, text === undefined ? undefined : parseSettingText(name, text));
+    const { variable } = SETTINGS[name];
+    print(
+      `${name} = ${JSON.stringify(current()[name])}${variable && process.env[variable] ? ` (overridden by ${variable})` : ''}`,
+    );
+  };
+
+  config
+    .command('list', { isDefault: true })
+    .description('Show every setting')
+    .option('--json', 'print JSON')
+    .action((options: { json?: boolean }) => {
+      const settings = current();
+      show(options, settings, () =>
+        SETTING_NAMES.map((name) => `${name} = ${JSON.stringify(settings[name])}`).join('\n'),
+      );
+    });
+  config
+    .command('get <name>')
+    .description('Print one setting as JSON')
+    .action((name: string) => print(JSON.stringify(current()[settingNamed(name)])));
+  config
+    .command('set <name> <value>')
+    .description('Change a setting. A list is JSON or comma-separated')
+    .action((name: string, value: string) => change(name, value));
+  config
+    .command('unset <name>')
+    .description("Restore a setting's default")
+    .action((name: string) => change(name));
+}

@@ -1,0 +1,40 @@
+import { findWorkplace } from '../core/project/worktree';
+import { HubClient } from '../hub/client';
+import type { Hello } from '../hub/protocol';
+
+/** Variables that coding agents set for the commands that they run. */
+const AGENT_VARIABLES = [
+  'CLAUDECODE',
+  'CLAUDE_CODE_SESSION_ID',
+  'CODEX_THREAD_ID',
+  'CODEX_SANDBOX',
+  'GEMINI_CLI',
+  'OPENCODE',
+  'CURSOR_AGENT',
+];
+
+function roleOfThisCommand(): Hello['role'] {
+  if (AGENT_VARIABLES.some((name) => process.env[name])) return 'agentShell';
+  return process.stdout.isTTY || (process.stderr.isTTY && process.stdin.isTTY) ? 'person' : 'script';
+}
+
+/** Runs `action` with a connection to the hub. */
+export async function withHub<Result>(
+  action: (hub: HubClient) => Promise<Result>,
+  hello: Partial<Hello> = {},
+): Promise<Result> {
+  const { env } = process;
+  const introduce = () => ({
+    role: roleOfThisCommand(),
+    place: findWorkplace(process.cwd()),
+    chosenName: env.ORACLE_AGENT_NAME || undefined,
+    sessions: env.CLAUDE_CODE_SESSION_ID ? [env.CLAUDE_CODE_SESSION_ID] : [],
+    ...hello,
+  });
+  const hub = new HubClient({ env, runtimeFolder: __dirname, introduce });
+  try {
+    return await action(hub);
+  } finally {
+    hub.close();
+  }
+}

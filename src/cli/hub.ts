@@ -1,0 +1,65 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { Refusal } from '../core/errors';
+import { findStateFolder } from '../core/stateFolder';
+import { count, formatAge, formatBytes } from '../core/wording';
+import type { HubClient } from '../hub/client';
+import { reachOwner } from '../hub/owners';
+import { withHub } from './connect';
+import { print, show } from './terminal';
+
+const TIMEOUT_MS = 5000;
+
+/** Undefined if no hub runs. Never starts one. */
+async function askIfRunning<Result>(ask: (hub: HubClient) => Promise<Result>) {
+  try {
+    return await withHub(ask, { passive: true });
+  } catch (error) {
+    if (error instanceof Refusal && error.code === 'hub_stopped') return undefined;
+    throw error;
+  }
+}
+
+export function addHubCommands(program: Command): void {
+  const hub = program.command('hub').description('Manage the process that owns the caches and the bus');
+
+  hub
+    .command('status')
+    .description('Say whether the hub runs. It starts nothing')
+    .option('--json', 'print JSON')
+    .action(async (options: { json?: boolean }) => {
+      const status = await askIfRunning((hub) => hub.call('status', {}, { timeoutMs: TIMEOUT_MS }));
+      show(options, { running: status !== undefined, pid: null, version: null, ...status }, () => {
+        if (!status) return 'The hub is not running. It starts when it is needed.';
+        const facts = [
+          `up ${formatAge(status.uptimeSeconds * 1000)}`,
+          count(status.clients, 'client'),
+          formatBytes(status.memoryBytes),
+        ];
+        const warnings = status.warnings.map((warning) => `Warning: ${warning}`);
+        return [
+          `Hub ${status.version} is running: pid ${status.pid}, ${facts.join(', ')}.`,
+          `State: ${status.folder}`,
+          ...warnings,
+        ].join('\n');
+      });
+    });
+
+  hub
+    .command('stop')
+    .description('Stop the hub. The next call that needs it starts it again')
+    .action(async () => {
+      const stopping = await askIfRunning((hub) => hub.call('stop', {}, { timeoutMs: TIMEOUT_MS }));
+      if (stopping) await untilGone(stopping.pid);
+      print(stopping ? `Stopped the hub (pid ${stopping.pid}).` : 'The hub is not running.');
+    });
+}
+
+async function untilGone(pid: number): Promise<void> {
+  for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await sleep(20)) {
+    const owner = await reachOwner(findStateFolder(process.env).owners);
+    owner.socket?.destroy();
+    if (owner.pid !== pid) return;
+  }
+  throw new Refusal('hub_timeout', `The hub (process ${pid}) has not stopped yet.`);
+}

@@ -1,0 +1,32 @@
+import { createReadStream } from 'node:fs';
+import { errorCode, Refusal } from '../core/errors';
+
+/** Above the body's limit in any encoding. Reading stops here, so that an endless input is refused quickly. */
+const MOST_BYTES = 100_000;
+
+export async function readBody({ body, bodyFile }: { body?: string; bodyFile?: string }): Promise<string> {
+  if (body !== undefined && body !== '-') return body;
+  if (body === undefined && bodyFile === undefined) {
+    throw new Refusal('invalid_argument', 'A body is required.', 'Pass --body TEXT, --body - or --body-file FILE.');
+  }
+  const source = bodyFile === undefined ? 'Standard input' : `--body-file ${bodyFile}`;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of (bodyFile === undefined
+      ? process.stdin
+      : createReadStream(bodyFile)) as AsyncIterable<Buffer>) {
+      chunks.push(chunk);
+      if ((size += chunk.length) > MOST_BYTES) break;
+    }
+  } catch (error) {
+    const cause = errorCode(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${errorCode(error) ?? ''})`;
+    throw new Refusal('invalid_argument', `${source} ${cause}.`);
+  }
+  if (size > MOST_BYTES) throw new Refusal('invalid_argument', 'body is over the limit of 20000 characters.');
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+  } catch {
+    throw new Refusal('encoding', `${source} is not UTF-8 text.`, 'Save it as UTF-8.');
+  }
+}

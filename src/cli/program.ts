@@ -1,0 +1,25 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { describeError } from '../core/errors';
+import { VERSION } from '../core/version';
+import { warn } from './terminal';
+
+export type CommandGroup = (program: Command) => void;
+
+export function runProgram(groups: CommandGroup[]): void {
+  const program = new Command('oracle')
+    .description('Agent Oracle: a cache and a message bus for coding agents.')
+    .version(VERSION);
+  for (const add of groups) add(program);
+  // As when the output is piped to `head`.
+  process.stdout.on('error', () => process.exit());
+  // Under the editor's runtime commander would otherwise count the arguments as Electron's.
+  program.parseAsync(process.argv, { from: 'node' }).catch((error: unknown) => {
+    warn(`oracle: ${describeError(error)}`);
+    process.exitCode = 1;
+  });
+}
+
+export function asNumber(text: string): number {
+  if (text.trim() === '' || !Number.isFinite(Number(text))) throw new InvalidArgumentError('It must be a number.');
+  return Number(text);
+}

@@ -1,0 +1,74 @@
+import * as fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { PluginFolder, Receipt } from '../../core/claude/pluginFolder';
+import { Refusal, unlessMissing } from '../../core/errors';
+import { isInside, upwardFrom } from '../../core/files/paths';
+import type { Environment } from '../../core/stateFolder';
+import { replaceFile } from '../../core/storage/replaceFile';
+import { VERSION } from '../../core/version';
+import { planAllowRules, removeAllowRules } from './allowRules';
+import { pluginDefinition, RUNTIME_FOLDER } from './pluginFiles';
+import { runtimeFiles, type FileToWrite } from './runtime';
+
+export const asJsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+
+/** Writes whatever differs. Gives the lines to show. */
+export function installPlugin(
+  plugin: PluginFolder,
+  env: Environment,
+  options: { allowBus: boolean; force?: boolean },
+): string[] {
+  const earlier = plugin.readReceipt();
+  const allowing = options.allowBus ? planAllowRules(plugin.userSettings, earlier?.allowed) : undefined;
+  const notes = earlier ? [] : clearTheWay(plugin, options.force);
+  const createdFolder = fs.mkdirSync(plugin.root, { recursive: true }) ?? earlier?.createdFolder;
+  const receipt: Receipt = { version: VERSION, createdFolder, allowed: allowing?.allowed ?? earlier?.allowed };
+
+  const files: [string, FileToWrite][] = [[plugin.receiptPath, { content: asJsonText(receipt) }]];
+  for (const [name, file] of runtimeFiles()) files.push([join(plugin.root, RUNTIME_FOLDER, name), file]);
+  for (const [name, value] of Object.entries(pluginDefinition(plugin.root, env))) {
+    files.push([join(plugin.root, name), { content: asJsonText(value) }]);
+  }
+  const changed = files.filter(
+    ([path, { content }]) => !unlessMissing(() => fs.readFileSync(path))?.equals(Buffer.from(content)),
+  );
+  for (const [path, { content, mode = 0o644 }] of changed) {
+    fs.mkdirSync(dirname(path), { recursive: true });
+    replaceFile(path, content, { mode });
+  }
+  if (allowing) replaceFile(plugin.userSettings, allowing.text, { durable: true });
+
+  if (changed.length === 0 && !allowing) return ['Claude Code is already connected. Nothing was changed.'];
+  return [
+    ...notes,
+    `Claude Code is connected through the plugin in ${plugin.root}. It takes effect in new sessions.`,
+    ...(allowing ? [`The bus tools are allowed without a prompt, in ${plugin.userSettings}.`] : []),
+  ];
+}
+
+export function removePlugin(plugin: PluginFolder): string {
+  const receipt = plugin.readReceipt();
+  if (!receipt) return 'Claude Code is not connected. Nothing was changed.';
+  if (receipt.allowed) removeAllowRules(plugin.userSettings, receipt.allowed);
+  fs.rmSync(plugin.root, { recursive: true });
+  for (const folder of upwardFrom(dirname(plugin.root))) {
+    if (!receipt.createdFolder || !isInside(folder, receipt.createdFolder) || fs.readdirSync(folder).length > 0) break;
+    fs.rmdirSync(folder);
+  }
+  return 'Claude Code is disconnected. Restart its open sessions. Your messages and caches are kept.';
+}
+
+/** A skill of the user's own may have our name. */
+function clearTheWay({ root, config }: PluginFolder, force = false): string[] {
+  if (!unlessMissing(() => fs.readdirSync(root))?.length) return [];
+  if (!force) {
+    throw new Refusal(
+      'in_the_way',
+      `${root} exists and was not made by Agent Oracle.`,
+      'Rename it, or pass --force to have it moved aside.',
+    );
+  }
+  const aside = join(config, `skills-oracle-${Date.now()}`);
+  fs.renameSync(root, aside);
+  return [`What was in ${root} is now in ${aside}.`];
+}

@@ -1,0 +1,46 @@
+// Agents' words pass through here, so nothing that could steer a terminal is written raw.
+// eslint-disable-next-line no-control-regex
+const CONTROLS = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+const escaped = (text: string) =>
+  text.replace(CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+const asLine = (text: string) => `${escaped(text.replaceAll('\r\n', '\n'))}\n`;
+
+export function print(text: string): void {
+  process.stdout.write(asLine(text));
+}
+
+export function warn(text: string): void {
+  process.stderr.write(asLine(text));
+}
+
+/** With `--json`, prints `data`; else its text. */
+export function show(options: { json?: boolean }, data: unknown, text: () => string): void {
+  print(options.json ? JSON.stringify(data, null, 2) : text());
+}
+
+/** No, unless a person at a terminal says yes. */
+export async function confirm(question: string): Promise<boolean> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY) return false;
+  const { createInterface } = await import('node:readline/promises');
+  const prompt = createInterface({ input: process.stdin, output: process.stdout });
+  const answer = await prompt.question(`${question} [y/N] `).catch(() => '');
+  prompt.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+/** A bar on standard error, if that is a terminal. */
+export function progressBar(label: string) {
+  const draw = (text: string) => {
+    if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text}`);
+  };
+  let last = -1;
+  return {
+    update(done: number, total: number) {
+      const percent = Math.min(100, Math.floor((100 * done) / Math.max(total, 1)));
+      if (percent !== last) draw(`${label} [${'#'.repeat(percent / 4).padEnd(25)}] ${percent}%`);
+      last = percent;
+    },
+    finish: () => draw(''),
+  };
+}

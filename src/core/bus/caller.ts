@@ -1,0 +1,35 @@
+import * as z from 'zod';
+
+export const introductionSchema = z.object({
+  /**
+   * `agent` is an MCP connection, `agentShell` a command that an agent ran, `script` any other command without
+   * a terminal, and `person` the editor or an interactive terminal.
+   */
+  role: z.enum(['agent', 'agentShell', 'script', 'person']),
+  /** The same across one process's reconnections. */
+  instance: z.string(),
+  place: z.object({ project: z.string(), worktree: z.string(), branch: z.string().optional() }).optional(),
+  /** From ORACLE_AGENT_NAME. */
+  chosenName: z.string().optional(),
+  /** The Claude Code sessions that it serves, or that it was run by. The last is the current one. */
+  sessions: z.array(z.string()).default([]),
+  /** What it went by before it had to reconnect: its own name first, then its subagents'. */
+  names: z.array(z.string()).default([]),
+});
+
+/** What a client says about itself. It guards against mistakes, not against the user's own processes. */
+export type Introduction = z.output<typeof introductionSchema>;
+
+export type Activity = 'working' | 'waiting' | 'idle';
+
+export type CallerEvent = { type: 'identity'; name: string | undefined; names: string[] };
+
+/** One live connection. */
+export interface Caller extends Omit<Introduction, 'names'> {
+  /** Its own name, once it has one. */
+  name?: string;
+  /** What its hooks last said. Other clients have none. */
+  activity?: Activity;
+  lastActiveAt: number;
+  push: (event: CallerEvent) => void;
+}

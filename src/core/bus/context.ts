@@ -1,0 +1,16 @@
+import { operationsOn } from '../operation';
+import type { Bus } from './bus';
+import type { Caller } from './caller';
+import type { Directory } from './directory';
+
+export interface BusContext {
+  bus: Bus;
+  directory: Directory;
+  caller: Caller;
+  /** The id of this call. Give it to the one commit that must not happen twice. */
+  request: string;
+  /** Fires when the caller gives up or goes away. */
+  signal: () => AbortSignal;
+}
+
+export const busOperation = operationsOn<BusContext>();

@@ -1,0 +1,147 @@
+import * as z from 'zod';
+import { Emitter } from '../emitter';
+import { Refusal } from '../errors';
+import { parseInput } from '../operation';
+import { findAgent, isKnownName, nameOfSession } from './agents';
+import type { Bus } from './bus';
+import type { Caller, CallerEvent, Introduction } from './caller';
+import { inventName } from './inventName';
+import { HUMAN } from './names';
+import { agentName } from './nameSchemas';
+
+/** Who is connected, which names each connection holds, and so who may act as whom. */
+export class Directory {
+  readonly changed = new Emitter();
+  private readonly callers = new Set<Caller>();
+  private readonly holders = new Map<string, Caller>();
+
+  constructor(private readonly bus: Bus) {}
+
+  connect({ names, ...introduction }: Introduction, push: (event: CallerEvent) => void): Caller {
+    const caller: Caller = { ...introduction, lastActiveAt: this.bus.now(), push };
+    for (const other of this.callers) if (other.instance === caller.instance) this.forget(other);
+    this.callers.add(caller);
+    for (const [index, name] of names.entries()) {
+      if (this.holders.has(name) || !findAgent(this.bus.sql, name)) continue;
+      if (index === 0) caller.name = name;
+      this.holders.set(name, caller);
+    }
+    if (names.length > 0) this.announce(caller);
+    return caller;
+  }
+
+  disconnect(caller: Caller): void {
+    const names = this.namesOf(caller);
+    this.forget(caller);
+    if (names.length > 0) this.bus.commit('seen', { names });
+  }
+
+  holderOf(name: string): Caller | undefined {
+    return this.holders.get(name);
+  }
+
+  heldNames(): string[] {
+    return [...this.holders.keys()];
+  }
+
+  namesOf(caller: Caller): string[] {
+    return this.heldNames().filter((name) => this.holders.get(name) === caller);
+  }
+
+  /** Gives an agent's connection its name: the one that it or its session had, the one it was given, or a new one. */
+  join(caller: Caller): string {
+    const { sql } = this.bus;
+    const session = sessionOf(caller);
+    const chosenName = chosenNameOf(caller);
+    const isFree = (name: string | undefined) => name !== undefined && name !== HUMAN && !this.holders.has(name);
+    const name =
+      caller.name ??
+      [chosenName, nameOfSession(sql, session)].find(isFree) ??
+      inventName(caller.place?.project, (candidate) => isKnownName(sql, candidate));
+    const { project, branch } = caller.place ?? {};
+    this.bus.commit('register', { name, named: name === chosenName, project, branch, session });
+    this.hold(caller, name, true);
+    return name;
+  }
+
+  /** With `asOwn`, the name becomes the connection's own, and takes over from one that it was given on joining. */
+  register(caller: Caller, name: string, role: string | undefined, asOwn: boolean): void {
+    if (name === HUMAN) throw new Refusal('name_reserved', `"${HUMAN}" is the person's name.`, 'Choose another.');
+    this.actAs(caller, name);
+    const own = caller.name === undefined ? undefined : findAgent(this.bus.sql, caller.name);
+    const becomesOwn = asOwn && caller.role === 'agent' && !own?.named;
+    const replaces = becomesOwn && own?.name !== name ? own?.name : undefined;
+    const { project, branch } = caller.place ?? {};
+    const session = becomesOwn ? sessionOf(caller) : undefined;
+    this.bus.commit('register', { name, named: true, role, project, branch, session, replaces });
+    if (replaces) this.holders.delete(replaces);
+    if (caller.role === 'agent') this.hold(caller, name, becomesOwn);
+  }
+
+  release(name: string): void {
+    const holder = this.holders.get(name);
+    this.holders.delete(name);
+    if (holder?.name === name) holder.name = undefined;
+    if (holder) this.announce(holder);
+  }
+
+  /** The name under which `caller` acts: `name` if it may use that, and its own if none is given. */
+  actAs(caller: Caller, name: string | undefined): string {
+    name ??= this.defaultName(caller);
+    const refusal = this.objection(caller, name);
+    if (refusal) throw refusal;
+    return name;
+  }
+
+  objection(caller: Caller, name: string): Refusal | undefined {
+    if (name === HUMAN && caller.role !== 'person') {
+      const message = `Only the editor and an interactive terminal act as "${HUMAN}".`;
+      return new Refusal('name_reserved', message, 'Use a name of your own.');
+    }
+    const holder = this.holders.get(name);
+    if (!holder || caller.role === 'person' || caller.role === 'script') return undefined;
+    const own = this.connectionOf(caller);
+    if (own ? holder === own : name === caller.chosenName?.toLowerCase()) return undefined;
+    const suggestion = own?.name ? `You are "${own.name}".` : 'Use a name of your own.';
+    return new Refusal('name_taken', `"${name}" belongs to another live session.`, suggestion);
+  }
+
+  defaultName(caller: Caller): string {
+    const connection = this.connectionOf(caller);
+    const name = connection ? (connection.name ?? this.join(connection)) : chosenNameOf(caller);
+    if (name !== undefined) return name;
+    if (caller.role === 'person') return HUMAN;
+    throw new Refusal('invalid_argument', 'A name is required.', 'Pass --from or --agent, or set ORACLE_AGENT_NAME.');
+  }
+
+  /** The MCP connection that is `caller`, or whose session ran it. */
+  connectionOf(caller: Caller): Caller | undefined {
+    if (caller.role !== 'agentShell') return caller.role === 'agent' ? caller : undefined;
+    return [...this.callers].find(
+      ({ role, sessions }) => role === 'agent' && sessions.some((id) => caller.sessions.includes(id)),
+    );
+  }
+
+  private hold(caller: Caller, name: string, asOwn: boolean): void {
+    this.holders.set(name, caller);
+    if (asOwn) caller.name = name;
+    this.announce(caller);
+  }
+
+  private forget(caller: Caller): void {
+    for (const name of this.namesOf(caller)) this.holders.delete(name);
+    this.callers.delete(caller);
+    if (caller.role === 'agent') this.changed.fire();
+  }
+
+  private announce(caller: Caller): void {
+    caller.push({ type: 'identity', name: caller.name, names: this.namesOf(caller) });
+    this.changed.fire();
+  }
+}
+
+const sessionOf = (caller: Caller) => caller.sessions.at(-1) ?? caller.instance;
+
+const chosenNameOf = ({ chosenName }: Caller) =>
+  parseInput(z.object({ ORACLE_AGENT_NAME: agentName.optional() }), { ORACLE_AGENT_NAME: chosenName })
+    .ORACLE_AGENT_NAME;

@@ -1,0 +1,3 @@
+/** The person's inbox. */
+export const HUMAN = 'human';
+export const EVERYONE = '*';

@@ -1,0 +1,63 @@
+import type { Sql } from '../storage/sql';
+
+// Free text is stored as JSON, which keeps a NUL or a leading BOM that sql.js would drop.
+const TABLES = `
+  CREATE TABLE IF NOT EXISTS agents (
+    name TEXT PRIMARY KEY,
+    role TEXT,
+    named INTEGER NOT NULL,        -- it chose its name, and did not just join by itself
+    project TEXT,
+    branch TEXT,
+    joined_at INTEGER NOT NULL,
+    joined_after INTEGER NOT NULL, -- the last message before it joined
+    last_seen INTEGER NOT NULL,
+    renamed_to TEXT                -- mail for a self-joined name follows the agent to the name that it chose
+  ) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
+
+  CREATE TABLE IF NOT EXISTS messages (
+    n INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    at INTEGER NOT NULL,
+    sender TEXT NOT NULL,
+    recipient TEXT NOT NULL,
+    content TEXT NOT NULL,
+    reply_to TEXT,
+    thread TEXT NOT NULL,          -- the id of the thread's first message
+    project TEXT,
+    stage TEXT NOT NULL            -- of direct mail: sent, delivered, read or dead; else broadcast
+  );
+  CREATE INDEX IF NOT EXISTS messages_by_recipient ON messages (recipient, stage, n);
+  CREATE INDEX IF NOT EXISTS messages_by_sender ON messages (sender);
+  CREATE INDEX IF NOT EXISTS messages_by_thread ON messages (thread);
+  CREATE TABLE IF NOT EXISTS receipts (
+    message INTEGER NOT NULL,
+    agent TEXT NOT NULL,
+    delivered_at INTEGER NOT NULL,
+    read_at INTEGER,
+    PRIMARY KEY (message, agent)
+  ) WITHOUT ROWID;
+
+  -- Kept by triggers, so that saying how many remain does not get slower as they grow.
+  CREATE TABLE IF NOT EXISTS stage_counts (
+    recipient TEXT NOT NULL, stage TEXT NOT NULL, count INTEGER NOT NULL, PRIMARY KEY (recipient, stage)
+  ) WITHOUT ROWID;
+  CREATE TRIGGER IF NOT EXISTS count_added AFTER INSERT ON messages BEGIN
+    INSERT INTO stage_counts VALUES (new.recipient, new.stage, 1) ON CONFLICT DO UPDATE SET count = count + 1;
+  END;
+  CREATE TRIGGER IF NOT EXISTS count_moved AFTER UPDATE OF recipient, stage ON messages BEGIN
+    UPDATE stage_counts SET count = count - 1 WHERE recipient = old.recipient AND stage = old.stage;
+    INSERT INTO stage_counts VALUES (new.recipient, new.stage, 1) ON CONFLICT DO UPDATE SET count = count + 1;
+  END;
+  CREATE TRIGGER IF NOT EXISTS count_removed AFTER DELETE ON messages BEGIN
+    UPDATE stage_counts SET count = count - 1 WHERE recipient = old.recipient AND stage = old.stage;
+    DELETE FROM receipts WHERE message = old.n;
+  END;`;
+
+export function prepareBusTables(sql: Sql): void {
+  sql.database.exec(TABLES);
+  sql.database.create_function('mentions', (content: string, lowerCaseQuery: string) => {
+    const { subject = '', body } = JSON.parse(content) as { subject?: string; body: string };
+    return subject.toLowerCase().includes(lowerCaseQuery) || body.toLowerCase().includes(lowerCaseQuery);
+  });
+}

@@ -1,0 +1,66 @@
+import { homedir } from 'node:os';
+import { parse, relative, resolve, sep } from 'node:path';
+import ignore from 'ignore';
+import { Refusal } from '../errors';
+import type { Purpose } from '../files/access';
+import { isInside, realPathOf } from '../files/paths';
+
+/** One of the user's deny or ask rules. We cannot ask on Claude Code's behalf, so both refuse. */
+export interface PermissionRule {
+  kind: 'deny' | 'ask';
+  text: string;
+  tool: string;
+  covers: (subject: string) => boolean;
+}
+
+interface Bases {
+  /** Where a pattern that starts with one slash is anchored. */
+  settingsFolder: string;
+  projectFolders: string[];
+}
+
+/** Undefined for other rules, and for a blanket denial of a file tool, which is how people switch to ours. */
+export function pathRule(kind: PermissionRule['kind'], text: string, bases: Bases): PermissionRule | undefined {
+  const [, tool, specifier] = /^(Read|Edit|Write)\((.+)\)$/s.exec(text.trim()) ?? [];
+  if (!tool || !specifier || specifier === '*') return undefined;
+
+  const [, anchor = '', pattern = ''] = /^(\/\/|~\/|\/|(?:\.\.\/)+|\.\/)?(.*)$/s.exec(specifier) ?? [];
+  const folders =
+    {
+      '//': [parse(bases.settingsFolder).root],
+      '~/': [homedir()],
+      // Both readings are taken: refusing too much is the safe mistake.
+      '/': [bases.settingsFolder, ...bases.projectFolders],
+    }[anchor] ?? bases.projectFolders.map((folder) => resolve(folder, anchor));
+  const anchored = anchor !== '' && anchor !== './';
+  // Claude Code applies a denial such as "secrets/**" at any depth.
+  const spellings = anchored ? [`/${pattern}`] : [pattern, `**/${pattern}`];
+  const matcher = ignore({ allowRelativePaths: true }).add(spellings);
+  const roots = [...new Set(folders.flatMap((folder) => [folder, realPathOf(folder)]))];
+  const covers = (path: string) =>
+    roots.some(
+      (root) => path !== root && isInside(path, root) && matcher.ignores(relative(root, path).replaceAll(sep, '/')),
+    );
+  return { kind, text, tool, covers };
+}
+
+export function assertPathAllowed(rules: PermissionRule[], paths: string[], name: string, purpose: Purpose): void {
+  // A change shows some of the file, so the rules for reading bind it too.
+  const tools = purpose === 'read' ? ['Read'] : ['Read', 'Edit', 'Write'];
+  const rule = rules.find(({ tool, covers }) => tools.includes(tool) && paths.some(covers));
+  if (rule) throw refusalBy(rule, name);
+}
+
+function refusalBy({ kind, text }: PermissionRule, subject: string): Refusal {
+  return kind === 'deny'
+    ? new Refusal(
+        'denied',
+        `${subject} is denied by the rule ${text} in Claude Code's settings.`,
+        'Ask the user if you need it.',
+      )
+    : new Refusal(
+        'denied',
+        `${subject} needs the user's approval under the rule ${text}.`,
+        "Use Claude Code's own tool, which can ask.",
+      );
+}

@@ -1,0 +1,36 @@
+/** An expected failure. Its message and suggestion are written for the agent or person who has to act on it. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly suggestion = '',
+  ) {
+    super(message);
+  }
+}
+
+/** Any thrown value as a refusal, so that each face has one shape to show. */
+export function asRefusal(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  return new Refusal('internal', error instanceof Error ? error.message : String(error));
+}
+
+export function describeError(error: unknown): string {
+  const { message, suggestion } = asRefusal(error);
+  return suggestion ? `${message} ${suggestion}` : message;
+}
+
+/** The code of a system error, such as ENOENT. */
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error ? String(error.code) : undefined;
+}
+
+/** Runs `action`, giving undefined where the file or folder that it needs does not exist. */
+export function unlessMissing<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,130 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { estimateTokensOfBytes } from '../savings/tokens';
+import type { Settings } from '../settings/schema';
+import { loadDisposable, saveLazily } from '../storage/savedValue';
+import { ContentStore } from './contentStore';
+import type { Digest } from './digest';
+import { readBytes, statFile } from './disk';
+import { decode } from './encoding';
+import { assertNoKeyIn, assertNotSecret } from './secrets';
+import { stampOf } from './stamp';
+
+const entrySchema = z.object({
+  path: z.string(),
+  size: z.number(),
+  tokens: z.number(),
+  /** Digests, newest first. */
+  versions: z.array(z.string().regex(/^[0-9a-f]{64}$/)),
+  stamp: z.string().optional(),
+  reads: z.number(),
+  hits: z.number(),
+  lastReadAt: z.number(),
+});
+const indexSchema = z.object({ root: z.string(), entries: z.array(entrySchema) });
+
+export type CacheEntry = z.output<typeof entrySchema>;
+
+export interface CacheServices {
+  digest: Digest;
+  settings: () => Settings;
+  now: () => number;
+  log: (message: string) => void;
+}
+
+export const MOST_CACHED_FILE_BYTES = 10 * 2 ** 20;
+const VERSIONS_KEPT = 4;
+
+/** The cached files of one worktree. It is disposable: nothing in it is ever taken for the file as it is now. */
+export class ProjectCache {
+  readonly entries: Map<string, CacheEntry>;
+  readonly root: string;
+  private readonly contents: ContentStore;
+  private readonly saving;
+  /** Contents that have lost a reference. Another entry may share one, so they are checked together. */
+  private readonly released = new Set<string>();
+
+  constructor(
+    folder: string,
+    root: string | undefined,
+    private readonly services: CacheServices,
+  ) {
+    const indexPath = join(folder, 'index.json');
+    const index = loadDisposable(indexPath, indexSchema, services.log);
+    this.root = root ?? index?.root ?? '';
+    this.entries = new Map(index?.entries.map((entry) => [entry.path, entry]));
+    this.contents = new ContentStore(join(folder, 'contents'), services.digest);
+    this.contents.removeAllBut(this.referenced());
+    this.saving = saveLazily(indexPath, () => this.tidiedIndex(), services.log);
+  }
+
+  /** Brings the entry for `path` up to date with the disk. A file that cannot be cached loses its entry, and throws. */
+  refresh(path: string): { entry: CacheEntry | undefined; changed: boolean } {
+    try {
+      return this.store(path);
+    } catch (error) {
+      this.remove(path);
+      throw error;
+    }
+  }
+
+  noteReads(entry: CacheEntry, reads: number, hits: number): void {
+    entry.reads += reads;
+    entry.hits += hits;
+    entry.lastReadAt = this.services.now();
+    this.saving.request();
+  }
+
+  /** The text that this very path had under `hash`. */
+  textOf(path: string, hash: string): string | undefined {
+    const digest = this.entries.get(path)?.versions.find((version) => version.startsWith(hash));
+    const bytes = digest && this.contents.get(digest);
+    return bytes ? decode(bytes, this.services.settings().encoding, path)?.text : undefined;
+  }
+
+  remove(path: string): void {
+    const entry = this.entries.get(path);
+    if (!entry) return;
+    for (const digest of entry.versions) this.released.add(digest);
+    this.entries.delete(path);
+    this.saving.request();
+  }
+
+  flush(): void {
+    this.saving.flush();
+  }
+
+  private store(path: string) {
+    const settings = this.services.settings();
+    assertNotSecret([path], path, settings);
+    const earlier = this.entries.get(path);
+    if (earlier?.stamp && earlier.stamp === stampOf(statFile(path, path))) return { entry: earlier, changed: false };
+
+    const { bytes, stamp } = readBytes(path, path, MOST_CACHED_FILE_BYTES);
+    assertNoKeyIn(bytes, path, settings);
+    if (!decode(bytes, settings.encoding, path)) {
+      this.remove(path);
+      return { entry: undefined, changed: false };
+    }
+    const digest = this.services.digest(bytes);
+    this.contents.put(digest, bytes);
+    const versions = [...new Set([digest, ...(earlier?.versions ?? [])])];
+    for (const dropped of versions.splice(VERSIONS_KEPT)) this.released.add(dropped);
+    const measures = { size: bytes.length, tokens: estimateTokensOfBytes(bytes.length), versions, stamp };
+    const entry = { path, reads: 0, hits: 0, lastReadAt: this.services.now(), ...earlier, ...measures };
+    this.entries.set(path, entry);
+    this.saving.request();
+    return { entry, changed: digest !== earlier?.versions[0] };
+  }
+
+  private referenced(): Set<string> {
+    return new Set([...this.entries.values()].flatMap(({ versions }) => versions));
+  }
+
+  private tidiedIndex(): z.input<typeof indexSchema> {
+    const referenced = this.referenced();
+    for (const digest of this.released) if (!referenced.has(digest)) this.contents.remove(digest);
+    this.released.clear();
+    return { root: this.root, entries: [...this.entries.values()] };
+  }
+}

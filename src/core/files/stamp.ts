@@ -1,0 +1,26 @@
+import { statSync, type BigIntStats } from 'node:fs';
+import { unlessMissing } from '../errors';
+
+/**
+ * What the file system says about a file's content. While it stays the same, so does the content.
+ * It is undefined for a file that changed so recently that another change could leave the same times.
+ */
+export function stampOf(stats: BigIntStats, nowMs = Date.now()): string | undefined {
+  const tickMs = stats.ctimeNs % 1_000_000_000n === 0n ? 2500 : 50;
+  if (nowMs - Number(stats.ctimeMs) < tickMs) return undefined;
+  return `${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}:${stats.ino}`;
+}
+
+export const statOf = (path: string): BigIntStats | undefined =>
+  unlessMissing(() => statSync(path, { bigint: true, throwIfNoEntry: false }));
+
+/** Gives `load()`'s value, loading again whenever the file at `path` has changed, come or gone. */
+export function whileUnchanged<Value>(path: string, load: () => Value): () => Value {
+  let last: { stamp: string | undefined; value: Value } | undefined;
+  return () => {
+    const stats = statOf(path);
+    const stamp = stats ? stampOf(stats) : 'missing';
+    if (!last || stamp === undefined || stamp !== last.stamp) last = { stamp, value: load() };
+    return last.value;
+  };
+}

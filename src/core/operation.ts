@@ -1,0 +1,60 @@
+import * as z from 'zod';
+import { Refusal } from './errors';
+
+/** One thing that the product can do: its arguments and its rule. Tools, commands and views are faces on these. */
+export interface Operation<Context, Schema extends z.ZodType, Result> {
+  input: Schema;
+  run: (context: Context, input: z.output<Schema>) => Result;
+}
+
+/** Makes the function that declares the operations of one feature. */
+export const operationsOn =
+  <Context>() =>
+  <Schema extends z.ZodType, Result>(operation: Operation<Context, Schema, Result>) =>
+    operation;
+
+export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(input, { error: describeIssue });
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues
+    .slice(0, 5)
+    .map(({ path, message }) => `${path.join('.') || 'input'} ${message}`);
+  throw new Refusal('invalid_argument', `${problems.join('; ')}.`);
+}
+
+function describeIssue(issue: z.core.$ZodRawIssue): string {
+  const unit = (origin: string) => ({ string: ' characters', array: ' items' })[origin] ?? '';
+  switch (issue.code) {
+    case 'invalid_type':
+      if (issue.input === undefined) return 'is required';
+      return `must be ${issue.expected === 'int' ? 'a whole number' : `of type ${issue.expected}`}`;
+    case 'too_big':
+      return `is over the limit of ${issue.maximum}${unit(issue.origin)}`;
+    case 'too_small':
+      return issue.minimum === 1 && unit(issue.origin) ? 'must not be empty' : `must be at least ${issue.minimum}`;
+    case 'invalid_value':
+      return `must be one of ${issue.values.map(String).join(', ')}`;
+    default:
+      return 'is not valid';
+  }
+}
+
+/** Older prompts pass lists and objects inside a string: as JSON, or for a list as `split` reads it. */
+export function alsoAsString<Schema extends z.ZodType>(schema: Schema, split?: (text: string) => unknown) {
+  return z.preprocess((value) => {
+    if (typeof value !== 'string') return value;
+    try {
+      const parsed: unknown = JSON.parse(value);
+      if (typeof parsed === 'object') return parsed;
+    } catch {
+      // Not JSON, so it is left to `split` or to the schema's own complaint.
+    }
+    return split ? split(value) : value;
+  }, schema);
+}
+
+export const commaList = (text: string): string[] =>
+  text
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);

@@ -1,0 +1,41 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { unlessMissing } from '../errors';
+import { realPathOf, upwardFrom } from '../files/paths';
+
+/** Where an agent works. */
+export interface Workplace {
+  /** The same for every worktree of one repository. */
+  project: string;
+  worktree: string;
+  branch?: string;
+}
+
+const PROJECT_MARKERS = ['package.json', 'pyproject.toml', 'go.mod', 'Cargo.toml'];
+
+/** The top of the git worktree around `folder`, else the nearest folder with a manifest, else `folder`. */
+export function findWorktree(folder: string): string {
+  const holding = (names: string[]) =>
+    upwardFrom(folder).find((at) => names.some((name) => existsSync(join(at, name))));
+  return holding(['.git']) ?? holding(PROJECT_MARKERS) ?? folder;
+}
+
+/** The folder with a worktree's own HEAD and index. */
+export function findGitFolder(worktree: string): string | undefined {
+  const path = join(worktree, '.git');
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return existsSync(path) ? path : undefined;
+  return resolve(worktree, readLine(path)?.replace(/^gitdir: /, '') ?? '');
+}
+
+/** Read from git's own files, because starting git would cost more than most of our calls. */
+export function findWorkplace(folder: string): Workplace {
+  const worktree = findWorktree(realPathOf(folder));
+  const gitFolder = findGitFolder(worktree);
+  if (!gitFolder) return { project: worktree, worktree };
+  const shared = realPathOf(resolve(gitFolder, readLine(join(gitFolder, 'commondir')) ?? '.'));
+  const head = readLine(join(gitFolder, 'HEAD'));
+  const branch = head?.startsWith('ref: ') ? head.replace(/^ref: (refs\/heads\/)?/, '') : head?.slice(0, 7);
+  return { project: basename(shared) === '.git' ? dirname(shared) : shared, worktree, branch };
+}
+
+const readLine = (path: string) => unlessMissing(() => readFileSync(path, 'utf8').trim());

@@ -1,0 +1,56 @@
+import { findNodeAtLocation, parseTree, type JSONPath, type Node } from 'jsonc-parser';
+import { Refusal } from '../errors';
+import { withoutBom } from './jsonFile';
+
+// jsonc-parser's own edits reformat the lines around them. These change only their own characters,
+// and removing what was added gives back the very same text.
+
+const treeOf = (text: string) => parseTree(withoutBom(text), [], { allowTrailingComma: true });
+const splice = (text: string, from: number, to: number, added = '') => text.slice(0, from) + added + text.slice(to);
+
+/** Sets the value at `path`, making the objects above it. A last step of 0 adds to the front of an array. */
+export function setJsonValue(text: string, path: JSONPath, value: unknown): string {
+  const root = treeOf(text);
+  if (!root) return setJsonValue(`${text}${/(^\uFEFF?|\n)$/.test(text) ? '' : '\n'}{\n}\n`, path, value);
+  const [parentPath, key = ''] = [path.slice(0, -1), path.at(-1)];
+  const parent = findNodeAtLocation(root, parentPath);
+  if (!parent) return setJsonValue(text, parentPath, typeof key === 'number' ? [value] : { [key]: value });
+  if (parent.type !== (typeof key === 'number' ? 'array' : 'object')) {
+    throw new Refusal(
+      'invalid_settings',
+      `"${parentPath.join('.')}" has an unexpected type in the settings.`,
+      'Nothing was changed.',
+    );
+  }
+  const existing = typeof key === 'string' && findNodeAtLocation(parent, [key]);
+  if (existing) return splice(text, existing.offset, existing.offset + existing.length, JSON.stringify(value));
+
+  // The new member goes first, where it needs no comma added to a line of the user's.
+  const inside = parent.offset + 1;
+  const [first] = parent.children ?? [];
+  const lineBreak = /\r?\n/.exec(text.slice(inside, first?.offset ?? parent.offset + parent.length))?.[0];
+  const indent = first ? /[ \t]*$/.exec(text.slice(inside, first.offset))?.[0] : '  ';
+  const member = `${typeof key === 'string' ? `${JSON.stringify(key)}: ` : ''}${JSON.stringify(value)}`;
+  return splice(text, inside, inside, `${lineBreak ? lineBreak + (indent ?? '') : ''}${member}${first ? ',' : ''}`);
+}
+
+export function removeJsonValue(text: string, path: JSONPath): string {
+  const root = treeOf(text);
+  const value = root && findNodeAtLocation(root, path);
+  const member = value?.parent?.type === 'property' ? value.parent : value;
+  const siblings = member?.parent?.children;
+  if (!member || !siblings) return text;
+  const endOf = (node: Node) => node.offset + node.length;
+  const commaAfter = (node: Node) => {
+    const gap = /^(?:\s|\/\/.*|\/\*[\s\S]*?\*\/)*,/.exec(text.slice(endOf(node)));
+    return gap ? endOf(node) + gap[0].length - 1 : undefined;
+  };
+  const previous = siblings[siblings.indexOf(member) - 1];
+  const comma = commaAfter(member) ?? (previous && commaAfter(previous));
+  const before = text.slice(0, member.offset);
+  // The line break before the member goes with it, unless it ends a comment and the member's line goes on.
+  const keepsBreak = /\/\/.*\r?\n[ \t]*$/.test(before) && !/^,?[ \t]*\r?\n/.test(text.slice(endOf(member)));
+  const from = member.offset - (keepsBreak ? 0 : (/\r?\n[ \t]*$/.exec(before)?.[0].length ?? 0));
+  const cuts = [[from, endOf(member)], ...(comma === undefined ? [] : [[comma, comma + 1]])] as [number, number][];
+  return cuts.sort((a, b) => b[0] - a[0]).reduce((result, [start, end]) => splice(result, start, end), text);
+}

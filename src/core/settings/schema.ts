@@ -1,0 +1,78 @@
+import * as z from 'zod';
+import { isKnownEncoding } from '../files/encoding';
+
+interface Setting<Schema extends z.ZodType = z.ZodType> {
+  schema: Schema;
+  description: string;
+  /** An environment variable that overrides it. */
+  variable?: string;
+}
+
+const setting = <Schema extends z.ZodType>(
+  schema: Schema,
+  description: string,
+  variable?: string,
+): Setting<Schema> => ({
+  schema,
+  description,
+  variable,
+});
+
+const SECRET_FILES = [
+  ...['.env', '.env.*', '*.env', '!.env.example', '!.env.sample', '!.env.template', '!.env.dist'],
+  ...['*.pem', '*.key', '*.p12', '*.pfx', '*.jks', '*.keystore', 'id_rsa', 'id_dsa', 'id_ecdsa', 'id_ed25519'],
+  ...['.netrc', '.pgpass', '.pypirc', '.git-credentials', '.credentials.json', '.aws/credentials'],
+];
+
+/** Every setting. VS Code's settings, `oracle config` and the docs are all made from this table. */
+export const SETTINGS = {
+  shortenResults: setting(
+    z.boolean().default(true),
+    "Shorten the results of Claude Code's own tools. Turning this off pauses the shortening at once, in every session.",
+  ),
+  holdMinutes: setting(
+    z.number().min(0).default(60),
+    'Minutes for which a conversation is taken to hold the lines that it was sent.',
+  ),
+  toolGroups: setting(
+    z.array(z.enum(['files', 'project', 'bus'])).default(['files', 'project', 'bus']),
+    'The groups of tools that agents are offered. Each tool costs tokens. Applies to new sessions.',
+  ),
+  extraFolders: setting(
+    z.array(z.string().regex(/^([\\/~]|[a-z]:)/i, 'must be an absolute path')).default([]),
+    "Absolute paths of folders that the tools may reach besides the client's roots.",
+  ),
+  secretFiles: setting(
+    z.array(z.string()).default(SECRET_FILES),
+    "Files that the tools refuse and the cache never stores, as .gitignore patterns for a file's name or its folder and name.",
+  ),
+  encoding: setting(
+    z.string().refine(isKnownEncoding, 'is not a known encoding').default('utf8'),
+    'The encoding of files that have no byte order mark, such as utf8, windows-1252 or shift_jis.',
+  ),
+  maxContentSize: setting(
+    z.int().min(1).default(100_000),
+    'The default max_size of a read, in characters.',
+    'MAX_CONTENT_SIZE',
+  ),
+  maxResponseTokens: setting(
+    z.int().min(0).default(0),
+    'A cap on the estimated tokens of one reply from a file tool; 0 for none.',
+    'TOOL_MAX_RESPONSE_TOKENS',
+  ),
+  toolTimeoutSeconds: setting(
+    z.number().positive().default(30),
+    'Seconds after which a tool stops waiting for the hub.',
+    'TOOL_TIMEOUT',
+  ),
+  structuredContent: setting(
+    z.boolean().default(false),
+    'Also return structuredContent from every tool. Claude Code then shows the model only that, which costs more tokens.',
+    'SCMCP_STRUCTURED_CONTENT',
+  ),
+} satisfies Record<string, Setting>;
+
+export type SettingName = keyof typeof SETTINGS;
+export type Settings = { [Name in SettingName]: z.output<(typeof SETTINGS)[Name]['schema']> };
+
+export const SETTING_NAMES = Object.keys(SETTINGS) as SettingName[];

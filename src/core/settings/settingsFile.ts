@@ -1,0 +1,75 @@
+import { dirname } from 'node:path';
+import * as z from 'zod';
+import { describeError, Refusal } from '../errors';
+import { whileUnchanged } from '../files/stamp';
+import { commaList, parseInput } from '../operation';
+import type { Environment } from '../stateFolder';
+import { makePrivateFolder, replaceFile } from '../storage/replaceFile';
+import { removeJsonValue, setJsonValue } from './jsonEdits';
+import { readJsonFile, readValidJsonFile } from './jsonFile';
+import { SETTING_NAMES, SETTINGS, type SettingName, type Settings } from './schema';
+
+/** The settings as they are now. Every process reads the file itself, so a change needs no hub to take effect. */
+export function liveSettings(path: string, env: Environment, warn: (message: string) => void): () => Settings {
+  return whileUnchanged(path, () => {
+    const { settings, warnings } = loadSettings(path, env);
+    warnings.forEach(warn);
+    return settings;
+  });
+}
+
+/** A value that does not fit gives the default and a warning. */
+export function loadSettings(path: string, env: Environment): { settings: Settings; warnings: string[] } {
+  const { value: stored, problem } = readJsonFile(path);
+  const warnings = problem ? [problem] : [];
+  const entries = SETTING_NAMES.map((name) => {
+    const { schema, variable } = SETTINGS[name];
+    const override = variable && env[variable];
+    try {
+      return [
+        name,
+        checkValue(name, override ? parseSettingText(name, override) : stored[name], override ? variable : name),
+      ];
+    } catch (error) {
+      warnings.push(`${describeError(error)} The default is used.`);
+      return [name, schema.parse(undefined)];
+    }
+  });
+  return { settings: Object.fromEntries(entries) as Settings, warnings };
+}
+
+/** Stores a value; undefined restores the default. */
+export function changeSetting(path: string, name: SettingName, value: unknown): void {
+  checkValue(name, value, name);
+  const { text } = readValidJsonFile(path);
+  const changed = value === undefined ? removeJsonValue(text, [name]) : setJsonValue(text, [name], value);
+  if (changed === text) return;
+  makePrivateFolder(dirname(path));
+  replaceFile(path, changed, { durable: true });
+}
+
+export function settingNamed(name: string): SettingName {
+  const known = SETTING_NAMES.find((candidate) => candidate === name);
+  if (known) return known;
+  throw new Refusal(
+    'invalid_argument',
+    `There is no setting "${name}".`,
+    `The settings are: ${SETTING_NAMES.join(', ')}.`,
+  );
+}
+
+/** A value as it is typed in a variable or on the command line. */
+export function parseSettingText(name: SettingName, text: string): unknown {
+  const usual: unknown = SETTINGS[name].schema.parse(undefined);
+  if (typeof usual === 'boolean') return z.stringbool().safeParse(text.trim()).data ?? text;
+  if (typeof usual === 'number') return text.trim() && Number.isFinite(Number(text)) ? Number(text) : text;
+  if (!Array.isArray(usual)) return text;
+  try {
+    return text.trimStart().startsWith('[') ? JSON.parse(text) : commaList(text);
+  } catch {
+    return text;
+  }
+}
+
+const checkValue = (name: SettingName, value: unknown, label: string): unknown =>
+  parseInput(z.object({ [label]: SETTINGS[name].schema }), { [label]: value })[label];

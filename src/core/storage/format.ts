@@ -1,0 +1,33 @@
+import { readFileSync } from 'node:fs';
+import { Refusal, unlessMissing } from '../errors';
+import type { StateFolder } from '../stateFolder';
+import { VERSION } from '../version';
+import { replaceFile } from './replaceFile';
+
+/** Raise this with any change to the tables or records that an earlier release could not read. */
+export const FORMAT_VERSION = 1;
+
+/** The stored format, if any. Throws for one that we cannot read, having touched nothing. */
+export function checkFormat(state: StateFolder): number | undefined {
+  const text = unlessMissing(() => readFileSync(state.format, 'utf8'));
+  if (text === undefined) return undefined;
+  const format = Number(/"format"\s*:\s*(\d+)/.exec(text)?.[1]);
+  if (format <= FORMAT_VERSION) return format;
+  if (Number.isNaN(format)) {
+    throw new Refusal(
+      'unknown_format',
+      `${state.format} names no format version.`,
+      'Restore it from a backup, or delete it.',
+    );
+  }
+  throw new Refusal(
+    'newer_format',
+    `${state.root} holds data in format ${format}, which is newer than Agent Oracle ${VERSION} can read (${FORMAT_VERSION}).`,
+    'Nothing was changed. Update Agent Oracle.',
+  );
+}
+
+export function stampFormat(state: StateFolder): void {
+  if (checkFormat(state) === FORMAT_VERSION) return;
+  replaceFile(state.format, `${JSON.stringify({ format: FORMAT_VERSION })}\n`, { durable: true });
+}

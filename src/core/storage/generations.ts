@@ -1,0 +1,64 @@
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { checksum } from './journal';
+import { isLeftOverTemporary, makePrivateFolder, replaceFile } from './replaceFile';
+
+export interface GenerationFile {
+  path: string;
+  /** A snapshot holds every record up to this number; a journal holds those after it. */
+  sequence: number;
+}
+
+const pad = (sequence: number) => String(sequence).padStart(12, '0');
+
+/**
+ * The files of one store. The two newest snapshots are kept, with every journal since the older,
+ * so that a damaged snapshot costs nothing. A snapshot is a plain SQLite file with its checksum in its name.
+ */
+export class Generations {
+  constructor(private readonly folder: string) {
+    makePrivateFolder(folder);
+    for (const name of fs.readdirSync(folder).filter(isLeftOverTemporary)) fs.rmSync(join(folder, name));
+  }
+
+  /** Oldest first. */
+  snapshots = (): GenerationFile[] => this.list(/^snapshot-(\d+)-[0-9a-f]{8}\.db$/);
+  journals = (): GenerationFile[] => this.list(/^journal-(\d+)\.log$/);
+  journalPath = (sequence: number): string => join(this.folder, `journal-${pad(sequence)}.log`);
+
+  /** The snapshot's bytes, unless they are not those that were written. */
+  readSnapshot({ path }: GenerationFile): Buffer | undefined {
+    const bytes = fs.readFileSync(path);
+    return path.endsWith(`-${checksum(bytes)}.db`) ? bytes : undefined;
+  }
+
+  writeSnapshot(sequence: number, bytes: Uint8Array): void {
+    replaceFile(join(this.folder, `snapshot-${pad(sequence)}-${checksum(bytes)}.db`), bytes, { durable: true });
+  }
+
+  removeSuperseded(): void {
+    const oldestKept = this.snapshots().at(-2)?.sequence ?? 0;
+    for (const { path, sequence } of [...this.snapshots(), ...this.journals()])
+      if (sequence < oldestKept) fs.rmSync(path);
+  }
+
+  /** Leaves a note of the damage, and a copy of the file if there is one, until the user deletes them. */
+  reportDamage(name: string, note: string, path?: string): void {
+    const kept = join(this.folder, `${name}.damaged`);
+    if (path) fs.copyFileSync(path, kept);
+    replaceFile(`${kept}.txt`, `${note} Delete ${kept}* to clear this warning.`, { durable: true });
+  }
+
+  damageReports(): string[] {
+    const notes = fs.readdirSync(this.folder).filter((name) => name.endsWith('.damaged.txt'));
+    return notes.map((name) => fs.readFileSync(join(this.folder, name), 'utf8'));
+  }
+
+  private list(pattern: RegExp): GenerationFile[] {
+    return fs
+      .readdirSync(this.folder)
+      .filter((name) => pattern.test(name))
+      .sort()
+      .map((name) => ({ path: join(this.folder, name), sequence: Number(pattern.exec(name)?.[1]) }));
+  }
+}

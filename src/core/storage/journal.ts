@@ -1,0 +1,53 @@
+import * as fs from 'node:fs';
+import { dirname } from 'node:path';
+import { crc32 } from 'node:zlib';
+import { syncFolder } from './replaceFile';
+
+export const checksum = (data: string | Uint8Array): string => crc32(data).toString(16).padStart(8, '0');
+
+/** An append-only file of lines: a checksum, a space and one JSON entry. */
+export class Journal {
+  private readonly descriptor: number;
+  bytes: number;
+
+  /** Anything past `validBytes` is a torn entry that nobody was told about, and is cut off. */
+  constructor(path: string, validBytes = 0) {
+    this.descriptor = fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_CREAT, 0o600);
+    fs.ftruncateSync(this.descriptor, validBytes);
+    syncFolder(dirname(path));
+    this.bytes = validBytes;
+  }
+
+  /** When this returns the entry is on disk. When it throws the journal is as it was. */
+  append(entry: unknown): void {
+    const json = JSON.stringify(entry);
+    const line = Buffer.from(`${checksum(json)} ${json}\n`);
+    try {
+      for (let done = 0; done < line.length;) {
+        done += fs.writeSync(this.descriptor, line, done, line.length - done, this.bytes + done);
+      }
+      fs.fdatasyncSync(this.descriptor);
+    } catch (error) {
+      fs.ftruncateSync(this.descriptor, this.bytes);
+      throw error;
+    }
+    this.bytes += line.length;
+  }
+
+  close(): void {
+    fs.closeSync(this.descriptor);
+  }
+}
+
+/** Gives each sound entry to `onEntry`. A last line with no line break is torn, which is no damage. */
+export function readJournal(path: string, onEntry: (entry: unknown) => void): { validBytes: number; damaged: number } {
+  const bytes = fs.readFileSync(path);
+  let [start, damaged] = [0, 0];
+  for (let end = bytes.indexOf(10); end >= 0; start = end + 1, end = bytes.indexOf(10, start)) {
+    const json = bytes.subarray(start + 9, end);
+    if (json.length > 0 && bytes.toString('latin1', start, start + 8) === checksum(json))
+      onEntry(JSON.parse(json.toString()));
+    else damaged++;
+  }
+  return { validBytes: start, damaged };
+}

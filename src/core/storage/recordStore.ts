@@ -1,0 +1,213 @@
+import { rmSync } from 'node:fs';
+import { basename } from 'node:path';
+import type { SqlJsStatic } from 'sql.js';
+import { describeError, errorCode, Refusal } from '../errors';
+import { count } from '../wording';
+import { Generations } from './generations';
+import { Journal, readJournal } from './journal';
+import { Sql } from './sql';
+
+/** A change with all that is needed to apply it again, on any machine, with the same outcome. */
+export interface StoredRecord {
+  v: 1;
+  sequence: number;
+  at: number;
+  /** The client's id for this write. A resend carries the same one. */
+  request?: string;
+  /** The last id of each kind that was given out before this record, so that ids outlive damage to earlier records. */
+  lastIds: Record<string, number>;
+  type: string;
+  change: unknown;
+}
+
+/** What a rule may use. Nothing else may influence it. */
+export interface Step {
+  sql: Sql;
+  at: number;
+  newId: (prefix: string) => string;
+}
+
+export type Rules = Record<string, (step: Step, change: never) => unknown>;
+
+export interface StoreOptions<R extends Rules> {
+  folder: string;
+  engine: SqlJsStatic;
+  /** Creates whatever tables and functions are missing. */
+  prepare: (sql: Sql) => void;
+  rules: R;
+  now: () => number;
+  /** Throws unless this process may still write. */
+  assertOwner: () => void;
+  log: (message: string) => void;
+  leastJournalBytes?: number;
+}
+
+/** A resend follows within seconds, so this many writes is ample. */
+const REQUESTS_REMEMBERED = 20_000;
+
+const OWN_TABLES = `
+  CREATE TABLE IF NOT EXISTS requests (sequence INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, result TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS last_ids (prefix TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;`;
+
+/** An in-memory database made durable by a journal of records and by snapshots. One process owns it. */
+export class RecordStore<R extends Rules> {
+  readonly sql: Sql;
+  private readonly files: Generations;
+  private journal: Journal;
+  private sequence = 0;
+  private snapshotDueAtBytes = 0;
+
+  constructor(private readonly options: StoreOptions<R>) {
+    this.files = new Generations(options.folder);
+    const snapshot = this.newestSoundSnapshot();
+    this.sql = new Sql(new options.engine.Database(snapshot));
+    this.sql.database.exec(OWN_TABLES);
+    options.prepare(this.sql);
+    this.journal = this.sql.transaction(() => this.replayJournals());
+    this.scheduleSnapshot(snapshot?.length ?? 0);
+  }
+
+  /** Applies a change and makes it durable, or throws and changes nothing. A repeated `request` gets its first result. */
+  commit<Type extends keyof R & string>(
+    type: Type,
+    change: Parameters<R[Type]>[1],
+    request?: string,
+  ): ReturnType<R[Type]> {
+    const earlier = request && this.sql.get<{ result: string }>('SELECT result FROM requests WHERE id = ?', request);
+    if (earlier) return JSON.parse(earlier.result) as ReturnType<R[Type]>;
+
+    this.options.assertOwner();
+    const rows = this.sql.all<{ prefix: string; value: number }>('SELECT prefix, value FROM last_ids');
+    const lastIds = Object.fromEntries(rows.map(({ prefix, value }) => [prefix, value]));
+    const record: StoredRecord = {
+      v: 1,
+      sequence: this.sequence + 1,
+      at: this.options.now(),
+      request,
+      lastIds,
+      type,
+      change,
+    };
+    const result = this.sql.transaction(() => {
+      const outcome = this.apply(record);
+      this.append(record);
+      return outcome;
+    });
+    this.sequence = record.sequence;
+    if (this.journal.bytes >= this.snapshotDueAtBytes) this.snapshot();
+    return result as ReturnType<R[Type]>;
+  }
+
+  warnings(): string[] {
+    return this.files.damageReports();
+  }
+
+  close(): void {
+    this.journal.close();
+    this.sql.database.close();
+  }
+
+  /** The one way in which the data changes, for live writes and recovery alike. */
+  private apply({ sequence, at, request, lastIds, type, change }: StoredRecord): unknown {
+    const { sql } = this;
+    const rule = this.options.rules[type];
+    if (!rule) throw new Error(`Unknown record type ${type}.`);
+    const newId = (prefix: string) => {
+      const next = sql.get<{ value: number }>(
+        `INSERT INTO last_ids VALUES (?1, ?2 + 1) ON CONFLICT DO UPDATE SET value = max(value, ?2) + 1 RETURNING value`,
+        prefix,
+        lastIds[prefix] ?? 0,
+      );
+      return `${prefix}${next?.value ?? 1}`;
+    };
+    const result = rule({ sql, at, newId }, change as never);
+    if (request) {
+      sql.run('INSERT OR REPLACE INTO requests VALUES (?, ?, ?)', sequence, request, JSON.stringify(result ?? null));
+      sql.run('DELETE FROM requests WHERE sequence <= ?', sequence - REQUESTS_REMEMBERED);
+    }
+    return result;
+  }
+
+  private append(record: StoredRecord): void {
+    try {
+      this.journal.append(record);
+    } catch (error) {
+      const cause = errorCode(error) === 'ENOSPC' ? 'the disk is full' : describeError(error);
+      throw new Refusal(
+        'not_stored',
+        `Nothing was stored: ${cause}.`,
+        `Make room in ${this.options.folder} and try again.`,
+      );
+    }
+  }
+
+  private newestSoundSnapshot(): Buffer | undefined {
+    for (const file of this.files.snapshots().reverse()) {
+      const bytes = this.files.readSnapshot(file);
+      if (bytes) {
+        this.sequence = file.sequence;
+        return bytes;
+      }
+      const name = basename(file.path);
+      this.files.reportDamage(
+        name,
+        `${name} was damaged, so the data was rebuilt from the files before it.`,
+        file.path,
+      );
+      rmSync(file.path);
+    }
+    return undefined;
+  }
+
+  private replayJournals(): Journal {
+    const snapshotSequence = this.sequence;
+    let lost = 0;
+    const replay = (entry: unknown) => {
+      const record = entry as StoredRecord;
+      if (record.sequence <= this.sequence) return;
+      lost += record.sequence - this.sequence - 1;
+      this.sequence = record.sequence;
+      try {
+        this.sql.transaction(() => this.apply(record));
+      } catch {
+        lost++; // It built on a record that is gone.
+      }
+    };
+
+    let current = { path: this.files.journalPath(snapshotSequence), validBytes: 0 };
+    const journals = this.files.journals();
+    for (const [index, { path, sequence }] of journals.entries()) {
+      if ((journals[index + 1]?.sequence ?? Infinity) <= snapshotSequence) continue;
+      lost += Math.max(0, sequence - this.sequence);
+      this.sequence = Math.max(sequence, this.sequence);
+      const { validBytes, damaged } = readJournal(path, replay);
+      const name = basename(path);
+      if (damaged)
+        this.files.reportDamage(name, `${name} had ${count(damaged, 'damaged line')}. The rest was recovered.`, path);
+      if (sequence >= snapshotSequence) current = { path, validBytes };
+    }
+    if (lost) this.files.reportDamage('records', `${count(lost, 'stored change')} could not be recovered.`);
+    return new Journal(current.path, current.validBytes);
+  }
+
+  private snapshot(): void {
+    try {
+      const bytes = this.sql.database.export();
+      // The new journal comes first: a crash before the snapshot then leaves only one more journal to replay.
+      const next = new Journal(this.files.journalPath(this.sequence));
+      this.journal.close();
+      this.journal = next;
+      this.scheduleSnapshot(bytes.length);
+      this.files.writeSnapshot(this.sequence, bytes);
+      this.files.removeSuperseded();
+    } catch (error) {
+      this.options.log(`No snapshot was written; the journal still holds everything. ${describeError(error)}`);
+      this.scheduleSnapshot(this.journal.bytes * 8);
+    }
+  }
+
+  /** A larger database is written out less often, so that the cost per change stays level. */
+  private scheduleSnapshot(snapshotBytes: number): void {
+    this.snapshotDueAtBytes = Math.max(this.options.leastJournalBytes ?? 2 ** 20, snapshotBytes / 4);
+  }
+}

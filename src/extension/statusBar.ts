@@ -1,0 +1,34 @@
+import { basename, dirname } from 'node:path';
+import * as vscode from 'vscode';
+import { countersUnder, netTokens, signed, TOKEN_SOURCES } from '../core/savings/tally';
+import { loadSettings } from '../core/settings/settingsFile';
+import type { Editor } from './editor';
+
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+
+export function showSavingsInStatusBar({ own, hub, follow }: Editor): void {
+  const item = own(vscode.window.createStatusBarItem('agentOracle.savings', vscode.StatusBarAlignment.Left));
+  item.name = 'Agent Oracle Savings';
+  item.command = 'workbench.view.extension.agentOracle';
+
+  const refresh = follow(['savings'], async () => {
+    const { lifetime } = await hub.call('savings', {});
+    const isPaused = !loadSettings(hub.state.settings, {}).settings.shortenResults;
+    const bySource = countersUnder(lifetime, 'tokens');
+    const net = netTokens(lifetime);
+    item.text = `$(${isPaused ? 'debug-pause' : 'database'}) ${compact.format(net)} tokens saved (est.)`;
+    item.tooltip = [
+      `Agent Oracle: an estimate of net tokens saved, over all time${isPaused ? '. Shortening is paused' : ''}`,
+      ...Object.entries(TOKEN_SOURCES).map(([source, meaning]) => `${signed(bySource[source] ?? 0)}  ${meaning}`),
+    ].join('\n');
+    item.accessibilityInformation = { label: `Agent Oracle has saved an estimated ${net} tokens` };
+    item.show();
+  });
+
+  const { settings } = hub.state;
+  const watcher = own(
+    vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(dirname(settings), basename(settings))),
+  );
+  own(watcher.onDidChange(refresh));
+  own(watcher.onDidCreate(refresh));
+}

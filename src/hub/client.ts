@@ -1,0 +1,218 @@
+import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CancellationTokenSource, ResponseError, type MessageConnection } from 'vscode-jsonrpc/node';
+import { Emitter } from '../core/emitter';
+import { Refusal } from '../core/errors';
+import { findCacheFolder, findStateFolder, type Environment, type StateFolder } from '../core/stateFolder';
+import { VERSION } from '../core/version';
+import { launchHub } from './launch';
+import { randomName, reachOwner } from './owners';
+import {
+  REFUSED,
+  type Hello,
+  type HubEvent,
+  type InputOf,
+  type OperationName,
+  type RefusalData,
+  type ResultOf,
+  type StopReason,
+} from './protocol';
+import { rpcOver } from './rpc';
+
+export interface ClientOptions {
+  env: Environment;
+  /** Where `hub.js` is. */
+  runtimeFolder: string;
+  /** Asked anew for each connection. */
+  introduce: () => Omit<Hello, 'version' | 'cacheFolder' | 'instance'>;
+  timeoutMs?: () => number;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  /** Replaces the usual time limit. */
+  timeoutMs?: number;
+  /** Time that the operation itself is expected to wait, on top of the limit. */
+  waitMs?: number;
+}
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const RETRY_MS = 1000;
+
+/** A connection to the hub that starts one if need be, and resends a call until some hub has answered it. */
+export class HubClient {
+  readonly events = new Emitter<HubEvent>();
+  readonly connected = new Emitter();
+  /** With the reason, if a connection could not be made. */
+  readonly disconnected = new Emitter<unknown>();
+  readonly state: StateFolder;
+  private readonly instance = randomName();
+  private calls = 0;
+  private isStaying = false;
+  private link: Promise<MessageConnection> | undefined;
+  private linked: Socket | undefined;
+  private socket: Socket | undefined;
+  private ownerPid: number | undefined;
+  private stopReason: StopReason | undefined;
+  private readonly closing = new AbortController();
+
+  constructor(private readonly options: ClientOptions) {
+    this.state = findStateFolder(options.env);
+  }
+
+  get isConnected(): boolean {
+    return this.linked !== undefined;
+  }
+
+  call<Name extends OperationName>(
+    name: Name,
+    input: InputOf<Name>,
+    options: CallOptions = {},
+  ): Promise<ResultOf<Name>> {
+    const { signal, waitMs = 0, timeoutMs = this.options.timeoutMs?.() ?? DEFAULT_TIMEOUT_MS } = options;
+    const call = { request: `${this.instance}-${++this.calls}`, input };
+    const cancellation = new CancellationTokenSource();
+
+    const send = async (): Promise<ResultOf<Name>> => {
+      for (;;) {
+        const rpc = await this.connect(true);
+        if (cancellation.token.isCancellationRequested) throw cancelled();
+        try {
+          return await rpc.sendRequest(name, call, cancellation.token);
+        } catch (error) {
+          rethrowRefusal(error);
+          await sleep(5); // The connection broke. Its close event clears it.
+        }
+      }
+    };
+
+    return new Promise((resolve, reject) => {
+      const giveUp = (error: Refusal) => {
+        cancellation.cancel();
+        reject(error);
+      };
+      const onAbort = () => giveUp(cancelled());
+      const timer = setTimeout(() => giveUp(this.timedOut(timeoutMs)), Math.min(timeoutMs + waitMs, 2 ** 31 - 1));
+      signal?.addEventListener('abort', onAbort);
+      if (signal?.aborted) onAbort();
+      send()
+        .finally(() => {
+          clearTimeout(timer);
+          signal?.removeEventListener('abort', onAbort);
+        })
+        .then(resolve, reject);
+    });
+  }
+
+  /** Keeps a connection up for its events. A hub that was told to stop is not started again for that alone. */
+  stayConnected(): void {
+    if (this.isStaying) return;
+    this.isStaying = true;
+    const { signal } = this.closing;
+    const loop = async () => {
+      for (let failures = 0; !signal.aborted;) {
+        try {
+          const rpc = await this.connect(this.stopReason !== 'asked');
+          failures = 0;
+          await new Promise((resolve) => rpc.onDispose(resolve));
+        } catch {
+          const pauseMs = this.stopReason === 'asked' ? RETRY_MS : Math.min(RETRY_MS * 2 ** failures++, 60_000);
+          await sleep(pauseMs, undefined, { ref: false });
+        }
+      }
+    };
+    void loop();
+  }
+
+  close(): void {
+    this.closing.abort();
+    this.socket?.destroy();
+  }
+
+  private async connect(mayStart: boolean): Promise<MessageConnection> {
+    const isOurAttempt = !this.link;
+    this.link ??= this.open(mayStart).catch((error: unknown) => {
+      this.link = undefined;
+      this.disconnected.fire(error);
+      throw error;
+    });
+    try {
+      return await this.link;
+    } catch (error) {
+      const onlyLooked = !isOurAttempt && mayStart && error instanceof Refusal && error.code === 'hub_stopped';
+      if (onlyLooked) return this.connect(mayStart);
+      throw error;
+    }
+  }
+
+  private async open(mayStart: boolean): Promise<MessageConnection> {
+    for (let attempt = 0; ; attempt++) {
+      if (this.closing.signal.aborted) throw cancelled();
+      const hello = {
+        ...this.options.introduce(),
+        version: VERSION,
+        cacheFolder: findCacheFolder(this.options.env),
+        instance: this.instance,
+      };
+      const { socket, pid } = await reachOwner(this.state.owners);
+      this.ownerPid = pid;
+      if (socket) {
+        const rpc = await this.greet(socket, hello);
+        if (rpc) return rpc;
+      } else if (!mayStart || hello.passive) {
+        throw new Refusal('hub_stopped', 'The hub is not running.');
+      } else if (this.stopReason === 'superseded') {
+        // The newer client that asked for this gets the first chance to start its own.
+        this.stopReason = undefined;
+        await sleep(RETRY_MS);
+      } else {
+        await launchHub(this.options.runtimeFolder, this.state.home);
+      }
+      if (attempt > 1) await sleep(Math.min(10 * attempt, RETRY_MS));
+    }
+  }
+
+  /** Undefined if the hub went away before it answered. */
+  private async greet(socket: Socket, hello: Hello): Promise<MessageConnection | undefined> {
+    const rpc = rpcOver(socket);
+    this.socket = socket;
+    socket.on('close', () => {
+      const isLinked = this.linked === socket;
+      if (isLinked) this.link = this.linked = undefined;
+      rpc.dispose();
+      if (isLinked) this.disconnected.fire(undefined);
+    });
+    rpc.onNotification('event', (event: HubEvent) => {
+      if (event.type === 'stopping' && this.linked === socket) this.stopReason = event.reason;
+      this.events.fire(event);
+    });
+    rpc.listen();
+    if (this.closing.signal.aborted) socket.destroy();
+    try {
+      await rpc.sendRequest('hello', { request: '', input: hello });
+    } catch (error) {
+      socket.destroy();
+      rethrowRefusal(error);
+    }
+    if (socket.destroyed) return undefined;
+    this.linked = socket;
+    this.stopReason = undefined;
+    queueMicrotask(() => this.connected.fire());
+    return rpc;
+  }
+
+  private timedOut(timeoutMs: number): Refusal {
+    const hub = this.ownerPid ? `The hub (process ${this.ownerPid})` : 'The hub';
+    const advice =
+      'A change may still be made when it answers, so look before you repeat one. If this goes on, run: oracle doctor';
+    return new Refusal('hub_timeout', `${hub} did not answer within ${timeoutMs / 1000} s.`, advice);
+  }
+}
+
+const cancelled = () => new Refusal('cancelled', 'The call was cancelled.');
+
+function rethrowRefusal(error: unknown): void {
+  if (!(error instanceof ResponseError) || error.code !== REFUSED) return;
+  const { code, suggestion } = error.data as RefusalData;
+  throw new Refusal(code, error.message, suggestion);
+}

@@ -1,0 +1,102 @@
+import type { Socket } from 'node:net';
+import { ResponseError, type CancellationToken } from 'vscode-jsonrpc/node';
+import * as z from 'zod';
+import { introductionSchema, type Caller } from '../core/bus/caller';
+import { asRefusal, describeError, Refusal } from '../core/errors';
+import { parseInput, type Operation } from '../core/operation';
+import { VERSION } from '../core/version';
+import { OPERATIONS } from './operations';
+import { REFUSED, type HubEvent, type RefusalData } from './protocol';
+import { rpcOver } from './rpc';
+import type { Services } from './services';
+
+const callSchema = z.object({ request: z.string(), input: z.unknown() });
+const helloSchema = introductionSchema.extend({
+  version: z.string(),
+  cacheFolder: z.string(),
+  watches: z.boolean().default(false),
+  passive: z.boolean().default(false),
+});
+
+export interface HubControl {
+  connections: () => number;
+  stop: () => void;
+  /** Gives way if the client's version is newer. True if it does. */
+  stepDownFor: (version: string) => boolean;
+}
+
+/** The hub's end of one client's connection. */
+export class Connection {
+  watches = false;
+  private readonly rpc;
+  private readonly closed = new AbortController();
+  private client: { caller: Caller; cacheFolder: string } | undefined;
+
+  constructor(
+    socket: Socket,
+    private readonly services: Services,
+    private readonly control: HubControl,
+  ) {
+    this.rpc = rpcOver(socket);
+    this.rpc.onRequest((method, parameters, token) => this.answer(method, parameters, token));
+    socket.on('close', () => this.close());
+    this.rpc.listen();
+  }
+
+  readonly push = (event: HubEvent): void => {
+    if (!this.closed.signal.aborted) this.rpc.sendNotification('event', event).catch(() => undefined);
+  };
+
+  private async answer(method: string, parameters: unknown, token: CancellationToken): Promise<unknown> {
+    try {
+      const { request, input } = parseInput(callSchema, parameters);
+      return await (method === 'hello' ? this.greet(input) : this.run(method, request, input, token));
+    } catch (error) {
+      if (!(error instanceof Refusal))
+        this.services.log(`${method} failed: ${error instanceof Error ? error.stack : ''}`);
+      const { code, message, suggestion } = asRefusal(error);
+      return new ResponseError<RefusalData>(REFUSED, message, { code, suggestion });
+    }
+  }
+
+  private greet(input: unknown) {
+    const { version, cacheFolder, watches, passive, ...introduction } = parseInput(helloSchema, input);
+    if (this.client) throw new Refusal('protocol', 'hello was sent twice.');
+    // The client gets no answer, and so connects again when this hub has gone.
+    if (!passive && this.control.stepDownFor(version)) return new Promise(() => undefined);
+    this.watches = watches;
+    this.client = { caller: this.services.directory.connect(introduction, this.push), cacheFolder };
+    return { version: VERSION };
+  }
+
+  private run(method: string, request: string, input: unknown, token: CancellationToken): unknown {
+    if (!this.client) throw new Refusal('protocol', 'The first call must be hello.');
+    if (!Object.hasOwn(OPERATIONS, method)) {
+      throw new Refusal('protocol', `The hub (${VERSION}) has no operation "${method}".`, 'Run: oracle hub stop');
+    }
+    const operation = OPERATIONS[method as keyof typeof OPERATIONS] as Operation<typeof context, z.ZodType, unknown>;
+    let cancelled: AbortController | undefined;
+    const abort = () => cancelled?.abort();
+    const signal = () => {
+      if (cancelled) return cancelled.signal;
+      cancelled = new AbortController();
+      token.onCancellationRequested(abort);
+      this.closed.signal.addEventListener('abort', abort);
+      if (token.isCancellationRequested || this.closed.signal.aborted) abort();
+      return cancelled.signal;
+    };
+    const context = { ...this.services, ...this.control, ...this.client, request, signal };
+    const result = operation.run(context, parseInput(operation.input, input));
+    return Promise.resolve(result).finally(() => this.closed.signal.removeEventListener('abort', abort));
+  }
+
+  private close(): void {
+    this.closed.abort();
+    this.rpc.dispose();
+    try {
+      if (this.client) this.services.directory.disconnect(this.client.caller);
+    } catch (error) {
+      this.services.log(`A departure was not recorded. ${describeError(error)}`);
+    }
+  }
+}

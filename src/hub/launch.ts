@@ -1,0 +1,33 @@
+import { join, parse } from 'node:path';
+import { Refusal } from '../core/errors';
+
+/** The one line that a new hub prints. With no failure, it or a rival now serves the folder. */
+export interface StartReport {
+  failure?: { code: string; message: string; suggestion: string };
+}
+
+/** Starts a hub that owes nothing to this process: not its environment, its folder or its lifetime. */
+export async function launchHub(runtimeFolder: string, home: string): Promise<void> {
+  const { spawn } = await import('node:child_process');
+  const child = spawn(process.execPath, [join(runtimeFolder, 'hub.js'), home], {
+    cwd: parse(home).root,
+    env: { ELECTRON_RUN_AS_NODE: '1', SystemRoot: process.env.SystemRoot },
+    detached: true,
+    windowsHide: true,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  child.unref();
+  const line = await new Promise<string | undefined>((resolve, reject) => {
+    child.on('error', reject).on('close', () => resolve(undefined));
+    child.stdout.once('data', (data) => resolve(String(data)));
+  }).finally(() => child.stdout.destroy());
+
+  // A hub that was killed while it started is simply started again.
+  if (line === undefined && child.signalCode) return;
+  const { failure } = line ? (JSON.parse(line) as StartReport) : { failure: undefined };
+  if (failure && failure.code !== 'internal') throw new Refusal(failure.code, failure.message, failure.suggestion);
+  if (failure ?? !line) {
+    const cause = failure?.message ?? `it ended with code ${child.exitCode ?? '?'}`;
+    throw new Refusal('hub_failed', `The hub could not start: ${cause}.`, 'Run: oracle doctor');
+  }
+}

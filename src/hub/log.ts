@@ -1,0 +1,14 @@
+import { appendFileSync, renameSync, statSync } from 'node:fs';
+
+const MOST_LOG_BYTES = 2 ** 20;
+
+export function fileLog(path: string): (message: string) => void {
+  return (message) => {
+    try {
+      if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MOST_LOG_BYTES) renameSync(path, `${path}.old`);
+      appendFileSync(path, `${new Date().toISOString()} [${process.pid}] ${message}\n`);
+    } catch {
+      // There is nowhere left to say so.
+    }
+  };
+}

@@ -1,0 +1,44 @@
+import * as z from 'zod';
+import { agentOperations } from '../core/bus/agentOperations';
+import { messageOperations } from '../core/bus/messageOperations';
+import { cacheOperations } from '../core/files/cacheOperations';
+import { operationsOn } from '../core/operation';
+import { savingsOperations } from '../core/savings/ledger';
+import { FORMAT_VERSION } from '../core/storage/format';
+import { VERSION } from '../core/version';
+import type { Services } from './services';
+
+const operation = operationsOn<Services & { connections: () => number; stop: () => void }>();
+
+const hubOperations = {
+  status: operation({
+    input: z.object({}),
+    run: ({ state, bus, connections }) => ({
+      pid: process.pid,
+      version: VERSION,
+      format: FORMAT_VERSION,
+      folder: state.root,
+      uptimeSeconds: Math.round(process.uptime()),
+      clients: connections() - 1,
+      memoryBytes: process.memoryUsage.rss(),
+      warnings: bus.warnings(),
+    }),
+  }),
+
+  stop: operation({
+    input: z.object({}),
+    run({ stop }) {
+      setImmediate(stop);
+      return { pid: process.pid };
+    },
+  }),
+};
+
+/** All that a client can ask of the hub. */
+export const OPERATIONS = {
+  ...hubOperations,
+  ...agentOperations,
+  ...messageOperations,
+  ...cacheOperations,
+  ...savingsOperations,
+};

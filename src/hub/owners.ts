@@ -1,0 +1,70 @@
+import { randomBytes } from 'node:crypto';
+import * as fs from 'node:fs';
+import { connect, type Socket } from 'node:net';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { errorCode, Refusal, unlessMissing } from '../core/errors';
+
+/** What an `owner.N` file says. The highest N is the owner, if it lives. */
+export interface Claim {
+  endpoint: string;
+  pid: number;
+  machine: string;
+}
+
+/** The owner touches its claim this often, for those who share the folder but cannot reach its socket. */
+export const HEARTBEAT_MS = 15_000;
+
+export const claimPath = (folder: string, number: number): string => join(folder, `owner.${number}`);
+
+export function claimNumbers(folder: string): number[] {
+  const names = unlessMissing(() => fs.readdirSync(folder)) ?? [];
+  return names.flatMap((name) => (/^owner\.\d+$/.test(name) ? [Number(name.slice(6))] : [])).sort((a, b) => a - b);
+}
+
+/** Tells a container or WSL from its host. */
+export function thisMachine(): string {
+  const namespace = process.platform === 'linux' ? unlessMissing(() => fs.readlinkSync('/proc/self/ns/pid')) : '';
+  return `${process.platform}/${hostname()}/${namespace ?? ''}`;
+}
+
+export function readClaim(folder: string, number: number): (Claim & { touchedAt: number }) | undefined {
+  try {
+    const path = claimPath(folder, number);
+    return { ...(JSON.parse(fs.readFileSync(path, 'utf8')) as Claim), touchedAt: fs.statSync(path).mtimeMs };
+  } catch (error) {
+    // A claim is written whole before it gets its name, so only a power cut can leave one unreadable.
+    if (error instanceof SyntaxError || errorCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+/** The highest claim's number, and a connection to its owner if that lives. Throws if it lives out of our reach. */
+export async function reachOwner(folder: string): Promise<{ number: number; socket?: Socket; pid?: number }> {
+  const number = claimNumbers(folder).at(-1) ?? 0;
+  const claim = readClaim(folder, number);
+  if (!claim) return { number };
+  try {
+    const socket = await new Promise<Socket>((resolve, reject) => {
+      const attempt = connect(claim.endpoint, () => resolve(attempt)).on('error', reject);
+    });
+    return { number, socket, pid: claim.pid };
+  } catch (error) {
+    const code = errorCode(error) ?? '';
+    if (code === 'ECONNRESET') return reachOwner(folder);
+    if (code !== 'ECONNREFUSED' && code !== 'ENOENT') {
+      const message = `The hub (process ${claim.pid}) cannot be reached at ${claim.endpoint} (${code}).`;
+      throw new Refusal('hub_unreachable', message, 'If this runs in a sandbox, allow that socket.');
+    }
+  }
+  if (claim.machine !== thisMachine() && Math.abs(Date.now() - claim.touchedAt) < 3 * HEARTBEAT_MS) {
+    throw new Refusal(
+      'hub_elsewhere',
+      `A hub on another system (${claim.machine}) owns ${folder}, and cannot be reached from here.`,
+      'Give this system its own ORACLE_HOME_DIR, and use a remote room to share a bus between the two.',
+    );
+  }
+  return { number };
+}
+
+export const randomName = (): string => randomBytes(6).toString('hex');

@@ -1,0 +1,107 @@
+import { once } from 'node:events';
+import * as fs from 'node:fs';
+import type { Server } from 'node:net';
+import { basename, dirname, join } from 'node:path';
+import { errorCode } from '../core/errors';
+import { makePrivateFolder } from '../core/storage/replaceFile';
+import {
+  claimNumbers,
+  claimPath,
+  HEARTBEAT_MS,
+  randomName,
+  reachOwner,
+  readClaim,
+  thisMachine,
+  type Claim,
+} from './owners';
+
+export interface Ownership {
+  isHeld: () => boolean;
+  release: () => void;
+}
+
+/** Node silently cuts a socket's path at about 104 bytes. */
+const LONGEST_SOCKET_PATH = 100;
+const SPARE_FOLDER_PREFIX = 'agent-oracle-hub-';
+
+/**
+ * Makes `server` listen and this process the one owner, unless a live one exists.
+ * A stale claim is never deleted in order to be taken: that is the step at which two racers could both win.
+ */
+export async function takeOwnership(
+  folder: string,
+  server: Server,
+  onLost: () => void,
+): Promise<Ownership | undefined> {
+  makePrivateFolder(folder);
+  const endpoint = newEndpoint(folder);
+  await once(server.listen(endpoint), 'listening');
+  const number = await claim(folder, { endpoint, pid: process.pid, machine: thisMachine() });
+  if (number === undefined) {
+    removeEndpoint(endpoint);
+    return undefined;
+  }
+
+  const path = claimPath(folder, number);
+  const { ino } = fs.statSync(path);
+  const isHeld = () =>
+    fs.statSync(path, { throwIfNoEntry: false })?.ino === ino && !fs.existsSync(claimPath(folder, number + 1));
+  const touch = (time: Date) => {
+    try {
+      fs.utimesSync(path, time, time);
+    } catch {
+      // A read-only folder cannot be claimed by anyone else either.
+    }
+  };
+  const heartbeat = setInterval(() => (isHeld() ? touch(new Date()) : onLost()), HEARTBEAT_MS).unref();
+  const release = () => {
+    clearInterval(heartbeat);
+    if (isHeld()) touch(new Date(0));
+    removeEndpoint(endpoint);
+  };
+  return { isHeld, release };
+}
+
+async function claim(folder: string, content: Claim): Promise<number | undefined> {
+  const draft = join(folder, `draft.${randomName()}`);
+  fs.writeFileSync(draft, JSON.stringify(content), { mode: 0o600 });
+  try {
+    for (;;) {
+      const { number, socket } = await reachOwner(folder);
+      if (socket) return void socket.destroy();
+      try {
+        fs.linkSync(draft, claimPath(folder, number + 1));
+      } catch (error) {
+        if (errorCode(error) === 'EEXIST') continue;
+        throw error;
+      }
+      const numbers = claimNumbers(folder);
+      if (numbers.at(-1) !== number + 1) continue;
+      for (const stale of numbers.slice(0, -1)) {
+        const staleEndpoint = readClaim(folder, stale)?.endpoint;
+        if (staleEndpoint && staleEndpoint !== content.endpoint) removeEndpoint(staleEndpoint);
+        fs.rmSync(claimPath(folder, stale), { force: true });
+      }
+      return number + 1;
+    }
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}
+
+function newEndpoint(folder: string): string {
+  if (process.platform === 'win32') return `\\\\.\\pipe\\${SPARE_FOLDER_PREFIX}${randomName()}`;
+  const name = `${randomName()}.sock`;
+  const fits = Buffer.byteLength(join(folder, name)) <= LONGEST_SOCKET_PATH;
+  return join(fits ? folder : fs.mkdtempSync(join('/tmp', SPARE_FOLDER_PREFIX)), name);
+}
+
+function removeEndpoint(endpoint: string): void {
+  if (!endpoint.endsWith('.sock')) return;
+  try {
+    fs.rmSync(endpoint, { force: true });
+    if (basename(dirname(endpoint)).startsWith(SPARE_FOLDER_PREFIX)) fs.rmdirSync(dirname(endpoint));
+  } catch {
+    // A socket that is left behind does no harm.
+  }
+}

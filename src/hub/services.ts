@@ -1,0 +1,31 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import initSqlJs from 'sql.js';
+import { Bus } from '../core/bus/bus';
+import { Directory } from '../core/bus/directory';
+import { loadDigest } from '../core/files/digest';
+import { FileCaches } from '../core/files/fileCaches';
+import { Ledger } from '../core/savings/ledger';
+import { liveSettings } from '../core/settings/settingsFile';
+import type { StateFolder } from '../core/stateFolder';
+import { stampFormat } from '../core/storage/format';
+
+export type Services = Awaited<ReturnType<typeof openServices>>;
+
+/** Opens all that the hub owns. */
+export async function openServices(state: StateFolder, log: (message: string) => void, assertOwner: () => void) {
+  const wasmBinary = new Uint8Array(readFileSync(join(__dirname, 'sql-wasm.wasm'))).buffer;
+  const [engine, digest] = await Promise.all([initSqlJs({ wasmBinary }), loadDigest()]);
+  stampFormat(state);
+  const now = Date.now;
+  const settings = liveSettings(state.settings, {}, log);
+  const bus = new Bus({ folder: state.bus, engine, now, assertOwner, log });
+  const directory = new Directory(bus);
+  const caches = new FileCaches({ digest, settings, now, log });
+  const ledger = new Ledger(state.savings, log);
+  const flush = () => {
+    caches.flush();
+    ledger.flush();
+  };
+  return { state, log, settings, bus, directory, caches, ledger, flush };
+}

@@ -1,0 +1,99 @@
+import { LRUCache } from 'lru-cache';
+import { Thread } from '../core/claude/thread';
+import { Conversation } from '../core/context/conversation';
+import type { Settings } from '../core/settings/schema';
+
+export interface ThreadId {
+  session: string;
+  /** Empty on the main thread. */
+  agent: string;
+}
+
+/** What is known about the conversation that made a tool call. */
+export interface CallOrigin {
+  /** Undefined if we cannot tell which it is. It then gets everything. */
+  conversation?: Conversation;
+  /** The subagent's id, if one made the call. */
+  subagent?: string;
+  inPlanMode: boolean;
+  /** Whether the conversation's memory of `path` can be relied on right now. */
+  isSettled: (path: string) => boolean;
+  /** Runs `action` once `reply` is known to have reached the model. If it never does, `paths` are forgotten. */
+  whenDelivered: (paths: string[], reply: string, action: () => void) => void;
+}
+
+/** The conversations that one client process carries. */
+export class Conversations {
+  /** The client's tools whose results another hook has been seen to replace. */
+  readonly replacedByOthers = new Set<string>();
+  private readonly threads = new LRUCache<string, Thread>({ max: 64 });
+  private readonly announced = new LRUCache<string, ThreadId & { inPlanMode: boolean }>({ max: 500 });
+  private readonly connection: Conversation;
+
+  constructor(
+    /** Set by the plugin, and by any hook that arrives. */
+    public hooksRun: boolean,
+    private readonly settings: () => Settings,
+    private readonly onNewThread: () => void,
+  ) {
+    this.connection = this.newConversation();
+  }
+
+  thread({ session, agent }: ThreadId): Thread {
+    const key = `${session}/${agent}`;
+    let thread = this.threads.get(key);
+    if (!thread) {
+      this.threads.set(key, (thread = new Thread(this.newConversation())));
+      this.onNewThread();
+    }
+    return thread;
+  }
+
+  forget({ session, agent }: ThreadId): void {
+    this.threads.get(`${session}/${agent}`)?.forgetAll();
+  }
+
+  forgetAll(): void {
+    for (const thread of this.threads.values()) thread.forgetAll();
+  }
+
+  all(): Conversation[] {
+    return [this.connection, ...[...this.threads.values()].map(({ conversation }) => conversation)];
+  }
+
+  /** A tool call does not say which conversation made it, but the PreToolUse hook just before it does. */
+  announce(toolUseId: string, thread: ThreadId, inPlanMode: boolean): void {
+    this.announced.set(toolUseId, { ...thread, inPlanMode });
+  }
+
+  originOf(toolUseId: string): CallOrigin {
+    const announced = this.announced.get(toolUseId);
+    if (announced) {
+      const thread = this.thread(announced);
+      return {
+        conversation: thread.conversation,
+        subagent: announced.agent || undefined,
+        inPlanMode: announced.inPlanMode,
+        isSettled: (path) => !thread.isUnsettled(path),
+        whenDelivered: (paths, reply, action) => thread.expect(toolUseId, paths, reply, action),
+      };
+    }
+    if (!this.hooksRun) {
+      return {
+        conversation: this.connection,
+        inPlanMode: false,
+        isSettled: () => true,
+        whenDelivered: (_paths, _reply, action) => action(),
+      };
+    }
+    // Some conversation is about to see these files, and we do not know which.
+    const forgetEverywhere = (paths: string[]) => {
+      for (const conversation of this.all()) for (const path of paths) conversation.forget(path);
+    };
+    return { inPlanMode: false, isSettled: () => false, whenDelivered: forgetEverywhere };
+  }
+
+  private newConversation(): Conversation {
+    return new Conversation(Date.now, () => this.settings().holdMinutes * 60_000);
+  }
+}

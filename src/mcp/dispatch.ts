@@ -1,0 +1,60 @@
+import { asRefusal, describeError, Refusal } from '../core/errors';
+import { parseInput } from '../core/operation';
+import { log } from './log';
+import { hasSideEffects, type Tool, type ToolCall } from './tool';
+
+export interface ToolResult {
+  content: { type: 'text'; text: string }[];
+  structuredContent?: Record<string, unknown>;
+  isError?: boolean;
+}
+
+/** Other names that models reach for. */
+const ALIASES: Record<string, string[]> = {
+  path: ['abs_path', 'file', 'filename', 'filepath', 'file_path'],
+  pattern: ['query', 'q'],
+};
+
+/** Checks the arguments, runs the tool, and turns any failure into a result that says what to do next. */
+export async function dispatch(tool: Tool, call: ToolCall, given: Record<string, unknown>): Promise<ToolResult> {
+  const result = (text: string, data: object): ToolResult => ({
+    content: [{ type: 'text', text }],
+    ...(call.settings().structuredContent && { structuredContent: { ...data } }),
+  });
+  try {
+    call.reporter.count({ [`calls.${tool.name}`]: 1 });
+    const input = parseInput(tool.input, normalise(tool, given));
+    if (call.origin.inPlanMode && hasSideEffects(tool)) {
+      throw new Refusal(
+        'plan_mode',
+        `${tool.name} is not available in plan mode.`,
+        'Call it once the plan is approved.',
+      );
+    }
+    const { text, data } = await tool.run(call, input);
+    return result(text, data);
+  } catch (error) {
+    if (!(error instanceof Refusal))
+      log(`${tool.name} failed: ${error instanceof Error ? error.stack : String(error)}`);
+    const { code, message, suggestion } = asRefusal(error);
+    return { ...result(describeError(error), { code, message, suggestion }), isError: true };
+  }
+}
+
+function normalise(tool: Tool, given: Record<string, unknown>): Record<string, unknown> {
+  const known = Object.keys(tool.input.shape);
+  const nameOf = (key: string) =>
+    known.includes(key) ? key : known.find((name) => ALIASES[name]?.includes(key) && !(name in given));
+  const unknown = Object.keys(given).filter((key) => !nameOf(key));
+  // A misspelt argument that was passed over could destroy text.
+  if (unknown.length > 0 && hasSideEffects(tool)) {
+    throw new Refusal(
+      'invalid_argument',
+      `${tool.name} has no argument ${unknown.join(', ')}.`,
+      `It takes: ${known.join(', ')}.`,
+    );
+  }
+  return Object.fromEntries(
+    Object.entries(given).flatMap(([key, value]) => (value === null ? [] : [[nameOf(key) ?? key, value]])),
+  );
+}

@@ -1,0 +1,105 @@
+import { assertPathAllowed } from '../core/claude/permissions';
+import { claudeConfigFolder, ClaudeSettings } from '../core/claude/settings';
+import { FileAccess } from '../core/files/access';
+import { CoverageTokens } from '../core/files/coverage';
+import { loadDigest } from '../core/files/digest';
+import { realPathOf } from '../core/files/paths';
+import type { ReadSources } from '../core/files/read';
+import { FileReader } from '../core/files/reader';
+import { findWorktree } from '../core/project/worktree';
+import { estimateTokens } from '../core/savings/tokens';
+import { liveSettings } from '../core/settings/settingsFile';
+import { findCacheFolder, findStateFolder, type Environment } from '../core/stateFolder';
+import { HubClient } from '../hub/client';
+import { Conversations } from './conversations';
+import { Identity } from './identity';
+import { log } from './log';
+import { Reporter } from './reporter';
+
+/** What the MCP server knows of its client. */
+export interface ClientFacts {
+  isClaudeCode: () => boolean;
+  /** The folders that it has offered, if any. */
+  roots: () => Promise<string[]>;
+  /** What each of its conversations carries because we are connected. */
+  overheadText: () => string;
+}
+
+export interface FileServices extends ReadSources {
+  access: FileAccess;
+  reader: FileReader;
+}
+
+export type Endpoint = ReturnType<typeof createEndpoint>;
+
+/** A diff is worth a short wait for the hub. After that the whole text is sent. */
+const EARLIER_TEXT_TIMEOUT_MS = 400;
+
+/** All that belongs to one agent. Nothing here touches the hub or the disk until it is first used. */
+export function createEndpoint(env: Environment, client: ClientFacts) {
+  const state = findStateFolder(env);
+  const settings = liveSettings(state.settings, env, log);
+  const startFolder = realPathOf(process.cwd());
+  let firstRoot = startFolder;
+
+  const identity = new Identity(env, () => firstRoot);
+  const timeoutMs = () => settings().toolTimeoutSeconds * 1000;
+  const hub = new HubClient({ env, runtimeFolder: __dirname, introduce: identity.introduce, timeoutMs });
+  hub.events.on(identity.onEvent);
+  // Once it has a name it must stay connected, to keep the name and to hear of mail.
+  hub.events.on(({ type }) => {
+    if (type === 'identity') hub.stayConnected();
+  });
+  const reporter = new Reporter(hub);
+  const chargeOverhead = () => reporter.count(() => ({ 'tokens.overhead': -estimateTokens(client.overheadText()) }));
+  const conversations = new Conversations(env.ORACLE_PLUGIN === '1', settings, chargeOverhead);
+
+  let claude: ClaudeSettings | undefined;
+  const claudeSettings = () => {
+    if (claude || !(conversations.hooksRun || client.isClaudeCode())) return claude;
+    const project = env.CLAUDE_PROJECT_DIR || startFolder;
+    return (claude = new ClaudeSettings(claudeConfigFolder(env), [...new Set([project, findWorktree(project)])]));
+  };
+
+  async function openFiles(): Promise<FileServices> {
+    const [offered, digest] = await Promise.all([client.roots(), loadDigest()]);
+    const [first = startFolder, ...others] = offered.map(realPathOf);
+    firstRoot = first;
+    const reader = new FileReader(digest, settings);
+    const access = new FileAccess({
+      roots: [first, ...others],
+      ownFolders: [state.root, findCacheFolder(env)].map(realPathOf),
+      settings,
+      assertAllowedByClient: (...request) => assertPathAllowed(claudeSettings()?.rules() ?? [], ...request),
+    });
+    const earlierText: ReadSources['earlierText'] = async (place, hash) => {
+      const fromHub = () =>
+        hub
+          .call(
+            'earlierText',
+            { root: reporter.cacheRootOf(place), path: place.realPath, hash },
+            { timeoutMs: EARLIER_TEXT_TIMEOUT_MS },
+          )
+          .then(
+            ({ text }) => text,
+            () => undefined,
+          );
+      return reader.earlier(place, hash) ?? (await fromHub());
+    };
+    return { access, reader, earlierText, coverage: new CoverageTokens(state.signingKey) };
+  }
+  let opening: Promise<FileServices> | undefined;
+
+  return {
+    env,
+    settings,
+    hub,
+    identity,
+    reporter,
+    conversations,
+    claudeSettings,
+    chargeOverhead,
+    files: () => (opening ??= openFiles()),
+    rootsChanged: () => void (opening = undefined),
+  };
+}

@@ -1,0 +1,7 @@
+let last: string | undefined;
+
+/** Standard output belongs to the protocol. The client keeps standard error in its own log. */
+export function log(message: string): void {
+  if (message !== last) process.stderr.write(`agent-oracle: ${message}\n`);
+  last = message;
+}

@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import {
+  CallToolRequestSchema,
+  ErrorCode,
+  ListToolsRequestSchema,
+  McpError,
+  RootsListChangedNotificationSchema,
+} from '@modelcontextprotocol/sdk/types.js';
+import { HOOK_TOOL } from '../core/claude/settings';
+import { describeError } from '../core/errors';
+import { VERSION } from '../core/version';
+import { describeTool, instructionsFor, overheadText, toolsIn } from './catalogue';
+import { dispatch } from './dispatch';
+import { createEndpoint } from './endpoint';
+import { runHook } from './hooks/runHook';
+import { log } from './log';
+
+// The only module of the server that knows the MCP SDK.
+
+/** A hook's payload carries whole files, escaped twice. */
+const MOST_MESSAGE_BYTES = 256 * 2 ** 20;
+const ROOTS_TIMEOUT_MS = 3000;
+const LAST_REPORT_MS = 1500;
+
+const isClaudeCode = () => server.getClientVersion()?.name === 'claude-code';
+
+const endpoint = createEndpoint(process.env, {
+  isClaudeCode,
+  overheadText: () => overheadText(groups, isClaudeCode()),
+  async roots() {
+    if (!server.getClientCapabilities()?.roots) return [];
+    try {
+      const { roots } = await server.listRoots(undefined, { timeout: ROOTS_TIMEOUT_MS });
+      return roots.map(({ uri }) => fileURLToPath(uri));
+    } catch (error) {
+      log(`The client named no roots, so the working folder is used. ${describeError(error)}`);
+      return [];
+    }
+  },
+});
+const groups = endpoint.settings().toolGroups;
+const tools = new Map(toolsIn(groups).map((tool) => [tool.name, tool]));
+
+// eslint-disable-next-line @typescript-eslint/no-deprecated -- McpServer cannot serve a tool that it does not list
+const server: Server = new Server(
+  { name: 'agent-oracle', title: 'Agent Oracle', version: VERSION },
+  { capabilities: { tools: {} }, instructions: instructionsFor(groups) },
+);
+
+let isListed = false;
+server.setRequestHandler(ListToolsRequestSchema, () => {
+  // Under our plugin the hooks tell of each conversation. Elsewhere the connection is the only one we know.
+  if (!isListed && !endpoint.conversations.hooksRun) endpoint.chargeOverhead();
+  isListed = true;
+  return { tools: [...tools.values()].map(describeTool) };
+});
+
+server.setRequestHandler(
+  CallToolRequestSchema,
+  async ({ params: { name, arguments: given = {}, _meta } }, { signal }) => {
+    if (name === HOOK_TOOL) return { content: [{ type: 'text', text: runHook(endpoint, given) }] };
+    const tool = tools.get(name);
+    if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool "${name}".`);
+    const origin = endpoint.conversations.originOf(String(_meta?.['claudecode/toolUseId']));
+    return { ...(await dispatch(tool, { ...endpoint, origin, signal }, given)) };
+  },
+);
+
+server.setNotificationHandler(RootsListChangedNotificationSchema, endpoint.rootsChanged);
+
+const exit = () => void Promise.race([endpoint.reporter.flush(), sleep(LAST_REPORT_MS)]).then(() => process.exit(0));
+server.onclose = exit;
+process.stdin.on('end', exit);
+process.stdout.on('error', exit);
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, exit);
+void server.connect(new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MOST_MESSAGE_BYTES }));

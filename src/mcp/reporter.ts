@@ -1,0 +1,72 @@
+import { batched } from '../core/emitter';
+import { describeError } from '../core/errors';
+import type { Place } from '../core/files/access';
+import { findWorktree } from '../core/project/worktree';
+import { addTally, localDay, type Tally } from '../core/savings/tally';
+import type { HubClient } from '../hub/client';
+import type { InputOf } from '../hub/protocol';
+import { log } from './log';
+
+const REPORT_DELAY_MS = 100;
+const MOST_UNREPORTED_FILES = 10_000;
+
+/** Tells the hub what this agent has read and saved, in batches and off the path of any reply. */
+export class Reporter {
+  private readonly session: Tally = {};
+  private unsent: Tally = {};
+  private uncounted: (() => Tally)[] = [];
+  private reads = new Map<string, InputOf<'noteReads'>[number]>();
+  private readonly worktrees = new Map<string, string>();
+  private sending = Promise.resolve();
+  private readonly soon = batched(() => void this.flush(), REPORT_DELAY_MS);
+
+  constructor(private readonly hub: HubClient) {}
+
+  /** Pass a function for a tally that takes work, such as counting tokens. */
+  count(tally: Tally | (() => Tally)): void {
+    this.uncounted.push(typeof tally === 'function' ? tally : () => tally);
+    this.soon.request();
+  }
+
+  noteRead(place: Place, hit: boolean): void {
+    const path = place.realPath;
+    const { reads = 0, hits = 0 } = this.reads.get(path) ?? {};
+    if (reads === 0 && this.reads.size >= MOST_UNREPORTED_FILES) return;
+    this.reads.set(path, { root: this.cacheRootOf(place), path, reads: reads + 1, hits: hits + Number(hit) });
+    this.soon.request();
+  }
+
+  cacheRootOf({ root }: Pick<Place, 'root'>): string {
+    const worktree = this.worktrees.get(root) ?? findWorktree(root);
+    this.worktrees.set(root, worktree);
+    return worktree;
+  }
+
+  sessionTally(): Tally {
+    for (const tally of this.uncounted.splice(0).map((measure) => measure())) {
+      addTally(this.session, tally);
+      addTally(this.unsent, tally);
+    }
+    return this.session;
+  }
+
+  /** Never fails: figures that the hub did not take are dropped, since they may have been counted all the same. */
+  flush(): Promise<void> {
+    this.sessionTally();
+    return (this.sending = this.sending.then(() => this.send()));
+  }
+
+  private async send(): Promise<void> {
+    const [tally, reads] = [this.unsent, [...this.reads.values()]];
+    this.unsent = {};
+    this.reads = new Map();
+    try {
+      await Promise.all([
+        Object.keys(tally).length > 0 && this.hub.call('addSavings', { day: localDay(new Date()), tally }),
+        reads.length > 0 && this.hub.call('noteReads', reads),
+      ]);
+    } catch (error) {
+      log(describeError(error));
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import type * as z from 'zod';
+import type { Settings } from '../core/settings/schema';
+import type { CallOrigin } from './conversations';
+import type { Endpoint } from './endpoint';
+
+export interface Reply {
+  /** Compact, for a model. */
+  text: string;
+  /** The same for programs, sent only where structured content is on. */
+  data: object;
+}
+
+export interface ToolCall extends Endpoint {
+  origin: CallOrigin;
+  signal: AbortSignal;
+}
+
+export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
+  name: string;
+  group: Settings['toolGroups'][number];
+  /** Every word costs each user tokens. */
+  description: string;
+  /** More for the reference in the docs, where words are free. */
+  details?: string;
+  input: Schema;
+  /** `changesFiles` and `runsCommands` are refused in plan mode, and never covered by setup's allow rule. */
+  effect: 'reads' | 'changesBus' | 'changesCache' | 'changesFiles' | 'runsCommands';
+  /** Whether its replies may be longer than a client would pass on by default. */
+  long?: boolean;
+  run(call: ToolCall, input: z.output<Schema>): Reply | Promise<Reply>;
+}
+
+export const defineTool = <Schema extends z.ZodObject>(tool: Tool<Schema>): Tool => tool;
+
+export const hasSideEffects = ({ effect }: Tool): boolean => effect === 'changesFiles' || effect === 'runsCommands';
+
+/** Declared to Claude Code as `anthropic/maxResultSizeChars`. A longer reply would reach the model cut. */
+export const MOST_REPLY_CHARS = 500_000;
+
+/** The most file text that one reply may carry. */
+export function contentBudget({ maxResponseTokens, structuredContent }: Settings): number {
+  // JSON escapes can double the text.
+  const room = (MOST_REPLY_CHARS - 20_000) / (structuredContent ? 2.2 : 1);
+  return Math.floor(maxResponseTokens > 0 ? Math.min(room, maxResponseTokens * 3) : room);
+}

@@ -1,0 +1,91 @@
+import mime from 'mime/lite';
+import type { Place } from '../../core/files/access';
+import { readFile, readInput, type Evidence, type ReadRequest, type ReadResult } from '../../core/files/read';
+import { startOfLine } from '../../core/files/lines';
+import { formatRange } from '../../core/ranges';
+import { tallyShortReply } from '../../core/savings/reads';
+import { estimateTokens } from '../../core/savings/tokens';
+import { count, formatBytes } from '../../core/wording';
+import { contentBudget, defineTool, type Reply, type ToolCall } from '../tool';
+
+const read = defineTool({
+  name: 'read',
+  group: 'files',
+  description:
+    'Read a file, or limit lines from offset. Pass a content_hash or coverage_token that you still hold as known_hash to get "unchanged" or a diff.',
+  details:
+    'Without `known_hash` the reply is always the text. A whole read earns a `content_hash`. A range earns a `coverage_token`; ' +
+    'pass it with the next range, and once every line is covered you get the `content_hash`. `max_size` is in characters, ' +
+    'and at most 10 times the `maxContentSize` setting.',
+  input: readInput,
+  effect: 'reads',
+  long: true,
+  async run(call, { path, max_size, ...request }) {
+    const settings = call.settings();
+    const mostChars = Math.min(
+      max_size ?? settings.maxContentSize,
+      10 * settings.maxContentSize,
+      contentBudget(settings),
+    );
+    const place = (await call.files()).access.locate(path);
+    return readAndCount(call, place, { ...request, mostChars });
+  },
+});
+
+export const readingTools = [read];
+
+export async function readAndCount(call: ToolCall, place: Place, request: ReadRequest): Promise<Reply> {
+  const files = await call.files();
+  const file = files.reader.current(place);
+  const result = await readFile(files, place, file, request);
+  const reply = renderRead(place, result);
+  const { text } = file;
+  if (result.kind === 'binary' || text === undefined) return reply;
+
+  const hit = result.kind === 'unchanged' || result.kind === 'diff';
+  for (const conversation of call.origin.conversation ? [call.origin.conversation] : call.conversations.all()) {
+    conversation.forgetUnlessCurrent(place.path, text);
+  }
+  call.reporter.noteRead(place, hit);
+  call.reporter.count(() => {
+    if (!hit)
+      return { 'files.read': 1, misses: 1, 'tokens.fileTools': -estimateTokens(reply.text.split('\n', 1).join('')) };
+    const range = result.kind === 'unchanged' ? result.range : undefined;
+    const plain = range ? text.slice(startOfLine(text, range.start), startOfLine(text, range.end + 1)) : text;
+    return { 'files.read': 1, ...tallyShortReply(plain.slice(0, request.mostChars), reply.text) };
+  });
+  return reply;
+}
+
+function renderRead({ name: path }: Place, result: ReadResult): Reply {
+  if (result.kind === 'binary') {
+    const data = { path, is_binary: true, size: result.size, mime: mime.getType(path) ?? 'application/octet-stream' };
+    return { text: `[binary file, ${data.mime}, ${formatBytes(data.size)}]`, data };
+  }
+  const { totalLines, evidence } = result;
+  const range = 'range' in result ? result.range : undefined;
+  const facts = {
+    path,
+    ...evidenceFields(evidence),
+    total_lines: totalLines,
+    lines: range && { ...range, total: totalLines },
+  };
+  if (result.kind === 'unchanged') return { text: 'unchanged', data: { ...facts, unchanged: true } };
+
+  const cut = result.kind === 'range' ? result.cut : undefined;
+  const heading = [
+    result.kind === 'diff' && 'diff since known_hash',
+    range ? `lines ${formatRange(range)} of ${totalLines}` : count(totalLines, 'line'),
+    range && cut === 'lines' && `cut at the size limit, go on with offset=${range.end + 1}`,
+    cut === 'line' && `only the first ${count(result.content.length, 'character')} of that line`,
+    facts.content_hash && `content_hash ${facts.content_hash}`,
+    facts.coverage_token && `coverage_token ${facts.coverage_token}`,
+  ];
+  const data = { ...facts, content: result.content, is_diff: result.kind === 'diff', truncated: cut !== undefined };
+  return { text: `[${heading.filter(Boolean).join('; ')}]\n${result.content}`, data };
+}
+
+const evidenceFields = (evidence: Evidence): { content_hash?: string; file_hash?: string; coverage_token?: string } =>
+  'contentHash' in evidence
+    ? { content_hash: evidence.contentHash }
+    : { file_hash: evidence.fileHash, coverage_token: evidence.coverageToken };

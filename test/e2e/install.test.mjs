@@ -1,0 +1,72 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, readdirSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { describe, expect, test } from 'vitest';
+import { ROOT } from '../../scripts/sandbox.mjs';
+import { sandbox } from '../support/sandbox.mjs';
+
+/** A git repository with the project's files as they are now, and nothing built. */
+function freshCheckout(box) {
+  const folder = join(box.root, 'checkout');
+  const names = execFileSync('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: ROOT,
+    encoding: 'utf8',
+  });
+  for (const name of names.split('\0'))
+    if (name && existsSync(join(ROOT, name))) cpSync(join(ROOT, name), join(folder, name));
+  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid'];
+  for (const args of [
+    ['init', '-q'],
+    ['add', '.'],
+    [...identity, 'commit', '-qm', 'all'],
+  ])
+    execFileSync('git', args, { cwd: folder, env: box.env });
+  return folder;
+}
+
+describe.skipIf(process.platform === 'win32')('from a fresh checkout', () => {
+  /** npm alone gets the user's npm settings, which may name their registry. */
+  async function npm(box, cwd, ...args) {
+    const settings = Object.entries(process.env).filter(([name]) =>
+      /^(npm_config_(registry|cache|userconfig)|NODE_EXTRA_CA_CERTS|\w+_proxy)$/i.test(name),
+    );
+    const env = { npm_config_userconfig: join(userInfo().homedir, '.npmrc'), ...Object.fromEntries(settings) };
+    const { code, stdout, stderr } = await box.run('npm', args, { cwd, env });
+    expect(code, stdout + stderr).toBe(0);
+    return stdout;
+  }
+
+  async function expectWorkingInstall(box, source) {
+    box.write('package.json', '{}');
+    await npm(box, box.project, 'install', '--no-audit', source);
+    const oracle = (...args) => box.run(box.path('node_modules/.bin/oracle'), args);
+    await oracle('setup-mcp', '--client', 'claude-code');
+    expect(await oracle('doctor')).toMatchObject({ code: 0, stdout: expect.stringContaining('ok   Bus') });
+  }
+
+  test('npm start shows the main job and changes nothing at home, and the packed command works elsewhere', async () => {
+    const box = sandbox();
+    const checkout = freshCheckout(box);
+    await npm(box, checkout, 'ci', '--no-audit');
+    const output = await npm(box, checkout, 'start');
+    expect(output).toMatch(
+      /code --install-extension .*\.vsix[^]*setup-mcp[^]*Read it again: \d tokens[^]*\+\/\/ A line[^]*> Please look/,
+    );
+    expect(readdirSync(box.home).filter((name) => name !== '.npm')).toEqual([]);
+    await npm(box, checkout, 'pack');
+    await expectWorkingInstall(
+      box,
+      join(
+        checkout,
+        readdirSync(checkout).find((name) => name.endsWith('.tgz')),
+      ),
+    );
+  }, 600_000);
+
+  test('the command installs from a git URL', async () => {
+    const box = sandbox();
+    await expectWorkingInstall(box, `git+${pathToFileURL(freshCheckout(box)).href}`);
+  }, 600_000);
+});

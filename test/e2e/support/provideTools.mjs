@@ -1,0 +1,45 @@
+// Installs the real programs that the suite drives, once, outside node_modules.
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import which from 'which';
+import { packageExtension } from '../../../scripts/vsix.mjs';
+import { ROOT } from '../../../scripts/sandbox.mjs';
+
+const CLAUDE_VERSION = '2.1.358';
+const CODE_SERVER_VERSION = '4.114.0';
+const TOOLS = process.env.ORACLE_TEST_TOOLS ?? join(ROOT, '.vscode-test');
+
+const run = (command, args) => execFileSync(command, args, { stdio: 'inherit', shell: process.platform === 'win32' });
+
+function provideClaude() {
+  const folder = join(TOOLS, `claude-${CLAUDE_VERSION}`);
+  const name = process.platform === 'win32' ? 'claude.exe' : 'claude';
+  const binary = join(folder, 'node_modules', '@anthropic-ai', `claude-code-${process.platform}-${process.arch}`, name);
+  if (!existsSync(binary))
+    run('npm', ['install', '--prefix', folder, '--ignore-scripts', `@anthropic-ai/claude-code@${CLAUDE_VERSION}`]);
+  return binary;
+}
+
+/** Undefined on a desktop, where VS Code itself is used. */
+function provideCodeServer() {
+  const hasDesktop = process.platform !== 'linux' || process.env.DISPLAY || process.env.WAYLAND_DISPLAY;
+  if ((process.env.ORACLE_TEST_EDITOR ?? (hasDesktop ? 'desktop' : 'code-server')) === 'desktop') return undefined;
+  const [chromium] = ['chromium', 'chromium-browser', 'google-chrome'].flatMap(
+    (name) => which.sync(name, { nothrow: true }) ?? [],
+  );
+  if (!chromium) throw new Error('The editor tests need Chromium on PATH. On Debian: apt-get install chromium');
+  const folder = join(TOOLS, `code-server-${CODE_SERVER_VERSION}`);
+  if (!existsSync(join(folder, 'bin', 'code-server'))) {
+    if (!which.sync('micromamba', { nothrow: true }))
+      throw new Error('The editor tests need micromamba on PATH, to install code-server.');
+    run('micromamba', ['create', '-y', '-q', '-p', folder, '-c', 'conda-forge', `code-server=${CODE_SERVER_VERSION}`]);
+  }
+  return { bin: join(folder, 'bin'), chromium };
+}
+
+export async function setup({ provide }) {
+  provide('claudePath', provideClaude());
+  provide('codeServer', provideCodeServer() ?? null);
+  provide('vsix', await packageExtension());
+}

@@ -1,0 +1,44 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { countTokens } from 'gpt-tokenizer';
+import { expect, test } from 'vitest';
+import events from '../../hooks/events.json';
+import { generatedFiles } from '../../scripts/generated.mjs';
+import { ROOT } from '../../scripts/sandbox.mjs';
+import { estimateTokens } from '../../src/core/savings/tokens';
+import { HANDLERS } from '../../src/mcp/hooks/runHook';
+import { sandbox } from '../support/sandbox.mjs';
+
+test('the generated docs and settings are current (npm run generate)', async () => {
+  for (const [path, text] of Object.entries(await generatedFiles()))
+    expect(readFileSync(join(ROOT, path), 'utf8')).toBe(text);
+});
+
+test('every hook that the plugin declares has a handler, and the reverse', () => {
+  expect(Object.keys(events).sort()).toEqual(Object.keys(HANDLERS).sort());
+});
+
+test('the tools and instructions are within their token budgets', async () => {
+  const { client } = await sandbox().agent();
+  const { tools } = await client.listTools();
+  const sizes = tools.map(({ name, description, inputSchema }) =>
+    countTokens(JSON.stringify({ name, description, inputSchema })),
+  );
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(5000);
+  expect(countTokens(client.getInstructions())).toBeLessThan(300);
+});
+
+test('a group of tools can be switched off, with its instructions', async () => {
+  const box = sandbox();
+  await box.ok(['config', 'set', 'toolGroups', 'files,project']);
+  const { client } = await box.agent();
+  expect(JSON.stringify([await client.listTools(), client.getInstructions()])).not.toContain('oracle_msg');
+});
+
+test.each(['src/hub/client.ts', 'docs/tools.md', 'package.json'])(
+  'the token estimate for %s is within a fifth of o200k_base',
+  (path) => {
+    const text = readFileSync(join(ROOT, path), 'utf8');
+    expect(Math.abs(estimateTokens(text) / countTokens(text) - 1)).toBeLessThan(0.2);
+  },
+);

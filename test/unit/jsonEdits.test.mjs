@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest';
+import { removeJsonValue, setJsonValue } from '../../src/core/settings/jsonEdits';
+import { parseJsonText } from '../../src/core/settings/jsonFile';
+
+const FILES = [
+  '{}',
+  '{ }\n',
+  '{\n}',
+  '{"a":1}',
+  '{ "a": 1 }',
+  '\uFEFF{\r\n\t"a": 1\r\n}\r\n',
+  '{ // mine\n  "a": 1, /* too */\n}',
+  '{\n  // only a comment\n}\n',
+];
+
+test.each(FILES)('adding to %j and removing again gives back the same text', (text) => {
+  const added = setJsonValue(text, ['new'], ['x']);
+  expect(parseJsonText(added)).toEqual({ value: { ...parseJsonText(text).value, new: ['x'] }, cause: '' });
+  expect(removeJsonValue(added, ['new'])).toBe(text);
+});
+
+test.each([
+  ['{"a":[1, 2, 3]}', 2, '{"a":[1, 2 ]}'],
+  ['{"a":[\n  1, // one\n  2\n]}', 1, '{"a":[\n  1 // one\n]}'],
+  ['{"a":[\n  1, // one\n  2]}', 1, '{"a":[\n  1 // one\n  ]}'],
+])('removing from %j, as the user has rearranged it, leaves valid JSON and the comments', (text, index, expected) => {
+  expect(removeJsonValue(text, ['a', index])).toBe(expected);
+});
+
+test('a value of another type on the way is refused', () => {
+  expect(() => setJsonValue('{"a": 1}', ['a', 'b', 0], 'x')).toThrow('"a" has an unexpected type');
+});
