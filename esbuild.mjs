@@ -1,6 +1,9 @@
+import { createHash } from 'node:crypto';
 import { chmodSync, copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 const root = import.meta.dirname;
@@ -23,21 +26,41 @@ const options = {
   logLevel: 'warning',
 };
 
+/** A program whose start-up time matters: src/loader.ts under its name, with a bundle and that bundle's bytecode. */
+async function buildPrecompiled(name, entry) {
+  // With no import(), which a script run from bytecode cannot serve.
+  const { outputFiles } = await build({
+    ...options,
+    entryPoints: [entry],
+    write: false,
+    supported: { 'dynamic-import': false },
+  });
+  // esbuild escapes all but regular expressions, and one byte per character is what the loader reads.
+  const code = outputFiles[0].text.replace(
+    /[^\0-\x7f]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  const digest = `// ${createHash('sha256').update(code).digest('hex').slice(0, 29)}`;
+  const source = `${digest}\n(function (require, module, exports, __filename, __dirname) {${code}\n})`;
+  setFlagsFromString('--no-lazy');
+  const script = new Script(source);
+  setFlagsFromString('--lazy');
+  writeFileSync(join(dist, `${name}.bundle.js`), source);
+  writeFileSync(join(dist, `${name}.bytecode`), Buffer.concat([Buffer.from(digest), script.createCachedData()]));
+  await build({ ...options, entryPoints: { [name]: 'src/loader.ts' }, banner: { js: '#!/usr/bin/env node' } });
+  chmodSync(join(dist, `${name}.js`), 0o755);
+}
+
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 await Promise.all([
-  build({ ...options, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } }),
+  buildPrecompiled('cli', 'src/cli/main.ts'),
+  buildPrecompiled('mcp', 'src/mcp/main.ts'),
   build({
     ...options,
-    entryPoints: {
-      commands: 'src/cli/commands.ts',
-      mcp: 'src/mcp/main.ts',
-      hub: 'src/hub/main.ts',
-      extension: 'src/extension/main.ts',
-    },
+    entryPoints: { commands: 'src/cli/commands.ts', hub: 'src/hub/main.ts', extension: 'src/extension/main.ts' },
   }),
 ]);
-chmodSync(join(dist, 'cli.js'), 0o755);
 copyFileSync(resolve('sql.js/dist/sql-wasm.wasm'), join(dist, 'sql-wasm.wasm'));
 // Setup copies these bundles elsewhere, perhaps below a package.json that says otherwise.
 writeFileSync(join(dist, 'package.json'), '{ "type": "commonjs" }\n');

@@ -72,6 +72,10 @@ export class Sandbox {
     return stdout;
   }
 
+  /** Runs a command as the person would, by telling it that its output is a terminal. */
+  asPerson = (args) =>
+    this.ok(args, { env: { NODE_OPTIONS: '--import=data:text/javascript,process.stdout.isTTY=true' } });
+
   json = async (args, options) => JSON.parse(await this.ok([...args, '--json'], options));
 
   /** An MCP client with a server process of its own. */

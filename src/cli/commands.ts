@@ -1,8 +1,20 @@
+import { addClaimCommand } from './claim';
 import { addConfigCommands } from './config';
+import { addDataCommands } from './data';
+import { addHookCommands } from './hooks';
 import { addHubCommands } from './hub';
 import { addMessageCommands } from './messages';
 import { runProgram } from './program';
 import { addReplayCommand } from './replay';
 import { addSetupCommands } from './setup/commands';
 
-runProgram([addSetupCommands, addMessageCommands, addReplayCommand, addConfigCommands, addHubCommands]);
+runProgram([
+  addSetupCommands,
+  addMessageCommands,
+  addClaimCommand,
+  addReplayCommand,
+  addDataCommands,
+  addConfigCommands,
+  addHubCommands,
+  addHookCommands,
+]);

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { SETTING_NAMES, SETTINGS } from '../core/settings/schema';
 import { changeSetting, loadSettings, parseSettingText, settingNamed } from '../core/settings/settingsFile';
 import { findStateFolder } from '../core/stateFolder';
-import { print, show, warn } from './terminal';
+import { print, show, warn, type JsonOption } from './terminal';
 
 export function addConfigCommands(program: Command): void {
   const config = program.command('config').description('Show or change settings');
@@ -25,7 +25,7 @@ export function addConfigCommands(program: Command): void {
     .command('list', { isDefault: true })
     .description('Show every setting')
     .option('--json', 'print JSON')
-    .action((options: { json?: boolean }) => {
+    .action((options: JsonOption) => {
       const settings = current();
       show(options, settings, () =>
         SETTING_NAMES.map((name) => `${name} = ${JSON.stringify(settings[name])}`).join('\n'),

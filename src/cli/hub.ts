@@ -3,10 +3,10 @@ import type { Command } from 'commander';
 import { Refusal } from '../core/errors';
 import { findStateFolder } from '../core/stateFolder';
 import { count, formatAge, formatBytes } from '../core/wording';
-import type { HubClient } from '../hub/client';
+import { isStopped, type HubClient } from '../hub/client';
 import { reachOwner } from '../hub/owners';
 import { withHub } from './connect';
-import { print, show } from './terminal';
+import { print, show, type JsonOption } from './terminal';
 
 const TIMEOUT_MS = 5000;
 
@@ -15,7 +15,7 @@ async function askIfRunning<Result>(ask: (hub: HubClient) => Promise<Result>) {
   try {
     return await withHub(ask, { passive: true });
   } catch (error) {
-    if (error instanceof Refusal && error.code === 'hub_stopped') return undefined;
+    if (isStopped(error)) return undefined;
     throw error;
   }
 }
@@ -27,7 +27,7 @@ export function addHubCommands(program: Command): void {
     .command('status')
     .description('Say whether the hub runs. It starts nothing')
     .option('--json', 'print JSON')
-    .action(async (options: { json?: boolean }) => {
+    .action(async (options: JsonOption) => {
       const status = await askIfRunning((hub) => hub.call('status', {}, { timeoutMs: TIMEOUT_MS }));
       show(options, { running: status !== undefined, pid: null, version: null, ...status }, () => {
         if (!status) return 'The hub is not running. It starts when it is needed.';

@@ -1,7 +1,10 @@
 import { createRequire } from 'node:module';
+import { addHookCommands } from './hooks';
 import { addMessageCommands } from './messages';
-import { runProgram } from './program';
+import { runProgram, type CommandGroup } from './program';
 
 // Scripts call the bus in loops, so its commands start without loading the others, which are a bundle of their own.
-if (process.argv[2] === 'msg') runProgram([addMessageCommands]);
+const QUICK: Record<string, CommandGroup> = { msg: addMessageCommands, hook: addHookCommands };
+const group = Object.entries(QUICK).find(([name]) => name === process.argv[2])?.[1];
+if (group) runProgram([group]);
 else createRequire(__filename)('./commands.js');

@@ -1,8 +1,9 @@
 import { createReadStream } from 'node:fs';
+import { MOST_BODY_CHARS } from '../core/bus/limits';
 import { errorCode, Refusal } from '../core/errors';
 
 /** Above the body's limit in any encoding. Reading stops here, so that an endless input is refused quickly. */
-const MOST_BYTES = 100_000;
+const MOST_BYTES = 5 * MOST_BODY_CHARS;
 
 export async function readBody({ body, bodyFile }: { body?: string; bodyFile?: string }): Promise<string> {
   if (body !== undefined && body !== '-') return body;
@@ -23,7 +24,8 @@ export async function readBody({ body, bodyFile }: { body?: string; bodyFile?: s
     const cause = errorCode(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${errorCode(error) ?? ''})`;
     throw new Refusal('invalid_argument', `${source} ${cause}.`);
   }
-  if (size > MOST_BYTES) throw new Refusal('invalid_argument', 'body is over the limit of 20000 characters.');
+  if (size > MOST_BYTES)
+    throw new Refusal('invalid_argument', `body is over the limit of ${MOST_BODY_CHARS} characters.`);
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
   } catch {

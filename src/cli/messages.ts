@@ -3,8 +3,10 @@ import { renderAcked, renderInbox, renderSent } from '../core/bus/render';
 import { Refusal } from '../core/errors';
 import { withHub } from './connect';
 import { readBody } from './messageBody';
+import { addHistoryCommands } from './messageHistory';
 import { asNumber } from './program';
 import { print, show, warn } from './terminal';
+import { addWatchCommand } from './watch';
 
 interface SendOptions {
   from?: string;
@@ -63,6 +65,9 @@ export function addMessageCommands(program: Command): void {
         const inbox = await hub.call('inbox', input, { waitMs: wait ? timeout * 1000 : 0 });
         show({ json }, inbox.messages, () => renderInbox(inbox));
         if (json && inbox.remaining) warn(`${inbox.remaining} more not shown.`);
+        const ids = inbox.messages.map(({ id }) => id);
+        // The messages are out already, and a failure to note that takes nothing from them.
+        if (ids.length > 0) await hub.call('confirmDelivery', { agent: inbox.agent, ids }).catch(() => undefined);
       }),
     );
 
@@ -78,4 +83,7 @@ export function addMessageCommands(program: Command): void {
         renderAcked(await withHub((hub) => (all ? hub.call('ackAll', { agent }) : hub.call('ack', { agent, ids })))),
       );
     });
+
+  addWatchCommand(msg);
+  addHistoryCommands(msg);
 }

@@ -12,7 +12,7 @@ import { loadSettings } from '../core/settings/settingsFile';
 import { findStateFolder } from '../core/stateFolder';
 import { count, formatNumber } from '../core/wording';
 import { overheadText } from '../mcp/catalogue';
-import { progressBar, show } from './terminal';
+import { progressBar, show, type JsonOption } from './terminal';
 
 export function addReplayCommand(program: Command): void {
   program
@@ -20,7 +20,7 @@ export function addReplayCommand(program: Command): void {
     .description('Estimate what would have been saved in past Claude Code sessions. It changes nothing')
     .argument('[transcripts...]', ".jsonl files or folders of them (default: this folder's sessions)")
     .option('--json', 'print JSON')
-    .action(async (given: string[], options: { json?: boolean }) => {
+    .action(async (given: string[], options: JsonOption) => {
       const report = await replayFiles(findTranscripts(given));
       show(options, report, () => describe(report));
     });

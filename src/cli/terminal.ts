@@ -14,8 +14,12 @@ export function warn(text: string): void {
   process.stderr.write(asLine(text));
 }
 
+export interface JsonOption {
+  json?: boolean;
+}
+
 /** With `--json`, prints `data`; else its text. */
-export function show(options: { json?: boolean }, data: unknown, text: () => string): void {
+export function show(options: JsonOption, data: unknown, text: () => string): void {
   print(options.json ? JSON.stringify(data, null, 2) : text());
 }
 

@@ -53,8 +53,9 @@ export function alsoAsString<Schema extends z.ZodType>(schema: Schema, split?: (
   }, schema);
 }
 
+/** A comma inside a glob's braces separates nothing. */
 export const commaList = (text: string): string[] =>
   text
-    .split(',')
+    .split(/,(?![^{}]*\})/)
     .map((item) => item.trim())
     .filter(Boolean);

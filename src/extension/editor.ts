@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { describeError, Refusal } from '../core/errors';
+import { describeError } from '../core/errors';
 import { realPathOf } from '../core/files/paths';
 import { findWorkplace } from '../core/project/worktree';
-import { HubClient } from '../hub/client';
+import { HubClient, isStopped } from '../hub/client';
 import type { Topic } from '../hub/protocol';
 
 /** What the `when` clauses in package.json can ask. */
@@ -46,7 +46,7 @@ export function createEditor(context: vscode.ExtensionContext) {
   hub.disconnected.on((error) => {
     if (error === undefined || describeError(error) === reported) return;
     reported = describeError(error);
-    setContext('hub', error instanceof Refusal && error.code === 'hub_stopped' ? 'stopped' : 'failed');
+    setContext('hub', isStopped(error) ? 'stopped' : 'failed');
     log.error(reported);
   });
 
@@ -75,7 +75,7 @@ export function createEditor(context: vscode.ExtensionContext) {
   }
 
   /** Each view's tree, by its id. */
-  const trees = new Map<string, vscode.TreeDataProvider<vscode.TreeItem>>();
+  const trees = new Map<string, vscode.TreeDataProvider<object>>();
 
   return { trees, context, own, log, setContext, folders, runtimeFolder, hub, follow };
 }

@@ -4,6 +4,7 @@ import { registerCommands } from './commands';
 import { createEditor, type Editor } from './editor';
 import { mirrorSettings } from './settings';
 import { showSavingsInStatusBar } from './statusBar';
+import { registerAgentsView } from './views/agents';
 import { registerFilesView } from './views/files';
 import { registerInboxView } from './views/inbox';
 import { lendFileWatcher } from './watcher';
@@ -13,6 +14,7 @@ export function activate(context: vscode.ExtensionContext): Pick<Editor, 'trees'
   const editor = createEditor(context);
   const features = [
     registerCommands,
+    registerAgentsView,
     registerFilesView,
     registerInboxView,
     showSavingsInStatusBar,

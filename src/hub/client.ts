@@ -74,9 +74,17 @@ export class HubClient {
     const cancellation = new CancellationTokenSource();
 
     const send = async (): Promise<ResultOf<Name>> => {
-      for (;;) {
-        const rpc = await this.connect(true);
+      for (let isResend = false; ; isResend = true) {
+        // A wait must not undo `oracle hub stop`. It goes on when something else has started a hub.
+        const mayStart = !(isResend && waitMs > 0 && this.stopReason === 'asked');
+        const rpc = await this.connect(mayStart).catch((error: unknown) => {
+          if (mayStart || !isStopped(error)) throw error;
+        });
         if (cancellation.token.isCancellationRequested) throw cancelled();
+        if (!rpc) {
+          await sleep(RETRY_MS);
+          continue;
+        }
         try {
           return await rpc.sendRequest(name, call, cancellation.token);
         } catch (error) {
@@ -139,7 +147,7 @@ export class HubClient {
     try {
       return await this.link;
     } catch (error) {
-      const onlyLooked = !isOurAttempt && mayStart && error instanceof Refusal && error.code === 'hub_stopped';
+      const onlyLooked = !isOurAttempt && mayStart && isStopped(error);
       if (onlyLooked) return this.connect(mayStart);
       throw error;
     }
@@ -208,6 +216,8 @@ export class HubClient {
     return new Refusal('hub_timeout', `${hub} did not answer within ${timeoutMs / 1000} s.`, advice);
   }
 }
+
+export const isStopped = (error: unknown): boolean => error instanceof Refusal && error.code === 'hub_stopped';
 
 const cancelled = () => new Refusal('cancelled', 'The call was cancelled.');
 

@@ -75,6 +75,7 @@ export class Connection {
       throw new Refusal('protocol', `The hub (${VERSION}) has no operation "${method}".`, 'Run: oracle hub stop');
     }
     const operation = OPERATIONS[method as keyof typeof OPERATIONS] as Operation<typeof context, z.ZodType, unknown>;
+    this.client.caller.lastActiveAt = this.services.bus.now();
     let cancelled: AbortController | undefined;
     const abort = () => cancelled?.abort();
     const signal = () => {

@@ -1,7 +1,11 @@
 import * as z from 'zod';
 import { agentOperations } from '../core/bus/agentOperations';
+import { claimOperations } from '../core/bus/claimOperations';
+import { historyOperations } from '../core/bus/historyOperations';
 import { messageOperations } from '../core/bus/messageOperations';
+import { wakeOperations } from '../core/bus/wakeOperations';
 import { cacheOperations } from '../core/files/cacheOperations';
+import { importOldData, importReports } from '../core/legacy/importer';
 import { operationsOn } from '../core/operation';
 import { savingsOperations } from '../core/savings/ledger';
 import { FORMAT_VERSION } from '../core/storage/format';
@@ -25,6 +29,12 @@ const hubOperations = {
     }),
   }),
 
+  importOldData: operation({
+    input: z.object({ again: z.boolean().default(false) }),
+    run: ({ bus, state, engine }, { again }) =>
+      again ? importOldData(bus, state.home, engine, true) : importReports(bus),
+  }),
+
   stop: operation({
     input: z.object({}),
     run({ stop }) {
@@ -39,6 +49,9 @@ export const OPERATIONS = {
   ...hubOperations,
   ...agentOperations,
   ...messageOperations,
+  ...historyOperations,
+  ...wakeOperations,
+  ...claimOperations,
   ...cacheOperations,
   ...savingsOperations,
 };

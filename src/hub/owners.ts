@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { hostname } from 'node:os';
@@ -67,4 +66,5 @@ export async function reachOwner(folder: string): Promise<{ number: number; sock
   return { number };
 }
 
-export const randomName = (): string => randomBytes(6).toString('hex');
+/** Unique, not secret. Loading node:crypto would take a tenth of a command's time. */
+export const randomName = (): string => process.pid.toString(36) + Math.random().toString(36).slice(2, 12);

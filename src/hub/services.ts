@@ -2,13 +2,20 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import initSqlJs from 'sql.js';
 import { Bus } from '../core/bus/bus';
+import { Courier } from '../core/bus/courier';
 import { Directory } from '../core/bus/directory';
+import { keepHouse } from '../core/bus/housekeeping';
+import { describeError } from '../core/errors';
 import { loadDigest } from '../core/files/digest';
 import { FileCaches } from '../core/files/fileCaches';
+import { importOldData } from '../core/legacy/importer';
+import { describeImports } from '../core/legacy/report';
 import { Ledger } from '../core/savings/ledger';
 import { liveSettings } from '../core/settings/settingsFile';
 import type { StateFolder } from '../core/stateFolder';
 import { stampFormat } from '../core/storage/format';
+
+const HOUSEKEEPING_MS = 60_000;
 
 export type Services = Awaited<ReturnType<typeof openServices>>;
 
@@ -21,11 +28,25 @@ export async function openServices(state: StateFolder, log: (message: string) =>
   const settings = liveSettings(state.settings, {}, log);
   const bus = new Bus({ folder: state.bus, engine, now, assertOwner, log });
   const directory = new Directory(bus);
+  const courier = new Courier(bus, directory);
+  const attempt = (action: () => void) => {
+    try {
+      action();
+    } catch (error) {
+      log(describeError(error));
+    }
+  };
+  attempt(() => {
+    const reports = importOldData(bus, state.home, engine);
+    if (reports.length > 0) log(describeImports(reports));
+  });
+  // Not at once: agents that are still connecting again would be taken for gone.
+  setInterval(() => attempt(() => keepHouse({ bus, directory })), HOUSEKEEPING_MS).unref();
   const caches = new FileCaches({ digest, settings, now, log });
   const ledger = new Ledger(state.savings, log);
   const flush = () => {
     caches.flush();
     ledger.flush();
   };
-  return { state, log, settings, bus, directory, caches, ledger, flush };
+  return { state, log, settings, engine, bus, directory, courier, caches, ledger, flush };
 }

@@ -9,12 +9,16 @@ export interface ThreadId {
   agent: string;
 }
 
+export const keyOf = ({ session, agent }: ThreadId): string => `${session}/${agent}`;
+
 /** What is known about the conversation that made a tool call. */
 export interface CallOrigin {
   /** Undefined if we cannot tell which it is. It then gets everything. */
   conversation?: Conversation;
   /** The subagent's id, if one made the call. */
   subagent?: string;
+  /** Tells this conversation from the others of its connection. */
+  key: string;
   inPlanMode: boolean;
   /** Whether the conversation's memory of `path` can be relied on right now. */
   isSettled: (path: string) => boolean;
@@ -39,8 +43,8 @@ export class Conversations {
     this.connection = this.newConversation();
   }
 
-  thread({ session, agent }: ThreadId): Thread {
-    const key = `${session}/${agent}`;
+  thread(id: ThreadId): Thread {
+    const key = keyOf(id);
     let thread = this.threads.get(key);
     if (!thread) {
       this.threads.set(key, (thread = new Thread(this.newConversation())));
@@ -49,8 +53,8 @@ export class Conversations {
     return thread;
   }
 
-  forget({ session, agent }: ThreadId): void {
-    this.threads.get(`${session}/${agent}`)?.forgetAll();
+  forget(id: ThreadId): void {
+    this.threads.get(keyOf(id))?.forgetAll();
   }
 
   forgetAll(): void {
@@ -72,6 +76,7 @@ export class Conversations {
       const thread = this.thread(announced);
       return {
         conversation: thread.conversation,
+        key: keyOf(announced),
         subagent: announced.agent || undefined,
         inPlanMode: announced.inPlanMode,
         isSettled: (path) => !thread.isUnsettled(path),
@@ -80,6 +85,7 @@ export class Conversations {
     }
     if (!this.hooksRun) {
       return {
+        key: '',
         conversation: this.connection,
         inPlanMode: false,
         isSettled: () => true,
@@ -90,7 +96,7 @@ export class Conversations {
     const forgetEverywhere = (paths: string[]) => {
       for (const conversation of this.all()) for (const path of paths) conversation.forget(path);
     };
-    return { inPlanMode: false, isSettled: () => false, whenDelivered: forgetEverywhere };
+    return { key: toolUseId, inPlanMode: false, isSettled: () => false, whenDelivered: forgetEverywhere };
   }
 
   private newConversation(): Conversation {

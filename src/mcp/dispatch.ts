@@ -1,5 +1,6 @@
 import { asRefusal, describeError, Refusal } from '../core/errors';
 import { parseInput } from '../core/operation';
+import { tallyInjected } from '../core/savings/tally';
 import { log } from './log';
 import { hasSideEffects, type Tool, type ToolCall } from './tool';
 
@@ -16,22 +17,37 @@ const ALIASES: Record<string, string[]> = {
 };
 
 /** Checks the arguments, runs the tool, and turns any failure into a result that says what to do next. */
-export async function dispatch(tool: Tool, call: ToolCall, given: Record<string, unknown>): Promise<ToolResult> {
-  const result = (text: string, data: object): ToolResult => ({
-    content: [{ type: 'text', text }],
-    ...(call.settings().structuredContent && { structuredContent: { ...data } }),
-  });
+export async function dispatch(
+  tool: Tool,
+  base: Omit<ToolCall, 'touch'>,
+  given: Record<string, unknown>,
+): Promise<ToolResult> {
+  const { origin, reporter, neighbours, presence, settings } = base;
+  const notes: string[] = [];
+  const touch: ToolCall['touch'] = ({ realPath }, purpose) => {
+    notes.push(...neighbours.newWarnings(origin.key, origin.subagent, realPath));
+    if (purpose === 'change') neighbours.reportEdit(origin.subagent, realPath);
+  };
+  const result = (text: string, data: object): ToolResult => {
+    const added = [...notes, ...neighbours.newLapses(origin.subagent)].join('\n');
+    if (added) reporter.count(() => tallyInjected(added));
+    return {
+      content: (added ? [text, added] : [text]).map((part) => ({ type: 'text', text: part })),
+      ...(settings().structuredContent && { structuredContent: { ...data, ...(added && { notice: added }) } }),
+    };
+  };
   try {
-    call.reporter.count({ [`calls.${tool.name}`]: 1 });
+    reporter.count({ [`calls.${tool.name}`]: 1 });
+    presence.toolCalled();
     const input = parseInput(tool.input, normalise(tool, given));
-    if (call.origin.inPlanMode && hasSideEffects(tool)) {
+    if (origin.inPlanMode && hasSideEffects(tool)) {
       throw new Refusal(
         'plan_mode',
         `${tool.name} is not available in plan mode.`,
         'Call it once the plan is approved.',
       );
     }
-    const { text, data } = await tool.run(call, input);
+    const { text, data } = await tool.run({ ...base, touch }, input);
     return result(text, data);
   } catch (error) {
     if (!(error instanceof Refusal))

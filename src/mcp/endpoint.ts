@@ -11,8 +11,11 @@ import { estimateTokens } from '../core/savings/tokens';
 import { liveSettings } from '../core/settings/settingsFile';
 import { findCacheFolder, findStateFolder, type Environment } from '../core/stateFolder';
 import { HubClient } from '../hub/client';
+import { Identity } from './bus/identity';
+import { Mailbox } from './bus/mailbox';
+import { Neighbours } from './bus/neighbours';
+import { Presence } from './bus/presence';
 import { Conversations } from './conversations';
-import { Identity } from './identity';
 import { log } from './log';
 import { Reporter } from './reporter';
 
@@ -42,14 +45,18 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
   const startFolder = realPathOf(process.cwd());
   let firstRoot = startFolder;
 
-  const identity = new Identity(env, () => firstRoot);
+  const identity = new Identity(
+    env,
+    () => firstRoot,
+    () => env.ORACLE_PLUGIN === '1' || client.isClaudeCode(),
+  );
   const timeoutMs = () => settings().toolTimeoutSeconds * 1000;
   const hub = new HubClient({ env, runtimeFolder: __dirname, introduce: identity.introduce, timeoutMs });
   hub.events.on(identity.onEvent);
-  // Once it has a name it must stay connected, to keep the name and to hear of mail.
-  hub.events.on(({ type }) => {
-    if (type === 'identity') hub.stayConnected();
-  });
+
+  const presence = new Presence(hub, identity);
+  const mailbox = new Mailbox(hub, identity, settings);
+  const neighbours = new Neighbours(hub, identity);
   const reporter = new Reporter(hub);
   const chargeOverhead = () => reporter.count(() => ({ 'tokens.overhead': -estimateTokens(client.overheadText()) }));
   const conversations = new Conversations(env.ORACLE_PLUGIN === '1', settings, chargeOverhead);
@@ -95,6 +102,9 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
     settings,
     hub,
     identity,
+    presence,
+    mailbox,
+    neighbours,
     reporter,
     conversations,
     claudeSettings,

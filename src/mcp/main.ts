@@ -69,6 +69,11 @@ server.setRequestHandler(
   },
 );
 
+// Connected early, so that a session can be woken before its first prompt. That alone adds no agent.
+server.oninitialized = () => {
+  if (endpoint.conversations.hooksRun) endpoint.hub.stayConnected();
+};
+
 server.setNotificationHandler(RootsListChangedNotificationSchema, endpoint.rootsChanged);
 
 const exit = () => void Promise.race([endpoint.reporter.flush(), sleep(LAST_REPORT_MS)]).then(() => process.exit(0));

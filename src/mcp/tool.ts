@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import type { Place, Purpose } from '../core/files/access';
 import type { Settings } from '../core/settings/schema';
 import type { CallOrigin } from './conversations';
 import type { Endpoint } from './endpoint';
@@ -13,6 +14,8 @@ export interface Reply {
 export interface ToolCall extends Endpoint {
   origin: CallOrigin;
   signal: AbortSignal;
+  /** Says that the call read or changed a file, so that the agent hears of a collision, and others of the change. */
+  touch: (place: Place, purpose: Purpose) => void;
 }
 
 export interface Tool<Schema extends z.ZodObject = z.ZodObject> {

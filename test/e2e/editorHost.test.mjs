@@ -30,6 +30,7 @@ test('the suite passes inside the extension host', async () => {
   box.write('.vscode/settings.json', '{ "agentOracle.extraFolders": ["/"] }');
   const agent = await box.agent();
   await agent.text('read', { path: 'src/cart.ts' });
+  await agent.text('oracle_msg_register', { name: 'tester', role: 'tests' });
   const tools = inject('codeServer');
   const { exitCode, printed } = tools
     ? await (await startEditor(box, tools)).runSuite(ROOT, SUITE)

@@ -55,6 +55,14 @@ exports.run = async () => {
   await oracle('msg', 'send', '-f', 'coder', '-t', 'human', '-b', 'Ready for review');
   await eventually(async () => assert.match((await outline('inbox')).join(), /Ready for review/));
 
+  await oracle('claim', '-a', 'tester', 'src/*.ts');
+  await eventually(async () =>
+    assert.match(
+      (await outline('agents')).join('\n'),
+      /^tester \| (idle|working) · tests · shop\n {2}src\/\*\.ts \| claimed$/,
+    ),
+  );
+
   const { pid } = JSON.parse(await oracle('hub', 'status', '--json'));
   await vscode.commands.executeCommand('agentOracle.restartHub');
   assert.notEqual(JSON.parse(await oracle('hub', 'status', '--json')).pid ?? pid, pid);

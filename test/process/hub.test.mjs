@@ -77,7 +77,7 @@ test('the hub steps down for a newer version, and older clients go on with that'
   const box = sandbox();
   const newer = join(box.root, 'newer');
   fs.cpSync(DIST, newer, { recursive: true });
-  for (const name of ['cli.js', 'hub.js']) {
+  for (const name of ['cli.bundle.js', 'hub.js']) {
     fs.writeFileSync(
       join(newer, name),
       fs.readFileSync(join(DIST, name), 'utf8').replaceAll(`"${VERSION}"`, '"99.0.0"'),

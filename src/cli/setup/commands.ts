@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Option, type Command } from 'commander';
 import { pluginFolder } from '../../core/claude/pluginFolder';
-import { confirm, print, show } from '../terminal';
+import { confirm, print, show, type JsonOption } from '../terminal';
 import { missingAllowRules } from './allowRules';
 import { asJsonText, installPlugin, removePlugin } from './claudePlugin';
 import { pluginDefinition } from './pluginFiles';
@@ -32,7 +32,7 @@ export function addSetupCommands(program: Command): void {
     .command('doctor')
     .description('Try out the installed server and hooks, and say what is wrong')
     .option('--json', 'print JSON')
-    .action(async (options: { json?: boolean }) => {
+    .action(async (options: JsonOption) => {
       const { diagnose, describeFindings } = await import('./doctor');
       const findings = await diagnose(process.env);
       show(options, findings, () => describeFindings(findings));

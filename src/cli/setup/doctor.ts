@@ -95,10 +95,15 @@ function checkPlugin(plugin: PluginFolder): string {
     const problem = existsSync(path) ? readJsonFile(path).problem : `${path} is missing.`;
     if (problem) throw new Error(problem);
   }
-  const { command, args } = installedServer(plugin);
+  const {
+    command,
+    args,
+    env: { ORACLE_PLUGIN, ...env },
+  } = installedServer(plugin);
   const missing = [command, ...args].find((path) => !existsSync(path));
   if (missing) throw new Error(`It runs ${missing}, which does not exist.`);
-  const hooksDiffer = readFileSync(join(plugin.root, HOOKS_FILE), 'utf8') !== asJsonText(hookDefinitions());
+  const hooksDiffer =
+    readFileSync(join(plugin.root, HOOKS_FILE), 'utf8') !== asJsonText(hookDefinitions(plugin.root, { command, env }));
   if (hooksDiffer && plugin.readReceipt()?.version === VERSION)
     throw new Error(`${HOOKS_FILE} is not as setup would write it.`);
   return `Installed in ${plugin.root}.`;

@@ -6,6 +6,11 @@ import which from 'which';
 import { engines } from '../../../package.json';
 import type { Environment } from '../../core/stateFolder';
 
+export interface Launcher {
+  command: string;
+  env: Record<string, string>;
+}
+
 export interface FileToWrite {
   content: string | Buffer;
   mode?: number;
@@ -27,7 +32,7 @@ export function runtimeFiles(): Map<string, FileToWrite> {
 }
 
 /** How a client is to start one of our scripts: with the Node on PATH if it will do, else with the editor's own runtime. */
-export function launcher(env: Environment): { command: string; env: Record<string, string> } {
+export function launcher(env: Environment): Launcher {
   const onPath = which.sync('node', { nothrow: true, path: env.PATH });
   const version = onPath ? spawnSync(onPath, ['--version'], { encoding: 'utf8' }).output[1]?.trim() : undefined;
   const node = onPath && version && validate(version) && satisfies(version, engines.node) ? resolve(onPath) : undefined;

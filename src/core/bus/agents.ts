@@ -54,6 +54,7 @@ export const agentRules = {
     sql.run('UPDATE agents SET renamed_to = ?1 WHERE name = ?2', name, replaces);
     sql.run('UPDATE sessions SET name = ?1 WHERE name = ?2', name, replaces);
     sql.run('UPDATE messages SET recipient = ?1 WHERE recipient = ?2', name, replaces);
+    sql.run('UPDATE OR REPLACE claims SET agent = ?1 WHERE agent = ?2', name, replaces);
     sql.run('UPDATE OR IGNORE receipts SET agent = ?1 WHERE agent = ?2', name, replaces);
   },
 
@@ -63,6 +64,7 @@ export const agentRules = {
 
   unregister({ sql }: Step, { name }: { name: string }): boolean {
     sql.run('DELETE FROM sessions WHERE name = ?', name);
+    sql.run('DELETE FROM claims WHERE agent = ?', name);
     return sql.run('DELETE FROM agents WHERE name = ?', name) > 0;
   },
 };

@@ -1,39 +1,56 @@
 import { Emitter } from '../emitter';
+import { importRules } from '../legacy/importRules';
 import { RecordStore, type StoreOptions } from '../storage/recordStore';
 import type { Sql } from '../storage/sql';
 import { agentRules } from './agents';
+import { claimRules } from './claims';
+import { housekeepingRules } from './housekeeping';
 import { messageRules } from './messageRules';
 import { prepareBusTables } from './tables';
 
 /** Every kind of record, and how it is applied. Records outlive releases: add kinds and optional fields, change none. */
-const RULES = { ...agentRules, ...messageRules };
+const RULES = { ...agentRules, ...messageRules, ...claimRules, ...housekeepingRules, ...importRules };
 
 type BusRules = typeof RULES;
 
+/** What one stored change affected. */
+export interface Touched {
+  /** The names whose mail changed. */
+  mail: Set<string>;
+  claims: boolean;
+}
+
+const nothingTouched = (): Touched => ({ mail: new Set(), claims: false });
+
 /** The durable half of the bus. Who is connected right now is the directory's business. */
 export class Bus {
-  /** Fires after each stored change, with the names whose mail it touched. */
-  readonly changed = new Emitter<Set<string>>();
+  readonly changed = new Emitter<Touched>();
   readonly sql: Sql;
   readonly now: () => number;
   private readonly store: RecordStore<BusRules>;
-  private touched = new Set<string>();
+  private touched = nothingTouched();
 
   constructor(options: Omit<StoreOptions<BusRules>, 'prepare' | 'rules'>) {
     this.store = new RecordStore({ ...options, prepare: prepareBusTables, rules: RULES });
     this.sql = this.store.sql;
     this.now = options.now;
     // Told by the database itself, so that no rule can forget to announce mail.
-    this.sql.database.create_function('touch', (name: string) => void this.touched.add(name));
-    this.sql.database.exec(`
-      CREATE TEMP TRIGGER mail_added AFTER INSERT ON messages BEGIN SELECT touch(new.recipient); END;
-      CREATE TEMP TRIGGER mail_changed AFTER UPDATE ON messages BEGIN SELECT touch(new.recipient); END;
-      CREATE TEMP TRIGGER mail_removed AFTER DELETE ON messages BEGIN SELECT touch(old.recipient); END;
-      CREATE TEMP TRIGGER mail_received AFTER INSERT ON receipts BEGIN SELECT touch(new.agent); END;`);
+    const watch = (table: string, onRow: (name: string) => void, column: string) => {
+      this.sql.database.create_function(`touch_${table}`, (name: string) => {
+        onRow(name);
+      });
+      for (const [event, row] of Object.entries({ INSERT: 'new', UPDATE: 'new', DELETE: 'old' })) {
+        const action = `SELECT touch_${table}(${row}.${column})`;
+        this.sql.database.exec(`CREATE TEMP TRIGGER ${table}_${event} AFTER ${event} ON ${table} BEGIN ${action}; END`);
+      }
+    };
+    watch('messages', (name) => this.touched.mail.add(name), 'recipient');
+    watch('receipts', (name) => this.touched.mail.add(name), 'agent');
+    watch('claims', () => (this.touched.claims = true), 'agent');
   }
 
   commit<Type extends keyof BusRules>(type: Type, change: Parameters<BusRules[Type]>[1], request?: string) {
-    const touched = (this.touched = new Set());
+    const touched = (this.touched = nothingTouched());
     const result = this.store.commit(type, change, request);
     this.changed.fire(touched);
     return result;

@@ -1,4 +1,7 @@
 import * as z from 'zod';
+import type { Claim } from './claims';
+import type { RecentEdit } from './collisions';
+import type { Message } from './messages';
 
 export const introductionSchema = z.object({
   /**
@@ -13,6 +16,8 @@ export const introductionSchema = z.object({
   chosenName: z.string().optional(),
   /** The Claude Code sessions that it serves, or that it was run by. The last is the current one. */
   sessions: z.array(z.string()).default([]),
+  /** What its hooks last said. Other clients have none. */
+  activity: z.enum(['working', 'waiting', 'idle']).optional(),
   /** What it went by before it had to reconnect: its own name first, then its subagents'. */
   names: z.array(z.string()).default([]),
 });
@@ -20,16 +25,30 @@ export const introductionSchema = z.object({
 /** What a client says about itself. It guards against mistakes, not against the user's own processes. */
 export type Introduction = z.output<typeof introductionSchema>;
 
-export type Activity = 'working' | 'waiting' | 'idle';
+export type Activity = NonNullable<Introduction['activity']>;
 
-export type CallerEvent = { type: 'identity'; name: string | undefined; names: string[] };
+/** One name's undelivered mail: the oldest, those of it that are worth a turn, and its turns of the last hour. */
+export interface MailEvent {
+  type: 'mail';
+  name: string;
+  messages: Message[];
+  remaining: number;
+  waking: Message[];
+  wakes: number[];
+}
+
+export type CallerEvent =
+  | { type: 'identity'; name: string | undefined; names: string[] }
+  | MailEvent
+  | { type: 'claims'; worktree: string; claims: Claim[]; lapsed: Record<string, string[]> }
+  | { type: 'edits'; edits: RecentEdit[] };
 
 /** One live connection. */
 export interface Caller extends Omit<Introduction, 'names'> {
   /** Its own name, once it has one. */
   name?: string;
-  /** What its hooks last said. Other clients have none. */
-  activity?: Activity;
+  /** The process that will wake it. */
+  waiter?: Caller;
   lastActiveAt: number;
   push: (event: CallerEvent) => void;
 }

@@ -1,11 +1,15 @@
 import { operationsOn } from '../operation';
+import type { Settings } from '../settings/schema';
 import type { Bus } from './bus';
 import type { Caller } from './caller';
+import type { Courier } from './courier';
 import type { Directory } from './directory';
 
 export interface BusContext {
   bus: Bus;
   directory: Directory;
+  courier: Courier;
+  settings: () => Settings;
   caller: Caller;
   /** The id of this call. Give it to the one commit that must not happen twice. */
   request: string;

@@ -5,8 +5,9 @@ import { parseInput } from '../operation';
 import { findAgent, isKnownName, nameOfSession } from './agents';
 import type { Bus } from './bus';
 import type { Caller, CallerEvent, Introduction } from './caller';
+import { activeClaims } from './claims';
 import { inventName } from './inventName';
-import { HUMAN } from './names';
+import { HUMAN, POSTMASTER } from './names';
 import { agentName } from './nameSchemas';
 
 /** Who is connected, which names each connection holds, and so who may act as whom. */
@@ -27,6 +28,7 @@ export class Directory {
       this.holders.set(name, caller);
     }
     if (names.length > 0) this.announce(caller);
+    else if (caller.role === 'agent') this.changed.fire();
     return caller;
   }
 
@@ -34,6 +36,12 @@ export class Directory {
     const names = this.namesOf(caller);
     this.forget(caller);
     if (names.length > 0) this.bus.commit('seen', { names });
+    const hasClaims = activeClaims(this.bus.sql).some(({ agent }) => names.includes(agent));
+    if (hasClaims) this.bus.commit('lapse', { agents: names });
+  }
+
+  agents(): Caller[] {
+    return [...this.callers].filter(({ role }) => role === 'agent');
   }
 
   holderOf(name: string): Caller | undefined {
@@ -53,7 +61,8 @@ export class Directory {
     const { sql } = this.bus;
     const session = sessionOf(caller);
     const chosenName = chosenNameOf(caller);
-    const isFree = (name: string | undefined) => name !== undefined && name !== HUMAN && !this.holders.has(name);
+    const isFree = (name: string | undefined) =>
+      name !== undefined && ![HUMAN, POSTMASTER].includes(name) && !this.holders.has(name);
     const name =
       caller.name ??
       [chosenName, nameOfSession(sql, session)].find(isFree) ??
@@ -98,6 +107,7 @@ export class Directory {
       const message = `Only the editor and an interactive terminal act as "${HUMAN}".`;
       return new Refusal('name_reserved', message, 'Use a name of your own.');
     }
+    if (name === POSTMASTER) return new Refusal('name_reserved', `"${name}" is the bus's own name.`, 'Choose another.');
     const holder = this.holders.get(name);
     if (!holder || caller.role === 'person' || caller.role === 'script') return undefined;
     const own = this.connectionOf(caller);
@@ -117,9 +127,7 @@ export class Directory {
   /** The MCP connection that is `caller`, or whose session ran it. */
   connectionOf(caller: Caller): Caller | undefined {
     if (caller.role !== 'agentShell') return caller.role === 'agent' ? caller : undefined;
-    return [...this.callers].find(
-      ({ role, sessions }) => role === 'agent' && sessions.some((id) => caller.sessions.includes(id)),
-    );
+    return this.agents().find(({ sessions }) => sessions.some((id) => caller.sessions.includes(id)));
   }
 
   private hold(caller: Caller, name: string, asOwn: boolean): void {

@@ -1,12 +1,17 @@
 import { closest, distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 import { alsoAsString, commaList } from '../operation';
-import { isKnownName } from './agents';
+import { findAgent, isKnownName } from './agents';
 import { busOperation, type BusContext } from './context';
-import { countMail, mailOf, toMessage, type MessageRow } from './messages';
+import { LONGEST_WAIT_SECONDS, MOST_BODY_CHARS } from './limits';
+import { countMail, mailOf, mailSince, toMessage, type MessageRow } from './messages';
 import { EVERYONE, HUMAN } from './names';
 import { agentName, recipientName } from './nameSchemas';
 import { roster } from './roster';
+import { untilMet } from './waiting';
+
+/** Looking in the inbox counts as a heartbeat, but is not worth a write each time. */
+const SEEN_PRECISION_MS = 60_000;
 
 export const messageId = z.string().trim().min(1);
 
@@ -17,7 +22,7 @@ export const messageOperations = {
       body: z
         .string()
         .min(1)
-        .max(20_000)
+        .max(MOST_BODY_CHARS)
         .refine((body) => body === '' || /\S/.test(body), 'must not be blank'),
       subject: z.string().max(200).optional(),
       replyTo: z.string().trim().optional(),
@@ -45,15 +50,16 @@ export const messageOperations = {
       unreadOnly: z.boolean().default(true),
       limit: z.int().min(1).max(200).default(50),
       wait: z.boolean().default(false),
-      timeoutSeconds: z.number().min(1).max(600).default(120),
+      timeoutSeconds: z.number().min(1).max(LONGEST_WAIT_SECONDS).default(120),
     }),
     async run(context, { unreadOnly, limit, wait, timeoutSeconds, ...input }) {
-      const { bus, directory, caller } = context;
-      const agent = input.agent ?? directory.defaultName(caller);
-      // Anyone may look into another's inbox, as a search would. Only an agent that asks for the person's is stopped.
-      if (agent === HUMAN && caller.role !== 'script') directory.actAs(caller, agent);
+      const { bus, directory } = context;
+      const agent = readerFor(context, input.agent);
+      const lastSeen = findAgent(bus.sql, agent)?.last_seen ?? Infinity;
+      if (!directory.holderOf(agent) && bus.now() - lastSeen > SEEN_PRECISION_MS)
+        bus.commit('seen', { names: [agent] });
       const hasMail = () => countMail(bus.sql, agent, 'unread') > 0;
-      if (wait) await untilBusChanges(context, hasMail, timeoutSeconds * 1000);
+      if (wait) await untilMet(context, hasMail, timeoutSeconds * 1000);
       const { messages, remaining } = mailOf(bus.sql, agent, unreadOnly ? 'unread' : 'all', limit);
       return { agent, count: messages.length, messages, remaining, waitTimedOut: wait ? !hasMail() : undefined };
     },
@@ -61,10 +67,26 @@ export const messageOperations = {
 
   /** The client says this once it has passed the messages on, so that a reply that never arrived delivers nothing. */
   confirmDelivery: busOperation({
-    input: z.object({ agent: agentName, ids: z.array(messageId) }),
-    run({ bus, directory, caller }, { agent, ids }) {
-      const isBystander = directory.objection(caller, agent) ?? (caller.role !== 'agent' && directory.holderOf(agent));
-      if (!isBystander) bus.commit('deliver', { agent, ids });
+    input: z.object({ agent: agentName, ids: z.array(messageId), woke: z.boolean().optional() }),
+    run({ bus, directory, caller, request }, { agent, ids, woke }) {
+      const isOnlooker = (caller.role === 'person' || caller.role === 'script') && directory.holderOf(agent) && !woke;
+      if (!isOnlooker && !directory.objection(caller, agent))
+        bus.commit('deliver', { agent, ids, woke }, woke ? request : undefined);
+    },
+  }),
+
+  /** Waits for mail that is newer than `after`. With none given, it only says where the newest is. */
+  newMail: busOperation({
+    input: z.object({ agent: agentName.optional(), after: z.int().optional() }),
+    async run(context, { after, ...input }) {
+      const { sql } = context.bus;
+      const agent = readerFor(context, input.agent);
+      const newest = () =>
+        sql.get<{ seq: number }>(`SELECT seq FROM sqlite_sequence WHERE name = 'messages'`)?.seq ?? 0;
+      if (after === undefined) return { agent, messages: [], cursor: newest() };
+      const arrived = () => mailSince(sql, agent, after);
+      await untilMet(context, () => arrived().length > 0, LONGEST_WAIT_SECONDS * 1000);
+      return { agent, messages: arrived(), cursor: newest() };
     },
   }),
 
@@ -94,21 +116,9 @@ export const messageOperations = {
   }),
 };
 
-/** Resolves when `isMet` holds, the time is up or the caller has gone. */
-export function untilBusChanges({ bus, signal }: BusContext, isMet: () => boolean, timeoutMs: number): Promise<void> {
-  return new Promise((resolve) => {
-    const finish = () => {
-      clearTimeout(timer);
-      listener.dispose();
-      resolve();
-    };
-    const timer = setTimeout(finish, timeoutMs);
-    const listener = bus.changed.on(() => {
-      if (isMet()) finish();
-    });
-    signal().addEventListener('abort', finish);
-    if (signal().aborted || isMet()) finish();
-  });
+/** Anyone may look into another's inbox, as a search would. Only an agent that asks for the person's is stopped. */
+function readerFor({ directory, caller }: BusContext, name = directory.defaultName(caller)): string {
+  return name === HUMAN && caller.role !== 'script' ? directory.actAs(caller, name) : name;
 }
 
 function warningAbout(context: BusContext, from: string, to: string): string | undefined {

@@ -3,6 +3,7 @@ import type { Step } from '../storage/recordStore';
 import { currentName, markSeen } from './agents';
 import { findMessage, type MessageContent, type MessageRow, type Stage } from './messages';
 import { EVERYONE } from './names';
+import { WAKE_WINDOW_MS } from './waking';
 
 export interface Draft extends MessageContent {
   from: string;
@@ -21,7 +22,8 @@ export function addMessage(step: Step, { from, to: given, replyTo, project, ...c
   const { sql, at } = step;
   const parent = replyTo === undefined ? undefined : requireMessage(step, replyTo, 'replyTo');
   const to = currentName(sql, given);
-  const id = step.newId('m');
+  let id = step.newId('m');
+  while (findMessage(sql, id)) id = step.newId('m'); // An imported message may have it.
   // No inbox shows its owner's own mail.
   const stage: Stage = to === EVERYONE ? 'broadcast' : to === from ? 'read' : 'sent';
   sql.run(
@@ -54,7 +56,13 @@ export const messageRules = {
     return sent;
   },
 
-  deliver: (step: Step, { agent, ids }: { agent: string; ids: string[] }) => advance(step, agent, ids, 'delivered'),
+  /** With `woke`, the delivery made the agent take a turn. */
+  deliver(step: Step, { agent, ids, woke }: { agent: string; ids: string[]; woke?: boolean }): void {
+    advance(step, agent, ids, 'delivered');
+    if (!woke) return;
+    step.sql.run('DELETE FROM wakes WHERE at <= ?', step.at - WAKE_WINDOW_MS);
+    step.sql.run('INSERT INTO wakes VALUES (?, ?)', agent, step.at);
+  },
 
   ack(step: Step, { agent, ids }: { agent: string; ids: string[] }) {
     markSeen(step, agent);

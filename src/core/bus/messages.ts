@@ -83,6 +83,20 @@ export function mailOf(sql: Sql, reader: string, selection: Selection, limit: nu
   return { messages, remaining: rows.length < limit ? 0 : countMail(sql, reader, selection) - messages.length };
 }
 
+/** A reader's messages after number `after`, read or not. */
+export function mailSince(sql: Sql, reader: string, after: number): Message[] {
+  const broadcasts = broadcastsFor(sql, reader, 'all');
+  const rows = [
+    ...sql.all<MessageRow>(
+      `SELECT * FROM messages NOT INDEXED WHERE n > ?1 AND recipient = ?2 AND sender != ?2`,
+      after,
+      reader,
+    ),
+    ...(broadcasts ? sql.all<MessageRow>(`SELECT * ${broadcasts.from} AND n > ?4`, ...broadcasts.values, after) : []),
+  ];
+  return rows.sort((a, b) => a.n - b.n).map((row) => toMessage(sql, row));
+}
+
 export function countMail(sql: Sql, reader: string, selection: Selection): number {
   const counts = sql.all<{ stage: Stage; count: number }>(
     'SELECT stage, count FROM stage_counts WHERE recipient = ?',

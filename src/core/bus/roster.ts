@@ -1,7 +1,9 @@
 import type { AgentRow } from './agents';
 import type { Activity } from './caller';
+import { activeClaims } from './claims';
 import type { BusContext } from './context';
 import { countMail } from './messages';
+import { isUnderWakeCap, recentWakes } from './waking';
 
 export interface Agent {
   name: string;
@@ -14,6 +16,9 @@ export interface Agent {
   project?: string;
   branch?: string;
   unreadCount: number;
+  claims: string[];
+  /** Its mail has cost it as many turns as the setting allows, so more will wait. */
+  wakeCapReached: boolean;
 }
 
 const ACTIVE_MS = 10 * 60_000;
@@ -21,7 +26,7 @@ const ACTIVE_MS = 10 * 60_000;
 const WORKING_MS = 60_000;
 
 /** Latest seen first. An agent that joined by itself is listed only while it is connected. */
-export function roster(context: Pick<BusContext, 'bus' | 'directory'>): Agent[] {
+export function roster(context: BusContext): Agent[] {
   const rows = context.bus.sql.all<AgentRow>(
     'SELECT * FROM agents WHERE named OR name IN (SELECT value FROM json_each(?))',
     JSON.stringify(context.directory.heldNames()),
@@ -29,9 +34,10 @@ export function roster(context: Pick<BusContext, 'bus' | 'directory'>): Agent[] 
   return rows.map((row) => describeAgent(context, row)).sort((a, b) => b.lastSeen.localeCompare(a.lastSeen));
 }
 
-export function describeAgent({ bus, directory }: Pick<BusContext, 'bus' | 'directory'>, row: AgentRow): Agent {
+export function describeAgent({ bus, directory, settings }: BusContext, row: AgentRow): Agent {
   const holder = directory.holderOf(row.name);
   const lastSeen = Math.max(row.last_seen, holder?.lastActiveAt ?? 0);
+  const wakes = recentWakes(bus.sql, row.name, bus.now());
   const quietMs = bus.now() - lastSeen;
   return {
     name: row.name,
@@ -43,5 +49,7 @@ export function describeAgent({ bus, directory }: Pick<BusContext, 'bus' | 'dire
     project: row.project,
     branch: holder?.place?.branch ?? row.branch,
     unreadCount: countMail(bus.sql, row.name, 'unread'),
+    claims: activeClaims(bus.sql).flatMap(({ agent, pattern }) => (agent === row.name ? [pattern] : [])),
+    wakeCapReached: wakes.length > 0 && !isUnderWakeCap(wakes, bus.now(), settings().wakesPerHour),
   };
 }

@@ -38,6 +38,20 @@ const TABLES = `
     PRIMARY KEY (message, agent)
   ) WITHOUT ROWID;
 
+  CREATE TABLE IF NOT EXISTS wakes (agent TEXT NOT NULL, at INTEGER NOT NULL);
+
+  CREATE TABLE IF NOT EXISTS claims (
+    agent TEXT NOT NULL,
+    project TEXT NOT NULL,
+    worktree TEXT NOT NULL,
+    pattern TEXT NOT NULL,
+    note TEXT,
+    at INTEGER NOT NULL,
+    lapsed INTEGER NOT NULL DEFAULT 0, -- kept until its holder has been told
+    PRIMARY KEY (agent, project, pattern)
+  ) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS imports (source TEXT PRIMARY KEY, report TEXT NOT NULL);
+
   -- Kept by triggers, so that saying how many remain does not get slower as they grow.
   CREATE TABLE IF NOT EXISTS stage_counts (
     recipient TEXT NOT NULL, stage TEXT NOT NULL, count INTEGER NOT NULL, PRIMARY KEY (recipient, stage)

@@ -1,4 +1,5 @@
 import { formatNumber } from '../wording';
+import { estimateTokens } from './tokens';
 
 /** Where tokens are saved (above zero) or spent (below). */
 export const TOKEN_SOURCES = {
@@ -56,3 +57,5 @@ export function describeTally(tally: Tally): string {
 
 export const localDay = (date: Date): string =>
   new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+
+export const tallyInjected = (text: string): Tally => ({ 'tokens.injected': -estimateTokens(text) });

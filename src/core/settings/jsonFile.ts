@@ -8,10 +8,10 @@ export const isJsonObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** A missing file is empty. */
-export function readJsonFile(path: string): { text: string; value: JsonObject; problem?: string } {
+export function readJsonFile(path: string): { text: string; value: JsonObject; cause: string; problem?: string } {
   const text = unlessMissing(() => readFileSync(path, 'utf8')) ?? '';
   const { value, cause } = parseJsonText(text);
-  return { text, value, problem: cause ? `${path} is not valid JSON: ${cause}.` : undefined };
+  return { text, value, cause, problem: cause ? `${path} is not valid JSON: ${cause}.` : undefined };
 }
 
 /** Settings as people save them: with comments, trailing commas, a BOM or nothing at all. */

@@ -38,6 +38,14 @@ export const SETTINGS = {
     z.array(z.enum(['files', 'project', 'bus'])).default(['files', 'project', 'bus']),
     'The groups of tools that agents are offered. Each tool costs tokens. Applies to new sessions.',
   ),
+  wakesPerHour: setting(
+    z.int().min(0).default(30),
+    'How often in an hour mail may make one agent take a turn, by continuing or waking it. 0 turns both off.',
+  ),
+  askBeforeCollisions: setting(
+    z.boolean().default(false),
+    'Have Claude Code ask you before it changes a file that another agent has claimed or has just changed.',
+  ),
   extraFolders: setting(
     z.array(z.string().regex(/^([\\/~]|[a-z]:)/i, 'must be an absolute path')).default([]),
     "Absolute paths of folders that the tools may reach besides the client's roots.",

@@ -17,7 +17,7 @@ export function liveView(
   const changed = editor.own(new vscode.EventEmitter<undefined>());
   const treeDataProvider: vscode.TreeDataProvider<Row> = {
     onDidChangeTreeData: changed.event,
-    getTreeItem: (row) => row,
+    getTreeItem: (row) => Object.assign(new vscode.TreeItem(''), row),
     getChildren: (row) => (row ? row.children?.() : rows),
   };
   editor.trees.set(id, treeDataProvider);

@@ -47,4 +47,7 @@ export const deliveredCalls = (calls: unknown): DeliveredCall[] =>
 export interface HookOutput {
   updatedToolOutput?: unknown;
   additionalContext?: string;
+  /** Never "allow": we approve nothing. */
+  permissionDecision?: 'ask';
+  permissionDecisionReason?: string;
 }

@@ -1,7 +1,10 @@
 import { describeError } from '../../core/errors';
+import { tallyInjected } from '../../core/savings/tally';
 import type { Endpoint } from '../endpoint';
 import { log } from '../log';
+import { askBeforeCollision, reportEdit, warnOfCollisions } from './collisions';
 import { confirmBatch, forgetConversation, identifyCall, shortenRead } from './heldLines';
+import { continueForMail, deliverMail, endSubagent, followClear, nowIdle, nowWaiting, nowWorking } from './mail';
 import { payloadSchema, type HookOutput, type HookPayload } from './payload';
 
 /** A handler is synchronous, so that it cannot wait for the hub. */
@@ -11,16 +14,21 @@ type Handler = (endpoint: Endpoint, payload: HookPayload) => HookOutput | undefi
 const noteConversation: Handler = ({ conversations }, payload) => void conversations.thread(payload);
 
 export const HANDLERS: Record<string, Handler[]> = {
-  UserPromptSubmit: [noteConversation],
+  UserPromptSubmit: [noteConversation, nowWorking],
   SubagentStart: [noteConversation],
-  PreToolUse: [identifyCall],
-  PostToolUse: [shortenRead],
-  PostToolBatch: [confirmBatch],
+  PreToolUse: [identifyCall, askBeforeCollision],
+  PermissionRequest: [nowWaiting],
+  PostToolUse: [shortenRead, reportEdit],
+  PostToolBatch: [confirmBatch, nowWorking, warnOfCollisions, deliverMail],
+  Stop: [continueForMail],
+  StopFailure: [nowIdle],
+  // No Stop follows an interrupt, but this does.
+  Notification: [nowIdle],
   // Any one of these would do for a compaction. There are three so that one hook that is lost does no harm.
   PreCompact: [forgetConversation],
-  SessionStart: [forgetConversation],
+  SessionStart: [forgetConversation, followClear],
   PostCompact: [forgetConversation],
-  SubagentStop: [forgetConversation],
+  SubagentStop: [forgetConversation, endSubagent],
 };
 
 /** Answers one of Claude Code's hooks. The answer is empty or JSON; on any failure of ours it is empty. */
@@ -32,6 +40,7 @@ export function runHook(endpoint: Endpoint, given: unknown): string {
     const outputs = handlers?.flatMap((handler) => handler(endpoint, payload) ?? []) ?? [];
     if (outputs.length === 0) return '';
     const additionalContext = outputs.flatMap((output) => output.additionalContext ?? []).join('\n') || undefined;
+    if (additionalContext) endpoint.reporter.count(() => tallyInjected(additionalContext));
     const merged = outputs.reduce((all, output) => ({ ...all, ...output }));
     return JSON.stringify({ hookSpecificOutput: { hookEventName: payload.event, ...merged, additionalContext } });
   } catch (error) {

@@ -18,7 +18,7 @@ const oracleRead = defineTool({
   input: z.object({ path, full: z.boolean().default(false) }),
   effect: 'reads',
   long: true,
-  async run({ files, origin, reporter, settings }, input) {
+  async run({ files, origin, reporter, settings, touch }, input) {
     const { access, reader } = await files();
     const place = access.locate(input.path);
     const { text } = reader.current(place, MOST_CACHED_FILE_BYTES);
@@ -34,6 +34,7 @@ const oracleRead = defineTool({
         : answer.kind === 'diff' && `Changed since last read:\n${answer.diff}full=true resends.`;
     const isHit =
       short !== false && short.length <= budget && (answer.kind === 'unchanged' || short.length < text.length);
+    touch(place, 'read');
     reporter.noteRead(place, isHit);
 
     if (isHit) {

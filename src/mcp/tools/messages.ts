@@ -1,60 +1,94 @@
-import { agentOperations } from '../../core/bus/agentOperations';
+import { historyOperations } from '../../core/bus/historyOperations';
 import { messageOperations } from '../../core/bus/messageOperations';
-import { renderAcked, renderAgents, renderInbox, renderSent } from '../../core/bus/render';
-import { defineTool } from '../tool';
+import type { Message } from '../../core/bus/messages';
+import {
+  fitMessages,
+  renderAcked,
+  renderHistory,
+  renderInbox,
+  renderMessages,
+  renderSent,
+} from '../../core/bus/render';
+import { contentBudget, defineTool, type ToolCall } from '../tool';
+import { busTool } from './busTool';
 
-const register = defineTool({
-  name: 'oracle_msg_register',
-  group: 'bus',
-  description: 'Choose your name. Lists the agents and your unread mail.',
-  input: agentOperations.register.input.omit({ forSubagent: true }),
-  effect: 'changesBus',
-  async run({ hub, origin }, input) {
-    const data = await hub.call('register', { ...input, forSubagent: origin.subagent !== undefined });
-    const others = data.roster.filter(({ name }) => name !== input.name);
-    const inbox = { agent: input.name, messages: data.unread, remaining: data.unreadCount - data.unread.length };
-    return {
-      text: `You are ${input.name}.\n${others.length ? `${renderAgents(others)}\n` : ''}${renderInbox(inbox)}`,
-      data,
-    };
-  },
-});
+/** Cuts an inbox to what one reply can carry, and counts that much as delivered. */
+export function handOver<Inbox extends { agent: string; messages: Message[]; remaining: number }>(
+  call: ToolCall,
+  inbox: Inbox,
+): Inbox {
+  const messages = fitMessages(inbox.messages, contentBudget(call.settings()));
+  if (!call.signal.aborted) call.mailbox.delivered(inbox.agent, messages);
+  return {
+    ...inbox,
+    messages,
+    count: messages.length,
+    remaining: inbox.remaining + inbox.messages.length - messages.length,
+  };
+}
 
-const send = defineTool({
-  name: 'oracle_msg_send',
-  group: 'bus',
-  description: 'Send mail to an agent, "human" or "*" (all).',
-  input: messageOperations.send.input.omit({ ack: true }),
-  effect: 'changesBus',
-  async run({ hub }, input) {
-    const data = await hub.call('send', input);
-    return { text: renderSent(data), data };
-  },
-});
+export const messageTools = [
+  busTool({
+    name: 'oracle_msg_send',
+    description: 'Send mail to an agent, "human" or "*" (all).',
+    details: 'Mail to an unknown name is kept, with a warning. An unknown `replyTo` is an error.',
+    operation: 'send',
+    input: messageOperations.send.input.omit({ ack: true }),
+    actor: 'from',
+    render: renderSent,
+  }),
 
-const inbox = defineTool({
-  name: 'oracle_msg_inbox',
-  group: 'bus',
-  description: 'Your mail, oldest first. wait=true blocks until there is some. Does not acknowledge.',
-  input: messageOperations.inbox.input,
-  effect: 'reads',
-  long: true,
-  async run({ hub, signal }, input) {
-    const data = await hub.call('inbox', input, { signal, waitMs: input.wait ? input.timeoutSeconds * 1000 : 0 });
-    return { text: renderInbox(data), data };
-  },
-});
+  defineTool({
+    name: 'oracle_msg_inbox',
+    group: 'bus',
+    description: 'Your mail, oldest first. wait=true blocks until there is some. Does not acknowledge.',
+    input: messageOperations.inbox.input,
+    effect: 'reads',
+    long: true,
+    async run(call, input) {
+      const agent = input.agent ?? call.identity.nameOf(call.origin.subagent);
+      const options = { signal: call.signal, waitMs: input.wait ? input.timeoutSeconds * 1000 : 0 };
+      const data = handOver(call, await call.hub.call('inbox', { ...input, agent }, options));
+      return { text: renderInbox(data), data };
+    },
+  }),
 
-const ack = defineTool({
-  name: 'oracle_msg_ack',
-  group: 'bus',
-  description: 'Mark messages as handled.',
-  input: messageOperations.ack.input,
-  effect: 'changesBus',
-  async run({ hub }, input) {
-    const data = await hub.call('ack', input);
-    return { text: renderAcked(data), data };
-  },
-});
+  busTool({
+    name: 'oracle_msg_ack',
+    description: 'Mark messages as handled.',
+    details: 'Unknown and repeated ids are passed over.',
+    operation: 'ack',
+    input: messageOperations.ack.input,
+    actor: 'agent',
+    render: renderAcked,
+  }),
 
-export const messageTools = [register, send, inbox, ack];
+  busTool({
+    name: 'oracle_msg_search',
+    description: "Search everyone's past mail. since/until: ISO date or an age like 2h.",
+    details: '`query` is a substring of the subject or body, in any case. It marks nothing.',
+    operation: 'searchMessages',
+    input: historyOperations.searchMessages.input,
+    effect: 'reads',
+    render: renderHistory,
+  }),
+
+  defineTool({
+    name: 'oracle_msg_thread',
+    group: 'bus',
+    description: 'The whole thread of a message.',
+    input: historyOperations.thread.input,
+    effect: 'reads',
+    long: true,
+    async run({ hub, settings }, input) {
+      const all = (await hub.call('thread', input)).messages;
+      const messages = fitMessages(all, contentBudget(settings()));
+      const remaining = all.length - messages.length;
+      const note = remaining ? `\n${remaining} later messages did not fit; oracle msg thread shows all.` : '';
+      return {
+        text: (renderMessages(messages) || 'It was set aside.') + note,
+        data: { count: messages.length, messages, remaining },
+      };
+    },
+  }),
+];

@@ -46,6 +46,7 @@ export async function readAndCount(call: ToolCall, place: Place, request: ReadRe
   for (const conversation of call.origin.conversation ? [call.origin.conversation] : call.conversations.all()) {
     conversation.forgetUnlessCurrent(place.path, text);
   }
+  call.touch(place, 'read');
   call.reporter.noteRead(place, hit);
   call.reporter.count(() => {
     if (!hit)

@@ -1,0 +1,46 @@
+const quantile = (values, share) =>
+  values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
+
+export const summary = (times) => ({ median: quantile(times, 0.5), p95: quantile(times, 0.95) });
+
+export async function time(action) {
+  const start = performance.now();
+  await action();
+  return performance.now() - start;
+}
+
+/**
+ * Runs the contenders in turn, call by call, so that a change in the machine's load hits all alike.
+ * A contender is a function of the round, or `{before, run}` where only `run` is timed.
+ */
+export async function takeTurns(rounds, contenders, { warmUp = Math.min(20, rounds) } = {}) {
+  const entries = Object.entries(contenders).map(([name, contender]) => ({
+    name,
+    ...(contender.run ? contender : { run: contender }),
+    times: [],
+  }));
+  for (let round = 0; round < warmUp + rounds; round++) {
+    for (const { before, run, times } of round % 2 ? entries.toReversed() : entries) {
+      const prepared = await before?.(round);
+      const taken = await time(() => run(round, prepared));
+      if (round >= warmUp) times.push(taken);
+    }
+  }
+  return Object.fromEntries(entries.map(({ name, times }) => [name, summary(times)]));
+}
+
+const figure = (value) =>
+  value >= 100 ? Math.round(value).toLocaleString('en') : value.toPrecision(value >= 10 ? 3 : 2);
+const cell = ({ median, p95 }, unit) => `${figure(median)}${p95 === undefined ? '' : ` (${figure(p95)})`} ${unit}`;
+
+export const TABLE_HEAD =
+  '| Measure | Ours | Against | Its figure | Ratio | Target |\n| --- | --: | --- | --: | --: | --: |';
+
+/** Prints one row of the table in docs/performance.md. */
+export function report(measure, ours, against, theirs, target, unit = 'ms') {
+  const ratio = ours.median / theirs.median;
+  const goal = target === undefined ? '' : `${target}${ratio > target ? ', missed' : ''}`;
+  console.log(
+    `| ${measure} | ${cell(ours, unit)} | ${against} | ${cell(theirs, unit)} | ${ratio.toFixed(2)} | ${goal} |`,
+  );
+}

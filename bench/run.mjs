@@ -1,0 +1,25 @@
+// `npm run bench [part…]`: prints the table of docs/performance.md.
+import { cpus } from 'node:os';
+import '../esbuild.mjs';
+import { Sandbox } from '../scripts/sandbox.mjs';
+import { measureMail } from './mail.mjs';
+import { TABLE_HEAD } from './measure.mjs';
+
+const PARTS = { mail: measureMail };
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+const unknown = chosen.filter((name) => !Object.hasOwn(PARTS, name));
+if (unknown.length > 0) throw new Error(`No such part: ${unknown}. The parts are ${Object.keys(PARTS).join(', ')}.`);
+
+console.log(
+  `Node ${process.version}, ${process.platform}, ${cpus().length} cores of ${cpus()[0].model}. Median (95th percentile).\n`,
+);
+console.log(TABLE_HEAD);
+for (const name of chosen) {
+  const boxes = [];
+  try {
+    await PARTS[name]((env) => boxes[boxes.push(new Sandbox(env)) - 1]);
+  } finally {
+    for (const box of boxes) await box.close();
+  }
+}

@@ -1,0 +1,86 @@
+import type { Command } from 'commander';
+import { ageOf, renderAgents, renderHistory, renderMessage, renderMessages } from '../core/bus/render';
+import { count } from '../core/wording';
+import type { InputOf, ResultOf } from '../hub/protocol';
+import { withHub } from './connect';
+import { asNumber } from './program';
+import { print, show, type JsonOption } from './terminal';
+
+const DATES = 'an ISO time, a day (UTC) or an age such as 2h';
+
+export function addHistoryCommands(msg: Command): void {
+  msg
+    .command('status <id>')
+    .description('Show a message, and who has got it and who has acknowledged it')
+    .option('--json', 'print JSON')
+    .action(async (id: string, options: JsonOption) => {
+      const status = await withHub((hub) => hub.call('messageStatus', { id }));
+      show(options, status, () => `${renderMessage(status)}\n${describeFate(status)}`);
+    });
+
+  msg
+    .command('search [query]')
+    .description("Search everyone's messages, newest first")
+    .option('-q, --query <text>', 'the same as the argument')
+    .option('-f, --from <name>', 'the sender')
+    .option('-t, --to <name>', 'the recipient')
+    .option('--since <date>', DATES)
+    .option('--until <date>', DATES)
+    .option('--limit <count>', 'the most to show', asNumber, 20)
+    .option('--json', 'print a JSON array')
+    .action(async (query: string | undefined, { json, ...filters }: InputOf<'searchMessages'> & JsonOption) => {
+      const found = await withHub((hub) => hub.call('searchMessages', { query, ...filters }));
+      show({ json }, found.messages, () => renderHistory(found));
+    });
+
+  msg
+    .command('thread <id>')
+    .description('Show the whole thread of a message')
+    .option('--json', 'print a JSON array')
+    .action(async (id: string, options: JsonOption) => {
+      const { messages } = await withHub((hub) => hub.call('thread', { id }));
+      show(options, messages, () => renderMessages(messages));
+    });
+
+  msg
+    .command('agents')
+    .description('List the agents, latest seen first')
+    .option('--json', 'print a JSON array')
+    .action(async (options: JsonOption) => {
+      const { agents } = await withHub((hub) => hub.call('agents', {}));
+      show(options, agents, () => renderAgents(agents));
+    });
+
+  msg
+    .command('dead [ids...]')
+    .description('List the mail that was set aside: unread for 7 days, to a name that is unknown or gone')
+    .option('--purge', 'delete it, or only the given ids')
+    .option('--limit <count>', 'the most to show', asNumber, 200)
+    .option('--json', 'print JSON')
+    .action(async (ids: string[], options: { purge?: boolean; limit: number } & JsonOption) => {
+      if (options.purge) {
+        const result = await withHub((hub) => hub.call('purgeDead', { ids: ids.length > 0 ? ids : undefined }));
+        return show(options, result, () => `Deleted ${count(result.purged, 'dead letter')}.`);
+      }
+      const { messages, total } = await withHub((hub) => hub.call('deadLetters', { limit: options.limit }));
+      show(options, messages, () => `${renderMessages(messages, 300)}\n${count(total, 'dead letter')}.`.trim());
+    });
+
+  msg
+    .command('prune')
+    .description('Delete every message from before a date, read or not')
+    .requiredOption('--before <date>', DATES)
+    .option('--dry-run', 'only count them')
+    .action(async (options: { before: string; dryRun?: boolean }) => {
+      const { pruned, before } = await withHub((hub) => hub.call('prune', options));
+      print(`${options.dryRun ? 'Would delete' : 'Deleted'} ${count(pruned, 'message')} from before ${before}.`);
+    });
+}
+
+function describeFate({ receipts, deadLettered }: ResultOf<'messageStatus'>): string {
+  const lines = receipts.map(
+    ({ agent, deliveredAt = '', readAt }) =>
+      `${agent}: delivered ${ageOf(deliveredAt)}, ${readAt ? `acknowledged ${ageOf(readAt)}` : 'not acknowledged'}`,
+  );
+  return [...lines, ...(deadLettered ? ['Set aside as a dead letter.'] : [])].join('\n') || 'Not delivered yet.';
+}

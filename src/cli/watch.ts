@@ -1,0 +1,78 @@
+import type { Command } from 'commander';
+import { LONGEST_WAIT_SECONDS } from '../core/bus/limits';
+import type { Message } from '../core/bus/messages';
+import { EVERYONE } from '../core/bus/names';
+import { renderMessage } from '../core/bus/render';
+import { Refusal } from '../core/errors';
+import { withHub } from './connect';
+import { print, warn, type JsonOption } from './terminal';
+
+/** All that is ever typed into a pane. A message's own text would be taken for the user's. */
+const NUDGE = 'You have new mail on Agent Oracle. Read it with oracle_msg_inbox.';
+/** An Enter that comes along with the text is taken by some clients for part of a paste. */
+const ENTER_DELAY_MS = 150;
+
+interface WatchOptions extends JsonOption {
+  agent?: string;
+  exec?: string;
+  tmux?: string;
+  dryRun?: boolean;
+}
+
+export function addWatchCommand(msg: Command): void {
+  msg
+    .command('watch')
+    .description('Report each message that arrives from now on')
+    .option('-a, --agent <name>', 'whose mail (default: yours)')
+    .option('--exec <command>', 'run this in a shell for each, with ORACLE_MSG_ID, _FROM, _TO, _SUBJECT and _BODY set')
+    .option('--tmux <pane>', 'type a fixed nudge into this tmux pane for direct mail')
+    .option('--dry-run', 'say what would be run or typed, and do neither')
+    .option('--json', 'print one JSON object a line')
+    .action((options: WatchOptions) =>
+      withHub(async (hub) => {
+        if (options.tmux) await tmux('has-session', '-t', options.tmux);
+        let { agent, cursor } = await hub.call('newMail', { agent: options.agent });
+        warn(`Watching the mail of ${agent}.`);
+        for (;;) {
+          const mail = await hub.call('newMail', { agent, after: cursor }, { waitMs: LONGEST_WAIT_SECONDS * 1000 });
+          ({ agent, cursor } = mail);
+          await report(mail.messages, options);
+        }
+      }),
+    );
+}
+
+async function report(messages: Message[], { json, exec, tmux: pane, dryRun }: WatchOptions): Promise<void> {
+  for (const message of messages) {
+    print(json ? JSON.stringify(message) : renderMessage(message));
+    if (exec && dryRun) warn(`Would run: ${exec}`);
+    else if (exec) await runFor(message, exec);
+  }
+  if (!pane || messages.every(({ to }) => to === EVERYONE)) return;
+  if (dryRun) return warn(`Would type into ${pane}: ${NUDGE}`);
+  await tmux('send-keys', '-t', pane, '-l', NUDGE);
+  await new Promise((resolve) => setTimeout(resolve, ENTER_DELAY_MS));
+  await tmux('send-keys', '-t', pane, 'Enter');
+}
+
+async function runFor({ id, from, to, subject = '', body }: Message, command: string): Promise<void> {
+  const { spawn } = await import('node:child_process');
+  // A variable cannot hold a NUL.
+  const fields = Object.entries({ ID: id, FROM: from, TO: to, SUBJECT: subject, BODY: body });
+  const variables = Object.fromEntries(
+    fields.map(([name, value]) => [`ORACLE_MSG_${name}`, value.replaceAll('\0', '\uFFFD')]),
+  );
+  const child = spawn(command, {
+    shell: true,
+    stdio: ['ignore', 'inherit', 'inherit'],
+    env: { ...process.env, ...variables },
+  });
+  const outcome = await new Promise((resolve) => child.on('error', resolve).on('close', resolve));
+  if (outcome !== 0) warn(`The command failed for ${id} (${String(outcome)}).`);
+}
+
+async function tmux(...args: string[]): Promise<void> {
+  const { spawnSync } = await import('node:child_process');
+  const { error, status, stderr } = spawnSync('tmux', args, { encoding: 'utf8' });
+  if (error ?? status !== 0) throw new Refusal('tmux', `--tmux: ${error ? 'tmux could not be run' : stderr.trim()}.`);
+}

@@ -1,0 +1,59 @@
+import { formatAge, oneLine } from '../wording';
+import { covers, inWorktree } from './claimPatterns';
+import type { Claim } from './claims';
+
+/** Another agent's change counts as a collision for this long. */
+export const RECENT_EDIT_MS = 5 * 60_000;
+
+export interface RecentEdit {
+  agent: string;
+  /** A real path, which also ties it to one worktree. */
+  path: string;
+  at: number;
+}
+
+export interface Collision {
+  /** The same for as long as it is the same collision. */
+  key: string;
+  text: string;
+  /** Whether the very same file is at stake, and not its twin in another worktree. */
+  isHere: boolean;
+}
+
+export interface Surroundings {
+  worktree: string;
+  /** Those of the project. */
+  claims: Claim[];
+  /** Those of other connections. */
+  edits: RecentEdit[];
+}
+
+/** What an agent that goes by `ownNames` should know before it works on `path`. */
+export function findCollisions(
+  { worktree, claims, edits }: Surroundings,
+  ownNames: string[],
+  path: string,
+  now: number,
+): Collision[] {
+  const name = inWorktree(worktree, path);
+  const claimed = claims
+    .filter(({ agent, pattern }) => name !== undefined && !ownNames.includes(agent) && covers(pattern, name))
+    .map((claim) => {
+      const isHere = claim.worktree === worktree;
+      const where = `${claim.pattern === name ? '' : ` (as ${claim.pattern})`}${isHere ? '' : ' in another worktree'}`;
+      const why = claim.note ? `, whose note is ${JSON.stringify(oneLine(claim.note))}` : '';
+      return {
+        key: `claim ${claim.agent} ${claim.pattern} ${claim.note ?? ''}`,
+        text: `${name ?? path} is claimed${where} by peer agent ${claim.agent}${why}.`,
+        isHere,
+      };
+    });
+  const edited = edits
+    .filter((edit) => edit.path === path && now - edit.at < RECENT_EDIT_MS)
+    .map(({ agent, at }) => ({
+      key: `edit ${agent} ${path}`,
+      text: `${name ?? path} was changed by peer agent ${agent} ${formatAge(now - at)} ago.`,
+      isHere: true,
+    }));
+  return [...claimed, ...edited];
+}

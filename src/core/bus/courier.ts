@@ -1,0 +1,70 @@
+import type { Bus } from './bus';
+import type { Caller } from './caller';
+import { activeClaims, lapsedClaims } from './claims';
+import { RECENT_EDIT_MS, type RecentEdit } from './collisions';
+import type { Directory } from './directory';
+import { mailOf } from './messages';
+import { EVERYONE } from './names';
+import { recentWakes, wakingMail } from './waking';
+
+/** No more than this is ever added to a conversation at once. */
+const MESSAGES_PUSHED = 5;
+const MOST_RECENT_EDITS = 1000;
+
+/** Keeps each agent's own process supplied with its undelivered mail and its neighbours' doings, so that no hook has to ask. */
+export class Courier {
+  private edits: (RecentEdit & { instance: string })[] = [];
+  private readonly supplied = new WeakMap<Caller, string>();
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly directory: Directory,
+  ) {
+    bus.changed.on(({ mail, claims }) => {
+      for (const name of mail.has(EVERYONE) ? directory.heldNames() : mail) this.pushMail(name);
+      if (claims) for (const agent of directory.agents()) this.pushClaims(agent);
+    });
+    directory.changed.on(() => {
+      for (const agent of directory.agents()) this.supply(agent);
+    });
+  }
+
+  noteEdits({ instance }: Caller, agent: string, paths: string[]): void {
+    const at = this.bus.now();
+    const kept = this.edits.filter(
+      (edit) => at - edit.at < RECENT_EDIT_MS && !(edit.agent === agent && paths.includes(edit.path)),
+    );
+    const edits = paths.map((path) => ({ agent, path, at, instance }));
+    this.edits = [...kept, ...edits].slice(-MOST_RECENT_EDITS);
+    for (const other of this.directory.agents()) if (other.instance !== instance) other.push({ type: 'edits', edits });
+  }
+
+  /** Sends everything to a connection that is new, has moved or has a new name. */
+  private supply(agent: Caller): void {
+    const names = this.directory.namesOf(agent);
+    const key = JSON.stringify([names, agent.place?.worktree]);
+    if (this.supplied.get(agent) === key) return;
+    this.supplied.set(agent, key);
+    for (const name of names) this.pushMail(name);
+    this.pushClaims(agent);
+    agent.push({ type: 'edits', edits: this.edits.filter(({ instance }) => instance !== agent.instance) });
+  }
+
+  private pushMail(name: string): void {
+    const { sql } = this.bus;
+    this.directory.holderOf(name)?.push({
+      type: 'mail',
+      name,
+      ...mailOf(sql, name, 'undelivered', MESSAGES_PUSHED),
+      waking: wakingMail(sql, name, MESSAGES_PUSHED),
+      wakes: recentWakes(sql, name, this.bus.now()),
+    });
+  }
+
+  private pushClaims(agent: Caller): void {
+    const { sql } = this.bus;
+    const claims = activeClaims(sql).filter(({ project }) => project === agent.place?.project);
+    const lapsed = Object.fromEntries(this.directory.namesOf(agent).map((name) => [name, lapsedClaims(sql, name)]));
+    agent.push({ type: 'claims', worktree: agent.place?.worktree ?? '', claims, lapsed });
+  }
+}

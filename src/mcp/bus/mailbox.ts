@@ -1,0 +1,52 @@
+import { LRUCache } from 'lru-cache';
+import type { MailEvent } from '../../core/bus/caller';
+import type { Message } from '../../core/bus/messages';
+import { renderArrival } from '../../core/bus/render';
+import { isUnderWakeCap } from '../../core/bus/waking';
+import type { Settings } from '../../core/settings/schema';
+import type { HubClient } from '../../hub/client';
+import { inBackground } from '../log';
+import type { Identity } from './identity';
+
+/** The undelivered mail that the hub has pushed here, for the hooks to hand over. */
+export class Mailbox {
+  private readonly waiting = new Map<string, MailEvent>();
+  /** What was handed over, since the hub may push it again before it hears so. */
+  private readonly handedOver = new LRUCache<string, true>({ max: 2000 });
+
+  constructor(
+    private readonly hub: HubClient,
+    private readonly identity: Identity,
+    private readonly settings: () => Settings,
+  ) {
+    hub.events.on((event) => {
+      if (event.type === 'mail') this.waiting.set(event.name, event);
+    });
+  }
+
+  /** New mail for a thread, as text to add to it. With `toWake`, only what is worth making it take a turn for. */
+  take(subagent: string | undefined, toWake = false): string | undefined {
+    for (const name of this.identity.namesReadBy(subagent)) {
+      const mail = this.waiting.get(name);
+      if (!mail || (toWake && !isUnderWakeCap(mail.wakes, Date.now(), this.settings().wakesPerHour))) continue;
+      const fresh = (toWake ? mail.waking : mail.messages).filter(
+        (message) => !this.handedOver.has(keyOf(name, message)),
+      );
+      if (fresh.length === 0) continue;
+      const { text, ids } = renderArrival(fresh, toWake ? 0 : mail.remaining);
+      if (toWake) mail.wakes.push(Date.now());
+      this.delivered(name, fresh.slice(0, ids.length), toWake);
+      return text;
+    }
+    return undefined;
+  }
+
+  delivered(agent: string, messages: Message[], woke = false): void {
+    const fresh = messages.filter((message) => !this.handedOver.has(keyOf(agent, message)));
+    for (const message of fresh) this.handedOver.set(keyOf(agent, message), true);
+    if (fresh.length > 0)
+      inBackground(this.hub.call('confirmDelivery', { agent, ids: fresh.map(({ id }) => id), woke }));
+  }
+}
+
+const keyOf = (agent: string, { id, ts }: Message) => `${agent} ${id} ${ts}`;

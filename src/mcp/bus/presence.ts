@@ -1,0 +1,47 @@
+import type { Activity } from '../../core/bus/caller';
+import type { HubClient } from '../../hub/client';
+import type { ThreadId } from '../conversations';
+import { inBackground } from '../log';
+import type { Identity } from './identity';
+
+/** While nothing changes, the hub hears this often that the agent is still making calls. */
+const REMINDER_MS = 30_000;
+
+/** Tells the hub what this agent is doing, without ever waiting for it. */
+export class Presence {
+  private mainThread: Activity = 'idle';
+  private readonly atPrompts = new Set<string>();
+  private sentAt = -Infinity;
+
+  constructor(
+    private readonly hub: HubClient,
+    private readonly identity: Identity,
+  ) {}
+
+  /** A subagent in the background does not make its session busy, but its permission prompt does make it wait. */
+  set({ session, agent }: ThreadId, activity: Activity): void {
+    const { identity } = this;
+    if (activity === 'waiting') this.atPrompts.add(agent);
+    else this.atPrompts.delete(agent);
+    if (!agent && activity !== 'waiting') this.mainThread = activity;
+    const before = identity.activity;
+    identity.activity = this.atPrompts.size > 0 ? 'waiting' : this.mainThread;
+    // Idle is always said, because the hub takes a session that it has woken to be working.
+    if (identity.enterSession(session) || identity.activity !== before || activity === 'idle') this.send();
+    else this.toolCalled();
+  }
+
+  toolCalled(): void {
+    // A client with no hooks joins when it first uses the bus, so that one that only reads files is not listed.
+    const takesPart =
+      this.identity.name !== undefined || this.identity.activity !== undefined || this.identity.hasChosenName;
+    if (takesPart && Math.abs(Date.now() - this.sentAt) > REMINDER_MS) this.send();
+    this.hub.stayConnected();
+  }
+
+  private send(): void {
+    this.sentAt = Date.now();
+    this.hub.stayConnected();
+    inBackground(this.hub.call('presence', this.identity.introduce()));
+  }
+}

@@ -1,0 +1,38 @@
+import { resolve } from 'node:path';
+import * as z from 'zod';
+import { TOOL_PREFIX } from '../../core/claude/settings';
+import { parseFileCall } from '../../core/claude/toolResults';
+import { realPathOf } from '../../core/files/paths';
+import { TOOLS } from '../catalogue';
+import { keyOf } from '../conversations';
+import type { Endpoint } from '../endpoint';
+import { deliveredCalls, type HookOutput, type HookPayload } from './payload';
+
+/** The file that a call is about to change, whether by the client's tools or by ours. */
+function changedBy({ tool, input, cwd }: HookPayload): string | undefined {
+  if (tool === 'Edit' || tool === 'Write') return parseFileCall(tool, input, cwd)?.path;
+  const isOurs = TOOLS.some(({ name, effect }) => effect === 'changesFiles' && TOOL_PREFIX + name === tool);
+  const path = isOurs ? z.object({ path: z.string() }).safeParse(input).data?.path : undefined;
+  return path && resolve(cwd, path);
+}
+
+/** A note would arrive only after the change. Asking is the one way to come before it. */
+export function askBeforeCollision({ neighbours, settings }: Endpoint, payload: HookPayload): HookOutput | undefined {
+  const path = !neighbours.isQuiet && settings().askBeforeCollisions ? changedBy(payload) : undefined;
+  const collisions = path ? neighbours.collisions(payload.agent, realPathOf(path)).filter(({ isHere }) => isHere) : [];
+  if (collisions.length === 0) return undefined;
+  return { permissionDecision: 'ask', permissionDecisionReason: collisions.map(({ text }) => text).join(' ') };
+}
+
+export function reportEdit({ neighbours }: Endpoint, payload: HookPayload): undefined {
+  const path = changedBy(payload);
+  if (path) neighbours.reportEdit(payload.agent, realPathOf(path));
+}
+
+export function warnOfCollisions({ neighbours }: Endpoint, payload: HookPayload): HookOutput | undefined {
+  const calls = neighbours.isQuiet ? [] : deliveredCalls(payload.calls);
+  const paths = calls.flatMap(({ tool, input }) => parseFileCall(tool, input, payload.cwd)?.path ?? []);
+  const warnings = paths.flatMap((path) => neighbours.newWarnings(keyOf(payload), payload.agent, realPathOf(path)));
+  const additionalContext = [...warnings, ...neighbours.newLapses(payload.agent)].join('\n');
+  return additionalContext ? { additionalContext } : undefined;
+}

@@ -1,0 +1,99 @@
+import { resolve } from 'node:path';
+import { agentOperations } from '../../core/bus/agentOperations';
+import { claimOperations } from '../../core/bus/claimOperations';
+import { renderAgents, renderClaims, renderInbox } from '../../core/bus/render';
+import { realPathOf } from '../../core/files/paths';
+import { alsoAsString, commaList } from '../../core/operation';
+import { defineTool } from '../tool';
+import { busTool } from './busTool';
+import { handOver } from './messages';
+
+const claimInput = claimOperations.claim.input;
+
+export const agentTools = [
+  defineTool({
+    name: 'oracle_msg_register',
+    group: 'bus',
+    description: 'Choose your name. Lists the agents and your unread mail.',
+    details: 'It can be repeated; a role that is left out is kept. A name that another live session holds is refused.',
+    input: agentOperations.register.input.omit({ forSubagent: true }),
+    effect: 'changesBus',
+    long: true,
+    async run(call, input) {
+      const { subagent } = call.origin;
+      const data = await call.hub.call('register', { ...input, forSubagent: subagent !== undefined });
+      if (subagent) call.identity.nameSubagent(subagent, input.name);
+      const others = data.roster.filter(({ name }) => name !== input.name);
+      const inbox = handOver(call, {
+        agent: input.name,
+        messages: data.unread,
+        remaining: data.unreadCount - data.unread.length,
+      });
+      const text = [
+        `Registered as ${input.name}.`,
+        ...(others.length > 0 ? [renderAgents(others)] : []),
+        renderInbox(inbox),
+      ];
+      return { text: text.join('\n'), data: { ...data, unread: inbox.messages } };
+    },
+  }),
+
+  defineTool({
+    name: 'oracle_msg_agents',
+    group: 'bus',
+    description: 'List the agents and their state.',
+    input: agentOperations.agents.input,
+    effect: 'reads',
+    async run({ hub, identity, origin }) {
+      const data = await hub.call('agents', {});
+      const own = identity.nameOf(origin.subagent) ?? identity.name;
+      return { text: `${own ? `You are ${own}.\n` : ''}${renderAgents(data.agents)}`, data };
+    },
+  }),
+
+  busTool({
+    name: 'oracle_msg_heartbeat',
+    description: 'Say you are alive. Rarely needed.',
+    operation: 'heartbeat',
+    input: agentOperations.heartbeat.input,
+    actor: 'name',
+    render: ({ name }) => `${name} is active.`,
+  }),
+
+  busTool({
+    name: 'oracle_msg_stale',
+    description: 'Agents not seen lately.',
+    operation: 'stale',
+    input: agentOperations.stale.input,
+    effect: 'reads',
+    render: ({ stale }) => renderAgents(stale),
+  }),
+
+  busTool({
+    name: 'oracle_msg_unregister',
+    description: 'Give up a name. Its mail stays.',
+    operation: 'unregister',
+    input: agentOperations.unregister.input,
+    actor: 'name',
+    render: ({ name, removed }) => (removed ? `Removed ${name}.` : `${name} was not registered.`),
+  }),
+
+  defineTool({
+    name: 'oracle_claim',
+    group: 'bus',
+    description: 'Tell other agents you are working on these files or globs. No paths: list, or release all.',
+    details: 'Claims are advisory, and lapse when you leave or make no tool call for 30 minutes.',
+    input: claimInput
+      .omit({ agent: true })
+      .extend({ paths: alsoAsString(claimInput.shape.paths.unwrap(), commaList).optional() }),
+    effect: 'changesBus',
+    async run({ hub, files, identity, origin }, input) {
+      const { base } = (await files()).access;
+      const paths = input.paths?.map((path) => realPathOf(resolve(base, path)));
+      // The client's roots may have moved this agent since it connected.
+      await hub.call('presence', identity.introduce());
+      const data = await hub.call('claim', { ...input, paths, agent: identity.nameOf(origin.subagent) });
+      return { text: renderClaims(data), data };
+    },
+  }),
+];

@@ -1,0 +1,52 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import initSqlJs from 'sql.js';
+import { onTestFinished } from 'vitest';
+import { Bus } from '../../src/core/bus/bus';
+import { introductionSchema } from '../../src/core/bus/caller';
+import { Courier } from '../../src/core/bus/courier';
+import { Directory } from '../../src/core/bus/directory';
+import { parseInput } from '../../src/core/operation';
+import { loadSettings } from '../../src/core/settings/settingsFile';
+import { OPERATIONS } from '../../src/hub/operations';
+
+const engine = await initSqlJs();
+
+/** The bus on real storage, with no processes and a clock that the test moves. */
+export function coreBus() {
+  const folder = mkdtempSync(join(tmpdir(), 'oracle-bus-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const clock = { now: Date.parse('2026-03-31T12:00:00Z') };
+  const open = () => new Bus({ folder, engine, now: () => clock.now, assertOwner() {}, log() {} });
+  const bus = open();
+  const directory = new Directory(bus);
+  const { settings } = loadSettings(join(folder, 'none.json'), {});
+  const services = { bus, directory, courier: new Courier(bus, directory), settings: () => settings };
+  let ids = 0;
+
+  function connect(role = 'agent', { project = '/shop', worktree = project, ...more } = {}) {
+    const events = [];
+    const introduction = introductionSchema.parse({
+      role,
+      instance: `instance${++ids}`,
+      place: { project, worktree },
+      ...more,
+    });
+    const caller = directory.connect(introduction, (event) => events.push(event));
+    const call = (name, input = {}) => {
+      caller.lastActiveAt = clock.now;
+      const context = { ...services, caller, request: `request${++ids}`, signal: () => new AbortController().signal };
+      return OPERATIONS[name].run(context, parseInput(OPERATIONS[name].input, input));
+    };
+    return { caller, call, events, leave: () => directory.disconnect(caller) };
+  }
+
+  function named(name, place) {
+    const agent = connect('agent', place);
+    agent.call('register', { name });
+    return agent;
+  }
+
+  return { ...services, clock, connect, named, reopen: open };
+}
