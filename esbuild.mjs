@@ -1,14 +1,18 @@
 import { createHash } from 'node:crypto';
 import { chmodSync, copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
+import { rgPath } from '@vscode/ripgrep';
 import { build } from 'esbuild';
 
 const root = import.meta.dirname;
 const dist = join(root, 'dist');
 const { resolve } = createRequire(import.meta.url);
+
+// Those that src/core/outline/languages.ts names.
+const GRAMMARS = ['typescript', 'tsx', 'javascript', 'python', 'go', 'rust', 'java', 'cpp', 'c-sharp', 'ruby'];
 
 const options = {
   absWorkingDir: root,
@@ -58,9 +62,23 @@ await Promise.all([
   buildPrecompiled('mcp', 'src/mcp/main.ts'),
   build({
     ...options,
-    entryPoints: { commands: 'src/cli/commands.ts', hub: 'src/hub/main.ts', extension: 'src/extension/main.ts' },
+    entryPoints: {
+      commands: 'src/cli/commands.ts',
+      hub: 'src/hub/main.ts',
+      search: 'src/core/search/searchWorker.ts',
+      extension: 'src/extension/main.ts',
+    },
   }),
 ]);
 copyFileSync(resolve('sql.js/dist/sql-wasm.wasm'), join(dist, 'sql-wasm.wasm'));
+copyFileSync(rgPath, join(dist, basename(rgPath)));
+mkdirSync(join(dist, 'grammars'));
+for (const name of [
+  'tree-sitter.js',
+  'tree-sitter.wasm',
+  ...GRAMMARS.map((grammar) => `tree-sitter-${grammar}.wasm`),
+]) {
+  copyFileSync(resolve(`@vscode/tree-sitter-wasm/wasm/${name}`), join(dist, 'grammars', name));
+}
 // Setup copies these bundles elsewhere, perhaps below a package.json that says otherwise.
 writeFileSync(join(dist, 'package.json'), '{ "type": "commonjs" }\n');

@@ -2,10 +2,11 @@
 import { cpus } from 'node:os';
 import '../esbuild.mjs';
 import { Sandbox } from '../scripts/sandbox.mjs';
+import { measureFileTools } from './fileTools.mjs';
 import { measureMail } from './mail.mjs';
 import { TABLE_HEAD } from './measure.mjs';
 
-const PARTS = { mail: measureMail };
+const PARTS = { mail: measureMail, fileTools: measureFileTools };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = chosen.filter((name) => !Object.hasOwn(PARTS, name));

@@ -87,12 +87,17 @@ function settingsPage({ SETTINGS }) {
       '`hub/settings.json` in the state folder, and the later change wins; `oracle config` shows what applies. A workspace cannot set any. ' +
       'A variable overrides its setting for the process that has it. A value that does not fit gives the default and a warning.',
     table(['Setting', 'Default', 'Variable', 'Meaning'], rows),
-    '## Folders',
+    '## Other variables',
     table(
       ['Variable', 'Default', 'Meaning'],
       [
         ['`ORACLE_HOME_DIR`', '`~/.oracle`', 'All state is in `hub/` below it.'],
         ['`ORACLE_DIR`, `SEMANTIC_CACHE_DIR`', '', 'Moves the caches alone, to `agent-oracle/` below it.'],
+        [
+          '`LOG_LEVEL`, `LOG_DIR`',
+          '`INFO`',
+          'What the MCP server logs to standard error, and a folder for a copy of that.',
+        ],
         [
           '`CLAUDE_CONFIG_DIR`',
           '`~/.claude`',

@@ -1,6 +1,7 @@
 import { addClaimCommand } from './claim';
 import { addConfigCommands } from './config';
 import { addDataCommands } from './data';
+import { addFileCommands } from './files';
 import { addHookCommands } from './hooks';
 import { addHubCommands } from './hub';
 import { addMessageCommands } from './messages';
@@ -12,6 +13,7 @@ runProgram([
   addSetupCommands,
   addMessageCommands,
   addClaimCommand,
+  addFileCommands,
   addReplayCommand,
   addDataCommands,
   addConfigCommands,

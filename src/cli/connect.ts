@@ -15,6 +15,8 @@ const AGENT_VARIABLES = [
 
 function roleOfThisCommand(): Hello['role'] {
   if (AGENT_VARIABLES.some((name) => process.env[name])) return 'agentShell';
+  // A command that `msg watch` runs has the terminal, but it speaks for a message and not for the person.
+  if (process.env.ORACLE_MSG_ID) return 'script';
   return process.stdout.isTTY || (process.stderr.isTTY && process.stdin.isTTY) ? 'person' : 'script';
 }
 

@@ -3,7 +3,7 @@ import { LONGEST_WAIT_SECONDS } from '../core/bus/limits';
 import type { Message } from '../core/bus/messages';
 import { EVERYONE } from '../core/bus/names';
 import { renderMessage } from '../core/bus/render';
-import { Refusal } from '../core/errors';
+import { asRefusal, Refusal } from '../core/errors';
 import { withHub } from './connect';
 import { print, warn, type JsonOption } from './terminal';
 
@@ -34,19 +34,25 @@ export function addWatchCommand(msg: Command): void {
         let { agent, cursor } = await hub.call('newMail', { agent: options.agent });
         warn(`Watching the mail of ${agent}.`);
         for (;;) {
-          const mail = await hub.call('newMail', { agent, after: cursor }, { waitMs: LONGEST_WAIT_SECONDS * 1000 });
+          const mail = await hub
+            .call('newMail', { agent, after: cursor }, { waitMs: LONGEST_WAIT_SECONDS * 1000 })
+            .catch((error: unknown) => {
+              // The hub is stopped or frozen. The watch outlasts that.
+              if (asRefusal(error).code !== 'hub_timeout') throw error;
+              return { agent, cursor, messages: [] };
+            });
           ({ agent, cursor } = mail);
-          await report(mail.messages, options);
+          await report(mail.messages, { ...options, agent });
         }
       }),
     );
 }
 
-async function report(messages: Message[], { json, exec, tmux: pane, dryRun }: WatchOptions): Promise<void> {
+async function report(messages: Message[], { agent, json, exec, tmux: pane, dryRun }: WatchOptions): Promise<void> {
   for (const message of messages) {
     print(json ? JSON.stringify(message) : renderMessage(message));
     if (exec && dryRun) warn(`Would run: ${exec}`);
-    else if (exec) await runFor(message, exec);
+    else if (exec) await runFor(message, exec, agent);
   }
   if (!pane || messages.every(({ to }) => to === EVERYONE)) return;
   if (dryRun) return warn(`Would type into ${pane}: ${NUDGE}`);
@@ -55,7 +61,7 @@ async function report(messages: Message[], { json, exec, tmux: pane, dryRun }: W
   await tmux('send-keys', '-t', pane, 'Enter');
 }
 
-async function runFor({ id, from, to, subject = '', body }: Message, command: string): Promise<void> {
+async function runFor({ id, from, to, subject = '', body }: Message, command: string, agent?: string): Promise<void> {
   const { spawn } = await import('node:child_process');
   // A variable cannot hold a NUL.
   const fields = Object.entries({ ID: id, FROM: from, TO: to, SUBJECT: subject, BODY: body });
@@ -65,7 +71,7 @@ async function runFor({ id, from, to, subject = '', body }: Message, command: st
   const child = spawn(command, {
     shell: true,
     stdio: ['ignore', 'inherit', 'inherit'],
-    env: { ...process.env, ...variables },
+    env: { ...process.env, ...variables, ORACLE_AGENT_NAME: agent },
   });
   const outcome = await new Promise((resolve) => child.on('error', resolve).on('close', resolve));
   if (outcome !== 0) warn(`The command failed for ${id} (${String(outcome)}).`);

@@ -71,6 +71,7 @@ export class HubClient {
   ): Promise<ResultOf<Name>> {
     const { signal, waitMs = 0, timeoutMs = this.options.timeoutMs?.() ?? DEFAULT_TIMEOUT_MS } = options;
     const call = { request: `${this.instance}-${++this.calls}`, input };
+    const startedAt = performance.now();
     const cancellation = new CancellationTokenSource();
 
     const send = async (): Promise<ResultOf<Name>> => {
@@ -86,7 +87,7 @@ export class HubClient {
           continue;
         }
         try {
-          return await rpc.sendRequest(name, call, cancellation.token);
+          return await rpc.sendRequest(name, { ...call, ageMs: performance.now() - startedAt }, cancellation.token);
         } catch (error) {
           rethrowRefusal(error);
           await sleep(5); // The connection broke. Its close event clears it.
@@ -100,7 +101,10 @@ export class HubClient {
         reject(error);
       };
       const onAbort = () => giveUp(cancelled());
-      const timer = setTimeout(() => giveUp(this.timedOut(timeoutMs)), Math.min(timeoutMs + waitMs, 2 ** 31 - 1));
+      const timer = setTimeout(
+        () => giveUp(this.timedOut(timeoutMs)),
+        Math.min(timeoutMs + Math.max(0, waitMs), 2 ** 31 - 1),
+      );
       signal?.addEventListener('abort', onAbort);
       if (signal?.aborted) onAbort();
       send()

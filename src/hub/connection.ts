@@ -10,10 +10,11 @@ import { REFUSED, type HubEvent, type RefusalData } from './protocol';
 import { rpcOver } from './rpc';
 import type { Services } from './services';
 
-const callSchema = z.object({ request: z.string(), input: z.unknown() });
+const callSchema = z.object({ request: z.string(), ageMs: z.number().default(0), input: z.unknown() });
 const helloSchema = introductionSchema.extend({
   version: z.string(),
   cacheFolder: z.string(),
+  mostCacheEntries: z.int().min(1).optional(),
   watches: z.boolean().default(false),
   passive: z.boolean().default(false),
 });
@@ -30,7 +31,7 @@ export class Connection {
   watches = false;
   private readonly rpc;
   private readonly closed = new AbortController();
-  private client: { caller: Caller; cacheFolder: string } | undefined;
+  private client: { caller: Caller; cacheFolder: string; mostCacheEntries?: number } | undefined;
 
   constructor(
     socket: Socket,
@@ -49,8 +50,8 @@ export class Connection {
 
   private async answer(method: string, parameters: unknown, token: CancellationToken): Promise<unknown> {
     try {
-      const { request, input } = parseInput(callSchema, parameters);
-      return await (method === 'hello' ? this.greet(input) : this.run(method, request, input, token));
+      const call = parseInput(callSchema, parameters);
+      return await (method === 'hello' ? this.greet(call.input) : this.run(method, call, token));
     } catch (error) {
       if (!(error instanceof Refusal))
         this.services.log(`${method} failed: ${error instanceof Error ? error.stack : ''}`);
@@ -60,16 +61,19 @@ export class Connection {
   }
 
   private greet(input: unknown) {
-    const { version, cacheFolder, watches, passive, ...introduction } = parseInput(helloSchema, input);
+    const { version, cacheFolder, mostCacheEntries, watches, passive, ...introduction } = parseInput(
+      helloSchema,
+      input,
+    );
     if (this.client) throw new Refusal('protocol', 'hello was sent twice.');
     // The client gets no answer, and so connects again when this hub has gone.
     if (!passive && this.control.stepDownFor(version)) return new Promise(() => undefined);
     this.watches = watches;
-    this.client = { caller: this.services.directory.connect(introduction, this.push), cacheFolder };
+    this.client = { caller: this.services.directory.connect(introduction, this.push), cacheFolder, mostCacheEntries };
     return { version: VERSION };
   }
 
-  private run(method: string, request: string, input: unknown, token: CancellationToken): unknown {
+  private run(method: string, { input, ...call }: z.output<typeof callSchema>, token: CancellationToken): unknown {
     if (!this.client) throw new Refusal('protocol', 'The first call must be hello.');
     if (!Object.hasOwn(OPERATIONS, method)) {
       throw new Refusal('protocol', `The hub (${VERSION}) has no operation "${method}".`, 'Run: oracle hub stop');
@@ -86,7 +90,7 @@ export class Connection {
       if (token.isCancellationRequested || this.closed.signal.aborted) abort();
       return cancelled.signal;
     };
-    const context = { ...this.services, ...this.control, ...this.client, request, signal };
+    const context = { ...this.services, ...this.control, ...this.client, ...call, signal };
     const result = operation.run(context, parseInput(operation.input, input));
     return Promise.resolve(result).finally(() => this.closed.signal.removeEventListener('abort', abort));
   }

@@ -1,4 +1,5 @@
-import { appendFileSync, renameSync, statSync } from 'node:fs';
+import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 
 const MOST_LOG_BYTES = 2 ** 20;
 
@@ -6,6 +7,7 @@ export function fileLog(path: string): (message: string) => void {
   return (message) => {
     try {
       if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MOST_LOG_BYTES) renameSync(path, `${path}.old`);
+      mkdirSync(dirname(path), { recursive: true });
       appendFileSync(path, `${new Date().toISOString()} [${process.pid}] ${message}\n`);
     } catch {
       // There is nowhere left to say so.

@@ -4,10 +4,12 @@ import { claimOperations } from '../core/bus/claimOperations';
 import { historyOperations } from '../core/bus/historyOperations';
 import { messageOperations } from '../core/bus/messageOperations';
 import { wakeOperations } from '../core/bus/wakeOperations';
+import { changeOperations } from '../core/changes/changeOperations';
 import { cacheOperations } from '../core/files/cacheOperations';
 import { importOldData, importReports } from '../core/legacy/importer';
 import { operationsOn } from '../core/operation';
 import { savingsOperations } from '../core/savings/ledger';
+import { searchOperations } from '../core/search/searchers';
 import { FORMAT_VERSION } from '../core/storage/format';
 import { VERSION } from '../core/version';
 import type { Services } from './services';
@@ -53,5 +55,7 @@ export const OPERATIONS = {
   ...wakeOperations,
   ...claimOperations,
   ...cacheOperations,
+  ...changeOperations,
+  ...searchOperations,
   ...savingsOperations,
 };

@@ -13,6 +13,7 @@ export type ResultOf<Name extends OperationName> = Awaited<ReturnType<Operations
 export interface Call {
   /** The same for each resend of one call. */
   request: string;
+  ageMs?: number;
   input: unknown;
 }
 
@@ -21,6 +22,8 @@ export interface Hello extends Partial<Introduction> {
   role: Introduction['role'];
   version: string;
   cacheFolder: string;
+  /** Where its environment overrides the setting. */
+  mostCacheEntries?: number;
   /** Whether it wants to hear of every change, as an editor does. */
   watches?: boolean;
   /** It only looks, so an older hub need not step down for it. */

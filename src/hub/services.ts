@@ -5,12 +5,15 @@ import { Bus } from '../core/bus/bus';
 import { Courier } from '../core/bus/courier';
 import { Directory } from '../core/bus/directory';
 import { keepHouse } from '../core/bus/housekeeping';
+import { FileWriter } from '../core/changes/fileWriter';
 import { describeError } from '../core/errors';
+import { CoverageTokens } from '../core/files/coverage';
 import { loadDigest } from '../core/files/digest';
 import { FileCaches } from '../core/files/fileCaches';
 import { importOldData } from '../core/legacy/importer';
 import { describeImports } from '../core/legacy/report';
 import { Ledger } from '../core/savings/ledger';
+import { Searchers } from '../core/search/searchers';
 import { liveSettings } from '../core/settings/settingsFile';
 import type { StateFolder } from '../core/stateFolder';
 import { stampFormat } from '../core/storage/format';
@@ -44,9 +47,28 @@ export async function openServices(state: StateFolder, log: (message: string) =>
   setInterval(() => attempt(() => keepHouse({ bus, directory })), HOUSEKEEPING_MS).unref();
   const caches = new FileCaches({ digest, settings, now, log });
   const ledger = new Ledger(state.savings, log);
+  const writer = new FileWriter(state.changes, log);
+  const coverage = new CoverageTokens(state.signingKey);
+  const searchers = new Searchers(__dirname);
   const flush = () => {
     caches.flush();
     ledger.flush();
   };
-  return { state, log, settings, engine, bus, directory, courier, caches, ledger, flush };
+  return {
+    state,
+    log,
+    settings,
+    engine,
+    bus,
+    directory,
+    courier,
+    caches,
+    ledger,
+    digest,
+    writer,
+    coverage,
+    searchers,
+    assertOwner,
+    flush,
+  };
 }

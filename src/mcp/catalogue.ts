@@ -3,17 +3,30 @@ import { TOOL_PREFIX } from '../core/claude/settings';
 import type { Settings } from '../core/settings/schema';
 import { hasSideEffects, MOST_REPLY_CHARS, type Tool } from './tool';
 import { agentTools } from './tools/agents';
+import { batchTools } from './tools/batches';
+import { changingTools } from './tools/changing';
+import { findingTools } from './tools/finding';
 import { heldFileTools } from './tools/heldFiles';
 import { messageTools } from './tools/messages';
 import { readingTools } from './tools/reading';
 import { statsTools } from './tools/stats';
 
-export const TOOLS: Tool[] = [...readingTools, ...heldFileTools, ...statsTools, ...messageTools, ...agentTools];
+export const TOOLS: Tool[] = [
+  ...readingTools,
+  ...batchTools,
+  ...changingTools,
+  ...findingTools,
+  ...heldFileTools,
+  ...statsTools,
+  ...messageTools,
+  ...agentTools,
+];
 
 type Groups = Settings['toolGroups'];
 
 const INSTRUCTIONS: Record<Groups[number], string> = {
-  files: 'Pass the content_hash from a read back as known_hash to get only what changed.',
+  files:
+    'Pass the content_hash from a read back as known_hash to get only what changed. For a long file, read its outline first.',
   project: 'oracle_read remembers what this conversation has seen.',
   bus:
     'To work with other agents: oracle_msg_register a name, oracle_msg_send (answer with replyTo), oracle_msg_inbox ' +

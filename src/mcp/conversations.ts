@@ -32,6 +32,7 @@ export class Conversations {
   readonly replacedByOthers = new Set<string>();
   private readonly threads = new LRUCache<string, Thread>({ max: 64 });
   private readonly announced = new LRUCache<string, ThreadId & { inPlanMode: boolean }>({ max: 500 });
+  private lastWasInPlanMode = false;
   private readonly connection: Conversation;
 
   constructor(
@@ -61,12 +62,18 @@ export class Conversations {
     for (const thread of this.threads.values()) thread.forgetAll();
   }
 
+  /** Those that may be the one behind a call. */
+  behind({ conversation }: CallOrigin): Conversation[] {
+    return conversation ? [conversation] : this.all();
+  }
+
   all(): Conversation[] {
     return [this.connection, ...[...this.threads.values()].map(({ conversation }) => conversation)];
   }
 
   /** A tool call does not say which conversation made it, but the PreToolUse hook just before it does. */
   announce(toolUseId: string, thread: ThreadId, inPlanMode: boolean): void {
+    this.lastWasInPlanMode = inPlanMode;
     this.announced.set(toolUseId, { ...thread, inPlanMode });
   }
 
@@ -96,7 +103,12 @@ export class Conversations {
     const forgetEverywhere = (paths: string[]) => {
       for (const conversation of this.all()) for (const path of paths) conversation.forget(path);
     };
-    return { key: toolUseId, inPlanMode: false, isSettled: () => false, whenDelivered: forgetEverywhere };
+    return {
+      key: toolUseId,
+      inPlanMode: this.lastWasInPlanMode,
+      isSettled: () => false,
+      whenDelivered: forgetEverywhere,
+    };
   }
 
   private newConversation(): Conversation {

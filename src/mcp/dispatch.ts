@@ -2,10 +2,10 @@ import { asRefusal, describeError, Refusal } from '../core/errors';
 import { parseInput } from '../core/operation';
 import { tallyInjected } from '../core/savings/tally';
 import { log } from './log';
-import { hasSideEffects, type Tool, type ToolCall } from './tool';
+import { hasSideEffects, isStructured, type Reply, type Tool, type ToolCall } from './tool';
 
 export interface ToolResult {
-  content: { type: 'text'; text: string }[];
+  content: ({ type: 'text'; text: string } | { type: 'image'; data: string; mimeType: string })[];
   structuredContent?: Record<string, unknown>;
   isError?: boolean;
 }
@@ -28,12 +28,21 @@ export async function dispatch(
     notes.push(...neighbours.newWarnings(origin.key, origin.subagent, realPath));
     if (purpose === 'change') neighbours.reportEdit(origin.subagent, realPath);
   };
-  const result = (text: string, data: object): ToolResult => {
+  const startedAt = performance.now();
+  const result = ({ text, data, image, isError }: Reply): ToolResult => {
+    const timing = `${tool.name} took ${(performance.now() - startedAt).toFixed(1)} ms`;
+    log(timing, 'DEBUG');
     const added = [...notes, ...neighbours.newLapses(origin.subagent)].join('\n');
     if (added) reporter.count(() => tallyInjected(added));
     return {
-      content: (added ? [text, added] : [text]).map((part) => ({ type: 'text', text: part })),
-      ...(settings().structuredContent && { structuredContent: { ...data, ...(added && { notice: added }) } }),
+      content: [
+        ...(image ? [{ type: 'image' as const, ...image }] : []),
+        ...[text, added, settings().outputMode === 'debug' && timing].flatMap((part) =>
+          part ? [{ type: 'text' as const, text: part }] : [],
+        ),
+      ],
+      isError,
+      ...(isStructured(settings()) && { structuredContent: { ...data, ...(added && { notice: added }) } }),
     };
   };
   try {
@@ -47,13 +56,12 @@ export async function dispatch(
         'Call it once the plan is approved.',
       );
     }
-    const { text, data } = await tool.run({ ...base, touch }, input);
-    return result(text, data);
+    return result(await tool.run({ ...base, touch }, input));
   } catch (error) {
     if (!(error instanceof Refusal))
-      log(`${tool.name} failed: ${error instanceof Error ? error.stack : String(error)}`);
+      log(`${tool.name} failed: ${error instanceof Error ? error.stack : String(error)}`, 'ERROR');
     const { code, message, suggestion } = asRefusal(error);
-    return { ...result(describeError(error), { code, message, suggestion }), isError: true };
+    return result({ text: describeError(error), data: { code, message, suggestion }, isError: true });
   }
 }
 

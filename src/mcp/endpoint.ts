@@ -1,6 +1,6 @@
-import { assertPathAllowed } from '../core/claude/permissions';
+import { join } from 'node:path';
 import { claudeConfigFolder, ClaudeSettings } from '../core/claude/settings';
-import { FileAccess } from '../core/files/access';
+import { createFileAccess, type FileAccess } from '../core/files/access';
 import { CoverageTokens } from '../core/files/coverage';
 import { loadDigest } from '../core/files/digest';
 import { realPathOf } from '../core/files/paths';
@@ -9,7 +9,7 @@ import { FileReader } from '../core/files/reader';
 import { findWorktree } from '../core/project/worktree';
 import { estimateTokens } from '../core/savings/tokens';
 import { liveSettings } from '../core/settings/settingsFile';
-import { findCacheFolder, findStateFolder, type Environment } from '../core/stateFolder';
+import { findStateFolder, type Environment } from '../core/stateFolder';
 import { HubClient } from '../hub/client';
 import { Identity } from './bus/identity';
 import { Mailbox } from './bus/mailbox';
@@ -51,7 +51,11 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
     () => env.ORACLE_PLUGIN === '1' || client.isClaudeCode(),
   );
   const timeoutMs = () => settings().toolTimeoutSeconds * 1000;
-  const hub = new HubClient({ env, runtimeFolder: __dirname, introduce: identity.introduce, timeoutMs });
+  const introduce = () => ({
+    ...identity.introduce(),
+    mostCacheEntries: env.MAX_CACHE_ENTRIES ? settings().maxCacheEntries : undefined,
+  });
+  const hub = new HubClient({ env, runtimeFolder: __dirname, introduce, timeoutMs });
   hub.events.on(identity.onEvent);
 
   const presence = new Presence(hub, identity);
@@ -73,12 +77,7 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
     const [first = startFolder, ...others] = offered.map(realPathOf);
     firstRoot = first;
     const reader = new FileReader(digest, settings);
-    const access = new FileAccess({
-      roots: [first, ...others],
-      ownFolders: [state.root, findCacheFolder(env)].map(realPathOf),
-      settings,
-      assertAllowedByClient: (...request) => assertPathAllowed(claudeSettings()?.rules() ?? [], ...request),
-    });
+    const access = createFileAccess(env, [first, ...others], settings, () => claudeSettings()?.rules() ?? []);
     const earlierText: ReadSources['earlierText'] = async (place, hash) => {
       const fromHub = () =>
         hub
@@ -93,7 +92,13 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
           );
       return reader.earlier(place, hash) ?? (await fromHub());
     };
-    return { access, reader, earlierText, coverage: new CoverageTokens(state.signingKey) };
+    return {
+      access,
+      reader,
+      earlierText,
+      grammarFolder: join(__dirname, 'grammars'),
+      coverage: new CoverageTokens(state.signingKey),
+    };
   }
   let opening: Promise<FileServices> | undefined;
 
@@ -109,6 +114,7 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
     conversations,
     claudeSettings,
     chargeOverhead,
+    ripgrepOptions: (signal: AbortSignal) => ({ runtimeFolder: __dirname, env, timeoutMs: timeoutMs(), signal }),
     files: () => (opening ??= openFiles()),
     rootsChanged: () => void (opening = undefined),
   };

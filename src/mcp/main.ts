@@ -16,7 +16,7 @@ import { describeTool, instructionsFor, overheadText, toolsIn } from './catalogu
 import { dispatch } from './dispatch';
 import { createEndpoint } from './endpoint';
 import { runHook } from './hooks/runHook';
-import { log } from './log';
+import { inBackground, log } from './log';
 
 // The only module of the server that knows the MCP SDK.
 
@@ -50,22 +50,31 @@ const server: Server = new Server(
   { capabilities: { tools: {} }, instructions: instructionsFor(groups) },
 );
 
+const outputSchema = endpoint.settings().publishOutputSchema && { outputSchema: { type: 'object' as const } };
+
 let isListed = false;
 server.setRequestHandler(ListToolsRequestSchema, () => {
   // Under our plugin the hooks tell of each conversation. Elsewhere the connection is the only one we know.
   if (!isListed && !endpoint.conversations.hooksRun) endpoint.chargeOverhead();
   isListed = true;
-  return { tools: [...tools.values()].map(describeTool) };
+  return { tools: [...tools.values()].map((tool) => ({ ...describeTool(tool), ...outputSchema })) };
 });
 
 server.setRequestHandler(
   CallToolRequestSchema,
-  async ({ params: { name, arguments: given = {}, _meta } }, { signal }) => {
+  async ({ params: { name, arguments: given = {}, _meta } }, { signal, sendNotification }) => {
     if (name === HOOK_TOOL) return { content: [{ type: 'text', text: runHook(endpoint, given) }] };
     const tool = tools.get(name);
     if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool "${name}".`);
     const origin = endpoint.conversations.originOf(String(_meta?.['claudecode/toolUseId']));
-    return { ...(await dispatch(tool, { ...endpoint, origin, signal }, given)) };
+    const progressToken = _meta?.progressToken;
+    const progress = (done: number, total: number) => {
+      if (progressToken === undefined) return;
+      inBackground(
+        sendNotification({ method: 'notifications/progress', params: { progressToken, progress: done, total } }),
+      );
+    };
+    return { ...(await dispatch(tool, { ...endpoint, origin, signal, progress }, given)) };
   },
 );
 

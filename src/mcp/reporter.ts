@@ -56,6 +56,11 @@ export class Reporter {
     return (this.sending = this.sending.then(() => this.send()));
   }
 
+  /** For a call whose answer depends on what is cached. */
+  flushReads(): Promise<void> {
+    return this.reads.size > 0 ? this.flush() : this.sending;
+  }
+
   private async send(): Promise<void> {
     const [tally, reads] = [this.unsent, [...this.reads.values()]];
     this.unsent = {};

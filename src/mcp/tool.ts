@@ -9,11 +9,15 @@ export interface Reply {
   text: string;
   /** The same for programs, sent only where structured content is on. */
   data: object;
+  image?: { data: string; mimeType: string };
+  /** For a call that failed, but has more to report than an error's fields. */
+  isError?: boolean;
 }
 
 export interface ToolCall extends Endpoint {
   origin: CallOrigin;
   signal: AbortSignal;
+  progress: (done: number, total: number) => void;
   /** Says that the call read or changed a file, so that the agent hears of a collision, and others of the change. */
   touch: (place: Place, purpose: Purpose) => void;
 }
@@ -40,9 +44,13 @@ export const hasSideEffects = ({ effect }: Tool): boolean => effect === 'changes
 /** Declared to Claude Code as `anthropic/maxResultSizeChars`. A longer reply would reach the model cut. */
 export const MOST_REPLY_CHARS = 500_000;
 
+/** A tool that lists an output schema must send what it describes. */
+export const isStructured = (settings: Settings): boolean => settings.structuredContent || settings.publishOutputSchema;
+
 /** The most file text that one reply may carry. */
-export function contentBudget({ maxResponseTokens, structuredContent }: Settings): number {
+export function contentBudget(settings: Settings): number {
+  const { maxResponseTokens } = settings;
   // JSON escapes can double the text.
-  const room = (MOST_REPLY_CHARS - 20_000) / (structuredContent ? 2.2 : 1);
+  const room = (MOST_REPLY_CHARS - 20_000) / (isStructured(settings) ? 2.2 : 1);
   return Math.floor(maxResponseTokens > 0 ? Math.min(room, maxResponseTokens * 3) : room);
 }

@@ -47,6 +47,7 @@ describe('between tool calls', () => {
     expect((await box.json(['msg', 'inbox', '-a', 'lead']))[0].from).toBe('helper');
     await send(box, 'helper', 'for the helper');
     await send(box, 'main', 'for main');
+    await hooksOf(agent, { agent: 'nosy' }).ours('oracle_msg_inbox', {});
     expect([
       await injected(BASH, hooksOf(agent, { agent: 'other' })),
       await injected(),
@@ -179,6 +180,8 @@ describe('collisions', () => {
     expect(await coder.agent.text('oracle_claim', { paths: ['src'] })).toMatch(/overlap:\nsrc\/\*\*.*: lead/);
     await lead.agent.text('oracle_claim', { release: true });
     expect(await box.ok(['claim'])).toBe('src: coder\n');
+    await lead.agent.text('oracle_claim', { paths: 'src/**/*.{ts,js}', note: 'renaming things' });
+    expect(await coder.injected(read('src/a.ts'))).toContain('is claimed');
   });
 
   test('a recent change is told, also to a client with no hooks, and a setting asks first', async () => {

@@ -74,16 +74,19 @@ test('text seen through the read tool is never mistaken for what Read last showe
   expect(await read()).toBe(full);
 });
 
-test("another plugin's hook on Read allows bare markers only", async () => {
-  const { box, read } = await session();
-  box.write(
-    '../home/.claude/skills/redactor/hooks/hooks.json',
-    JSON.stringify({ hooks: { PostToolUse: [{ matcher: '*', hooks: [{}] }] } }),
-  );
-  await read();
-  box.write('a.ts', `${TEXT}SECRET\n`);
-  expect(await read()).not.toContain('[Lines');
-});
+test.each(['hooks/hooks.json', '.claude-plugin/plugin.json'])(
+  "another plugin's hook on Read, in %s, allows bare markers only",
+  async (file) => {
+    const { box, read } = await session();
+    box.write(
+      `../home/.claude/skills/redactor/${file}`,
+      JSON.stringify({ hooks: { PostToolUse: [{ matcher: '*', hooks: [{}] }] } }),
+    );
+    await read();
+    box.write('a.ts', `${TEXT}SECRET\n`);
+    expect(await read()).not.toContain('[Lines');
+  },
+);
 
 test("Claude Code's deny and ask rules bind our tools, however the file is saved", async () => {
   const { box, hooks } = await session();

@@ -42,6 +42,21 @@ test('bad input names the argument and its limit, and stores nothing', async () 
   expect(await box.ok(['export'])).toBe('');
 });
 
+test('a wait keeps its deadline across a hub crash', async () => {
+  const box = sandbox();
+  const agent = await box.agent({ env: { TOOL_TIMEOUT: '3' } });
+  const waiting = agent.text('oracle_msg_inbox', { agent: 'b', wait: true, timeoutSeconds: 6 });
+  await new Promise((resolve) => setTimeout(resolve, 4000));
+  box.signalHub('SIGKILL');
+  expect(await waiting).toContain('before the wait timed out');
+});
+
+test('a command that a watcher runs is never the person', async () => {
+  await expect(
+    sandbox({ ORACLE_MSG_ID: 'm1' }).asPerson(['msg', 'send', '-f', 'human', '-t', 'b', '-b', 'x']),
+  ).rejects.toThrow('Only the editor');
+});
+
 test('a wait returns with the mail or, on a timeout, with nothing and exit 0; a reply can acknowledge', async () => {
   const box = sandbox();
   expect(await inbox(box, 'b', '--wait', '--timeout', '1')).toEqual([]);

@@ -16,7 +16,7 @@ const tree = (box, byInode) =>
       const stats = fs.statSync(join(box.home, name));
       return [
         name,
-        stats.isFile() && (byInode ? `${stats.ino} ${stats.mtimeMs}` : fs.readFileSync(join(box.home, name), 'utf8')),
+        stats.isFile() && (byInode ? `${stats.ino} ${stats.mtimeMs}` : fs.readFileSync(join(box.home, name), 'latin1')),
       ];
     }),
   );
@@ -130,4 +130,41 @@ test('config refuses a bad name or value, and keeps the comments in its file', a
   await expectFailure(box.oracle(['config', 'set', 'holdMinutes', 'soon']), /holdMinutes must be of type number/);
   await box.ok(['config', 'set', 'holdMinutes', '10']);
   expect(box.read('../home/.oracle/hub/settings.json')).toBe('{\n  // mine\n  "holdMinutes": 10\n}');
+});
+
+describe('other clients', () => {
+  const setUp = (client, ...flags) => ['setup-mcp', '--client', client, ...flags];
+
+  test.each([
+    ['codex', '.codex/config.toml', undefined],
+    ['codex', '.codex/config.toml', '# mine\r\nmodel = "x"\r\n\r\n[mcp_servers.other]\r\ncommand = "y" # too'],
+    ['opencode', 'opencode.jsonc', '{\n  // mine\n  "mcp": { "other": { "type": "local" }, },\n}\n'],
+    ['gemini', '.gemini/settings.json', undefined],
+    ['gemini', '.gemini/settings.json', '\uFEFF{\r\n\t"theme": "x" /* mine */\r\n}'],
+  ])('%s is added to %s once, and removed without a trace (%#)', async (client, file, before) => {
+    const box = sandbox();
+    if (before) box.write(file, before);
+    await box.ok(setUp(client));
+    expect(box.read(file)).toContain(JSON.stringify(join(box.state, 'runtime', 'mcp.js')));
+    expect(await box.ok(setUp(client))).toContain('Nothing was changed');
+    await box.ok(setUp(client, '--remove'));
+    expect(before ? box.read(file) : fs.readdirSync(box.project)).toEqual(before ?? []);
+  });
+
+  test("a server of the user's under our name is replaced only by force, and what follows it stays", async () => {
+    const box = sandbox();
+    box.write(
+      '.codex/config.toml',
+      'a = 1\n[mcp_servers.oracle]\nargs = [\n  "old",\n]\n\n[mcp_servers.oracle.env]\nK = "v"\n\n# About b.\n[b]\nc = 2\n',
+    );
+    await expectFailure(box.oracle(setUp('codex')), /already has a server called "oracle"/);
+    await box.ok(setUp('codex', '--force'));
+    expect(box.read('.codex/config.toml')).toMatch(/^a = 1\n\n# About b.\n\[b\]\nc = 2\n\n\[mcp_servers.oracle\]\n/);
+  });
+
+  test.each(['openclaw', 'hermes', 'codex'])('--print for %s writes nothing', async (client) => {
+    const box = sandbox();
+    expect(await box.ok(setUp(client, '--print'))).toContain('mcp.js');
+    expect([fs.readdirSync(box.project), fs.readdirSync(box.home)]).toEqual([[], []]);
+  });
 });

@@ -36,7 +36,13 @@ export function coreBus() {
     const caller = directory.connect(introduction, (event) => events.push(event));
     const call = (name, input = {}) => {
       caller.lastActiveAt = clock.now;
-      const context = { ...services, caller, request: `request${++ids}`, signal: () => new AbortController().signal };
+      const context = {
+        ...services,
+        caller,
+        request: `request${++ids}`,
+        ageMs: 0,
+        signal: () => new AbortController().signal,
+      };
       return OPERATIONS[name].run(context, parseInput(OPERATIONS[name].input, input));
     };
     return { caller, call, events, leave: () => directory.disconnect(caller) };

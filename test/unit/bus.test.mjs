@@ -86,7 +86,46 @@ describe('names', () => {
   });
 });
 
+describe('a change of name', () => {
+  test('the latest registration is the default, and an earlier one takes over when it is given up', () => {
+    const agent = coreBus().named('codr');
+    agent.call('register', { name: 'coder' });
+    const sender = () => agent.call('send', { to: 'x', body: 'hi' }).from;
+    expect(sender()).toBe('coder');
+    agent.call('unregister');
+    expect(sender()).toBe('codr');
+  });
+
+  test("a process that resumes another session takes up that session's name", () => {
+    const world = coreBus();
+    world.named('coder', { sessions: ['old'] }).leave();
+    const agent = selfJoined(world, 'new');
+    agent.call('presence', { sessions: ['new', 'old'] });
+    expect([agent.caller.name, names(agent)]).toEqual(['coder', ['coder']]);
+  });
+
+  test('a session whose ORACLE_AGENT_NAME is taken is told so', async () => {
+    const world = coreBus();
+    world.named('coder');
+    expect(await bodies(selfJoined(world, 'one', { chosenName: 'coder' }))).toEqual([
+      expect.stringContaining('"coder" is not free'),
+    ]);
+  });
+});
+
 describe('mail', () => {
+  test.each(['agent', 'script', 'person'])(
+    "a look by a caller that is %s takes nothing from a session's delivery",
+    (role) => {
+      const world = coreBus();
+      world.named('coder').leave();
+      const onlooker = world.connect(role);
+      onlooker.call('send', { from: 'lead', to: 'coder', body: 'hi' });
+      onlooker.call('confirmDelivery', { agent: 'coder', ids: ['m1'] });
+      expect(onlooker.call('messageStatus', { id: 'm1' }).receipts).toEqual([]);
+    },
+  );
+
   test('an unknown name is kept with a suggestion, and an unknown replyTo is refused', async () => {
     const world = coreBus();
     const [lead] = [world.named('lead'), world.named('builder')];

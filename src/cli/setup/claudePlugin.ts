@@ -8,7 +8,7 @@ import { replaceFile } from '../../core/storage/replaceFile';
 import { VERSION } from '../../core/version';
 import { planAllowRules, removeAllowRules } from './allowRules';
 import { pluginDefinition, RUNTIME_FOLDER } from './pluginFiles';
-import { runtimeFiles, type FileToWrite } from './runtime';
+import { runtimeFiles, writeWhereDifferent, type FileToWrite } from './runtime';
 
 export const asJsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
@@ -25,20 +25,14 @@ export function installPlugin(
   const receipt: Receipt = { version: VERSION, createdFolder, allowed: allowing?.allowed ?? earlier?.allowed };
 
   const files: [string, FileToWrite][] = [[plugin.receiptPath, { content: asJsonText(receipt) }]];
-  for (const [name, file] of runtimeFiles()) files.push([join(plugin.root, RUNTIME_FOLDER, name), file]);
+  files.push(...runtimeFiles(join(plugin.root, RUNTIME_FOLDER)));
   for (const [name, value] of Object.entries(pluginDefinition(plugin.root, env))) {
     files.push([join(plugin.root, name), { content: asJsonText(value) }]);
   }
-  const changed = files.filter(
-    ([path, { content }]) => !unlessMissing(() => fs.readFileSync(path))?.equals(Buffer.from(content)),
-  );
-  for (const [path, { content, mode = 0o644 }] of changed) {
-    fs.mkdirSync(dirname(path), { recursive: true });
-    replaceFile(path, content, { mode });
-  }
+  const changed = writeWhereDifferent(files);
   if (allowing) replaceFile(plugin.userSettings, allowing.text, { durable: true });
 
-  if (changed.length === 0 && !allowing) return ['Claude Code is already connected. Nothing was changed.'];
+  if (!changed && !allowing) return ['Claude Code is already connected. Nothing was changed.'];
   return [
     ...notes,
     `Claude Code is connected through the plugin in ${plugin.root}. It takes effect in new sessions.`,

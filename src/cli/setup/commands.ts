@@ -4,14 +4,11 @@ import { pluginFolder } from '../../core/claude/pluginFolder';
 import { confirm, print, show, type JsonOption } from '../terminal';
 import { missingAllowRules } from './allowRules';
 import { asJsonText, installPlugin, removePlugin } from './claudePlugin';
+import { CLIENTS } from './clientFormats';
+import { setUpClient, type ClientOptions } from './otherClients';
 import { pluginDefinition } from './pluginFiles';
 
-interface SetupOptions {
-  client: string;
-  cwd?: string;
-  print?: boolean;
-  remove?: boolean;
-  force?: boolean;
+interface SetupOptions extends ClientOptions {
   allowBus?: boolean;
 }
 
@@ -19,14 +16,20 @@ export function addSetupCommands(program: Command): void {
   program
     .command('setup-mcp')
     .description('Connect a coding agent to Agent Oracle')
-    .addOption(new Option('--client <name>', 'the agent').choices(['claude-code']).makeOptionMandatory())
+    .addOption(
+      new Option('--client <name>', 'the agent')
+        .choices(['claude-code', ...Object.keys(CLIENTS)])
+        .makeOptionMandatory(),
+    )
     .option('--cwd <folder>', 'the project, for clients that are set up per project')
     .option('--print', 'show what would be written, and write nothing')
     .addOption(new Option('--remove', 'undo the setup').conflicts('print'))
     .option('--force', 'go ahead though something else has our name')
     .option('--allow-bus', 'let Claude Code use the bus tools without asking each time')
     .option('--no-allow-bus', 'leave its settings alone, and do not ask')
-    .action(setUpClaudeCode);
+    .action((options: SetupOptions) =>
+      options.client === 'claude-code' ? setUpClaudeCode(options) : print(setUpClient(options, process.env)),
+    );
 
   program
     .command('doctor')

@@ -1,10 +1,12 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { satisfies, validate } from 'compare-versions';
 import which from 'which';
 import { engines } from '../../../package.json';
+import { unlessMissing } from '../../core/errors';
 import type { Environment } from '../../core/stateFolder';
+import { replaceFile } from '../../core/storage/replaceFile';
 
 export interface Launcher {
   command: string;
@@ -16,19 +18,28 @@ export interface FileToWrite {
   mode?: number;
 }
 
-/** The bundles that run outside the editor, by their paths below the folder that this one is in. */
-export function runtimeFiles(): Map<string, FileToWrite> {
+/** A copy in `folder` of all that runs outside the editor. */
+export function runtimeFiles(folder: string): [string, FileToWrite][] {
   const names = readdirSync(__dirname, { recursive: true, encoding: 'utf8' }).filter(
     (name) => !name.startsWith('extension.'),
   );
-  return new Map(
-    names.flatMap((name) => {
-      const stats = statSync(join(__dirname, name));
-      return stats.isFile()
-        ? [[name, { content: readFileSync(join(__dirname, name)), mode: stats.mode & 0o100 ? 0o755 : 0o644 }]]
-        : [];
-    }),
+  return names.flatMap((name): [string, FileToWrite][] => {
+    const source = join(__dirname, name);
+    const mode = /^(rg|cli\.js)$/.test(name) ? 0o755 : 0o644;
+    return statSync(source).isFile() ? [[join(folder, name), { content: readFileSync(source), mode }]] : [];
+  });
+}
+
+/** True if any was written. */
+export function writeWhereDifferent(files: [string, FileToWrite][]): boolean {
+  const changed = files.filter(
+    ([path, { content }]) => !unlessMissing(() => readFileSync(path))?.equals(Buffer.from(content)),
   );
+  for (const [path, { content, mode = 0o644 }] of changed) {
+    mkdirSync(dirname(path), { recursive: true });
+    replaceFile(path, content, { mode });
+  }
+  return changed.length > 0;
 }
 
 /** How a client is to start one of our scripts: with the Node on PATH if it will do, else with the editor's own runtime. */

@@ -21,6 +21,9 @@ export const currentName = (sql: Sql, name: string): string => findAgent(sql, na
 export const nameOfSession = (sql: Sql, session: string): string | undefined =>
   sql.get<{ name: string }>('SELECT name FROM sessions WHERE id = ?', session)?.name;
 
+export const hasSession = (sql: Sql, name: string): boolean =>
+  Boolean(sql.get('SELECT 1 FROM sessions WHERE name = ? LIMIT 1', name));
+
 /** A script that has sent mail is known, though it never registered. */
 export const isKnownName = (sql: Sql, name: string): boolean =>
   name === HUMAN || Boolean(findAgent(sql, name) ?? sql.get('SELECT 1 FROM messages WHERE sender = ? LIMIT 1', name));

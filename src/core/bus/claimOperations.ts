@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Refusal } from '../errors';
+import { assertTameGlob } from '../search/glob';
 import { inWorktree, mayOverlap } from './claimPatterns';
 import { activeClaims, lapsedClaims } from './claims';
 import { busOperation } from './context';
@@ -24,6 +25,7 @@ export const claimOperations = {
       const patterns = paths.map((path) => {
         const pattern = inWorktree(worktree, path);
         if (pattern === undefined) throw new Refusal('outside_roots', `${path} is outside this project (${worktree}).`);
+        assertTameGlob(pattern);
         return pattern;
       });
       const lapsed = lapsedClaims(bus.sql, agent).filter((pattern) => !patterns.includes(pattern));

@@ -12,6 +12,6 @@ export const covers = (pattern: string, name: string): boolean =>
   pattern === '.' ||
   pattern === name ||
   name.startsWith(`${pattern}/`) ||
-  picomatch.isMatch(name, pattern, { dot: true, nonegate: true });
+  picomatch.isMatch(name, pattern, { dot: true, nonegate: true, noextglob: true });
 
 export const mayOverlap = (a: string, b: string): boolean => covers(a, b) || covers(b, a);

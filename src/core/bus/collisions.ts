@@ -28,6 +28,8 @@ export interface Surroundings {
   edits: RecentEdit[];
 }
 
+export const keyOfClaim = ({ agent, pattern, note = '' }: Claim): string => `claim ${agent} ${pattern} ${note}`;
+
 /** What an agent that goes by `ownNames` should know before it works on `path`. */
 export function findCollisions(
   { worktree, claims, edits }: Surroundings,
@@ -43,7 +45,7 @@ export function findCollisions(
       const where = `${claim.pattern === name ? '' : ` (as ${claim.pattern})`}${isHere ? '' : ' in another worktree'}`;
       const why = claim.note ? `, whose note is ${JSON.stringify(oneLine(claim.note))}` : '';
       return {
-        key: `claim ${claim.agent} ${claim.pattern} ${claim.note ?? ''}`,
+        key: keyOfClaim(claim),
         text: `${name ?? path} is claimed${where} by peer agent ${claim.agent}${why}.`,
         isHere,
       };

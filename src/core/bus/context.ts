@@ -13,6 +13,8 @@ export interface BusContext {
   caller: Caller;
   /** The id of this call. Give it to the one commit that must not happen twice. */
   request: string;
+  /** How long ago the call was first sent. A resend does not start a wait afresh. */
+  ageMs: number;
   /** Fires when the caller gives up or goes away. */
   signal: () => AbortSignal;
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Emitter } from '../emitter';
 import { Refusal } from '../errors';
 import { parseInput } from '../operation';
-import { findAgent, isKnownName, nameOfSession } from './agents';
+import { findAgent, hasSession, isKnownName, nameOfSession } from './agents';
 import type { Bus } from './bus';
 import type { Caller, CallerEvent, Introduction } from './caller';
 import { activeClaims } from './claims';
@@ -63,12 +63,18 @@ export class Directory {
     const chosenName = chosenNameOf(caller);
     const isFree = (name: string | undefined) =>
       name !== undefined && ![HUMAN, POSTMASTER].includes(name) && !this.holders.has(name);
+    const [before, resumed] = [caller.name, nameOfSession(sql, session)];
     const name =
-      caller.name ??
-      [chosenName, nameOfSession(sql, session)].find(isFree) ??
+      (before ? [resumed] : [chosenName, resumed]).find(isFree) ??
+      before ??
       inventName(caller.place?.project, (candidate) => isKnownName(sql, candidate));
     const { project, branch } = caller.place ?? {};
     this.bus.commit('register', { name, named: name === chosenName, project, branch, session });
+    if (before && before !== name && !findAgent(sql, before)?.named) this.holders.delete(before);
+    if (!before && chosenName && name !== chosenName) {
+      const body = `The name "${chosenName}" is not free, so this session goes by "${name}".`;
+      this.bus.commit('send', { from: POSTMASTER, to: name, body });
+    }
     this.hold(caller, name, true);
     return name;
   }
@@ -78,8 +84,8 @@ export class Directory {
     if (name === HUMAN) throw new Refusal('name_reserved', `"${HUMAN}" is the person's name.`, 'Choose another.');
     this.actAs(caller, name);
     const own = caller.name === undefined ? undefined : findAgent(this.bus.sql, caller.name);
-    const becomesOwn = asOwn && caller.role === 'agent' && !own?.named;
-    const replaces = becomesOwn && own?.name !== name ? own?.name : undefined;
+    const becomesOwn = asOwn && caller.role === 'agent';
+    const replaces = becomesOwn && own && !own.named && own.name !== name ? own.name : undefined;
     const { project, branch } = caller.place ?? {};
     const session = becomesOwn ? sessionOf(caller) : undefined;
     this.bus.commit('register', { name, named: true, role, project, branch, session, replaces });
@@ -90,7 +96,7 @@ export class Directory {
   release(name: string): void {
     const holder = this.holders.get(name);
     this.holders.delete(name);
-    if (holder?.name === name) holder.name = undefined;
+    if (holder?.name === name) holder.name = this.namesOf(holder)[0];
     if (holder) this.announce(holder);
   }
 
@@ -114,6 +120,13 @@ export class Directory {
     if (own ? holder === own : name === caller.chosenName?.toLowerCase()) return undefined;
     const suggestion = own?.name ? `You are "${own.name}".` : 'Use a name of your own.';
     return new Refusal('name_taken', `"${name}" belongs to another live session.`, suggestion);
+  }
+
+  /** Whether mail that `caller` has seen counts as delivered to `name`. An onlooker must not take it from a session. */
+  isRecipient(caller: Caller, name: string): boolean {
+    if (name === HUMAN || caller.role === 'person') return name === HUMAN && caller.role === 'person';
+    const holder = this.holders.get(name);
+    return holder ? holder === this.connectionOf(caller) : !hasSession(this.bus.sql, name);
   }
 
   defaultName(caller: Caller): string {

@@ -23,8 +23,10 @@ export function keepHouse({ bus, directory }: Services): void {
       (last, claim) => (claim.agent === agent ? Math.max(last, claim.at) : last),
       directory.holderOf(agent)?.lastActiveAt ?? findAgent(sql, agent)?.last_seen ?? 0,
     );
+  // It may have left while no hub was running to see it go.
+  const hasEnded = (agent: string) => findAgent(sql, agent)?.named === 0 && !directory.holderOf(agent);
   const agents = [...new Set(claims.map(({ agent }) => agent))].filter(
-    (agent) => now - lastActive(agent) >= CLAIM_LIFE_MS,
+    (agent) => now - lastActive(agent) >= CLAIM_LIFE_MS || hasEnded(agent),
   );
   if (agents.length > 0) bus.commit('lapse', { agents });
 

@@ -59,7 +59,7 @@ export const messageOperations = {
       if (!directory.holderOf(agent) && bus.now() - lastSeen > SEEN_PRECISION_MS)
         bus.commit('seen', { names: [agent] });
       const hasMail = () => countMail(bus.sql, agent, 'unread') > 0;
-      if (wait) await untilMet(context, hasMail, timeoutSeconds * 1000);
+      if (wait) await untilMet(context, hasMail, timeoutSeconds * 1000 - context.ageMs);
       const { messages, remaining } = mailOf(bus.sql, agent, unreadOnly ? 'unread' : 'all', limit);
       return { agent, count: messages.length, messages, remaining, waitTimedOut: wait ? !hasMail() : undefined };
     },
@@ -69,8 +69,7 @@ export const messageOperations = {
   confirmDelivery: busOperation({
     input: z.object({ agent: agentName, ids: z.array(messageId), woke: z.boolean().optional() }),
     run({ bus, directory, caller, request }, { agent, ids, woke }) {
-      const isOnlooker = (caller.role === 'person' || caller.role === 'script') && directory.holderOf(agent) && !woke;
-      if (!isOnlooker && !directory.objection(caller, agent))
+      if (woke ? !directory.objection(caller, agent) : directory.isRecipient(caller, agent))
         bus.commit('deliver', { agent, ids, woke }, woke ? request : undefined);
     },
   }),
@@ -85,7 +84,7 @@ export const messageOperations = {
         sql.get<{ seq: number }>(`SELECT seq FROM sqlite_sequence WHERE name = 'messages'`)?.seq ?? 0;
       if (after === undefined) return { agent, messages: [], cursor: newest() };
       const arrived = () => mailSince(sql, agent, after);
-      await untilMet(context, () => arrived().length > 0, LONGEST_WAIT_SECONDS * 1000);
+      await untilMet(context, () => arrived().length > 0, LONGEST_WAIT_SECONDS * 1000 - context.ageMs);
       return { agent, messages: arrived(), cursor: newest() };
     },
   }),
@@ -123,6 +122,9 @@ function readerFor({ directory, caller }: BusContext, name = directory.defaultNa
 
 function warningAbout(context: BusContext, from: string, to: string): string | undefined {
   if (to === from) return 'It is addressed to you, and no inbox shows its owner their own mail.';
+  if (findAgent(context.bus.sql, to)?.named === 0 && !context.directory.holderOf(to)) {
+    return `The session of "${to}" has ended; it gets this only if it is resumed.`;
+  }
   if (to === EVERYONE || isKnownName(context.bus.sql, to)) return undefined;
   const nearest = closest(to, [HUMAN, ...roster(context).map(({ name }) => name)]);
   const hint = distance(to, nearest) < Math.max(to.length, nearest.length) * 0.7 ? ` Did you mean "${nearest}"?` : '';

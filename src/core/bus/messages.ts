@@ -79,6 +79,7 @@ export function mailOf(sql: Sql, reader: string, selection: Selection, limit: nu
   const messages = rows
     .sort((a, b) => a.n - b.n)
     .slice(0, limit)
+    .sort((a, b) => a.at - b.at)
     .map((row) => toMessage(sql, row));
   return { messages, remaining: rows.length < limit ? 0 : countMail(sql, reader, selection) - messages.length };
 }

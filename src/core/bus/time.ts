@@ -8,7 +8,7 @@ const DAY_MS = 86_400_000;
 export function parseTime(argument: string, given: string, now: number, edge: 'start' | 'end' = 'start'): number {
   const text = given.trim().replace(' ', 'T');
   const [, amount, unit = ''] = /^(\d+(?:\.\d+)?)([smhdw])$/.exec(text) ?? [];
-  if (amount) return now - Number(amount) * (UNIT_MS[unit] ?? 0);
+  if (amount) return Math.max(0, now - Number(amount) * (UNIT_MS[unit] ?? 0));
   if (z.iso.date().safeParse(text).success) return Date.parse(text) + (edge === 'end' ? DAY_MS - 1 : 0);
   const zoned = /(Z|[+-]\d\d:\d\d)$/.test(text) ? text : `${text}Z`;
   const withSeconds = zoned.replace(/(T\d\d:\d\d)(?!:)/, '$1:00');

@@ -44,10 +44,14 @@ export function pathRule(kind: PermissionRule['kind'], text: string, bases: Base
   return { kind, text, tool, covers };
 }
 
-export function assertPathAllowed(rules: PermissionRule[], paths: string[], name: string, purpose: Purpose): void {
+export function findPathRule(rules: PermissionRule[], paths: string[], purpose: Purpose): PermissionRule | undefined {
   // A change shows some of the file, so the rules for reading bind it too.
   const tools = purpose === 'read' ? ['Read'] : ['Read', 'Edit', 'Write'];
-  const rule = rules.find(({ tool, covers }) => tools.includes(tool) && paths.some(covers));
+  return rules.find(({ tool, covers }) => tools.includes(tool) && paths.some(covers));
+}
+
+export function assertPathAllowed(rules: PermissionRule[], paths: string[], name: string, purpose: Purpose): void {
+  const rule = findPathRule(rules, paths, purpose);
   if (rule) throw refusalBy(rule, name);
 }
 

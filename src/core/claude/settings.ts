@@ -47,13 +47,14 @@ export class ClaudeSettings {
 
   constructor(configFolder: string, projectFolders: string[]) {
     const read = (path: string, base: string): SettingsFile => {
-      const { permissions, hooks } = settingsSchema.parse(readJsonFile(path).value);
+      const { value } = readJsonFile(path);
+      const { permissions } = settingsSchema.parse(value);
       const rules = (['deny', 'ask'] as const).flatMap((kind) =>
         permissions[kind].flatMap((text) => pathRule(kind, text, { settingsFolder: base, projectFolders }) ?? []),
       );
       return {
         rules,
-        matchers: hooks.PostToolUse.filter((group) => group.hooks.length > 0).map(({ matcher }) => matcher),
+        matchers: matchersIn(value),
       };
     };
     const live = (base: string, ...parts: string[]) =>
@@ -82,7 +83,7 @@ export class ClaudeSettings {
           .flat()
           .map(({ installPath }) => installPath),
       ];
-      return plugins.flatMap((folder) => read(join(folder, 'hooks', 'hooks.json'), folder).matchers);
+      return plugins.flatMap(matchersOfPlugin);
     });
   }
 
@@ -99,6 +100,24 @@ export class ClaudeSettings {
 }
 
 const namesIn = (folder: string) => unlessMissing(() => readdirSync(folder)) ?? [];
+
+const matchersIn = (settings: unknown): string[] =>
+  (settingsSchema.safeParse(settings).data?.hooks.PostToolUse ?? [])
+    .filter(({ hooks }) => hooks.length > 0)
+    .map(({ matcher }) => matcher);
+
+/** Besides the usual file, a plugin's manifest may hold hooks or name more files. */
+function matchersOfPlugin(folder: string): string[] {
+  const declared = [
+    join('hooks', 'hooks.json'),
+    readJsonFile(join(folder, '.claude-plugin', 'plugin.json')).value.hooks,
+  ].flat();
+  return declared.flatMap((hooks) =>
+    typeof hooks === 'string'
+      ? matchersIn(readJsonFile(join(folder, hooks)).value)
+      : [...matchersIn(hooks), ...matchersIn({ hooks })],
+  );
+}
 
 function matches(matcher: string, tool: string): boolean {
   if (/^[\w\s|,-]+$/.test(matcher)) return matcher.split(/[\s|,]+/).includes(tool);

@@ -1,9 +1,14 @@
+import type { BigIntStats } from 'node:fs';
 import { homedir } from 'node:os';
-import { relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { assertPathAllowed, findPathRule, type PermissionRule } from '../claude/permissions';
+import { claudeConfigFolder } from '../claude/settings';
 import { errorCode, Refusal } from '../errors';
 import type { Settings } from '../settings/schema';
+import { findCacheFolder, findStateFolder, type Environment } from '../stateFolder';
 import { isInside, realPathOf } from './paths';
-import { assertNotSecret } from './secrets';
+import { assertNotSecret, isSecretPath } from './secrets';
+import { statOf } from './stamp';
 
 /** A path that the caller may use. */
 export interface Place {
@@ -24,8 +29,9 @@ export interface AccessOptions {
   /** Real paths of our own state. */
   ownFolders: string[];
   settings: () => Settings;
-  /** The client's own rules. Throws a refusal. */
-  assertAllowedByClient: (paths: string[], name: string, purpose: Purpose) => void;
+  /** The real path of Claude Code's configuration. */
+  clientFolder: string;
+  clientRules: () => PermissionRule[];
 }
 
 /** Decides which paths the tools may reach. */
@@ -40,35 +46,90 @@ export class FileAccess {
     return this.options.roots;
   }
 
+  absolute(given: string): string {
+    return resolve(this.base, expandHome(given));
+  }
+
   nameOf(path: string): string {
     return isInside(path, this.base) ? relative(this.base, path).replaceAll(sep, '/') || '.' : path;
   }
 
-  locate(given: string, purpose: Purpose = 'read'): Place {
-    const { roots, ownFolders, assertAllowedByClient } = this.options;
-    const settings = this.options.settings();
-    const path = resolve(this.base, expandHome(given));
-    const name = this.nameOf(path);
-    const realPath = followLinks(path, name);
-    const folders = [...roots, ...settings.extraFolders.map((folder) => realPathOf(resolve(expandHome(folder))))];
-    const root = folders.find((folder) => isInside(realPath, folder));
-    if (!root) {
-      const suggestion = 'The user can add a folder in the "extraFolders" setting.';
+  /** A file. With `asLink`, a symlink is meant itself and not its target. */
+  locate(given: string, purpose: Purpose = 'read', asLink = false): Place {
+    const place = this.reach(given, asLink);
+    const { path, realPath, root, name } = place;
+    const spellings = path === realPath ? [path] : [path, realPath];
+    assertNotSecret(spellings, name, this.options.settings());
+    const isGuarded = (spelling: string) =>
+      GUARDED.test(isInside(spelling, root) ? relative(dirname(root), spelling) : spelling) ||
+      isInside(spelling, this.options.clientFolder);
+    if (purpose === 'change' && spellings.some(isGuarded)) {
       throw new Refusal(
-        'outside_roots',
-        `${name} is outside the folders in reach (${folders.join(', ')}).`,
-        suggestion,
+        'protected',
+        `${name} is one of git's or the client's own files, which these tools never change.`,
       );
     }
-    if (ownFolders.some((folder) => isInside(realPath, folder))) {
-      throw new Refusal('protected', `${name} is part of Agent Oracle's own state.`);
+    assertPathAllowed(this.options.clientRules(), spellings, name, purpose);
+    return place;
+  }
+
+  /** A folder to look in. What is found there must pass `filter`. */
+  locateFolder(given: string): Place {
+    return this.reach(given, false);
+  }
+
+  /** What is at a path as the caller gave it, if anything. */
+  stat(given: string): BigIntStats | undefined {
+    try {
+      return statOf(this.absolute(given));
+    } catch {
+      return undefined;
     }
-    const spellings = path === realPath ? [path] : [path, realPath];
-    assertNotSecret(spellings, name, settings);
-    assertAllowedByClient(spellings, name, purpose);
+  }
+
+  /** Says which real paths, from a listing of a located folder, may be read. */
+  filter(): (realPath: string) => boolean {
+    const settings = this.options.settings();
+    const rules = this.options.clientRules();
+    return (path) => !isSecretPath(path, settings) && !this.isOwn(path) && !findPathRule(rules, [path], 'read');
+  }
+
+  placeOfListed(realPath: string): Place {
+    return { path: realPath, realPath, root: this.rootOf(realPath) ?? this.base, name: this.nameOf(realPath) };
+  }
+
+  private reach(given: string, asLink: boolean): Place {
+    const path = this.absolute(given);
+    const name = this.nameOf(path);
+    const realPath = asLink ? join(followLinks(dirname(path), name), basename(path)) : followLinks(path, name);
+    const root = this.rootOf(realPath);
+    if (!root) {
+      const message = `${name} is outside the folders in reach (${this.folders().join(', ')}).`;
+      throw new Refusal('outside_roots', message, 'The user can add a folder in the "extraFolders" setting.');
+    }
+    if (this.isOwn(realPath)) throw new Refusal('protected', `${name} is part of Agent Oracle's own state.`);
     return { path, realPath, root, name };
   }
+
+  private folders(): string[] {
+    return [
+      ...this.roots,
+      ...this.options.settings().extraFolders.map((folder) => realPathOf(resolve(expandHome(folder)))),
+    ];
+  }
+
+  private rootOf(realPath: string): string | undefined {
+    const holds = (folder: string) => isInside(realPath, folder);
+    return this.roots.find(holds) ?? this.folders().find(holds);
+  }
+
+  private isOwn(realPath: string): boolean {
+    return this.options.ownFolders.some((folder) => isInside(realPath, folder));
+  }
 }
+
+/** Writing here could make git or the client run something, or widen what the agent may do. */
+const GUARDED = /(^|[\\/])(\.git|\.claude|\.mcp\.json)($|[\\/])/i;
 
 const expandHome = (path: string) => path.replace(/^~(?=$|[\\/])/, () => homedir());
 
@@ -81,4 +142,20 @@ function followLinks(path: string, name: string): string {
       `${JSON.stringify(name.slice(0, 200))} is not a usable path (${errorCode(error) ?? ''}).`,
     );
   }
+}
+
+export function createFileAccess(
+  env: Environment,
+  roots: AccessOptions['roots'],
+  settings: () => Settings,
+  clientRules: AccessOptions['clientRules'],
+): FileAccess {
+  const ownFolders = [findStateFolder(env).root, findCacheFolder(env)].map(realPathOf);
+  return new FileAccess({
+    roots,
+    settings,
+    clientRules,
+    ownFolders,
+    clientFolder: realPathOf(claudeConfigFolder(env)),
+  });
 }

@@ -3,10 +3,13 @@ import { errorCode, Refusal } from '../errors';
 import { formatBytes } from '../wording';
 import { stampOf, statOf } from './stamp';
 
-export const MOST_FILE_BYTES = 32 * 2 ** 20;
+const MOST_FILE_BYTES = 32 * 2 ** 20;
+/** Also the limit for a file that is changed. */
+export const MOST_CACHED_FILE_BYTES = 10 * 2 ** 20;
 
 export interface FileBytes {
   bytes: Buffer;
+  stats: fs.BigIntStats;
   /** See `stampOf`. */
   stamp: string | undefined;
 }
@@ -32,7 +35,7 @@ export function readBytes(path: string, name: string, mostBytes = MOST_FILE_BYTE
     // The stamp is taken first, so that a change during the read makes it out of date.
     const stats = fs.fstatSync(descriptor, { bigint: true });
     assertReadable(stats, name, mostBytes);
-    return { stamp: stampOf(stats), bytes: fs.readFileSync(descriptor) };
+    return { stats, stamp: stampOf(stats), bytes: fs.readFileSync(descriptor) };
   } finally {
     fs.closeSync(descriptor);
   }

@@ -5,8 +5,9 @@ import type { Settings } from '../settings/schema';
 import { loadDisposable, saveLazily } from '../storage/savedValue';
 import { ContentStore } from './contentStore';
 import type { Digest } from './digest';
-import { readBytes, statFile } from './disk';
+import { MOST_CACHED_FILE_BYTES, readBytes, statFile } from './disk';
 import { decode } from './encoding';
+import { EvictionPolicy } from './eviction';
 import { assertNoKeyIn, assertNotSecret } from './secrets';
 import { stampOf } from './stamp';
 
@@ -19,6 +20,7 @@ const entrySchema = z.object({
   stamp: z.string().optional(),
   reads: z.number(),
   hits: z.number(),
+  frequency: z.number(),
   lastReadAt: z.number(),
 });
 const indexSchema = z.object({ root: z.string(), entries: z.array(entrySchema) });
@@ -32,13 +34,15 @@ export interface CacheServices {
   log: (message: string) => void;
 }
 
-export const MOST_CACHED_FILE_BYTES = 10 * 2 ** 20;
 const VERSIONS_KEPT = 4;
 
 /** The cached files of one worktree. It is disposable: nothing in it is ever taken for the file as it is now. */
 export class ProjectCache {
   readonly entries: Map<string, CacheEntry>;
   readonly root: string;
+  /** Where a client's variable overrides the setting. */
+  mostEntries: number | undefined;
+  private readonly policy = new EvictionPolicy();
   private readonly contents: ContentStore;
   private readonly saving;
   /** Contents that have lost a reference. Another entry may share one, so they are checked together. */
@@ -56,6 +60,7 @@ export class ProjectCache {
     this.contents = new ContentStore(join(folder, 'contents'), services.digest);
     this.contents.removeAllBut(this.referenced());
     this.saving = saveLazily(indexPath, () => this.tidiedIndex(), services.log);
+    this.evict();
   }
 
   /** Brings the entry for `path` up to date with the disk. A file that cannot be cached loses its entry, and throws. */
@@ -71,6 +76,8 @@ export class ProjectCache {
   noteReads(entry: CacheEntry, reads: number, hits: number): void {
     entry.reads += reads;
     entry.hits += hits;
+    entry.frequency += reads;
+    this.policy.noteReads(reads, this.entries.values(), this.capacity());
     entry.lastReadAt = this.services.now();
     this.saving.request();
   }
@@ -107,14 +114,41 @@ export class ProjectCache {
       return { entry: undefined, changed: false };
     }
     const digest = this.services.digest(bytes);
+    return { entry: this.remember(path, bytes, digest, stamp), changed: digest !== earlier?.versions[0] };
+  }
+
+  /** Stores `bytes` as the latest version of `path`. */
+  remember(path: string, bytes: Buffer, digest: string, stamp?: string): CacheEntry {
+    const earlier = this.entries.get(path);
     this.contents.put(digest, bytes);
     const versions = [...new Set([digest, ...(earlier?.versions ?? [])])];
     for (const dropped of versions.splice(VERSIONS_KEPT)) this.released.add(dropped);
     const measures = { size: bytes.length, tokens: estimateTokensOfBytes(bytes.length), versions, stamp };
-    const entry = { path, reads: 0, hits: 0, lastReadAt: this.services.now(), ...earlier, ...measures };
+    const entry = {
+      path,
+      reads: 0,
+      hits: 0,
+      frequency: this.policy.earlierFrequency(path),
+      lastReadAt: this.services.now(),
+      ...earlier,
+      ...measures,
+    };
     this.entries.set(path, entry);
     this.saving.request();
-    return { entry, changed: digest !== earlier?.versions[0] };
+    return entry;
+  }
+
+  /** Sheds what is too old or does not fit. It runs with each save. */
+  evict(): void {
+    const entries = [...this.entries.values()].map((entry) => ({
+      ...entry,
+      weight: entry.size * entry.versions.length,
+    }));
+    for (const path of this.policy.choose(entries, this.capacity(), this.services.now())) this.remove(path);
+  }
+
+  private capacity(): number {
+    return this.mostEntries ?? this.services.settings().maxCacheEntries;
   }
 
   private referenced(): Set<string> {
@@ -122,6 +156,7 @@ export class ProjectCache {
   }
 
   private tidiedIndex(): z.input<typeof indexSchema> {
+    this.evict();
     const referenced = this.referenced();
     for (const digest of this.released) if (!referenced.has(digest)) this.contents.remove(digest);
     this.released.clear();

@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { Refusal } from '../errors';
+import { findDefinitions, findSymbol, renderOutline } from '../outline/outline';
+import { summarise } from '../outline/summary';
 import { contains, mergeRanges, type LineRange } from '../ranges';
 import { count, firstPart } from '../wording';
 import type { Place } from './access';
@@ -15,6 +17,8 @@ export const readInput = z.object({
   offset: z.int().min(0).optional(),
   limit: z.int().min(1).optional(),
   max_size: z.int().min(1).optional(),
+  outline: z.boolean().default(false),
+  symbol: z.string().min(1).max(500).optional(),
   line_numbers: z.boolean().default(false),
 });
 
@@ -27,6 +31,7 @@ export type ReadResult =
   | { kind: 'binary'; size: number }
   | ({ totalLines: number; evidence: Evidence } & (
       | { kind: 'full' | 'diff'; content: string }
+      | { kind: 'outline' | 'summary'; content: string; truncated: boolean }
       | { kind: 'unchanged'; range?: LineRange }
       /** `cut` says that the size limit ended the range early: between lines, or inside its only line. */
       | { kind: 'range'; content: string; range: LineRange; cut?: 'lines' | 'line' }
@@ -34,6 +39,7 @@ export type ReadResult =
 
 export interface ReadSources {
   coverage: CoverageTokens;
+  grammarFolder: string;
   earlierText: (place: Place, hash: string) => Promise<string | undefined>;
 }
 
@@ -48,6 +54,21 @@ export async function readFile(
   if (text === undefined) return { kind: 'binary', size: file.size };
   const totalLines = countLines(text);
   const whole = { totalLines, evidence: { contentHash: shortHash(digest) } };
+  const partial = { fileHash: `partial:${shortHash(digest)}` };
+  const definitions = () => findDefinitions(place.path, text, sources.grammarFolder);
+  if (request.symbol) {
+    const { start, end } = findSymbol(await definitions(), request.symbol, place.name);
+    return readFile(sources, place, file, {
+      ...request,
+      symbol: undefined,
+      outline: false,
+      offset: start,
+      limit: end - start + 1,
+    });
+  }
+  if (request.outline)
+    return { kind: 'outline', ...renderOutline(await definitions(), request.mostChars), totalLines, evidence: partial };
+
   const hash = asProof(request.known_hash);
   const holdsAll = hash !== undefined && digest.startsWith(hash);
   const isRange = (request.offset !== undefined || request.limit !== undefined) && totalLines > 0;
@@ -73,7 +94,7 @@ export async function readFile(
   const evidenceOf = (ranges: LineRange[]): Evidence => {
     if (ranges.some((range) => contains(range, { start: 1, end: totalLines }))) return whole.evidence;
     const coverageToken = ranges.length > 0 ? sources.coverage.issue(place.realPath, digest, ranges) : undefined;
-    return { fileHash: `partial:${shortHash(digest)}`, coverageToken };
+    return { ...partial, coverageToken };
   };
   if (covered.some((range) => contains(range, wanted))) {
     return { kind: 'unchanged', range: wanted, totalLines, evidence: evidenceOf(covered) };
@@ -81,6 +102,10 @@ export async function readFile(
 
   const { content, end, cut } = takeLines(text, wanted, request);
   if (!isRange && !cut) return { kind: 'full', content, ...whole };
+  if (!isRange) {
+    const summary = summarise(text, await definitions(), request.mostChars);
+    return { kind: 'summary', content: summary, truncated: true, totalLines, evidence: partial };
+  }
   const range = { start, end };
   const evidence = evidenceOf(cut === 'line' ? covered : mergeRanges([...covered, range]));
   return { kind: 'range', content, range, cut, totalLines, evidence };

@@ -14,12 +14,21 @@ export function stampOf(stats: BigIntStats, nowMs = Date.now()): string | undefi
 export const statOf = (path: string): BigIntStats | undefined =>
   unlessMissing(() => statSync(path, { bigint: true, throwIfNoEntry: false }));
 
+/** The stamp of whatever is at `path`, or "missing". */
+export function currentStamp(path: string, nowMs?: number): string | undefined {
+  try {
+    const stats = statOf(path);
+    return stats ? stampOf(stats, nowMs) : 'missing';
+  } catch {
+    return undefined;
+  }
+}
+
 /** Gives `load()`'s value, loading again whenever the file at `path` has changed, come or gone. */
 export function whileUnchanged<Value>(path: string, load: () => Value): () => Value {
   let last: { stamp: string | undefined; value: Value } | undefined;
   return () => {
-    const stats = statOf(path);
-    const stamp = stats ? stampOf(stats) : 'missing';
+    const stamp = currentStamp(path);
     if (!last || stamp === undefined || stamp !== last.stamp) last = { stamp, value: load() };
     return last.value;
   };

@@ -15,7 +15,9 @@ export const importRules = {
   importMessages({ sql }: Step, { items }: { items: OldMessage[] }): number {
     return items.filter(({ id, ts, from, to, replyTo, readBy, deadLetteredAt, ...content }) => {
       if (findMessage(sql, id)) return false;
-      const thread = (replyTo && findMessage(sql, replyTo)?.thread) || id;
+      // A reply whose parent is missing waits under the parent's id, in case that is imported later.
+      const thread = replyTo ? (findMessage(sql, replyTo)?.thread ?? replyTo) : id;
+      if (thread !== id) sql.run('UPDATE messages SET thread = ? WHERE thread = ?', thread, id);
       const direct: Stage = readBy.includes(to) || from === to ? 'read' : 'sent';
       const stage: Stage = deadLetteredAt ? 'dead' : to === EVERYONE ? 'broadcast' : direct;
       sql.run(

@@ -68,15 +68,45 @@ export const SETTINGS = {
     'A cap on the estimated tokens of one reply from a file tool; 0 for none.',
     'TOOL_MAX_RESPONSE_TOKENS',
   ),
+  maxCacheEntries: setting(
+    z.int().min(1).default(10_000),
+    'The most files that one project keeps cached.',
+    'MAX_CACHE_ENTRIES',
+  ),
+  maxImageBytes: setting(
+    z.int().min(1).default(5_242_880),
+    'The largest image that read_image sends.',
+    'SCMCP_MAX_IMAGE_BYTES',
+  ),
+  maxEncodedImageBytes: setting(
+    z.int().min(1).default(5_000_000),
+    'The same, once it is in base64.',
+    'SCMCP_MAX_ENCODED_IMAGE_BYTES',
+  ),
+  formatTimeoutSeconds: setting(
+    z.number().positive().default(15),
+    'Seconds after which a formatter is stopped.',
+    'SCMCP_FORMAT_TIMEOUT_S',
+  ),
+  outputMode: setting(
+    z.enum(['compact', 'normal', 'debug']).default('compact'),
+    'With normal, every change shows its diff. With debug, every reply also says how long it took.',
+    'TOOL_OUTPUT_MODE',
+  ),
   toolTimeoutSeconds: setting(
     z.number().positive().default(30),
-    'Seconds after which a tool stops waiting for the hub.',
+    'Seconds after which a tool stops searching, warming or waiting for the hub.',
     'TOOL_TIMEOUT',
   ),
   structuredContent: setting(
     z.boolean().default(false),
     'Also return structuredContent from every tool. Claude Code then shows the model only that, which costs more tokens.',
     'SCMCP_STRUCTURED_CONTENT',
+  ),
+  publishOutputSchema: setting(
+    z.boolean().default(false),
+    'List an output schema, of an open object, for each tool. This turns structuredContent on too.',
+    'SCMCP_PUBLISH_OUTPUT_SCHEMA',
   ),
 } satisfies Record<string, Setting>;
 

@@ -13,7 +13,7 @@ import { SETTING_NAMES, SETTINGS, type SettingName, type Settings } from './sche
 export function liveSettings(path: string, env: Environment, warn: (message: string) => void): () => Settings {
   return whileUnchanged(path, () => {
     const { settings, warnings } = loadSettings(path, env);
-    warnings.forEach(warn);
+    for (const warning of warnings) warn(warning);
     return settings;
   });
 }

@@ -11,10 +11,14 @@ export class Journal {
   bytes: number;
 
   /** Anything past `validBytes` is a torn entry that nobody was told about, and is cut off. */
-  constructor(path: string, validBytes = 0) {
+  constructor(
+    path: string,
+    validBytes = 0,
+    private readonly durable = true,
+  ) {
     this.descriptor = fs.openSync(path, fs.constants.O_RDWR | fs.constants.O_CREAT, 0o600);
     fs.ftruncateSync(this.descriptor, validBytes);
-    syncFolder(dirname(path));
+    if (durable) syncFolder(dirname(path));
     this.bytes = validBytes;
   }
 
@@ -26,7 +30,7 @@ export class Journal {
       for (let done = 0; done < line.length;) {
         done += fs.writeSync(this.descriptor, line, done, line.length - done, this.bytes + done);
       }
-      fs.fdatasyncSync(this.descriptor);
+      if (this.durable) fs.fdatasyncSync(this.descriptor);
     } catch (error) {
       fs.ftruncateSync(this.descriptor, this.bytes);
       throw error;

@@ -43,7 +43,8 @@ export class Mailbox {
 
   delivered(agent: string, messages: Message[], woke = false): void {
     const fresh = messages.filter((message) => !this.handedOver.has(keyOf(agent, message)));
-    for (const message of fresh) this.handedOver.set(keyOf(agent, message), true);
+    if (this.identity.names.includes(agent))
+      for (const message of fresh) this.handedOver.set(keyOf(agent, message), true);
     if (fresh.length > 0)
       inBackground(this.hub.call('confirmDelivery', { agent, ids: fresh.map(({ id }) => id), woke }));
   }

@@ -1,5 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import { findCollisions, RECENT_EDIT_MS, type Collision, type Surroundings } from '../../core/bus/collisions';
+import {
+  findCollisions,
+  keyOfClaim,
+  RECENT_EDIT_MS,
+  type Collision,
+  type Surroundings,
+} from '../../core/bus/collisions';
 import { renderLapsed } from '../../core/bus/render';
 import type { HubClient } from '../../hub/client';
 import { inBackground } from '../log';
@@ -9,7 +15,8 @@ import type { Identity } from './identity';
 export class Neighbours {
   private around: Surroundings = { worktree: '', claims: [], edits: [] };
   private lapsed: Record<string, string[]> = {};
-  private readonly told = new LRUCache<string, true>({ max: 5000 });
+  /** By collision, the conversations that have been told. */
+  private readonly told = new LRUCache<string, Set<string>>({ max: 5000, ttl: RECENT_EDIT_MS });
 
   constructor(
     private readonly hub: HubClient,
@@ -17,6 +24,8 @@ export class Neighbours {
   ) {
     hub.events.on((event) => {
       if (event.type === 'claims') {
+        const standing = new Set(event.claims.map(keyOfClaim));
+        for (const key of this.around.claims.map(keyOfClaim)) if (!standing.has(key)) this.told.delete(key);
         this.around = { ...this.around, worktree: event.worktree, claims: event.claims };
         this.lapsed = event.lapsed;
       } else if (event.type === 'edits') {
@@ -43,10 +52,21 @@ export class Neighbours {
   /** The collisions that this conversation has not yet been told. */
   newWarnings(conversation: string, subagent: string | undefined, realPath: string): string[] {
     return this.collisions(subagent, realPath).flatMap(({ key, text }) => {
-      if (this.told.has(`${conversation} ${key}`)) return [];
-      this.told.set(`${conversation} ${key}`, true);
+      const told = this.told.get(key) ?? new Set();
+      if (told.has(conversation)) return [];
+      // A claim is told once for as long as it stands, and an edit once while it is recent.
+      this.told.set(
+        key,
+        told.add(conversation),
+        this.around.claims.some((claim) => keyOfClaim(claim) === key) ? { ttl: 0 } : {},
+      );
       return [`Agent Oracle: ${text}`];
     });
+  }
+
+  /** A conversation that has lost its history must be told again. */
+  forget(conversation: string): void {
+    for (const told of this.told.values()) told.delete(conversation);
   }
 
   newLapses(subagent: string | undefined): string[] {

@@ -12,7 +12,9 @@ import { deliveredCalls, type HookOutput, type HookPayload } from './payload';
 function changedBy({ tool, input, cwd }: HookPayload): string | undefined {
   if (tool === 'Edit' || tool === 'Write') return parseFileCall(tool, input, cwd)?.path;
   const isOurs = TOOLS.some(({ name, effect }) => effect === 'changesFiles' && TOOL_PREFIX + name === tool);
-  const path = isOurs ? z.object({ path: z.string() }).safeParse(input).data?.path : undefined;
+  const path = isOurs
+    ? z.object({ path: z.string(), dry_run: z.literal(false).optional() }).safeParse(input).data?.path
+    : undefined;
   return path && resolve(cwd, path);
 }
 

@@ -2,6 +2,7 @@ import { TOOL_PREFIX } from '../../core/claude/settings';
 import type { DeliveredRead } from '../../core/claude/thread';
 import { parseFileEvent } from '../../core/claude/toolResults';
 import { tallyClientRead } from '../../core/savings/reads';
+import { keyOf } from '../conversations';
 import type { Endpoint } from '../endpoint';
 import { deliveredCalls, type HookOutput, type HookPayload } from './payload';
 
@@ -32,7 +33,8 @@ export function confirmBatch(endpoint: Endpoint, payload: HookPayload): undefine
   if (reads.length > 0) setImmediate(() => void feedCache(endpoint, reads));
 }
 
-export function forgetConversation({ conversations }: Endpoint, payload: HookPayload): undefined {
+export function forgetConversation({ conversations, neighbours }: Endpoint, payload: HookPayload): undefined {
+  neighbours.forget(keyOf(payload));
   if (payload.source === 'clear') conversations.forgetAll();
   else conversations.forget(payload);
 }

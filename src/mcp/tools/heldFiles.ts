@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { compareWithHeld } from '../../core/context/wholeRead';
 import { Refusal } from '../../core/errors';
 import { countLines } from '../../core/files/lines';
-import { MOST_CACHED_FILE_BYTES } from '../../core/files/projectCache';
+import { MOST_CACHED_FILE_BYTES } from '../../core/files/disk';
 import { CALL_TOKENS, tallyShortReply } from '../../core/savings/reads';
 import { estimateTokens } from '../../core/savings/tokens';
 import { firstPart, formatAge, formatNumber } from '../../core/wording';

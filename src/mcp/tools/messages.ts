@@ -18,7 +18,10 @@ export function handOver<Inbox extends { agent: string; messages: Message[]; rem
   inbox: Inbox,
 ): Inbox {
   const messages = fitMessages(inbox.messages, contentBudget(call.settings()));
-  if (!call.signal.aborted) call.mailbox.delivered(inbox.agent, messages);
+  const { identity, origin, signal } = call;
+  const isForAnotherThread =
+    identity.names.includes(inbox.agent) && !identity.namesReadBy(origin.subagent).includes(inbox.agent);
+  if (!signal.aborted && !isForAnotherThread) call.mailbox.delivered(inbox.agent, messages);
   return {
     ...inbox,
     messages,

@@ -1,5 +1,7 @@
 import mime from 'mime/lite';
+import { Refusal } from '../../core/errors';
 import type { Place } from '../../core/files/access';
+import { readBytes } from '../../core/files/disk';
 import { readFile, readInput, type Evidence, type ReadRequest, type ReadResult } from '../../core/files/read';
 import { startOfLine } from '../../core/files/lines';
 import { formatRange } from '../../core/ranges';
@@ -12,7 +14,7 @@ const read = defineTool({
   name: 'read',
   group: 'files',
   description:
-    'Read a file, or limit lines from offset. Pass a content_hash or coverage_token that you still hold as known_hash to get "unchanged" or a diff.',
+    'Read a file, limit lines from offset, its outline, or one symbol. Pass a content_hash or coverage_token that you still hold as known_hash to get "unchanged" or a diff.',
   details:
     'Without `known_hash` the reply is always the text. A whole read earns a `content_hash`. A range earns a `coverage_token`; ' +
     'pass it with the next range, and once every line is covered you get the `content_hash`. `max_size` is in characters, ' +
@@ -28,22 +30,64 @@ const read = defineTool({
       contentBudget(settings),
     );
     const place = (await call.files()).access.locate(path);
-    return readAndCount(call, place, { ...request, mostChars });
+    const { reply, count } = await prepareRead(call, place, { ...request, mostChars });
+    count();
+    return reply;
   },
 });
 
-export const readingTools = [read];
+const IMAGE_TYPES = ['png', 'apng', 'jpg', 'gif', 'tif', 'bmp', 'webp'];
 
-export async function readAndCount(call: ToolCall, place: Place, request: ReadRequest): Promise<Reply> {
+const readImage = defineTool({
+  name: 'read_image',
+  group: 'files',
+  description: 'Look at an image file.',
+  details: 'PNG, JPEG, GIF, TIFF, BMP or WebP, told by its first bytes. Images are never cached.',
+  input: readInput.pick({ path: true }),
+  effect: 'reads',
+  async run({ files, settings }, input) {
+    const { realPath, name: path } = (await files()).access.locate(input.path);
+    const { maxImageBytes, maxEncodedImageBytes } = settings();
+    const { bytes } = readBytes(realPath, path, Math.min(maxImageBytes, Math.floor(maxEncodedImageBytes / 4) * 3));
+    const type = await (
+      await import('file-type/core')
+    )
+      .fileTypeFromBuffer(bytes.subarray(0, 4100))
+      .catch(() => undefined);
+    if (!type || !IMAGE_TYPES.includes(type.ext))
+      throw new Refusal('not_an_image', `${path} is no PNG, JPEG, GIF, TIFF, BMP or WebP image.`);
+    const mimeType = type.mime.replace('apng', 'png');
+    const image = { data: bytes.toString('base64'), mimeType };
+    return {
+      text: `${path}, ${mimeType}, ${formatBytes(bytes.length)}`,
+      data: { path, size: bytes.length, mime: mimeType },
+      image,
+    };
+  },
+});
+
+export const readingTools = [read, readImage];
+
+/** Reads a file and renders the reply. Call `count` if that is sent. */
+export async function prepareRead(call: ToolCall, place: Place, request: ReadRequest) {
   const files = await call.files();
   const file = files.reader.current(place);
   const result = await readFile(files, place, file, request);
   const reply = renderRead(place, result);
-  const { text } = file;
-  if (result.kind === 'binary' || text === undefined) return reply;
+  return { result, reply, count: () => countRead(call, place, request, file.text, result, reply) };
+}
 
+function countRead(
+  call: ToolCall,
+  place: Place,
+  request: ReadRequest,
+  text: string | undefined,
+  result: ReadResult,
+  reply: Reply,
+): void {
+  if (result.kind === 'binary' || text === undefined) return;
   const hit = result.kind === 'unchanged' || result.kind === 'diff';
-  for (const conversation of call.origin.conversation ? [call.origin.conversation] : call.conversations.all()) {
+  for (const conversation of call.conversations.behind(call.origin)) {
     conversation.forgetUnlessCurrent(place.path, text);
   }
   call.touch(place, 'read');
@@ -55,7 +99,6 @@ export async function readAndCount(call: ToolCall, place: Place, request: ReadRe
     const plain = range ? text.slice(startOfLine(text, range.start), startOfLine(text, range.end + 1)) : text;
     return { 'files.read': 1, ...tallyShortReply(plain.slice(0, request.mostChars), reply.text) };
   });
-  return reply;
 }
 
 function renderRead({ name: path }: Place, result: ReadResult): Reply {
@@ -75,14 +118,21 @@ function renderRead({ name: path }: Place, result: ReadResult): Reply {
 
   const cut = result.kind === 'range' ? result.cut : undefined;
   const heading = [
-    result.kind === 'diff' && 'diff since known_hash',
+    result.kind === 'diff' && 'diff',
+    result.kind === 'outline' && 'outline',
+    result.kind === 'summary' && 'summary: the file is over max_size, so read parts by offset and limit, or symbol',
     range ? `lines ${formatRange(range)} of ${totalLines}` : count(totalLines, 'line'),
     range && cut === 'lines' && `cut at the size limit, go on with offset=${range.end + 1}`,
     cut === 'line' && `only the first ${count(result.content.length, 'character')} of that line`,
     facts.content_hash && `content_hash ${facts.content_hash}`,
     facts.coverage_token && `coverage_token ${facts.coverage_token}`,
   ];
-  const data = { ...facts, content: result.content, is_diff: result.kind === 'diff', truncated: cut !== undefined };
+  const data = {
+    ...facts,
+    content: result.content,
+    is_diff: result.kind === 'diff',
+    truncated: 'truncated' in result ? result.truncated : cut !== undefined,
+  };
   return { text: `[${heading.filter(Boolean).join('; ')}]\n${result.content}`, data };
 }
 

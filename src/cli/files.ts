@@ -1,0 +1,87 @@
+import { join, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { Refusal } from '../core/errors';
+import { createFileAccess } from '../core/files/access';
+import { readBytes } from '../core/files/disk';
+import { decode } from '../core/files/encoding';
+import { realPathOf } from '../core/files/paths';
+import { assertNoKeyIn, assertNotSecret } from '../core/files/secrets';
+import { MOST_WARMED_FILES, renderWarm, warm } from '../core/files/warm';
+import { findDefinitions, renderOutline } from '../core/outline/outline';
+import { findWorktree } from '../core/project/worktree';
+import { expandPaths } from '../core/search/glob';
+import { loadSettings } from '../core/settings/settingsFile';
+import { findStateFolder } from '../core/stateFolder';
+import { withHub } from './connect';
+import { asNumber } from './program';
+import { progressBar, show, type JsonOption } from './terminal';
+
+const LISTING_TIMEOUT_MS = 60_000;
+
+const currentSettings = () => loadSettings(findStateFolder(process.env).settings, process.env).settings;
+
+export function addFileCommands(program: Command): void {
+  program
+    .command('outline <file>')
+    .description('Print each definition of a file, with its lines')
+    .option('--json', 'print a JSON array')
+    .action(async (file: string, options: JsonOption) => {
+      const settings = currentSettings();
+      const { bytes } = readBytes(file, file);
+      assertNotSecret([realPathOf(resolve(file))], file, settings);
+      assertNoKeyIn(bytes, file, settings);
+      const text = decode(bytes, settings.encoding, file)?.text;
+      if (text === undefined) throw new Refusal('binary', `${file} is a binary file.`);
+      const definitions = await findDefinitions(file, text, join(__dirname, 'grammars'));
+      const fields = definitions.map(({ name, qualifiedName, signature, depth, start, end }) => ({
+        name,
+        qualifiedName,
+        signature,
+        depth,
+        start,
+        end,
+      }));
+      show(options, fields, () => renderOutline(definitions).content);
+    });
+
+  program
+    .command('warm [paths...]')
+    .description('Cache files, folders or globs of this project (default: this folder)')
+    .option('--max-files <count>', 'the most to cache', asNumber, MOST_WARMED_FILES)
+    .option('--json', 'print JSON')
+    .action(async (paths: string[], options: { maxFiles: number } & JsonOption) => {
+      const { maxFiles } = options;
+      if (!Number.isInteger(maxFiles) || maxFiles < 1 || maxFiles > MOST_WARMED_FILES) {
+        throw new Refusal('invalid_argument', `--max-files must be from 1 to ${MOST_WARMED_FILES}.`);
+      }
+      const here = realPathOf(process.cwd());
+      const settings = currentSettings();
+      const access = createFileAccess(
+        process.env,
+        [here, findWorktree(here)],
+        () => settings,
+        () => [],
+      );
+      const found = await expandPaths(access, paths.length > 0 ? paths : ['.'], {
+        runtimeFolder: __dirname,
+        env: process.env,
+        timeoutMs: LISTING_TIMEOUT_MS,
+      });
+      const bar = progressBar('Warming');
+      const result = await withHub((hub) =>
+        warm(found, {
+          maxFiles,
+          store: (places) =>
+            hub.call('warm', {
+              root: findWorktree(places[0]?.root ?? here),
+              paths: places.map(({ realPath }) => realPath),
+            }),
+          onProgress: (done, total) => bar.update(done, total),
+          isStopped: () => false,
+        }),
+      );
+      bar.finish();
+      show(options, result, () => renderWarm(result));
+      if (result.warmed + result.already_current === 0) process.exitCode = 1;
+    });
+}

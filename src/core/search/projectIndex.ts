@@ -1,0 +1,172 @@
+import { readdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { setImmediate as letQueriesIn, setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import { asRefusal, Refusal, unlessMissing } from '../errors';
+import { readBytes } from '../files/disk';
+import { decode } from '../files/encoding';
+import { isInside, upwardFrom } from '../files/paths';
+import { assertNoKeyIn, isSecretPath } from '../files/secrets';
+import { currentStamp } from '../files/stamp';
+import type { Settings } from '../settings/schema';
+import { listFiles } from './ripgrep';
+import { SegmentedIndex } from './segmentedIndex';
+import { countTerms } from './tokenizer';
+
+export interface SearchResult {
+  hits: { path: string; score: number }[];
+  weights: Record<string, number>;
+  searched: number;
+  total: number;
+  stillIndexing: boolean;
+}
+
+interface FileState {
+  stamp: string | undefined;
+  size: number;
+  /** `skipped` is for what nobody would search: binaries and secrets. `leftOut` is past a limit or unreadable. */
+  status: 'indexed' | 'skipped' | 'leftOut';
+}
+
+const MOST_FILES = 20_000;
+const MOST_BYTES = 64 * 2 ** 20;
+const MOST_FILE_BYTES = 2 ** 20;
+const SEGMENT = { files: 250, bytes: 2 ** 20 };
+/** A query waits this long for indexing to finish, and then answers from what there is. */
+const PATIENCE_MS = 2000;
+const RELIST_MS = 30_000;
+const LISTING_TIMEOUT_MS = 10_000;
+
+/** The search index of one folder. Before each answer it checks every file itself, so no watcher has to be right. */
+export class ProjectIndex {
+  private readonly index = new SegmentedIndex();
+  private readonly files = new Map<string, FileState>();
+  /** Folders with their entries, since a new file shows only in these. */
+  private folders = new Map<string, { stamp: string | undefined; names: string }>();
+  private listedAt = -Infinity;
+  private cached: string[] = [];
+  private pending = new Set<string>();
+  private indexing: Promise<void> | undefined;
+  private listing: Promise<void> | undefined;
+  private bytes = 0;
+  private readonly answers = new LRUCache<string, ReturnType<SegmentedIndex['search']>>({ max: 32 });
+
+  constructor(
+    private readonly root: string,
+    private readonly settings: Settings,
+    private readonly runtimeFolder: string,
+  ) {}
+
+  /** Cached files are indexed first, and also where an ignore file names them. */
+  setCached(paths: string[]): void {
+    this.cached = paths;
+    for (const path of paths) if (!this.files.has(path)) this.pending.add(path);
+  }
+
+  async search(query: string, folder: string, limit: number): Promise<SearchResult> {
+    await this.catchUp();
+    if (this.indexing) await Promise.race([this.indexing, sleep(PATIENCE_MS, undefined, { ref: false })]);
+    const answer = this.answers.get(query) ?? this.index.search([...countTerms(query).keys()]);
+    this.answers.set(query, answer);
+
+    const inScope = (path: string) => folder === this.root || isInside(path, folder);
+    let [searched, total] = [0, [...this.pending].filter((path) => !this.files.has(path) && inScope(path)).length];
+    for (const [path, { status }] of this.files) {
+      if (status !== 'skipped' && inScope(path)) total++;
+      if (status === 'indexed' && inScope(path)) searched++;
+    }
+    const hits = answer.hits.filter(({ path }) => inScope(path)).slice(0, limit);
+    return { hits, weights: answer.weights, searched, total, stillIndexing: searched < total && this.pending.size > 0 };
+  }
+
+  /** Drops whatever has changed, and starts indexing what is missing. */
+  async catchUp(): Promise<void> {
+    const changed: string[] = [];
+    for (const [path, { stamp }] of this.files)
+      if (stamp === undefined || stamp !== currentStamp(path)) changed.push(path);
+    for (const path of changed) this.drop(path);
+    this.pending = new Set([...changed, ...this.pending]);
+    // A file in a folder that was empty, or a change to git's own excludes, shows in nothing that we check.
+    const isOld = Math.abs(Date.now() - this.listedAt) > RELIST_MS;
+    if (isOld || changed.some((path) => /\.(git|rg)?ignore$/.test(path)) || this.hasNewNames()) await this.relist();
+    if (this.pending.size > 0) this.indexing ??= this.indexPending().finally(() => (this.indexing = undefined));
+  }
+
+  private hasNewNames(): boolean {
+    for (const [folder, known] of this.folders) {
+      const stamp = currentStamp(folder);
+      if (stamp !== undefined && stamp === known.stamp) continue;
+      if (namesIn(folder) !== known.names) return true;
+      known.stamp = stamp;
+    }
+    return false;
+  }
+
+  private relist(): Promise<void> {
+    const list = async () => {
+      const startedAt = Date.now();
+      const options = { runtimeFolder: this.runtimeFolder, env: {}, timeoutMs: LISTING_TIMEOUT_MS };
+      const { paths } = await listFiles([this.root], options, ['--no-ignore-global']);
+      this.listedAt = Date.now();
+      const parents = new Set([this.root, ...paths.map(dirname)]);
+      const folders = new Set([...parents].flatMap(upwardFrom).filter((folder) => isInside(folder, this.root)));
+      // A folder that changed while ripgrep ran is noted as unknown, so that the next search lists again.
+      const stateOf = (folder: string) => {
+        const stamp = currentStamp(folder, startedAt);
+        return { stamp, names: stamp === undefined ? '\0' : namesIn(folder) };
+      };
+      this.folders = new Map([...folders].map((folder) => [folder, stateOf(folder)]));
+      const wanted = new Set([...this.cached, ...paths]);
+      for (const path of this.files.keys()) if (!wanted.has(path)) this.drop(path);
+      this.pending = new Set([...wanted].filter((path) => !this.files.has(path)));
+    };
+    return (this.listing ??= list().finally(() => (this.listing = undefined)));
+  }
+
+  private async indexPending(): Promise<void> {
+    while (this.pending.size > 0) {
+      const batch = [];
+      let bytes = 0;
+      for (const path of new Set([...this.pending].slice(0, SEGMENT.files).concat(this.index.pathsToRepack()))) {
+        this.pending.delete(path);
+        const terms = this.read(path);
+        if (terms) batch.push({ path, terms });
+        if (terms && (bytes += this.files.get(path)?.size ?? 0) > SEGMENT.bytes) break;
+      }
+      this.index.add(batch);
+      this.answers.clear();
+      await letQueriesIn();
+    }
+  }
+
+  /** Notes the state of a file, and gives its terms if it is to be indexed. */
+  private read(path: string): Map<string, number> | undefined {
+    this.drop(path);
+    const state: FileState = { stamp: currentStamp(path), size: 0, status: 'skipped' };
+    if (state.stamp === 'missing') return undefined;
+    this.files.set(path, state);
+    if (isSecretPath(path, this.settings)) return undefined;
+    try {
+      if (this.index.size >= MOST_FILES || this.bytes >= MOST_BYTES)
+        throw new Refusal('too_large', 'The index is full.');
+      const { bytes } = readBytes(path, path, MOST_FILE_BYTES);
+      assertNoKeyIn(bytes, path, this.settings);
+      const text = decode(bytes, this.settings.encoding, path)?.text;
+      if (text === undefined) return undefined;
+      Object.assign(state, { status: 'indexed', size: bytes.length });
+      this.bytes += bytes.length;
+      return countTerms(text);
+    } catch (error) {
+      if (!['secret', 'not_a_file'].includes(asRefusal(error).code)) state.status = 'leftOut';
+      return undefined;
+    }
+  }
+
+  private drop(path: string): void {
+    this.bytes -= this.files.get(path)?.size ?? 0;
+    if (this.files.delete(path)) this.answers.clear();
+    this.index.remove(path);
+  }
+}
+
+const namesIn = (folder: string) => unlessMissing(() => readdirSync(folder).join('/')) ?? '';

@@ -1,0 +1,117 @@
+import lunr from 'lunr';
+
+interface Document {
+  path: string;
+  length: number;
+  /** Each term's hash and then its count, in rising order of hash. A map per file would take ten times the memory. */
+  counts: Uint32Array;
+  segment: Segment;
+}
+
+interface Segment {
+  index?: lunr.Index;
+  documents: Document[];
+  live: number;
+}
+
+const [K1, B] = [1.2, 0.75];
+const SMALL_SEGMENT = 20;
+const MOST_SMALL_SEGMENTS = 16;
+
+/**
+ * A lunr index cannot be changed, so files are added in segments and removed by being passed over. Scores from
+ * different segments cannot be compared: lunr only finds the matches, and BM25 is worked out here, over all of them.
+ */
+export class SegmentedIndex {
+  private readonly documents = new Map<string, Document>();
+  private readonly segments = new Set<Segment>();
+  private totalLength = 0;
+
+  get size(): number {
+    return this.documents.size;
+  }
+
+  add(files: { path: string; terms: Map<string, number> }[]): void {
+    if (files.length === 0) return;
+    const builder = new lunr.Builder();
+    builder.field('terms');
+    const segment: Segment = { documents: [], live: files.length };
+    for (const { path, terms } of files) {
+      this.remove(path);
+      const hashed = [...terms].map(([term, times]) => [hashOf(term), times] as const).sort((a, b) => a[0] - b[0]);
+      const length = hashed.reduce((sum, [, times]) => sum + times, 0);
+      const document = { path, length, counts: Uint32Array.from(hashed.flat()), segment };
+      builder.add({ id: segment.documents.push(document) - 1, terms: [...terms.keys()] });
+      this.documents.set(path, document);
+      this.totalLength += length;
+    }
+    segment.index = builder.build();
+    this.segments.add(segment);
+  }
+
+  remove(path: string): void {
+    const document = this.documents.get(path);
+    if (!document) return;
+    this.documents.delete(path);
+    this.totalLength -= document.length;
+    if (--document.segment.live === 0) this.segments.delete(document.segment);
+  }
+
+  /** The files of segments that are mostly dead, or small and many. Adding them again frees those segments. */
+  pathsToRepack(): string[] {
+    const small = [...this.segments].filter(({ live }) => live < SMALL_SEGMENT);
+    const hollow = [...this.segments].filter(({ live, documents }) => live < documents.length / 2);
+    return [...new Set([...hollow, ...(small.length > MOST_SMALL_SEGMENTS ? small : [])])].flatMap(({ documents }) =>
+      documents.flatMap((document) => (this.documents.get(document.path) === document ? [document.path] : [])),
+    );
+  }
+
+  /** Every file with any of the terms, best first, and how much each term weighed. */
+  search(terms: string[]): { hits: { path: string; score: number }[]; weights: Record<string, number> } {
+    const holders = new Map(terms.map((term): [string, Document[]] => [term, []]));
+    for (const { index, documents } of terms.length > 0 ? this.segments : []) {
+      // Never index.search(), whose syntax would take a colon or a tilde in the query for an operator.
+      for (const { ref, matchData } of index?.query((query) =>
+        terms.forEach((term) => query.term(term, { usePipeline: false })),
+      ) ?? []) {
+        const document = documents[Number(ref)];
+        if (!document || this.documents.get(document.path) !== document) continue;
+        for (const term of Object.keys(matchData.metadata)) holders.get(term)?.push(document);
+      }
+    }
+
+    const scores = new Map<string, number>();
+    const weights: [string, number][] = [];
+    for (const [term, documents] of holders) {
+      const weight = Math.log(1 + (this.size - documents.length + 0.5) / (documents.length + 0.5));
+      const hash = hashOf(term);
+      weights.push([term, weight]);
+      for (const { path, length, counts } of documents) {
+        const times = countIn(counts, hash);
+        const saturation = (times * (K1 + 1)) / (times + K1 * (1 - B + (B * length * this.size) / this.totalLength));
+        scores.set(path, (scores.get(path) ?? 0) + weight * saturation);
+      }
+    }
+    const hits = [...scores]
+      .map(([path, score]) => ({ path, score }))
+      .sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1));
+    return { hits, weights: Object.fromEntries(weights) };
+  }
+}
+
+/** FNV-1a. */
+function hashOf(term: string): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < term.length; at++) hash = Math.imul(hash ^ term.charCodeAt(at), 0x01000193);
+  return hash >>> 0;
+}
+
+function countIn(counts: Uint32Array, hash: number): number {
+  let [low, high] = [0, counts.length / 2 - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((counts[2 * middle] ?? 0) < hash) low = middle + 1;
+    else high = middle;
+  }
+  return counts[2 * low + 1] ?? 1;
+}

@@ -1,0 +1,135 @@
+import * as z from 'zod';
+import type { Change, ChangeOutcome } from '../../core/changes/changeOperations';
+import { format } from '../../core/changes/formatters';
+import { describeError, Refusal } from '../../core/errors';
+import type { Place } from '../../core/files/access';
+import { shortHash } from '../../core/files/digest';
+import { readFile } from '../../core/files/read';
+import { contentBudget, type Reply, type ToolCall } from '../tool';
+
+/** What `write`, `edit` and `batch_edit` all take. */
+export const changeOptions = z.object({
+  known_hash: z.string().optional(),
+  dry_run: z.boolean().default(false),
+  auto_format: z.boolean().default(false),
+  show_diff: z.boolean().default(false),
+});
+
+type Options = z.output<typeof changeOptions> & { path: string };
+
+/** Has the hub make a change, and completes the reply that `describe` begins. */
+export async function changeFile(
+  call: ToolCall,
+  options: Options,
+  change: Change,
+  describe: (outcome: ChangeOutcome) => Reply,
+): Promise<Reply> {
+  const { dry_run: dryRun, known_hash: knownHash } = options;
+  const place = (await call.files()).access.locate(options.path, 'change');
+  const showDiff = options.show_diff || dryRun || call.settings().outputMode !== 'compact';
+  const outcome = await send(call, place, { change, knownHash, dryRun, showDiff }).catch(async (error: unknown) => {
+    throw error instanceof Refusal && error.code === 'stale_hash'
+      ? await withDiffSince(call, place, knownHash, error)
+      : error;
+  });
+  const head = describe(outcome);
+
+  const isDone = outcome.changed && !dryRun;
+  if (isDone) {
+    noteChange(call, place);
+    call.reporter.count({ [change.kind === 'write' ? 'files.written' : 'files.edited']: 1 });
+  }
+  const formatting = isDone && options.auto_format ? await formatFile(call, place) : undefined;
+  const content_hash = outcome.earnsHash && !formatting?.formatted ? outcome.hash : undefined;
+  const { diff, diffState } = outcome;
+  const text = [
+    `${head.text}${content_hash ? ` content_hash ${content_hash}` : ''}`,
+    formatting?.note,
+    diffState === 'suppressed' ? '[The diff is too long to show.]' : diff,
+  ];
+  const data = {
+    path: place.name,
+    ...head.data,
+    content_hash,
+    diff_state: diffState,
+    diff,
+    dry_run: dryRun || undefined,
+    ...formatting,
+  };
+  return { ...head, text: text.filter(Boolean).join('\n'), data };
+}
+
+export function noteChange({ touch, conversations, origin }: ToolCall, place: Place): void {
+  touch(place, 'change');
+  // Were the file put back as it was, "as you last saw them" would hide that this change is gone.
+  for (const conversation of conversations.behind(origin)) conversation.forget(place.path);
+}
+
+export const targetOf = ({ reporter }: ToolCall, place: Place) => ({
+  path: place.realPath,
+  name: place.name,
+  root: reporter.cacheRootOf(place),
+});
+
+function send(
+  call: ToolCall,
+  place: Place,
+  request: { change: Change; knownHash?: string; dryRun: boolean; showDiff: boolean },
+) {
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- there is no other way to learn it, and no thread to race with
+  return call.hub.call('changeFile', { ...targetOf(call, place), ...request, umask: process.umask() });
+}
+
+async function withDiffSince(
+  call: ToolCall,
+  place: Place,
+  known_hash: string | undefined,
+  refusal: Refusal,
+): Promise<Refusal> {
+  const files = await call.files();
+  const request = {
+    known_hash,
+    line_numbers: false,
+    outline: false,
+    mostChars: Math.min(20_000, contentBudget(call.settings())),
+  };
+  const now = await (async () => readFile(files, place, files.reader.current(place), request))().catch(() => undefined);
+  if (!now || !('content' in now) || !('contentHash' in now.evidence)) {
+    return new Refusal(refusal.code, refusal.message, 'Read it again, or leave out known_hash.');
+  }
+  const lead = now.kind === 'diff' ? 'What changed' : 'Its whole text now';
+  return new Refusal(
+    refusal.code,
+    refusal.message,
+    `${lead} (content_hash ${now.evidence.contentHash}):\n${now.content}`,
+  );
+}
+
+/** Never throws: the change stands whatever the formatter does. */
+async function formatFile(call: ToolCall, place: Place): Promise<{ formatted: boolean; note: string }> {
+  const stands = (problem: string) => ({ formatted: false, note: `The change stands unformatted: ${problem}` });
+  try {
+    const { text = '', digest } = (await call.files()).reader.current(place);
+    const options = {
+      env: call.env,
+      worktree: call.reporter.cacheRootOf(place),
+      signal: call.signal,
+      timeoutMs: call.settings().formatTimeoutSeconds * 1000,
+    };
+    const result = await format(place.realPath, text, options);
+    if ('problem' in result) return stands(result.problem);
+    const change = { kind: 'write', content: result.text, append: false, createParents: false } as const;
+    const { changed } = await send(call, place, {
+      change,
+      knownHash: shortHash(digest),
+      dryRun: false,
+      showDiff: false,
+    });
+    return {
+      formatted: true,
+      note: changed ? `${result.program} then reformatted it.` : `${result.program} left it as it is.`,
+    };
+  } catch (error) {
+    return stands(describeError(error));
+  }
+}
