@@ -65,6 +65,7 @@ await Promise.all([
     entryPoints: {
       commands: 'src/cli/commands.ts',
       hub: 'src/hub/main.ts',
+      advisers: 'src/mcp/advisers.ts',
       search: 'src/core/search/searchWorker.ts',
       extension: 'src/extension/main.ts',
     },

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../scripts/sandbox.mjs';
@@ -31,16 +30,6 @@ export function fillProject(box, count) {
     box.write(name, readFileSync(join(PACKAGES, source)));
     return name;
   });
-}
-
-export function commitAll(box) {
-  const identity = ['-c', 'user.name=bench', '-c', 'user.email=bench@example.invalid'];
-  for (const args of [
-    ['init', '-q'],
-    ['add', '.'],
-    [...identity, 'commit', '-qm', 'all'],
-  ])
-    execFileSync('git', args, { cwd: box.project, env: box.env, stdio: 'ignore' });
 }
 
 /** `@modelcontextprotocol/server-filesystem`, which has no cache. */

@@ -5,8 +5,9 @@ import { Sandbox } from '../scripts/sandbox.mjs';
 import { measureFileTools } from './fileTools.mjs';
 import { measureMail } from './mail.mjs';
 import { TABLE_HEAD } from './measure.mjs';
+import { measureProjectTools } from './projectTools.mjs';
 
-const PARTS = { mail: measureMail, fileTools: measureFileTools };
+const PARTS = { mail: measureMail, fileTools: measureFileTools, projectTools: measureProjectTools };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = chosen.filter((name) => !Object.hasOwn(PARTS, name));

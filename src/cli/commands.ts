@@ -6,6 +6,7 @@ import { addHookCommands } from './hooks';
 import { addHubCommands } from './hub';
 import { addMessageCommands } from './messages';
 import { runProgram } from './program';
+import { addProjectCommands } from './project';
 import { addReplayCommand } from './replay';
 import { addSetupCommands } from './setup/commands';
 
@@ -14,6 +15,7 @@ runProgram([
   addMessageCommands,
   addClaimCommand,
   addFileCommands,
+  addProjectCommands,
   addReplayCommand,
   addDataCommands,
   addConfigCommands,

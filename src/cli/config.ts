@@ -1,23 +1,19 @@
 import type { Command } from 'commander';
 import { SETTING_NAMES, SETTINGS } from '../core/settings/schema';
-import { changeSetting, loadSettings, parseSettingText, settingNamed } from '../core/settings/settingsFile';
+import { changeSetting, parseSettingText, settingNamed } from '../core/settings/settingsFile';
 import { findStateFolder } from '../core/stateFolder';
-import { print, show, warn, type JsonOption } from './terminal';
+import { currentSettings } from './currentSettings';
+import { print, show, type JsonOption } from './terminal';
 
 export function addConfigCommands(program: Command): void {
   const config = program.command('config').description('Show or change settings');
   const path = findStateFolder(process.env).settings;
-  const current = () => {
-    const { settings, warnings } = loadSettings(path, process.env);
-    warnings.forEach(warn);
-    return settings;
-  };
   const change = (given: string, text?: string) => {
     const name = settingNamed(given);
     changeSetting(path, name, text === undefined ? undefined : parseSettingText(name, text));
     const { variable } = SETTINGS[name];
     print(
-      `${name} = ${JSON.stringify(current()[name])}${variable && process.env[variable] ? ` (overridden by ${variable})` : ''}`,
+      `${name} = ${JSON.stringify(currentSettings()[name])}${variable && process.env[variable] ? ` (overridden by ${variable})` : ''}`,
     );
   };
 
@@ -26,7 +22,7 @@ export function addConfigCommands(program: Command): void {
     .description('Show every setting')
     .option('--json', 'print JSON')
     .action((options: JsonOption) => {
-      const settings = current();
+      const settings = currentSettings();
       show(options, settings, () =>
         SETTING_NAMES.map((name) => `${name} = ${JSON.stringify(settings[name])}`).join('\n'),
       );
@@ -34,7 +30,7 @@ export function addConfigCommands(program: Command): void {
   config
     .command('get <name>')
     .description('Print one setting as JSON')
-    .action((name: string) => print(JSON.stringify(current()[settingNamed(name)])));
+    .action((name: string) => print(JSON.stringify(currentSettings()[settingNamed(name)])));
   config
     .command('set <name> <value>')
     .description('Change a setting. A list is JSON or comma-separated')

@@ -10,15 +10,12 @@ import { MOST_WARMED_FILES, renderWarm, warm } from '../core/files/warm';
 import { findDefinitions, renderOutline } from '../core/outline/outline';
 import { findWorktree } from '../core/project/worktree';
 import { expandPaths } from '../core/search/glob';
-import { loadSettings } from '../core/settings/settingsFile';
-import { findStateFolder } from '../core/stateFolder';
 import { withHub } from './connect';
+import { currentSettings } from './currentSettings';
 import { asNumber } from './program';
 import { progressBar, show, type JsonOption } from './terminal';
 
 const LISTING_TIMEOUT_MS = 60_000;
-
-const currentSettings = () => loadSettings(findStateFolder(process.env).settings, process.env).settings;
 
 export function addFileCommands(program: Command): void {
   program

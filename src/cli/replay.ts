@@ -8,10 +8,9 @@ import { Refusal } from '../core/errors';
 import { Replay } from '../core/savings/replay';
 import { signed } from '../core/savings/tally';
 import { estimateTokens } from '../core/savings/tokens';
-import { loadSettings } from '../core/settings/settingsFile';
-import { findStateFolder } from '../core/stateFolder';
 import { count, formatNumber } from '../core/wording';
 import { overheadText } from '../mcp/catalogue';
+import { currentSettings } from './currentSettings';
 import { progressBar, show, type JsonOption } from './terminal';
 
 export function addReplayCommand(program: Command): void {
@@ -41,7 +40,7 @@ function findTranscripts(given: string[]): string[] {
 }
 
 async function replayFiles(files: string[]) {
-  const { settings } = loadSettings(findStateFolder(process.env).settings, process.env);
+  const settings = currentSettings();
   const overheadTokens = estimateTokens(overheadText(settings.toolGroups, true));
   const replay = new Replay({ holdMs: settings.holdMinutes * 60_000, overheadTokens });
   const totalBytes = files.reduce((sum, path) => sum + statSync(path).size, 0);
@@ -73,6 +72,7 @@ function describe({ sessions, sessionsAhead, skippedLines, total, median }: Retu
     row(count(sessions, 'session'), 'Total', 'Median session'),
     line('Reads', 'reads'),
     line('Reads shortened', 'shortened'),
+    line('Searches grouped', 'searchesGrouped'),
     line('Tokens that Read sent', 'readTokens'),
     line('Tokens saved, less markers', 'savedTokens', signed),
     line('Tool names and instructions', 'overheadTokens', (tokens) => signed(-tokens)),

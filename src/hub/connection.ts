@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
 import { ResponseError, type CancellationToken } from 'vscode-jsonrpc/node';
 import * as z from 'zod';
@@ -39,6 +40,7 @@ export class Connection {
     private readonly control: HubControl,
   ) {
     this.rpc = rpcOver(socket);
+    setMaxListeners(0, this.closed.signal);
     this.rpc.onRequest((method, parameters, token) => this.answer(method, parameters, token));
     socket.on('close', () => this.close());
     this.rpc.listen();
@@ -90,7 +92,7 @@ export class Connection {
       if (token.isCancellationRequested || this.closed.signal.aborted) abort();
       return cancelled.signal;
     };
-    const context = { ...this.services, ...this.control, ...this.client, ...call, signal };
+    const context = { ...this.services, ...this.control, ...this.client, ...call, signal, closed: this.closed.signal };
     const result = operation.run(context, parseInput(operation.input, input));
     return Promise.resolve(result).finally(() => this.closed.signal.removeEventListener('abort', abort));
   }

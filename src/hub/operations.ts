@@ -1,11 +1,14 @@
 import * as z from 'zod';
 import { agentOperations } from '../core/bus/agentOperations';
 import { claimOperations } from '../core/bus/claimOperations';
+import type { BusContext } from '../core/bus/context';
 import { historyOperations } from '../core/bus/historyOperations';
 import { messageOperations } from '../core/bus/messageOperations';
+import { roster } from '../core/bus/roster';
 import { wakeOperations } from '../core/bus/wakeOperations';
 import { changeOperations } from '../core/changes/changeOperations';
-import { cacheOperations } from '../core/files/cacheOperations';
+import { runOperations } from '../core/commands/runOperations';
+import { cacheOperations, type CacheContext } from '../core/files/cacheOperations';
 import { importOldData, importReports } from '../core/legacy/importer';
 import { operationsOn } from '../core/operation';
 import { savingsOperations } from '../core/savings/ledger';
@@ -14,7 +17,9 @@ import { FORMAT_VERSION } from '../core/storage/format';
 import { VERSION } from '../core/version';
 import type { Services } from './services';
 
-const operation = operationsOn<Services & { connections: () => number; stop: () => void }>();
+const operation = operationsOn<
+  Services & BusContext & CacheContext & { connections: () => number; stop: () => void }
+>();
 
 const hubOperations = {
   status: operation({
@@ -28,6 +33,17 @@ const hubOperations = {
       clients: connections() - 1,
       memoryBytes: process.memoryUsage.rss(),
       warnings: bus.warnings(),
+    }),
+  }),
+
+  /** What else goes on in a worktree. */
+  around: operation({
+    input: z.object({ worktree: z.string() }),
+    run: (context, { worktree }) => ({
+      cachedFiles: context.caches.of(context.cacheFolder, worktree).entries.size,
+      agents: roster(context)
+        .filter(({ state, project }) => state !== 'offline' && project === context.caller.place?.project)
+        .map(({ name, state, branch }) => ({ name, state, branch })),
     }),
   }),
 
@@ -57,5 +73,6 @@ export const OPERATIONS = {
   ...cacheOperations,
   ...changeOperations,
   ...searchOperations,
+  ...runOperations,
   ...savingsOperations,
 };

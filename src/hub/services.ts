@@ -6,6 +6,7 @@ import { Courier } from '../core/bus/courier';
 import { Directory } from '../core/bus/directory';
 import { keepHouse } from '../core/bus/housekeeping';
 import { FileWriter } from '../core/changes/fileWriter';
+import type { RunsUnderWay } from '../core/commands/runOperations';
 import { describeError } from '../core/errors';
 import { CoverageTokens } from '../core/files/coverage';
 import { loadDigest } from '../core/files/digest';
@@ -50,6 +51,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
   const writer = new FileWriter(state.changes, log);
   const coverage = new CoverageTokens(state.signingKey);
   const searchers = new Searchers(__dirname);
+  const runs: RunsUnderWay = new Map();
   const flush = () => {
     caches.flush();
     ledger.flush();
@@ -68,6 +70,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
     writer,
     coverage,
     searchers,
+    runs,
     assertOwner,
     flush,
   };

@@ -3,13 +3,17 @@ import { TOOL_PREFIX } from '../core/claude/settings';
 import type { Settings } from '../core/settings/schema';
 import { hasSideEffects, MOST_REPLY_CHARS, type Tool } from './tool';
 import { agentTools } from './tools/agents';
+import { askTool } from './tools/ask';
 import { batchTools } from './tools/batches';
 import { changingTools } from './tools/changing';
 import { findingTools } from './tools/finding';
 import { heldFileTools } from './tools/heldFiles';
+import { oracleGrepTool } from './tools/heldSearch';
 import { messageTools } from './tools/messages';
 import { readingTools } from './tools/reading';
+import { runTool } from './tools/run';
 import { statsTools } from './tools/stats';
+import { statusTool } from './tools/status';
 
 export const TOOLS: Tool[] = [
   ...readingTools,
@@ -17,6 +21,10 @@ export const TOOLS: Tool[] = [
   ...changingTools,
   ...findingTools,
   ...heldFileTools,
+  oracleGrepTool,
+  statusTool,
+  runTool,
+  askTool,
   ...statsTools,
   ...messageTools,
   ...agentTools,
@@ -27,7 +35,8 @@ type Groups = Settings['toolGroups'];
 const INSTRUCTIONS: Record<Groups[number], string> = {
   files:
     'Pass the content_hash from a read back as known_hash to get only what changed. For a long file, read its outline first.',
-  project: 'oracle_read remembers what this conversation has seen.',
+  project:
+    'oracle_status gives the project in one call. oracle_run runs tests, and reuses a pass while nothing has changed.',
   bus:
     'To work with other agents: oracle_msg_register a name, oracle_msg_send (answer with replyTo), oracle_msg_inbox ' +
     '(wait=true blocks; wait again after a timeout), then oracle_msg_ack what you handled. oracle_claim marks files as yours. ' +

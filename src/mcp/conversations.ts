@@ -24,6 +24,8 @@ export interface CallOrigin {
   isSettled: (path: string) => boolean;
   /** Runs `action` once `reply` is known to have reached the model. If it never does, `paths` are forgotten. */
   whenDelivered: (paths: string[], reply: string, action: () => void) => void;
+  /** Has the conversation remember `value` under `key`, once `reply` has reached the model. */
+  whenAnswerDelivered: (key: string, reply: string, value: unknown, isWhole: boolean) => void;
 }
 
 /** The conversations that one client process carries. */
@@ -78,6 +80,20 @@ export class Conversations {
   }
 
   originOf(toolUseId: string): CallOrigin {
+    const origin = this.identify(toolUseId);
+    const whenAnswerDelivered: CallOrigin['whenAnswerDelivered'] = (key, reply, value, isWhole) => {
+      // Until this one is known to have arrived, nobody can say which answer was the last.
+      const [earlierAt] = (origin.conversation ? [origin.conversation] : this.all()).map((conversation) =>
+        conversation.dropAnswer(key),
+      );
+      origin.whenDelivered([], reply, () =>
+        origin.conversation?.holdAnswer(key, value, isWhole ? undefined : earlierAt),
+      );
+    };
+    return { ...origin, whenAnswerDelivered };
+  }
+
+  private identify(toolUseId: string): Omit<CallOrigin, 'whenAnswerDelivered'> {
     const announced = this.announced.get(toolUseId);
     if (announced) {
       const thread = this.thread(announced);

@@ -15,6 +15,7 @@ import { Identity } from './bus/identity';
 import { Mailbox } from './bus/mailbox';
 import { Neighbours } from './bus/neighbours';
 import { Presence } from './bus/presence';
+import { Commands } from './commands';
 import { Conversations } from './conversations';
 import { log } from './log';
 import { Reporter } from './reporter';
@@ -72,12 +73,14 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
     return (claude = new ClaudeSettings(claudeConfigFolder(env), [...new Set([project, findWorktree(project)])]));
   };
 
+  const clientRules = () => claudeSettings()?.rules() ?? [];
+
   async function openFiles(): Promise<FileServices> {
     const [offered, digest] = await Promise.all([client.roots(), loadDigest()]);
     const [first = startFolder, ...others] = offered.map(realPathOf);
     firstRoot = first;
     const reader = new FileReader(digest, settings);
-    const access = createFileAccess(env, [first, ...others], settings, () => claudeSettings()?.rules() ?? []);
+    const access = createFileAccess(env, [first, ...others], settings, clientRules);
     const earlierText: ReadSources['earlierText'] = async (place, hash) => {
       const fromHub = () =>
         hub
@@ -112,6 +115,7 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
     neighbours,
     reporter,
     conversations,
+    commands: new Commands(env, settings, hub, clientRules),
     claudeSettings,
     chargeOverhead,
     ripgrepOptions: (signal: AbortSignal) => ({ runtimeFolder: __dirname, env, timeoutMs: timeoutMs(), signal }),

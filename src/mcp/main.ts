@@ -18,7 +18,7 @@ import { createEndpoint } from './endpoint';
 import { runHook } from './hooks/runHook';
 import { inBackground, log } from './log';
 
-// The only module of the server that knows the MCP SDK.
+// The only module that knows the server side of the MCP SDK.
 
 /** A hook's payload carries whole files, escaped twice. */
 const MOST_MESSAGE_BYTES = 256 * 2 ** 20;
@@ -63,7 +63,7 @@ server.setRequestHandler(ListToolsRequestSchema, () => {
 server.setRequestHandler(
   CallToolRequestSchema,
   async ({ params: { name, arguments: given = {}, _meta } }, { signal, sendNotification }) => {
-    if (name === HOOK_TOOL) return { content: [{ type: 'text', text: runHook(endpoint, given) }] };
+    if (name === HOOK_TOOL) return { content: [{ type: 'text', text: await runHook(endpoint, given) }] };
     const tool = tools.get(name);
     if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool "${name}".`);
     const origin = endpoint.conversations.originOf(String(_meta?.['claudecode/toolUseId']));
@@ -85,7 +85,11 @@ server.oninitialized = () => {
 
 server.setNotificationHandler(RootsListChangedNotificationSchema, endpoint.rootsChanged);
 
-const exit = () => void Promise.race([endpoint.reporter.flush(), sleep(LAST_REPORT_MS)]).then(() => process.exit(0));
+const exit = () =>
+  void Promise.race([
+    Promise.all([endpoint.reporter.flush(), endpoint.commands.settled()]),
+    sleep(LAST_REPORT_MS),
+  ]).then(() => process.exit(0));
 server.onclose = exit;
 process.stdin.on('end', exit);
 process.stdout.on('error', exit);

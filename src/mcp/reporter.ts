@@ -2,7 +2,7 @@ import { batched } from '../core/emitter';
 import { describeError } from '../core/errors';
 import type { Place } from '../core/files/access';
 import { findWorktree } from '../core/project/worktree';
-import { addTally, localDay, type Tally } from '../core/savings/tally';
+import { addTally, localDay, netTokens, type Tally } from '../core/savings/tally';
 import type { HubClient } from '../hub/client';
 import type { InputOf } from '../hub/protocol';
 import { log } from './log';
@@ -14,7 +14,8 @@ const MOST_UNREPORTED_FILES = 10_000;
 export class Reporter {
   private readonly session: Tally = {};
   private unsent: Tally = {};
-  private uncounted: (() => Tally)[] = [];
+  private unsentByFile: Tally = {};
+  private uncounted: { measure: () => Tally; path?: string }[] = [];
   private reads = new Map<string, InputOf<'noteReads'>[number]>();
   private readonly worktrees = new Map<string, string>();
   private sending = Promise.resolve();
@@ -23,8 +24,8 @@ export class Reporter {
   constructor(private readonly hub: HubClient) {}
 
   /** Pass a function for a tally that takes work, such as counting tokens. */
-  count(tally: Tally | (() => Tally)): void {
-    this.uncounted.push(typeof tally === 'function' ? tally : () => tally);
+  count(tally: Tally | (() => Tally), path?: string): void {
+    this.uncounted.push({ measure: typeof tally === 'function' ? tally : () => tally, path });
     this.soon.request();
   }
 
@@ -43,7 +44,9 @@ export class Reporter {
   }
 
   sessionTally(): Tally {
-    for (const tally of this.uncounted.splice(0).map((measure) => measure())) {
+    for (const { measure, path } of this.uncounted.splice(0)) {
+      const tally = measure();
+      if (path && netTokens(tally) !== 0) addTally(this.unsentByFile, { [path]: netTokens(tally) });
       addTally(this.session, tally);
       addTally(this.unsent, tally);
     }
@@ -62,12 +65,13 @@ export class Reporter {
   }
 
   private async send(): Promise<void> {
-    const [tally, reads] = [this.unsent, [...this.reads.values()]];
+    const [tally, files, reads] = [this.unsent, this.unsentByFile, [...this.reads.values()]];
+    this.unsentByFile = {};
     this.unsent = {};
     this.reads = new Map();
     try {
       await Promise.all([
-        Object.keys(tally).length > 0 && this.hub.call('addSavings', { day: localDay(new Date()), tally }),
+        Object.keys(tally).length > 0 && this.hub.call('addSavings', { day: localDay(new Date()), tally, files }),
         reads.length > 0 && this.hub.call('noteReads', reads),
       ]);
     } catch (error) {

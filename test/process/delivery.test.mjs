@@ -1,6 +1,6 @@
-import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { editCall, hooksOf, readCall } from '../support/clientTools.mjs';
+import { gitIn } from '../support/npmProject.mjs';
 import { eventually, sandbox } from '../support/sandbox.mjs';
 
 const BASH = { tool: 'Bash', input: { command: 'true' }, response: { stdout: '' } };
@@ -154,12 +154,7 @@ describe('at Stop and when idle', () => {
 describe('collisions', () => {
   test('a claim is told once, to others only, with who and why, in every worktree', async () => {
     const box = sandbox();
-    const git = (...args) =>
-      execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.invalid', ...args], {
-        cwd: box.project,
-        env: box.env,
-        stdio: 'pipe',
-      });
+    const git = gitIn(box);
     git('init', '-b', 'main');
     git('commit', '--allow-empty', '-m', 'first');
     git('worktree', 'add', '../feature');

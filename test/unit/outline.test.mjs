@@ -57,8 +57,8 @@ test.each([
   ['a.cs', 'class A {\n  [Test]\n  void Run() { }\n}\n', ['1-4 class A', ' 2-3 void Run()']],
   [
     'a.rb',
-    'module M\n  def self.go(a)\n    1\n  end\n  def idle\n  end\nend\n',
-    ['1-7 module M', ' 2-4 def self.go(a)', ' 5-6 def idle'],
+    'class M\n  def self.go(a)\n    1\n  end\n  def idle\n  end\nend\n',
+    ['1-7 class M', ' 2-4 def self.go(a)', ' 5-6 def idle'],
   ],
   ['a.md', '# One\n```\n# no\n```\n## Two\n\nThree\n=====\n', ['1-6 # One', ' 5-6 ## Two', '7-8 Three']],
   ['a.yml', 'build:\n  a: 1\ntest:\n  b: 2\n', ['1-2 build:', '3-4 test:']],

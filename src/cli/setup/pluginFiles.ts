@@ -24,6 +24,8 @@ const FIELDS: Record<string, string> = {
   input: 'tool_input',
   response: 'tool_response',
   calls: 'tool_calls',
+  error: 'error',
+  duration: 'duration_ms',
 };
 
 export const RUNTIME_FOLDER = 'runtime';

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
 import { describeError } from '../errors';
 import { isInside, upwardFrom } from '../files/paths';
-import { environmentFor, findProgram } from '../project/programs';
-import { captureProcess } from '../project/runProcess';
+import { environmentFor, findProgram } from '../commands/programs';
+import { captureProcess } from '../commands/runProcess';
 import type { Environment } from '../stateFolder';
 import { abbreviate } from '../wording';
 

@@ -44,6 +44,26 @@ export function pathRule(kind: PermissionRule['kind'], text: string, bases: Base
   return { kind, text, tool, covers };
 }
 
+/** A rule for Bash: all of it, a command, a prefix (`npm test:*`) or a pattern (`npm * --watch`). */
+export function commandRule(kind: PermissionRule['kind'], text: string): PermissionRule | undefined {
+  const [match, specifier = '*'] = /^Bash(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
+  if (!match) return undefined;
+  const literal = (part: string) => part.replace(/[^\w ]/g, '\\$&');
+  const stem = specifier.replace(/[: ]\*$/, '');
+  const pattern = new RegExp(`^${stem.split('*').map(literal).join('.*')}${stem === specifier ? '' : '( .*)?'}$`, 's');
+  return {
+    kind,
+    text,
+    tool: 'Bash',
+    covers: (command) => pattern.test(command) || pattern.test(command.replaceAll("'", '')),
+  };
+}
+
+export function assertCommandAllowed(rules: PermissionRule[], command: string): void {
+  const rule = rules.find(({ tool, covers }) => tool === 'Bash' && covers(command));
+  if (rule) throw refusalBy(rule, `"${command}"`);
+}
+
 export function findPathRule(rules: PermissionRule[], paths: string[], purpose: Purpose): PermissionRule | undefined {
   // A change shows some of the file, so the rules for reading bind it too.
   const tools = purpose === 'read' ? ['Read'] : ['Read', 'Edit', 'Write'];

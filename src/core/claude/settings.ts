@@ -6,7 +6,7 @@ import { unlessMissing } from '../errors';
 import { whileUnchanged } from '../files/stamp';
 import { readJsonFile } from '../settings/jsonFile';
 import type { Environment } from '../stateFolder';
-import { pathRule, type PermissionRule } from './permissions';
+import { commandRule, pathRule, type PermissionRule } from './permissions';
 
 export const PLUGIN_NAME = 'oracle';
 export const SERVER_NAME = 'hub';
@@ -50,7 +50,9 @@ export class ClaudeSettings {
       const { value } = readJsonFile(path);
       const { permissions } = settingsSchema.parse(value);
       const rules = (['deny', 'ask'] as const).flatMap((kind) =>
-        permissions[kind].flatMap((text) => pathRule(kind, text, { settingsFolder: base, projectFolders }) ?? []),
+        permissions[kind].flatMap(
+          (text) => pathRule(kind, text, { settingsFolder: base, projectFolders }) ?? commandRule(kind, text) ?? [],
+        ),
       );
       return {
         rules,

@@ -57,6 +57,15 @@ export class Thread {
     this.pending.set(id, { paths, settle });
   }
 
+  /** Tells `listener` what the model got for a call, if a batch ever reports it. */
+  observe(id: string, listener: (text: string) => void): void {
+    const settle = (text: string) => {
+      listener(text);
+      return true;
+    };
+    this.pending.set(id, { paths: [], settle });
+  }
+
   /** Whether an earlier call on `path` may or may not have reached the model, so that "last saw" has no clear meaning. */
   isUnsettled(path: string): boolean {
     return [...this.pending.values()].some(({ paths }) => paths.includes(path));

@@ -36,6 +36,8 @@ export class Conversation {
     sizeCalculation: ({ held }) => held.lines.length + 50,
   });
 
+  private readonly answers = new LRUCache<string, { value: unknown; at: number }>({ max: 200 });
+
   constructor(
     private readonly now: () => number,
     private readonly holdMs: () => number,
@@ -98,12 +100,31 @@ export class Conversation {
     if (held?.isContradictedBy({ start: 1, lines, totalLines: lines.length })) this.forget(path);
   }
 
+  /** What lay behind the last answer under `key`, such as a status or a search. It is forgotten when held lines are. */
+  recallAnswer(key: string): unknown {
+    const answer = this.answers.get(key);
+    return answer && this.now() - answer.at < this.holdMs() ? answer.value : undefined;
+  }
+
+  /** A short answer builds on the last whole one, and so is no younger than that. */
+  holdAnswer(key: string, value: unknown, at: number | undefined = this.now()): void {
+    this.answers.set(key, { value, at });
+  }
+
+  /** Forgets an answer, and gives its time. */
+  dropAnswer(key: string): number | undefined {
+    const at = this.answers.get(key)?.at;
+    this.answers.delete(key);
+    return at;
+  }
+
   forget(path: string): void {
     this.files.delete(path);
   }
 
   forgetAll(): void {
     this.files.clear();
+    this.answers.clear();
   }
 
   private recall(path: string): FileMemory | undefined {

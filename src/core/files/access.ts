@@ -3,7 +3,9 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { assertPathAllowed, findPathRule, type PermissionRule } from '../claude/permissions';
 import { claudeConfigFolder } from '../claude/settings';
+import { runsFolder } from '../commands/results';
 import { errorCode, Refusal } from '../errors';
+import { findWorktree } from '../project/worktree';
 import type { Settings } from '../settings/schema';
 import { findCacheFolder, findStateFolder, type Environment } from '../stateFolder';
 import { isInside, realPathOf } from './paths';
@@ -28,6 +30,8 @@ export interface AccessOptions {
   roots: [string, ...string[]];
   /** Real paths of our own state. */
   ownFolders: string[];
+  /** The one part of it that may be read: the whole output of this worktree's commands. */
+  outputFolder: string;
   settings: () => Settings;
   /** The real path of Claude Code's configuration. */
   clientFolder: string;
@@ -63,6 +67,8 @@ export class FileAccess {
     const isGuarded = (spelling: string) =>
       GUARDED.test(isInside(spelling, root) ? relative(dirname(root), spelling) : spelling) ||
       isInside(spelling, this.options.clientFolder);
+    if (purpose === 'change' && root === this.options.outputFolder)
+      throw new Refusal('protected', `${name} can only be read.`);
     if (purpose === 'change' && spellings.some(isGuarded)) {
       throw new Refusal(
         'protected',
@@ -120,11 +126,14 @@ export class FileAccess {
 
   private rootOf(realPath: string): string | undefined {
     const holds = (folder: string) => isInside(realPath, folder);
-    return this.roots.find(holds) ?? this.folders().find(holds);
+    return [this.options.outputFolder, ...this.roots].find(holds) ?? this.folders().find(holds);
   }
 
   private isOwn(realPath: string): boolean {
-    return this.options.ownFolders.some((folder) => isInside(realPath, folder));
+    return (
+      !isInside(realPath, this.options.outputFolder) &&
+      this.options.ownFolders.some((folder) => isInside(realPath, folder))
+    );
   }
 }
 
@@ -151,11 +160,13 @@ export function createFileAccess(
   clientRules: AccessOptions['clientRules'],
 ): FileAccess {
   const ownFolders = [findStateFolder(env).root, findCacheFolder(env)].map(realPathOf);
+  const outputFolder = realPathOf(runsFolder(findCacheFolder(env), findWorktree(roots[0])).outputs);
   return new FileAccess({
     roots,
     settings,
     clientRules,
     ownFolders,
+    outputFolder,
     clientFolder: realPathOf(claudeConfigFolder(env)),
   });
 }

@@ -11,6 +11,7 @@ const MOST_PARSE_MS = 5000;
 /** Nodes that belong to the one definition in them: `export`, decorators, `const`, `template <…>`. */
 const WRAPPERS =
   /^(export_statement|ambient_declaration|expression_statement|decorated_definition|template_declaration|(lexical|variable|type|const|var)_declaration)$/;
+const ANONYMOUS_FUNCTIONS = ['arrow_function', 'function_expression'];
 const FUNCTION_VALUES = /^(arrow_function|function_expression|generator_function|class)$/;
 const BINDINGS =
   /^(variable_declarator|assignment|assignment_expression|pair|(public_)?field_definition|(const|var)_spec)$/;
@@ -52,11 +53,11 @@ export async function parseDefinitions(
 function collect(root: Node, text: string, { functions, containers, others }: Language): Definition[] {
   const definitions: Definition[] = [];
   const open: { endIndex: number; isCode: boolean; definition?: Definition }[] = [];
-  const types = [...functions, ...containers, ...others, 'arrow_function', 'function_expression'];
+  const types = [...functions, ...containers, ...others, ...ANONYMOUS_FUNCTIONS];
   for (const node of root.descendantsOfType(types)) {
     if (!node?.isNamed) continue;
     while ((open.at(-1)?.endIndex ?? Infinity) <= node.startIndex) open.pop();
-    if (FUNCTION_VALUES.test(node.type)) {
+    if (ANONYMOUS_FUNCTIONS.includes(node.type)) {
       open.push({ endIndex: node.endIndex, isCode: true });
       continue;
     }

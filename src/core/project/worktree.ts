@@ -13,12 +13,16 @@ export interface Workplace {
 
 const PROJECT_MARKERS = ['package.json', 'pyproject.toml', 'go.mod', 'Cargo.toml'];
 
+const nearestWith = (folder: string, names: string[]) =>
+  upwardFrom(folder).find((at) => names.some((name) => existsSync(join(at, name))));
+
 /** The top of the git worktree around `folder`, else the nearest folder with a manifest, else `folder`. */
 export function findWorktree(folder: string): string {
-  const holding = (names: string[]) =>
-    upwardFrom(folder).find((at) => names.some((name) => existsSync(join(at, name))));
-  return holding(['.git']) ?? holding(PROJECT_MARKERS) ?? folder;
+  return nearestWith(folder, ['.git']) ?? findProjectRoot(folder);
 }
+
+/** The nearest folder with a manifest or a `.git`. In a monorepo that is one package. */
+export const findProjectRoot = (folder: string): string => nearestWith(folder, ['.git', ...PROJECT_MARKERS]) ?? folder;
 
 /** The folder with a worktree's own HEAD and index. */
 export function findGitFolder(worktree: string): string | undefined {

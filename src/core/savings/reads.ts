@@ -21,3 +21,7 @@ export function tallyClientRead({ event, plan }: DeliveredRead): Tally {
 export function tallyShortReply(plain: string, reply: string): Tally {
   return { hits: 1, 'tokens.fileTools': Math.min(estimateTokens(plain), MOST_READ_TOKENS) - estimateTokens(reply) };
 }
+
+export const tallyGrouping = (output: string, grouped: string): Tally => ({
+  'tokens.groupedSearches': estimateTokens(output) - estimateTokens(grouped),
+});

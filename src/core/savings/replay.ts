@@ -1,10 +1,12 @@
+import { parseSearchResult } from '../claude/searchResults';
 import { Thread, type DeliveredCall } from '../claude/thread';
 import { parseFileEvent } from '../claude/toolResults';
 import { parseTranscriptLine, type TranscriptEvent } from '../claude/transcript';
 import { Conversation } from '../context/conversation';
 import { isMarker } from '../context/markers';
 import { numbered } from '../context/shorten';
-import { tallyClientRead } from './reads';
+import { groupByFile } from '../search/grouping';
+import { tallyClientRead, tallyGrouping } from './reads';
 import { addTally, netTokens, type Tally } from './tally';
 import { estimateTokens } from './tokens';
 
@@ -58,6 +60,7 @@ export class Replay {
     const figures = (over: typeof sum) => ({
       reads: over(({ tally }) => tally['files.read'] ?? 0),
       shortened: over(({ tally }) => tally.hits ?? 0),
+      searchesGrouped: over(({ tally }) => tally.grouped ?? 0),
       readChars: over(({ readChars }) => readChars),
       savedChars: over(({ savedChars }) => savedChars),
       readTokens: over(({ readTokens }) => readTokens),
@@ -102,6 +105,12 @@ export class Replay {
     const call = calls.get(id);
     if (!call) return;
     calls.delete(id);
+    const search = isError ? undefined : parseSearchResult(call.tool, call.input, response);
+    const grouped = search && !this.counted.has(id) && groupByFile(search.output);
+    if (grouped) {
+      this.counted.add(id);
+      addTally(figures.tally, { ...tallyGrouping(search.output, grouped), grouped: 1 });
+    }
     const found = isError ? undefined : parseFileEvent(call.tool, call.input, response, cwd);
     // A transcript made while we were connected holds our result, not the original.
     const fileEvent = found?.kind === 'read' && found.read.excerpt.lines.some(isMarker) ? undefined : found;

@@ -4,16 +4,13 @@ import { estimateTokens } from './tokens';
 /** Where tokens are saved (above zero) or spent (below). */
 export const TOKEN_SOURCES = {
   heldLines: 'shortened Reads, less their markers',
-  fileTools: 'our file tools, less their hashes',
+  groupedSearches: 'search output with each path written once',
+  fileTools: 'short replies from our tools, less their hashes',
+  commands: 'command output that was condensed',
   repeats: 'calls repeated to see what was left out',
   injected: 'mail and notes added to conversations',
   overhead: 'tool names and instructions carried by each conversation',
 } as const;
-
-export type TokenSource = keyof typeof TOKEN_SOURCES;
-
-export type Counter =
-  `tokens.${TokenSource}` | `calls.${string}` | `files.${'read' | 'written' | 'edited'}` | 'hits' | 'misses';
 
 /** Counters that only ever add up, so that those of a session, a day and all time have one shape. */
 export type Tally = Partial<Record<string, number>>;
@@ -37,6 +34,7 @@ export function summarise(tally: Tally) {
   return {
     tokens_saved: netTokens(tally),
     tokens_by_source: countersUnder(tally, 'tokens'),
+    seconds_saved: Math.round((tally.savedMs ?? 0) / 100) / 10,
     hits,
     misses,
     hit_rate: hits ? hits / (hits + misses) : 0,

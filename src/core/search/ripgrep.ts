@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Refusal } from '../errors';
-import { captureProcess } from '../project/runProcess';
+import { captureProcess } from '../commands/runProcess';
 import type { Environment } from '../stateFolder';
 
 export interface RipgrepOptions {

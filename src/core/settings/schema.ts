@@ -38,6 +38,23 @@ export const SETTINGS = {
     z.array(z.enum(['files', 'project', 'bus'])).default(['files', 'project', 'bus']),
     'The groups of tools that agents are offered. Each tool costs tokens. Applies to new sessions.',
   ),
+  allowedCommands: setting(
+    z.array(z.string().regex(/\S/, 'must not be blank')).default([]),
+    'Commands that oracle_run may run besides the built-in ones, by their first words, such as "npm run lint".',
+  ),
+  runTimeoutSeconds: setting(
+    z.number().positive().default(120),
+    'Seconds after which a command and all that it started are ended.',
+  ),
+  hints: setting(
+    z.boolean().default(false),
+    'Tell an agent, once per command, when oracle_run would have saved it a run.',
+  ),
+  modelFallback: setting(
+    z.boolean().default(false),
+    "Send the questions that oracle_ask cannot route, with a few matching lines of the project, to Anthropic's API. It needs ANTHROPIC_API_KEY, and costs money.",
+  ),
+  fallbackModel: setting(z.string().min(1).default('claude-haiku-4-5'), 'The model for those questions.'),
   wakesPerHour: setting(
     z.int().min(0).default(30),
     'How often in an hour mail may make one agent take a turn, by continuing or waking it. 0 turns both off.',

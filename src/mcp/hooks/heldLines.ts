@@ -29,7 +29,7 @@ export function confirmBatch(endpoint: Endpoint, payload: HookPayload): undefine
     .thread(payload)
     .batchDelivered(deliveredCalls(payload.calls), payload.cwd);
   if (sawRival) endpoint.conversations.replacedByOthers.add('Read');
-  for (const read of reads) endpoint.reporter.count(() => tallyClientRead(read));
+  for (const read of reads) endpoint.reporter.count(() => tallyClientRead(read), read.event.path);
   if (reads.length > 0) setImmediate(() => void feedCache(endpoint, reads));
 }
 

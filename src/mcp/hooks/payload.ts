@@ -21,6 +21,8 @@ export const payloadSchema = z.object({
   input: json,
   response: json,
   calls: json,
+  error: text,
+  duration: text,
 });
 
 export type HookPayload = z.output<typeof payloadSchema>;

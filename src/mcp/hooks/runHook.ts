@@ -6,9 +6,10 @@ import { askBeforeCollision, reportEdit, warnOfCollisions } from './collisions';
 import { confirmBatch, forgetConversation, identifyCall, shortenRead } from './heldLines';
 import { continueForMail, deliverMail, endSubagent, followClear, nowIdle, nowWaiting, nowWorking } from './mail';
 import { payloadSchema, type HookOutput, type HookPayload } from './payload';
+import { countBuiltInCalls, groupSearchOutput, hintAtReuse, recordOutcome } from './shell';
 
-/** A handler is synchronous, so that it cannot wait for the hub. */
-type Handler = (endpoint: Endpoint, payload: HookPayload) => HookOutput | undefined;
+/** No handler may wait for the hub. */
+type Handler = (endpoint: Endpoint, payload: HookPayload) => HookOutput | undefined | Promise<HookOutput | undefined>;
 
 /** Makes sure that a conversation in which no tool is used is charged for what it carries. */
 const noteConversation: Handler = ({ conversations }, payload) => void conversations.thread(payload);
@@ -18,8 +19,9 @@ export const HANDLERS: Record<string, Handler[]> = {
   SubagentStart: [noteConversation],
   PreToolUse: [identifyCall, askBeforeCollision],
   PermissionRequest: [nowWaiting],
-  PostToolUse: [shortenRead, reportEdit],
-  PostToolBatch: [confirmBatch, nowWorking, warnOfCollisions, deliverMail],
+  PostToolUse: [shortenRead, groupSearchOutput, reportEdit, recordOutcome, hintAtReuse],
+  PostToolUseFailure: [recordOutcome],
+  PostToolBatch: [confirmBatch, countBuiltInCalls, nowWorking, warnOfCollisions, deliverMail],
   Stop: [continueForMail],
   StopFailure: [nowIdle],
   // No Stop follows an interrupt, but this does.
@@ -32,12 +34,13 @@ export const HANDLERS: Record<string, Handler[]> = {
 };
 
 /** Answers one of Claude Code's hooks. The answer is empty or JSON; on any failure of ours it is empty. */
-export function runHook(endpoint: Endpoint, given: unknown): string {
+export async function runHook(endpoint: Endpoint, given: unknown): Promise<string> {
   try {
     endpoint.conversations.hooksRun = true;
     const payload = payloadSchema.parse(given);
     const handlers = Object.hasOwn(HANDLERS, payload.event) ? HANDLERS[payload.event] : [];
-    const outputs = handlers?.flatMap((handler) => handler(endpoint, payload) ?? []) ?? [];
+    const answers = await Promise.all((handlers ?? []).map(async (handler) => handler(endpoint, payload)));
+    const outputs = answers.filter((answer) => answer !== undefined);
     if (outputs.length === 0) return '';
     const additionalContext = outputs.flatMap((output) => output.additionalContext ?? []).join('\n') || undefined;
     if (additionalContext) endpoint.reporter.count(() => tallyInjected(additionalContext));

@@ -98,7 +98,7 @@ function countRead(
     const range = result.kind === 'unchanged' ? result.range : undefined;
     const plain = range ? text.slice(startOfLine(text, range.start), startOfLine(text, range.end + 1)) : text;
     return { 'files.read': 1, ...tallyShortReply(plain.slice(0, request.mostChars), reply.text) };
-  });
+  }, place.realPath);
 }
 
 function renderRead({ name: path }: Place, result: ReadResult): Reply {

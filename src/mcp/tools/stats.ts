@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { savingsReport } from '../../core/savings/report';
 import { countersUnder, describeTally, summarise } from '../../core/savings/tally';
 import { count, formatBytes, formatNumber } from '../../core/wording';
 import { defineTool } from '../tool';
@@ -45,4 +46,22 @@ const stats = defineTool({
   },
 });
 
-export const statsTools = [stats];
+const oracleStats = defineTool({
+  name: 'oracle_stats',
+  group: 'project',
+  description: 'Savings: this session, recent ones, all time.',
+  input: z.object({}),
+  effect: 'reads',
+  async run({ hub, reporter }) {
+    await reporter.flush();
+    const { lifetime, sessions } = await hub.call('savings', {});
+    return savingsReport(
+      'This session',
+      reporter.sessionTally(),
+      sessions.map(({ tally }) => tally),
+      lifetime,
+    );
+  },
+});
+
+export const statsTools = [stats, oracleStats];

@@ -1,0 +1,25 @@
+import { npmProject } from '../test/support/npmProject.mjs';
+import { fillProject } from './corpus.mjs';
+import { report, takeTurns } from './measure.mjs';
+
+export async function measureProjectTools(newSandbox) {
+  const box = newSandbox();
+  fillProject(box, 5000);
+  // Git hashes again any file that is as new as its index, which would flatter us.
+  await new Promise((resolve) => setTimeout(resolve, 1500));
+  const { git } = npmProject(box);
+  await new Promise((resolve) => setTimeout(resolve, 1500));
+  git('status');
+  const agent = await box.agent();
+  const run = () => agent.text('oracle_run', { commands: ['npm test'] });
+  await run();
+  const times = await takeTurns(60, {
+    status: () => agent.text('oracle_status', { full: true }),
+    async reused() {
+      if (!(await run()).includes('Cached result')) throw new Error('The pass was not reused.');
+    },
+    git: () => box.run('git', ['status']),
+  });
+  report('`oracle_status`, 5,000 files', times.status, '`git status`', times.git, 2);
+  report('A reused test result, 5,000 files', times.reused, '`git status`', times.git, 3);
+}

@@ -1,0 +1,56 @@
+import type { Command } from 'commander';
+import { describeEnd, Runner, tallyRun } from '../core/commands/runner';
+import { realPathOf } from '../core/files/paths';
+import { findWorktree } from '../core/project/worktree';
+import { savingsReport } from '../core/savings/report';
+import { localDay } from '../core/savings/tally';
+import type { HubClient } from '../hub/client';
+import { withHub } from './connect';
+import { currentSettings } from './currentSettings';
+import { print, show, warn, type JsonOption } from './terminal';
+
+export function addProjectCommands(program: Command): void {
+  program
+    .command('run')
+    .description(
+      "Run an allowlisted command here, or reuse its pass if nothing has changed. Exits with the command's code",
+    )
+    .argument('<command...>', 'after --, the command and its arguments')
+    .option('--force', 'run it anyway')
+    .action((words: string[], { force }: { force?: boolean }) =>
+      withHub(async (hub) => {
+        const folder = realPathOf(process.cwd());
+        const onOutput = (chunk: Buffer, stream: 'stdout' | 'stderr') => void process[stream].write(chunk);
+        const outcome = await runnerHere(hub).run({ words, folder }, { force, onOutput, signal: interruption() });
+        if (outcome.source !== 'ran') print(outcome.output);
+        warn(`oracle: ${describeEnd(outcome)}`);
+        process.exitCode = outcome.exitCode;
+        // A person's terminal costs no tokens.
+        const tally = { ...tallyRun(outcome), 'tokens.commands': undefined };
+        await hub.call('addSavings', { day: localDay(new Date()), tally }, { timeoutMs: 1000 }).catch(() => undefined);
+      }),
+    );
+
+  program
+    .command('stats')
+    .description('Show what the latest session and all sessions have saved')
+    .option('--json', 'print JSON')
+    .action(async (options: JsonOption) => {
+      const { lifetime, sessions } = await withHub((hub) => hub.call('savings', {}));
+      const [latest = {}, ...recent] = sessions.map(({ tally }) => tally);
+      const { data, text } = savingsReport('Latest session', latest, recent, lifetime);
+      show(options, data, () => text);
+    });
+}
+
+export function runnerHere(hub: HubClient): Runner {
+  const settings = currentSettings();
+  return new Runner(findWorktree(realPathOf(process.cwd())), process.env, () => settings, hub);
+}
+
+/** The command has a process group of its own, so the terminal's Ctrl-C reaches it only through us. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.once(name, () => controller.abort());
+  return controller.signal;
+}

@@ -1,0 +1,32 @@
+import * as z from 'zod';
+
+const SEARCH_COMMAND = /(^|[;&|(]|\bxargs\s[^|;&]*?)\s*(git\s+(-\S+\s+(\S+\s+)?)*)?([ef]?grep|rg)\s/;
+/** Past these sizes the client stores the output in a file, and sends the model a preview. */
+const [MOST_BASH_CHARS, MOST_GREP_CHARS] = [29_000, 19_000];
+
+const bashInput = z.object({ command: z.string() });
+const bashResponse = z.looseObject({
+  stdout: z.string().max(MOST_BASH_CHARS),
+  interrupted: z.literal(false).optional(),
+  isImage: z.literal(false).optional(),
+  persistedOutputPath: z.undefined().optional(),
+});
+const grepResponse = z.looseObject({ mode: z.literal('content'), content: z.string().max(MOST_GREP_CHARS) });
+
+export const commandOf = (input: unknown): string => bashInput.safeParse(input).data?.command ?? '';
+
+export const isSearchCall = (tool: string, input: unknown): boolean =>
+  tool === 'Grep' || (tool === 'Bash' && SEARCH_COMMAND.test(commandOf(input).slice(0, 2000)));
+
+/** The rows of one of the client's own searches, if the model is about to get them whole. */
+export function parseSearchResult(
+  tool: string,
+  input: unknown,
+  response: unknown,
+): { output: string; respond: (output: string) => unknown } | undefined {
+  if (!isSearchCall(tool, input)) return undefined;
+  const grep = tool === 'Grep' ? grepResponse.safeParse(response).data : undefined;
+  if (grep) return { output: grep.content, respond: (content) => ({ ...grep, content }) };
+  const bash = tool === 'Bash' ? bashResponse.safeParse(response).data : undefined;
+  return bash && { output: bash.stdout, respond: (stdout) => ({ ...bash, stdout }) };
+}

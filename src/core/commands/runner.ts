@@ -1,0 +1,220 @@
+import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type * as z from 'zod';
+import { Refusal } from '../errors';
+import type { Tally } from '../savings/tally';
+import { estimateTokens, estimateTokensOfBytes } from '../savings/tokens';
+import type { Settings } from '../settings/schema';
+import { findCacheFolder, type Environment } from '../stateFolder';
+import { makePrivateFolder } from '../storage/replaceFile';
+import { formatAge } from '../wording';
+import { assertAllowed, writesOutput } from './allowlist';
+import { joinCommand } from './commandLine';
+import { Fingerprinter, wasUntouched, type Fingerprint } from './fingerprint';
+import { condense, OutputBuffer } from './output';
+import { environmentFor, findProgram } from './programs';
+import { findPass, loadResults, nameOfCommand, runsFolder, type Command, type RunResult } from './results';
+import type { runOperations } from './runOperations';
+import { runProcess, type ProcessEnd, type ProcessOptions } from './runProcess';
+
+type Operations = typeof runOperations;
+
+/** The part of the hub's client that a runner needs. */
+export interface RunHub {
+  call: <Name extends keyof Operations>(
+    name: Name,
+    input: z.input<Operations[Name]['input']>,
+    options: { timeoutMs: number; signal?: AbortSignal },
+  ) => Promise<Awaited<ReturnType<Operations[Name]['run']>>>;
+}
+
+export interface RunOptions {
+  force?: boolean;
+  signal?: AbortSignal;
+  onOutput?: ProcessOptions['onOutput'];
+}
+
+export interface RunOutcome extends RunResult {
+  source: 'ran' | 'reused' | 'shared';
+  stoppedBy?: ProcessEnd['stoppedBy'];
+  /** Why an earlier pass was not reused, or this one will not be. */
+  note?: string;
+}
+
+/** If the hub is slower than this, the command is simply run. */
+const HUB_TIMEOUT_MS = 3000;
+const OUTPUT_CHARS = { passed: 2000, failed: 6000 };
+
+/** Runs allowlisted commands in one worktree, in this process's own tree, and reuses passes that still hold. */
+export class Runner {
+  readonly fingerprints: Fingerprinter;
+  private readonly lastPasses = new Map<string, Fingerprint>();
+
+  constructor(
+    readonly worktree: string,
+    private readonly env: Environment,
+    private readonly settings: () => Settings,
+    private readonly hub: RunHub,
+  ) {
+    this.fingerprints = new Fingerprinter(worktree);
+  }
+
+  /** Throws if the command may not be run or cannot be found. */
+  prepare({ words, folder }: Command) {
+    assertAllowed(words, this.settings().allowedCommands, folder, this.worktree);
+    const env = environmentFor(this.env, folder, this.worktree);
+    const [name = ''] = words;
+    const program = findProgram(/[\\/]/.test(name) ? join(folder, name) : name, env);
+    if (!program) throw new Refusal('not_found', `${name} is not installed, in this project or on PATH.`);
+    return { program, env };
+  }
+
+  results(): RunResult[] {
+    return loadResults(findCacheFolder(this.env), this.worktree, Date.now());
+  }
+
+  /** A pass that a run would reuse now. It needs no hub. */
+  async findReusable(command: Command): Promise<RunResult | undefined> {
+    const { program, env } = this.prepare(command);
+    const now = await this.fingerprints.take(program, env);
+    return now && findPass(this.results(), command, now.key);
+  }
+
+  async run(command: Command, options: RunOptions = {}): Promise<RunOutcome> {
+    const { program, env } = this.prepare(command);
+    const { worktree, hub } = this;
+    const mayReuse = !options.force && !writesOutput(command.words);
+    const lease = randomUUID();
+    for (;;) {
+      const before = await this.fingerprints.take(program, env);
+      const asking = before && mayReuse ? { worktree, command, key: before.key } : undefined;
+      const begun =
+        asking &&
+        (await hub.call('beginRun', { ...asking, lease }, { timeoutMs: HUB_TIMEOUT_MS }).catch(() => undefined));
+      if (before && begun?.pass) {
+        this.lastPasses.set(nameOfCommand(command), before);
+        return { ...begun.pass, source: 'reused' };
+      }
+      if (asking && begun?.isUnderWay && !options.signal?.aborted) {
+        const waited = await hub
+          .call('awaitRun', asking, { timeoutMs: this.timeoutMs(), signal: options.signal })
+          .catch(() => undefined);
+        if (waited?.result) return { ...waited.result, source: 'shared' };
+        if (waited) continue;
+      }
+
+      let outcome: RunOutcome | undefined;
+      try {
+        const changed =
+          before &&
+          begun?.lastPassKey &&
+          this.fingerprints.describeChange(before, begun.lastPassKey, this.lastPasses.get(nameOfCommand(command)));
+        outcome = await this.execute(command, program, env, before, options);
+        return {
+          ...outcome,
+          note:
+            [changed && `changed since it last passed: ${changed}`, outcome.note].filter(Boolean).join('; ') ||
+            undefined,
+        };
+      } finally {
+        const result = outcome?.stoppedBy === 'cancellation' ? undefined : outcome;
+        await hub.call('endRun', { worktree, lease, result }, { timeoutMs: HUB_TIMEOUT_MS }).catch(() => undefined);
+      }
+    }
+  }
+
+  private timeoutMs(): number {
+    return this.settings().runTimeoutSeconds * 1000;
+  }
+
+  private async execute(
+    command: Command,
+    program: string,
+    env: Environment,
+    before: Fingerprint | undefined,
+    options: RunOptions,
+  ): Promise<RunOutcome> {
+    const streams = { stdout: new OutputBuffer(), stderr: new OutputBuffer() };
+    const onOutput: ProcessOptions['onOutput'] = (chunk, stream) => {
+      streams[stream].add(chunk);
+      options.onOutput?.(chunk, stream);
+    };
+    const startedAt = performance.now();
+    const end = await runProcess(program, command.words.slice(1), {
+      cwd: command.folder,
+      env,
+      timeoutMs: this.timeoutMs(),
+      signal: options.signal,
+      onOutput,
+    });
+    const durationMs = Math.round(performance.now() - startedAt);
+    // A command that answers being stopped with exit 0 has still not passed.
+    const exitCode = end.stoppedBy && end.exitCode === 0 ? 124 : end.exitCode;
+
+    const after = before && !end.stoppedBy ? await this.fingerprints.take(program, env) : undefined;
+    const isStable = before && after && wasUntouched(before.listing, after.listing);
+    const isReusable =
+      isStable && exitCode === 0 && !writesOutput(command.words) && before.key.program === after.key.program;
+    if (isReusable) this.lastPasses.set(nameOfCommand(command), after);
+    const texts = [streams.stdout.text(), streams.stderr.text()].filter(Boolean);
+    return {
+      ...command,
+      exitCode,
+      at: Date.now(),
+      durationMs,
+      output: this.shorten(texts, OUTPUT_CHARS[exitCode === 0 ? 'passed' : 'failed']),
+      outputChars: texts.join('').length,
+      files: isStable ? after.key.files : undefined,
+      key: isReusable ? after.key : undefined,
+      source: 'ran',
+      stoppedBy: end.stoppedBy,
+      note: after && !isStable ? 'files changed while it ran, so it may not hold for them' : undefined,
+    };
+  }
+
+  /** Each stream is condensed by itself, so that noise on one cannot bury the summary at the end of the other. */
+  private shorten(texts: string[], mostChars: number): string {
+    const parts = texts.map((text, index) =>
+      condense(text, mostChars - Math.min(texts[1 - index]?.length ?? 0, mostChars / 2)),
+    );
+    const shown = parts.map(({ text }) => text).join('\n');
+    if (!parts.some(({ isCut }) => isCut)) return shown;
+    try {
+      const { outputs } = runsFolder(findCacheFolder(this.env), this.worktree);
+      const path = join(outputs, `${randomUUID().slice(0, 8)}.log`);
+      makePrivateFolder(outputs);
+      writeFileSync(path, `${texts.join('\n')}\n`, { mode: 0o600 });
+      return `${shown}\n[All of it, for read or grep: ${path}]`;
+    } catch {
+      return `${shown}\n[The whole output could not be saved. Run it in a shell to see it.]`;
+    }
+  }
+}
+
+export function describeEnd({ exitCode, durationMs, at, source, stoppedBy, note }: RunOutcome): string {
+  const took = `${(durationMs / 1000).toFixed(1)} s`;
+  if (source === 'reused')
+    return `Cached result (${formatAge(Date.now() - at)} ago): exit ${exitCode}, not run again since nothing has changed`;
+  const stopped =
+    stoppedBy === 'timeout' ? 'timed out (the "runTimeoutSeconds" setting), ' : stoppedBy ? 'cancelled, ' : '';
+  return `${stopped}exit ${exitCode} in ${took}${source === 'shared' ? ", shared with another agent's run" : ''}${note ? `; ${note}` : ''}`;
+}
+
+export const renderRun = (outcome: RunOutcome): string =>
+  `$ ${joinCommand(outcome.words)}\n${describeEnd(outcome)}\n${outcome.output}`.trimEnd();
+
+/** Past this Claude Code's Bash sends only a preview, so cutting more than that saves nothing. */
+const [CLIENT_LIMIT_CHARS, CLIENT_PREVIEW_CHARS] = [30_000, 2000];
+
+export function tallyRun(outcome: RunOutcome): Tally {
+  const { outputChars, output, source, durationMs } = outcome;
+  const plainChars = outputChars > CLIENT_LIMIT_CHARS ? CLIENT_PREVIEW_CHARS : outputChars;
+  const plainTokens = output
+    ? Math.round((estimateTokens(output) * plainChars) / output.length)
+    : estimateTokensOfBytes(plainChars);
+  const saved = { 'tokens.commands': plainTokens - estimateTokens(renderRun(outcome)) };
+  return source === 'ran'
+    ? { ...saved, misses: 1 }
+    : { ...saved, hits: 1, savedMs: source === 'reused' ? durationMs : 0 };
+}

@@ -1,0 +1,54 @@
+export type Topic = 'changes' | 'readiness' | 'tests' | 'stack' | 'code' | 'other';
+
+const words = (list: string) => new RegExp(`\\b(${list.replaceAll(' ', '|')})\\b`, 'i');
+
+const OUTCOME = words('passing failing pass passes passed fail fails failed green coverage');
+const CODE = words(
+  'find where how what explain imports? functions? class(es)? methods? modules? handlers? auth database connection config logic',
+);
+
+/** The first that fits decides. A question about where or how comes first, whatever else it mentions. */
+const ROUTES: [Topic, (question: string) => boolean][] = [
+  [
+    'code',
+    (question) =>
+      words('where find locate explain').test(question) ||
+      (/\bhow (do|does|is|are|to|can)\b/i.test(question) && !/\b(tests|ci|we)\b/i.test(question)),
+  ],
+  ['tests', (question) => words('tests?').test(question) && words('status').test(question)],
+  [
+    'changes',
+    (question) =>
+      words('changed changes modified dirty status uncommitted').test(question) && !words('ready').test(question),
+  ],
+  ['readiness', (question) => words('ready push merge ci ship').test(question)],
+  [
+    'tests',
+    (question) =>
+      OUTCOME.test(question) ||
+      (words('tests? pytest specs?').test(question) &&
+        !words('helpers? functions? files? fixtures? class').test(question)),
+  ],
+  [
+    'stack',
+    (question) =>
+      words('structure stack overview tech').test(question) ||
+      /\bwhat( is|'s) this( (project|repo\w*))?\W*$/i.test(question),
+  ],
+  ['code', (question) => CODE.test(question)],
+];
+
+export const topicOf = (question: string): Topic => ROUTES.find(([, fits]) => fits(question))?.[0] ?? 'other';
+
+const FILLER = new RegExp(
+  words(
+    'a an the this that these those is are was were be do does did can could i we you me my our it its in on of to for from with and or about please find locate show where how what which who why when explain defined handled implemented works? used code s',
+  ).source,
+  'gi',
+);
+
+export const keywordsOf = (question: string): string =>
+  question
+    .replace(FILLER, ' ')
+    .replace(/[?!'\s]+/g, ' ')
+    .trim();

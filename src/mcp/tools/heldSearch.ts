@@ -1,0 +1,37 @@
+import * as z from 'zod';
+import { tallyShortReply } from '../../core/savings/reads';
+import { grepInput, renderGrep, type GrepResult } from '../../core/search/grep';
+import { compareMatches } from '../../core/search/matchChanges';
+import { defineTool } from '../tool';
+import { runGrep } from './finding';
+
+const MOST_ROWS = 50;
+
+export const oracleGrepTool = defineTool({
+  name: 'oracle_grep',
+  group: 'project',
+  description: 'Regex search; a repeat gives only matches added or removed.',
+  details: 'Up to 50 rows. A search with more is always sent afresh.',
+  input: grepInput.pick({ pattern: true, path: true }).extend({ full: z.boolean().default(false) }),
+  effect: 'reads',
+  async run(call, { full, ...input }) {
+    const { origin, reporter } = call;
+    const result = await runGrep(call, { ...grepInput.parse(input), max_matches: MOST_ROWS, max_files: MOST_ROWS });
+    const whole = renderGrep(result);
+    const key = `grep ${JSON.stringify([input.pattern, input.path ?? '.'])}`;
+    const isComplete = result.limit_reached === undefined && result.reason === undefined;
+    const before =
+      full || !isComplete ? undefined : (origin.conversation?.recallAnswer(key) as GrepResult['files'] | undefined);
+    const changes = before && compareMatches(before, result.files);
+    // A change is always named, since a match that has gone does not show in a list.
+    const isShort = changes && (changes.removed.length + changes.added.length > 0 || before.length > 0);
+    const text = isShort ? changes.text : whole;
+    origin.whenAnswerDelivered(key, text, isComplete ? result.files : undefined, !isShort);
+    reporter.count(() => (isShort ? tallyShortReply(whole, text) : { misses: 1 }));
+    const { files, ...counts } = result;
+    return {
+      text,
+      data: isShort ? { ...counts, added: changes.added, removed: changes.removed } : { ...counts, files },
+    };
+  },
+});

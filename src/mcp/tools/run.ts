@@ -1,0 +1,49 @@
+import * as z from 'zod';
+import { splitCommand } from '../../core/commands/commandLine';
+import { renderRun, tallyRun } from '../../core/commands/runner';
+import { Refusal } from '../../core/errors';
+import { alsoAsString } from '../../core/operation';
+import { defineTool } from '../tool';
+import { projectOf } from './status';
+
+export const runTool = defineTool({
+  name: 'oracle_run',
+  group: 'project',
+  description: 'Run test/lint/build commands (allowlisted, no shell). A pass is reused while nothing has changed.',
+  details:
+    "They run one after another, in the project's root or in `directory`. See [Project tools](project-tools.md).",
+  input: z.object({
+    commands: alsoAsString(z.array(z.string().max(10_000)).min(1).max(10), (text) => [text]),
+    directory: z.string().optional(),
+    force: z.boolean().default(false),
+  }),
+  effect: 'runsCommands',
+  long: true,
+  async run(call, { commands: texts, directory, force }) {
+    const { access } = await call.files();
+    const folder = directory ? access.locateFolder(directory).realPath : (await projectOf(call)).root;
+    if (!access.stat(folder)?.isDirectory()) throw new Refusal('not_found', `${directory ?? folder} is no folder.`);
+    // All are checked before any is run.
+    const commands = texts.map((text) => call.commands.permit({ words: splitCommand(text), folder }));
+
+    await call.commands.settled();
+    const outcomes = [];
+    for (const { runner, command } of commands) {
+      if (call.signal.aborted) break;
+      const outcome = await runner.run(command, { force, signal: call.signal });
+      call.reporter.count(() => tallyRun(outcome));
+      call.progress(outcomes.push(outcome), commands.length);
+    }
+    const results = outcomes.map(({ exitCode, source, at, durationMs, output, note, stoppedBy }, index) => ({
+      command: texts[index],
+      exit_code: exitCode,
+      cached: source === 'reused',
+      timed_out: stoppedBy === 'timeout',
+      ran_at: new Date(at).toISOString(),
+      duration_ms: durationMs,
+      output,
+      note,
+    }));
+    return { text: outcomes.map(renderRun).join('\n\n'), data: { results } };
+  },
+});

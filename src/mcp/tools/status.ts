@@ -1,0 +1,71 @@
+import * as z from 'zod';
+import { describeBranch, describeChanges, gitStatus, type GitStatus } from '../../core/project/git';
+import { describeStack, findStacks } from '../../core/project/stack';
+import { findProjectRoot } from '../../core/project/worktree';
+import { tallyShortReply } from '../../core/savings/reads';
+import { count } from '../../core/wording';
+import { defineTool, type ToolCall } from '../tool';
+
+/** The status does not wait long for what only the hub knows. */
+const HUB_TIMEOUT_MS = 1000;
+const MOST_NAMED = 4;
+
+export async function projectOf({ files, reporter, env }: ToolCall) {
+  const { base } = (await files()).access;
+  const worktree = reporter.cacheRootOf({ root: base });
+  const root = findProjectRoot(base);
+  return { root, worktree, stacks: () => findStacks(root, worktree), status: () => gitStatus(worktree, env) };
+}
+
+export const describeGit = (status: GitStatus | 'none' | 'failed'): string =>
+  status === 'none'
+    ? 'no git repository'
+    : status === 'failed'
+      ? 'git could not read this repository'
+      : describeBranch(status);
+
+export const statusTool = defineTool({
+  name: 'oracle_status',
+  group: 'project',
+  description: 'Stack, test/lint/build commands, git state, other agents. A repeat gives only changes.',
+  input: z.object({ full: z.boolean().default(false) }),
+  effect: 'reads',
+  async run(call, { full }) {
+    const { hub, origin, identity, reporter } = call;
+    const project = await projectOf(call);
+    const [git, around] = await Promise.all([
+      project.status(),
+      hub.call('around', { worktree: project.worktree }, { timeoutMs: HUB_TIMEOUT_MS }).catch(() => undefined),
+    ]);
+    const stacks = project.stacks();
+    const changes = typeof git === 'string' ? undefined : git.changes;
+    const others = around?.agents.filter(({ name }) => !identity.names.includes(name)) ?? [];
+    const lines: Record<string, string> = {
+      stack: stacks.map(describeStack).join('\n') || 'no known stack',
+      git: describeGit(git),
+      changes: changes ? describeChanges(changes, MOST_NAMED) : '',
+      cached: around
+        ? `${count(around.cachedFiles, 'file')} cached`
+        : 'cache and agents unknown: the hub did not answer',
+      agents:
+        others.length > 0
+          ? `also here: ${others
+              .slice(0, MOST_NAMED)
+              .map(({ name, state }) => `${name} (${state})`)
+              .join(', ')}${others.length > MOST_NAMED ? ', …' : ''}`
+          : '',
+    };
+    const whole = Object.values(lines).filter(Boolean).join('\n');
+
+    // The line names only a few dirty files, so it is the whole list that must be the same.
+    const now: typeof lines = { ...lines, changes: JSON.stringify(changes ?? '') };
+    const before = full ? undefined : (origin.conversation?.recallAnswer('status') as typeof lines | undefined);
+    const changed = Object.keys(lines).filter((name) => before?.[name] !== now[name]);
+    const news = changed.map((name) => lines[name] || (name === 'agents' ? 'no other agent here' : ''));
+    const short = `${changed.length > 0 ? `Changed:\n${news.filter(Boolean).join('\n')}\n` : 'No change. '}full=true gives all.`;
+    const text = before && short.length < whole.length ? short : whole;
+    origin.whenAnswerDelivered('status', text, now, text === whole);
+    if (text !== whole) reporter.count(() => tallyShortReply(whole, text));
+    return { text, data: { root: project.root, stacks, git, cached_files: around?.cachedFiles, agents: others } };
+  },
+});

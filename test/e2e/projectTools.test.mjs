@@ -1,0 +1,41 @@
+import { expect, test } from 'vitest';
+import { npmProject } from '../support/npmProject.mjs';
+import { sampleLines, sampleText } from '../support/sandbox.mjs';
+import { ALL_OUR_TOOLS, connectedClaude, ours } from './support/claude.mjs';
+
+test("grep -rn through Bash, and the client's own Grep, arrive grouped", async () => {
+  const { box, play } = await connectedClaude();
+  box.write('src/checkout/totals.ts', sampleText(20));
+  const { got } = await play(
+    [
+      { tool: 'Bash', input: { command: 'grep -rn compute src' }, label: 'bash' },
+      { tool: 'Grep', input: { pattern: 'compute', output_mode: 'content' }, label: 'grep' },
+    ],
+    { extraArgs: ['--allowedTools', 'Grep'] },
+  );
+  const grouped = ['src/checkout/totals.ts', ...sampleLines(20).map((line, index) => `${index + 1}:${line}`)].join(
+    '\n',
+  );
+  expect([got.bash.text, got.grep.text]).toEqual([grouped, grouped]);
+  expect((await box.json(['stats'])).lifetime.tokens_by_source.groupedSearches).toBeGreaterThan(100);
+});
+
+test('a test run that fails in Bash is known, and drops the stored pass', async () => {
+  const { box, play } = await connectedClaude(ALL_OUR_TOOLS);
+  npmProject(box);
+  const run = (label) => ours('oracle_run', { commands: ['npm test'] }, label);
+  const { got } = await play([
+    run(),
+    run('reused'),
+    { do: () => box.write('src/sum.js', 'broken') },
+    { tool: 'Bash', input: { command: `cd src/.. && npm test` } },
+    ours('oracle_ask', { question: 'are tests passing?' }, 'asked'),
+    { do: () => box.write('src/sum.js', '// sound.\n') },
+    run('again'),
+  ]);
+  expect([got.reused.text, got.asked.text, got.again.text]).toEqual([
+    expect.stringContaining('Cached result'),
+    expect.stringMatching(/^npm test failed \(exit 3\) \d+s ago, on these very files/),
+    expect.stringContaining('exit 0 in'),
+  ]);
+});

@@ -1,0 +1,133 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { commandRule } from '../../src/core/claude/permissions';
+import { assertAllowed, writesOutput } from '../../src/core/commands/allowlist';
+import { joinCommand, splitCommand } from '../../src/core/commands/commandLine';
+import { topicOf } from '../../src/core/project/questions';
+import { groupByFile } from '../../src/core/search/grouping';
+
+const check = (text) => () => assertAllowed(splitCommand(text), ['npm run lint'], '/project/app', '/project');
+
+test.each([
+  'pytest -k "not (a or b)"',
+  "go test -run '/adds$/' ./...",
+  'npm test -- --grep x',
+  'npm run lint',
+  'eslint ../lib',
+  'npm test -s',
+])('%s is allowed', (text) => expect(check(text)).not.toThrow());
+
+test.each([
+  ['tsc-cleanup', /not on the allowlist/],
+  ['npm testx', /not on the allowlist/],
+  ['npm run build', /not on the allowlist/],
+  ['A=1 pytest', /not on the allowlist/],
+  ['npm test; rm x', /";" is refused/],
+  ['pytest $(id)', /"\$" is refused/],
+  ['pytest\nrm x', /is refused/],
+  ['pytest "open', /not closed/],
+  ['go test -exec=sh', /-exec is refused/],
+  ['go build --toolexec x', /--toolexec is refused/],
+  ['npm test --prefix x', /--prefix is refused/],
+  ['npm test --script-sh=x', /would go to npm itself/],
+  ['cargo test --config x', /--config is refused/],
+  ['pytest ../../other', /outside the project/],
+  ['eslint --config=/etc/x.js', /outside the project/],
+  ['pytest -c/etc/x', /outside the project/],
+])('%j is refused', (text, pattern) => expect(check(text)).toThrow(pattern));
+
+test('any words survive being joined and split', () => {
+  const word = fc.string({ unit: fc.constantFrom(...'ab \'"\\$;\n(é') });
+  fc.assert(
+    fc.property(
+      fc.array(word, { minLength: 1 }),
+      (words) => void expect(splitCommand(joinCommand(words))).toEqual(words),
+    ),
+    { seed: 5 },
+  );
+});
+
+test.each([
+  ['tsc', true],
+  ['tsc --noEmit', false],
+  ['go build ./...', true],
+  ['cargo build', true],
+  ['eslint . --fix', true],
+  ['ruff format', true],
+  ['ruff format --check', false],
+  ['go test ./...', false],
+  ['npm test -- -u', true],
+])('%s is run for its output: %s', (text, expected) => expect(writesOutput(splitCommand(text))).toBe(expected));
+
+test.each([
+  ['Bash', true],
+  ['Bash(npm test:*)', true],
+  ['Bash(npm *)', true],
+  ['Bash(* --watch)', true],
+  ['Bash(npm test)', false],
+  ['Bash(npm t:*)', false],
+])('%s covers "npm test -- --watch": %s', (rule, expected) =>
+  expect(commandRule('deny', rule).covers('npm test -- --watch')).toBe(expected),
+);
+
+test.each([
+  ['what changed?', 'changes'],
+  ['are we ready to push?', 'readiness'],
+  ['are tests passing?', 'tests'],
+  ["what's the tech stack?", 'stack'],
+  ['find auth middleware', 'code'],
+  ['explain this pattern', 'code'],
+  ['where is the test helper?', 'code'],
+  ['how does status work?', 'code'],
+  ['what is this?', 'stack'],
+  ['the latest specials', 'other'],
+])('"%s" is about %s', (question, topic) => expect(topicOf(question)).toBe(topic));
+
+test('the original can be rebuilt from any grouped search output', () => {
+  /** As a reader of ripgrep's heading format would. */
+  const rebuild = (grouped) => {
+    const rows = [];
+    let heading;
+    const lines = grouped.split('\n');
+    lines.forEach((line, at) => {
+      if (line === '') heading = undefined;
+      else if (heading !== undefined)
+        rows.push(line === '--' ? line : heading + (/^\d+-/.test(line) ? '-' : ':') + line);
+      else if (lines[at + 1]) heading = line;
+      else rows.push(line);
+    });
+    return rows.join('\n');
+  };
+  const name = fc
+    .constantFrom('a.ts', 'a b.ts', 'v-1-2.ts', 'x:1:y.ts', '2026-01-01.log', '--', 'é[id].tsx', 'Makefile')
+    .map((end) => `src/some/deep/folder/${end}`);
+  const text = fc
+    .string({ unit: fc.constantFrom('a', ' ', ':', '-', '7', '/', '.ts', '\r'), maxLength: 8 })
+    .map((start) => `${start}.`);
+  const row = fc.record({ text, kind: fc.constantFrom(':', ':', '-', '--', 'noise') });
+  let grouped = 0;
+  const property = (files, isNumbered) => {
+    const output = files
+      .flatMap(([path, rows]) =>
+        rows.map(
+          ({ text, kind }, at) =>
+            ({ '--': '--', noise: `grep: ${path}: Is a directory` })[kind] ??
+            `${path}${kind}${isNumbered ? `${at + 1}${kind}` : ''}${text}`,
+        ),
+      )
+      .join('\n');
+    const result = groupByFile(output);
+    if (result === undefined) return;
+    grouped++;
+    expect([rebuild(result), output.length - result.length >= 200]).toEqual([output, true]);
+  };
+  fc.assert(
+    fc.property(
+      fc.array(fc.tuple(name, fc.array(row, { minLength: 6, maxLength: 15 })), { minLength: 1, maxLength: 5 }),
+      fc.boolean(),
+      property,
+    ),
+    { seed: 5, numRuns: 1500 },
+  );
+  expect(grouped).toBeGreaterThan(300);
+});
