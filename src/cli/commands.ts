@@ -9,11 +9,15 @@ import { runProgram } from './program';
 import { addProjectCommands } from './project';
 import { addReplayCommand } from './replay';
 import { addSetupCommands } from './setup/commands';
+import { addSwarmCommands } from './swarm';
+import { addTaskCommands } from './tasks';
 
 runProgram([
   addSetupCommands,
   addMessageCommands,
   addClaimCommand,
+  addTaskCommands,
+  addSwarmCommands,
   addFileCommands,
   addProjectCommands,
   addReplayCommand,

@@ -43,7 +43,7 @@ export function addProjectCommands(program: Command): void {
     });
 }
 
-export function runnerHere(hub: HubClient): Runner {
+function runnerHere(hub: HubClient): Runner {
   const settings = currentSettings();
   return new Runner(findWorktree(realPathOf(process.cwd())), process.env, () => settings, hub);
 }

@@ -17,7 +17,7 @@ export function asRefusal(error: unknown): Refusal {
 
 export function describeError(error: unknown): string {
   const { message, suggestion } = asRefusal(error);
-  return suggestion ? `${message} ${suggestion}` : message;
+  return suggestion ? `${message}${suggestion.startsWith('\n') ? '' : ' '}${suggestion}` : message;
 }
 
 /** The code of a system error, such as ENOENT. */

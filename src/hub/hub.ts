@@ -82,7 +82,11 @@ export async function runHub(state: StateFolder): Promise<boolean> {
   });
   services.caches.changed.on(announce('files'));
   services.ledger.changed.on(announce('savings'));
-  services.bus.changed.on(announce('messages'));
+  const [mailChanged, tasksChanged] = [announce('messages'), announce('tasks')];
+  services.bus.changed.on(({ tasks }) => {
+    mailChanged();
+    if (tasks) tasksChanged();
+  });
   services.directory.changed.on(announce('agents'));
   for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, () => stop('asked'));
   process.on('uncaughtExceptionMonitor', (error) => log(`Crashed: ${error.stack ?? error.message}`));

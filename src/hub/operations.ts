@@ -14,6 +14,8 @@ import { operationsOn } from '../core/operation';
 import { savingsOperations } from '../core/savings/ledger';
 import { searchOperations } from '../core/search/searchers';
 import { FORMAT_VERSION } from '../core/storage/format';
+import { taskOperations } from '../core/tasks/taskOperations';
+import { voteOperations } from '../core/tasks/voteOperations';
 import { VERSION } from '../core/version';
 import type { Services } from './services';
 
@@ -70,6 +72,8 @@ export const OPERATIONS = {
   ...historyOperations,
   ...wakeOperations,
   ...claimOperations,
+  ...taskOperations,
+  ...voteOperations,
   ...cacheOperations,
   ...changeOperations,
   ...searchOperations,

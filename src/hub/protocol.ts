@@ -30,7 +30,7 @@ export interface Hello extends Partial<Introduction> {
   passive?: boolean;
 }
 
-export type Topic = 'files' | 'messages' | 'agents' | 'savings';
+export type Topic = 'files' | 'messages' | 'agents' | 'tasks' | 'savings';
 
 export type HubEvent = CallerEvent | { type: 'changed'; topic: Topic } | { type: 'stopping'; reason: StopReason };
 

@@ -35,9 +35,13 @@ export class Commands {
   /** Throws unless both our allowlist and the client's own rules let this agent run it. */
   permit(command: Command): { runner: Runner; command: Command } {
     const runner = this.runnerFor(command.folder);
-    assertCommandAllowed(this.clientRules(), joinCommand(command.words));
+    this.assertClientAllows(command.words);
     runner.prepare(command);
     return { runner, command };
+  }
+
+  assertClientAllows(words: string[]): void {
+    assertCommandAllowed(this.clientRules(), joinCommand(words));
   }
 
   /** Notes how a command ended in the client's own shell. That is never reused as a result. */

@@ -11,6 +11,7 @@ import { estimateTokens } from '../core/savings/tokens';
 import { liveSettings } from '../core/settings/settingsFile';
 import { findStateFolder, type Environment } from '../core/stateFolder';
 import { HubClient } from '../hub/client';
+import { Briefs } from './bus/briefs';
 import { Identity } from './bus/identity';
 import { Mailbox } from './bus/mailbox';
 import { Neighbours } from './bus/neighbours';
@@ -113,6 +114,7 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
     presence,
     mailbox,
     neighbours,
+    briefs: new Briefs(hub, identity, neighbours),
     reporter,
     conversations,
     commands: new Commands(env, settings, hub, clientRules),

@@ -55,6 +55,7 @@ test.each([
   expect([cause, value.permissions.deny]).toEqual(['', parseJsonText(settings ?? '').value.permissions?.deny]);
   expect(value.permissions.allow).toContain('mcp__plugin_oracle_hub__oracle_msg_inbox');
   expect(value.permissions.allow.filter((rule) => !/__oracle_(msg|claim|task|coordination)/.test(rule))).toEqual([]);
+  expect(value.permissions.allow.filter((rule) => /checklist|submit/.test(rule))).toEqual([]);
   await box.ok([...SETUP, '--remove']);
   expect(tree(box)).toEqual(before);
 });

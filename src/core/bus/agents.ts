@@ -32,7 +32,7 @@ export function markSeen({ sql, at }: Step, name: string): void {
   sql.run('UPDATE agents SET last_seen = max(last_seen, ?) WHERE name = ?', at, name);
 }
 
-interface Registration {
+export interface Registration {
   name: string;
   named: boolean;
   role?: string;

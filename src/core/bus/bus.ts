@@ -1,15 +1,33 @@
 import { Emitter } from '../emitter';
 import { importRules } from '../legacy/importRules';
-import { RecordStore, type StoreOptions } from '../storage/recordStore';
+import { RecordStore, type Step, type StoreOptions } from '../storage/recordStore';
 import type { Sql } from '../storage/sql';
-import { agentRules } from './agents';
+import { renameInTasks, taskRules } from '../tasks/taskRules';
+import { voteRules } from '../tasks/voteRules';
+import { workflowRules } from '../tasks/workflowRules';
+import { agentRules, type Registration } from './agents';
 import { claimRules } from './claims';
 import { housekeepingRules } from './housekeeping';
 import { messageRules } from './messageRules';
 import { prepareBusTables } from './tables';
 
+function register(step: Step, registration: Registration): void {
+  agentRules.register(step, registration);
+  if (registration.replaces) renameInTasks(step.sql, registration.replaces, registration.name);
+}
+
 /** Every kind of record, and how it is applied. Records outlive releases: add kinds and optional fields, change none. */
-const RULES = { ...agentRules, ...messageRules, ...claimRules, ...housekeepingRules, ...importRules };
+const RULES = {
+  ...agentRules,
+  ...messageRules,
+  ...claimRules,
+  ...housekeepingRules,
+  ...importRules,
+  ...taskRules,
+  ...voteRules,
+  ...workflowRules,
+  register,
+};
 
 type BusRules = typeof RULES;
 
@@ -18,9 +36,10 @@ export interface Touched {
   /** The names whose mail changed. */
   mail: Set<string>;
   claims: boolean;
+  tasks: boolean;
 }
 
-const nothingTouched = (): Touched => ({ mail: new Set(), claims: false });
+const nothingTouched = (): Touched => ({ mail: new Set(), claims: false, tasks: false });
 
 /** The durable half of the bus. Who is connected right now is the directory's business. */
 export class Bus {
@@ -46,6 +65,7 @@ export class Bus {
     };
     watch('messages', (name) => this.touched.mail.add(name), 'recipient');
     watch('receipts', (name) => this.touched.mail.add(name), 'agent');
+    watch('tasks', () => (this.touched.tasks = true), 'id');
     watch('claims', () => (this.touched.claims = true), 'agent');
   }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Standing } from '../tasks/brief';
 import type { Claim } from './claims';
 import type { RecentEdit } from './collisions';
 import type { Message } from './messages';
@@ -40,6 +41,7 @@ export interface MailEvent {
 export type CallerEvent =
   | { type: 'identity'; name: string | undefined; names: string[] }
   | MailEvent
+  | { type: 'standing'; standing: Standing }
   | { type: 'claims'; worktree: string; claims: Claim[]; lapsed: Record<string, string[]> }
   | { type: 'edits'; edits: RecentEdit[] };
 

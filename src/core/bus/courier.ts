@@ -1,3 +1,5 @@
+import { standingOf } from '../tasks/brief';
+import { nameOfSession } from './agents';
 import type { Bus } from './bus';
 import type { Caller } from './caller';
 import { activeClaims, lapsedClaims } from './claims';
@@ -20,8 +22,9 @@ export class Courier {
     private readonly bus: Bus,
     private readonly directory: Directory,
   ) {
-    bus.changed.on(({ mail, claims }) => {
+    bus.changed.on(({ mail, claims, tasks }) => {
       for (const name of mail.has(EVERYONE) ? directory.heldNames() : mail) this.pushMail(name);
+      if (tasks) for (const name of directory.heldNames()) this.pushStanding(directory.holderOf(name), name);
       if (claims) for (const agent of directory.agents()) this.pushClaims(agent);
     });
     directory.changed.on(() => {
@@ -46,19 +49,28 @@ export class Courier {
     if (this.supplied.get(agent) === key) return;
     this.supplied.set(agent, key);
     for (const name of names) this.pushMail(name);
+    // A resumed session's first prompt comes before it has joined again.
+    const expected = agent.chosenName?.toLowerCase() ?? nameOfSession(this.bus.sql, agent.sessions.at(-1) ?? '');
+    if (names.length === 0 && expected && !this.directory.holderOf(expected)) this.pushStanding(agent, expected);
     this.pushClaims(agent);
     agent.push({ type: 'edits', edits: this.edits.filter(({ instance }) => instance !== agent.instance) });
   }
 
   private pushMail(name: string): void {
     const { sql } = this.bus;
-    this.directory.holderOf(name)?.push({
+    const holder = this.directory.holderOf(name);
+    this.pushStanding(holder, name);
+    holder?.push({
       type: 'mail',
       name,
       ...mailOf(sql, name, 'undelivered', MESSAGES_PUSHED),
       waking: wakingMail(sql, name, MESSAGES_PUSHED),
       wakes: recentWakes(sql, name, this.bus.now()),
     });
+  }
+
+  private pushStanding(agent: Caller | undefined, name: string): void {
+    agent?.push({ type: 'standing', standing: standingOf(this.bus.sql, name) });
   }
 
   private pushClaims(agent: Caller): void {

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Refusal } from '../errors';
 import type { Sql } from '../storage/sql';
+import { allWorkflows, selectTasks } from '../tasks/taskStore';
 import type { AgentRow } from './agents';
 import { activeClaims } from './claims';
 import { busOperation } from './context';
@@ -122,6 +123,8 @@ export const historyOperations = {
         ...sql
           .all<AgentRow>('SELECT * FROM agents')
           .map((row) => ({ type: 'agent', ...describeAgent(context, row), renamedTo: row.renamed_to })),
+        ...selectTasks(sql, 'true').map((task) => ({ type: 'task', ...task })),
+        ...allWorkflows(sql).map((workflow) => ({ type: 'workflow', ...workflow })),
         ...activeClaims(sql).map((claim) => ({ type: 'claim', ...claim })),
       ];
       const rows = sql.all<MessageRow>('SELECT * FROM messages WHERE n > ? ORDER BY n LIMIT ?', after, EXPORT_PAGE);

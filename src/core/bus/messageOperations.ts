@@ -120,7 +120,7 @@ function readerFor({ directory, caller }: BusContext, name = directory.defaultNa
   return name === HUMAN && caller.role !== 'script' ? directory.actAs(caller, name) : name;
 }
 
-function warningAbout(context: BusContext, from: string, to: string): string | undefined {
+export function warningAbout(context: BusContext, from: string, to: string): string | undefined {
   if (to === from) return 'It is addressed to you, and no inbox shows its owner their own mail.';
   if (findAgent(context.bus.sql, to)?.named === 0 && !context.directory.holderOf(to)) {
     return `The session of "${to}" has ended; it gets this only if it is resumed.`;

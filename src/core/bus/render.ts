@@ -7,16 +7,18 @@ import type { Agent } from './roster';
 
 export const ageOf = (time: string): string => `${formatAge(Date.now() - Date.parse(time))} ago`;
 
-/**
- * One message for a model or a terminal. Every line of the body is quoted, so that a body cannot pass itself
- * off as another message's heading, and above all not as the person's.
- */
+export const speakerOf = (name: string): string =>
+  name === HUMAN ? `${HUMAN} (the user)` : name === POSTMASTER ? 'the bus' : `peer agent ${name}`;
+
+/** Every line is marked, so that nobody's words can pass themselves off as a heading, and above all not as the person's. */
+export const quoted = (text: string): string => text.replace(/^/gm, '> ');
+
+/** One message for a model or a terminal. */
 export function renderMessage({ id, ts, from, to, subject, body, replyTo }: Message, mostChars = Infinity): string {
-  const sender = from === HUMAN ? `${HUMAN} (the user)` : from === POSTMASTER ? 'the bus' : `peer agent ${from}`;
-  const heading = `[${id}] ${sender} to ${to}, ${ageOf(ts)}${replyTo ? `, re ${replyTo}` : ''}`;
+  const heading = `[${id}] ${speakerOf(from)} to ${to}, ${ageOf(ts)}${replyTo ? `, re ${replyTo}` : ''}`;
   const title = subject ? `: ${JSON.stringify(oneLine(subject))}` : '';
   const rest = body.length > mostChars ? `\n(cut; ${count(body.length, 'character')} in all)` : '';
-  return `${heading}${title}\n${abbreviate(body, mostChars).replace(/^/gm, '> ')}${rest}`;
+  return `${heading}${title}\n${quoted(abbreviate(body, mostChars))}${rest}`;
 }
 
 export const renderMessages = (messages: Message[], mostChars?: number): string =>

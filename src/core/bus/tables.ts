@@ -1,4 +1,5 @@
 import type { Sql } from '../storage/sql';
+import { TASK_TABLES } from '../tasks/taskStore';
 
 // Free text is stored as JSON, which keeps a NUL or a leading BOM that sql.js would drop.
 const TABLES = `
@@ -69,7 +70,7 @@ const TABLES = `
   END;`;
 
 export function prepareBusTables(sql: Sql): void {
-  sql.database.exec(TABLES);
+  sql.database.exec(TABLES + TASK_TABLES);
   sql.database.create_function('mentions', (content: string, lowerCaseQuery: string) => {
     const { subject = '', body } = JSON.parse(content) as { subject?: string; body: string };
     return subject.toLowerCase().includes(lowerCaseQuery) || body.toLowerCase().includes(lowerCaseQuery);

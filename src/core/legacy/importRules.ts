@@ -2,6 +2,8 @@ import { addMessage } from '../bus/messageRules';
 import { findMessage, type Stage } from '../bus/messages';
 import { EVERYONE, HUMAN, POSTMASTER } from '../bus/names';
 import type { Step } from '../storage/recordStore';
+import type { Task, Workflow } from '../tasks/task';
+import { findTask, findWorkflow, storeTask, storeWorkflow } from '../tasks/taskStore';
 import type { OldAgent, OldMessage } from './shapes';
 
 export interface ImportReport {
@@ -43,6 +45,18 @@ export const importRules = {
       ({ name, role, registeredAt, lastSeen }) =>
         name !== HUMAN && sql.run(insert, name, role, registeredAt, lastSeen) > 0,
     ).length;
+  },
+
+  importTasks({ sql }: Step, { items }: { items: Task[] }): number {
+    const fresh = items.filter(({ id }) => !findTask(sql, id));
+    for (const task of fresh) storeTask(sql, task);
+    return fresh.length;
+  },
+
+  importWorkflows({ sql }: Step, { items }: { items: Workflow[] }): number {
+    const fresh = items.filter(({ id }) => !findWorkflow(sql, id));
+    for (const workflow of fresh) storeWorkflow(sql, workflow);
+    return fresh.length;
   },
 
   /** Marks sources as done, and tells the person if anything was left out. */

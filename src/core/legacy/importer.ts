@@ -8,6 +8,7 @@ import type { ImportReport } from './importRules';
 import { describeImports } from './report';
 import { oldAgent, oldMessage } from './shapes';
 import { openOldDatabase, readOldFolder, readOldTable, type OldItem } from './sources';
+import { oldTask, oldWorkflow } from './taskShapes';
 
 /** One kind of thing that the old product stored, both in a folder and in a table. */
 interface Kind {
@@ -65,6 +66,26 @@ const KINDS: Kind[] = [
       oldAgent,
       ({ registeredAt }) => registeredAt,
       (bus, items) => bus.commit('importAgents', { items }),
+    ),
+  },
+  {
+    folder: 'tasks',
+    table: 'coordination_tasks',
+    query: 'SELECT id, record_json json FROM coordination_tasks',
+    store: storing(
+      oldTask,
+      ({ createdAt }) => Date.parse(createdAt),
+      (bus, items) => bus.commit('importTasks', { items }),
+    ),
+  },
+  {
+    folder: 'swarms',
+    table: 'coordination_workflows',
+    query: 'SELECT id, record_json json FROM coordination_workflows',
+    store: storing(
+      oldWorkflow,
+      ({ createdAt }) => Date.parse(createdAt),
+      (bus, items) => bus.commit('importWorkflows', { items }),
     ),
   },
 ];

@@ -40,6 +40,10 @@ export class Neighbours {
     return this.around.claims.length === 0 && this.around.edits.length === 0;
   }
 
+  claimsOf(name: string): string[] {
+    return this.around.claims.flatMap(({ agent, pattern }) => (agent === name ? [pattern] : []));
+  }
+
   collisions(subagent: string | undefined, realPath: string): Collision[] {
     if (this.isQuiet) return [];
     const { identity } = this;

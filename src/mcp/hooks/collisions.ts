@@ -6,7 +6,7 @@ import { realPathOf } from '../../core/files/paths';
 import { TOOLS } from '../catalogue';
 import { keyOf } from '../conversations';
 import type { Endpoint } from '../endpoint';
-import { deliveredCalls, type HookOutput, type HookPayload } from './payload';
+import { adding, deliveredCalls, type HookOutput, type HookPayload } from './payload';
 
 /** The file that a call is about to change, whether by the client's tools or by ours. */
 function changedBy({ tool, input, cwd }: HookPayload): string | undefined {
@@ -35,6 +35,5 @@ export function warnOfCollisions({ neighbours }: Endpoint, payload: HookPayload)
   const calls = neighbours.isQuiet ? [] : deliveredCalls(payload.calls);
   const paths = calls.flatMap(({ tool, input }) => parseFileCall(tool, input, payload.cwd)?.path ?? []);
   const warnings = paths.flatMap((path) => neighbours.newWarnings(keyOf(payload), payload.agent, realPathOf(path)));
-  const additionalContext = [...warnings, ...neighbours.newLapses(payload.agent)].join('\n');
-  return additionalContext ? { additionalContext } : undefined;
+  return adding([...warnings, ...neighbours.newLapses(payload.agent)].join('\n'));
 }

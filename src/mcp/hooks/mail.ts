@@ -1,5 +1,5 @@
 import type { Endpoint } from '../endpoint';
-import type { HookOutput, HookPayload } from './payload';
+import { adding, type HookOutput, type HookPayload } from './payload';
 
 export function nowWorking({ presence, identity }: Endpoint, payload: HookPayload): undefined {
   identity.setRunning(payload.agent, true);
@@ -25,13 +25,20 @@ export function endSubagent({ identity, presence }: Endpoint, payload: HookPaylo
 }
 
 export function deliverMail({ mailbox }: Endpoint, { agent }: HookPayload): HookOutput | undefined {
-  const additionalContext = mailbox.take(agent);
-  return additionalContext ? { additionalContext } : undefined;
+  return adding(mailbox.take(agent));
 }
 
 /** Context added at Stop continues the turn, and unlike a "block" it raises no error. */
 export function continueForMail(endpoint: Endpoint, payload: HookPayload): HookOutput | undefined {
   const additionalContext = endpoint.mailbox.take(undefined, true);
   endpoint.presence.set(payload, additionalContext ? 'working' : 'idle');
-  return additionalContext ? { additionalContext } : undefined;
+  return adding(additionalContext);
+}
+
+export function briefAfterForgetting({ briefs }: Endpoint, { agent }: HookPayload): HookOutput | undefined {
+  return adding(briefs.of(agent));
+}
+
+export function briefOnResuming({ briefs }: Endpoint, { agent }: HookPayload): HookOutput | undefined {
+  return agent ? undefined : adding(briefs.takeFirst());
 }

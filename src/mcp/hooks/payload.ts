@@ -53,3 +53,7 @@ export interface HookOutput {
   permissionDecision?: 'ask';
   permissionDecisionReason?: string;
 }
+
+/** With nothing to say, a hook adds nothing at all. */
+export const adding = (additionalContext: string | undefined): HookOutput | undefined =>
+  additionalContext ? { additionalContext } : undefined;

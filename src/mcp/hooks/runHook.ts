@@ -4,7 +4,17 @@ import type { Endpoint } from '../endpoint';
 import { log } from '../log';
 import { askBeforeCollision, reportEdit, warnOfCollisions } from './collisions';
 import { confirmBatch, forgetConversation, identifyCall, shortenRead } from './heldLines';
-import { continueForMail, deliverMail, endSubagent, followClear, nowIdle, nowWaiting, nowWorking } from './mail';
+import {
+  briefAfterForgetting,
+  briefOnResuming,
+  continueForMail,
+  deliverMail,
+  endSubagent,
+  followClear,
+  nowIdle,
+  nowWaiting,
+  nowWorking,
+} from './mail';
 import { payloadSchema, type HookOutput, type HookPayload } from './payload';
 import { countBuiltInCalls, groupSearchOutput, hintAtReuse, recordOutcome } from './shell';
 
@@ -15,20 +25,20 @@ type Handler = (endpoint: Endpoint, payload: HookPayload) => HookOutput | undefi
 const noteConversation: Handler = ({ conversations }, payload) => void conversations.thread(payload);
 
 export const HANDLERS: Record<string, Handler[]> = {
-  UserPromptSubmit: [noteConversation, nowWorking],
+  UserPromptSubmit: [noteConversation, nowWorking, briefOnResuming],
   SubagentStart: [noteConversation],
   PreToolUse: [identifyCall, askBeforeCollision],
   PermissionRequest: [nowWaiting],
   PostToolUse: [shortenRead, groupSearchOutput, reportEdit, recordOutcome, hintAtReuse],
   PostToolUseFailure: [recordOutcome],
-  PostToolBatch: [confirmBatch, countBuiltInCalls, nowWorking, warnOfCollisions, deliverMail],
+  PostToolBatch: [confirmBatch, countBuiltInCalls, nowWorking, warnOfCollisions, briefOnResuming, deliverMail],
   Stop: [continueForMail],
   StopFailure: [nowIdle],
   // No Stop follows an interrupt, but this does.
   Notification: [nowIdle],
   // Any one of these would do for a compaction. There are three so that one hook that is lost does no harm.
   PreCompact: [forgetConversation],
-  SessionStart: [forgetConversation, followClear],
+  SessionStart: [forgetConversation, followClear, briefAfterForgetting],
   PostCompact: [forgetConversation],
   SubagentStop: [forgetConversation, endSubagent],
 };

@@ -1,0 +1,97 @@
+export const STATUSES = ['pending', 'in_progress', 'blocked', 'review', 'done', 'cancelled'] as const;
+export type Status = (typeof STATUSES)[number];
+
+export const isOpen = ({ status }: { status: Status }): boolean =>
+  status === 'pending' || status === 'in_progress' || status === 'blocked';
+export const isActive = (task: { status: Status }): boolean => isOpen(task) || task.status === 'review';
+
+/** One real run of an item's command. */
+export interface Verification {
+  exitCode: number;
+  /** The digest of the files that it ran on. There is none outside git, or if they changed during the run. */
+  files?: string;
+  output: string;
+}
+
+export interface ChecklistItem {
+  text: string;
+  done: boolean;
+  /** With one, the item is ticked only by running it. */
+  command?: string;
+  verification?: Verification & { ts: string };
+}
+
+export type Decision = 'approve' | 'reject' | 'abstain';
+
+export interface Proposal {
+  id: string;
+  taskId: string;
+  proposerAgentId: string;
+  proposedAction: string;
+  requiredQuorum: number;
+  approvalThresholdRatio: number;
+  status: 'pending' | 'approved' | 'rejected';
+  createdAt: string;
+  votes: { agentId: string; decision: Decision; justification: string; timestamp: string }[];
+}
+
+/** A notice as the old product stored it, perhaps before it had been sent. */
+export interface CoordinationEvent {
+  id: string;
+  from: string;
+  to: string;
+  subject?: string;
+  body: string;
+  status: string;
+  messageId?: string;
+}
+
+export interface Task {
+  id: string;
+  title: string;
+  description?: string;
+  createdBy: string;
+  assignee?: string;
+  status: Status;
+  parentId?: string;
+  dependsOn: string[];
+  workflowId?: string;
+  project?: string;
+  /** Where the assignee last worked on it. */
+  worktree?: string;
+  checklist: ChecklistItem[];
+  notes: { ts: string; agent: string; text: string }[];
+  history: { ts: string; agent: string; step: string }[];
+  proposals: Proposal[];
+  /** From the last submission. */
+  summary?: string;
+  changedFiles?: string[];
+  messageIds: string[];
+  coordinationEvents?: CoordinationEvent[];
+  createdAt: string;
+  updatedAt: string;
+}
+
+export interface Workflow {
+  id: string;
+  title: string;
+  status: 'initializing' | 'active' | 'blocked' | 'completed';
+  assignedRoles: Partial<Record<'architect' | 'coder' | 'reviewer' | 'qa', string>>;
+  primaryTaskId?: string;
+  taskIds: string[];
+  /** Imported ones that recovery has not yet moved to their task. */
+  proposals: Proposal[];
+  project?: string;
+  lastError?: string;
+  createdAt: string;
+}
+
+export function tallyOf({ votes }: Proposal): Record<Decision, number> {
+  const among = (decision: Decision) => votes.filter((vote) => vote.decision === decision).length;
+  return { approve: among('approve'), reject: among('reject'), abstain: among('abstain') };
+}
+
+export const describeVotes = (proposal: Proposal): string =>
+  Object.entries(tallyOf(proposal))
+    .map(([decision, votes]) => `${votes} ${decision}`)
+    .join(', ');

@@ -1,0 +1,142 @@
+import * as z from 'zod';
+import { submitChecked, tickItem, type Checker } from '../../core/tasks/checking';
+import {
+  renderProposal,
+  renderRecovery,
+  renderTask,
+  renderTaskChange,
+  renderTaskList,
+  renderVote,
+} from '../../core/tasks/render';
+import { taskOperations } from '../../core/tasks/taskOperations';
+import { voteOperations } from '../../core/tasks/voteOperations';
+import { alsoAsString } from '../../core/operation';
+import { defineTool, type ToolCall } from '../tool';
+import { busTool } from './busTool';
+import { projectOf } from './status';
+
+const MOST_LISTED = 100;
+const MOST_NOTES_SHOWN = 30;
+
+async function checkerOf(call: ToolCall): Promise<Checker> {
+  const { hub, env, signal, commands } = call;
+  const own = await projectOf(call);
+  const placeOf = (worktree = own.worktree) => ({
+    runner: commands.runnerFor(worktree),
+    folder: worktree === own.worktree ? own.root : worktree,
+  });
+  return { hub, env, signal, placeOf, assertAllowed: (words) => commands.assertClientAllows(words) };
+}
+
+const item = z.union(
+  [z.string(), z.object({ text: z.string(), command: z.string().optional() })],
+  'must be text or {text, command}',
+);
+
+export const taskTools = [
+  busTool({
+    name: 'oracle_task_create',
+    description: 'Create a task. An item with a command is ticked only by passing it. No assignee: anyone may take it.',
+    details: 'See [Tasks](tasks.md) for who may do what.',
+    operation: 'createTask',
+    input: taskOperations.createTask.input.extend({ checklist: alsoAsString(z.array(item).max(50)).optional() }),
+    actor: 'createdBy',
+    render: renderTaskChange,
+  }),
+
+  busTool({
+    name: 'oracle_task_list',
+    description: "This project's tasks. ready: those free to take.",
+    operation: 'listTasks',
+    input: taskOperations.listTasks.input,
+    effect: 'reads',
+    render: ({ tasks }) => renderTaskList(tasks, MOST_LISTED),
+  }),
+
+  busTool({
+    name: 'oracle_task_get',
+    description: 'A task in full.',
+    operation: 'getTask',
+    input: taskOperations.getTask.input,
+    effect: 'reads',
+    long: true,
+    render: ({ task }) => renderTask(task, MOST_NOTES_SHOWN),
+  }),
+
+  busTool({
+    name: 'oracle_task_update',
+    description: 'Add a note, set the state (in_progress takes a free task) or reassign.',
+    details: 'An empty `assignee` leaves it for anyone. `review` and `done` are reached only by submit and close.',
+    operation: 'updateTask',
+    input: taskOperations.updateTask.input,
+    actor: 'agent',
+    render: renderTaskChange,
+  }),
+
+  defineTool({
+    name: 'oracle_task_checklist',
+    group: 'bus',
+    description: 'Tick an item (from 0), running its command if it has one.',
+    input: taskOperations.tickTask.input.omit({ verification: true }),
+    effect: 'runsCommands',
+    async run(call, input) {
+      const data = await tickItem(await checkerOf(call), {
+        ...input,
+        agent: input.agent ?? call.identity.nameOf(call.origin.subagent),
+      });
+      return { text: renderTaskChange(data), data };
+    },
+  }),
+
+  defineTool({
+    name: 'oracle_task_submit',
+    group: 'bus',
+    description: 'Submit your task for review, once every item is ticked.',
+    details: 'It runs again each check that passed on other files than the present ones.',
+    input: taskOperations.submitTask.input.omit({ changedFiles: true }),
+    effect: 'runsCommands',
+    async run(call, input) {
+      const data = await submitChecked(await checkerOf(call), {
+        ...input,
+        agent: input.agent ?? call.identity.nameOf(call.origin.subagent),
+      });
+      return { text: renderTaskChange(data), data };
+    },
+  }),
+
+  busTool({
+    name: 'oracle_task_close',
+    description: 'Approve or reject a task you created.',
+    operation: 'closeTask',
+    input: taskOperations.closeTask.input,
+    actor: 'agent',
+    render: renderTaskChange,
+  }),
+
+  busTool({
+    name: 'oracle_task_propose',
+    description: 'Put an action on a task to a vote.',
+    operation: 'propose',
+    input: voteOperations.propose.input,
+    actor: 'proposerAgentId',
+    render: ({ proposal }) => renderProposal(proposal),
+  }),
+
+  busTool({
+    name: 'oracle_task_vote',
+    description: 'Vote on a proposal.',
+    operation: 'vote',
+    input: voteOperations.vote.input,
+    actor: 'agentId',
+    render: renderVote,
+  }),
+
+  busTool({
+    name: 'oracle_coordination_recover',
+    description: 'Repair imported workflows.',
+    details: 'It relinks their tasks and proposals, and sends notices that were never sent. A second run does nothing.',
+    operation: 'recover',
+    input: voteOperations.recover.input,
+    render: renderRecovery,
+  }),
+];
