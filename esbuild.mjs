@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
-import { chmodSync, copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { rgPath } from '@vscode/ripgrep';
 import { build } from 'esbuild';
+import { noticesFor } from './scripts/notices.mjs';
 
 const root = import.meta.dirname;
 const dist = join(root, 'dist');
@@ -28,12 +29,13 @@ const options = {
   lineLimit: 200,
   legalComments: 'none',
   logLevel: 'warning',
+  metafile: true,
 };
 
 /** A program whose start-up time matters: src/loader.ts under its name, with a bundle and that bundle's bytecode. */
 async function buildPrecompiled(name, entry) {
   // With no import(), which a script run from bytecode cannot serve.
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     ...options,
     entryPoints: [entry],
     write: false,
@@ -53,11 +55,12 @@ async function buildPrecompiled(name, entry) {
   writeFileSync(join(dist, `${name}.bytecode`), Buffer.concat([Buffer.from(digest), script.createCachedData()]));
   await build({ ...options, entryPoints: { [name]: 'src/loader.ts' }, banner: { js: '#!/usr/bin/env node' } });
   chmodSync(join(dist, `${name}.js`), 0o755);
+  return { metafile };
 }
 
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
-await Promise.all([
+const builds = await Promise.all([
   buildPrecompiled('cli', 'src/cli/main.ts'),
   buildPrecompiled('mcp', 'src/mcp/main.ts'),
   build({
@@ -65,6 +68,7 @@ await Promise.all([
     entryPoints: {
       commands: 'src/cli/commands.ts',
       hub: 'src/hub/main.ts',
+      uninstall: 'src/cli/uninstall.ts',
       advisers: 'src/mcp/advisers.ts',
       search: 'src/core/search/searchWorker.ts',
       extension: 'src/extension/main.ts',
@@ -82,4 +86,11 @@ for (const name of [
   copyFileSync(resolve(`@vscode/tree-sitter-wasm/wasm/${name}`), join(dist, 'grammars', name));
 }
 // Setup copies these bundles elsewhere, perhaps below a package.json that says otherwise.
-writeFileSync(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
+const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+writeFileSync(join(dist, 'package.json'), `${JSON.stringify({ type: 'commonjs', version })}\n`);
+
+const sources = [
+  ...builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)),
+  ...['ripgrep', 'tree-sitter-wasm'].map((name) => `node_modules/@vscode/${name}/`),
+];
+writeFileSync(join(dist, 'THIRD-PARTY-NOTICES.txt'), noticesFor(root, sources));

@@ -6,8 +6,14 @@ import { measureFileTools } from './fileTools.mjs';
 import { measureMail } from './mail.mjs';
 import { TABLE_HEAD } from './measure.mjs';
 import { measureProjectTools } from './projectTools.mjs';
+import { measureViews } from './views.mjs';
 
-const PARTS = { mail: measureMail, fileTools: measureFileTools, projectTools: measureProjectTools };
+const PARTS = {
+  mail: measureMail,
+  fileTools: measureFileTools,
+  projectTools: measureProjectTools,
+  views: measureViews,
+};
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = chosen.filter((name) => !Object.hasOwn(PARTS, name));

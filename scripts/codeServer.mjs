@@ -12,6 +12,8 @@ const QUIET_EDITOR = {
   'chat.disableAIFeatures': true,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.tips.enabled': false,
+  'workbench.welcomePage.walkthroughs.openOnInstall': false,
+  'files.autoSave': 'off',
   'git.openRepositoryInParentFolders': 'never',
 };
 
@@ -27,15 +29,12 @@ async function freePort() {
 export async function startEditor(box, tools, { vsix, settings } = {}) {
   const data = join(box.root, 'editor');
   mkdirSync(join(data, 'User'), { recursive: true });
-  const configure = (more) =>
-    writeFileSync(join(data, 'User', 'settings.json'), JSON.stringify({ ...QUIET_EDITOR, ...settings, ...more }));
-  configure();
+  writeFileSync(join(data, 'User', 'settings.json'), JSON.stringify({ ...QUIET_EDITOR, ...settings }));
   // Its launcher takes `node` from PATH.
   const env = { ...box.env, PATH: tools.bin + delimiter + box.env.PATH, EXTENSIONS_GALLERY: '{}' };
   const command = join(tools.bin, 'code-server');
   const folders = ['--user-data-dir', data, '--extensions-dir', join(data, 'extensions')];
-  const manage = (...args) => execFileSync(command, [...folders, ...args], { env, stdio: 'pipe' });
-  if (vsix) manage('--install-extension', vsix);
+  if (vsix) execFileSync(command, [...folders, '--install-extension', vsix], { env, stdio: 'pipe' });
 
   const host = `127.0.0.1:${await freePort()}`;
   const password = crypto.randomUUID();
@@ -59,8 +58,7 @@ export async function startEditor(box, tools, { vsix, settings } = {}) {
 
   const url = (query) => `http://${host}/?${new URLSearchParams({ folder: box.project, ...query })}`;
   return {
-    configure,
-    manage,
+    extensionsFolder: join(data, 'extensions'),
     async openWindow() {
       const page = await context.newPage();
       await page.goto(url());
@@ -85,8 +83,14 @@ export async function startEditor(box, tools, { vsix, settings } = {}) {
   };
 }
 
-export async function runCommand(page, title) {
-  await page.keyboard.press('F1');
-  await page.locator('.quick-input-box input').fill(`>${title}`);
-  await page.getByRole('option', { name: title }).first().click();
+/** An editor that is still opening takes the focus, which closes the palette. It is then opened again. */
+export async function runCommand(page, title, attempts = 5) {
+  try {
+    await page.keyboard.press('F1');
+    await page.locator('.quick-input-box input').fill(`>${title}`, { timeout: 2000 });
+    await page.getByRole('option', { name: title }).first().click({ timeout: 3000 });
+  } catch (error) {
+    if (attempts === 1) throw error;
+    await runCommand(page, title, attempts - 1);
+  }
 }

@@ -1,4 +1,6 @@
+// `npm run package [-- --target darwin-arm64]`
+import { parseArgs } from 'node:util';
 import '../esbuild.mjs';
 import { packageExtension } from './vsix.mjs';
 
-await packageExtension();
+await packageExtension(parseArgs({ options: { target: { type: 'string' } } }).values.target);

@@ -21,7 +21,7 @@ export function addProjectCommands(program: Command): void {
       withHub(async (hub) => {
         const folder = realPathOf(process.cwd());
         const onOutput = (chunk: Buffer, stream: 'stdout' | 'stderr') => void process[stream].write(chunk);
-        const outcome = await runnerHere(hub).run({ words, folder }, { force, onOutput, signal: interruption() });
+        const outcome = await runnerIn(folder, hub).run({ words, folder }, { force, onOutput, signal: interruption() });
         if (outcome.source !== 'ran') print(outcome.output);
         warn(`oracle: ${describeEnd(outcome)}`);
         process.exitCode = outcome.exitCode;
@@ -43,9 +43,9 @@ export function addProjectCommands(program: Command): void {
     });
 }
 
-function runnerHere(hub: HubClient): Runner {
+export function runnerIn(folder: string, hub: HubClient): Runner {
   const settings = currentSettings();
-  return new Runner(findWorktree(realPathOf(process.cwd())), process.env, () => settings, hub);
+  return new Runner(findWorktree(folder), process.env, () => settings, hub);
 }
 
 /** The command has a process group of its own, so the terminal's Ctrl-C reaches it only through us. */

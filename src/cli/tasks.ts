@@ -1,17 +1,15 @@
 import type { Command } from 'commander';
 import { renderAgents } from '../core/bus/render';
-import { Runner } from '../core/commands/runner';
 import { realPathOf } from '../core/files/paths';
-import { findProjectRoot, findWorktree } from '../core/project/worktree';
+import { findProjectRoot } from '../core/project/worktree';
 import { submitChecked, tickItem, type Checker } from '../core/tasks/checking';
 import { renderTask, renderTaskChange, renderTaskList } from '../core/tasks/render';
 import { STATUSES, type Status } from '../core/tasks/task';
 import type { TaskView } from '../core/tasks/taskOperations';
 import type { HubClient } from '../hub/client';
 import { withHub } from './connect';
-import { currentSettings } from './currentSettings';
 import { asNumber } from './program';
-import { interruption } from './project';
+import { interruption, runnerIn } from './project';
 import { show, type JsonOption } from './terminal';
 
 interface Acting extends JsonOption {
@@ -39,12 +37,15 @@ interface ListOptions extends JsonOption {
 }
 
 function checkerOf(hub: HubClient): Checker {
-  const [settings, here] = [currentSettings(), realPathOf(process.cwd())];
-  const placeOf = (worktree = findWorktree(here)) => ({
-    runner: new Runner(worktree, process.env, () => settings, hub),
-    folder: worktree === findWorktree(here) ? findProjectRoot(here) : worktree,
-  });
-  return { hub, env: process.env, signal: interruption(), placeOf, assertAllowed: () => undefined };
+  const folder = findProjectRoot(realPathOf(process.cwd()));
+  return {
+    hub,
+    env: process.env,
+    signal: interruption(),
+    folder,
+    runnerFor: (at) => runnerIn(at, hub),
+    assertAllowed: () => undefined,
+  };
 }
 
 async function change(options: JsonOption, action: (hub: HubClient) => Promise<{ task: TaskView }>): Promise<void> {

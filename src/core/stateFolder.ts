@@ -16,6 +16,7 @@ export function stateFolder(home: string) {
     log: join(root, 'hub.log'),
     owners: join(root, 'owners'),
     bus: join(root, 'bus'),
+    unsaved: join(root, 'unsaved.json'),
     changes: join(root, 'changes'),
     runtime: join(root, 'runtime'),
     caches: join(root, 'caches'),

@@ -1,19 +1,31 @@
 import * as vscode from 'vscode';
 import { describeError } from '../core/errors';
 import { changeSetting } from '../core/settings/settingsFile';
-import { connectClaude, disconnectClaude } from './claude';
-import type { Editor } from './editor';
+import type { Commands, Editor } from './editor';
+import { agentCommands } from './features/agents';
+import { cacheCommands } from './features/cache';
+import { connectClaude, disconnectClaude } from './features/claude';
+import { heldLineCommands } from './features/heldLines';
+import { savingsCommands } from './features/savingsPage';
+import { taskCommands } from './features/tasks';
+import { threadCommands } from './features/threads';
 import { runCommandLine } from './runCommandLine';
-
-type Command = (editor: Editor, ...args: never[]) => unknown;
+import { asText } from './text';
 
 /** Every command in package.json, without its `agentOracle.` prefix. */
-const COMMANDS: Record<string, Command> = {
+const COMMANDS: Commands = {
+  ...agentCommands,
+  ...threadCommands,
+  ...taskCommands,
+  ...cacheCommands,
+  ...heldLineCommands,
+  ...savingsCommands,
   connectClaude,
   disconnectClaude,
-  pauseShortening: ({ hub }) => changeSetting(hub.state.settings, 'shortenResults', false),
-  resumeShortening: ({ hub }) => changeSetting(hub.state.settings, 'shortenResults', undefined),
+  pauseShortening: (editor) => setShortening(editor, false),
+  resumeShortening: (editor) => setShortening(editor, undefined),
   doctor: (editor) => showReport(editor, 'Checking Agent Oracle', ['doctor']),
+  estimateSavings: (editor) => showReport(editor, 'Replaying past sessions', ['replay']),
   async restartHub(editor) {
     await runCommandLine(editor, ['hub', 'stop']);
     const { pid } = await editor.hub.call('status', {});
@@ -23,6 +35,11 @@ const COMMANDS: Record<string, Command> = {
     if (hub.isConnected) await vscode.window.showTextDocument(vscode.Uri.file(hub.state.log));
     else log.show();
   },
+  showTraffic: ({ viewState }) => viewState.set('showsTraffic', true),
+  hideTraffic: ({ viewState }) => viewState.set('showsTraffic', false),
+  showAllProjects: ({ viewState }) => viewState.set('showsAllProjects', true),
+  showThisWorkspace: ({ viewState }) => viewState.set('showsAllProjects', false),
+  loadMore: ({ viewState }, list: string) => viewState.loadMore(list),
 };
 
 export function registerCommands(editor: Editor): void {
@@ -31,16 +48,24 @@ export function registerCommands(editor: Editor): void {
       try {
         await command(editor, ...(args as never[]));
       } catch (error) {
-        void vscode.window.showErrorMessage(describeError(error));
+        if (!(error instanceof vscode.CancellationError))
+          void vscode.window.showErrorMessage(asText(describeError(error), 600));
       }
     };
     editor.own(vscode.commands.registerCommand(`agentOracle.${name}`, run));
   }
 }
 
+function setShortening({ hub, viewState }: Editor, value: false | undefined): void {
+  changeSetting(hub.state.settings, 'shortenResults', value);
+  viewState.changed.fire();
+}
+
 async function showReport(editor: Editor, title: string, args: string[]): Promise<void> {
   const location = vscode.ProgressLocation.Notification;
-  const { output } = await vscode.window.withProgress({ location, title }, () => runCommandLine(editor, args));
+  const { output } = await vscode.window.withProgress({ location, title }, () =>
+    runCommandLine(editor, args, { cwd: editor.folders()[0] }),
+  );
   editor.log.info(`${title}\n${output}`);
   editor.log.show();
 }

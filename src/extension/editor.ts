@@ -2,16 +2,24 @@ import * as vscode from 'vscode';
 import { describeError } from '../core/errors';
 import { realPathOf } from '../core/files/paths';
 import { findWorkplace } from '../core/project/worktree';
+import { liveSettings } from '../core/settings/settingsFile';
 import { HubClient, isStopped } from '../hub/client';
 import type { Topic } from '../hub/protocol';
+import { TOGGLES, ViewState } from './viewState';
 
 /** What the `when` clauses in package.json can ask. */
 interface ContextKeys {
   hub: 'connected' | 'stopped' | 'failed';
   claudeConnected: boolean;
+  showsTraffic: boolean;
+  showsAllProjects: boolean;
+  showsSeen: boolean;
 }
 
 export type Editor = ReturnType<typeof createEditor>;
+
+/** Commands by their names. */
+export type Commands = Record<string, (editor: Editor, ...args: never[]) => unknown>;
 
 /** What every feature of the extension is handed. */
 export function createEditor(context: vscode.ExtensionContext) {
@@ -29,6 +37,16 @@ export function createEditor(context: vscode.ExtensionContext) {
       .filter(({ uri }) => uri.scheme === 'file')
       .map(({ uri }) => realPathOf(uri.fsPath));
 
+  const viewState = new ViewState(context.workspaceState);
+  const showToggles = () => TOGGLES.forEach((toggle) => setContext(toggle, viewState.isOn(toggle)));
+  viewState.changed.on(showToggles);
+  showToggles();
+  /** The projects that the views are about. Undefined means all. */
+  const projects = () =>
+    viewState.isOn('showsAllProjects') || folders().length === 0
+      ? undefined
+      : [...new Set(folders().map((folder) => findWorkplace(folder).project))];
+
   const runtimeFolder = context.asAbsolutePath('dist');
   const hub = new HubClient({
     env: process.env,
@@ -36,6 +54,8 @@ export function createEditor(context: vscode.ExtensionContext) {
     introduce: () => ({ role: 'person', watches: true, place: folders().map(findWorkplace)[0] }),
   });
   own({ dispose: () => hub.close() });
+
+  const settings = liveSettings(hub.state.settings, {}, (warning) => log.warn(warning));
 
   let reported: string | undefined;
   hub.connected.on(() => {
@@ -65,6 +85,7 @@ export function createEditor(context: vscode.ExtensionContext) {
         });
     };
     own(hub.connected.on(run));
+    own(viewState.changed.on(run));
     own(
       hub.events.on((event) => {
         if (event.type === 'changed' && topics.includes(event.topic)) run();
@@ -77,5 +98,5 @@ export function createEditor(context: vscode.ExtensionContext) {
   /** Each view's tree, by its id. */
   const trees = new Map<string, vscode.TreeDataProvider<object>>();
 
-  return { trees, context, own, log, setContext, folders, runtimeFolder, hub, follow };
+  return { viewState, projects, settings, trees, context, own, log, setContext, folders, runtimeFolder, hub, follow };
 }

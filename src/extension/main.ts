@@ -1,28 +1,34 @@
 import type * as vscode from 'vscode';
-import { keepPluginCurrent } from './claude';
 import { registerCommands } from './commands';
 import { createEditor, type Editor } from './editor';
-import { mirrorSettings } from './settings';
-import { showSavingsInStatusBar } from './statusBar';
+import { offerServerToChat } from './features/chatServer';
+import { decorateClaimedFiles } from './features/claimDecorations';
+import { keepPluginCurrent } from './features/claude';
+import { registerHeldLines } from './features/heldLines';
+import { notifyOfMail } from './features/notifications';
+import { registerSavingsPage } from './features/savingsPage';
+import { mirrorSettings } from './features/settings';
+import { showSavingsInStatusBar } from './features/statusBar';
+import { registerTasks } from './features/tasks';
+import { registerThreads } from './features/threads';
+import { guardUnsavedFiles } from './features/unsaved';
+import { lendFileWatcher } from './features/watcher';
 import { registerAgentsView } from './views/agents';
 import { registerFilesView } from './views/files';
 import { registerInboxView } from './views/inbox';
-import { lendFileWatcher } from './watcher';
+import { registerTasksView } from './views/tasks';
 
-/** Gives the views' trees, which the editor's API offers a test no other way to read. */
+const FEATURES = [
+  ...[registerAgentsView, registerInboxView, registerTasksView, registerFilesView],
+  ...[registerCommands, registerThreads, registerTasks, registerHeldLines, registerSavingsPage],
+  ...[showSavingsInStatusBar, decorateClaimedFiles, notifyOfMail],
+  ...[guardUnsavedFiles, lendFileWatcher, mirrorSettings, offerServerToChat, keepPluginCurrent],
+];
+
+/** Waits for nothing. Gives the views' trees, which the editor's API offers a test no other way to read. */
 export function activate(context: vscode.ExtensionContext): Pick<Editor, 'trees'> {
   const editor = createEditor(context);
-  const features = [
-    registerCommands,
-    registerAgentsView,
-    registerFilesView,
-    registerInboxView,
-    showSavingsInStatusBar,
-    lendFileWatcher,
-    mirrorSettings,
-    keepPluginCurrent,
-  ];
-  for (const register of features) register(editor);
+  for (const register of FEATURES) register(editor);
   editor.hub.stayConnected();
   return { trees: editor.trees };
 }

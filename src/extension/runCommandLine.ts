@@ -1,14 +1,14 @@
 import { execFile } from 'node:child_process';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Editor } from './editor';
 
 /** Runs our own `oracle` command on the editor's runtime, so that the palette and the shell share one implementation. */
 export function runCommandLine(
-  { runtimeFolder, folders }: Editor,
+  { runtimeFolder }: Editor,
   args: string[],
+  { cwd = runtimeFolder, env }: { cwd?: string; env?: Record<string, string> } = {},
 ): Promise<{ ok: boolean; output: string }> {
-  const options = { cwd: folders()[0] ?? homedir(), env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' } };
+  const options = { cwd, env: { ...process.env, ...env, ELECTRON_RUN_AS_NODE: '1' } };
   return new Promise((resolve) => {
     execFile(process.execPath, [join(runtimeFolder, 'cli.js'), ...args], options, (error, stdout, stderr) => {
       resolve({ ok: !error, output: (stdout + stderr.replace(/^oracle: /, '')).trim() || (error?.message ?? '') });

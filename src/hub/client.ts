@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CancellationTokenSource, ResponseError, type MessageConnection } from 'vscode-jsonrpc/node';
+import type { Holding, HoldingsQuestion } from '../core/context/heldOperations';
 import { Emitter } from '../core/emitter';
 import { Refusal } from '../core/errors';
 import { findCacheFolder, findStateFolder, type Environment, type StateFolder } from '../core/stateFolder';
@@ -26,6 +27,8 @@ export interface ClientOptions {
   /** Asked anew for each connection. */
   introduce: () => Omit<Hello, 'version' | 'cacheFolder' | 'instance'>;
   timeoutMs?: () => number;
+  /** For an agent's process: what its conversations hold. */
+  holdings?: (question: HoldingsQuestion) => Holding[];
 }
 
 export interface CallOptions {
@@ -198,6 +201,7 @@ export class HubClient {
       if (event.type === 'stopping' && this.linked === socket) this.stopReason = event.reason;
       this.events.fire(event);
     });
+    rpc.onRequest('holdings', (question: HoldingsQuestion) => this.options.holdings?.(question) ?? []);
     rpc.listen();
     if (this.closing.signal.aborted) socket.destroy();
     try {

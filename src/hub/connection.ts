@@ -1,8 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ResponseError, type CancellationToken } from 'vscode-jsonrpc/node';
 import * as z from 'zod';
 import { introductionSchema, type Caller } from '../core/bus/caller';
+import type { Holding } from '../core/context/heldOperations';
 import { asRefusal, describeError, Refusal } from '../core/errors';
 import { parseInput, type Operation } from '../core/operation';
 import { VERSION } from '../core/version';
@@ -10,6 +12,9 @@ import { OPERATIONS } from './operations';
 import { REFUSED, type HubEvent, type RefusalData } from './protocol';
 import { rpcOver } from './rpc';
 import type { Services } from './services';
+
+/** A view does not wait longer than this for one agent's process. */
+const ANSWER_TIMEOUT_MS = 1000;
 
 const callSchema = z.object({ request: z.string(), ageMs: z.number().default(0), input: z.unknown() });
 const helloSchema = introductionSchema.extend({
@@ -72,6 +77,11 @@ export class Connection {
     if (!passive && this.control.stepDownFor(version)) return new Promise(() => undefined);
     this.watches = watches;
     this.client = { caller: this.services.directory.connect(introduction, this.push), cacheFolder, mostCacheEntries };
+    this.client.caller.askHoldings = (question) =>
+      Promise.race([
+        this.rpc.sendRequest<Holding[]>('holdings', question).catch(() => []),
+        sleep(ANSWER_TIMEOUT_MS, [], { ref: false }),
+      ]);
     return { version: VERSION };
   }
 
@@ -101,7 +111,9 @@ export class Connection {
     this.closed.abort();
     this.rpc.dispose();
     try {
-      if (this.client) this.services.directory.disconnect(this.client.caller);
+      if (!this.client) return;
+      this.services.unsaved.set(this.client.caller.instance, 0, []);
+      this.services.directory.disconnect(this.client.caller);
     } catch (error) {
       this.services.log(`A departure was not recorded. ${describeError(error)}`);
     }

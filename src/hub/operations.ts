@@ -5,10 +5,13 @@ import type { BusContext } from '../core/bus/context';
 import { historyOperations } from '../core/bus/historyOperations';
 import { messageOperations } from '../core/bus/messageOperations';
 import { roster } from '../core/bus/roster';
+import { viewOperations } from '../core/bus/viewOperations';
 import { wakeOperations } from '../core/bus/wakeOperations';
 import { changeOperations } from '../core/changes/changeOperations';
 import { runOperations } from '../core/commands/runOperations';
+import { heldOperations } from '../core/context/heldOperations';
 import { cacheOperations, type CacheContext } from '../core/files/cacheOperations';
+import { unsavedOperations } from '../core/files/unsaved';
 import { importOldData, importReports } from '../core/legacy/importer';
 import { operationsOn } from '../core/operation';
 import { savingsOperations } from '../core/savings/ledger';
@@ -72,6 +75,9 @@ export const OPERATIONS = {
   ...historyOperations,
   ...wakeOperations,
   ...claimOperations,
+  ...viewOperations,
+  ...heldOperations,
+  ...unsavedOperations,
   ...taskOperations,
   ...voteOperations,
   ...cacheOperations,

@@ -11,6 +11,7 @@ import { describeError } from '../core/errors';
 import { CoverageTokens } from '../core/files/coverage';
 import { loadDigest } from '../core/files/digest';
 import { FileCaches } from '../core/files/fileCaches';
+import { UnsavedFiles } from '../core/files/unsaved';
 import { importOldData } from '../core/legacy/importer';
 import { describeImports } from '../core/legacy/report';
 import { Ledger } from '../core/savings/ledger';
@@ -32,7 +33,8 @@ export async function openServices(state: StateFolder, log: (message: string) =>
   const settings = liveSettings(state.settings, {}, log);
   const bus = new Bus({ folder: state.bus, engine, now, assertOwner, log });
   const directory = new Directory(bus);
-  const courier = new Courier(bus, directory);
+  const unsaved = new UnsavedFiles(state.unsaved, log);
+  const courier = new Courier(bus, directory, unsaved);
   const attempt = (action: () => void) => {
     try {
       action();
@@ -64,6 +66,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
     bus,
     directory,
     courier,
+    unsaved,
     caches,
     ledger,
     digest,

@@ -1,6 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { Thread } from '../core/claude/thread';
 import { Conversation } from '../core/context/conversation';
+import type { Holding, HoldingsQuestion } from '../core/context/heldOperations';
+import { isInside, realPathOf } from '../core/files/paths';
 import type { Settings } from '../core/settings/schema';
 
 export interface ThreadId {
@@ -62,6 +64,27 @@ export class Conversations {
 
   forgetAll(): void {
     for (const thread of this.threads.values()) thread.forgetAll();
+  }
+
+  holdings({ paths, withLines }: HoldingsQuestion): Holding[] {
+    const threads = [...this.threads.entries()].map(([key, { conversation }]) => ({
+      conversation,
+      subagent: key.split('/')[1] || undefined,
+    }));
+    return [{ conversation: this.connection, subagent: undefined }, ...threads].flatMap(({ conversation, subagent }) =>
+      conversation.paths().flatMap((spelled) => {
+        const path = realPathOf(spelled);
+        const lines = paths.includes(path) ? conversation.linesOf(spelled) : [];
+        return lines.some((line) => line !== null) ? [{ path, subagent, lines: withLines ? lines : undefined }] : [];
+      }),
+    );
+  }
+
+  forgetBelow(folders: string[]): void {
+    for (const conversation of this.all()) {
+      for (const path of conversation.paths())
+        if (folders.some((folder) => isInside(realPathOf(path), folder))) conversation.forget(path);
+    }
   }
 
   /** Those that may be the one behind a call. */

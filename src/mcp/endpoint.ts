@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { claudeConfigFolder, ClaudeSettings } from '../core/claude/settings';
+import type { Holding, HoldingsQuestion } from '../core/context/heldOperations';
 import { createFileAccess, type FileAccess } from '../core/files/access';
 import { CoverageTokens } from '../core/files/coverage';
 import { loadDigest } from '../core/files/digest';
@@ -57,7 +58,14 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
     ...identity.introduce(),
     mostCacheEntries: env.MAX_CACHE_ENTRIES ? settings().maxCacheEntries : undefined,
   });
-  const hub = new HubClient({ env, runtimeFolder: __dirname, introduce, timeoutMs });
+  const holdings = (question: HoldingsQuestion): Holding[] =>
+    conversations
+      .holdings(question)
+      .map((holding) => ({ ...holding, subagent: identity.nameOf(holding.subagent) ?? holding.subagent }));
+  const hub = new HubClient({ env, runtimeFolder: __dirname, introduce, timeoutMs, holdings });
+  hub.events.on((event) => {
+    if (event.type === 'forget') conversations.forgetBelow(event.paths);
+  });
   hub.events.on(identity.onEvent);
 
   const presence = new Presence(hub, identity);

@@ -43,11 +43,11 @@ exports.run = async () => {
   assert.deepEqual(registered.sort(), extension.packageJSON.contributes.commands.map(({ command }) => command).sort());
 
   // The runner has read src/cart.ts through MCP. The watcher keeps its row true.
-  await shows('files', ['src | 1 file', '  cart.ts | 4 B · 0 hits']);
+  await shows('files', ['src | 1 file · 4 B', '  cart.ts | 4 B · 0 hits']);
   await eventually(async () => {
     writeFileSync(join(project, 'src', 'cart.ts'), 'a longer cart');
     await sleep(500);
-    assert.deepEqual(await outline('files'), ['src | 1 file', '  cart.ts | 13 B · 0 hits']);
+    assert.deepEqual(await outline('files'), ['src | 1 file · 13 B', '  cart.ts | changed · 13 B · 0 hits']);
   });
   rmSync(join(project, 'src'), { recursive: true });
   await shows('files', []);
@@ -59,7 +59,46 @@ exports.run = async () => {
   await eventually(async () =>
     assert.match(
       (await outline('agents')).join('\n'),
-      /^tester \| (idle|working) · tests · shop\n {2}src\/\*\.ts \| claimed$/,
+      /^tester \| (idle|working) · tests\n {2}src\/\*\.ts \| claimed$/,
+    ),
+  );
+
+  writeFileSync(join(project, 'warm.txt'), 'text');
+  await vscode.commands.executeCommand('agentOracle.warmFolder');
+  await eventually(async () => assert.match((await outline('files')).join(), /warm\.txt/));
+  await vscode.commands.executeCommand('agentOracle.forgetFiles', { target: join(project, 'warm.txt') });
+  await eventually(async () => assert.doesNotMatch((await outline('files')).join(), /warm\.txt/));
+
+  const [tester] = await trees.get('agents').getChildren();
+  await vscode.commands.executeCommand('agentOracle.releaseClaim', (await trees.get('agents').getChildren(tester))[0]);
+  assert.equal(await oracle('claim'), 'No claims.\n');
+
+  await oracle('task', 'create', '--title', 'Pay', '--created-by', 'lead', '--check', 'npm test');
+  await oracle(
+    'task',
+    'create',
+    '--title',
+    'Ship',
+    '--created-by',
+    'lead',
+    '--assignee',
+    'tester',
+    '--depends-on',
+    't1',
+  );
+  await shows('tasks', [
+    'Pending | 2',
+    '  Ship | t2 · tester · waits for t1',
+    '    Pay | depends on · t1 · unassigned · 0/1',
+    '      npm test | to do',
+    '  Pay | t1 · unassigned · 0/1',
+    '    npm test | to do',
+  ]);
+  await vscode.commands.executeCommand('agentOracle.showTraffic');
+  await eventually(async () =>
+    assert.match(
+      (await outline('inbox')).join('\n'),
+      /Between Agents.*\n {2}Task t2 is assigned to tester: Ship \| lead → tester/,
     ),
   );
 

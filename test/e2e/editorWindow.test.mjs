@@ -1,36 +1,38 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
 import { runCommand, startEditor } from '../../scripts/codeServer.mjs';
 import { ROOT, Sandbox } from '../../scripts/sandbox.mjs';
 import { eventually, sampleText } from '../support/sandbox.mjs';
 
 // The tests share one window, and build on each other.
 describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
-  let box, page;
-  const row = (name) => page.getByRole('treeitem', { name }).first();
+  let box, editor, page, agent;
+  const row = (name) => page.getByRole('treeitem', { name }).filter({ visible: true }).first();
   const screenshot = (name) => page.screenshot({ path: join(ROOT, 'test-results', `${name}.png`) });
 
   beforeAll(async () => {
     box = new Sandbox();
-    page = await (await startEditor(box, inject('codeServer'), { vsix: inject('vsix') })).openWindow();
+    editor = await startEditor(box, inject('codeServer'), { vsix: inject('vsix') });
+    page = await editor.openWindow();
     await page.getByRole('tab', { name: 'Agent Oracle' }).click();
   });
+  afterEach(({ task }) => task.result.state === 'fail' && screenshot(`failure-${task.id}`));
   afterAll(() => box.close());
 
   test('connects Claude Code from its welcome text', async () => {
     const connect = page.getByRole('button', { name: 'Connect Claude Code' });
     await connect.waitFor();
-    await screenshot('empty');
     await connect.click();
     await page.getByRole('option', { name: 'Connect, and allow the bus tools' }).click();
-    await page.getByText('No agent has read a file').waitFor();
+    await page.getByText('No agent works in this project').waitFor();
     expect((await box.oracle(['doctor'])).stdout).not.toContain('fail');
   });
 
   test('shows a read and a message as they happen, and again after a reload', async () => {
     box.write('src/cart.ts', sampleText(300));
-    const agent = await box.agent();
+    agent = await box.agent();
+    await agent.text('oracle_msg_register', { name: 'coder' });
     for (let times = 0; times < 3; times++) await agent.text('oracle_read', { path: 'src/cart.ts' });
     await row('cart.ts').waitFor();
     await agent.text('oracle_msg_send', { from: 'coder', to: 'human', body: 'The cart is ready for review.' });
@@ -43,8 +45,111 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
     await row('The cart is ready for review.').waitFor();
   });
 
-  test('disconnects from the palette', async () => {
-    await runCommand(page, 'Agent Oracle: Disconnect Claude Code');
-    await eventually(() => expect(existsSync(box.env.CLAUDE_CONFIG_DIR)).toBe(false));
+  const fillIn = async (placeholder, text) => {
+    const input = page.getByPlaceholder(placeholder);
+    await input.fill(text);
+    await eventually(async () => {
+      if (await input.isVisible()) await input.press('Enter', { timeout: 2000 });
+      expect(await input.isVisible()).toBe(false);
+    });
+  };
+  // A row that is redrawn loses the pointer, and with it its buttons.
+  const act = (name, action) =>
+    eventually(async () => {
+      await row(name).hover({ timeout: 3000 });
+      await row(name).getByRole('button', { name: action }).click({ timeout: 3000 });
+    });
+  const nextMail = async () => {
+    const text = await agent.text('oracle_msg_inbox', { wait: true, timeoutSeconds: 20 });
+    await agent.text('oracle_msg_ack', { ids: text.match(/(?<=^\[)m\d+/gm) });
+    return text;
+  };
+
+  test('a reply of several lines from the Inbox arrives over MCP, and acknowledges the thread', async () => {
+    await act('The cart is ready', 'Reply');
+    await page.locator('.review-widget .monaco-editor.focused').waitFor({ timeout: 10_000 });
+    await page.keyboard.type('Thanks.\nShip it.');
+    await page.getByRole('button', { name: 'Send Reply' }).click();
+    expect(await nextMail()).toMatch(/human \(the user\) to coder.* re m1\n> Thanks\.\n> Ship it\.$/);
+    await eventually(async () => expect(await box.json(['msg', 'inbox', '-a', 'human'])).toEqual([]));
+  });
+
+  test("an agent's words are shown as text", async () => {
+    await agent.text('oracle_msg_send', { to: 'human', body: '[Run](command:workbench.action.quit) $(bug) <b>x</b>' });
+    const toast = page.locator('.notification-toast', { hasText: 'command:workbench.action.quit' });
+    await toast.waitFor();
+    expect(await toast.locator('.notification-list-item-message a').count()).toBe(0);
+    expect(await row('Run').locator('.codicon-bug, b').count()).toBe(0);
+  });
+
+  test('a task is rejected with a note, and then approved', async () => {
+    await box.asPerson(['task', 'create', '--title', 'Round the totals', '--assignee', 'coder']);
+    await nextMail();
+    const inReview = /^Round the totals, t1 · coder/;
+    await agent.text('oracle_task_submit', { id: 't1', summary: 'Done.' });
+    await row('In Review').waitFor();
+    await act(inReview, 'Reject Task');
+    await fillIn('What must change?', 'Add a test.');
+    expect(await nextMail()).toMatch(/was rejected[^]*Add a test/);
+    await row('In Progress').waitFor();
+    await agent.text('oracle_task_submit', { id: 't1', summary: 'With a test.' });
+    await row('In Review').waitFor();
+    await act(inReview, 'Approve Task');
+    expect(await nextMail()).toContain('was approved');
+  });
+
+  test('unsaved work is safe, also across a hub crash; a selection can be sent; the diff of what the agent saw opens', async () => {
+    await row('cart.ts').click();
+    await page.locator('.editor-instance .view-line', { hasText: /value1\s/ }).click();
+    await page.keyboard.press('Home');
+    await page.keyboard.type('/* mine */ ');
+    const edit = () => agent.call('edit', { path: 'src/cart.ts', old_string: 'value9 ', new_string: 'nine ' });
+    await eventually(async () =>
+      expect((await agent.call('read', { path: 'src/cart.ts', limit: 1 })).content[1].text).toContain(
+        'whose copy differs',
+      ),
+    );
+    expect((await agent.call('read', { path: 'src/cart.ts', limit: 1 })).content).toHaveLength(1);
+    expect((await edit()).text).toContain("has unsaved edits in the user's editor");
+    box.signalHub('SIGKILL');
+    expect((await edit()).text).toContain('has unsaved edits');
+
+    await runCommand(page, 'Agent Oracle: Send Selection to Agent');
+    await page.getByRole('option', { name: 'coder' }).click();
+    await fillIn('What should it do', 'Look here.');
+    expect(await nextMail()).toMatch(/> Look here\.\n> \n> .*cart.ts:1 \(with unsaved edits\)\n> \n> \/\* mine/);
+
+    await runCommand(page, 'File: Save');
+    await runCommand(page, 'Agent Oracle: Compare with What the Agent Saw');
+    await page.getByRole('tab', { name: /what coder saw/ }).waitFor();
+    await page.locator('.monaco-diff-editor .char-insert').first().waitFor();
+    await screenshot('diff');
+    await eventually(async () => expect((await edit()).text).toBe('edited line 9.'));
+  });
+
+  test('two windows stay in step, and neither killing the hub nor closing the first disturbs them', async () => {
+    const second = await editor.openWindow();
+    await second.getByText('tokens saved').waitFor();
+    await runCommand(second, 'View: Show Agent Oracle');
+    const arrives = async (body, windows) => {
+      await agent.text('oracle_msg_send', { to: 'human', body });
+      for (const window of windows) await window.getByRole('treeitem', { name: body }).waitFor();
+    };
+    await arrives('To both windows', [page, second]);
+    box.signalHub('SIGKILL');
+    await arrives('After the crash', [page, second]);
+    await page.close({ runBeforeUnload: true });
+    page = second;
+    await arrives('To the one that is left', [second]);
+  });
+
+  test('the script that VS Code runs on uninstalling removes the plugin', async () => {
+    const folder = join(
+      editor.extensionsFolder,
+      readdirSync(editor.extensionsFolder).find((name) => name.startsWith('agent-oracle')),
+    );
+    expect(existsSync(box.env.CLAUDE_CONFIG_DIR)).toBe(true);
+    await box.run(process.execPath, ['./dist/uninstall.js'], { cwd: folder });
+    expect(existsSync(box.env.CLAUDE_CONFIG_DIR)).toBe(false);
   });
 });

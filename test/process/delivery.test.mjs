@@ -205,7 +205,7 @@ describe('collisions', () => {
     await first.agent.close();
     const hooks = hooksOf(await box.agent({ env: { ORACLE_PLUGIN: '1' } }));
     await eventually(async () =>
-      expect((await hooks.builtIn(BASH)).injected).toContain('Your claims lapsed while you were away: a.ts'),
+      expect((await hooks.builtIn(BASH)).injected).toContain('lapsed or were released by the user: a.ts'),
     );
     expect((await hooks.builtIn(BASH)).injected).toBe('');
   });

@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { eventually, expectRefusal, sampleText, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 
@@ -101,6 +102,9 @@ describe('search', () => {
     const { mtime } = fs.statSync(box.path('src/users.ts'));
     fs.utimesSync(box.write('src/users.ts', '// People.\nexport function putItemCode(id) {}\n'), mtime, mtime);
     expect([await paths('getUserName'), await paths('item code')]).toEqual([['notes.md'], ['src/users.ts']]);
+    fs.mkdirSync(box.path('src/deep'));
+    await sleep(100);
+    await paths('nothing');
     box.write('src/deep/new.ts', 'brandNew');
     fs.rmSync(box.path('notes.md'));
     await agent.text('read', { path: 'ignored/a.ts' });

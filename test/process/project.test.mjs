@@ -42,3 +42,15 @@ test.each(['src/hub/client.ts', 'docs/tools.md', 'package.json'])(
     expect(Math.abs(estimateTokens(text) / countTokens(text) - 1)).toBeLessThan(0.2);
   },
 );
+
+test("the extension's bundle holds neither sql.js, lunr nor the MCP SDK, and the others' licences are shipped", () => {
+  const built = (name) => readFileSync(join(ROOT, 'dist', name), 'utf8');
+  const marks = {
+    'hub.js': 'sqlite3_open',
+    'search.js': 'lunr.Builder',
+    'mcp.bundle.js': 'notifications/roots/list_changed',
+  };
+  for (const [bundle, mark] of Object.entries(marks))
+    expect([built(bundle).includes(mark), built('extension.js').includes(mark)]).toEqual([true, false]);
+  expect(built('THIRD-PARTY-NOTICES.txt')).toMatch(/^lunr [\d.]+ \(MIT\)\n\nCopyright/m);
+});

@@ -117,7 +117,13 @@ describe.skipIf(process.platform === 'win32')('oracle_ask', () => {
     git('commit', '-m', 'Add auth');
     expect(await ask('are we ready to push?')).toMatch(/^Ready.*\n.*clean\nnpm test passed .* on these very files/);
     expect(await ask('what changed?')).toMatch(/clean\nCommits since you last asked:\n\w+ Add auth$/);
+    box.write('.env', 'other');
+    expect(await ask('are we ready to push?')).toMatch(/^Not ready[^]*but ignored files have changed since/);
     box.write('src/sum.js', 'other');
+    box.write('fixture.json', box.read('fixture.json'));
+    const index = fs.readFileSync(box.path('.git/index'));
+    await ask('what changed?');
+    expect(fs.readFileSync(box.path('.git/index'))).toEqual(index);
     expect(await ask('are tests passing?')).toMatch(/passed .* but files have changed since/);
     expect(await ask("what's the tech stack?")).toMatch(/^Node \(npm\).*\nUses express\nFolders: src/);
     expect(await ask('find auth middleware')).toMatch(/src\/auth.js \(1\)\n2:function authMiddleware/);

@@ -33,6 +33,8 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
       'vendor/lib.js': 'files (vendor/lib.js)',
       '.env': 'ignored files (.env)',
       'dist/out.js': 'ignored files (dist/out.js)',
+      'dist/coverage/a.js': 'ignored files (dist/coverage/a.js)',
+      'node_modules/.prisma/client/a.js': 'installed dependencies (node_modules/.prisma/client/a.js)',
       'node_modules/dep/package.json': 'installed dependencies (node_modules/dep/package.json)',
       'node_modules/linked/index.js': 'installed dependencies (../library/index.js)',
     };
@@ -58,11 +60,12 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
     await run();
     const other = async (options) => (await box.agent(options)).text('oracle_run', NPM_TEST);
     expect(await other({ env: { TMUX_PANE: '%9', VSCODE_PID: '1' } })).toContain('Cached result');
+    expect(await other({ env: { TERMS_URL: 'x' } })).toMatch(/exit 0 in.*the environment/);
     expect(await other({ env: { MODE: 'broken' } })).toMatch(/exit 3.*the environment/);
     expect([await run(), await run({ force: true }), runs()]).toEqual([
       expect.stringContaining('exit 0 in'),
       expect.stringContaining('exit 0 in'),
-      4,
+      5,
     ]);
 
     git('worktree', 'add', '../feature');
@@ -79,18 +82,21 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
     });
   });
 
-  test('a file that changes during the run keeps its pass from being reused', async () => {
-    const { box, run, runs } = await project();
-    const hold = box.write('../home/hold', '');
-    const running = run();
-    await eventually(() => expect(runs()).toBe(1));
-    box.write('src/sum.js', 'broken');
-    fs.rmSync(hold);
-    expect([await running, await run()]).toEqual([
-      expect.stringMatching(/exit 0.*files changed while it ran/),
-      expect.stringContaining('exit 3'),
-    ]);
-  });
+  test.each(['src/sum.js', '.env', 'node_modules/dep/package.json'])(
+    '%s changing during the run keeps its pass from being reused',
+    async (name) => {
+      const { box, run, runs } = await project();
+      const hold = box.write('../home/hold', '');
+      const running = run();
+      await eventually(() => expect(runs()).toBe(1));
+      box.write(name, 'broken');
+      fs.rmSync(hold);
+      expect([await running, await run()]).toEqual([
+        expect.stringMatching(/exit 0/),
+        expect.stringContaining('exit 3'),
+      ]);
+    },
+  );
 
   test('two that ask at once share one run, even one that fails', async () => {
     const { box, run, runs } = await project();

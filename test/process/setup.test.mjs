@@ -84,6 +84,24 @@ test("broken settings and a skill of the user's are refused, and nothing is writ
   expect(tree(box)).toEqual(before);
 });
 
+test('refresh renews an installed plugin but never goes back, and uninstalling leaves one that a shell set up', async () => {
+  const box = sandbox();
+  await box.ok(['refresh']);
+  expect(tree(box)).toEqual({});
+  await box.ok(SETUP);
+  const afterRefreshFrom = async (version) => {
+    box.write(`${PLUGIN}/agent-oracle.json`, JSON.stringify({ version }));
+    box.write(`${PLUGIN}/runtime/hub.js`, version);
+    await box.ok(['refresh']);
+    return box.read(`${PLUGIN}/runtime/hub.js`) === version ? 'kept' : 'renewed';
+  };
+  expect([await afterRefreshFrom('0.0.1'), await afterRefreshFrom('99.0.0')]).toEqual(['renewed', 'kept']);
+  expect([
+    (await box.run(process.execPath, [join(DIST, 'uninstall.js')])).code,
+    fs.existsSync(box.path(PLUGIN)),
+  ]).toEqual([0, true]);
+});
+
 describe('doctor', () => {
   test('passes, though the copy that ran setup is gone, and leaves nothing on the bus', async () => {
     const box = sandbox();

@@ -1,7 +1,8 @@
+import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { npmProject } from '../support/npmProject.mjs';
 import { oldDatabase } from '../support/oldDatabase.mjs';
-import { expectFailure, expectRefusal, sandbox, STRUCTURED } from '../support/sandbox.mjs';
+import { eventually, expectFailure, expectRefusal, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 
 const task = (...args) => ['task', ...args];
 
@@ -194,4 +195,23 @@ test('old tasks and workflows are imported, also after the messages were, and re
     ['active', 't2'],
     ['blocked', undefined],
   ]);
+});
+
+test("a check runs in the assignee's own package, and a submission is refused if files change under it", async () => {
+  const box = sandbox();
+  const { runs } = npmProject(box);
+  box.write('pkg/package.json', '{"scripts":{"test":"exit 7"}}');
+  await (await box.agent({ cwd: box.path('pkg') })).text('oracle_msg_register', { name: 'dev' });
+  for (const assignee of ['dev', 'coder'])
+    await box.ok(task('create', '--title', 'T', '--created-by', 'lead', '--assignee', assignee, '--check', 'npm test'));
+  await expectFailure(box.oracle(task('check', 't1', '0')), /exit 7/);
+
+  await box.ok(task('check', 't2', '0'));
+  box.write('src/sum.js', 'changed');
+  const hold = box.write('../home/hold', '');
+  const submitting = box.oracle(task('submit', 't2', '-a', 'coder', '--summary', 's'));
+  await eventually(() => expect(runs()).toBe(2));
+  box.write('src/sum.js', 'broken');
+  rmSync(hold);
+  await expectFailure(submitting, /Files changed while the checks of t2 ran/);
 });

@@ -7,6 +7,7 @@ import { Bus } from '../../src/core/bus/bus';
 import { introductionSchema } from '../../src/core/bus/caller';
 import { Courier } from '../../src/core/bus/courier';
 import { Directory } from '../../src/core/bus/directory';
+import { UnsavedFiles } from '../../src/core/files/unsaved';
 import { parseInput } from '../../src/core/operation';
 import { loadSettings } from '../../src/core/settings/settingsFile';
 import { OPERATIONS } from '../../src/hub/operations';
@@ -22,7 +23,12 @@ export function coreBus() {
   const bus = open();
   const directory = new Directory(bus);
   const { settings } = loadSettings(join(folder, 'none.json'), {});
-  const services = { bus, directory, courier: new Courier(bus, directory), settings: () => settings };
+  const services = {
+    bus,
+    directory,
+    courier: new Courier(bus, directory, new UnsavedFiles(join(folder, 'unsaved.json'), () => {})),
+    settings: () => settings,
+  };
   let ids = 0;
 
   function connect(role = 'agent', { project = '/shop', worktree = project, ...more } = {}) {

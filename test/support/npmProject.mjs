@@ -19,7 +19,7 @@ export function gitIn(box, cwd = box.project) {
 const CHECK = `
 const fs = require('fs');
 fs.appendFileSync(process.env.HOME + '/runs', 'x');
-const files = ['src/sum.js', 'fixture.json', 'new.txt', 'app.config.js', 'package-lock.json', '.env', 'dist/out.js', 'vendor/lib.js', 'node_modules/linked/index.js', 'node_modules/dep/package.json'];
+const files = ['src/sum.js', 'fixture.json', 'new.txt', 'app.config.js', 'package-lock.json', '.env', 'dist/out.js', 'dist/coverage/a.js', 'node_modules/.prisma/client/a.js', 'vendor/lib.js', 'node_modules/linked/index.js', 'node_modules/dep/package.json'];
 const bad = files.filter((name) => fs.existsSync(name) && fs.readFileSync(name, 'utf8').includes('broken'));
 if (process.env.MODE === 'broken') bad.push('MODE');
 const finish = () => { console.log(bad.length ? 'FAIL ' + bad : '1 passed'); process.exitCode = bad.length ? 3 : 0; };

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { commandRule } from '../../src/core/claude/permissions';
 import { assertAllowed, writesOutput } from '../../src/core/commands/allowlist';
 import { joinCommand, splitCommand } from '../../src/core/commands/commandLine';
+import { condense } from '../../src/core/commands/output';
 import { topicOf } from '../../src/core/project/questions';
 import { groupByFile } from '../../src/core/search/grouping';
 
@@ -79,6 +80,7 @@ test.each([
   ['explain this pattern', 'code'],
   ['where is the test helper?', 'code'],
   ['how does status work?', 'code'],
+  ['what does the merge function do?', 'code'],
   ['what is this?', 'stack'],
   ['the latest specials', 'other'],
 ])('"%s" is about %s', (question, topic) => expect(topicOf(question)).toBe(topic));
@@ -130,4 +132,12 @@ test('the original can be rebuilt from any grouped search output', () => {
     { seed: 5, numRuns: 1500 },
   );
   expect(grouped).toBeGreaterThan(300);
+});
+
+test('lines that look like progress go only from output that is too long, and that counts as a cut', () => {
+  const text = 'Checking totals: expected 3, got 4\n72% is below the threshold\ndone';
+  expect([condense(text, 100), condense(text, 20)]).toEqual([
+    { text, isCut: false },
+    { text: 'done', isCut: true },
+  ]);
 });

@@ -104,7 +104,7 @@ test('under random steps by random agents the table holds, and done is reached o
       }),
       play,
     ),
-    { seed: 6, numRuns: 100 },
+    { seed: 6, numRuns: 200 },
   );
   expect(approvals).toBeGreaterThan(20);
   expect(selectTasks(world.reopen().sql, 'true')).toEqual(selectTasks(world.bus.sql, 'true'));
@@ -126,7 +126,7 @@ test('each party is told once and never of its own step, and a refusal says what
   }
   lead.call('createTask', { title: 'Own', assignee: 'lead' });
   expect(subjects('coder')).toEqual(
-    ['is assigned to you', 'was rejected', 'was approved'].map((event) => `Task t1 ${event}: Cart`),
+    ['is assigned to coder', 'was rejected', 'was approved'].map((event) => `Task t1 ${event}: Cart`),
   );
   expect(subjects('lead')).toEqual(Array(2).fill('Task t1 is ready for review: Cart'));
   expect(

@@ -21,6 +21,7 @@ test.each([
   ['dollar signs', 'a', [{ old: 'a', new: '$& $1 $$' }], '$& $1 $$'],
   ['lines, with no line break typed', 'a\r\nb\r\nc\r\n', [lines(2, 3, 'x')], 'a\r\nx\r\n'],
   ['the last line of a file with no final break', 'a\nb', [lines(2, 2, 'x\n')], 'a\nx'],
+  ['lines typed with CRLF', 'a\r\nb\r\nc\r\n', [lines(2, 2, 'x\r\ny')], 'a\r\nx\r\ny\r\nc\r\n'],
   ['deleting that line', 'a\nb', [lines(2, 2, '')], 'a'],
   ['text within lines', 'x\nx\nx\n', [{ old: 'x', ...lines(2, 2, 'y') }], 'x\ny\nx\n'],
   [

@@ -22,7 +22,12 @@ export function installPlugin(
   const allowing = options.allowBus ? planAllowRules(plugin.userSettings, earlier?.allowed) : undefined;
   const notes = earlier ? [] : clearTheWay(plugin, options.force);
   const createdFolder = fs.mkdirSync(plugin.root, { recursive: true }) ?? earlier?.createdFolder;
-  const receipt: Receipt = { version: VERSION, createdFolder, allowed: allowing?.allowed ?? earlier?.allowed };
+  const receipt: Receipt = {
+    version: VERSION,
+    installedBy: env.ORACLE_SETUP_BY ?? earlier?.installedBy,
+    createdFolder,
+    allowed: allowing?.allowed ?? earlier?.allowed,
+  };
 
   const files: [string, FileToWrite][] = [[plugin.receiptPath, { content: asJsonText(receipt) }]];
   files.push(...runtimeFiles(join(plugin.root, RUNTIME_FOLDER)));

@@ -1,12 +1,17 @@
 import { join } from 'node:path';
 import { Option, type Command } from 'commander';
+import { compareVersions, validate } from 'compare-versions';
 import { pluginFolder } from '../../core/claude/pluginFolder';
+import { readJsonFile } from '../../core/settings/jsonFile';
+import { findStateFolder } from '../../core/stateFolder';
+import { VERSION } from '../../core/version';
 import { confirm, print, show, type JsonOption } from '../terminal';
 import { missingAllowRules } from './allowRules';
 import { asJsonText, installPlugin, removePlugin } from './claudePlugin';
 import { CLIENTS } from './clientFormats';
 import { setUpClient, type ClientOptions } from './otherClients';
 import { pluginDefinition } from './pluginFiles';
+import { runtimeFiles, writeWhereDifferent } from './runtime';
 
 interface SetupOptions extends ClientOptions {
   allowBus?: boolean;
@@ -32,6 +37,11 @@ export function addSetupCommands(program: Command): void {
     );
 
   program
+    .command('refresh')
+    .description('After an update, renew the copies that connected clients run. It never goes back to an older version')
+    .action(refresh);
+
+  program
     .command('doctor')
     .description('Try out the installed server and hooks, and say what is wrong')
     .option('--json', 'print JSON')
@@ -41,6 +51,15 @@ export function addSetupCommands(program: Command): void {
       show(options, findings, () => describeFindings(findings));
       if (findings.some(({ status }) => status === 'fail')) process.exitCode = 1;
     });
+}
+
+function refresh(): void {
+  const isOurs = (version: unknown) =>
+    typeof version === 'string' && validate(version) && compareVersions(version, VERSION) <= 0;
+  const plugin = pluginFolder(process.env);
+  if (isOurs(plugin.readReceipt()?.version)) installPlugin(plugin, process.env, { allowBus: false }).forEach(print);
+  const { runtime } = findStateFolder(process.env);
+  if (isOurs(readJsonFile(join(runtime, 'package.json')).value.version)) writeWhereDifferent(runtimeFiles(runtime));
 }
 
 async function setUpClaudeCode(options: SetupOptions): Promise<void> {

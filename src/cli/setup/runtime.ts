@@ -21,7 +21,7 @@ export interface FileToWrite {
 /** A copy in `folder` of all that runs outside the editor. */
 export function runtimeFiles(folder: string): [string, FileToWrite][] {
   const names = readdirSync(__dirname, { recursive: true, encoding: 'utf8' }).filter(
-    (name) => !name.startsWith('extension.'),
+    (name) => !/^(extension|uninstall)\./.test(name),
   );
   return names.flatMap((name): [string, FileToWrite][] => {
     const source = join(__dirname, name);

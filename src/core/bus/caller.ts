@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Holding, HoldingsQuestion } from '../context/heldOperations';
 import type { Standing } from '../tasks/brief';
 import type { Claim } from './claims';
 import type { RecentEdit } from './collisions';
@@ -12,7 +13,9 @@ export const introductionSchema = z.object({
   role: z.enum(['agent', 'agentShell', 'script', 'person']),
   /** The same across one process's reconnections. */
   instance: z.string(),
-  place: z.object({ project: z.string(), worktree: z.string(), branch: z.string().optional() }).optional(),
+  place: z
+    .object({ project: z.string(), worktree: z.string(), root: z.string().optional(), branch: z.string().optional() })
+    .optional(),
   /** From ORACLE_AGENT_NAME. */
   chosenName: z.string().optional(),
   /** The Claude Code sessions that it serves, or that it was run by. The last is the current one. */
@@ -43,6 +46,9 @@ export type CallerEvent =
   | MailEvent
   | { type: 'standing'; standing: Standing }
   | { type: 'claims'; worktree: string; claims: Claim[]; lapsed: Record<string, string[]> }
+  | { type: 'unsaved'; paths: string[] }
+  /** The person has cleared these files or folders. */
+  | { type: 'forget'; paths: string[] }
   | { type: 'edits'; edits: RecentEdit[] };
 
 /** One live connection. */
@@ -51,6 +57,7 @@ export interface Caller extends Omit<Introduction, 'names'> {
   name?: string;
   /** The process that will wake it. */
   waiter?: Caller;
+  askHoldings?: (question: HoldingsQuestion) => Promise<Holding[]>;
   lastActiveAt: number;
   push: (event: CallerEvent) => void;
 }

@@ -55,6 +55,10 @@ export const claimRules = {
     for (const agent of agents) sql.run('UPDATE claims SET lapsed = 1 WHERE agent = ?', agent);
   },
 
+  revokeClaim({ sql }: Step, { agent, project, pattern }: Pick<Claim, 'agent' | 'project' | 'pattern'>): void {
+    sql.run('UPDATE claims SET lapsed = 1 WHERE agent = ? AND project = ? AND pattern = ?', agent, project, pattern);
+  },
+
   lapseTold({ sql }: Step, { agent }: { agent: string }): void {
     sql.run('DELETE FROM claims WHERE lapsed AND agent = ?', agent);
   },

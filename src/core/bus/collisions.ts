@@ -26,13 +26,23 @@ export interface Surroundings {
   claims: Claim[];
   /** Those of other connections. */
   edits: RecentEdit[];
+  /** Files with unsaved edits in an editor. */
+  unsaved: string[];
 }
 
-export const keyOfClaim = ({ agent, pattern, note = '' }: Claim): string => `claim ${agent} ${pattern} ${note}`;
+const keyOfClaim = ({ agent, pattern, note = '' }: Claim): string => `claim ${agent} ${pattern} ${note}`;
+
+const keyOfUnsaved = (path: string) => `unsaved ${path}`;
+
+/** The keys of the collisions that last until they are ended, and not just for a while. */
+export const standingKeys = ({ claims, unsaved }: Surroundings): string[] => [
+  ...claims.map(keyOfClaim),
+  ...unsaved.map(keyOfUnsaved),
+];
 
 /** What an agent that goes by `ownNames` should know before it works on `path`. */
 export function findCollisions(
-  { worktree, claims, edits }: Surroundings,
+  { worktree, claims, edits, unsaved }: Surroundings,
   ownNames: string[],
   path: string,
   now: number,
@@ -57,5 +67,6 @@ export function findCollisions(
       text: `${name ?? path} was changed by peer agent ${agent} ${formatAge(now - at)} ago.`,
       isHere: true,
     }));
-  return [...claimed, ...edited];
+  const text = `${name ?? path} has unsaved edits in the user's editor, whose copy differs from the file on disk.`;
+  return [...(unsaved.includes(path) ? [{ key: keyOfUnsaved(path), text, isHere: true }] : []), ...claimed, ...edited];
 }

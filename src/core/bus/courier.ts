@@ -1,7 +1,8 @@
+import type { UnsavedFiles } from '../files/unsaved';
 import { standingOf } from '../tasks/brief';
 import { nameOfSession } from './agents';
 import type { Bus } from './bus';
-import type { Caller } from './caller';
+import type { Caller, CallerEvent } from './caller';
 import { activeClaims, lapsedClaims } from './claims';
 import { RECENT_EDIT_MS, type RecentEdit } from './collisions';
 import type { Directory } from './directory';
@@ -21,7 +22,9 @@ export class Courier {
   constructor(
     private readonly bus: Bus,
     private readonly directory: Directory,
+    private readonly unsaved: Pick<UnsavedFiles, 'all' | 'changed'>,
   ) {
+    unsaved.changed.on(() => this.pushToAll({ type: 'unsaved', paths: unsaved.all() }));
     bus.changed.on(({ mail, claims, tasks }) => {
       for (const name of mail.has(EVERYONE) ? directory.heldNames() : mail) this.pushMail(name);
       if (tasks) for (const name of directory.heldNames()) this.pushStanding(directory.holderOf(name), name);
@@ -30,6 +33,10 @@ export class Courier {
     directory.changed.on(() => {
       for (const agent of directory.agents()) this.supply(agent);
     });
+  }
+
+  pushToAll(event: CallerEvent): void {
+    for (const agent of this.directory.agents()) agent.push(event);
   }
 
   noteEdits({ instance }: Caller, agent: string, paths: string[]): void {
@@ -53,6 +60,7 @@ export class Courier {
     const expected = agent.chosenName?.toLowerCase() ?? nameOfSession(this.bus.sql, agent.sessions.at(-1) ?? '');
     if (names.length === 0 && expected && !this.directory.holderOf(expected)) this.pushStanding(agent, expected);
     this.pushClaims(agent);
+    agent.push({ type: 'unsaved', paths: this.unsaved.all() });
     agent.push({ type: 'edits', edits: this.edits.filter(({ instance }) => instance !== agent.instance) });
   }
 

@@ -4,7 +4,7 @@ import { alsoAsString, commaList } from '../operation';
 import { findAgent, isKnownName } from './agents';
 import { busOperation, type BusContext } from './context';
 import { LONGEST_WAIT_SECONDS, MOST_BODY_CHARS } from './limits';
-import { countMail, mailOf, mailSince, toMessage, type MessageRow } from './messages';
+import { countMail, mailOf, mailSince } from './messages';
 import { EVERYONE, HUMAN } from './names';
 import { agentName, recipientName } from './nameSchemas';
 import { roster } from './roster';
@@ -102,15 +102,6 @@ export const messageOperations = {
       const agent = directory.actAs(caller, input.agent);
       const ids = mailOf(bus.sql, agent, 'unread', Number.MAX_SAFE_INTEGER).messages.map(({ id }) => id);
       return { acked: bus.commit('ack', { agent, ids }, request) };
-    },
-  }),
-
-  /** For the editor: everyone's latest messages, newest first. */
-  recentMessages: busOperation({
-    input: z.object({ limit: z.int().min(1).max(1000) }),
-    run({ bus: { sql } }, { limit }) {
-      const rows = sql.all<MessageRow>(`SELECT * FROM messages WHERE stage != 'dead' ORDER BY n DESC LIMIT ?`, limit);
-      return { messages: rows.map((row) => toMessage(sql, row)), unreadForHuman: countMail(sql, HUMAN, 'unread') };
     },
   }),
 };

@@ -100,7 +100,7 @@ export function renderArrival(mail: Message[], remaining = 0): { text: string; i
 }
 
 export const renderLapsed = (patterns: string[]): string =>
-  `Your claims lapsed while you were away: ${abbreviate(patterns.join(', '), 500)}. Claim again what you still need.`;
+  `These claims of yours lapsed or were released by the user: ${abbreviate(patterns.join(', '), 500)}. Claim again what you still need.`;
 
 export function renderClaims(
   outcome: Record<'claimed' | 'released' | 'lapsed', string[]> & { claims: Claim[] },

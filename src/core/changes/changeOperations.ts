@@ -9,6 +9,7 @@ import { MOST_CACHED_FILE_BYTES, readBytes } from '../files/disk';
 import { decode, encodeExactly } from '../files/encoding';
 import { assertNoKeyIn } from '../files/secrets';
 import { unifiedDiff } from '../files/unifiedDiff';
+import type { UnsavedFiles } from '../files/unsaved';
 import { operationsOn } from '../operation';
 import { estimateTokens } from '../savings/tokens';
 import type { Settings } from '../settings/schema';
@@ -19,6 +20,7 @@ import { applyEdits } from './textEdits';
 
 interface ChangeContext extends CacheContext {
   writer: FileWriter;
+  unsaved: UnsavedFiles;
   coverage: CoverageTokens;
   digest: Digest;
   settings: () => Settings;
@@ -73,13 +75,13 @@ const ATTEMPTS = 5;
 export const changeOperations = {
   changeFile: operation({
     input: changeInput,
-    run: (context, input) => once(context, input.name, () => changeFile(context, input)),
+    run: (context, input) => once(context, input, () => changeFile(context, input)),
   }),
 
   deleteFile: operation({
     input: z.object(target),
     run: (context, { path, name, root, dryRun }) =>
-      once(context, name, () => {
+      once(context, { path, name, dryRun }, () => {
         const stats = unlessMissing(() => lstatSync(path));
         if (stats && !stats.isFile() && !stats.isSymbolicLink()) {
           throw new Refusal(
@@ -98,10 +100,15 @@ export const changeOperations = {
   }),
 };
 
-function once<Result>({ writer, request, assertOwner }: ChangeContext, name: string, action: () => Result): Result {
+function once<Result>(
+  { writer, unsaved, request, assertOwner }: ChangeContext,
+  { path, name, dryRun }: Pick<ChangeInput, 'path' | 'name' | 'dryRun'>,
+  action: () => Result,
+): Result {
   const earlier = writer.resultOf(request);
   if (earlier !== undefined) return earlier as Result;
   assertOwner();
+  if (!dryRun) unsaved.assertSaved(path, name);
   for (let attempt = 1; ; attempt++) {
     try {
       return action();

@@ -84,7 +84,10 @@ function planEdit(text: string, edit: TextEdit): Splice[] {
     withEndingsOf(text.slice(from, to), typed, endingAt(text, from));
   if (edit.old === undefined) {
     if (!region) throw new Refusal('invalid_argument', 'Give old_string, or start_line and end_line.');
-    return [{ ...region, text: fitted(region, edit.new && !edit.new.endsWith('\n') ? `${edit.new}\n` : edit.new) }];
+    const lineBreak = edit.new.includes('\r\n') ? endingAt(text, region.to - 1) : '\n';
+    return [
+      { ...region, text: fitted(region, edit.new && !edit.new.endsWith('\n') ? edit.new + lineBreak : edit.new) },
+    ];
   }
 
   const { old } = edit;

@@ -6,6 +6,7 @@ import { claudeConfigFolder, PLUGIN_NAME } from './settings';
 
 const receiptSchema = z.object({
   version: z.string(),
+  installedBy: z.string().optional(),
   /** The topmost folder that setup had to make. */
   createdFolder: z.string().optional(),
   /** What setup added to the user's settings. */

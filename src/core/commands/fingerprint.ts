@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { dirname, relative } from 'node:path';
+import { basename, dirname, relative } from 'node:path';
 import { realPathOf } from '../files/paths';
 import type { Environment } from '../stateFolder';
 import { findProgram } from './programs';
@@ -26,8 +26,14 @@ export interface Fingerprint {
 }
 
 /** Variables that tell one terminal or agent session from another, and nothing else. */
-const PER_TERMINAL =
-  /^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|COLORTERM|WINDOWID|GPG_TTY|STY|SECURITYSESSIONID|(TERM|TMUX|SSH_|ITERM_|KITTY_|WT_|WEZTERM_|XDG_SESSION_|CLAUDE|CODEX_|ORACLE_(AGENT_NAME|WAKE|MSG_)).*)$/;
+const PER_TERMINAL = new RegExp(
+  `^(${[
+    '_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|COLORTERM|WINDOWID|GPG_TTY|STY|SECURITYSESSIONID',
+    'TERM|TERM_PROGRAM(_VERSION)?|TERM_SESSION_ID|TMUX|TMUX_PANE|(ITERM|KITTY|WEZTERM|XDG_SESSION)_.*|WT_SESSION',
+    'SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY)',
+    'CLAUDECODE|CLAUDE_(CODE_.*|PID|PROJECT_DIR|EFFORT)|CODEX_THREAD_ID|ORACLE_(AGENT_NAME|WAKE|MSG_.*)',
+  ].join('|')})$`,
+);
 
 export const partsOf = (key: RunKey, other: RunKey): Part[] =>
   (Object.keys(PARTS) as Part[]).filter((part) => key[part] !== other[part]);
@@ -115,3 +121,10 @@ export const wasUntouched = (before: Listing, after: Listing): boolean =>
     ([path, { identity, content }]) =>
       after.files.get(path)?.identity === identity && after.files.get(path)?.content === content,
   );
+
+/** A run may write ignored files. What it is never expected to write must be as it was, or someone else has been at it. */
+export function keptItsInputs(before: Fingerprint, after: Fingerprint): boolean {
+  const settingsOf = ({ details }: Fingerprint) =>
+    JSON.stringify([...details.ignored].filter(([path]) => /(^|\.)env($|\.)/.test(basename(path))));
+  return partsOf(before.key, after.key).every((part) => part === 'ignored') && settingsOf(before) === settingsOf(after);
+}

@@ -44,11 +44,13 @@ const MOST_ALIKE = 3;
 
 /** Keeps the failures and the final summary, within about `mostChars`. */
 export function condense(text: string, mostChars: number): { text: string; isCut: boolean } {
+  // What looks like progress may be a test's own words, so it goes only where something has to.
+  if (text.length <= mostChars) return { text, isCut: false };
   const lines = text
     .split('\n')
     .filter((line) => !PROGRESS.test(line.slice(0, LONGEST_LINE)) || FAILURE.test(line.slice(0, LONGEST_LINE)));
   if (lines.reduce((sum, line) => sum + line.length + 1, 0) <= mostChars)
-    return { text: lines.join('\n'), isCut: false };
+    return { text: lines.join('\n'), isCut: true };
 
   const short = (index: number) => abbreviate(lines[index] ?? '', LONGEST_LINE);
   const kept = new Set<number>();

@@ -11,7 +11,7 @@ import { makePrivateFolder } from '../storage/replaceFile';
 import { formatAge } from '../wording';
 import { assertAllowed, writesOutput } from './allowlist';
 import { joinCommand } from './commandLine';
-import { Fingerprinter, wasUntouched, type Fingerprint } from './fingerprint';
+import { Fingerprinter, keptItsInputs, partsOf, wasUntouched, type Fingerprint, type Part } from './fingerprint';
 import { condense, OutputBuffer } from './output';
 import { environmentFor, findProgram } from './programs';
 import { findPass, loadResults, nameOfCommand, runsFolder, type Command, type RunResult } from './results';
@@ -79,6 +79,17 @@ export class Runner {
     const { program, env } = this.prepare(command);
     const now = await this.fingerprints.take(program, env);
     return now && findPass(this.results(), command, now.key);
+  }
+
+  /** What, besides the environment, has changed since a stored pass. */
+  async changedSince({ key, ...command }: RunResult): Promise<Part[]> {
+    try {
+      const { program, env } = this.prepare(command);
+      const now = key && (await this.fingerprints.take(program, env));
+      return key && now ? partsOf(key, now.key).filter((part) => part !== 'environment') : [];
+    } catch {
+      return ['program'];
+    }
   }
 
   async run(command: Command, options: RunOptions = {}): Promise<RunOutcome> {
@@ -154,8 +165,7 @@ export class Runner {
 
     const after = before && !end.stoppedBy ? await this.fingerprints.take(program, env) : undefined;
     const isStable = before && after && wasUntouched(before.listing, after.listing);
-    const isReusable =
-      isStable && exitCode === 0 && !writesOutput(command.words) && before.key.program === after.key.program;
+    const isReusable = isStable && exitCode === 0 && !writesOutput(command.words) && keptItsInputs(before, after);
     if (isReusable) this.lastPasses.set(nameOfCommand(command), after);
     const texts = [streams.stdout.text(), streams.stderr.text()].filter(Boolean);
     return {

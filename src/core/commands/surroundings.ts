@@ -7,7 +7,9 @@ import { identityOf, lstat } from './sourceTree';
 
 /** Names whose content never decides a result. */
 const KNOWN_CACHES =
-  /^(\.git|\.claude|\.idea|\.DS_Store|__pycache__|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.cache|\.parcel-cache|\.turbo|\.nx|\.eslintcache|\.nyc_output|\.coverage|coverage|htmlcov|.*\.tsbuildinfo)$/;
+  /^(\.git|\.claude|\.idea|\.DS_Store|__pycache__|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.cache|\.parcel-cache|\.turbo|\.nx|\.eslintcache|\.nyc_output|\.coverage|.*\.tsbuildinfo)$/;
+/** These are reports only where they are what is ignored: `dist/coverage` may be a module. */
+const REPORTS = ['coverage', 'htmlcov'];
 const MOST_FILES = 100_000;
 
 export class TooManyFiles extends Error {}
@@ -41,8 +43,9 @@ export async function lookAround(worktree: string, ignoredPaths: string[], envir
   }
 
   async function notePackages(folder: string): Promise<void> {
-    for (const name of ['.package-lock.json', '.modules.yaml', '.yarn-state.yml', '.yarn-integrity', '.prisma/client'])
+    for (const name of ['.package-lock.json', '.modules.yaml', '.yarn-state.yml', '.yarn-integrity'])
       note(dependencies, join(folder, name));
+    await walk(join(folder, '.prisma'), dependencies);
     const packages = namesIn(folder).flatMap((name) =>
       name.startsWith('@') ? namesIn(join(folder, name)).map((inner) => join(name, inner)) : name,
     );
@@ -72,7 +75,7 @@ export async function lookAround(worktree: string, ignoredPaths: string[], envir
     }
   }
 
-  for (const path of ignoredPaths) await walk(path, ignored);
+  for (const path of ignoredPaths) if (!REPORTS.includes(basename(path))) await walk(path, ignored);
   for (const folder of upwardFrom(dirname(worktree)))
     if (existsSync(join(folder, 'node_modules'))) await notePackages(join(folder, 'node_modules'));
   for (const root of new Set(environments)) if (!visited.has(root)) await noteEnvironment(root);

@@ -89,6 +89,19 @@ export class Conversation {
     if (!memory || !spliceOwnEdit(memory.held, edit, this.now())) this.forget(path);
   }
 
+  paths(): string[] {
+    return [...this.files.keys()];
+  }
+
+  /** Null where a line is not held. */
+  linesOf(path: string): (string | null)[] {
+    const held = this.recall(path)?.held;
+    return Array.from(
+      { length: Math.max(held?.totalLines ?? 0, held?.lines.length ?? 0) },
+      (_, index) => held?.lines[index]?.text ?? null,
+    );
+  }
+
   wholeFile(path: string): HeldLine[] | undefined {
     return this.recall(path)?.held.whole();
   }

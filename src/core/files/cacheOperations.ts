@@ -1,14 +1,17 @@
+import { sep } from 'node:path';
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import * as z from 'zod';
+import type { Courier } from '../bus/courier';
 import { Refusal } from '../errors';
 import { operationsOn } from '../operation';
 import type { FileCaches } from './fileCaches';
 import { isInside } from './paths';
-import type { ProjectCache } from './projectCache';
+import type { CacheEntry, ProjectCache } from './projectCache';
 import type { WarmOutcome } from './warm';
 
 export interface CacheContext {
   caches: FileCaches;
+  courier: Pick<Courier, 'pushToAll'>;
   cacheFolder: string;
   mostCacheEntries?: number;
 }
@@ -83,7 +86,8 @@ export const cacheOperations = {
   /** Empties the cache at and below these paths. */
   clearCache: operation({
     input: z.object({ folders }),
-    run({ caches, cacheFolder }, input) {
+    run({ caches, cacheFolder, courier }, input) {
+      courier.pushToAll({ type: 'forget', paths: input.folders });
       const paths = caches.entriesUnder(cacheFolder, input.folders).map(({ path }) => path);
       for (const cache of caches.touching(cacheFolder, input.folders)) {
         for (const path of paths) cache.remove(path);
@@ -102,7 +106,33 @@ export const cacheOperations = {
   cachedFiles: operation({
     input: z.object({ folders }),
     run: ({ caches, cacheFolder }, input) =>
-      caches.entriesUnder(cacheFolder, input.folders).map(({ versions, stamp, frequency, ...entry }) => entry),
+      caches.entriesUnder(cacheFolder, input.folders).map(({ path }) => ({ path })),
+  }),
+
+  /** What is cached directly in a folder, and a total for each folder in it. */
+  cachedFolder: operation({
+    input: z.object({ folder: z.string(), limit: z.int() }),
+    run({ caches, cacheFolder }, { folder, limit }) {
+      const inner = new Map<string, { path: string; files: number; size: number }>();
+      const here = new Map<string, CacheEntry>();
+      for (const entry of caches.entriesUnder(cacheFolder, [folder])) {
+        const end = entry.path.indexOf(sep, folder.length + 1);
+        const path = entry.path.slice(0, end);
+        const { files = 0, size = 0 } = inner.get(path) ?? {};
+        if (end < 0) here.set(entry.path, entry);
+        else inner.set(path, { path, files: files + 1, size: size + entry.size });
+      }
+      const firstOf = <Item extends { path: string }>(items: Map<string, Item>) =>
+        [...items.values()].sort((a, b) => (a.path < b.path ? -1 : 1)).slice(0, limit);
+      const files = firstOf(here).map(({ path, size, reads, hits, lastRead, versions }) => ({
+        path,
+        size,
+        reads,
+        hits,
+        isChanged: lastRead !== undefined && lastRead !== versions[0],
+      }));
+      return { folders: firstOf(inner), files, hasMore: Math.max(inner.size, here.size) > limit };
+    },
   }),
 
   cacheSize: operation({

@@ -20,6 +20,8 @@ const entrySchema = z.object({
   stamp: z.string().optional(),
   reads: z.number(),
   hits: z.number(),
+  /** The digest of the version that was last read. */
+  lastRead: z.string().optional(),
   frequency: z.number(),
   lastReadAt: z.number(),
 });
@@ -76,6 +78,7 @@ export class ProjectCache {
   noteReads(entry: CacheEntry, reads: number, hits: number): void {
     entry.reads += reads;
     entry.hits += hits;
+    entry.lastRead = entry.versions[0];
     entry.frequency += reads;
     this.policy.noteReads(reads, this.entries.values(), this.capacity());
     entry.lastReadAt = this.services.now();

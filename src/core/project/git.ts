@@ -11,7 +11,7 @@ export async function git(worktree: string, env: Environment, args: string[]): P
   const own = Object.fromEntries(
     Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name)),
   );
-  const run = await captureProcess('git', ['--no-optional-locks', ...args], {
+  const run = await captureProcess('git', ['--no-optional-locks', '-c', 'diff.autoRefreshIndex=false', ...args], {
     cwd: worktree,
     env: own,
     timeoutMs: TIMEOUT_MS,

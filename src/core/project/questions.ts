@@ -12,7 +12,7 @@ const ROUTES: [Topic, (question: string) => boolean][] = [
   [
     'code',
     (question) =>
-      words('where find locate explain').test(question) ||
+      words('where find locate explain functions? modules? class(es)? methods? handlers?').test(question) ||
       (/\bhow (do|does|is|are|to|can)\b/i.test(question) && !/\b(tests|ci|we)\b/i.test(question)),
   ],
   ['tests', (question) => words('tests?').test(question) && words('status').test(question)],

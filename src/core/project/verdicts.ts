@@ -1,35 +1,40 @@
 import { relative } from 'node:path';
 import { isTestCommand } from '../commands/allowlist';
 import { joinCommand } from '../commands/commandLine';
+import { PARTS, type Part } from '../commands/fingerprint';
 import { nameOfCommand, type RunResult } from '../commands/results';
 import { count, formatAge } from '../wording';
 import { describeBranch, describeChanges, type GitStatus } from './git';
 
+/** A result, with what else than the unignored files is known to have changed since. */
+export type Check = RunResult & { changed: Part[] };
+
 /** How commands last ended, beside the state of the files now. */
 export interface Evidence {
   worktree: string;
-  /** Newest first. */
-  results: RunResult[];
+  /** The latest of each command, newest first. */
+  results: Check[];
   files: string | undefined;
   testCommand: string | undefined;
 }
 
-const MOST_COMMANDS = 6;
+const MOST_COMMANDS = 8;
 
-const latestOfEach = (results: RunResult[]) =>
+export const latestOfEach = <Result extends RunResult>(results: Result[]): Result[] =>
   results
     .filter((result, index) => results.findIndex((other) => nameOfCommand(other) === nameOfCommand(result)) === index)
     .slice(0, MOST_COMMANDS);
 
-const applies = (result: RunResult, { files }: Evidence) => files !== undefined && result.files === files;
+const applies = (result: Check, { files }: Evidence) =>
+  files !== undefined && result.files === files && result.changed.length === 0;
 
-function describeResult(result: RunResult, evidence: Evidence): string {
+function describeResult(result: Check, evidence: Evidence): string {
   const { words, folder, exitCode, at } = result;
   const where = relative(evidence.worktree, folder);
   const standing = applies(result, evidence)
     ? 'on these very files'
     : result.files && evidence.files
-      ? 'but files have changed since'
+      ? `but ${result.files === evidence.files ? result.changed.map((part) => PARTS[part]).join(' and ') : 'files'} have changed since`
       : 'and whether that holds for the files now is not known';
   return `${joinCommand(words)}${where ? ` (in ${where})` : ''} ${exitCode ? `failed (exit ${exitCode})` : 'passed'} ${formatAge(Date.now() - at)} ago, ${standing}.`;
 }
@@ -37,7 +42,7 @@ function describeResult(result: RunResult, evidence: Evidence): string {
 const howToRun = ({ testCommand }: Evidence) => (testCommand ? `Run: ${testCommand}` : 'No test command was found.');
 
 export function testVerdict(evidence: Evidence): string {
-  const tests = latestOfEach(evidence.results.filter(({ words }) => isTestCommand(words)));
+  const tests = evidence.results.filter(({ words }) => isTestCommand(words));
   const [last] = tests;
   if (!last) return `No test run is known from the last 24 hours. ${howToRun(evidence)}`;
   const ending = last.exitCode ? last.output.split('\n').slice(-12) : [];
@@ -51,7 +56,7 @@ export function testVerdict(evidence: Evidence): string {
 }
 
 export function readinessVerdict(status: GitStatus, evidence: Evidence): string {
-  const checks = latestOfEach(evidence.results);
+  const checks = evidence.results;
   const current = checks.filter((result) => applies(result, evidence));
   const obstacles = [
     status.operation && `a ${status.operation} is in progress`,
@@ -59,7 +64,7 @@ export function readinessVerdict(status: GitStatus, evidence: Evidence): string 
     !status.head && 'there is no commit',
     status.changes.length > 0 && `${count(status.changes.length, 'file is', 'files are')} not committed`,
     status.behind && `the branch is ${status.behind} behind its upstream`,
-    current.some(({ exitCode }) => exitCode !== 0) && 'a check fails',
+    checks.some(({ exitCode }) => exitCode !== 0) && 'a check failed when it was last run',
     !current.some(({ words, exitCode }) => isTestCommand(words) && exitCode === 0) &&
       `no test run has passed on these files. ${howToRun(evidence)}`,
   ].filter(Boolean);

@@ -8,6 +8,8 @@ export interface Workplace {
   /** The same for every worktree of one repository. */
   project: string;
   worktree: string;
+  /** In a monorepo, the package. */
+  root?: string;
   branch?: string;
 }
 
@@ -34,12 +36,13 @@ export function findGitFolder(worktree: string): string | undefined {
 /** Read from git's own files, because starting git would cost more than most of our calls. */
 export function findWorkplace(folder: string): Workplace {
   const worktree = findWorktree(realPathOf(folder));
+  const root = findProjectRoot(realPathOf(folder));
   const gitFolder = findGitFolder(worktree);
-  if (!gitFolder) return { project: worktree, worktree };
+  if (!gitFolder) return { project: worktree, worktree, root };
   const shared = realPathOf(resolve(gitFolder, readLine(join(gitFolder, 'commondir')) ?? '.'));
   const head = readLine(join(gitFolder, 'HEAD'));
   const branch = head?.startsWith('ref: ') ? head.replace(/^ref: (refs\/heads\/)?/, '') : head?.slice(0, 7);
-  return { project: basename(shared) === '.git' ? dirname(shared) : shared, worktree, branch };
+  return { project: basename(shared) === '.git' ? dirname(shared) : shared, worktree, root, branch };
 }
 
 const readLine = (path: string) => unlessMissing(() => readFileSync(path, 'utf8').trim());

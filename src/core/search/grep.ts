@@ -66,10 +66,20 @@ export async function grep(
     `--regexp=${pattern.replaceAll('\0', '\\x00')}`,
   ];
   const run = scope.targets.length > 0 ? await ripgrep(args, scope.targets, options) : undefined;
-  if (run?.exitCode === 2 && /regex|pattern|not allowed|encoding/i.test(run.stderr) && !run.stdout) {
+  if (run?.exitCode === 2 && run.stderr.includes('--encoding')) {
+    throw new Refusal(
+      'encoding',
+      `ripgrep does not know "${settings.encoding}", the "encoding" setting.`,
+      'Give it its web name, such as windows-1252.',
+    );
+  }
+  if (run?.exitCode === 2 && /regex|pattern|not allowed/i.test(run.stderr) && !run.stdout) {
     const cause = /^\s*error: (.*)/m.exec(run.stderr)?.[1] ?? run.stderr.replace(/^rg: /, '').split('\n', 1).join('');
     throw new Refusal('invalid_pattern', `pattern cannot be used: ${cause}.`, 'For plain text, set fixed_string.');
   }
+
+  if (run && !run.stdout.includes('\0') && run.stdout.includes('binary file matches'))
+    throw new Refusal('binary', `${request.path ?? ''} is a binary file, and it matches.`);
 
   const permits = access.filter();
   const found = [...new Map(parse(run?.stdout ?? '', output))]

@@ -1,8 +1,8 @@
-import { readdirSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { readdirSync, type Dirent } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setImmediate as letQueriesIn, setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { asRefusal, Refusal, unlessMissing } from '../errors';
+import { asRefusal, Refusal } from '../errors';
 import { readBytes } from '../files/disk';
 import { decode } from '../files/encoding';
 import { isInside, upwardFrom } from '../files/paths';
@@ -34,6 +34,7 @@ const MOST_FILE_BYTES = 2 ** 20;
 const SEGMENT = { files: 250, bytes: 2 ** 20 };
 /** A query waits this long for indexing to finish, and then answers from what there is. */
 const PATIENCE_MS = 2000;
+const MOST_UNLISTED_FOLDERS = 500;
 const RELIST_MS = 30_000;
 const LISTING_TIMEOUT_MS = 10_000;
 
@@ -86,7 +87,7 @@ export class ProjectIndex {
       if (stamp === undefined || stamp !== currentStamp(path)) changed.push(path);
     for (const path of changed) this.drop(path);
     this.pending = new Set([...changed, ...this.pending]);
-    // A file in a folder that was empty, or a change to git's own excludes, shows in nothing that we check.
+    // A file in a folder past that limit, or a change to git's own excludes, shows in nothing that we check.
     const isOld = Math.abs(Date.now() - this.listedAt) > RELIST_MS;
     if (isOld || changed.some((path) => /\.(git|rg)?ignore$/.test(path)) || this.hasNewNames()) await this.relist();
     if (this.pending.size > 0) this.indexing ??= this.indexPending().finally(() => (this.indexing = undefined));
@@ -110,6 +111,9 @@ export class ProjectIndex {
       this.listedAt = Date.now();
       const parents = new Set([this.root, ...paths.map(dirname)]);
       const folders = new Set([...parents].flatMap(upwardFrom).filter((folder) => isInside(folder, this.root)));
+      // A new file can also turn up in a folder that is empty, or holds only ignored files so far.
+      const most = folders.size + MOST_UNLISTED_FOLDERS;
+      for (const folder of folders) for (const inner of foldersIn(folder)) if (folders.size < most) folders.add(inner);
       // A folder that changed while ripgrep ran is noted as unknown, so that the next search lists again.
       const stateOf = (folder: string) => {
         const stamp = currentStamp(folder, startedAt);
@@ -169,4 +173,21 @@ export class ProjectIndex {
   }
 }
 
-const namesIn = (folder: string) => unlessMissing(() => readdirSync(folder).join('/')) ?? '';
+/** None for a folder that is gone or cannot be read. */
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+const namesIn = (folder: string) =>
+  entriesOf(folder)
+    .map(({ name }) => name)
+    .join('/');
+
+const foldersIn = (folder: string) =>
+  entriesOf(folder).flatMap((entry) =>
+    entry.isDirectory() && !/^(\.git|node_modules)$/.test(entry.name) ? [join(folder, entry.name)] : [],
+  );

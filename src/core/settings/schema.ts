@@ -63,6 +63,10 @@ export const SETTINGS = {
     z.boolean().default(false),
     'Have Claude Code ask you before it changes a file that another agent has claimed or has just changed.',
   ),
+  notifications: setting(
+    z.boolean().default(true),
+    'Show a notification in the editor for mail to you and for reviews that await you.',
+  ),
   extraFolders: setting(
     z.array(z.string().regex(/^([\\/~]|[a-z]:)/i, 'must be an absolute path')).default([]),
     "Absolute paths of folders that the tools may reach besides the client's roots.",

@@ -3,9 +3,9 @@ import type * as z from 'zod';
 import { splitCommand } from '../commands/commandLine';
 import { renderRun, type Runner } from '../commands/runner';
 import { Refusal } from '../errors';
-import { git } from '../project/git';
+import { git, gitStatus } from '../project/git';
 import type { Environment } from '../stateFolder';
-import type { Task } from './task';
+import type { ChecklistItem, Task } from './task';
 import type { taskOperations, TaskView } from './taskOperations';
 
 type Operations = typeof taskOperations;
@@ -21,8 +21,9 @@ export interface Checker {
   };
   env: Environment;
   signal: AbortSignal;
-  /** The runner and the folder for a worktree; for the caller's own if none is given. */
-  placeOf: (worktree: string | undefined) => { runner: Runner; folder: string };
+  /** The caller's own project root, for a task whose assignee has never been seen anywhere. */
+  folder: string;
+  runnerFor: (folder: string) => Runner;
   /** Throws if the caller's client does not let it run this. */
   assertAllowed: (words: string[]) => void;
 }
@@ -40,11 +41,15 @@ export async function tickItem(
 
   const words = splitCommand(toRun.command);
   checker.assertAllowed(words);
-  const { runner, folder } = checker.placeOf(toRun.worktree);
+  const { folder = checker.folder } = toRun;
+  const runner = checker.runnerFor(folder);
+  const digest = async () => (await runner.fingerprints.files(checker.env))?.digest;
+  const before = await digest();
   const outcome = await runner.run({ words, folder }, { force: true, signal });
   if (outcome.stoppedBy === 'cancellation') throw new Refusal('cancelled', 'The check was cancelled.');
-  const { exitCode, files, output } = outcome;
-  const ticked = await hub.call('tickTask', { ...input, verification: { exitCode, files, output } });
+  const { exitCode, output } = outcome;
+  const files = before === (await digest()) ? before : undefined;
+  const ticked = await hub.call('tickTask', { ...input, verification: { exitCode, files, folder, output } });
   if (exitCode !== 0)
     throw new Refusal(
       'check_failed',
@@ -59,25 +64,47 @@ export async function submitChecked(
   checker: Checker,
   input: Omit<InputOf<'submitTask'>, 'changedFiles'>,
 ): Promise<{ task: TaskView }> {
-  const { task, agent, worktree } = await checker.hub.call('prepareSubmission', { id: input.id, agent: input.agent });
-  const { runner } = checker.placeOf(worktree);
-  for (const [index, { command, verification }] of task.checklist.entries()) {
-    const stillHolds = async () =>
-      verification?.files !== undefined &&
-      verification.files === (await runner.fingerprints.files(checker.env))?.digest;
-    if (command !== undefined && !(await stillHolds())) await tickItem(checker, { id: task.id, index, agent });
-  }
-  return checker.hub.call('submitTask', {
-    ...input,
+  const { hub, env } = checker;
+  const {
     agent,
-    changedFiles: await changedFor(task, runner.worktree, checker.env),
-  });
+    folder = checker.folder,
+    ...prepared
+  } = await hub.call('prepareSubmission', { id: input.id, agent: input.agent });
+  const runner = checker.runnerFor(folder);
+  const outdatedIn = async ({ checklist }: Task) => {
+    const files = checklist.some(({ command }) => command) ? (await runner.fingerprints.files(env))?.digest : undefined;
+    const holds = ({ verification }: ChecklistItem) =>
+      files !== undefined && verification?.files === files && verification.folder === folder;
+    return {
+      canTell: files !== undefined,
+      indexes: checklist.flatMap((item, index) => (item.command !== undefined && !holds(item) ? [index] : [])),
+    };
+  };
+
+  let { task } = prepared;
+  for (const index of (await outdatedIn(task)).indexes)
+    ({ task } = await tickItem(checker, { id: task.id, index, agent }));
+  const after = task === prepared.task ? undefined : await outdatedIn(task);
+  if (after?.canTell && after.indexes.length > 0) {
+    const suggestion =
+      'Submit again once nothing else writes them. If a check writes them itself, have git ignore them.';
+    throw new Refusal(
+      'files_changed',
+      `Files changed while the checks of ${task.id} ran, so it was not submitted.`,
+      suggestion,
+    );
+  }
+  return hub.call('submitTask', { ...input, agent, changedFiles: await changedFor(task, runner.worktree, env) });
 }
 
 /** For the reviewer: what is uncommitted in the worktree, and what was committed there since the task was made. */
 async function changedFor({ createdAt }: Task, worktree: string, env: Environment): Promise<string[]> {
   const lists = await Promise.all([
-    git(worktree, env, ['diff', '-z', '--name-only', 'HEAD']),
+    gitStatus(worktree, env).then((status) =>
+      typeof status === 'string'
+        ? ''
+        : status.changes.flatMap(({ code, path }) => (code === '??' ? [] : [path])).join('\0'),
+    ),
     git(worktree, env, ['ls-files', '-z', '--others', '--exclude-standard']),
     git(worktree, env, [
       'log',

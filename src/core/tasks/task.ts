@@ -10,6 +10,7 @@ export interface Verification {
   exitCode: number;
   /** The digest of the files that it ran on. There is none outside git, or if they changed during the run. */
   files?: string;
+  folder?: string;
   output: string;
 }
 
@@ -58,7 +59,7 @@ export interface Task {
   workflowId?: string;
   project?: string;
   /** Where the assignee last worked on it. */
-  worktree?: string;
+  folder?: string;
   checklist: ChecklistItem[];
   notes: { ts: string; agent: string; text: string }[];
   history: { ts: string; agent: string; step: string }[];

@@ -38,7 +38,7 @@ const actorOf = ({ directory, caller }: BusContext, id: string, name: string | u
   id,
   agent: directory.actAs(caller, name),
   // A script or the person may be anywhere.
-  worktree: directory.connectionOf(caller) ? caller.place?.worktree : undefined,
+  folder: directory.connectionOf(caller) ? caller.place?.root : undefined,
 });
 
 /** The old checklist call named nobody. It is the assignee's, unless the caller is plainly someone else. */
@@ -52,11 +52,11 @@ function tickerOf({ bus, directory, caller }: BusContext, { assignee }: Task): s
 }
 
 /** Where a task's checks are run: where its assignee is, or last was. */
-function worktreeFor({ directory, caller }: BusContext, task: Task): string | undefined {
+function folderFor({ directory, caller }: BusContext, task: Task): string | undefined {
   const holder = directory.holderOf(task.assignee ?? '');
   return holder === directory.connectionOf(caller) && holder
-    ? caller.place?.worktree
-    : (holder?.place?.worktree ?? task.worktree ?? caller.place?.worktree);
+    ? caller.place?.root
+    : (holder?.place?.root ?? task.folder ?? caller.place?.root);
 }
 
 export const taskOperations = {
@@ -94,22 +94,26 @@ export const taskOperations = {
       activeOnly: z.boolean().default(false),
       ready: z.boolean().default(false),
       allProjects: z.boolean().default(false),
+      /** For the editor: its several projects, and how many of the tasks it shows. */
+      projects: z.array(z.string()).optional(),
+      latest: z.int().min(1).optional(),
     }),
-    run(context, { assignee, createdBy, status, activeOnly, ready, allProjects }) {
+    run(context, { assignee, createdBy, status, activeOnly, ready, allProjects, projects, latest }) {
       const { sql } = context.bus;
       const where = `(?1 IS NULL OR assignee = ?1) AND (?2 IS NULL OR created_by = ?2) AND (?3 IS NULL OR status = ?3)
-        AND (?4 IS NULL OR project IS NULL OR project = ?4) AND ${activeOnly || ready ? ACTIVE : 'true'}`;
+        AND (?4 IS NULL OR project IS NULL OR project IN (SELECT value FROM json_each(?4))) AND ${activeOnly || ready ? ACTIVE : 'true'}`;
+      const own = allProjects ? undefined : context.caller.place?.project;
+      const values = [assignee, createdBy, status, (projects ?? own) && JSON.stringify(projects ?? [own])];
+      const total =
+        latest && sql.get<{ total: number }>(`SELECT count(*) total FROM tasks WHERE ${where}`, ...values)?.total;
       const tasks = selectTasks(
         sql,
-        where,
-        assignee,
-        createdBy,
-        status,
-        allProjects ? undefined : context.caller.place?.project,
+        latest ? `id IN (SELECT id FROM tasks WHERE ${where} ORDER BY updated_at DESC LIMIT ${latest})` : where,
+        ...values,
       )
         .filter((task) => !ready || isReady(sql, task))
         .map((task) => viewOf(context, task));
-      return { count: tasks.length, tasks };
+      return { count: total ?? tasks.length, tasks };
     },
   }),
 
@@ -146,15 +150,17 @@ export const taskOperations = {
       index: z.int().min(0),
       done: z.boolean().default(true),
       agent,
-      verification: z.object({ exitCode: z.int(), files: z.string().optional(), output: z.string() }).optional(),
+      verification: z
+        .object({ exitCode: z.int(), files: z.string().optional(), folder: z.string().optional(), output: z.string() })
+        .optional(),
     }),
-    run(context, { id, agent: name, ...change }): { task: TaskView; toRun?: { command: string; worktree?: string } } {
+    run(context, { id, agent: name, ...change }): { task: TaskView; toRun?: { command: string; folder?: string } } {
       const task = requireTask(context.bus.sql, id);
       const actor = actorOf(context, id, name ?? tickerOf(context, task));
       const { command } = itemOf(task, change.index);
       if (command !== undefined && change.done && !change.verification) {
         assertMay(task, actor.agent, 'tick');
-        return { ...current(context, id), toRun: { command, worktree: worktreeFor(context, task) } };
+        return { ...current(context, id), toRun: { command, folder: folderFor(context, task) } };
       }
       context.bus.commit('tickTask', { ...change, ...actor }, context.request);
       return current(context, id);
@@ -168,7 +174,7 @@ export const taskOperations = {
       const task = requireTask(context.bus.sql, id);
       const actor = actorOf(context, id, name);
       assertSubmittable(context.bus.sql, task, actor.agent);
-      return { task, agent: actor.agent, worktree: worktreeFor(context, task) };
+      return { task, agent: actor.agent, folder: folderFor(context, task) };
     },
   }),
 

@@ -30,7 +30,7 @@ interface Actor {
   id: string;
   agent: string;
   /** Where the caller works. It is kept if the caller is the assignee. */
-  worktree?: string;
+  folder?: string;
 }
 
 export function createTask(step: Step, draft: TaskDraft): string {
@@ -104,7 +104,7 @@ export const taskRules = {
     if (assignee !== undefined) reassign(step, task, agent, assignee, status);
     else if (status) setStatus(step, task, agent, status, note);
     if (note) addNote(step, task, agent, note);
-    noteWorktree(task, change);
+    noteFolder(task, change);
     storeTask(step.sql, task);
   },
 
@@ -120,7 +120,7 @@ export const taskRules = {
     item.done = change.done && (!isRun || verification?.exitCode === 0);
     item.verification = isRun && verification ? { ...verification, ts: timeOf(step) } : undefined;
     if (task.status === 'review') task.status = 'in_progress';
-    noteWorktree(task, change);
+    noteFolder(task, change);
     recordStep(
       step,
       task,
@@ -136,7 +136,7 @@ export const taskRules = {
     const task = requireTask(step.sql, change.id);
     assertSubmittable(step.sql, task, agent);
     Object.assign(task, { status: 'review', summary, changedFiles });
-    noteWorktree(task, change);
+    noteFolder(task, change);
     task.notes.push({ ts: timeOf(step), agent, text: summary });
     const verified = task.checklist.filter(({ command }) => command).length;
     notify(
@@ -199,7 +199,7 @@ function reassign(step: Step, task: Task, agent: string, given: string, status: 
     );
   }
   const [before, assignee] = [task.assignee, given ? currentName(step.sql, given) : undefined];
-  Object.assign(task, { assignee, status, worktree: undefined });
+  Object.assign(task, { assignee, status, folder: undefined });
   if (before !== assignee) notify(step, task, agent, before, 'is no longer yours');
   if (status === 'pending') announceAssignment(step, task, agent);
   recordStep(step, task, agent, `assigned it to ${assignee ?? 'nobody'}`);
@@ -212,7 +212,7 @@ function announceAssignment(step: Step, task: Task, agent: string): void {
     task,
     agent,
     task.assignee,
-    'is assigned to you',
+    `is assigned to ${task.assignee ?? ''}`,
     [task.description, unmet.length > 0 && `It waits for ${unmet.join(', ')}.`].filter(Boolean).join('\n'),
   );
 }
@@ -250,6 +250,6 @@ function addNote(step: Step, task: Task, agent: string, text: string): void {
   recordStep(step, task, agent, 'added a note');
 }
 
-function noteWorktree(task: Task, { agent, worktree }: Actor): void {
-  if (agent === task.assignee && worktree) task.worktree = worktree;
+function noteFolder(task: Task, { agent, folder }: Actor): void {
+  if (agent === task.assignee && folder) task.folder = folder;
 }

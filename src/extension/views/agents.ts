@@ -1,51 +1,86 @@
 import { basename } from 'node:path';
-import * as vscode from 'vscode';
+import type { Claim } from '../../core/bus/claims';
 import type { Agent } from '../../core/bus/roster';
-import { oneLine } from '../../core/wording';
+import type { Task } from '../../core/tasks/task';
 import type { Editor } from '../editor';
-import { liveView, plainLabel, type Row } from './liveView';
+import { asText, icon } from '../text';
+import { liveView, opening, type Row } from './liveView';
 
 /** In the order in which they are listed. */
-const STATES: Record<Agent['state'], { words: string; icon: string; color?: string }> = {
-  waiting: { words: 'waiting for you', icon: 'bell-dot', color: 'list.warningForeground' },
-  working: { words: 'working', icon: 'circle-large-filled', color: 'charts.green' },
-  idle: { words: 'idle', icon: 'circle-large-outline' },
-  offline: { words: 'offline', icon: 'circle-slash', color: 'disabledForeground' },
+const STATES: Record<Agent['state'], { words: string; icon: [string, string?] }> = {
+  waiting: { words: 'waiting for you', icon: ['bell-dot', 'list.warningForeground'] },
+  working: { words: 'working', icon: ['circle-large-filled', 'charts.green'] },
+  idle: { words: 'idle', icon: ['circle-large-outline'] },
+  offline: { words: 'offline', icon: ['circle-slash', 'disabledForeground'] },
 };
 
+export async function agentsInView(editor: Editor): Promise<Agent[]> {
+  const [order, projects] = [Object.keys(STATES), editor.projects()];
+  return (await editor.hub.call('agents', {})).agents
+    .filter(({ project }) => !projects || !project || projects.includes(project))
+    .sort((a, b) => order.indexOf(a.state) - order.indexOf(b.state) || a.name.localeCompare(b.name));
+}
+
 export function registerAgentsView(editor: Editor): void {
-  liveView(editor, 'agents', ['agents', 'messages'], async () => {
-    const order = Object.keys(STATES);
-    const { agents } = await editor.hub.call('agents', {});
-    return agents
-      .sort((a, b) => order.indexOf(a.state) - order.indexOf(b.state) || a.name.localeCompare(b.name))
-      .map(agentRow);
+  const { hub } = editor;
+  liveView(editor, 'agents', ['agents', 'messages'], async (view) => {
+    const [agents, claims, { tasks }] = await Promise.all([
+      agentsInView(editor),
+      hub.call('allClaims', {}),
+      hub.call('listTasks', { status: 'in_progress', allProjects: true }),
+    ]);
+    const waiting = agents.filter(({ state }) => state === 'waiting').length;
+    view.description = editor.projects() ? undefined : 'all projects';
+    view.badge = waiting ? { value: waiting, tooltip: `${waiting} waiting for you at a permission prompt` } : undefined;
+    const showsProject = editor.projects()?.length !== 1;
+    return agents.map((agent) =>
+      agentRow(
+        agent,
+        tasks.filter(({ assignee }) => assignee === agent.name),
+        claims.filter((claim) => claim.agent === agent.name),
+        showsProject,
+      ),
+    );
   });
 }
 
-function agentRow({ name, state, role, project, branch, unreadCount, claims, wakeCapReached }: Agent): Row {
-  const { words, icon, color } = STATES[state];
+function agentRow(
+  { name, state, role, project, branch, unreadCount, wakeCapReached }: Agent,
+  tasks: Task[],
+  claims: Claim[],
+  showsProject: boolean,
+): Row {
+  const place = [showsProject && project && basename(project), branch].filter(Boolean).join('@');
   const facts = [
-    words,
+    STATES[state].words,
     wakeCapReached && 'wake-up cap reached',
     unreadCount > 0 && `${unreadCount} unread`,
-    role && oneLine(role),
-    project && `${basename(project)}${branch ? ` (${branch})` : ''}`,
+    role,
+    place,
   ].filter(Boolean);
-  const claimRow = (pattern: string): Row => ({
-    label: plainLabel(pattern),
-    description: 'claimed',
-    iconPath: new vscode.ThemeIcon('lock'),
-  });
+  const children: Row[] = [
+    ...tasks.map(({ id, title }) => ({
+      label: asText(title),
+      description: id,
+      iconPath: icon('play-circle'),
+      command: opening('agentOracle.openTask', id),
+    })),
+    ...claims.map((claim) => ({
+      label: asText(claim.pattern),
+      description: asText(claim.note ? `claimed: ${claim.note}` : 'claimed'),
+      iconPath: icon('lock'),
+      contextValue: 'claim',
+      target: JSON.stringify(claim),
+    })),
+  ];
   return {
-    id: name,
+    id: `${name}${children.length > 0 ? '+' : ''}`,
+    target: name,
     label: name,
-    description: plainLabel(facts.join(' · ')),
-    tooltip: [name, ...facts].join('\n'),
-    iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
-    accessibilityInformation: { label: [name, ...facts].join(', ') },
-    collapsibleState:
-      claims.length > 0 ? vscode.TreeItemCollapsibleState.Expanded : vscode.TreeItemCollapsibleState.None,
-    children: () => claims.map(claimRow),
+    description: asText(facts.join(' · '), 200),
+    tooltip: [name, ...facts, project].filter(Boolean).join('\n'),
+    iconPath: icon(...STATES[state].icon),
+    contextValue: state === 'offline' ? 'agent.offline' : 'agent',
+    ...(children.length > 0 && { children: () => children, startsOpen: true }),
   };
 }

@@ -1,68 +1,79 @@
-import { basename, join, relative, sep } from 'node:path';
+import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { isInside } from '../../core/files/paths';
 import { count, formatBytes } from '../../core/wording';
-import type { ResultOf } from '../../hub/protocol';
 import type { Editor } from '../editor';
-import { liveView, type Row } from './liveView';
-
-type CachedFile = ResultOf<'cachedFiles'>[number];
+import { asText } from '../text';
+import { liveView, moreRow, opening, type Row } from './liveView';
 
 /** A folder with more files than this starts closed. */
 const MOST_FILES_OPEN = 30;
+const ROWS_PER_PAGE = 4;
 
 export function registerFilesView(editor: Editor): void {
-  liveView(editor, 'files', ['files'], async (view) => {
-    const folders = editor.folders();
-    const files = [
-      ...new Map((await editor.hub.call('cachedFiles', { folders })).map((file) => [file.path, file])).values(),
-    ];
-    view.description = files.length > 0 ? count(files.length, 'file') : undefined;
-    const [only] = folders;
-    if (only && folders.length === 1) return rowsIn(only, files);
-    return folders.flatMap((folder) => {
-      const inside = files.filter(({ path }) => isInside(path, folder));
-      return inside.length > 0 ? [folderRow(folder, inside, folder)] : [];
-    });
+  liveView(editor, 'files', ['files', 'agents'], async (view) => {
+    const roots = await Promise.all(
+      editor.folders().map(async (path) => ({ path, ...(await editor.hub.call('cacheSize', { folders: [path] })) })),
+    );
+    const [only] = roots;
+    const sum = (key: 'files' | 'size') => roots.reduce((total, root) => total + root[key], 0);
+    view.description = sum('files') > 0 ? `${count(sum('files'), 'file')}, ${formatBytes(sum('size'))}` : undefined;
+    if (only && roots.length === 1) return rowsIn(editor, only.path, only.path);
+    return roots.filter(({ files }) => files > 0).map((root) => folderRow(editor, root, root.path));
   });
 }
 
-function rowsIn(folder: string, files: CachedFile[], root = folder): Row[] {
-  const subfolders = new Map<string, CachedFile[]>();
-  const here: CachedFile[] = [];
-  for (const file of files.toSorted((a, b) => a.path.localeCompare(b.path))) {
-    const [first = '', ...rest] = relative(folder, file.path).split(sep);
-    if (rest.length === 0) here.push(file);
-    else if (!subfolders.get(first)?.push(file)) subfolders.set(first, [file]);
-  }
+async function rowsIn(editor: Editor, folder: string, root: string): Promise<Row[]> {
+  const { hub, viewState } = editor;
+  const { folders, files, hasMore } = await hub.call('cachedFolder', {
+    folder,
+    limit: ROWS_PER_PAGE * viewState.limitOf(folder),
+  });
+  const holdings = files.length > 0 ? await hub.call('holdings', { paths: files.map(({ path }) => path) }) : [];
+  const fileRows = files.map(({ path, size, reads, hits, isChanged }): Row => {
+    const holders = [...new Set(holdings.filter((holding) => holding.path === path).map(({ agent }) => agent))].join(
+      ', ',
+    );
+    const resourceUri = vscode.Uri.file(path);
+    return {
+      id: `${root} ${path}`,
+      target: path,
+      label: asText(basename(path)),
+      description: asText(
+        [isChanged && 'changed', formatBytes(size), count(hits, 'hit'), holders].filter(Boolean).join(' · '),
+      ),
+      tooltip: [
+        path,
+        `${count(reads, 'read')}, ${hits} of them shortened`,
+        holders && `Held by ${holders}`,
+        isChanged && 'Changed since it was last read',
+      ]
+        .filter(Boolean)
+        .join('\n'),
+      resourceUri,
+      iconPath: vscode.ThemeIcon.File,
+      contextValue: holders ? 'file.held' : 'file',
+      command: opening('vscode.open', resourceUri),
+    };
+  });
   return [
-    ...[...subfolders].map(([name, inside]) => folderRow(join(folder, name), inside, root)),
-    ...here.map((file) => fileRow(file, root)),
+    ...folders.map((inner) => folderRow(editor, inner, root)),
+    ...fileRows,
+    ...(hasMore ? [moreRow(folder)] : []),
   ];
 }
 
-function folderRow(path: string, files: CachedFile[], root: string): Row {
-  const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-  return {
-    id: `${root}\0${path}`,
-    label: basename(path),
-    description: count(files.length, 'file'),
-    resourceUri: vscode.Uri.file(path),
-    iconPath: vscode.ThemeIcon.Folder,
-    collapsibleState: files.length > MOST_FILES_OPEN ? Collapsed : Expanded,
-    children: () => rowsIn(path, files, root),
-  };
-}
-
-function fileRow({ path, size, reads, hits }: CachedFile, root: string): Row {
-  const resourceUri = vscode.Uri.file(path);
-  return {
-    id: `${root}\0${path}`,
-    label: basename(path),
-    description: `${formatBytes(size)} · ${count(hits, 'hit')}`,
-    tooltip: `${path}\n${count(reads, 'read')}, ${hits} of them shortened`,
-    resourceUri,
-    iconPath: vscode.ThemeIcon.File,
-    command: { command: 'vscode.open', title: 'Open', arguments: [resourceUri] },
-  };
-}
+const folderRow = (
+  editor: Editor,
+  { path, files, size }: { path: string; files: number; size: number },
+  root: string,
+): Row => ({
+  id: `${root} ${path}`,
+  target: path,
+  label: asText(basename(path)),
+  description: `${count(files, 'file')} · ${formatBytes(size)}`,
+  resourceUri: vscode.Uri.file(path),
+  iconPath: vscode.ThemeIcon.Folder,
+  contextValue: 'folder',
+  startsOpen: files <= MOST_FILES_OPEN,
+  children: () => rowsIn(editor, path, root),
+});

@@ -1,9 +1,14 @@
 import * as vscode from 'vscode';
 import type { Topic } from '../../hub/protocol';
 import type { Editor } from '../editor';
+import { icon } from '../text';
 
 export interface Row extends Partial<vscode.TreeItem> {
+  /** The name, id or path that a command on this row is about. */
+  target?: string;
+  /** Called only once the row is opened. */
   children?: () => Row[] | Promise<Row[]>;
+  startsOpen?: boolean;
 }
 
 /** A tree whose top rows are loaded again whenever the hub says that they may have changed. */
@@ -12,22 +17,45 @@ export function liveView(
   id: string,
   topics: Topic[],
   load: (view: vscode.TreeView<Row>) => Promise<Row[]>,
-) {
+): void {
+  const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
   let rows: Row[] = [];
   const changed = editor.own(new vscode.EventEmitter<undefined>());
   const treeDataProvider: vscode.TreeDataProvider<Row> = {
     onDidChangeTreeData: changed.event,
-    getTreeItem: (row) => Object.assign(new vscode.TreeItem(''), row),
+    getTreeItem: (row) =>
+      Object.assign(new vscode.TreeItem('', row.children ? (row.startsOpen ? Expanded : Collapsed) : None), {
+        accessibilityInformation: {
+          label: [row.label, row.description].filter((part) => typeof part === 'string').join(', '),
+        },
+        ...row,
+      }),
     getChildren: (row) => (row ? row.children?.() : rows),
   };
   editor.trees.set(id, treeDataProvider);
   const view = editor.own(vscode.window.createTreeView(`agentOracle.${id}`, { treeDataProvider }));
-  const refresh = editor.follow(topics, async () => {
-    rows = await load(view);
+  const show = (shown: Row[]) => {
+    rows = shown;
     changed.fire(undefined);
-  });
-  return { view, refresh };
+  };
+  editor.follow(topics, async () => show(await load(view)));
+  // The welcome text then says why. A hub that has only crashed is back before that would help.
+  editor.own(
+    editor.hub.disconnected.on((error) => {
+      if (error) show([]);
+    }),
+  );
 }
 
-/** Labels turn "$(name)" into an icon. An agent's words must stay words. */
-export const plainLabel = (text: string): string => text.replaceAll('$(', '$\u200b(');
+/** The last row of a list that has more. Its command raises the limit stored under `list`. */
+export const moreRow = (list: string): Row => ({
+  label: 'Load More…',
+  iconPath: icon('ellipsis'),
+  command: { command: 'agentOracle.loadMore', title: 'Load More', arguments: [list] },
+});
+
+export const opening = (command: string, ...args: unknown[]): vscode.Command => ({
+  command,
+  title: 'Open',
+  arguments: args,
+});

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import {
   findCollisions,
-  keyOfClaim,
+  standingKeys,
   RECENT_EDIT_MS,
   type Collision,
   type Surroundings,
@@ -13,7 +13,7 @@ import type { Identity } from './identity';
 
 /** The claims and recent edits that the hub has pushed here, and which of them each conversation has been told. */
 export class Neighbours {
-  private around: Surroundings = { worktree: '', claims: [], edits: [] };
+  private around: Surroundings = { worktree: '', claims: [], edits: [], unsaved: [] };
   private lapsed: Record<string, string[]> = {};
   /** By collision, the conversations that have been told. */
   private readonly told = new LRUCache<string, Set<string>>({ max: 5000, ttl: RECENT_EDIT_MS });
@@ -23,21 +23,24 @@ export class Neighbours {
     private readonly identity: Identity,
   ) {
     hub.events.on((event) => {
-      if (event.type === 'claims') {
-        const standing = new Set(event.claims.map(keyOfClaim));
-        for (const key of this.around.claims.map(keyOfClaim)) if (!standing.has(key)) this.told.delete(key);
+      const before = standingKeys(this.around);
+      if (event.type === 'unsaved') this.around.unsaved = event.paths;
+      else if (event.type === 'claims') {
         this.around = { ...this.around, worktree: event.worktree, claims: event.claims };
         this.lapsed = event.lapsed;
       } else if (event.type === 'edits') {
         const all = [...this.around.edits, ...event.edits].filter(({ at }) => Date.now() - at < RECENT_EDIT_MS);
         this.around.edits = [...new Map(all.map((edit) => [`${edit.agent} ${edit.path}`, edit])).values()];
       }
+      const standing = new Set(standingKeys(this.around));
+      for (const key of before) if (!standing.has(key)) this.told.delete(key);
     });
   }
 
   /** Lets a caller skip the work of finding real paths. */
   get isQuiet(): boolean {
-    return this.around.claims.length === 0 && this.around.edits.length === 0;
+    const { claims, edits, unsaved } = this.around;
+    return claims.length + edits.length + unsaved.length === 0;
   }
 
   claimsOf(name: string): string[] {
@@ -59,11 +62,7 @@ export class Neighbours {
       const told = this.told.get(key) ?? new Set();
       if (told.has(conversation)) return [];
       // A claim is told once for as long as it stands, and an edit once while it is recent.
-      this.told.set(
-        key,
-        told.add(conversation),
-        this.around.claims.some((claim) => keyOfClaim(claim) === key) ? { ttl: 0 } : {},
-      );
+      this.told.set(key, told.add(conversation), standingKeys(this.around).includes(key) ? { ttl: 0 } : {});
       return [`Agent Oracle: ${text}`];
     });
   }

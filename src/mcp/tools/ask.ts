@@ -5,7 +5,7 @@ import { describeError } from '../../core/errors';
 import { describeChanges, git, type GitStatus } from '../../core/project/git';
 import { keywordsOf, topicOf, type Topic } from '../../core/project/questions';
 import { describeStack } from '../../core/project/stack';
-import { readinessVerdict, testVerdict, type Evidence } from '../../core/project/verdicts';
+import { latestOfEach, readinessVerdict, testVerdict, type Evidence } from '../../core/project/verdicts';
 import { abbreviate } from '../../core/wording';
 import type * as Advisers from '../advisers';
 import { log } from '../log';
@@ -22,10 +22,13 @@ async function evidenceOf(call: ToolCall): Promise<Evidence> {
   const { worktree, stacks } = await projectOf(call);
   await call.commands.settled();
   const runner = call.commands.runnerFor(worktree);
+  const results = [];
+  for (const result of latestOfEach(runner.results()))
+    results.push({ ...result, changed: await runner.changedSince(result) });
   return {
     worktree,
     files: (await runner.fingerprints.files(call.env))?.digest,
-    results: runner.results(),
+    results,
     testCommand: stacks()[0]?.test,
   };
 }

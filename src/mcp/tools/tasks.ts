@@ -20,12 +20,15 @@ const MOST_NOTES_SHOWN = 30;
 
 async function checkerOf(call: ToolCall): Promise<Checker> {
   const { hub, env, signal, commands } = call;
-  const own = await projectOf(call);
-  const placeOf = (worktree = own.worktree) => ({
-    runner: commands.runnerFor(worktree),
-    folder: worktree === own.worktree ? own.root : worktree,
-  });
-  return { hub, env, signal, placeOf, assertAllowed: (words) => commands.assertClientAllows(words) };
+  const { root: folder } = await projectOf(call);
+  return {
+    hub,
+    env,
+    signal,
+    folder,
+    runnerFor: (at) => commands.runnerFor(at),
+    assertAllowed: (words) => commands.assertClientAllows(words),
+  };
 }
 
 const item = z.union(
@@ -48,7 +51,7 @@ export const taskTools = [
     name: 'oracle_task_list',
     description: "This project's tasks. ready: those free to take.",
     operation: 'listTasks',
-    input: taskOperations.listTasks.input,
+    input: taskOperations.listTasks.input.omit({ projects: true, latest: true }),
     effect: 'reads',
     render: ({ tasks }) => renderTaskList(tasks, MOST_LISTED),
   }),

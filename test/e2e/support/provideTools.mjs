@@ -22,9 +22,9 @@ function provideClaude() {
 }
 
 /** Undefined on a desktop, where VS Code itself is used. */
-function provideCodeServer() {
+export function provideCodeServer(editor = process.env.ORACLE_TEST_EDITOR) {
   const hasDesktop = process.platform !== 'linux' || process.env.DISPLAY || process.env.WAYLAND_DISPLAY;
-  if ((process.env.ORACLE_TEST_EDITOR ?? (hasDesktop ? 'desktop' : 'code-server')) === 'desktop') return undefined;
+  if ((editor ?? (hasDesktop ? 'desktop' : 'code-server')) === 'desktop') return undefined;
   const [chromium] = ['chromium', 'chromium-browser', 'google-chrome'].flatMap(
     (name) => which.sync(name, { nothrow: true }) ?? [],
   );

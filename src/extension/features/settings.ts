@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { describeError } from '../core/errors';
-import { SETTING_NAMES } from '../core/settings/schema';
-import { changeSetting } from '../core/settings/settingsFile';
-import type { Editor } from './editor';
+import { describeError } from '../../core/errors';
+import { SETTING_NAMES } from '../../core/settings/schema';
+import { changeSetting } from '../../core/settings/settingsFile';
+import type { Editor } from '../editor';
 
 /**
  * Copies the person's changes in VS Code's settings to our settings file, which agents read with no editor open.

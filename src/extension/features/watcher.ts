@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { batched } from '../core/emitter';
-import { describeError } from '../core/errors';
-import { realPathOf } from '../core/files/paths';
-import type { Editor } from './editor';
+import { batched } from '../../core/emitter';
+import { describeError } from '../../core/errors';
+import { realPathOf } from '../../core/files/paths';
+import type { Editor } from '../editor';
 
 const REPORT_DELAY_MS = 200;
 /** Past this, as during an install, it is cheaper to have the hub look over all that it has cached here. */

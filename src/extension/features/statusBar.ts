@@ -1,19 +1,18 @@
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { countersUnder, netTokens, signed, TOKEN_SOURCES } from '../core/savings/tally';
-import { loadSettings } from '../core/settings/settingsFile';
-import type { Editor } from './editor';
+import { countersUnder, netTokens, signed, TOKEN_SOURCES } from '../../core/savings/tally';
+import type { Editor } from '../editor';
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 
-export function showSavingsInStatusBar({ own, hub, follow }: Editor): void {
+export function showSavingsInStatusBar({ own, hub, follow, settings }: Editor): void {
   const item = own(vscode.window.createStatusBarItem('agentOracle.savings', vscode.StatusBarAlignment.Left));
   item.name = 'Agent Oracle Savings';
-  item.command = 'workbench.view.extension.agentOracle';
+  item.command = 'agentOracle.showSavings';
 
   const refresh = follow(['savings'], async () => {
     const { lifetime } = await hub.call('savings', {});
-    const isPaused = !loadSettings(hub.state.settings, {}).settings.shortenResults;
+    const isPaused = !settings().shortenResults;
     const bySource = countersUnder(lifetime, 'tokens');
     const net = netTokens(lifetime);
     item.text = `$(${isPaused ? 'debug-pause' : 'database'}) ${compact.format(net)} tokens saved (est.)`;
@@ -25,9 +24,9 @@ export function showSavingsInStatusBar({ own, hub, follow }: Editor): void {
     item.show();
   });
 
-  const { settings } = hub.state;
+  const path = hub.state.settings;
   const watcher = own(
-    vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(dirname(settings), basename(settings))),
+    vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(dirname(path), basename(path))),
   );
   own(watcher.onDidChange(refresh));
   own(watcher.onDidCreate(refresh));

@@ -1,14 +1,16 @@
-import { compareVersions, validate } from 'compare-versions';
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { pluginFolder } from '../core/claude/pluginFolder';
-import { VERSION } from '../core/version';
-import type { Editor } from './editor';
-import { runCommandLine } from './runCommandLine';
+import { pluginFolder } from '../../core/claude/pluginFolder';
+import { VERSION } from '../../core/version';
+import type { Editor } from '../editor';
+import { runCommandLine } from '../runCommandLine';
 
 const installedVersion = () => pluginFolder(process.env).readReceipt()?.version;
 
 async function setUp(editor: Editor, flag: string): Promise<string> {
-  const { ok, output } = await runCommandLine(editor, ['setup-mcp', '--client', 'claude-code', flag]);
+  const { ok, output } = await runCommandLine(editor, ['setup-mcp', '--client', 'claude-code', flag], {
+    env: { ORACLE_SETUP_BY: 'extension' },
+  });
   editor.setContext('claudeConnected', installedVersion() !== undefined);
   editor.log.info(output);
   if (!ok) throw new Error(output);
@@ -38,16 +40,13 @@ export async function disconnectClaude(editor: Editor): Promise<void> {
   void vscode.window.showInformationMessage(await setUp(editor, '--remove'));
 }
 
-/** After an update of the extension or the editor, brings a plugin that the person has installed up to date. */
+/** After an update of the extension or the editor, brings the copies that clients run up to date. */
 export function keepPluginCurrent(editor: Editor): void {
-  const version = installedVersion();
-  editor.setContext('claudeConnected', version !== undefined);
-  const { globalState } = editor.context;
+  const { context, hub, log } = editor;
+  editor.setContext('claudeConnected', installedVersion() !== undefined);
   const build = `${VERSION} on ${process.execPath}`;
-  if (!version || !validate(version) || compareVersions(version, VERSION) > 0) return;
-  if (version === VERSION && globalState.get('pluginBuild') === build) return;
-  setUp(editor, '--no-allow-bus').then(
-    () => globalState.update('pluginBuild', build),
-    () => undefined, // It is in the log.
+  if (context.globalState.get('build') === build || !(installedVersion() ?? existsSync(hub.state.runtime))) return;
+  void runCommandLine(editor, ['refresh']).then(({ ok, output }) =>
+    ok ? context.globalState.update('build', build) : log.error(output),
   );
 }

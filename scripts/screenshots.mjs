@@ -1,0 +1,147 @@
+// `npm run screenshots`: draws the icon, and photographs the packaged extension in real VS Code with real agents' traffic.
+// The README's pictures go to media/, and every view, empty and busy, in both themes, to test-results/.
+import { copyFileSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { chromium } from 'playwright-core';
+import '../esbuild.mjs';
+import { provideCodeServer } from '../test/e2e/support/provideTools.mjs';
+import { hooksOf, readCall } from '../test/support/clientTools.mjs';
+import { npmProject } from '../test/support/npmProject.mjs';
+import { runCommand, startEditor } from './codeServer.mjs';
+import { ROOT, Sandbox } from './sandbox.mjs';
+import { packageExtension } from './vsix.mjs';
+
+const tools = provideCodeServer('code-server');
+const box = new Sandbox();
+
+async function drawIcon() {
+  const browser = await chromium.launch({
+    executablePath: tools.chromium,
+    env: box.env,
+    args: ['--disable-background-networking'],
+  });
+  const page = await browser.newPage({ viewport: { width: 256, height: 256 } });
+  const svg = readFileSync(join(ROOT, 'media', 'oracle.svg'), 'utf8').replace(
+    'width="24" height="24"',
+    'width="184" height="184"',
+  );
+  await page.setContent(
+    `<body style="margin:0"><div style="padding:36px;height:184px;border-radius:48px;background:#3b2f8f;color:#fff">${svg}</div>`,
+  );
+  await page.screenshot({ path: join(ROOT, 'media', 'icon.png'), omitBackground: true });
+  await browser.close();
+}
+
+async function stageWork() {
+  const session = async (name, role) => {
+    const agent = await box.agent({ name: 'claude-code', env: { ORACLE_PLUGIN: '1', ORACLE_AGENT_NAME: name } });
+    const hooks = hooksOf(agent, { session: name });
+    await hooks.fire('UserPromptSubmit');
+    await hooks.ours('oracle_msg_register', { name, role });
+    return { hooks, call: agent.text };
+  };
+  const [lead, coder, tester] = [
+    await session('lead', 'plans'),
+    await session('coder', 'builds'),
+    await session('tester', 'tests'),
+  ];
+  for (const name of ['src/cart.ts', 'src/checkout.ts', 'src/prices.ts']) {
+    for (let times = 0; times < 2; times++) await coder.hooks.builtIn(readCall(box.path(name), box.read(name)));
+  }
+  await box.asPerson([
+    'task',
+    'create',
+    '--title',
+    'Round totals per line',
+    '--assignee',
+    'coder',
+    '--checklist',
+    'Update the docs',
+    '--check',
+    'npm test',
+  ]);
+  box.write(
+    'src/cart.ts',
+    box.read('src/cart.ts').replace(/\n/, '\n// Totals are rounded per line, as on the invoice.\n'),
+  );
+  for (const index of [0, 1]) await coder.call('oracle_task_checklist', { id: 't1', index });
+  await coder.call('oracle_task_submit', {
+    id: 't1',
+    summary: 'Each line is now rounded before it is added, as the invoice does.',
+  });
+  await lead.call('oracle_task_create', {
+    title: 'Add coupon codes',
+    assignee: 'coder',
+    checklist: ['Parse the code', 'Apply it'],
+  });
+  await lead.call('oracle_task_create', { title: 'Test coupons', assignee: 'tester', dependsOn: ['t2'] });
+  await coder.call('oracle_task_update', { id: 't2', status: 'in_progress' });
+  await coder.call('oracle_claim', { paths: ['src/checkout.ts'], note: 'coupons' });
+  await lead.call('oracle_msg_send', {
+    to: 'human',
+    subject: 'May coupons stack?',
+    body: 'The spec is silent on two coupons in one cart.\nI suggest that only the larger applies.',
+  });
+  await lead.hooks.fire('Stop');
+  await tester.hooks.fire('PermissionRequest');
+}
+
+try {
+  await drawIcon();
+  for (const [name, source] of Object.entries({
+    cart: 'bus/directory',
+    checkout: 'tasks/taskRules',
+    prices: 'files/read',
+  })) {
+    box.write(`src/${name}.ts`, `// @ts-nocheck\n${readFileSync(join(ROOT, 'src', 'core', `${source}.ts`))}`);
+  }
+  npmProject(box);
+  const settings = {
+    'agentOracle.notifications': false,
+    'breadcrumbs.enabled': false,
+  };
+  const editor = await startEditor(box, tools, { vsix: await packageExtension(), settings });
+  const page = await editor.openWindow();
+  await page.setViewportSize({ width: 1280, height: 920 });
+  await page.getByRole('tab', { name: 'Agent Oracle' }).click();
+  await page.getByRole('button', { name: 'Create Task' }).last().waitFor();
+  const sash = await page.locator('.part.sidebar').boundingBox();
+  await page.mouse.move(sash.x + sash.width, 400);
+  await page.mouse.down();
+  await page.mouse.move(sash.x + 420, 400);
+  await page.mouse.up();
+
+  const photograph = async (name) => {
+    for (const theme of ['Light', 'Dark']) {
+      const isDark = (await page.locator('.monaco-workbench.vs-dark').count()) > 0;
+      if (isDark !== (theme === 'Dark')) await runCommand(page, 'Preferences: Toggle between Light/Dark Themes');
+      await page.locator(theme === 'Dark' ? '.monaco-workbench.vs-dark' : '.monaco-workbench.vs').waitFor();
+      await sleep(900);
+      await page.screenshot({ path: join(ROOT, 'test-results', `${name}-${theme.toLowerCase()}.png`) });
+    }
+  };
+  const row = (name) => page.getByRole('treeitem', { name }).filter({ visible: true }).first();
+  page.setDefaultTimeout(20_000);
+  await photograph('empty');
+  await stageWork();
+  await row(/^tester, waiting/).waitFor();
+  await row(/^Test coupons/).waitFor();
+  await row(/^Round totals/).click();
+  await page.getByRole('tab', { name: 'Task t1' }).waitFor();
+  await photograph('review');
+  await row('May coupons stack?').click();
+  await sleep(500);
+  await runCommand(page, 'Agent Oracle: Reply');
+  await photograph('reply');
+  await runCommand(page, 'Agent Oracle: Show Savings');
+  await photograph('savings');
+  await row(/^cart.ts, changed · \d/).click();
+  await sleep(1000);
+  await runCommand(page, 'Agent Oracle: Show What the Agent Has Seen');
+  await photograph('seen');
+  for (const name of ['review-dark', 'savings-light'])
+    copyFileSync(join(ROOT, 'test-results', `${name}.png`), join(ROOT, 'media', `${name}.png`));
+} finally {
+  await box.close();
+}

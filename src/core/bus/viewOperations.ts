@@ -1,0 +1,78 @@
+import * as z from 'zod';
+import { Refusal } from '../errors';
+import { abbreviate } from '../wording';
+import { activeClaims } from './claims';
+import { busOperation } from './context';
+import { countMail, mailOf, toMessage, type MessageRow } from './messages';
+import { HUMAN } from './names';
+
+/** How many of the latest messages are looked at for each thread that is wanted. */
+const MESSAGES_PER_THREAD = 10;
+
+/** What the editor's views ask. Each reads a bounded part, however much is stored. */
+export const viewOperations = {
+  /** The latest threads: the person's own, or else the agents' in some projects. */
+  threads: busOperation({
+    input: z.object({ own: z.boolean(), projects: z.array(z.string()).optional(), limit: z.int().min(1) }),
+    run({ bus: { sql } }, { own, projects, limit }) {
+      const sources = own
+        ? [
+            `sender = '${HUMAN}'`,
+            ...['sent', 'delivered', 'read'].map((stage) => `recipient = '${HUMAN}' AND stage = '${stage}'`),
+          ]
+        : [
+            `+sender != '${HUMAN}' AND +recipient != '${HUMAN}' AND (?2 IS NULL OR project IS NULL OR project IN (SELECT value FROM json_each(?2)))`,
+          ];
+      const recent = sources.map(
+        (where) =>
+          `SELECT * FROM (SELECT n, thread FROM messages WHERE ${where} AND stage != 'dead' ORDER BY n DESC LIMIT ?1)`,
+      );
+      const found = sql.all<{ thread: string; latest: number; seen: number }>(
+        `SELECT thread, max(n) latest, sum(count(*)) OVER () seen FROM (${recent.join(' UNION ')}) GROUP BY thread ORDER BY latest DESC LIMIT ?3`,
+        ...[limit * MESSAGES_PER_THREAD, projects && JSON.stringify(projects), limit + 1],
+      );
+      const threads = found.slice(0, limit).flatMap(({ thread }) => {
+        const edge = (order: string) =>
+          sql.get<MessageRow>(`SELECT * FROM messages WHERE thread = ? ORDER BY n ${order} LIMIT 1`, thread);
+        const [first, last] = [edge('ASC'), edge('DESC')].map((row) => row && toMessage(sql, row));
+        const counts = sql.get<{ size: number; unread: number }>(
+          `SELECT count(*) size, sum(+recipient = '${HUMAN}' AND stage IN ('sent', 'delivered')) unread FROM messages WHERE thread = ?`,
+          thread,
+        );
+        if (!first || !last || !counts) return [];
+        return [
+          {
+            id: first.id,
+            title: abbreviate(first.subject ?? first.body, 200),
+            last: { ...last, body: abbreviate(last.body, 600) },
+            ...counts,
+          },
+        ];
+      });
+      return { threads, hasMore: found.length > limit || (found[0]?.seen ?? 0) >= limit * MESSAGES_PER_THREAD };
+    },
+  }),
+
+  inboxSummary: busOperation({
+    input: z.object({}),
+    run: ({ bus: { sql } }) => ({
+      unread: countMail(sql, HUMAN, 'unread'),
+      undelivered: mailOf(sql, HUMAN, 'undelivered', 200).messages.map((message) => ({
+        ...message,
+        body: abbreviate(message.body, 200),
+      })),
+      dead: sql.get<{ total?: number }>(`SELECT sum(count) total FROM stage_counts WHERE stage = 'dead'`)?.total ?? 0,
+    }),
+  }),
+
+  allClaims: busOperation({ input: z.object({}), run: ({ bus }) => activeClaims(bus.sql) }),
+
+  /** The person takes a claim away. Its holder is told, as of one that lapsed. */
+  revokeClaim: busOperation({
+    input: z.object({ agent: z.string(), project: z.string(), pattern: z.string() }),
+    run({ bus, caller }, claim) {
+      if (caller.role !== 'person') throw new Refusal('not_permitted', "Only the person may release another's claim.");
+      bus.commit('revokeClaim', claim);
+    },
+  }),
+};

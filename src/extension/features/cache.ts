@@ -1,0 +1,64 @@
+import * as vscode from 'vscode';
+import { createFileAccess } from '../../core/files/access';
+import { realPathOf } from '../../core/files/paths';
+import { MOST_WARMED_FILES, renderWarm, warm } from '../../core/files/warm';
+import { findWorktree } from '../../core/project/worktree';
+import { expandPaths } from '../../core/search/glob';
+import type { Commands } from '../editor';
+import { asText, choose, confirm } from '../text';
+import type { Row } from '../views/liveView';
+
+const LISTING_TIMEOUT_MS = 60_000;
+
+export const cacheCommands: Commands = {
+  async warmFolder({ hub, folders, settings, runtimeFolder }, argument?: Row | vscode.Uri) {
+    const [first, ...others] = folders();
+    if (!first) throw new Error('Open a folder first.');
+    const given =
+      argument instanceof vscode.Uri
+        ? realPathOf(argument.fsPath)
+        : argument?.contextValue === 'folder'
+          ? argument.target
+          : undefined;
+    const folder =
+      given ??
+      (others.length > 0
+        ? (
+            await choose(
+              folders().map((label) => ({ label })),
+              'Which folder?',
+            )
+          ).label
+        : first);
+    const access = createFileAccess(process.env, [first, ...others], settings, () => []);
+
+    const options = { location: vscode.ProgressLocation.Notification, title: 'Warming the cache', cancellable: true };
+    const result = await vscode.window.withProgress(options, async (progress, token) => {
+      let reported = 0;
+      return warm(
+        await expandPaths(access, [folder], { runtimeFolder, env: process.env, timeoutMs: LISTING_TIMEOUT_MS }),
+        {
+          maxFiles: MOST_WARMED_FILES,
+          store: (places) =>
+            hub.call('warm', {
+              root: findWorktree(places[0]?.root ?? first),
+              paths: places.map(({ realPath }) => realPath),
+            }),
+          onProgress(done, total) {
+            progress.report({ increment: (100 * (done - reported)) / total, message: `${done} of ${total} files` });
+            reported = done;
+          },
+          isStopped: () => token.isCancellationRequested,
+        },
+      );
+    });
+    vscode.window.setStatusBarMessage(asText(renderWarm({ ...result, failures: [] }), 200), 8000);
+  },
+
+  forgetFiles: ({ hub }, { target = '' }: Row) => hub.call('clearCache', { folders: [target] }),
+
+  async clearCache({ hub, folders }) {
+    await confirm("Clear this workspace's cache? No file is touched; agents' next reads are whole.", 'Clear');
+    await hub.call('clearCache', { folders: folders() });
+  },
+};

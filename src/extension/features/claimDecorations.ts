@@ -1,0 +1,37 @@
+import * as vscode from 'vscode';
+import { covers, inWorktree } from '../../core/bus/claimPatterns';
+import type { Claim } from '../../core/bus/claims';
+import { isInside, realPathOf } from '../../core/files/paths';
+import { findWorkplace, type Workplace } from '../../core/project/worktree';
+import type { Editor } from '../editor';
+
+export function decorateClaimedFiles({ own, hub, follow, folders }: Editor): void {
+  let claims: Claim[] = [];
+  let places: Workplace[] = [];
+  const changed = own(new vscode.EventEmitter<undefined>());
+  follow(['messages'], async () => {
+    const latest = await hub.call('allClaims', {});
+    places = folders().map(findWorkplace);
+    if (JSON.stringify(latest) === JSON.stringify(claims)) return;
+    claims = latest;
+    changed.fire(undefined);
+  });
+
+  const provideFileDecoration = (uri: vscode.Uri) => {
+    if (uri.scheme !== 'file' || claims.length === 0) return undefined;
+    const path = realPathOf(uri.fsPath);
+    const place = places.find(({ worktree }) => isInside(path, worktree));
+    const name = place && inWorktree(place.worktree, path);
+    const claim = name && claims.find(({ project, pattern }) => project === place.project && covers(pattern, name));
+    return claim
+      ? new vscode.FileDecoration(
+          '◆',
+          `Claimed by ${claim.agent}${claim.note ? `: ${claim.note}` : ''}`,
+          new vscode.ThemeColor('charts.purple'),
+        )
+      : undefined;
+  };
+  own(
+    vscode.window.registerFileDecorationProvider({ onDidChangeFileDecorations: changed.event, provideFileDecoration }),
+  );
+}

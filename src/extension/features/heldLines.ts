@@ -1,0 +1,112 @@
+import { basename } from 'node:path';
+import { diffArrays } from 'diff';
+import * as vscode from 'vscode';
+import { realPathOf } from '../../core/files/paths';
+import { formatRange } from '../../core/ranges';
+import { count } from '../../core/wording';
+import { liveDocuments } from '../documents';
+import type { Commands, Editor } from '../editor';
+import { asText, choose } from '../text';
+import type { Row } from '../views/liveView';
+
+const SCHEME = 'agent-oracle-seen';
+const MOST_EDITS = 5000;
+
+const marks = new WeakMap<Editor, vscode.TextEditorDecorationType>();
+
+/** With one line in place of each stretch that the agent was not sent. */
+function asSeen(lines: (string | null)[]): string {
+  const rows = lines.flatMap((line, index) => {
+    if (line !== null) return [line.replace(/\r$/, '')];
+    if (index > 0 && lines[index - 1] === null) return [];
+    const next = lines.findIndex((other, at) => at > index && other !== null);
+    return [
+      `⋯ lines ${formatRange({ start: index + 1, end: next < 0 ? lines.length : next })} were not sent to the agent`,
+    ];
+  });
+  return rows.join('\n');
+}
+
+export function registerHeldLines(editor: Editor): void {
+  liveDocuments(editor, SCHEME, [], async (query) => {
+    const { path, agent } = JSON.parse(query) as { path: string; agent: string };
+    const holdings = await editor.hub.call('holdings', { paths: [path], withLines: true });
+    return asSeen(
+      holdings.find((holding) => holding.agent === agent)?.lines ?? ['The agent no longer holds this file.'],
+    );
+  });
+  const gutterIconPath = editor.context.asAbsolutePath('media/seen.svg');
+  const overviewRulerColor = new vscode.ThemeColor('charts.blue');
+  marks.set(
+    editor,
+    editor.own(
+      vscode.window.createTextEditorDecorationType({ gutterIconPath, gutterIconSize: 'contain', overviewRulerColor }),
+    ),
+  );
+}
+
+async function chooseHolding({ hub }: Editor, argument: Row | vscode.Uri | undefined) {
+  const uri =
+    argument instanceof vscode.Uri
+      ? argument
+      : argument?.target
+        ? vscode.Uri.file(argument.target)
+        : vscode.window.activeTextEditor?.document.uri;
+  if (uri?.scheme !== 'file') throw new Error('Open a file first.');
+  const path = realPathOf(uri.fsPath);
+  const holdings = await hub.call('holdings', { paths: [path], withLines: true });
+  const items = holdings.map(({ agent, lines = [] }) => ({
+    label: asText(agent),
+    description: count(lines.filter((line) => line !== null).length, 'line'),
+    agent,
+    lines,
+  }));
+  const [only] = items;
+  if (!only) throw new Error(`No conversation holds any of ${basename(path)} now.`);
+  return { uri, path, ...(items.length === 1 ? only : await choose(items, 'Whose view?')) };
+}
+
+function setMarks(editor: Editor, shown: vscode.TextEditor, ranges: vscode.Range[]): void {
+  const type = marks.get(editor);
+  if (type) shown.setDecorations(type, ranges);
+  editor.setContext('showsSeen', ranges.length > 0);
+}
+
+export const heldLineCommands: Commands = {
+  /** Marks the lines that the conversation holds and that are still as it saw them, wherever they have moved to. */
+  async showSeen(editor, argument?: Row | vscode.Uri) {
+    const { uri, label, lines } = await chooseHolding(editor, argument);
+    const shown = await vscode.window.showTextDocument(uri);
+    const now = shown.document.getText().split(/\r?\n/);
+    const held = lines.flatMap((line) => (line === null ? [] : [line.replace(/\r$/, '')]));
+    const isInPlace = lines.every((line, index) => line === null || line.replace(/\r$/, '') === now[index]);
+    const numbers = isInPlace ? lines.flatMap((line, index) => (line === null ? [] : [index])) : [];
+    let at = 0;
+    for (const { added, removed, value } of isInPlace
+      ? []
+      : (diffArrays(held, now, { maxEditLength: MOST_EDITS }) ?? [])) {
+      if (!added && !removed) numbers.push(...value.map((_, index) => at + index));
+      if (!removed) at += value.length;
+    }
+    setMarks(
+      editor,
+      shown,
+      numbers.map((line) => new vscode.Range(line, 0, line, 0)),
+    );
+    vscode.window.setStatusBarMessage(`${label} holds ${numbers.length} of these ${count(now.length, 'line')}`, 8000);
+  },
+
+  hideSeen(editor) {
+    for (const shown of vscode.window.visibleTextEditors) setMarks(editor, shown, []);
+  },
+
+  async compareWithSeen(editor, argument?: Row | vscode.Uri) {
+    const { uri, path, agent, label } = await chooseHolding(editor, argument);
+    const seen = vscode.Uri.from({
+      scheme: SCHEME,
+      path: uri.path,
+      query: JSON.stringify({ path, agent, at: Date.now() }),
+    });
+    await vscode.commands.executeCommand('vscode.diff', seen, uri, `${basename(path)} (what ${label} saw ↔ now)`);
+  },
+};

@@ -1,0 +1,115 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as vscode from 'vscode';
+import type { Message } from '../../core/bus/messages';
+import { HUMAN, POSTMASTER } from '../../core/bus/names';
+import { documentUri, liveDocuments, targetOf } from '../documents';
+import type { Commands, Editor } from '../editor';
+import { ask, asText, choose, confirm } from '../text';
+import { nameFor } from '../views/inbox';
+import type { Row } from '../views/liveView';
+import { chooseAgent, send } from './agents';
+
+const SCHEME = 'agent-oracle-thread';
+const BOX_DELAY_MS = 400;
+const ACKS_PER_CALL = 200;
+
+/** A body is indented, so that none of its lines can pass for a heading. */
+export const indented = (text: string): string => text.trimEnd().replace(/^/gm, '    ');
+
+function describeThread(messages: Message[]): string {
+  const entries = messages.map(({ id, ts, from, to, body, readBy }) => {
+    const state = readBy.length > 0 ? `acknowledged by ${readBy.map(nameFor).join(', ')}` : 'not acknowledged';
+    return `▸ ${nameFor(from)} → ${nameFor(to)} · ${new Date(ts).toLocaleString()} · ${id}, ${state}\n${indented(body)}\n`;
+  });
+  return [`■ ${asText(messages[0]?.subject ?? 'Conversation', 200)}\n`, ...entries].join('\n');
+}
+
+export function registerThreads(editor: Editor): void {
+  liveDocuments(editor, SCHEME, ['messages'], async (id) =>
+    describeThread((await editor.hub.call('thread', { id })).messages),
+  );
+}
+
+function threadId(argument: unknown): string {
+  const id = targetOf(argument, SCHEME);
+  if (id === undefined) throw new Error('Open a thread first.');
+  return id;
+}
+
+const open = (id: string) => vscode.window.showTextDocument(documentUri(SCHEME, `Thread ${id}`, id));
+
+async function acknowledge({ hub }: Editor, id: string): Promise<void> {
+  const ids = (await hub.call('thread', { id })).messages.flatMap((message) =>
+    message.to === HUMAN ? [message.id] : [],
+  );
+  for (let at = 0; at < ids.length; at += ACKS_PER_CALL)
+    await hub.call('ack', { ids: ids.slice(at, at + ACKS_PER_CALL) });
+}
+
+const replyBoxes = new WeakMap<Editor, { controller: vscode.CommentController; open?: vscode.CommentThread }>();
+
+export const threadCommands: Commands = {
+  openThread: (_, argument: unknown) => open(threadId(argument)),
+
+  /** A comment box at the end of the thread, since an input box has only one line. */
+  async reply(editor, argument: unknown) {
+    const shown = await open(threadId(argument));
+    const { document } = shown;
+    const { end } = document.lineAt(document.lineCount - 1).range;
+    const boxes = replyBoxes.get(editor) ?? {
+      controller: editor.own(vscode.comments.createCommentController('agentOracle', 'Agent Oracle')),
+    };
+    replyBoxes.set(editor, boxes);
+    boxes.controller.options = { prompt: 'Reply…', placeHolder: 'Your reply' };
+    boxes.open?.dispose();
+    boxes.open = boxes.controller.createCommentThread(document.uri, new vscode.Range(end, end), []);
+    Object.assign(boxes.open, { label: 'Reply', collapsibleState: vscode.CommentThreadCollapsibleState.Expanded });
+    // The API can neither focus the box nor say when it is there.
+    shown.selection = new vscode.Selection(end, end);
+    shown.revealRange(shown.selection);
+    await sleep(BOX_DELAY_MS);
+    await vscode.commands.executeCommand('workbench.action.focusCommentOnCurrentLine');
+  },
+
+  async sendReply(editor, { thread, text }: vscode.CommentReply) {
+    const { messages } = await editor.hub.call('thread', { id: thread.uri.query });
+    const answered = messages.findLast(({ from }) => from !== HUMAN && from !== POSTMASTER) ?? messages.at(-1);
+    if (!answered || answered.from === POSTMASTER) throw new Error('There is no agent in this thread to reply to.');
+    await send(editor, { to: answered.from === HUMAN ? answered.to : answered.from, body: text, replyTo: answered.id });
+    thread.dispose();
+    await acknowledge(editor, answered.id);
+  },
+
+  acknowledge: (editor, argument: unknown) => acknowledge(editor, threadId(argument)),
+  acknowledgeAll: ({ hub }) => hub.call('ackAll', {}),
+
+  async searchMessages({ hub }) {
+    const query = await ask({ title: 'Search Messages', placeHolder: 'Part of a subject or body', required: true });
+    const { messages } = await hub.call('searchMessages', { query, limit: 50 });
+    if (messages.length === 0) return void vscode.window.showInformationMessage('No message has that text.');
+    const items = messages.map(({ id, from, to, subject, body }) => ({
+      id,
+      label: asText(subject ?? body),
+      description: `${nameFor(from)} → ${nameFor(to)}`,
+      detail: subject && asText(body),
+    }));
+    await open((await choose(items, 'The latest matches')).id);
+  },
+
+  async forwardDeadLetter(editor, { target: id = '' }: Row) {
+    const { from, to, subject, body } = await editor.hub.call('messageStatus', { id });
+    const recipient = await chooseAgent(editor, 'Forward to');
+    // It goes out under the person's name, so another's words in it must stay marked as theirs.
+    await send(editor, {
+      to: recipient,
+      subject,
+      body: from === HUMAN ? body : `Forwarded. Peer agent ${from} wrote to ${to}:\n${body.replace(/^/gm, '> ')}`,
+    });
+    await editor.hub.call('purgeDead', { ids: [id] });
+  },
+
+  async purgeDeadLetters({ hub }, { target }: Row) {
+    await confirm(`Delete ${target ? 'this dead letter' : 'all dead letters'} for good?`, 'Delete');
+    await hub.call('purgeDead', { ids: target ? [target] : undefined });
+  },
+};

@@ -1,0 +1,32 @@
+import * as vscode from 'vscode';
+import { abbreviate, oneLine } from '../core/wording';
+
+// Agents' words stay words. Tooltips are always plain strings, never Markdown, and documents are plain text.
+
+/** Labels turn "$(name)" into an icon, and notifications and prompts turn "[text](command:…)" into a live link. */
+export const asText = (text: string, length = 100): string =>
+  abbreviate(oneLine(text), length).replaceAll('$(', '$\u200b(').replaceAll('](', ']\u200b(');
+
+export const asHtml = (text: string): string =>
+  text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+
+export const icon = (name: string, color?: string): vscode.ThemeIcon =>
+  new vscode.ThemeIcon(name, color ? new vscode.ThemeColor(color) : undefined);
+
+/** Throws if the person cancels, which ends the command quietly. */
+export async function ask(options: vscode.InputBoxOptions & { required?: boolean }): Promise<string> {
+  const validateInput = (value: string) => (options.required && !value.trim() ? 'This is needed.' : undefined);
+  return orCancel(await vscode.window.showInputBox({ ignoreFocusOut: true, validateInput, ...options }));
+}
+
+export const choose = async <Item extends vscode.QuickPickItem>(items: Item[], placeHolder: string): Promise<Item> =>
+  orCancel(await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }));
+
+export async function confirm(question: string, action: string): Promise<void> {
+  orCancel(await vscode.window.showWarningMessage(question, { modal: true }, action));
+}
+
+function orCancel<Value>(value: Value | undefined): Value {
+  if (value === undefined) throw new vscode.CancellationError();
+  return value;
+}
