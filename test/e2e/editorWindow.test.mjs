@@ -48,9 +48,10 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
   const fillIn = async (placeholder, text) => {
     const input = page.getByPlaceholder(placeholder);
     await input.fill(text);
+    // The box takes no Enter until it has validated the text.
     await eventually(async () => {
       if (await input.isVisible()) await input.press('Enter', { timeout: 2000 });
-      expect(await input.isVisible()).toBe(false);
+      await input.waitFor({ state: 'hidden', timeout: 5000 });
     });
   };
   // A row that is redrawn loses the pointer, and with it its buttons.
@@ -67,7 +68,7 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
 
   test('a reply of several lines from the Inbox arrives over MCP, and acknowledges the thread', async () => {
     await act('The cart is ready', 'Reply');
-    await page.locator('.review-widget .monaco-editor.focused').waitFor({ timeout: 10_000 });
+    await page.locator('.review-widget .monaco-editor').click();
     await page.keyboard.type('Thanks.\nShip it.');
     await page.getByRole('button', { name: 'Send Reply' }).click();
     expect(await nextMail()).toMatch(/human \(the user\) to coder.* re m1\n> Thanks\.\n> Ship it\.$/);

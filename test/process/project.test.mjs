@@ -47,7 +47,7 @@ test("the extension's bundle holds neither sql.js, lunr nor the MCP SDK, and the
   const built = (name) => readFileSync(join(ROOT, 'dist', name), 'utf8');
   const marks = {
     'hub.js': 'sqlite3_open',
-    'search.js': 'lunr.Builder',
+    'search.js': 'fieldTermFrequencies',
     'mcp.bundle.js': 'notifications/roots/list_changed',
   };
   for (const [bundle, mark] of Object.entries(marks))

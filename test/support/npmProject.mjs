@@ -18,9 +18,9 @@ export function gitIn(box, cwd = box.project) {
 /** Fails if any of these files, or the variable MODE, says "broken". Each run is counted outside the project. */
 const CHECK = `
 const fs = require('fs');
-fs.appendFileSync(process.env.HOME + '/runs', 'x');
 const files = ['src/sum.js', 'fixture.json', 'new.txt', 'app.config.js', 'package-lock.json', '.env', 'dist/out.js', 'dist/coverage/a.js', 'node_modules/.prisma/client/a.js', 'vendor/lib.js', 'node_modules/linked/index.js', 'node_modules/dep/package.json'];
 const bad = files.filter((name) => fs.existsSync(name) && fs.readFileSync(name, 'utf8').includes('broken'));
+fs.appendFileSync(process.env.HOME + '/runs', 'x');
 if (process.env.MODE === 'broken') bad.push('MODE');
 const finish = () => { console.log(bad.length ? 'FAIL ' + bad : '1 passed'); process.exitCode = bad.length ? 3 : 0; };
 const wait = () => (fs.existsSync(process.env.HOME + '/hold') ? setTimeout(wait, 20) : finish());
@@ -42,6 +42,7 @@ export function npmProject(box) {
     '.gitignore': 'node_modules\n.env\ndist/\n.cache/\n',
     '.env': 'A=sound',
     'dist/out.js': '',
+    'node_modules/.prisma/client/a.js': '',
     'node_modules/dep/package.json': '{}',
   };
   for (const [name, content] of Object.entries(files)) box.write(name, content);

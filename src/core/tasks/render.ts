@@ -38,6 +38,9 @@ export function standingOf({ done, command, verification }: ChecklistItem): stri
   return `${done ? 'verified by' : 'failed'}: ${oneLine(command)}, exit ${verification.exitCode}, ${ageOf(verification.ts)}`;
 }
 
+export const renderItem = (item: ChecklistItem): string =>
+  `[${item.done ? 'x' : ' '}] ${oneLine(item.text)}${standingOf(item) ? ` (${standingOf(item)})` : ''}`;
+
 export const renderProposal = (proposal: Proposal): string =>
   `${proposal.id} ${proposal.status} (${describeVotes(proposal)}; quorum ${proposal.requiredQuorum})`;
 
@@ -68,10 +71,7 @@ export function renderTask(task: TaskView, most = Infinity): string {
     parentId && `Part of ${parentId}`,
     dependsOn.length > 0 && `Depends on ${dependsOn.join(', ')}`,
     subtasks.length > 0 && `Subtasks: ${subtasks.map(({ id, status }) => `${id} ${status}`).join(', ')}`,
-    ...checklist.map(
-      (item, index) =>
-        `${index} [${item.done ? 'x' : ' '}] ${oneLine(item.text)}${standingOf(item) ? ` (${standingOf(item)})` : ''}`,
-    ),
+    ...checklist.map((item, index) => `${index} ${renderItem(item)}`),
     changedFiles.length > 0 && `Changed: ${abbreviate(changedFiles.join(', '), 1000)}`,
     ...latest(
       proposals,

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { renderProposal, renderVote, standingOf } from '../../core/tasks/render';
+import { renderItem, renderProposal, renderVote } from '../../core/tasks/render';
 import type { TaskView } from '../../core/tasks/taskOperations';
 import { oneLine } from '../../core/wording';
 import { documentUri, liveDocuments, targetOf } from '../documents';
@@ -34,10 +34,7 @@ function describeTask(task: TaskView): string {
   const sections: Record<string, (string | undefined)[]> = {
     Description: [description],
     Summary: [summary],
-    Checklist: checklist.flatMap((item) => [
-      `[${item.done ? 'x' : ' '}] ${oneLine(item.text)}${standingOf(item) ? ` (${standingOf(item)})` : ''}`,
-      item.verification?.output.replace(/^/gm, '    │ '),
-    ]),
+    Checklist: checklist.flatMap((item) => [renderItem(item), item.verification?.output.replace(/^/gm, '    │ ')]),
     'Depends on': task.dependsOn,
     Subtasks: task.subtasks.map((child) => `${child.id} ${child.status}`),
     'Changed files': changedFiles.map((path) => vscode.workspace.asRelativePath(path)),

@@ -68,7 +68,8 @@ export const threadCommands: Commands = {
     shown.selection = new vscode.Selection(end, end);
     shown.revealRange(shown.selection);
     await sleep(BOX_DELAY_MS);
-    await vscode.commands.executeCommand('workbench.action.focusCommentOnCurrentLine');
+    for (const command of ['workbench.action.focusCommentOnCurrentLine', 'widgetNavigation.focusNext'])
+      await vscode.commands.executeCommand(command);
   },
 
   async sendReply(editor, { thread, text }: vscode.CommentReply) {
