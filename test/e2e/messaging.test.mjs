@@ -51,7 +51,7 @@ test('fifty tool calls with an empty inbox add nothing, and then mail comes with
     '',
   ]);
   expect(events.find(({ subtype }) => subtype === 'init').plugin_errors ?? []).toEqual([]);
-  expect(await box.json(['msg', 'agents'])).toEqual([]);
+  await eventually(async () => expect(await box.json(['msg', 'agents'])).toEqual([]));
 });
 
 test('mail that arrives as the turn ends continues it, once', async () => {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { npmProject } from '../support/npmProject.mjs';
 import { ALL_OUR_TOOLS, connectedClaude, ours } from './support/claude.mjs';
@@ -70,7 +71,10 @@ test('a brief follows a compaction, /clear and a resume, but only for an agent w
     ...after('/compact', 'compacted'),
     ...after('/clear', 'cleared'),
   ]);
-  const second = await play([ours('oracle_msg_agents')], { extraArgs: ['--resume', first.sessionId] });
+  // The pause is that of a person who types the first prompt.
+  const second = await play([{ do: () => sleep(2000) }, ours('oracle_msg_agents')], {
+    extraArgs: ['--resume', first.sessionId],
+  });
   const brief = expect.stringMatching(/you are coder\.\\nt1 /);
   expect(['idle', 'compacted', 'cleared'].map((label) => briefsIn(first.got[label]))).toEqual([[], [brief], [brief]]);
   expect(briefsIn({ request: second.requests.find(({ kind }) => kind === 'turn').body })).toEqual([brief, brief]);

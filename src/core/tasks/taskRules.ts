@@ -48,7 +48,7 @@ export function createTask(step: Step, draft: TaskDraft): string {
   storeTask(sql, task);
   setDependencies(sql, task, draft.dependsOn);
   announceAssignment(step, task, task.createdBy);
-  recordStep(step, task, task.createdBy, `created${task.assignee ? ` for ${task.assignee}` : ''}`);
+  recordStep(step, task, task.createdBy, `created it${task.assignee ? ` for ${task.assignee}` : ''}`);
   return task.id;
 }
 

@@ -42,7 +42,7 @@ export function liveView(
   // The welcome text then says why. A hub that has only crashed is back before that would help.
   editor.own(
     editor.hub.disconnected.on((error) => {
-      if (error) show([]);
+      if (error && rows.length > 0) show([]);
     }),
   );
 }
