@@ -35,9 +35,10 @@ export class EvictionPolicy {
 
   /** The paths that have to go. */
   choose(entries: Evictable[], mostEntries: number, now: number): string[] {
-    const fresh = entries
-      .filter(({ lastReadAt }) => now - lastReadAt < UNREAD_LIFE_MS)
-      .sort((a, b) => b.lastReadAt - a.lastReadAt);
+    const fresh = entries.filter(({ lastReadAt }) => now - lastReadAt < UNREAD_LIFE_MS);
+    const allFit = entries.length <= mostEntries && entries.reduce((sum, { weight }) => sum + weight, 0) <= MOST_BYTES;
+    if (allFit && fresh.length === entries.length) return [];
+    fresh.sort((a, b) => b.lastReadAt - a.lastReadAt);
     const kept = new Set<string>();
     let bytes = 0;
     const keep = (candidates: Evictable[], share: number) => {

@@ -143,9 +143,11 @@ export class ProjectCache {
 
   /** Sheds what is too old or does not fit. It runs with each save. */
   evict(): void {
-    const entries = [...this.entries.values()].map((entry) => ({
-      ...entry,
-      weight: entry.size * entry.versions.length,
+    const entries = [...this.entries.values()].map(({ path, frequency, lastReadAt, size, versions }) => ({
+      path,
+      frequency,
+      lastReadAt,
+      weight: size * versions.length,
     }));
     for (const path of this.policy.choose(entries, this.capacity(), this.services.now())) this.remove(path);
   }
