@@ -198,3 +198,20 @@ test.each(['plain words ', '漢字🎉', 'x7$Qz'])(
     ]);
   },
 );
+
+test("an agent's words stay marked as its own in a notice that the person's step causes", async () => {
+  const { lead, coder, human } = team();
+  lead.call('createTask', { title: 'Title', description: 'Description' });
+  human.call('updateTask', { id: 't1', assignee: 'coder' });
+  coder.call('propose', { taskId: 't1', proposedAction: 'Action', requiredQuorum: 1 });
+  human.call('vote', { proposalId: 'p1', decision: 'approve' });
+  const mail = [...(await coder.call('inbox')).messages, ...(await lead.call('inbox')).messages];
+  expect(
+    mail.flatMap(({ subject, body }) => `${subject} ${body}`.match(/(peer agent \w+, )?"?(Title|Description|Action)/g)),
+  ).toEqual([
+    'peer agent lead, "Title',
+    'peer agent lead, "Description',
+    'peer agent lead, "Title',
+    'peer agent coder, "Action',
+  ]);
+});

@@ -7,6 +7,7 @@ import { assertMay } from './permissions';
 import { isOpen, type ChecklistItem, type Status, type Task, type Verification } from './task';
 import {
   ACTIVE,
+  attributed,
   findTask,
   freshId,
   notify,
@@ -213,7 +214,12 @@ function announceAssignment(step: Step, task: Task, agent: string): void {
     agent,
     task.assignee,
     `is assigned to ${task.assignee ?? ''}`,
-    [task.description, unmet.length > 0 && `It waits for ${unmet.join(', ')}.`].filter(Boolean).join('\n'),
+    [
+      task.description && attributed(task.description, task.createdBy, agent),
+      unmet.length > 0 && `It waits for ${unmet.join(', ')}.`,
+    ]
+      .filter(Boolean)
+      .join('\n'),
   );
 }
 

@@ -1,4 +1,5 @@
 import { addMessage } from '../bus/messageRules';
+import { HUMAN } from '../bus/names';
 import { Refusal } from '../errors';
 import type { Step } from '../storage/recordStore';
 import type { Sql } from '../storage/sql';
@@ -80,10 +81,14 @@ export function recordStep(step: Step, task: Task, agent: string, what: string):
   storeTask(step.sql, task);
 }
 
+/** A notice goes out under the name of whoever took the step. If that is the person, an agent's words in it must not pass for theirs. */
+export const attributed = (text: string, author: string, sender: string): string =>
+  sender === HUMAN && author !== HUMAN ? `in the words of peer agent ${author}, ${JSON.stringify(text)}` : text;
+
 /** Tells `to` of a step, in the same record as the step itself. Nobody is told of their own. Store the task afterwards. */
 export function notify(step: Step, task: Task, from: string, to: string | undefined, event: string, detail = ''): void {
   if (!to || to === from) return;
-  const subject = abbreviate(`Task ${task.id} ${event}: ${task.title}`, 200);
+  const subject = abbreviate(`Task ${task.id} ${event}: ${attributed(task.title, task.createdBy, from)}`, 200);
   const body = `${detail ? `${detail}\n` : ''}oracle_task_get ${task.id} has the details.`;
   task.messageIds.push(
     addMessage(step, { from, to, subject, body, taskId: task.id, workflowId: task.workflowId, project: task.project })

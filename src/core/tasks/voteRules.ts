@@ -4,7 +4,7 @@ import type { Step } from '../storage/recordStore';
 import type { Sql } from '../storage/sql';
 import { abbreviate } from '../wording';
 import { describeVotes, isOpen, tallyOf, type Decision, type Proposal, type Task } from './task';
-import { findTask, findWorkflow, freshId, notify, recordStep, requireTask, timeOf } from './taskStore';
+import { attributed, findTask, findWorkflow, freshId, notify, recordStep, requireTask, timeOf } from './taskStore';
 
 export function requireProposal(sql: Sql, id: string): { task: Task; proposal: Proposal } {
   const task = findTask(sql, sql.get<{ task: string }>('SELECT task FROM proposals WHERE id = ?', id)?.task);
@@ -63,7 +63,7 @@ export const voteRules = {
         `which ${proposal.status} it`,
         ...(proposal.status === 'approved' && tickConsensus(task) ? ['and ticked item 0'] : []),
       );
-      const detail = `${describeVotes(proposal)}: ${abbreviate(proposal.proposedAction, 500)}`;
+      const detail = `${describeVotes(proposal)}: ${attributed(abbreviate(proposal.proposedAction, 500), proposal.proposerAgentId, agentId)}`;
       notify(step, task, agentId, task.createdBy, `had proposal ${proposalId} ${proposal.status}`, detail);
     }
     recordStep(step, task, agentId, steps.join(', '));
