@@ -120,7 +120,8 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
   test('a syntax error beside a passing test comes through 5 MB of noise, and all of it can be read', async () => {
     const { box, agent, run } = await project();
     box.write('package.json', JSON.stringify({ scripts: { test: 'node --test suite/*.js' } }));
-    const noisy = `require('node:test')('passes', () => { for (let i = 0; i < 25000; i++) console.log('\\x1b[32mline', i, 'handled an Error without fuss'.padEnd(90, '!')); });`;
+    // As diagnostics, because Node's runner breaks a test's own output wherever a pipe's chunk ends.
+    const noisy = `require('node:test')('passes', (t) => { for (let i = 0; i < 25000; i++) t.diagnostic('\\x1b[32mline ' + i + ' ' + 'handled an Error without fuss'.padEnd(90, '!')); });`;
     for (const [name, code] of [
       ['a', noisy],
       ['b', 'const = 1;'],
