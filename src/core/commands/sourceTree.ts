@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join, sep } from 'node:path';
 import { unlessMissing } from '../errors';
+import { tickMs } from '../files/stamp';
 import { pacer } from '../pacer';
 import { git } from '../project/git';
 import type { Environment } from '../stateFolder';
@@ -19,9 +20,6 @@ export interface Listing {
   /** Absolute paths of ignored files, and of folders that are ignored whole. */
   ignored: string[];
 }
-
-/** Within this long of a change, another could leave the same times. Some file systems count in 2 seconds. */
-const tickMs = (ctimeMs: number) => (ctimeMs % 1000 === 0 ? 2500 : 50);
 
 export const identityOf = (stats: fs.Stats | undefined): string =>
   stats ? `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}:${stats.ino}:${stats.mode}` : 'missing';
@@ -72,7 +70,7 @@ export class SourceTree {
     const earlier = this.known.get(path);
     if (earlier?.isSettled && earlier.identity === identity) return earlier;
     const changedAt = stats?.isDirectory() ? 0 : (stats?.ctimeMs ?? 0);
-    const isSettled = Date.now() - changedAt > tickMs(changedAt);
+    const isSettled = Date.now() - changedAt > tickMs(changedAt % 1000 === 0);
     return contentOf(path, stats).then((content) => ({ identity, content, changedAt, isSettled }));
   }
 }

@@ -1,13 +1,15 @@
 import { statSync, type BigIntStats } from 'node:fs';
 import { unlessMissing } from '../errors';
 
+/** Within this long of a change, another could leave the same times. Some file systems count in 2 seconds. */
+export const tickMs = (isWholeSecond: boolean): number => (isWholeSecond ? 2500 : 50);
+
 /**
  * What the file system says about a file's content. While it stays the same, so does the content.
  * It is undefined for a file that changed so recently that another change could leave the same times.
  */
 export function stampOf(stats: BigIntStats, nowMs = Date.now()): string | undefined {
-  const tickMs = stats.ctimeNs % 1_000_000_000n === 0n ? 2500 : 50;
-  if (nowMs - Number(stats.ctimeMs) < tickMs) return undefined;
+  if (nowMs - Number(stats.ctimeMs) < tickMs(stats.ctimeNs % 1_000_000_000n === 0n)) return undefined;
   return `${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}:${stats.ino}`;
 }
 

@@ -1,10 +1,8 @@
 import { HUMAN } from '../bus/names';
 import { Refusal } from '../errors';
-import { STATUSES, type Status, type Task } from './task';
+import { OPEN, STATUSES, type Status, type Task } from './task';
 
 type Party = 'assignee' | 'creator';
-
-const OPEN: Status[] = ['pending', 'in_progress', 'blocked'];
 
 /** Who may take each step, and from which states. Anyone may add a note, or take a task that is unassigned and ready. */
 const STEPS = {

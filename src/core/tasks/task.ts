@@ -1,9 +1,8 @@
 export const STATUSES = ['pending', 'in_progress', 'blocked', 'review', 'done', 'cancelled'] as const;
 export type Status = (typeof STATUSES)[number];
 
-export const isOpen = ({ status }: { status: Status }): boolean =>
-  status === 'pending' || status === 'in_progress' || status === 'blocked';
-export const isActive = (task: { status: Status }): boolean => isOpen(task) || task.status === 'review';
+export const OPEN: Status[] = ['pending', 'in_progress', 'blocked'];
+export const isOpen = ({ status }: { status: Status }): boolean => OPEN.includes(status);
 
 /** One real run of an item's command. */
 export interface Verification {

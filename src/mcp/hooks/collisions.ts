@@ -6,7 +6,7 @@ import { realPathOf } from '../../core/files/paths';
 import { TOOLS } from '../catalogue';
 import { keyOf } from '../conversations';
 import type { Endpoint } from '../endpoint';
-import { adding, deliveredCalls, type HookOutput, type HookPayload } from './payload';
+import { adding, type HookOutput, type HookPayload } from './payload';
 
 /** The file that a call is about to change, whether by the client's tools or by ours. */
 function changedBy({ tool, input, cwd }: HookPayload): string | undefined {
@@ -32,7 +32,7 @@ export function reportEdit({ neighbours }: Endpoint, payload: HookPayload): unde
 }
 
 export function warnOfCollisions({ neighbours }: Endpoint, payload: HookPayload): HookOutput | undefined {
-  const calls = neighbours.isQuiet ? [] : deliveredCalls(payload.calls);
+  const calls = neighbours.isQuiet ? [] : payload.calls;
   const paths = calls.flatMap(({ tool, input }) => parseFileCall(tool, input, payload.cwd)?.path ?? []);
   const warnings = paths.flatMap((path) => neighbours.newWarnings(keyOf(payload), payload.agent, realPathOf(path)));
   return adding([...warnings, ...neighbours.newLapses(payload.agent)].join('\n'));

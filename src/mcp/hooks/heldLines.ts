@@ -4,7 +4,7 @@ import { parseFileEvent } from '../../core/claude/toolResults';
 import { tallyClientRead } from '../../core/savings/reads';
 import { keyOf } from '../conversations';
 import type { Endpoint } from '../endpoint';
-import { deliveredCalls, type HookOutput, type HookPayload } from './payload';
+import type { HookOutput, HookPayload } from './payload';
 
 export function identifyCall({ conversations }: Endpoint, payload: HookPayload): undefined {
   if (payload.tool.startsWith(TOOL_PREFIX)) conversations.announce(payload.id, payload, payload.mode === 'plan');
@@ -25,9 +25,7 @@ export function shortenRead(endpoint: Endpoint, payload: HookPayload): HookOutpu
 }
 
 export function confirmBatch(endpoint: Endpoint, payload: HookPayload): undefined {
-  const { reads, sawRival } = endpoint.conversations
-    .thread(payload)
-    .batchDelivered(deliveredCalls(payload.calls), payload.cwd);
+  const { reads, sawRival } = endpoint.conversations.thread(payload).batchDelivered(payload.calls, payload.cwd);
   if (sawRival) endpoint.conversations.replacedByOthers.add('Read');
   for (const read of reads) endpoint.reporter.count(() => tallyClientRead(read), read.event.path);
   if (reads.length > 0) setImmediate(() => void feedCache(endpoint, reads));

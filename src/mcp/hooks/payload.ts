@@ -8,25 +8,6 @@ const json = z
   .optional()
   .transform((value): unknown => (typeof value === 'string' ? JSON.parse(value || 'null') : value));
 
-/** The fields that hooks/events.json asks for. */
-export const payloadSchema = z.object({
-  event: text,
-  session: z.string().min(1),
-  agent: text,
-  cwd: text,
-  mode: text,
-  source: text,
-  tool: text,
-  id: text,
-  input: json,
-  response: json,
-  calls: json,
-  error: text,
-  duration: text,
-});
-
-export type HookPayload = z.output<typeof payloadSchema>;
-
 const renderedSchema = z.union([
   z.string(),
   z.array(z.object({ text })).transform((blocks) => blocks.map((block) => block.text).join('\n')),
@@ -40,10 +21,34 @@ const batchSchema = z.array(
   }),
 );
 
-export const deliveredCalls = (calls: unknown): DeliveredCall[] =>
+const deliveredCalls = (calls: unknown): DeliveredCall[] =>
   batchSchema
     .parse(calls)
     .map((call) => ({ id: call.tool_use_id, tool: call.tool_name, input: call.tool_input, text: call.tool_response }));
+
+/** The fields that hooks/events.json asks for. */
+export const payloadSchema = z
+  .object({
+    event: text,
+    session: z.string().min(1),
+    agent: text,
+    cwd: text,
+    mode: text,
+    source: text,
+    tool: text,
+    id: text,
+    input: json,
+    response: json,
+    calls: json,
+    error: text,
+    duration: text,
+  })
+  .transform((payload) => ({
+    ...payload,
+    calls: payload.event === 'PostToolBatch' ? deliveredCalls(payload.calls) : [],
+  }));
+
+export type HookPayload = z.output<typeof payloadSchema>;
 
 /** The `hookSpecificOutput` of a reply. */
 export interface HookOutput {

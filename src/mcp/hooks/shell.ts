@@ -10,7 +10,7 @@ import { tallyGrouping } from '../../core/savings/reads';
 import { groupByFile } from '../../core/search/grouping';
 import type { Endpoint } from '../endpoint';
 import { mayBeReplaced } from './heldLines';
-import { deliveredCalls, type HookOutput, type HookPayload } from './payload';
+import type { HookOutput, HookPayload } from './payload';
 
 /** Well inside the hook's own timeout. */
 const HINT_TIMEOUT_MS = 700;
@@ -32,7 +32,7 @@ export function groupSearchOutput(endpoint: Endpoint, payload: HookPayload): Hoo
 }
 
 export function countBuiltInCalls({ reporter }: Endpoint, payload: HookPayload): undefined {
-  for (const { tool, input } of deliveredCalls(payload.calls)) {
+  for (const { tool, input } of payload.calls) {
     const job = tool === 'Read' ? 'read' : isSearchCall(tool, input) ? 'grep' : tool === 'Bash' && 'run';
     if (job) reporter.count({ [`builtIn.${job}`]: 1 });
   }
