@@ -22,7 +22,8 @@ const options = {
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
-  external: ['vscode'],
+  // ws runs without its two native helpers.
+  external: ['vscode', 'bufferutil', 'utf-8-validate'],
   // Names are kept, so that a stack in the log can be read.
   minifySyntax: true,
   minifyWhitespace: true,
@@ -70,6 +71,7 @@ const builds = await Promise.all([
       hub: 'src/hub/main.ts',
       uninstall: 'src/cli/uninstall.ts',
       advisers: 'src/mcp/advisers.ts',
+      nats: 'src/nats/main.ts',
       search: 'src/core/search/searchWorker.ts',
       extension: 'src/extension/main.ts',
     },

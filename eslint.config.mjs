@@ -5,6 +5,7 @@ import tseslint from 'typescript-eslint';
 
 const VSCODE = '^vscode$';
 const MCP_SDK = '^@modelcontextprotocol/';
+const NATS = '^@nats-io/';
 const layers = (...names) => `^(\\.\\./)+(${names.join('|')})/`;
 
 /** Imports point inward: faces use the hub's client and the core, and the core uses nobody. */
@@ -32,10 +33,11 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
     },
   },
-  forbid('core', VSCODE, MCP_SDK, layers('hub', 'mcp', 'cli', 'extension')),
-  forbid('hub', VSCODE, MCP_SDK, layers('mcp', 'cli', 'extension')),
-  forbid('mcp', VSCODE, layers('cli', 'extension')),
+  forbid('core', VSCODE, MCP_SDK, NATS, layers('nats', 'hub', 'mcp', 'cli', 'extension')),
+  forbid('nats', VSCODE, MCP_SDK, layers('hub', 'mcp', 'cli', 'extension')),
+  forbid('hub', VSCODE, MCP_SDK, NATS, layers('nats', 'mcp', 'cli', 'extension')),
+  forbid('mcp', VSCODE, NATS, layers('nats', 'cli', 'extension')),
   // Setup and replay need to know the tools, and doctor is a client of the server.
-  forbid('cli', VSCODE, layers('extension'), `${layers('mcp')}(?!catalogue$)`),
-  forbid('extension', MCP_SDK, layers('mcp', 'cli')),
+  forbid('cli', VSCODE, NATS, layers('nats', 'extension'), `${layers('mcp')}(?!catalogue$)`),
+  forbid('extension', MCP_SDK, NATS, layers('nats', 'mcp', 'cli')),
 );

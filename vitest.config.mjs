@@ -19,6 +19,8 @@ export default defineConfig({
           ...shared,
           name: 'e2e',
           include: ['test/e2e/*.test.mjs'],
+          // They issue tokens while the server runs, which Windows has no signal for.
+          exclude: process.platform === 'win32' ? ['test/e2e/room*'] : [],
           globalSetup: ['test/support/build.mjs', 'test/e2e/support/provideTools.mjs'],
           testTimeout: 180_000,
           hookTimeout: 240_000,

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { oldDatabase } from '../test/support/oldDatabase.mjs';
 import { report, takeTurns } from './measure.mjs';
 
-const BODY = 'A message of the usual length, about a file, a test and what to do next. '.repeat(3);
+export const BODY = 'A message of the usual length, about a file, a test and what to do next. '.repeat(3);
 
 /** A bus with `count` messages in threads of five, among 10 agents. The import is the quick way to get them in. */
 export async function fillBus(box, count) {

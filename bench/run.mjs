@@ -6,6 +6,7 @@ import { measureFileTools } from './fileTools.mjs';
 import { measureMail } from './mail.mjs';
 import { TABLE_HEAD } from './measure.mjs';
 import { measureProjectTools } from './projectTools.mjs';
+import { measureRooms } from './rooms.mjs';
 import { measureViews } from './views.mjs';
 
 const PARTS = {
@@ -13,6 +14,7 @@ const PARTS = {
   fileTools: measureFileTools,
   projectTools: measureProjectTools,
   views: measureViews,
+  rooms: measureRooms,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

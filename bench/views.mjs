@@ -1,30 +1,6 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { connect } from 'node:net';
-import { join } from 'node:path';
-import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
+import { connectToHub } from '../test/support/hubSocket.mjs';
 import { fillBus } from './mail.mjs';
 import { report, takeTurns } from './measure.mjs';
-
-/** Connects to a running hub as an editor window does. */
-async function asEditor(box) {
-  const owners = join(box.state, 'owners');
-  const socket = connect(
-    JSON.parse(
-      readFileSync(
-        join(
-          owners,
-          readdirSync(owners).find((name) => name.startsWith('owner.')),
-        ),
-      ),
-    ).endpoint,
-  );
-  box.onClose(() => socket.destroy());
-  const rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
-  rpc.listen();
-  const call = (name, input) => rpc.sendRequest(name, { request: '', input });
-  await call('hello', { role: 'person', instance: 'bench', version: '0', cacheFolder: join(box.state, 'caches') });
-  return call;
-}
 
 export async function measureViews(newSandbox) {
   const contenders = { inbox: {}, files: {} };
@@ -36,7 +12,7 @@ export async function measureViews(newSandbox) {
     await fillBus(box, messages);
     for (let index = 0; index < files; index++) box.write(`folder${index % 100}/${index}.txt`, `file ${index}`);
     await box.ok(['warm']);
-    const call = await asEditor(box);
+    const { call } = await connectToHub(box);
     const threads = (own) => call('threads', { own, projects: [box.project], limit: 50 });
     contenders.inbox[size] = () => Promise.all([call('inboxSummary', {}), threads(true), threads(false)]);
     contenders.files[size] = () =>

@@ -121,15 +121,19 @@ export class Sandbox {
     };
   }
 
-  /** The process that last claimed this sandbox's state folder, unless it has stepped down. */
   hubPid() {
+    return this.hubClaim()?.pid;
+  }
+
+  /** The latest claim to this sandbox's state folder, unless its hub has stepped down. */
+  hubClaim() {
     try {
       const owners = join(this.state, 'owners');
       const numbers = fs
         .readdirSync(owners)
         .flatMap((name) => (name.startsWith('owner.') ? [Number(name.slice(6))] : []));
       const claim = join(owners, `owner.${Math.max(...numbers)}`);
-      return fs.statSync(claim).mtimeMs > 0 ? JSON.parse(fs.readFileSync(claim, 'utf8')).pid : undefined;
+      return fs.statSync(claim).mtimeMs > 0 ? JSON.parse(fs.readFileSync(claim, 'utf8')) : undefined;
     } catch {
       return undefined;
     }

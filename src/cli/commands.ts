@@ -8,6 +8,8 @@ import { addMessageCommands } from './messages';
 import { runProgram } from './program';
 import { addProjectCommands } from './project';
 import { addReplayCommand } from './replay';
+import { addDaemonCommands } from './rooms/daemon';
+import { addConnectCommand, addTeamCommands } from './rooms/team';
 import { addSetupCommands } from './setup/commands';
 import { addSwarmCommands } from './swarm';
 import { addTaskCommands } from './tasks';
@@ -18,6 +20,9 @@ runProgram([
   addClaimCommand,
   addTaskCommands,
   addSwarmCommands,
+  addConnectCommand,
+  addTeamCommands,
+  addDaemonCommands,
   addFileCommands,
   addProjectCommands,
   addReplayCommand,

@@ -1,6 +1,8 @@
 import { findWorkplace } from '../core/project/worktree';
+import type { RoomNote } from '../core/rooms/routing';
 import { HubClient } from '../hub/client';
 import type { Hello } from '../hub/protocol';
+import { warn } from './terminal';
 
 /** Variables that coding agents set for the commands that they run. */
 const AGENT_VARIABLES = [
@@ -20,6 +22,12 @@ function roleOfThisCommand(): Hello['role'] {
   return process.stdout.isTTY || (process.stderr.isTTY && process.stdin.isTTY) ? 'person' : 'script';
 }
 
+/** On standard error, so that `--json` stays as it is. */
+function sayRoomNote(result: unknown): void {
+  const roomNote = (result as RoomNote | undefined)?.roomNote;
+  if (roomNote) warn(roomNote);
+}
+
 /** Runs `action` with a connection to the hub. */
 export async function withHub<Result>(
   action: (hub: HubClient) => Promise<Result>,
@@ -35,7 +43,9 @@ export async function withHub<Result>(
   });
   const hub = new HubClient({ env, runtimeFolder: __dirname, introduce });
   try {
-    return await action(hub);
+    const result = await action(hub);
+    sayRoomNote(result);
+    return result;
   } finally {
     hub.close();
   }

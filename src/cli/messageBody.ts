@@ -2,10 +2,12 @@ import { createReadStream } from 'node:fs';
 import { MOST_BODY_CHARS } from '../core/bus/limits';
 import { errorCode, Refusal } from '../core/errors';
 
-/** Above the body's limit in any encoding. Reading stops here, so that an endless input is refused quickly. */
-const MOST_BYTES = 5 * MOST_BODY_CHARS;
-
-export async function readBody({ body, bodyFile }: { body?: string; bodyFile?: string }): Promise<string> {
+export async function readBody(
+  { body, bodyFile }: { body?: string; bodyFile?: string },
+  mostChars = MOST_BODY_CHARS,
+): Promise<string> {
+  // Above the limit in any encoding. Reading stops here, so that an endless input is refused quickly.
+  const mostBytes = 5 * mostChars;
   if (body !== undefined && body !== '-') return body;
   if (body === undefined && bodyFile === undefined) {
     throw new Refusal('invalid_argument', 'A body is required.', 'Pass --body TEXT, --body - or --body-file FILE.');
@@ -18,14 +20,13 @@ export async function readBody({ body, bodyFile }: { body?: string; bodyFile?: s
       ? process.stdin
       : createReadStream(bodyFile)) as AsyncIterable<Buffer>) {
       chunks.push(chunk);
-      if ((size += chunk.length) > MOST_BYTES) break;
+      if ((size += chunk.length) > mostBytes) break;
     }
   } catch (error) {
     const cause = errorCode(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${errorCode(error) ?? ''})`;
     throw new Refusal('invalid_argument', `${source} ${cause}.`);
   }
-  if (size > MOST_BYTES)
-    throw new Refusal('invalid_argument', `body is over the limit of ${MOST_BODY_CHARS} characters.`);
+  if (size > mostBytes) throw new Refusal('invalid_argument', `body is over the limit of ${mostChars} characters.`);
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
   } catch {

@@ -1,6 +1,8 @@
 import { Option, type Command } from 'commander';
 import { renderAcked, renderInbox, renderSent } from '../core/bus/render';
 import { Refusal } from '../core/errors';
+import type { HubClient } from '../hub/client';
+import type { ResultOf } from '../hub/protocol';
 import { withHub } from './connect';
 import { readBody } from './messageBody';
 import { addHistoryCommands } from './messageHistory';
@@ -26,6 +28,18 @@ interface InboxOptions {
   json?: boolean;
   wait?: boolean;
   timeout: number;
+}
+
+export async function afterShowing(
+  hub: HubClient,
+  inbox: ResultOf<'inbox'>,
+  json?: boolean,
+): Promise<ResultOf<'inbox'>> {
+  if (json && inbox.remaining) warn(`${inbox.remaining} more not shown.`);
+  const ids = inbox.messages.map(({ id }) => id);
+  // The messages are out already, and a failure to note that takes nothing from them.
+  if (ids.length > 0) await hub.call('confirmDelivery', { agent: inbox.agent, ids }).catch(() => undefined);
+  return inbox;
 }
 
 export function addMessageCommands(program: Command): void {
@@ -59,17 +73,14 @@ export function addMessageCommands(program: Command): void {
     .option('--wait', 'wait until there is unread mail')
     .option('--timeout <seconds>', 'how long to wait', asNumber, 120)
     .option('--json', 'print a JSON array')
-    .action(({ agent, all, limit, wait, timeout, json }: InboxOptions) =>
-      withHub(async (hub) => {
+    .action(async ({ agent, all, limit, wait, timeout, json }: InboxOptions) => {
+      await withHub(async (hub) => {
         const input = { agent, unreadOnly: !all, limit, wait, timeoutSeconds: timeout };
         const inbox = await hub.call('inbox', input, { waitMs: wait ? timeout * 1000 : 0 });
         show({ json }, inbox.messages, () => renderInbox(inbox));
-        if (json && inbox.remaining) warn(`${inbox.remaining} more not shown.`);
-        const ids = inbox.messages.map(({ id }) => id);
-        // The messages are out already, and a failure to note that takes nothing from them.
-        if (ids.length > 0) await hub.call('confirmDelivery', { agent: inbox.agent, ids }).catch(() => undefined);
-      }),
-    );
+        return afterShowing(hub, inbox, json);
+      });
+    });
 
   msg
     .command('ack')

@@ -16,7 +16,7 @@ interface Acting extends JsonOption {
   agent?: string;
 }
 
-interface CreateOptions extends JsonOption {
+export interface CreateOptions extends JsonOption {
   title: string;
   createdBy?: string;
   assignee?: string;
@@ -27,7 +27,7 @@ interface CreateOptions extends JsonOption {
   dependsOn?: string[];
 }
 
-interface ListOptions extends JsonOption {
+export interface ListOptions extends JsonOption {
   assignee?: string;
   createdBy?: string;
   status?: Status;
@@ -36,7 +36,22 @@ interface ListOptions extends JsonOption {
   all?: boolean;
 }
 
-function checkerOf(hub: HubClient): Checker {
+export const withDraftOptions = (command: Command): Command =>
+  command
+    .requiredOption('--title <text>')
+    .option('--assignee <name>', 'with none, anyone may take it')
+    .option('--description <text>')
+    .option('--checklist <items...>', 'items that the assignee states are done')
+    .option('--check <commands...>', 'items that are ticked only by passing, such as "npm test"')
+    .option('--parent <id>')
+    .option('--depends-on <ids...>');
+
+export const checklistFrom = ({ checklist = [], check = [] }: CreateOptions) => [
+  ...checklist,
+  ...check.map((text) => ({ text, command: text })),
+];
+
+export function checkerOf(hub: HubClient): Checker {
   const folder = findProjectRoot(realPathOf(process.cwd()));
   return {
     hub,
@@ -60,19 +75,11 @@ export function addTaskCommands(program: Command): void {
   const step = (usage: string, description: string) =>
     command(usage, description).option('-a, --agent <name>', 'who takes the step (default: you)');
 
-  command('create', 'Create a task')
-    .requiredOption('--title <text>')
+  withDraftOptions(command('create', 'Create a task'))
     .option('--created-by <name>', 'default: you')
-    .option('--assignee <name>', 'with none, anyone may take it')
-    .option('--description <text>')
-    .option('--checklist <items...>', 'items that the assignee states are done')
-    .option('--check <commands...>', 'items that are ticked only by passing, such as "npm test"')
-    .option('--parent <id>')
-    .option('--depends-on <ids...>')
-    .action(({ checklist = [], check = [], parent: parentId, json, ...draft }: CreateOptions) => {
-      const items = [...checklist, ...check.map((text) => ({ text, command: text }))];
-      return change({ json }, (hub) => hub.call('createTask', { ...draft, parentId, checklist: items }));
-    });
+    .action(({ parent: parentId, json, ...draft }: CreateOptions) =>
+      change({ json }, (hub) => hub.call('createTask', { ...draft, parentId, checklist: checklistFrom(draft) })),
+    );
 
   command('list', "List this project's tasks")
     .option('--assignee <name>')
@@ -90,9 +97,10 @@ export function addTaskCommands(program: Command): void {
     .option('--created-by <name>')
     .option('--all', 'of every project')
     .action(async ({ createdBy, all: allProjects, json }: ListOptions) => {
-      const [{ agents }, { tasks }] = await withHub((hub) =>
-        Promise.all([hub.call('agents', {}), hub.call('listTasks', { createdBy, allProjects, activeOnly: true })]),
-      );
+      const { agents, tasks } = await withHub(async (hub) => ({
+        ...(await hub.call('agents', {})),
+        ...(await hub.call('listTasks', { createdBy, allProjects, activeOnly: true })),
+      }));
       tasks.sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
       show({ json }, { agents, tasks }, () => `${renderAgents(agents)}\n\n${renderTaskList(tasks)}`);
     });

@@ -4,6 +4,7 @@ import type { Message } from '../core/bus/messages';
 import { EVERYONE } from '../core/bus/names';
 import { renderMessage } from '../core/bus/render';
 import { asRefusal, Refusal } from '../core/errors';
+import { abbreviate } from '../core/wording';
 import { withHub } from './connect';
 import { print, warn, type JsonOption } from './terminal';
 
@@ -12,11 +13,19 @@ const NUDGE = 'You have new mail on Agent Oracle. Read it with oracle_msg_inbox.
 /** An Enter that comes along with the text is taken by some clients for part of a paste. */
 const ENTER_DELAY_MS = 150;
 
+/** Only a room's messages can be longer, and the system would refuse them in a variable. */
+const MOST_VARIABLE_CHARS = 30_000;
+
 interface WatchOptions extends JsonOption {
   agent?: string;
   exec?: string;
   tmux?: string;
   dryRun?: boolean;
+}
+
+/** A watch goes on though the hub is stopped or frozen for a while. */
+export function outlastTimeout(error: unknown): undefined {
+  if (asRefusal(error).code !== 'hub_timeout') throw error;
 }
 
 export function addWatchCommand(msg: Command): void {
@@ -31,17 +40,16 @@ export function addWatchCommand(msg: Command): void {
     .action((options: WatchOptions) =>
       withHub(async (hub) => {
         if (options.tmux) await tmux('has-session', '-t', options.tmux);
-        let { agent, cursor } = await hub.call('newMail', { agent: options.agent });
+        let { agent, cursor, roomCursors } = await hub.call('newMail', { agent: options.agent });
         warn(`Watching the mail of ${agent}.`);
         for (;;) {
           const mail = await hub
-            .call('newMail', { agent, after: cursor }, { waitMs: LONGEST_WAIT_SECONDS * 1000 })
+            .call('newMail', { agent, after: cursor, roomsAfter: roomCursors }, { waitMs: LONGEST_WAIT_SECONDS * 1000 })
             .catch((error: unknown) => {
-              // The hub is stopped or frozen. The watch outlasts that.
-              if (asRefusal(error).code !== 'hub_timeout') throw error;
-              return { agent, cursor, messages: [] };
+              outlastTimeout(error);
+              return { agent, cursor, roomCursors, messages: [] };
             });
-          ({ agent, cursor } = mail);
+          ({ agent, cursor, roomCursors } = mail);
           await report(mail.messages, { ...options, agent });
         }
       }),
@@ -66,7 +74,10 @@ async function runFor({ id, from, to, subject = '', body }: Message, command: st
   // A variable cannot hold a NUL.
   const fields = Object.entries({ ID: id, FROM: from, TO: to, SUBJECT: subject, BODY: body });
   const variables = Object.fromEntries(
-    fields.map(([name, value]) => [`ORACLE_MSG_${name}`, value.replaceAll('\0', '\uFFFD')]),
+    fields.map(([name, value]) => [
+      `ORACLE_MSG_${name}`,
+      abbreviate(value, MOST_VARIABLE_CHARS).replaceAll('\0', '\uFFFD'),
+    ]),
   );
   const child = spawn(command, {
     shell: true,

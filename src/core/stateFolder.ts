@@ -16,6 +16,8 @@ export function stateFolder(home: string) {
     log: join(root, 'hub.log'),
     owners: join(root, 'owners'),
     bus: join(root, 'bus'),
+    rooms: join(root, 'rooms'),
+    host: join(root, 'host'),
     unsaved: join(root, 'unsaved.json'),
     changes: join(root, 'changes'),
     runtime: join(root, 'runtime'),

@@ -49,7 +49,8 @@ export async function runHub(state: StateFolder): Promise<boolean> {
   }
 
   const idle = setTimeout(() => {
-    if (connections.size === 0) exit('idle');
+    if (services?.rooms.hasMailToSend()) idle.refresh();
+    else if (connections.size === 0) exit('idle');
   }, IDLE_EXIT_MS);
   const control: HubControl = {
     connections: () => connections.size,
@@ -82,12 +83,17 @@ export async function runHub(state: StateFolder): Promise<boolean> {
   });
   services.caches.changed.on(announce('files'));
   services.ledger.changed.on(announce('savings'));
-  const [mailChanged, tasksChanged] = [announce('messages'), announce('tasks')];
+  const [mailChanged, tasksChanged, agentsChanged] = [announce('messages'), announce('tasks'), announce('agents')];
   services.bus.changed.on(({ tasks }) => {
     mailChanged();
     if (tasks) tasksChanged();
   });
-  services.directory.changed.on(announce('agents'));
+  services.directory.changed.on(agentsChanged);
+  services.rooms.changed.on(({ touched }) => {
+    mailChanged();
+    agentsChanged();
+    if (touched?.tasks ?? true) tasksChanged();
+  });
   for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, () => stop('asked'));
   process.on('uncaughtExceptionMonitor', (error) => log(`Crashed: ${error.stack ?? error.message}`));
   for (const line of [`Agent Oracle ${VERSION} started on Node ${process.version}.`, ...services.bus.warnings()])

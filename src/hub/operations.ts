@@ -14,6 +14,9 @@ import { cacheOperations, type CacheContext } from '../core/files/cacheOperation
 import { unsavedOperations } from '../core/files/unsaved';
 import { importOldData, importReports } from '../core/legacy/importer';
 import { operationsOn } from '../core/operation';
+import { mailRoutes } from '../core/rooms/mailRoutes';
+import { roomOperations } from '../core/rooms/roomOperations';
+import { taskRoutes } from '../core/rooms/taskRoutes';
 import { savingsOperations } from '../core/savings/ledger';
 import { searchOperations } from '../core/search/searchers';
 import { FORMAT_VERSION } from '../core/storage/format';
@@ -29,7 +32,7 @@ const operation = operationsOn<
 const hubOperations = {
   status: operation({
     input: z.object({}),
-    run: ({ state, bus, connections }) => ({
+    run: ({ state, bus, rooms, connections }) => ({
       pid: process.pid,
       version: VERSION,
       format: FORMAT_VERSION,
@@ -37,7 +40,7 @@ const hubOperations = {
       uptimeSeconds: Math.round(process.uptime()),
       clients: connections() - 1,
       memoryBytes: process.memoryUsage.rss(),
-      warnings: bus.warnings(),
+      warnings: [...bus.warnings(), ...rooms.warnings()],
     }),
   }),
 
@@ -85,4 +88,8 @@ export const OPERATIONS = {
   ...searchOperations,
   ...runOperations,
   ...savingsOperations,
+  // These replace some of the above, and pass on to them whatever concerns no room.
+  ...mailRoutes,
+  ...taskRoutes,
+  ...roomOperations,
 };

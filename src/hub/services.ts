@@ -1,6 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import initSqlJs from 'sql.js';
 import { Bus } from '../core/bus/bus';
 import { Courier } from '../core/bus/courier';
 import { Directory } from '../core/bus/directory';
@@ -14,10 +11,13 @@ import { FileCaches } from '../core/files/fileCaches';
 import { UnsavedFiles } from '../core/files/unsaved';
 import { importOldData } from '../core/legacy/importer';
 import { describeImports } from '../core/legacy/report';
+import { Rooms } from '../core/rooms/rooms';
+import { loadTransport } from '../core/rooms/transport';
 import { Ledger } from '../core/savings/ledger';
 import { Searchers } from '../core/search/searchers';
 import { liveSettings } from '../core/settings/settingsFile';
 import type { StateFolder } from '../core/stateFolder';
+import { loadEngine } from '../core/storage/engine';
 import { stampFormat } from '../core/storage/format';
 
 const HOUSEKEEPING_MS = 60_000;
@@ -26,15 +26,16 @@ export type Services = Awaited<ReturnType<typeof openServices>>;
 
 /** Opens all that the hub owns. */
 export async function openServices(state: StateFolder, log: (message: string) => void, assertOwner: () => void) {
-  const wasmBinary = new Uint8Array(readFileSync(join(__dirname, 'sql-wasm.wasm'))).buffer;
-  const [engine, digest] = await Promise.all([initSqlJs({ wasmBinary }), loadDigest()]);
+  const [engine, digest] = await Promise.all([loadEngine(__dirname), loadDigest()]);
   stampFormat(state);
   const now = Date.now;
   const settings = liveSettings(state.settings, {}, log);
   const bus = new Bus({ folder: state.bus, engine, now, assertOwner, log });
   const directory = new Directory(bus);
   const unsaved = new UnsavedFiles(state.unsaved, log);
-  const courier = new Courier(bus, directory, unsaved);
+  const transport = () => loadTransport(__dirname);
+  const rooms = new Rooms(bus, directory, { folder: state.rooms, engine, now, assertOwner, log, transport });
+  const courier = new Courier(bus, directory, unsaved, rooms);
   const attempt = (action: () => void) => {
     try {
       action();
@@ -66,6 +67,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
     bus,
     directory,
     courier,
+    rooms,
     unsaved,
     caches,
     ledger,

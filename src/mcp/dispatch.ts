@@ -1,5 +1,6 @@
 import { asRefusal, describeError, Refusal } from '../core/errors';
 import { parseInput } from '../core/operation';
+import type { RoomNote } from '../core/rooms/routing';
 import { tallyInjected } from '../core/savings/tally';
 import { log } from './log';
 import { hasSideEffects, isStructured, type Reply, type Tool, type ToolCall } from './tool';
@@ -56,7 +57,9 @@ export async function dispatch(
         'Call it once the plan is approved.',
       );
     }
-    return result(await tool.run({ ...base, touch }, input));
+    const reply = await tool.run({ ...base, touch }, input);
+    const { roomNote, roomGuide }: RoomNote = reply.data;
+    return result({ ...reply, text: [reply.text, roomGuide, roomNote].filter(Boolean).join('\n') });
   } catch (error) {
     if (!(error instanceof Refusal))
       log(`${tool.name} failed: ${error instanceof Error ? error.stack : String(error)}`, 'ERROR');

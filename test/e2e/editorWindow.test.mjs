@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
 import { runCommand, startEditor } from '../../scripts/codeServer.mjs';
 import { ROOT, Sandbox } from '../../scripts/sandbox.mjs';
-import { eventually, sampleText } from '../support/sandbox.mjs';
+import { roomHost } from '../support/roomHost.mjs';
+import { eventually, sampleText, sandbox } from '../support/sandbox.mjs';
 
 // The tests share one window, and build on each other.
 describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
@@ -74,6 +75,40 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
     expect(await nextMail()).toMatch(/human \(the user\) to coder.* re m1\n> Thanks\.\n> Ship it\.$/);
     await eventually(async () => expect(await box.json(['msg', 'inbox', '-a', 'human'])).toEqual([]));
   });
+
+  test.skipIf(process.platform === 'win32')(
+    "shows a room, and the person's reply goes there as the member",
+    async () => {
+      const host = await roomHost(sandbox);
+      const lead = await host.member('lead');
+      await host.member('builder', { into: box });
+      await lead.team(
+        'task',
+        'create',
+        '--title',
+        'Translate the cart',
+        '--assignee',
+        'builder',
+        '--checklist',
+        'German',
+      );
+      await lead.team('send', '-t', 'builder', '-b', 'Is the schema final?');
+      for (const name of [/^lead@shop/, 'Room shop', /^Translate the cart/]) await row(name).waitFor();
+      await act('Is the schema final?', 'Reply');
+      await page.getByText('You write in it as builder@shop').waitFor();
+      await page.locator('.review-widget .monaco-editor').last().click();
+      await page.keyboard.type('It is.');
+      await page.getByRole('button', { name: 'Send Reply' }).click();
+      await eventually(async () =>
+        expect(await lead.team('inbox')).toMatchObject([{ from: 'builder', body: 'It is.' }]),
+      );
+      await host.kill();
+      await row('Room shop, unreachable').waitFor();
+      await screenshot('room');
+      await box.ok(['team', 'disconnect']);
+      await row('Room shop').waitFor({ state: 'hidden' });
+    },
+  );
 
   test("an agent's words are shown as text", async () => {
     await agent.text('oracle_msg_send', { to: 'human', body: '[Run](command:workbench.action.quit) $(bug) <b>x</b>' });

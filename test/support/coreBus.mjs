@@ -9,6 +9,7 @@ import { Courier } from '../../src/core/bus/courier';
 import { Directory } from '../../src/core/bus/directory';
 import { UnsavedFiles } from '../../src/core/files/unsaved';
 import { parseInput } from '../../src/core/operation';
+import { Rooms } from '../../src/core/rooms/rooms';
 import { loadSettings } from '../../src/core/settings/settingsFile';
 import { OPERATIONS } from '../../src/hub/operations';
 
@@ -23,10 +24,12 @@ export function coreBus() {
   const bus = open();
   const directory = new Directory(bus);
   const { settings } = loadSettings(join(folder, 'none.json'), {});
+  const rooms = new Rooms(bus, directory, { folder: join(folder, 'rooms') });
   const services = {
+    rooms,
     bus,
     directory,
-    courier: new Courier(bus, directory, new UnsavedFiles(join(folder, 'unsaved.json'), () => {})),
+    courier: new Courier(bus, directory, new UnsavedFiles(join(folder, 'unsaved.json'), () => {}), rooms),
     settings: () => settings,
   };
   let ids = 0;

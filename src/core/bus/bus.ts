@@ -1,35 +1,15 @@
 import { Emitter } from '../emitter';
-import { importRules } from '../legacy/importRules';
-import { RecordStore, type Step, type StoreOptions } from '../storage/recordStore';
+import { logRules } from '../rooms/logRules';
+import { RecordStore, type StoreOptions } from '../storage/recordStore';
 import type { Sql } from '../storage/sql';
-import { renameInTasks, taskRules } from '../tasks/taskRules';
-import { voteRules } from '../tasks/voteRules';
-import { workflowRules } from '../tasks/workflowRules';
-import { agentRules, type Registration } from './agents';
-import { claimRules } from './claims';
-import { housekeepingRules } from './housekeeping';
-import { messageRules } from './messageRules';
+import { RULES } from './rules';
 import { prepareBusTables } from './tables';
 
-function register(step: Step, registration: Registration): void {
-  agentRules.register(step, registration);
-  if (registration.replaces) renameInTasks(step.sql, registration.replaces, registration.name);
-}
+const BUS_RULES = { ...RULES, ...logRules };
 
-/** Every kind of record, and how it is applied. Records outlive releases: add kinds and optional fields, change none. */
-const RULES = {
-  ...agentRules,
-  ...messageRules,
-  ...claimRules,
-  ...housekeepingRules,
-  ...importRules,
-  ...taskRules,
-  ...voteRules,
-  ...workflowRules,
-  register,
-};
+type BusRules = typeof BUS_RULES;
 
-type BusRules = typeof RULES;
+export type BusOptions = Omit<StoreOptions<BusRules>, 'prepare' | 'rules'>;
 
 /** What one stored change affected. */
 export interface Touched {
@@ -41,7 +21,7 @@ export interface Touched {
 
 const nothingTouched = (): Touched => ({ mail: new Set(), claims: false, tasks: false });
 
-/** The durable half of the bus. Who is connected right now is the directory's business. */
+/** The durable half of the bus, or the copy of a room. Who is connected right now is the directory's business. */
 export class Bus {
   readonly changed = new Emitter<Touched>();
   readonly sql: Sql;
@@ -49,8 +29,8 @@ export class Bus {
   private readonly store: RecordStore<BusRules>;
   private touched = nothingTouched();
 
-  constructor(options: Omit<StoreOptions<BusRules>, 'prepare' | 'rules'>) {
-    this.store = new RecordStore({ ...options, prepare: prepareBusTables, rules: RULES });
+  constructor(options: BusOptions) {
+    this.store = new RecordStore({ ...options, prepare: prepareBusTables, rules: BUS_RULES });
     this.sql = this.store.sql;
     this.now = options.now;
     // Told by the database itself, so that no rule can forget to announce mail.

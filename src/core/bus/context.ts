@@ -1,4 +1,5 @@
 import { operationsOn } from '../operation';
+import type { Rooms } from '../rooms/rooms';
 import type { Settings } from '../settings/schema';
 import type { Bus } from './bus';
 import type { Caller } from './caller';
@@ -9,6 +10,9 @@ export interface BusContext {
   bus: Bus;
   directory: Directory;
   courier: Courier;
+  rooms: Rooms;
+  /** Where `bus` is the copy of a room: the project here that is connected to it. */
+  roomFolder?: string;
   settings: () => Settings;
   caller: Caller;
   /** The id of this call. Give it to the one commit that must not happen twice. */

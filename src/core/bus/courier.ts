@@ -1,4 +1,5 @@
 import type { UnsavedFiles } from '../files/unsaved';
+import type { Rooms } from '../rooms/rooms';
 import { standingOf } from '../tasks/brief';
 import { nameOfSession } from './agents';
 import type { Bus } from './bus';
@@ -23,7 +24,11 @@ export class Courier {
     private readonly bus: Bus,
     private readonly directory: Directory,
     private readonly unsaved: Pick<UnsavedFiles, 'all' | 'changed'>,
+    private readonly rooms: Rooms,
   ) {
+    rooms.changed.on(({ room, touched }) => {
+      if (touched) this.pushMail(room.address);
+    });
     unsaved.changed.on(() => this.pushToAll({ type: 'unsaved', paths: unsaved.all() }));
     bus.changed.on(({ mail, claims, tasks }) => {
       for (const name of mail.has(EVERYONE) ? directory.heldNames() : mail) this.pushMail(name);
@@ -65,7 +70,7 @@ export class Courier {
   }
 
   private pushMail(name: string): void {
-    const { sql } = this.bus;
+    const { sql } = this.rooms.busOf(name);
     const holder = this.directory.holderOf(name);
     this.pushStanding(holder, name);
     holder?.push({
@@ -78,7 +83,7 @@ export class Courier {
   }
 
   private pushStanding(agent: Caller | undefined, name: string): void {
-    agent?.push({ type: 'standing', standing: standingOf(this.bus.sql, name) });
+    agent?.push({ type: 'standing', standing: standingOf(this.rooms.busOf(name).sql, name) });
   }
 
   private pushClaims(agent: Caller): void {

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Emitter } from '../emitter';
 import { Refusal } from '../errors';
 import { parseInput } from '../operation';
+import { roomOfAddress } from '../rooms/address';
 import { findAgent, hasSession, isKnownName, nameOfSession } from './agents';
 import type { Bus } from './bus';
 import type { Caller, CallerEvent, Introduction } from './caller';
@@ -93,10 +94,19 @@ export class Directory {
     if (caller.role === 'agent') this.hold(caller, name, becomesOwn);
   }
 
+  /** Gives an address in a room to a connection, or to none. It holds that beside its own name. */
+  seat(address: string, caller: Caller | undefined): void {
+    const before = this.holders.get(address);
+    if (before === caller) return;
+    if (caller) this.holders.set(address, caller);
+    else this.holders.delete(address);
+    for (const affected of [before, caller]) if (affected) this.announce(affected);
+  }
+
   release(name: string): void {
     const holder = this.holders.get(name);
     this.holders.delete(name);
-    if (holder?.name === name) holder.name = this.namesOf(holder)[0];
+    if (holder?.name === name) holder.name = this.namesOf(holder).find((other) => !roomOfAddress(other));
     if (holder) this.announce(holder);
   }
 

@@ -9,7 +9,7 @@ import { keepHouse } from './housekeeping';
 import { messageId } from './messageOperations';
 import { requireMessage } from './messageRules';
 import { toMessage, type MessageRow } from './messages';
-import { agentName, recipientName } from './nameSchemas';
+import { agentAddress, recipientAddress } from './nameSchemas';
 import { describeAgent } from './roster';
 import { parseTime } from './time';
 
@@ -32,8 +32,8 @@ export const historyOperations = {
   searchMessages: busOperation({
     input: z.object({
       query: z.string().max(200).optional(),
-      from: agentName.optional(),
-      to: recipientName.optional(),
+      from: agentAddress.optional(),
+      to: recipientAddress.optional(),
       since: z.string().optional(),
       until: z.string().optional(),
       limit: z.int().min(1).max(50).default(20),

@@ -4,29 +4,32 @@ import { alsoAsString, commaList } from '../operation';
 import { findAgent, isKnownName } from './agents';
 import { busOperation, type BusContext } from './context';
 import { LONGEST_WAIT_SECONDS, MOST_BODY_CHARS } from './limits';
-import { countMail, mailOf, mailSince } from './messages';
+import { countMail, mailOf, mailSince, newestNumber } from './messages';
 import { EVERYONE, HUMAN } from './names';
-import { agentName, recipientName } from './nameSchemas';
+import { agentAddress, recipientAddress } from './nameSchemas';
 import { roster } from './roster';
-import { untilMet } from './waiting';
+import { untilTimedOut } from './waiting';
 
 /** Looking in the inbox counts as a heartbeat, but is not worth a write each time. */
 const SEEN_PRECISION_MS = 60_000;
 
 export const messageId = z.string().trim().min(1);
 
+export const bodyOfAtMost = (characters: number) =>
+  z
+    .string()
+    .min(1)
+    .max(characters)
+    .refine((body) => body === '' || /\S/.test(body), 'must not be blank');
+
 export const messageOperations = {
   send: busOperation({
     input: z.object({
-      to: recipientName,
-      body: z
-        .string()
-        .min(1)
-        .max(MOST_BODY_CHARS)
-        .refine((body) => body === '' || /\S/.test(body), 'must not be blank'),
+      to: recipientAddress,
+      body: bodyOfAtMost(MOST_BODY_CHARS),
       subject: z.string().max(200).optional(),
       replyTo: z.string().trim().optional(),
-      from: agentName.optional(),
+      from: agentAddress.optional(),
       ack: z.boolean().optional(),
     }),
     run(context, { subject, replyTo, ...draft }) {
@@ -46,7 +49,7 @@ export const messageOperations = {
 
   inbox: busOperation({
     input: z.object({
-      agent: agentName.optional(),
+      agent: agentAddress.optional(),
       unreadOnly: z.boolean().default(true),
       limit: z.int().min(1).max(200).default(50),
       wait: z.boolean().default(false),
@@ -59,7 +62,7 @@ export const messageOperations = {
       if (!directory.holderOf(agent) && bus.now() - lastSeen > SEEN_PRECISION_MS)
         bus.commit('seen', { names: [agent] });
       const hasMail = () => countMail(bus.sql, agent, 'unread') > 0;
-      if (wait) await untilMet(context, hasMail, timeoutSeconds * 1000 - context.ageMs);
+      if (wait) await untilTimedOut(context, hasMail, timeoutSeconds);
       const { messages, remaining } = mailOf(bus.sql, agent, unreadOnly ? 'unread' : 'all', limit);
       return { agent, count: messages.length, messages, remaining, waitTimedOut: wait ? !hasMail() : undefined };
     },
@@ -67,7 +70,7 @@ export const messageOperations = {
 
   /** The client says this once it has passed the messages on, so that a reply that never arrived delivers nothing. */
   confirmDelivery: busOperation({
-    input: z.object({ agent: agentName, ids: z.array(messageId), woke: z.boolean().optional() }),
+    input: z.object({ agent: agentAddress, ids: z.array(messageId), woke: z.boolean().optional() }),
     run({ bus, directory, caller, request }, { agent, ids, woke }) {
       if (woke ? !directory.objection(caller, agent) : directory.isRecipient(caller, agent))
         bus.commit('deliver', { agent, ids, woke }, woke ? request : undefined);
@@ -76,28 +79,29 @@ export const messageOperations = {
 
   /** Waits for mail that is newer than `after`. With none given, it only says where the newest is. */
   newMail: busOperation({
-    input: z.object({ agent: agentName.optional(), after: z.int().optional() }),
+    input: z.object({ agent: agentAddress.optional(), after: z.int().optional() }),
     async run(context, { after, ...input }) {
       const { sql } = context.bus;
       const agent = readerFor(context, input.agent);
-      const newest = () =>
-        sql.get<{ seq: number }>(`SELECT seq FROM sqlite_sequence WHERE name = 'messages'`)?.seq ?? 0;
-      if (after === undefined) return { agent, messages: [], cursor: newest() };
+      if (after === undefined) return { agent, messages: [], cursor: newestNumber(sql) };
       const arrived = () => mailSince(sql, agent, after);
-      await untilMet(context, () => arrived().length > 0, LONGEST_WAIT_SECONDS * 1000 - context.ageMs);
-      return { agent, messages: arrived(), cursor: newest() };
+      await untilTimedOut(context, () => arrived().length > 0);
+      return { agent, messages: arrived(), cursor: newestNumber(sql) };
     },
   }),
 
   ack: busOperation({
-    input: z.object({ ids: alsoAsString(z.array(messageId).min(1).max(200), commaList), agent: agentName.optional() }),
+    input: z.object({
+      ids: alsoAsString(z.array(messageId).min(1).max(200), commaList),
+      agent: agentAddress.optional(),
+    }),
     run({ bus, directory, caller, request }, { ids, agent }) {
       return { acked: bus.commit('ack', { agent: directory.actAs(caller, agent), ids }, request) };
     },
   }),
 
   ackAll: busOperation({
-    input: z.object({ agent: agentName.optional() }),
+    input: z.object({ agent: agentAddress.optional() }),
     run({ bus, directory, caller, request }, input) {
       const agent = directory.actAs(caller, input.agent);
       const ids = mailOf(bus.sql, agent, 'unread', Number.MAX_SAFE_INTEGER).messages.map(({ id }) => id);
@@ -107,7 +111,7 @@ export const messageOperations = {
 };
 
 /** Anyone may look into another's inbox, as a search would. Only an agent that asks for the person's is stopped. */
-function readerFor({ directory, caller }: BusContext, name = directory.defaultName(caller)): string {
+export function readerFor({ directory, caller }: BusContext, name = directory.defaultName(caller)): string {
   return name === HUMAN && caller.role !== 'script' ? directory.actAs(caller, name) : name;
 }
 

@@ -84,6 +84,9 @@ export function mailOf(sql: Sql, reader: string, selection: Selection, limit: nu
   return { messages, remaining: rows.length < limit ? 0 : countMail(sql, reader, selection) - messages.length };
 }
 
+export const newestNumber = (sql: Sql): number =>
+  sql.get<{ seq: number }>(`SELECT seq FROM sqlite_sequence WHERE name = 'messages'`)?.seq ?? 0;
+
 /** A reader's messages after number `after`, read or not. */
 export function mailSince(sql: Sql, reader: string, after: number): Message[] {
   const broadcasts = broadcastsFor(sql, reader, 'all');

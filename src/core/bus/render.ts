@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import type { Sent } from '../rooms/mailRoutes';
 import { abbreviate, count, formatAge, oneLine } from '../wording';
 import type { Claim } from './claims';
 import type { Message } from './messages';
@@ -24,8 +25,10 @@ export function renderMessage({ id, ts, from, to, subject, body, replyTo }: Mess
 export const renderMessages = (messages: Message[], mostChars?: number): string =>
   messages.map((message) => renderMessage(message, mostChars)).join('\n');
 
-export function renderSent({ id, to, warning }: { id: string; to: string; warning?: string }): string {
-  return `Sent ${id} to ${to}.${warning ? ` Warning: ${warning}` : ''}`;
+export function renderSent({ id = '', from, to, warning, room, queued, local }: Sent): string {
+  if (queued) return `Queued for ${to}, and not sent yet. ${warning ?? ''} It goes out when the room is back.`;
+  const where = room ? `, in room ${room} as ${from}` : local ? ', on this machine only' : '';
+  return `Sent ${id} to ${to}${where}.${warning ? ` Warning: ${warning}` : ''}`;
 }
 
 export function renderInbox(inbox: {
@@ -54,10 +57,11 @@ export function renderAgent({
   unreadCount,
   claims,
   wakeCapReached,
+  room,
 }: Agent): string {
   const facts = [
     state === 'waiting' ? 'waiting for the user' : state === 'offline' ? `offline, seen ${ageOf(lastSeen)}` : state,
-    project && `${basename(project)}${branch ? `@${branch}` : ''}`,
+    !room && project && `${basename(project)}${branch ? `@${branch}` : ''}`,
     unreadCount > 0 && `${unreadCount} unread`,
     claims.length > 0 && `claims ${abbreviate(claims.join(' '), 200)}`,
     wakeCapReached && 'wake-up cap reached',

@@ -19,6 +19,8 @@ export interface Agent {
   claims: string[];
   /** Its mail has cost it as many turns as the setting allows, so more will wait. */
   wakeCapReached: boolean;
+  /** For a member of a room. */
+  room?: string;
 }
 
 const ACTIVE_MS = 10 * 60_000;

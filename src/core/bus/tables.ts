@@ -53,6 +53,16 @@ const TABLES = `
   ) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS imports (source TEXT PRIMARY KEY, report TEXT NOT NULL);
 
+  -- Records that wait for a room's server.
+  CREATE TABLE IF NOT EXISTS outbox (
+    n INTEGER PRIMARY KEY, member TEXT NOT NULL, request TEXT NOT NULL, record TEXT NOT NULL, UNIQUE (member, request)
+  );
+  -- In the copy of a room: what became of each entry of its log.
+  CREATE TABLE IF NOT EXISTS entries (
+    position INTEGER PRIMARY KEY, at INTEGER NOT NULL, sender TEXT NOT NULL, request TEXT, outcome TEXT, event TEXT,
+    about TEXT, UNIQUE (sender, request)
+  );
+
   -- Kept by triggers, so that saying how many remain does not get slower as they grow.
   CREATE TABLE IF NOT EXISTS stage_counts (
     recipient TEXT NOT NULL, stage TEXT NOT NULL, count INTEGER NOT NULL, PRIMARY KEY (recipient, stage)

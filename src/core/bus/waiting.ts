@@ -1,8 +1,9 @@
 import type { BusContext } from './context';
+import { LONGEST_WAIT_SECONDS } from './limits';
 
 /** Resolves when `isMet` holds, the time is up or the caller has gone. It is checked on each change, never polled. */
 export function untilMet(
-  { bus, directory, signal }: BusContext,
+  { bus, directory, rooms, signal }: BusContext,
   isMet: () => boolean,
   timeoutMs: number,
 ): Promise<void> {
@@ -17,8 +18,15 @@ export function untilMet(
       if (signal().aborted || isMet()) finish();
     };
     const timer = setTimeout(finish, timeoutMs);
-    const listeners = [bus.changed.on(check), directory.changed.on(check)];
+    const listeners = [bus.changed.on(check), directory.changed.on(check), rooms.changed.on(check)];
     signal().addEventListener('abort', finish);
     check();
   });
 }
+
+/** The same for a wait that the caller asked for, which a resend does not start afresh. */
+export const untilTimedOut = (
+  context: BusContext,
+  isMet: () => boolean,
+  seconds = LONGEST_WAIT_SECONDS,
+): Promise<void> => untilMet(context, isMet, seconds * 1000 - context.ageMs);

@@ -13,7 +13,8 @@ const CONNECTION_GRACE_MS = 20_000;
 const RECHECK_MS = 60_000;
 const MOST_MESSAGES = 200;
 
-function mailWorthATurn({ bus, settings }: BusContext, agent: string): Message[] {
+export function mailWorthATurn({ rooms, settings }: BusContext, agent: string): Message[] {
+  const bus = rooms.busOf(agent);
   const mayWake = isUnderWakeCap(recentWakes(bus.sql, agent, bus.now()), bus.now(), settings().wakesPerHour);
   return mayWake ? wakingMail(bus.sql, agent, MOST_MESSAGES) : [];
 }

@@ -29,6 +29,13 @@ export interface Step {
 
 export type Rules = Record<string, (step: Step, change: never) => unknown>;
 
+/** The one way in which the data changes: for live writes, recovery and the records of a room alike. */
+export function applyRule(rules: Rules, step: Step, type: string, change: unknown): unknown {
+  const rule = Object.hasOwn(rules, type) ? rules[type] : undefined;
+  if (!rule) throw new Error(`Unknown record type ${type}.`);
+  return rule(step, change as never);
+}
+
 export interface StoreOptions<R extends Rules> {
   folder: string;
   engine: SqlJsStatic;
@@ -40,6 +47,8 @@ export interface StoreOptions<R extends Rules> {
   assertOwner: () => void;
   log: (message: string) => void;
   leastJournalBytes?: number;
+  /** False for data that can be had again, whose changes need not survive a power cut. */
+  durable?: boolean;
 }
 
 /** A resend follows within seconds, so this many writes is ample. */
@@ -107,11 +116,8 @@ export class RecordStore<R extends Rules> {
     this.sql.database.close();
   }
 
-  /** The one way in which the data changes, for live writes and recovery alike. */
   private apply({ sequence, at, request, lastIds, type, change }: StoredRecord): unknown {
     const { sql } = this;
-    const rule = this.options.rules[type];
-    if (!rule) throw new Error(`Unknown record type ${type}.`);
     const newId = (prefix: string) => {
       const next = sql.get<{ value: number }>(
         `INSERT INTO last_ids VALUES (?1, ?2 + 1) ON CONFLICT DO UPDATE SET value = max(value, ?2) + 1 RETURNING value`,
@@ -120,7 +126,7 @@ export class RecordStore<R extends Rules> {
       );
       return `${prefix}${next?.value ?? 1}`;
     };
-    const result = rule({ sql, at, newId }, change as never);
+    const result = applyRule(this.options.rules, { sql, at, newId }, type, change);
     if (request) {
       sql.run('INSERT OR REPLACE INTO requests VALUES (?, ?, ?)', sequence, request, JSON.stringify(result ?? null));
       sql.run('DELETE FROM requests WHERE sequence <= ?', sequence - REQUESTS_REMEMBERED);
@@ -187,14 +193,14 @@ export class RecordStore<R extends Rules> {
       if (sequence >= snapshotSequence) current = { path, validBytes };
     }
     if (lost) this.files.reportDamage('records', `${count(lost, 'stored change')} could not be recovered.`);
-    return new Journal(current.path, current.validBytes);
+    return new Journal(current.path, current.validBytes, this.options.durable);
   }
 
   private snapshot(): void {
     try {
       const bytes = this.sql.database.export();
       // The new journal comes first: a crash before the snapshot then leaves only one more journal to replay.
-      const next = new Journal(this.files.journalPath(this.sequence));
+      const next = new Journal(this.files.journalPath(this.sequence), 0, this.options.durable);
       this.journal.close();
       this.journal = next;
       this.scheduleSnapshot(bytes.length);

@@ -37,6 +37,14 @@ export function standingOf(sql: Sql, name: string): Standing {
   return { name, tasks, taskCount: all.length, unread: countMail(sql, name, 'unread') };
 }
 
+/** Adds what the same agent has in hand in a room. */
+export const addStanding = (own: Standing, inRoom: Standing): Standing => ({
+  name: `${own.name} and ${inRoom.name}`,
+  tasks: [...own.tasks, ...inRoom.tasks],
+  taskCount: own.taskCount + inRoom.taskCount,
+  unread: own.unread + inRoom.unread,
+});
+
 /** Undefined for an agent that has nothing in hand. */
 export function renderBrief({ name, tasks, taskCount, unread }: Standing, claims: string[]): string | undefined {
   if (taskCount + unread + claims.length === 0) return undefined;

@@ -74,7 +74,7 @@ export async function submitChecked(
   const outdatedIn = async ({ checklist }: Task) => {
     const files = checklist.some(({ command }) => command) ? (await runner.fingerprints.files(env))?.digest : undefined;
     const holds = ({ verification }: ChecklistItem) =>
-      files !== undefined && verification?.files === files && verification.folder === folder;
+      files !== undefined && verification?.files === files && (verification.folder ?? folder) === folder;
     return {
       canTell: files !== undefined,
       indexes: checklist.flatMap((item, index) => (item.command !== undefined && !holds(item) ? [index] : [])),

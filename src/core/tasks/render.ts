@@ -32,14 +32,14 @@ export function renderTaskList(tasks: TaskView[], most = Infinity): string {
 }
 
 /** Tells a reviewer whether an item was verified or only stated. */
-export function standingOf({ done, command, verification }: ChecklistItem): string {
+export function evidenceFor({ done, command, verification }: ChecklistItem): string {
   if (!command) return done ? 'stated' : '';
   if (!verification) return `needs: ${oneLine(command)}`;
   return `${done ? 'verified by' : 'failed'}: ${oneLine(command)}, exit ${verification.exitCode}, ${ageOf(verification.ts)}`;
 }
 
 export const renderItem = (item: ChecklistItem): string =>
-  `[${item.done ? 'x' : ' '}] ${oneLine(item.text)}${standingOf(item) ? ` (${standingOf(item)})` : ''}`;
+  `[${item.done ? 'x' : ' '}] ${oneLine(item.text)}${evidenceFor(item) ? ` (${evidenceFor(item)})` : ''}`;
 
 export const renderProposal = (proposal: Proposal): string =>
   `${proposal.id} ${proposal.status} (${describeVotes(proposal)}; quorum ${proposal.requiredQuorum})`;

@@ -9,6 +9,7 @@ export interface Verification {
   exitCode: number;
   /** The digest of the files that it ran on. There is none outside git, or if they changed during the run. */
   files?: string;
+  /** A room is not told this. */
   folder?: string;
   output: string;
 }
@@ -65,6 +66,7 @@ export interface Task {
   proposals: Proposal[];
   /** From the last submission. */
   summary?: string;
+  /** Absolute, or in a room relative to the project. */
   changedFiles?: string[];
   messageIds: string[];
   coordinationEvents?: CoordinationEvent[];

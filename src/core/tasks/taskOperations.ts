@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { findAgent } from '../bus/agents';
 import { busOperation, type BusContext } from '../bus/context';
 import { warningAbout } from '../bus/messageOperations';
-import { agentName } from '../bus/nameSchemas';
+import { agentAddress, assigneeAddress } from '../bus/nameSchemas';
 import { splitCommand } from '../commands/commandLine';
 import { Refusal } from '../errors';
 import { alsoAsString, commaList } from '../operation';
@@ -22,17 +22,19 @@ const checklistItem = z.union(
   'must be text or {text, command}',
 );
 const note = z.string().max(2000).optional();
-const agent = agentName.optional();
+const agent = agentAddress.optional();
 
 /** A task with what depends on other tasks. */
-function viewOf({ bus: { sql } }: BusContext, task: Task) {
+function viewOf({ bus: { sql }, roomFolder }: BusContext, task: Task) {
   const subtasks = selectTasks(sql, 'parent = ?', task.id).map(({ id, status }) => ({ id, status }));
-  return { ...task, waitingFor: unmetDependencies(sql, task), subtasks };
+  return { ...task, waitingFor: unmetDependencies(sql, task), subtasks, roomFolder };
 }
 
 export type TaskView = ReturnType<typeof viewOf>;
 
-const current = (context: BusContext, id: string) => ({ task: viewOf(context, requireTask(context.bus.sql, id)) });
+export const currentTask = (context: BusContext, id: string) => ({
+  task: viewOf(context, requireTask(context.bus.sql, id)),
+});
 
 const actorOf = ({ directory, caller }: BusContext, id: string, name: string | undefined) => ({
   id,
@@ -59,12 +61,26 @@ function folderFor({ directory, caller }: BusContext, task: Task): string | unde
     : (holder?.place?.root ?? task.folder ?? caller.place?.root);
 }
 
+export function assertRunnable(checklist: { command?: string }[]): void {
+  for (const { command } of checklist) if (command !== undefined) splitCommand(command);
+}
+
+export function assertHasChange(change: {
+  note?: string;
+  status?: string;
+  assignee?: string;
+  dependsOn?: string[];
+}): void {
+  if (change.note || (change.status ?? change.assignee ?? change.dependsOn) !== undefined) return;
+  throw new Refusal('invalid_argument', 'Give a note, status, assignee or dependsOn.');
+}
+
 export const taskOperations = {
   createTask: busOperation({
     input: z.object({
       title: z.string().trim().min(1).max(200),
       description: z.string().max(5000).optional(),
-      assignee: agent,
+      assignee: assigneeAddress.optional(),
       checklist: alsoAsString(z.array(checklistItem).max(50)).optional(),
       dependsOn: ids.optional(),
       parentId: taskId.optional(),
@@ -72,7 +88,7 @@ export const taskOperations = {
     }),
     run(context, { checklist = [], dependsOn = [], ...draft }) {
       const { bus, directory, caller, request } = context;
-      for (const { command } of checklist) if (command !== undefined) splitCommand(command);
+      assertRunnable(checklist);
       const createdBy = directory.actAs(caller, draft.createdBy);
       const id = bus.commit(
         'createTask',
@@ -81,7 +97,7 @@ export const taskOperations = {
       );
       const warning =
         draft.assignee && draft.assignee !== createdBy ? warningAbout(context, createdBy, draft.assignee) : undefined;
-      return { ...current(context, id), warning };
+      return { ...currentTask(context, id), warning };
     },
   }),
 
@@ -119,7 +135,7 @@ export const taskOperations = {
 
   getTask: busOperation({
     input: z.object({ id: taskId }),
-    run: (context, { id }) => ({ found: true, ...current(context, id) }),
+    run: (context, { id }) => ({ found: true, ...currentTask(context, id) }),
   }),
 
   updateTask: busOperation({
@@ -129,17 +145,15 @@ export const taskOperations = {
       note,
       assignee: z
         .string()
-        .pipe(z.union([z.literal(''), agentName], 'must be a name, or empty for nobody'))
+        .pipe(z.union([z.literal(''), assigneeAddress], 'must be a name, or empty for nobody'))
         .optional(),
       dependsOn: ids.optional(),
       agent,
     }),
     run(context, { id, agent: name, ...change }) {
-      if (!change.note && Object.values({ ...change, note: undefined }).every((value) => value === undefined)) {
-        throw new Refusal('invalid_argument', 'Give a note, status, assignee or dependsOn.');
-      }
+      assertHasChange(change);
       context.bus.commit('updateTask', { ...change, ...actorOf(context, id, name) }, context.request);
-      return current(context, id);
+      return currentTask(context, id);
     },
   }),
 
@@ -160,10 +174,10 @@ export const taskOperations = {
       const { command } = itemOf(task, change.index);
       if (command !== undefined && change.done && !change.verification) {
         assertMay(task, actor.agent, 'tick');
-        return { ...current(context, id), toRun: { command, folder: folderFor(context, task) } };
+        return { ...currentTask(context, id), toRun: { command, folder: folderFor(context, task) } };
       }
       context.bus.commit('tickTask', { ...change, ...actor }, context.request);
-      return current(context, id);
+      return currentTask(context, id);
     },
   }),
 
@@ -187,7 +201,7 @@ export const taskOperations = {
     }),
     run(context, { id, agent: name, ...change }) {
       context.bus.commit('submitTask', { ...change, ...actorOf(context, id, name) }, context.request);
-      return current(context, id);
+      return currentTask(context, id);
     },
   }),
 
@@ -195,7 +209,7 @@ export const taskOperations = {
     input: z.object({ id: taskId, approved: z.boolean(), note, agent }),
     run(context, { id, agent: name, ...change }) {
       context.bus.commit('closeTask', { ...change, ...actorOf(context, id, name) }, context.request);
-      return current(context, id);
+      return currentTask(context, id);
     },
   }),
 };

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { busOperation, type BusContext } from '../bus/context';
-import { agentName } from '../bus/nameSchemas';
+import { agentAddress, agentName } from '../bus/nameSchemas';
 import { Refusal } from '../errors';
+import type { Sql } from '../storage/sql';
 import { tallyOf, type Workflow } from './task';
 import { taskId } from './taskOperations';
 import { allWorkflows, findTask, findWorkflow } from './taskStore';
@@ -13,7 +14,7 @@ const proposeInput = z.object({
   proposedAction: z.string().trim().min(1).max(5000),
   requiredQuorum: z.int().min(1).max(50).default(2),
   approvalThresholdRatio: z.number().min(0).max(1).default(0.66),
-  proposerAgentId: agentName.optional(),
+  proposerAgentId: agentAddress.optional(),
 });
 
 function propose({ bus, directory, caller, request }: BusContext, draft: z.output<typeof proposeInput>) {
@@ -23,6 +24,12 @@ function propose({ bus, directory, caller, request }: BusContext, draft: z.outpu
     request,
   );
   return { proposal: requireProposal(bus.sql, id).proposal };
+}
+
+export function describeVote(sql: Sql, proposalId: string, late: boolean) {
+  const { proposal } = requireProposal(sql, proposalId);
+  const { status, votes, taskId } = proposal;
+  return { status, voteCount: votes.length, taskId, late, tally: tallyOf(proposal), proposal };
 }
 
 function requireWorkflow({ bus }: BusContext, id: string): Workflow {
@@ -48,19 +55,11 @@ export const voteOperations = {
       proposalId: taskId,
       decision: z.enum(['approve', 'reject', 'abstain']),
       justification: z.string().max(1000).default(''),
-      agentId: agentName.optional(),
+      agentId: agentAddress.optional(),
     }),
     run({ bus, directory, caller, request }, vote) {
       const late = bus.commit('vote', { ...vote, agentId: directory.actAs(caller, vote.agentId) }, request);
-      const { proposal } = requireProposal(bus.sql, vote.proposalId);
-      return {
-        status: proposal.status,
-        voteCount: proposal.votes.length,
-        taskId: proposal.taskId,
-        late,
-        tally: tallyOf(proposal),
-        proposal,
-      };
+      return describeVote(bus.sql, vote.proposalId, late);
     },
   }),
 
@@ -81,7 +80,9 @@ export const voteOperations = {
   }),
 
   proposeInWorkflow: busOperation({
-    input: proposeInput.pick({ proposedAction: true, proposerAgentId: true }).extend({ workflowId: taskId }),
+    input: proposeInput
+      .pick({ proposedAction: true })
+      .extend({ workflowId: taskId, proposerAgentId: agentName.optional() }),
     run(context, { workflowId, ...draft }) {
       const workflow = requireWorkflow(context, workflowId);
       const task = findTask(context.bus.sql, workflow.primaryTaskId ?? workflow.taskIds[0]);

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Claim } from '../../core/bus/claims';
 import { MOST_BODY_CHARS } from '../../core/bus/limits';
+import { renderSent } from '../../core/bus/render';
 import { abbreviate } from '../../core/wording';
 import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, confirm } from '../text';
@@ -27,14 +28,15 @@ export async function send(
   { hub }: Editor,
   message: { to: string; body: string; subject?: string; replyTo?: string; ack?: boolean },
 ): Promise<void> {
-  const { to, warning } = await hub.call('send', message);
-  if (warning) void vscode.window.showWarningMessage(asText(warning, 300));
-  else vscode.window.setStatusBarMessage(`Sent to ${to === '*' ? 'all agents' : to}`, 4000);
+  const sent = await hub.call('send', message);
+  const { to, warning, room } = sent;
+  if (warning) void vscode.window.showWarningMessage(asText(room ? renderSent(sent) : warning, 300));
+  else vscode.window.setStatusBarMessage(room ? renderSent(sent) : `Sent to ${to === '*' ? 'all agents' : to}`, 4000);
 }
 
 export const agentCommands: Commands = {
   async sendMessage(editor, row?: Row) {
-    const to = row?.target ?? (await chooseAgent(editor, 'Send to', { 'All Agents': '*' }));
+    const to = row?.target ?? (await chooseAgent(editor, 'Send to', { 'All Agents on This Machine': '*' }));
     await send(editor, { to, body: await ask({ title: `Message to ${to}`, required: true }) });
   },
 

@@ -7,7 +7,7 @@ import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, confirm } from '../text';
 import { nameFor } from '../views/inbox';
 import type { Row } from '../views/liveView';
-import { STATES } from '../views/tasks';
+import { changedPaths, STATES } from '../views/tasks';
 import { chooseAgent } from './agents';
 import { indented } from './threads';
 
@@ -52,7 +52,10 @@ function describeTask(task: TaskView): string {
 }
 
 export function registerTasks(editor: Editor): void {
-  liveDocuments(editor, SCHEME, ['tasks'], async (id) => describeTask((await editor.hub.call('getTask', { id })).task));
+  liveDocuments(editor, SCHEME, ['tasks'], async (id) => {
+    const { task, roomNote } = await editor.hub.call('getTask', { id });
+    return [describeTask(task), roomNote].filter(Boolean).join('\n');
+  });
 }
 
 /** From the palette, with no task open, the person picks one. */
@@ -115,8 +118,8 @@ export const taskCommands: Commands = {
   },
 
   async openChangedFiles(editor, argument: unknown) {
-    const { changedFiles = [] } = (await editor.hub.call('getTask', { id: await taskId(editor, argument, 'review') }))
-      .task;
+    const { task } = await editor.hub.call('getTask', { id: await taskId(editor, argument, 'review') });
+    const changedFiles = changedPaths(task);
     if (changedFiles.length === 0)
       return void vscode.window.showInformationMessage('No changed file was found when it was submitted.');
     // One that the assignee deleted cannot be opened.

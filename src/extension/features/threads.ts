@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Message } from '../../core/bus/messages';
-import { HUMAN, POSTMASTER } from '../../core/bus/names';
+import { EVERYONE, HUMAN, POSTMASTER } from '../../core/bus/names';
+import { addressIn, roomOfId } from '../../core/rooms/address';
 import { documentUri, liveDocuments, targetOf } from '../documents';
 import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, confirm } from '../text';
@@ -25,9 +26,11 @@ function describeThread(messages: Message[]): string {
 }
 
 export function registerThreads(editor: Editor): void {
-  liveDocuments(editor, SCHEME, ['messages'], async (id) =>
-    describeThread((await editor.hub.call('thread', { id })).messages),
-  );
+  liveDocuments(editor, SCHEME, ['messages'], async (id) => {
+    const { messages, you, roomNote } = await editor.hub.call('thread', { id });
+    const inRoom = you && `This thread is shared with other machines. You write in it as ${you}.`;
+    return [describeThread(messages), inRoom, roomNote].filter(Boolean).join('\n');
+  });
 }
 
 function threadId(argument: unknown): string {
@@ -39,9 +42,8 @@ function threadId(argument: unknown): string {
 const open = (id: string) => vscode.window.showTextDocument(documentUri(SCHEME, `Thread ${id}`, id));
 
 async function acknowledge({ hub }: Editor, id: string): Promise<void> {
-  const ids = (await hub.call('thread', { id })).messages.flatMap((message) =>
-    message.to === HUMAN ? [message.id] : [],
-  );
+  const { messages, you = HUMAN } = await hub.call('thread', { id });
+  const ids = messages.flatMap((message) => (message.to === you ? [message.id] : []));
   for (let at = 0; at < ids.length; at += ACKS_PER_CALL)
     await hub.call('ack', { ids: ids.slice(at, at + ACKS_PER_CALL) });
 }
@@ -73,10 +75,12 @@ export const threadCommands: Commands = {
   },
 
   async sendReply(editor, { thread, text }: vscode.CommentReply) {
-    const { messages } = await editor.hub.call('thread', { id: thread.uri.query });
-    const answered = messages.findLast(({ from }) => from !== HUMAN && from !== POSTMASTER) ?? messages.at(-1);
+    const { messages, you = HUMAN } = await editor.hub.call('thread', { id: thread.uri.query });
+    const answered = messages.findLast(({ from }) => from !== you && from !== POSTMASTER) ?? messages.at(-1);
     if (!answered || answered.from === POSTMASTER) throw new Error('There is no agent in this thread to reply to.');
-    await send(editor, { to: answered.from === HUMAN ? answered.to : answered.from, body: text, replyTo: answered.id });
+    const to = answered.from === you ? answered.to : answered.from;
+    const room = roomOfId(answered.id);
+    await send(editor, { to: room && to === EVERYONE ? addressIn(room, to) : to, body: text, replyTo: answered.id });
     thread.dispose();
     await acknowledge(editor, answered.id);
   },

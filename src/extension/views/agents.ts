@@ -45,12 +45,14 @@ export function registerAgentsView(editor: Editor): void {
 }
 
 function agentRow(
-  { name, state, role, project, branch, unreadCount, wakeCapReached }: Agent,
+  { name, state, role, project, branch, unreadCount, wakeCapReached, room }: Agent,
   tasks: Task[],
   claims: Claim[],
   showsProject: boolean,
 ): Row {
-  const place = [showsProject && project && basename(project), branch].filter(Boolean).join('@');
+  const place = room
+    ? `room ${room}`
+    : [showsProject && project && basename(project), branch].filter(Boolean).join('@');
   const facts = [
     STATES[state].words,
     wakeCapReached && 'wake-up cap reached',
@@ -80,7 +82,7 @@ function agentRow(
     description: asText(facts.join(' · '), 200),
     tooltip: [name, ...facts, project].filter(Boolean).join('\n'),
     iconPath: icon(...STATES[state].icon),
-    contextValue: state === 'offline' ? 'agent.offline' : 'agent',
+    contextValue: state === 'offline' && !room ? 'agent.offline' : 'agent',
     ...(children.length > 0 && { children: () => children, startsOpen: true }),
   };
 }

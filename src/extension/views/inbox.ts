@@ -1,5 +1,6 @@
 import type { Message } from '../../core/bus/messages';
 import { HUMAN } from '../../core/bus/names';
+import type { LinkState } from '../../core/rooms/follower';
 import { count } from '../../core/wording';
 import type { ResultOf } from '../../hub/protocol';
 import type { Editor } from '../editor';
@@ -24,8 +25,9 @@ export function registerInboxView(editor: Editor): void {
   };
 
   liveView(editor, 'inbox', ['messages'], async (view) => {
-    const [{ unread, dead }, own, traffic] = await Promise.all([
+    const [{ unread, dead }, rooms, own, traffic] = await Promise.all([
       hub.call('inboxSummary', {}),
+      hub.call('roomThreads', { projects: editor.projects(), limit: viewState.limitOf('rooms') }),
       threadRows('own'),
       viewState.isOn('showsTraffic') ? threadRows('traffic') : [],
     ]);
@@ -38,6 +40,7 @@ export function registerInboxView(editor: Editor): void {
     });
     return [
       ...own,
+      ...rooms.map(roomRow),
       ...(traffic.length > 0
         ? [group('Between Agents', 'comment-discussion', { children: () => traffic, startsOpen: true })]
         : []),
@@ -52,6 +55,27 @@ export function registerInboxView(editor: Editor): void {
         : []),
     ];
   });
+}
+
+const ROOM_STATES: Record<LinkState, string | undefined> = {
+  online: undefined,
+  connecting: 'connecting',
+  unreachable: 'unreachable',
+  denied: 'token refused',
+  outdated: 'needs an update',
+};
+
+function roomRow({ room, threads, hasMore }: ResultOf<'roomThreads'>[number]): Row {
+  const { projectId, agentName, url, state, problem, queued } = room;
+  return {
+    id: `room ${projectId}`,
+    label: `Room ${projectId}`,
+    description: [ROOM_STATES[state], queued > 0 && `${queued} queued`, `as ${agentName}`].filter(Boolean).join(' · '),
+    tooltip: problem ? `${problem}\nThis is the copy on this machine.` : `Shared with other machines through ${url}`,
+    iconPath: problem ? icon('debug-disconnect', 'list.warningForeground') : icon('globe'),
+    startsOpen: true,
+    children: () => [...threads.map((thread) => threadRow(thread, 'rooms')), ...(hasMore ? [moreRow('rooms')] : [])],
+  };
 }
 
 function threadRow({ id, title, last, size, unread }: ResultOf<'threads'>['threads'][number], list: string): Row {

@@ -1,7 +1,7 @@
-import { basename, dirname, relative } from 'node:path';
+import { basename, dirname, relative, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { HUMAN } from '../../core/bus/names';
-import { progressOf, standingOf } from '../../core/tasks/render';
+import { progressOf, evidenceFor } from '../../core/tasks/render';
 import { describeVotes, type ChecklistItem, type Status } from '../../core/tasks/task';
 import type { TaskView } from '../../core/tasks/taskOperations';
 import { count } from '../../core/wording';
@@ -53,7 +53,7 @@ export function registerTasksView(editor: Editor): void {
 
 function taskRow(editor: Editor, task: TaskView, parent: string): Row {
   const { id, title, status, assignee, createdBy, checklist, waitingFor, subtasks, dependsOn, proposals } = task;
-  const changedFiles = status === 'review' ? (task.changedFiles ?? []) : [];
+  const changedFiles = status === 'review' ? changedPaths(task) : [];
   const related = (other: string, relation: string) =>
     editor.hub.call('getTask', { id: other }).then((found): Row => {
       const row = taskRow(editor, found.task, `${parent} ${id} ${relation}`);
@@ -72,7 +72,7 @@ function taskRow(editor: Editor, task: TaskView, parent: string): Row {
       iconPath: icon('law'),
       contextValue: `proposal.${proposal.status}`,
     })),
-    ...changedFiles.map((path) => fileRow(path, task.folder)),
+    ...changedFiles.map((path) => fileRow(path, task.folder ?? task.roomFolder)),
   ];
   const hasChildren = [checklist, subtasks, dependsOn, proposals, changedFiles].some(({ length }) => length > 0);
   return {
@@ -98,6 +98,10 @@ function taskRow(editor: Editor, task: TaskView, parent: string): Row {
   };
 }
 
+/** A room's task names its files relative to the project, so these are this machine's copies of them. */
+export const changedPaths = ({ changedFiles = [], roomFolder = '' }: TaskView): string[] =>
+  changedFiles.map((path) => resolve(roomFolder, path));
+
 function itemRow(item: ChecklistItem): Row {
   const { text, done, command, verification } = item;
   const [symbol, color, state] = done
@@ -110,7 +114,7 @@ function itemRow(item: ChecklistItem): Row {
   return {
     label: asText(text),
     description: state,
-    tooltip: `${text}\n${standingOf(item)}`.trim(),
+    tooltip: `${text}\n${evidenceFor(item)}`.trim(),
     iconPath: icon(symbol, color),
   };
 }

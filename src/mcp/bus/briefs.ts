@@ -1,4 +1,5 @@
-import { renderBrief, type Standing } from '../../core/tasks/brief';
+import { roomOfAddress } from '../../core/rooms/address';
+import { addStanding, renderBrief, type Standing } from '../../core/tasks/brief';
 import type { HubClient } from '../../hub/client';
 import type { Identity } from './identity';
 import type { Neighbours } from './neighbours';
@@ -26,7 +27,9 @@ export class Briefs {
     const { identity } = this;
     const name = subagent ? identity.nameOf(subagent) : (identity.name ?? [...this.standings.keys()][0]);
     const standing = name === undefined ? undefined : this.standings.get(name);
-    return standing && renderBrief(standing, this.neighbours.claimsOf(standing.name));
+    const seats = identity.namesReadBy(subagent).filter(roomOfAddress);
+    const inRooms = seats.flatMap((address) => this.standings.get(address) ?? []);
+    return standing && renderBrief(inRooms.reduce(addStanding, standing), this.neighbours.claimsOf(standing.name));
   }
 
   takeFirst(): string | undefined {

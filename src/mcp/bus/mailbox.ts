@@ -3,6 +3,7 @@ import type { MailEvent } from '../../core/bus/caller';
 import type { Message } from '../../core/bus/messages';
 import { renderArrival } from '../../core/bus/render';
 import { isUnderWakeCap } from '../../core/bus/waking';
+import { roomOfId } from '../../core/rooms/address';
 import type { Settings } from '../../core/settings/schema';
 import type { HubClient } from '../../hub/client';
 import { inBackground } from '../log';
@@ -50,4 +51,5 @@ export class Mailbox {
   }
 }
 
-const keyOf = (agent: string, { id, ts }: Message) => `${agent} ${id} ${ts}`;
+/** A room's mail is pushed under the address there, but an inbox shows it under the agent's own name. */
+const keyOf = (agent: string, { id, ts }: Message) => `${roomOfId(id) ?? agent} ${id} ${ts}`;

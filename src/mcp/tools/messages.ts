@@ -34,7 +34,8 @@ export const messageTools = [
   busTool({
     name: 'oracle_msg_send',
     description: 'Send mail to an agent, "human" or "*" (all).',
-    details: 'Mail to an unknown name is kept, with a warning. An unknown `replyTo` is an error.',
+    details:
+      'Mail to an unknown name is kept, with a warning. An unknown `replyTo` is an error. Only `name@room` and `*@room` go to a [room](rooms.md).',
     operation: 'send',
     input: messageOperations.send.input.omit({ ack: true }),
     actor: 'from',
@@ -84,13 +85,13 @@ export const messageTools = [
     effect: 'reads',
     long: true,
     async run({ hub, settings }, input) {
-      const all = (await hub.call('thread', input)).messages;
+      const { messages: all, roomNote } = await hub.call('thread', input);
       const messages = fitMessages(all, contentBudget(settings()));
       const remaining = all.length - messages.length;
       const note = remaining ? `\n${remaining} later messages did not fit; oracle msg thread shows all.` : '';
       return {
         text: (renderMessages(messages) || 'It was set aside.') + note,
-        data: { count: messages.length, messages, remaining },
+        data: { count: messages.length, messages, remaining, roomNote },
       };
     },
   }),

@@ -1,0 +1,153 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import * as z from 'zod';
+import { memberName, roomName } from '../../core/bus/nameSchemas';
+import { Refusal } from '../../core/errors';
+import type { Daemon } from '../../core/host/daemon';
+import type { Listener } from '../../core/host/hostFile';
+import { isLoopback, urlsOf } from '../../core/host/serverProcess';
+import { parseInput } from '../../core/operation';
+import { DEFAULT_PORT } from '../../core/rooms/memberships';
+import { findStateFolder } from '../../core/stateFolder';
+import { count, formatBytes } from '../../core/wording';
+import { asNumber } from '../program';
+import { print, show, warn, type JsonOption } from '../terminal';
+import { printEvent } from './output';
+
+const port = z.int().min(1).max(65_535);
+const startOptions = z.object({
+  host: z.string().trim().min(1).optional(),
+  port,
+  wsPort: port.optional(),
+  remote: z.boolean().optional(),
+  tlsCert: z.string().optional(),
+  tlsKey: z.string().optional(),
+});
+const tokenOptions = z.object({
+  project: roomName,
+  agent: memberName,
+  role: z.string().trim().min(1).max(200),
+  projectName: z.string().trim().min(1).max(200).optional(),
+});
+
+/** Loaded on use, so that no other command pays for it. */
+async function daemon(): Promise<Daemon> {
+  const { Daemon } = await import('../../core/host/daemon');
+  return new Daemon(findStateFolder(process.env), __dirname);
+}
+
+function listenerFrom(options: unknown): Listener {
+  const { remote, tlsCert, tlsKey, ...given } = parseInput(startOptions, options);
+  const host = given.host?.replace(/^\[|\]$/g, '') ?? (remote ? '0.0.0.0' : '127.0.0.1');
+  if (!remote && !isLoopback(host))
+    throw new Refusal('invalid_argument', `${host} is not loopback.`, 'Pass --remote to serve other machines.');
+  if (!tlsCert !== !tlsKey) throw new Refusal('invalid_argument', '--tls-cert and --tls-key go together.');
+  const missing = [tlsCert, tlsKey].find((path) => path && !existsSync(path));
+  if (missing) throw new Refusal('not_found', `${missing} does not exist.`);
+  return { ...given, host, tls: tlsCert && tlsKey ? { cert: resolve(tlsCert), key: resolve(tlsKey) } : undefined };
+}
+
+async function start(options: JsonOption, inBackground: boolean): Promise<void> {
+  process.umask(0o077);
+  const wanted = listenerFrom(options);
+  const { pid, listener, child } = await (await daemon()).start(wanted, process.env, inBackground);
+  const { url, wsUrl } = urlsOf(listener);
+  if (!child && (!inBackground || JSON.stringify(urlsOf(wanted)) !== JSON.stringify({ url, wsUrl }))) {
+    const message = `The room server is running already, at ${url} (pid ${pid ?? ''}).`;
+    throw new Refusal('server_running', message, 'Run oracle daemon stop first.');
+  }
+  const where = `${url}${wsUrl ? ` and ${wsUrl}` : ''}`;
+  show(options, { running: true, pid, url, wsUrl }, () => `The room server is running at ${where} (pid ${pid ?? ''}).`);
+  if (!listener.tls) {
+    const risk = isLoopback(listener.host)
+      ? 'That is safe only on loopback'
+      : 'Anyone on the way can read and alter it';
+    warn(`Warning: with no TLS certificate, traffic is not encrypted. ${risk}. See --tls-cert and --tls-key.`);
+  }
+  if (!child || inBackground) return;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill('SIGINT'));
+  const [code] = (await once(child, 'exit')) as [number | null];
+  process.exitCode = code ?? 1;
+}
+
+export function addDaemonCommands(program: Command): void {
+  const group = program.command('daemon').description('Host rooms for other machines, on a nats-server');
+  const command = (usage: string, description: string) =>
+    group.command(usage).description(description).option('--json', 'print JSON');
+
+  for (const [name, where] of Object.entries({ start: 'background', run: 'foreground' })) {
+    command(name, `Start the server in the ${where}`)
+      .option('--host <address>', 'where to listen (default: 127.0.0.1, or with --remote every address)')
+      .option('--port <port>', 'for TCP', asNumber, DEFAULT_PORT)
+      .option('--ws-port <port>', 'also serve WebSocket, on this port', asNumber)
+      .option('--remote', 'allow an address other than loopback')
+      .option('--tls-cert <file>', 'a certificate in PEM')
+      .option('--tls-key <file>', 'its key')
+      .action((options: JsonOption) => start(options, name === 'start'));
+  }
+
+  command('status', 'Say whether it runs, and list its rooms and tokens').action(async (options: JsonOption) => {
+    const status = await (await daemon()).status();
+    show(options, status, () =>
+      [
+        'rooms' in status
+          ? `nats-server ${status.serverVersion} is running at ${status.url ?? ''} (pid ${status.pid}).`
+          : 'The room server is not running.',
+        ...('rooms' in status ? status.rooms : []).map(
+          ({ id, records, bytes }) => `Room ${id}: ${count(records, 'record')}, ${formatBytes(bytes)}`,
+        ),
+        ...status.tokens.map(
+          ({ id, agentName, projectId, revokedAt }) =>
+            `${id}: ${agentName} in ${projectId}${revokedAt ? ', revoked' : ''}`,
+        ),
+      ].join('\n'),
+    );
+  });
+
+  command('stop', 'Stop it. Its rooms are kept').action(async (options: JsonOption) => {
+    const pid = await (await daemon()).stop();
+    show(options, { stopped: pid !== undefined, pid }, () =>
+      pid ? `Stopped the room server (pid ${pid}).` : 'The room server is not running.',
+    );
+  });
+
+  command('events', 'Print what has happened in its rooms')
+    .option('--after <id>', 'only later events; each room counts its own', asNumber, 0)
+    .option('--project <id>', 'only this room')
+    .action(async ({ after, project, json }: { after: number; project?: string } & JsonOption) =>
+      (await daemon()).events(after, project, (event) => printEvent(event, { json })),
+    );
+}
+
+export function addTokenCommands(team: Command): void {
+  team
+    .command('token')
+    .description("On the host: issue a token for one agent in one project's room")
+    .requiredOption('--project <id>')
+    .requiredOption('--agent <name>')
+    .option('--role <role>', 'shown to the other members', 'worker')
+    .option('--project-name <name>')
+    .option('--json', 'print JSON')
+    .action(async (options: JsonOption) => {
+      const { project, agent, ...more } = parseInput(tokenOptions, options);
+      const issued = await (await daemon()).issue({ projectId: project, agentName: agent, ...more });
+      show(options, issued, () =>
+        [
+          `Token ${issued.id}, for ${agent} in ${project}. It is shown only now:`,
+          issued.token,
+          `With that in ORACLE_SWARM_TOKEN, its holder runs this in their project's folder${issued.url ? '' : ', once the daemon is started'}:`,
+          `oracle connect ${issued.url ?? 'URL'} --project ${project} --agent ${agent}`,
+        ].join('\n'),
+      );
+    });
+
+  team
+    .command('token-revoke <id>')
+    .description('On the host: revoke a token, and cut its connections')
+    .action(async (id: string) => {
+      const { agentName, projectId } = await (await daemon()).revoke(id);
+      print(`Revoked ${id}, of ${agentName} in ${projectId}.`);
+    });
+}

@@ -1,0 +1,161 @@
+import { readFileSync } from 'node:fs';
+import { Option, type Command } from 'commander';
+import { ageOf, renderAcked, renderInbox, renderSent } from '../../core/bus/render';
+import { LONGEST_WAIT_SECONDS } from '../../core/bus/limits';
+import { Refusal, unlessMissing } from '../../core/errors';
+import { MOST_ROOM_BODY_CHARS } from '../../core/rooms/records';
+import type { RoomStatus } from '../../core/rooms/roomOperations';
+import { count, oneLine } from '../../core/wording';
+import { withHub } from '../connect';
+import { readBody } from '../messageBody';
+import { afterShowing } from '../messages';
+import { asNumber } from '../program';
+import { show, warn, type JsonOption } from '../terminal';
+import { outlastTimeout } from '../watch';
+import { addTokenCommands } from './daemon';
+import { asMember, memberCommand, type Member, type MemberOptions } from './member';
+import { printEvent, showInRoom } from './output';
+import { addTeamTaskCommands } from './teamTasks';
+
+interface ConnectOptions extends JsonOption {
+  project: string;
+  agent: string;
+  token?: string;
+  ca?: string;
+}
+
+interface SendOptions extends MemberOptions {
+  to: string;
+  body?: string;
+  bodyFile?: string;
+  subject?: string;
+  replyTo?: string;
+}
+
+export function addConnectCommand(program: Command): void {
+  program
+    .command('connect <url>')
+    .description("Connect this folder's project to a room")
+    .requiredOption('--project <id>')
+    .requiredOption('--agent <name>')
+    .addOption(new Option('--token <token>', 'from oracle team token').env('ORACLE_SWARM_TOKEN'))
+    .option('--ca <file>', "the server's certificate or its issuer's, if the system does not trust it")
+    .option('--json', 'print JSON')
+    .action(async (url: string, { project, agent, token, ca: path, json }: ConnectOptions) => {
+      if (!token)
+        throw new Refusal('invalid_argument', 'A token is required.', 'Pass --token, or set ORACLE_SWARM_TOKEN.');
+      const ca = path && unlessMissing(() => new TextDecoder().decode(readFileSync(path)));
+      if (path && !ca?.includes('BEGIN CERTIFICATE'))
+        throw new Refusal('invalid_argument', `--ca ${path} is not a certificate in PEM.`);
+      const room = await withHub((hub) =>
+        hub.call('joinRoom', { url, project, agent, token, ca }, { waitMs: Infinity }),
+      );
+      show({ json }, room, () => describeRoom(room));
+      if (room.problem) process.exitCode = 1;
+    });
+}
+
+function describeRoom(room: RoomStatus): string {
+  const { projectId, url, state, address, folder, heldBy, problem, messages, unread, activeTasks, queued } = room;
+  return [
+    `Room ${projectId} at ${url}: ${state}. This machine is ${address}.`,
+    problem,
+    `${count(messages, 'message')}, ${unread} unread, ${queued} queued; ${count(activeTasks, 'active task')}.`,
+    `Agents in ${folder} write to it as name@${projectId}.${heldBy ? ` Its mail goes to ${heldBy}.` : ''}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function addTeamCommands(program: Command): void {
+  const team = program.command('team').description('Work in a room with agents on other machines');
+  const command = (usage: string, description: string) => memberCommand(team, usage, description);
+  const statusOf = (options: MemberOptions) =>
+    asMember(options, ({ hub, member }) => hub.call('roomStatus', { member }));
+  addTokenCommands(team);
+
+  command('status', 'Show the connection to the room').action(async (options: MemberOptions) => {
+    const status = await statusOf(options);
+    showInRoom(options, status, () => describeRoom({ ...status, problem: undefined }));
+  });
+
+  command('agents', "List the room's members").action(async (options: MemberOptions) => {
+    const { agents } = await statusOf(options);
+    showInRoom(options, agents, () =>
+      agents
+        .map(
+          ({ name, status, role = '', lastSeen }) =>
+            `${name}: ${status}, seen ${ageOf(lastSeen)}, role ${JSON.stringify(oneLine(role))}`,
+        )
+        .join('\n'),
+    );
+  });
+
+  command('disconnect', 'Forget the token, and the copy of the room').action(async (options: MemberOptions) => {
+    const left = await asMember(options, ({ hub, member }) => hub.call('leaveRoom', { member }));
+    const queued = left.queued ? ` Still queued, until it connects again: ${count(left.queued, 'message')}.` : '';
+    show(options, left, () => `Disconnected ${left.address}.${queued}`);
+  });
+
+  command('send', 'Send a message in the room')
+    .requiredOption('-t, --to <name>', 'a member, or "*" for all')
+    .option('-b, --body <text>', 'the text, or - to read it from standard input')
+    .addOption(new Option('--body-file <file>', 'a UTF-8 file with the text').conflicts('body'))
+    .option('-s, --subject <text>')
+    .option('--reply-to <id>')
+    .action(async (options: SendOptions) => {
+      const { to, subject, replyTo } = options;
+      const body = await readBody(options, MOST_ROOM_BODY_CHARS);
+      const sent = await asMember(options, ({ hub, room, member, name, id }) =>
+        hub.call('roomSend', { room, from: member, to: name(to), body, subject, replyTo: id(replyTo) }),
+      );
+      showInRoom(options, sent, () => renderSent(sent));
+    });
+
+  command('inbox', 'Show unread messages, oldest first')
+    .option('--all', 'include those already acknowledged')
+    .option('--limit <count>', 'the most to show', asNumber, 50)
+    .action(async (options: MemberOptions & { all?: boolean; limit: number }) => {
+      await asMember(options, async ({ hub, member }) => {
+        const inbox = await hub.call('roomInbox', { agent: member, unreadOnly: !options.all, limit: options.limit });
+        showInRoom(options, inbox.messages, () => renderInbox(inbox));
+        return afterShowing(hub, inbox, options.json);
+      });
+    });
+
+  command('ack <ids...>', 'Mark messages as handled').action(async (ids: string[], options: MemberOptions) => {
+    const result = await asMember(options, ({ hub, member, id }) =>
+      hub.call('ack', { agent: member, ids: ids.map(id) }),
+    );
+    show(options, result, () => renderAcked(result));
+  });
+
+  command('watch', "Print the room's events, and go on as they come")
+    .option('--after <id>', 'start after this event', asNumber, 0)
+    .action((options: MemberOptions & { after: number }) => asMember(options, (member) => watch(member, options)));
+
+  addTeamTaskCommands(team);
+}
+
+async function watch({ hub, room, member }: Member, options: JsonOption & { after: number }): Promise<void> {
+  let { after } = options;
+  for (let state: string | undefined; ;) {
+    const news = await hub
+      .call('roomEvents', { member, after, state }, { waitMs: LONGEST_WAIT_SECONDS * 1000 })
+      .catch(outlastTimeout);
+    if (!news) continue;
+    const { problem = '', state: now } = news.room;
+    if (now === 'online' && state !== now) {
+      const createdAt = new Date().toISOString();
+      printEvent(
+        { id: after, type: 'swarm.connected', projectId: room, agent: member, createdAt, payload: {} },
+        options,
+      );
+    }
+    for (const event of news.events) printEvent(event, options);
+    if ((now === 'denied' || now === 'outdated') && news.events.length === 0) throw new Refusal(`room_${now}`, problem);
+    if (now === 'unreachable' && state !== now) warn(`${problem} Waiting for it.`);
+    // After the last events of a room that has stopped, the next call must not wait.
+    [after, state] = [news.cursor, now === 'denied' || now === 'outdated' ? '' : now];
+  }
+}

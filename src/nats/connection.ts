@@ -1,0 +1,46 @@
+import { nkeyAuthenticator, wsconnect, type NatsConnection } from '@nats-io/nats-core';
+import { connect } from '@nats-io/transport-node';
+import WebSocket from 'ws';
+import type { Access } from '../core/rooms/transport';
+import { seedOf } from './tokens';
+
+const CONNECT_TIMEOUT_MS = 5000;
+const PING_INTERVAL_MS = 15_000;
+
+/** The client keeps its choice of TCP or WebSocket in a global, so connections are made one at a time. */
+let connecting: Promise<unknown> = Promise.resolve();
+
+export function connectTo(access: Access, trust: { rejectUnauthorized?: boolean } = {}): Promise<NatsConnection> {
+  const attempt = connecting.then(() => open(access, trust));
+  connecting = attempt.catch(() => undefined);
+  return attempt;
+}
+
+function open({ url, token, ca }: Access, trust: { rejectUnauthorized?: boolean }): Promise<NatsConnection> {
+  const { protocol, host, hostname } = new URL(url);
+  const options = {
+    name: 'agent-oracle',
+    authenticator: nkeyAuthenticator(seedOf(token)),
+    reconnect: false,
+    timeout: CONNECT_TIMEOUT_MS,
+    pingInterval: PING_INTERVAL_MS,
+    noAsyncTraces: true,
+  };
+  if (protocol.startsWith('ws')) {
+    // The client reports every failure of a WebSocket as "connection refused".
+    let cause: unknown;
+    const wsFactory = () => {
+      const socket = new WebSocket(url, { ca, handshakeTimeout: CONNECT_TIMEOUT_MS }).on(
+        'error',
+        (error) => (cause = error),
+      );
+      return Promise.resolve({ socket: socket as never, encrypted: protocol === 'wss:' });
+    };
+    return wsconnect({ ...options, servers: url, wsFactory }).catch((error: unknown) => {
+      throw cause ?? error;
+    });
+  }
+  // Without `host`, Node would check the certificate of an IP address against the name "localhost".
+  const tls = { ca, host: hostname.replace(/^\[|\]$/g, ''), ...trust };
+  return connect({ ...options, servers: host, ...((protocol === 'tls:' || ca !== undefined) && { tls }) });
+}

@@ -1,0 +1,37 @@
+import { jetstreamManager, StorageType } from '@nats-io/jetstream';
+import type { NatsConnection } from '@nats-io/nats-core';
+import { POSTMASTER } from '../core/bus/names';
+import { API_PREFIX, newsOf, STREAM_KINDS, streamOf, subjectOf } from '../core/rooms/subjects';
+import type { HostLink } from '../core/rooms/transport';
+import { roomLink } from './roomLink';
+
+const MOST_PRESENCE_BYTES = 1024;
+
+export async function hostLink(connection: NatsConnection): Promise<HostLink> {
+  const { streams } = await jetstreamManager(connection);
+  return {
+    async createRoom(room) {
+      const existing = new Set<string>();
+      for await (const name of streams.names()) existing.add(name);
+      for (const kind of STREAM_KINDS.filter((kind) => !existing.has(streamOf(room, kind)))) {
+        const subject = subjectOf(room, kind, '*');
+        await streams.add({
+          name: streamOf(room, kind),
+          subjects: [subject],
+          storage: StorageType.File,
+          deny_delete: true,
+          deny_purge: true,
+          republish: { src: subject, dest: newsOf(room, kind, '$1'), headers_only: true },
+          ...(kind === 'presence' && { max_msgs_per_subject: 1, max_msg_size: MOST_PRESENCE_BYTES }),
+        });
+      }
+    },
+    roomLink: (room) => roomLink(connection, room, POSTMASTER, API_PREFIX),
+    async sizeOf(room) {
+      const { state } = await streams.info(streamOf(room, 'log'));
+      return { records: state.messages, bytes: state.bytes };
+    },
+    serverVersion: connection.info?.version ?? '',
+    close: () => connection.close(),
+  };
+}

@@ -1,0 +1,57 @@
+import { jetstream, jetstreamManager, type NextMsgRequest, type SeqMsgRequest } from '@nats-io/jetstream';
+import type { Msg, NatsConnection } from '@nats-io/nats-core';
+import { newsOf, senderOf, streamOf, subjectOf } from '../core/rooms/subjects';
+import type { LogEntry, RoomLink, StreamKind } from '../core/rooms/transport';
+
+const APPEND_TIMEOUT_MS = 4000;
+const READ_TIMEOUT_MS = 20_000;
+
+/**
+ * Entries are fetched by position, and not through a consumer: whoever may create one of those can have the server publish
+ * on any subject. This call also gives the subject and time apart from the headers, which their sender chooses.
+ */
+export function roomLink(connection: NatsConnection, room: string, member: string, apiPrefix: string): RoomLink {
+  const writer = jetstream(connection, { timeout: APPEND_TIMEOUT_MS });
+  const reader = jetstreamManager(connection, { apiPrefix, checkAPI: false, timeout: READ_TIMEOUT_MS });
+
+  async function firstFrom(kind: StreamKind, seq: number): Promise<LogEntry | undefined> {
+    const query: NextMsgRequest & SeqMsgRequest = { seq, next_by_subj: '>' };
+    const stored = await (await reader).streams.getMessage(streamOf(room, kind), query);
+    if (!stored) return undefined;
+    return { position: stored.seq, at: stored.time.getTime(), sender: senderOf(stored.subject), data: stored.string() };
+  }
+
+  return {
+    append: async (kind, data) => (await writer.publish(subjectOf(room, kind, member), data)).seq,
+
+    async read(kind, position, count) {
+      const answers = await Promise.all(Array.from({ length: count }, (_, at) => firstFrom(kind, position + 1 + at)));
+      const entries: LogEntry[] = [];
+      for (const entry of answers) {
+        // What follows an empty answer was stored in the meantime, and so was something before it.
+        if (!entry) break;
+        if (entry.position > (entries.at(-1)?.position ?? position)) entries.push(entry);
+      }
+      return entries;
+    },
+
+    onAppended(kind, listener) {
+      connection.subscribe(newsOf(room, kind, '*'), {
+        callback(error, news) {
+          if (!error) listener(positionIn(news));
+        },
+      });
+    },
+
+    closed: connection.closed(),
+    close: () => void connection.close().catch(() => undefined),
+  };
+}
+
+function positionIn(news: Msg): number {
+  try {
+    return Number(news.headers?.last('Nats-Sequence')) || Infinity;
+  } catch {
+    return Infinity; // Its sender's headers cannot be parsed.
+  }
+}

@@ -1,0 +1,139 @@
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { roomHost } from '../support/roomHost.mjs';
+import { eventually, expectFailure, expectRefusal, sandbox, STRUCTURED } from '../support/sandbox.mjs';
+
+/** The bodies of all the room's messages, in the order of its log. */
+async function bodiesAt(member) {
+  const { position } = await member.team('status');
+  const watch = member.oracle(['team', 'watch', '--json']);
+  await eventually(() => expect(watch.output()).toMatch(new RegExp(`"id":${position},.*\n`)));
+  watch.child.kill();
+  return (watch.output().match(/^\{.*\}$/gm) ?? []).flatMap((line) => JSON.parse(line).payload.message?.body ?? []);
+}
+
+test('while the server is down, reads say so, mail is queued durably, steps are refused and the local bus goes on', async () => {
+  const host = await roomHost(sandbox);
+  const [lead, coder] = [await host.member('lead'), await host.member('coder')];
+  await lead.team('task', 'create', '--title', 'Pay', '--assignee', 'coder', '--checklist', 'One');
+  const agent = await coder.agent();
+  await agent.text('oracle_msg_register', { name: 'coder' });
+  await host.kill();
+
+  const outOfDate = /Room shop cannot be reached.*this machine's copy/;
+  for (const [tool, input] of Object.entries({
+    oracle_msg_inbox: {},
+    oracle_task_list: {},
+    oracle_task_get: { id: 'shop:t1' },
+    oracle_msg_thread: { id: 'shop:m1' },
+    oracle_msg_search: {},
+    oracle_msg_agents: {},
+  }))
+    expect(await agent.text(tool, input), tool).toMatch(new RegExp(`lead@shop[^]*${outOfDate.source}`));
+  for (const words of [
+    ['team', 'inbox'],
+    ['team', 'task', 'list'],
+    ['msg', 'inbox', '-a', 'coder'],
+    ['task', 'board'],
+  ])
+    expect(await coder.oracle([...words, '--json']), words.join(' ')).toEqual({
+      code: 0,
+      stdout: expect.stringContaining('Pay'),
+      stderr: expect.stringMatching(outOfDate),
+    });
+  await expectRefusal(agent.call('oracle_task_get', { id: 'shop:t9' }), outOfDate);
+  await expectRefusal(agent.call('oracle_task_update', { id: 'shop:t1', status: 'blocked' }), /The step was not taken/);
+  await expectFailure(coder.oracle(['team', 'task', 'check', 't1', '0']), /The step was not taken/);
+  expect(await agent.text('oracle_msg_send', { to: 'lead@shop', body: 'First' })).toMatch(
+    /^Queued for lead@shop, and not sent yet/,
+  );
+  expect(await coder.team('send', '-t', 'lead', '-b', 'Second')).toMatchObject({ queued: true });
+  await expectFailure(coder.oracle(['team', 'send', '-t', 'lead', '-b', 'x', '--reply-to', 'm7']), /names no message/);
+  await agent.text('oracle_msg_ack', { ids: ['shop:m1'] });
+  expect(await agent.text('oracle_msg_inbox')).toMatch(/^No mail/);
+  expect(await agent.text('oracle_msg_send', { to: 'human', body: 'Local' })).toMatch(/^Sent m1/);
+
+  coder.signalHub('SIGKILL');
+  expect(await coder.team('status')).toMatchObject({ state: 'unreachable', queued: 3 });
+  await host.start();
+  await eventually(async () => expect((await lead.team('inbox')).map(({ body }) => body)).toEqual(['First', 'Second']));
+  await eventually(async () => expect((await lead.json(['msg', 'status', 'shop:m1'])).readBy).toEqual(['coder@shop']));
+  expect(await lead.team('task', 'get', 't1')).toMatchObject({ status: 'pending', checklist: [{ done: false }] });
+});
+
+test('a server that is frozen gets a message once, though it was also queued', async () => {
+  const host = await roomHost(sandbox);
+  const lead = await host.member('lead');
+  host.signal('SIGSTOP');
+  expect((await lead.oracle(['msg', 'inbox', '-a', 'lead'])).stderr).toMatch(/slow to answer/);
+  expect(await lead.team('send', '-t', '*', '-b', 'Once')).toMatchObject({ queued: true });
+  host.signal('SIGCONT');
+  await eventually(async () =>
+    expect(await lead.team('status')).toMatchObject({ state: 'online', queued: 0, messages: 1 }),
+  );
+});
+
+test("killing the server, and then a member's hub, during 1,000 sends loses and doubles nothing", async () => {
+  const host = await roomHost(sandbox);
+  const [lead, coder] = [await host.member('lead'), await host.member('coder')];
+  const agent = await lead.agent({ env: STRUCTURED });
+  const restartServer = () => host.kill().then(host.start);
+  const killHub = (member) => async () => member.signalHub('SIGKILL');
+  const faults = {
+    150: restartServer,
+    350: restartServer,
+    550: killHub(lead),
+    700: killHub(coder),
+    850: killHub(lead),
+  };
+  const bodies = Array.from({ length: 1000 }, (_, index) => `Message ${index}`);
+  let [fault, queued] = [undefined, 0];
+  for (const [index, body] of bodies.entries()) {
+    if (faults[index]) await fault;
+    const sending = agent.data('oracle_msg_send', { to: 'coder@shop', body });
+    // While that send is under way.
+    if (faults[index]) fault = new Promise((resolve) => setTimeout(resolve, 1)).then(faults[index]);
+    if ((await sending).queued) queued++;
+  }
+  expect(queued).toBeGreaterThan(0);
+  await eventually(async () => expect((await lead.team('status')).queued).toBe(0));
+  await lead.team('send', '-t', 'coder', '-b', 'Last');
+  for (const member of [lead, coder]) expect(await bodiesAt(member)).toEqual([...bodies, 'Last']);
+});
+
+test('a new member catches up on 100,000 records, and after being away on what is new', async () => {
+  const host = await roomHost(sandbox);
+  await host.fill('lead', 'coder', 100_000, 'A message');
+  const coder = await host.member('coder');
+  expect(await coder.team('status')).toMatchObject({ position: 100_002, messages: 100_000, unread: 100_000 });
+  await coder.ok(['hub', 'stop']);
+  await host.fill('other', 'coder', 300, 'A later one');
+  expect(await coder.team('status')).toMatchObject({ state: 'online', position: 100_303, messages: 100_300 });
+  expect(await coder.json(['msg', 'status', 'shop:m100001'])).toMatchObject({ body: '0 A later one' });
+});
+
+test('a damaged copy is fetched again, and a log that went back in time is reported', async () => {
+  const host = await roomHost(sandbox);
+  const lead = await host.member('lead');
+  await lead.team('send', '-t', '*', '-b', 'Early');
+  await host.stop();
+  const [stored, backup] = [join(host.box.state, 'host', 'jetstream'), join(host.box.root, 'backup')];
+  cpSync(stored, backup, { recursive: true });
+  await host.start();
+  await lead.team('send', '-t', '*', '-b', 'Late');
+
+  await lead.ok(['hub', 'stop']);
+  const copy = join(lead.state, 'rooms', 'lead@shop', 'copy');
+  const journal = join(copy, readdirSync(copy)[0]);
+  writeFileSync(journal, readFileSync(journal, 'utf8').replace('Early', 'Wrong'));
+  expect(await bodiesAt(lead)).toEqual(['Early', 'Late']);
+
+  await host.stop();
+  rmSync(stored, { recursive: true });
+  cpSync(backup, stored, { recursive: true });
+  await host.start();
+  await lead.team('send', '-t', '*', '-b', 'Afterwards');
+  expect(await bodiesAt(lead)).toEqual(['Early', 'Afterwards']);
+  expect(await lead.json(['msg', 'inbox', '-a', 'human'])).toMatchObject([{ subject: 'Room shop was reset' }]);
+});
