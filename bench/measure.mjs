@@ -44,3 +44,16 @@ export function report(measure, ours, against, theirs, target, unit = 'ms') {
     `| ${measure} | ${cell(ours, unit)} | ${against} | ${cell(theirs, unit)} | ${ratio.toFixed(2)} | ${goal} |`,
   );
 }
+
+/** A row for a figure that has nothing to be set against. */
+export function reportFigure(measure, value, unit, limit) {
+  const goal = limit === undefined ? '' : `${limit} ${unit}${value > limit ? ', missed' : ''}`;
+  console.log(`| ${measure} | ${cell({ median: value }, unit)} | | | | ${goal} |`);
+}
+
+/** So that a quick wrong answer cannot pass for speed. */
+export async function expectText(reply, pattern) {
+  const text = await reply;
+  if (!pattern.test(text)) throw new Error(`Expected ${pattern}, and got: ${text.slice(0, 300)}`);
+  return text;
+}

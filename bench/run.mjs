@@ -2,14 +2,21 @@
 import { cpus } from 'node:os';
 import '../esbuild.mjs';
 import { Sandbox } from '../scripts/sandbox.mjs';
+import { measureClaudeCode } from './claudeCode.mjs';
 import { measureFileTools } from './fileTools.mjs';
+import { measureLoad, measureMemory } from './load.mjs';
 import { measureMail } from './mail.mjs';
 import { TABLE_HEAD } from './measure.mjs';
 import { measureProjectTools } from './projectTools.mjs';
+import { measureReads } from './reads.mjs';
 import { measureRooms } from './rooms.mjs';
 import { measureViews } from './views.mjs';
 
 const PARTS = {
+  reads: measureReads,
+  load: measureLoad,
+  memory: measureMemory,
+  claudeCode: measureClaudeCode,
   mail: measureMail,
   fileTools: measureFileTools,
   projectTools: measureProjectTools,

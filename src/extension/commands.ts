@@ -46,7 +46,8 @@ export function registerCommands(editor: Editor): void {
   for (const [name, command] of Object.entries(COMMANDS)) {
     const run = async (...args: unknown[]) => {
       try {
-        await command(editor, ...(args as never[]));
+        // A row that was redrawn under the click arrives as undefined, which must not pass for no argument at all.
+        await command(editor, ...(args.map((argument) => argument ?? null) as never[]));
       } catch (error) {
         if (!(error instanceof vscode.CancellationError))
           void vscode.window.showErrorMessage(asText(describeError(error), 600));

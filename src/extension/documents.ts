@@ -30,6 +30,7 @@ export const documentUri = (scheme: string, title: string, id: string): vscode.U
 
 /** The id that a command is about: that of the row, document or notification that it came from, or of the open document. */
 export function targetOf(argument: unknown, scheme: string): string | undefined {
+  if (argument === null) throw new Error('That row changed as you clicked it. Try again.');
   if (typeof argument === 'string') return argument;
   const uri =
     argument instanceof vscode.Uri ? argument : argument ? undefined : vscode.window.activeTextEditor?.document.uri;

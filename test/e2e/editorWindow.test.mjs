@@ -94,8 +94,10 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
       );
       await lead.team('send', '-t', 'builder', '-b', 'Is the schema final?');
       for (const name of [/^lead@shop/, 'Room shop', /^Translate the cart/]) await row(name).waitFor();
-      await act('Is the schema final?', 'Reply');
-      await page.getByText('You write in it as builder@shop').waitFor();
+      await eventually(async () => {
+        await act('Is the schema final?', 'Reply');
+        await page.getByText('You write in it as builder@shop').waitFor({ timeout: 5000 });
+      });
       await page.locator('.review-widget .monaco-editor').last().click();
       await page.keyboard.type('It is.');
       await page.getByRole('button', { name: 'Send Reply' }).click();

@@ -12,7 +12,7 @@ const TOOLS = process.env.ORACLE_TEST_TOOLS ?? join(ROOT, '.vscode-test');
 
 const run = (command, args) => execFileSync(command, args, { stdio: 'inherit', shell: process.platform === 'win32' });
 
-function provideClaude() {
+export function provideClaude() {
   const folder = join(TOOLS, `claude-${CLAUDE_VERSION}`);
   const name = process.platform === 'win32' ? 'claude.exe' : 'claude';
   const binary = join(folder, 'node_modules', '@anthropic-ai', `claude-code-${process.platform}-${process.arch}`, name);
