@@ -16,7 +16,10 @@ export const memoryOf = (...pids) => ({
 
 /** The time for which its threads have run. Linux only. */
 const processorMsOf = (pid) =>
-  readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')) / 1e6, 0);
+  readdirSync(`/proc/${pid}/task`).reduce(
+    (sum, thread) => sum + parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')) / 1e6,
+    0,
+  );
 
 async function measureWarming(box, names) {
   const [warmer, agent] = [await box.agent(), await box.agent()];
@@ -38,7 +41,13 @@ async function measureWarming(box, names) {
   ]);
   const slowest = (times) => ({ median: summary(times).p95 });
   for (const name of Object.keys(idle))
-    report(`${name} during a 5,000-file \`warm\`, 95th percentile`, slowest(busy[name]), 'Idle', slowest(idle[name]), 3);
+    report(
+      `${name} during a 5,000-file \`warm\`, 95th percentile`,
+      slowest(busy[name]),
+      'Idle',
+      slowest(idle[name]),
+      3,
+    );
   await untilIndexed(agent);
   return agent;
 }
@@ -48,7 +57,10 @@ export async function measureLoad(newSandbox) {
   const names = fillProject(box, 5000);
   const agent = await measureWarming(box, names);
   await connectToHub(box, { watches: true });
-  const search = await takeTurns(500, { ours: () => agent.text('search', { query: 'parse options' }), ping: () => agent.client.ping() });
+  const search = await takeTurns(500, {
+    ours: () => agent.text('search', { query: 'parse options' }),
+    ping: () => agent.client.ping(),
+  });
   report('Repeated `search`, with an editor attached', search.ours, 'An MCP ping', search.ping, 2);
 }
 
@@ -68,7 +80,14 @@ export async function measureMemory(newSandbox) {
   await sleep(20_000);
   const [hub, base] = [quiet.hubPid(), memoryOf(plain.pid)];
   report('Memory when idle, hub and one MCP process', memoryOf(hub, ours.pid), 'Plain', base, 3, 'MB');
-  report('Memory of the hub, 5,000 files indexed and 100,000 messages', memoryOf(full.hubPid()), 'Plain', base, 8, 'MB');
+  report(
+    'Memory of the hub, 5,000 files indexed and 100,000 messages',
+    memoryOf(full.hubPid()),
+    'Plain',
+    base,
+    8,
+    'MB',
+  );
   if (process.platform !== 'linux') return;
   const before = processorMsOf(hub);
   await sleep(IDLE_SECONDS * 1000);

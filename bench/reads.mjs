@@ -68,7 +68,10 @@ async function measureSingleReads(at) {
   const changed = await takeTurns(400, {
     ours: changedRead(at, ours),
     plain: {
-      before: async (round) => (await readPlain(90 + (round % 90)), changeFiveLines(box, names[90 + (round % 90)], round)),
+      before: async (round) => (
+        await readPlain(90 + (round % 90)),
+        changeFiveLines(box, names[90 + (round % 90)], round)
+      ),
       run: (_, path) => plain.text('read_text_file', { path }),
     },
   });
@@ -110,11 +113,16 @@ async function measureBatches({ box, names }) {
   const replies = [];
   const first = await takeTurns(80, {
     // The pause lets the hub store the last lot, which is a cost of ours and must not fall on plain's turn.
-    ours: { before: () => sleep(200), run: async (round) => (replies[round] = await expectText(ours.text('batch_read', request(round)), /^50 files sent/)) },
+    ours: {
+      before: () => sleep(200),
+      run: async (round) =>
+        (replies[round] = await expectText(ours.text('batch_read', request(round)), /^50 files sent/)),
+    },
     plain: { before: () => sleep(200), run: readPlain },
   });
   report('50 files, first time', first.ours, 'Plain', first.plain, 1);
-  const hashesOf = (reply) => Object.fromEntries([...reply.matchAll(/^=== (\S+) \[.*content_hash (\w+)\]$/gm)].map(([, ...pair]) => pair));
+  const hashesOf = (reply) =>
+    Object.fromEntries([...reply.matchAll(/^=== (\S+) \[.*content_hash (\w+)\]$/gm)].map(([, ...pair]) => pair));
   const again = await takeTurns(80, {
     ours: {
       before: (round) => ({ ...request(round), known_hashes: hashesOf(replies[round]) }),
@@ -131,7 +139,11 @@ async function measureStart({ box, names }) {
     before: () => started?.close(),
     run: async (round) => (started = await start()).text(tool, { path: box.path(names[round]) }),
   });
-  const times = await takeTurns(20, { ours: starting(() => box.agent(), 'read'), plain: starting(() => plainServer(box), 'read_text_file') }, { warmUp: 2 });
+  const times = await takeTurns(
+    20,
+    { ours: starting(() => box.agent(), 'read'), plain: starting(() => plainServer(box), 'read_text_file') },
+    { warmUp: 2 },
+  );
   report('Start to first read, hub running', times.ours, 'Plain', times.plain, 0.7);
 }
 
@@ -150,7 +162,10 @@ export async function compareSizes(label, small, large) {
     '`edit`': edit,
   };
   for (const [name, call] of Object.entries(calls)) {
-    const times = await takeTurns(160, { small: call(small, agents.get(small)), large: call(large, agents.get(large)) });
+    const times = await takeTurns(160, {
+      small: call(small, agents.get(small)),
+      large: call(large, agents.get(large)),
+    });
     report(`${name} at ${label} files`, times.large, 'At 200', times.small, 1.3);
   }
 }

@@ -48,8 +48,8 @@ export class Sandbox {
   }
 
   /** Starts a program. The promise of its outcome also has the process, as `child`, and its `output()` so far. */
-  run(command, args, { env, input = '', cwd = this.project } = {}) {
-    const child = spawn(command, args, { cwd, env: { ...this.env, ...env } });
+  run(command, args, { env, input = '', cwd = this.project, ...options } = {}) {
+    const child = spawn(command, args, { ...options, cwd, env: { ...this.env, ...env } });
     this.onClose(() => child.kill('SIGKILL'));
     let [stdout, stderr] = ['', ''];
     child.stdout.setEncoding('utf8').on('data', (data) => (stdout += data));

@@ -18,6 +18,9 @@ jobs:
       - run: npm run lint
       - run: npm test
       - if: runner.os == 'Linux'
+        run: npm run test:stress
+        env: { ORACLE_STRESS: short }
+      - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y nats-server
       - if: runner.os == 'macOS'
         run: brew install nats-server

@@ -68,11 +68,7 @@ export function addFileCommands(program: Command): void {
       const result = await withHub((hub) =>
         warm(found, {
           maxFiles,
-          store: (places) =>
-            hub.call('warm', {
-              root: findWorktree(places[0]?.root ?? here),
-              paths: places.map(({ realPath }) => realPath),
-            }),
+          hub,
           onProgress: (done, total) => bar.update(done, total),
           isStopped: () => false,
         }),

@@ -56,7 +56,7 @@ export function addHubCommands(program: Command): void {
 }
 
 async function untilGone(pid: number): Promise<void> {
-  for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await sleep(20)) {
+  for (const deadline = performance.now() + TIMEOUT_MS; performance.now() < deadline; await sleep(20)) {
     const owner = await reachOwner(findStateFolder(process.env).owners);
     owner.socket?.destroy();
     if (owner.pid !== pid) return;

@@ -25,6 +25,16 @@ export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined;
 }
 
+const WRITE_FAILURES: Record<string, string> = {
+  ENOSPC: 'the disk is full',
+  EDQUOT: 'the disk quota is used up',
+  EROFS: 'the disk is read-only',
+  EACCES: 'permission is denied',
+};
+
+export const describeWriteFailure = (error: unknown): string =>
+  WRITE_FAILURES[errorCode(error) ?? ''] ?? describeError(error);
+
 /** Runs `action`, giving undefined where the file or folder that it needs does not exist. */
 export function unlessMissing<T>(action: () => T): T | undefined {
   try {

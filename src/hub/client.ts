@@ -189,7 +189,7 @@ export class HubClient {
 
   /** Undefined if the hub went away before it answered. */
   private async greet(socket: Socket, hello: Hello): Promise<MessageConnection | undefined> {
-    const rpc = rpcOver(socket);
+    const rpc = rpcOver(socket, 'client');
     this.socket = socket;
     socket.on('close', () => {
       const isLinked = this.linked === socket;

@@ -1,12 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { ResponseError, type CancellationToken } from 'vscode-jsonrpc/node';
 import * as z from 'zod';
 import { introductionSchema, type Caller } from '../core/bus/caller';
 import type { Holding } from '../core/context/heldOperations';
 import { asRefusal, describeError, Refusal } from '../core/errors';
 import { parseInput, type Operation } from '../core/operation';
+import { within } from '../core/pacer';
 import { VERSION } from '../core/version';
 import { OPERATIONS } from './operations';
 import { REFUSED, type HubEvent, type RefusalData } from './protocol';
@@ -15,6 +15,9 @@ import type { Services } from './services';
 
 /** A view does not wait longer than this for one agent's process. */
 const ANSWER_TIMEOUT_MS = 1000;
+
+/** Each one that waits is looked at on every change. */
+const MOST_OPEN_CALLS = 200;
 
 const callSchema = z.object({ request: z.string(), ageMs: z.number().default(0), input: z.unknown() });
 const helloSchema = introductionSchema.extend({
@@ -36,6 +39,7 @@ export interface HubControl {
 export class Connection {
   watches = false;
   private readonly rpc;
+  private openCalls = 0;
   private readonly closed = new AbortController();
   private client: { caller: Caller; cacheFolder: string; mostCacheEntries?: number } | undefined;
 
@@ -44,7 +48,7 @@ export class Connection {
     private readonly services: Services,
     private readonly control: HubControl,
   ) {
-    this.rpc = rpcOver(socket);
+    this.rpc = rpcOver(socket, 'hub');
     setMaxListeners(0, this.closed.signal);
     this.rpc.onRequest((method, parameters, token) => this.answer(method, parameters, token));
     socket.on('close', () => this.close());
@@ -57,6 +61,8 @@ export class Connection {
 
   private async answer(method: string, parameters: unknown, token: CancellationToken): Promise<unknown> {
     try {
+      if (++this.openCalls > MOST_OPEN_CALLS)
+        throw new Refusal('too_many', `This client has ${MOST_OPEN_CALLS} calls open.`, 'Wait for some to end.');
       const call = parseInput(callSchema, parameters);
       return await (method === 'hello' ? this.greet(call.input) : this.run(method, call, token));
     } catch (error) {
@@ -64,6 +70,8 @@ export class Connection {
         this.services.log(`${method} failed: ${error instanceof Error ? error.stack : ''}`);
       const { code, message, suggestion } = asRefusal(error);
       return new ResponseError<RefusalData>(REFUSED, message, { code, suggestion });
+    } finally {
+      this.openCalls--;
     }
   }
 
@@ -77,11 +85,10 @@ export class Connection {
     if (!passive && this.control.stepDownFor(version)) return new Promise(() => undefined);
     this.watches = watches;
     this.client = { caller: this.services.directory.connect(introduction, this.push), cacheFolder, mostCacheEntries };
-    this.client.caller.askHoldings = (question) =>
-      Promise.race([
-        this.rpc.sendRequest<Holding[]>('holdings', question).catch(() => []),
-        sleep(ANSWER_TIMEOUT_MS, [], { ref: false }),
-      ]);
+    this.client.caller.askHoldings = async (question) => {
+      const asking = this.rpc.sendRequest<Holding[]>('holdings', question).catch(() => []);
+      return (await within(ANSWER_TIMEOUT_MS, asking)) ?? [];
+    };
     return { version: VERSION };
   }
 

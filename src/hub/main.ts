@@ -1,4 +1,4 @@
-import { asRefusal } from '../core/errors';
+import { asRefusal, describeWriteFailure } from '../core/errors';
 import { stateFolder } from '../core/stateFolder';
 import { runHub } from './hub';
 import type { StartReport } from './launch';
@@ -18,6 +18,7 @@ runHub(stateFolder(home)).then(
   (isOwner) => report({}, isOwner ? undefined : 0),
   (error: unknown) => {
     const { code, message, suggestion } = asRefusal(error);
-    report({ failure: { code, message, suggestion } }, 1);
+    const cause = code === 'internal' ? `${describeWriteFailure(error)}, with its state in ${home}` : message;
+    report({ failure: { code, message: cause, suggestion } }, 1);
   },
 );

@@ -22,6 +22,7 @@ export interface Ownership {
 
 /** Node silently cuts a socket's path at about 104 bytes. */
 const LONGEST_SOCKET_PATH = 100;
+const LEFT_OVER_MS = 60_000;
 const SPARE_FOLDER_PREFIX = 'agent-oracle-hub-';
 
 /**
@@ -82,10 +83,20 @@ async function claim(folder: string, content: Claim): Promise<number | undefined
         if (staleEndpoint && staleEndpoint !== content.endpoint) removeEndpoint(staleEndpoint);
         fs.rmSync(claimPath(folder, stale), { force: true });
       }
+      removeLeftOvers(folder, content.endpoint);
       return number + 1;
     }
   } finally {
     fs.rmSync(draft, { force: true });
+  }
+}
+
+/** Those of hubs that were killed before they had won or lost. */
+function removeLeftOvers(folder: string, own: string): void {
+  for (const name of fs.readdirSync(folder).filter((name) => /^draft\.|\.sock$/.test(name))) {
+    const path = join(folder, name);
+    const madeAt = fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+    if (Date.now() - madeAt > LEFT_OVER_MS && path !== own) fs.rmSync(path, { force: true });
   }
 }
 

@@ -28,7 +28,7 @@ export type Services = Awaited<ReturnType<typeof openServices>>;
 export async function openServices(state: StateFolder, log: (message: string) => void, assertOwner: () => void) {
   const [engine, digest] = await Promise.all([loadEngine(__dirname), loadDigest()]);
   stampFormat(state);
-  const now = Date.now;
+  const now = () => Date.now();
   const settings = liveSettings(state.settings, {}, log);
   const bus = new Bus({ folder: state.bus, engine, now, assertOwner, log });
   const directory = new Directory(bus);
@@ -43,6 +43,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
       log(describeError(error));
     }
   };
+  attempt(() => bus.reportNewDamage());
   attempt(() => {
     const reports = importOldData(bus, state.home, engine);
     if (reports.length > 0) log(describeImports(reports));

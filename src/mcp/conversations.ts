@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { Thread } from '../core/claude/thread';
+import { steadyNow } from '../core/clock';
 import { Conversation } from '../core/context/conversation';
 import type { Holding, HoldingsQuestion } from '../core/context/heldOperations';
 import { isInside, realPathOf } from '../core/files/paths';
@@ -151,6 +152,6 @@ export class Conversations {
   }
 
   private newConversation(): Conversation {
-    return new Conversation(Date.now, () => this.settings().holdMinutes * 60_000);
+    return new Conversation(steadyNow, () => this.settings().holdMinutes * 60_000);
   }
 }

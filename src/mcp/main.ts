@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
@@ -11,6 +10,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { HOOK_TOOL } from '../core/claude/settings';
 import { describeError } from '../core/errors';
+import { within } from '../core/pacer';
 import { VERSION } from '../core/version';
 import { describeTool, instructionsFor, overheadText, toolsIn } from './catalogue';
 import { dispatch } from './dispatch';
@@ -86,10 +86,9 @@ server.oninitialized = () => {
 server.setNotificationHandler(RootsListChangedNotificationSchema, endpoint.rootsChanged);
 
 const exit = () =>
-  void Promise.race([
-    Promise.all([endpoint.reporter.flush(), endpoint.commands.settled()]),
-    sleep(LAST_REPORT_MS),
-  ]).then(() => process.exit(0));
+  void within(LAST_REPORT_MS, Promise.all([endpoint.reporter.flush(), endpoint.commands.settled()])).then(() =>
+    process.exit(0),
+  );
 server.onclose = exit;
 process.stdin.on('end', exit);
 process.stdout.on('error', exit);

@@ -1,7 +1,10 @@
 import { Emitter } from '../emitter';
+import { Refusal } from '../errors';
 import { logRules } from '../rooms/logRules';
 import { RecordStore, type StoreOptions } from '../storage/recordStore';
 import type { Sql } from '../storage/sql';
+import { formatBytes } from '../wording';
+import { HUMAN, POSTMASTER } from './names';
 import { RULES } from './rules';
 import { prepareBusTables } from './tables';
 
@@ -9,7 +12,12 @@ const BUS_RULES = { ...RULES, ...logRules };
 
 type BusRules = typeof BUS_RULES;
 
-export type BusOptions = Omit<StoreOptions<BusRules>, 'prepare' | 'rules'>;
+export type BusOptions = Omit<StoreOptions<BusRules>, 'prepare' | 'rules'> & { mostBytes?: number };
+
+/** The database is in memory, and a snapshot must stay well under the 2 GiB that Node reads at once. */
+const MOST_BYTES = 2 ** 30;
+/** Past the limit, mail can still be read and acknowledged, and tasks finished. */
+const GROWING: (keyof BusRules)[] = ['send', 'queue', 'createTask', 'createWorkflow', 'importMessages', 'follow'];
 
 /** What one stored change affected. */
 export interface Touched {
@@ -27,12 +35,14 @@ export class Bus {
   readonly sql: Sql;
   readonly now: () => number;
   private readonly store: RecordStore<BusRules>;
+  private readonly mostBytes: number;
   private touched = nothingTouched();
 
   constructor(options: BusOptions) {
     this.store = new RecordStore({ ...options, prepare: prepareBusTables, rules: BUS_RULES });
     this.sql = this.store.sql;
     this.now = options.now;
+    this.mostBytes = options.mostBytes ?? MOST_BYTES;
     // Told by the database itself, so that no rule can forget to announce mail.
     const watch = (table: string, onRow: (name: string) => void, column: string) => {
       this.sql.database.create_function(`touch_${table}`, (name: string) => {
@@ -50,10 +60,17 @@ export class Bus {
   }
 
   commit<Type extends keyof BusRules>(type: Type, change: Parameters<BusRules[Type]>[1], request?: string) {
+    if (GROWING.includes(type)) this.assertRoom();
     const touched = (this.touched = nothingTouched());
     const result = this.store.commit(type, change, request);
     this.changed.fire(touched);
     return result;
+  }
+
+  /** Tells the person, who may never look at a log. */
+  reportNewDamage(): void {
+    const body = this.store.newDamage.join('\n');
+    if (body) this.store.commit('send', { from: POSTMASTER, to: HUMAN, subject: 'Stored data was damaged', body });
   }
 
   warnings(): string[] {
@@ -62,5 +79,11 @@ export class Bus {
 
   close(): void {
     this.store.close();
+  }
+
+  private assertRoom(): void {
+    if (this.sql.usedBytes() < this.mostBytes) return;
+    const message = `Nothing was stored: the bus is at its limit of ${formatBytes(this.mostBytes)}.`;
+    throw new Refusal('bus_full', message, 'The user can run oracle export, and then oracle msg prune --before DATE.');
   }
 }

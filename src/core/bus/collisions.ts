@@ -61,7 +61,7 @@ export function findCollisions(
       };
     });
   const edited = edits
-    .filter((edit) => edit.path === path && now - edit.at < RECENT_EDIT_MS)
+    .filter((edit) => edit.path === path && Math.abs(now - edit.at) < RECENT_EDIT_MS)
     .map(({ agent, at }) => ({
       key: `edit ${agent} ${path}`,
       text: `${name ?? path} was changed by peer agent ${agent} ${formatAge(now - at)} ago.`,

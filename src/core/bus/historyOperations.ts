@@ -8,7 +8,7 @@ import { busOperation } from './context';
 import { keepHouse } from './housekeeping';
 import { messageId } from './messageOperations';
 import { requireMessage } from './messageRules';
-import { toMessage, type MessageRow } from './messages';
+import { inOrderOfSending, toMessage, type MessageRow } from './messages';
 import { agentAddress, recipientAddress } from './nameSchemas';
 import { describeAgent } from './roster';
 import { parseTime } from './time';
@@ -44,6 +44,8 @@ export const historyOperations = {
         'recipient = ?': to,
         'at >= ?': since ? parseTime('since', since, now()) : undefined,
         'at <= ?': until ? parseTime('until', until, now(), 'end') : undefined,
+        // SQLite's own search is many times quicker, but knows only ASCII and sees the text as JSON.
+        'content LIKE ?': query && /^[ !#-[\]-~]+$/.test(query) ? `%${query}%` : undefined,
         'mentions(content, ?)': query?.toLowerCase() || undefined,
       }).filter(([, value]) => value !== undefined);
       const where = [`stage != 'dead'`, ...filters.map(([condition]) => condition)].join(' AND ');
@@ -62,7 +64,8 @@ export const historyOperations = {
     input: z.object({ id: messageId }),
     run({ bus: { sql } }, { id }) {
       const { thread } = requireMessage({ sql }, id);
-      return listed(sql, sql.all(`SELECT * FROM messages WHERE thread = ? AND stage != 'dead' ORDER BY at, n`, thread));
+      const rows = sql.all<MessageRow>(`SELECT * FROM messages WHERE thread = ? AND stage != 'dead'`, thread);
+      return listed(sql, rows.sort(inOrderOfSending));
     },
   }),
 

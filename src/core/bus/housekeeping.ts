@@ -26,7 +26,7 @@ export function keepHouse({ bus, directory }: Services): void {
   // It may have left while no hub was running to see it go.
   const hasEnded = (agent: string) => findAgent(sql, agent)?.named === 0 && !directory.holderOf(agent);
   const agents = [...new Set(claims.map(({ agent }) => agent))].filter(
-    (agent) => now - lastActive(agent) >= CLAIM_LIFE_MS || hasEnded(agent),
+    (agent) => Math.abs(now - lastActive(agent)) >= CLAIM_LIFE_MS || hasEnded(agent),
   );
   if (agents.length > 0) bus.commit('lapse', { agents });
 

@@ -48,6 +48,12 @@ const NOT_YET: Record<Selection, string> = {
   all: 'true',
 };
 
+/** Our own messages go by their numbers, which no jump of the clock upsets. Imported ones come before them, by their times. */
+export function inOrderOfSending(a: MessageRow, b: MessageRow): number {
+  const timeOf = ({ id, at }: MessageRow) => (/(^|:)m\d+$/.test(id) ? Number.MAX_SAFE_INTEGER : at);
+  return timeOf(a) - timeOf(b) || a.n - b.n;
+}
+
 export const findMessage = (sql: Sql, id: string) => sql.get<MessageRow>('SELECT * FROM messages WHERE id = ?', id);
 
 export function toMessage(sql: Sql, { n, id, at, sender, recipient, content, reply_to, stage }: MessageRow): Message {
@@ -79,7 +85,7 @@ export function mailOf(sql: Sql, reader: string, selection: Selection, limit: nu
   const messages = rows
     .sort((a, b) => a.n - b.n)
     .slice(0, limit)
-    .sort((a, b) => a.at - b.at)
+    .sort(inOrderOfSending)
     .map((row) => toMessage(sql, row));
   return { messages, remaining: rows.length < limit ? 0 : countMail(sql, reader, selection) - messages.length };
 }

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod';
-import { errorCode, Refusal, unlessMissing } from '../errors';
+import { describeWriteFailure, errorCode, Refusal, unlessMissing } from '../errors';
 import type { CacheContext } from '../files/cacheOperations';
 import type { CoverageTokens } from '../files/coverage';
 import { asProof, shortHash, type Digest } from '../files/digest';
@@ -117,7 +117,7 @@ function once<Result>(
       const cause =
         error instanceof ChangedMeanwhile
           ? 'something else keeps changing it'
-          : !(error instanceof Refusal) && errorCode(error);
+          : !(error instanceof Refusal) && errorCode(error) && describeWriteFailure(error);
       throw cause ? new Refusal('not_written', `${name} was not changed (${cause}).`) : error;
     }
   }

@@ -26,7 +26,7 @@ export interface Replacement {
 /** Thrown where something outside the hub changed the file meanwhile. The change must be worked out again. */
 export class ChangedMeanwhile extends Error {}
 
-const RESULTS_KEPT = 200;
+const RESULTS_KEPT = 2000;
 const MOST_LOG_BYTES = 16 * 2 ** 20;
 
 /**
@@ -38,6 +38,7 @@ export class FileWriter {
   private readonly done = new Map<string, Entry & { state: 'acting' }>();
   private readonly paths;
   private journal: Journal;
+  private shortenAtBytes = MOST_LOG_BYTES;
 
   constructor(
     private readonly folder: string,
@@ -101,7 +102,7 @@ export class FileWriter {
       this.recover(entry);
       throw error;
     }
-    if (this.journal.bytes > MOST_LOG_BYTES) this.shortenLog();
+    if (this.journal.bytes > this.shortenAtBytes) this.shortenLog();
   }
 
   /** Undoes what is left of an entry that may have been cut short. */
@@ -162,6 +163,7 @@ export class FileWriter {
     fs.renameSync(`${this.paths.log}.new`, this.paths.log);
     this.journal.close();
     this.journal = shorter;
+    this.shortenAtBytes = shorter.bytes + MOST_LOG_BYTES;
   }
 }
 

@@ -71,6 +71,7 @@ export async function format(
       cwd,
       env,
       input: text,
+      isGuarded: true,
     });
     if (stoppedBy) return { problem: `${program} was stopped (${stoppedBy})` };
     if (exitCode !== 0) return { problem: `${program} failed: ${abbreviate(stderr.trim(), 400)}` };

@@ -7,6 +7,8 @@ export interface ProcessOptions {
   timeoutMs: number;
   signal?: AbortSignal;
   input?: string;
+  /** For a program that may never end by itself: it is ended even if this process is killed outright. */
+  isGuarded?: boolean;
   /** Return true to end the process early. */
   onOutput: (chunk: Buffer, stream: 'stdout' | 'stderr') => unknown;
 }
@@ -32,7 +34,7 @@ const SIGNAL_NUMBERS: Record<string, number> = {
 export function runProcess(
   command: string,
   args: string[],
-  { cwd, env, timeoutMs, signal, input, onOutput }: ProcessOptions,
+  { cwd, env, timeoutMs, signal, input, isGuarded, onOutput }: ProcessOptions,
 ): Promise<ProcessEnd> {
   const isWindows = process.platform === 'win32';
   const child = spawn(command, args, {
@@ -51,6 +53,7 @@ export function runProcess(
     }
   };
   const kill = () => signalGroup('SIGKILL');
+  const guard = isGuarded && !isWindows && child.pid ? guardGroup(child.pid) : undefined;
 
   return new Promise<ProcessEnd>((resolve, reject) => {
     let stoppedBy: ProcessEnd['stoppedBy'];
@@ -60,6 +63,7 @@ export function runProcess(
       signal?.removeEventListener('abort', cancel);
       process.off('exit', kill);
       if (stoppedBy ?? !isWindows) kill();
+      guard?.kill('SIGKILL');
       for (const stream of [child.stdout, child.stderr]) stream?.destroy();
       resolve({ exitCode: child.exitCode ?? 128 + (SIGNAL_NUMBERS[child.signalCode ?? 'SIGKILL'] ?? 0), stoppedBy });
     };
@@ -86,7 +90,14 @@ export function runProcess(
   });
 }
 
-/** The same, with the output as text. Past `mostBytes` the process is ended. */
+/** A shell that waits on a pipe from us, which the system closes however we end. */
+const guardGroup = (leader: number) =>
+  spawn('/bin/sh', ['-c', 'read _; kill -9 -"$0"', String(leader)], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  }).on('error', () => undefined);
+
+/** As `runProcess`, with the output as text. Past `mostBytes` the process is ended. */
 export async function captureProcess(
   command: string,
   args: string[],

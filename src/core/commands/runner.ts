@@ -157,6 +157,7 @@ export class Runner {
       env,
       timeoutMs: this.timeoutMs(),
       signal: options.signal,
+      isGuarded: true,
       onOutput,
     });
     const durationMs = Math.round(performance.now() - startedAt);

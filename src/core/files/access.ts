@@ -21,6 +21,8 @@ export interface Place {
   root: string;
   /** For replies: relative to the first root where it lies below that. */
   name: string;
+  /** What was there, if this very call has looked already. */
+  stats?: BigIntStats;
 }
 
 export type Purpose = 'read' | 'change';
@@ -55,7 +57,8 @@ export class FileAccess {
   }
 
   nameOf(path: string): string {
-    return isInside(path, this.base) ? relative(this.base, path).replaceAll(sep, '/') || '.' : path;
+    if (!isInside(path, this.base)) return path;
+    return path.slice(this.base.length).replaceAll(sep, '/').replace(/^\//, '') || '.';
   }
 
   /** A file. With `asLink`, a symlink is meant itself and not its target. */

@@ -30,10 +30,10 @@ export class FileReader {
     private readonly settings: () => Settings,
   ) {}
 
-  current({ realPath, name }: Place, mostBytes?: number): Snapshot {
+  current({ realPath, name, stats }: Place, mostBytes?: number): Snapshot {
     const settings = this.settings();
-    const stamp = stampOf(statFile(realPath, name, mostBytes));
     const latest = this.latest.get(realPath);
+    const stamp = latest && stampOf(stats ?? statFile(realPath, name, mostBytes));
     const known = latest && latest.stamp === `${stamp ?? ''}/${settings.encoding}` && this.versions.get(latest.key);
     if (known) return known;
 

@@ -26,10 +26,18 @@ export function currentStamp(path: string, nowMs?: number): string | undefined {
   }
 }
 
-/** Gives `load()`'s value, loading again whenever the file at `path` has changed, come or gone. */
+/**
+ * Gives `load()`'s value, loading again whenever the file at `path` has changed, come or gone. It looks once for all that is
+ * done in one go, so a call that reads 50 files does not check its settings 150 times, and the next call looks again.
+ */
 export function whileUnchanged<Value>(path: string, load: () => Value): () => Value {
   let last: { stamp: string | undefined; value: Value } | undefined;
+  let hasLooked = false;
   return () => {
+    if (last && hasLooked) return last.value;
+    hasLooked = true;
+    // This runs after the promises that are ready, and before any further input is taken.
+    process.nextTick(() => (hasLooked = false));
     const stamp = currentStamp(path);
     if (!last || stamp === undefined || stamp !== last.stamp) last = { stamp, value: load() };
     return last.value;

@@ -1,6 +1,6 @@
+import { findWorktree } from '../project/worktree';
 import type { Expansion } from '../search/glob';
 import { count, formatNumber } from '../wording';
-import type { Place } from './access';
 
 export type WarmOutcome = { status: 'warmed' | 'current'; tokens: number } | { status: 'failed'; reason: string };
 
@@ -10,8 +10,7 @@ const MOST_FAILURES_NAMED = 20;
 
 export interface WarmOptions {
   maxFiles: number;
-  /** Has the hub cache some files that share a root. */
-  store: (places: Place[]) => Promise<WarmOutcome[]>;
+  hub: { call: (name: 'warm', input: { root: string; paths: string[] }) => Promise<WarmOutcome[]> };
   onProgress: (done: number, total: number) => void;
   isStopped: () => boolean;
 }
@@ -19,7 +18,7 @@ export interface WarmOptions {
 /** Caches files in small lots, so that the hub serves others in between. */
 export async function warm(
   { places: all, failures: refused, complete }: Expansion,
-  { maxFiles, store, onProgress, isStopped }: WarmOptions,
+  { maxFiles, hub, onProgress, isStopped }: WarmOptions,
 ) {
   const places = all.slice(0, maxFiles);
   const failures = refused.map(({ path, refusal }) => ({ path, reason: refusal.code }));
@@ -29,7 +28,8 @@ export async function warm(
     const next = places.slice(done, done + FILES_PER_CALL);
     const otherRoot = next.findIndex(({ root }) => root !== next[0]?.root);
     const lot = otherRoot < 0 ? next : next.slice(0, otherRoot);
-    for (const [index, outcome] of (await store(lot)).entries()) {
+    const request = { root: findWorktree(lot[0]?.root ?? ''), paths: lot.map(({ realPath }) => realPath) };
+    for (const [index, outcome] of (await hub.call('warm', request)).entries()) {
       if (outcome.status === 'failed') failures.push({ path: lot[index]?.name ?? '', reason: outcome.reason });
       else totals[outcome.status === 'warmed' ? 'warmed' : 'already_current']++;
       if (outcome.status === 'warmed') totals.tokens_indexed += outcome.tokens;

@@ -40,9 +40,9 @@ export async function parseDefinitions(
   const loading = parsers.get(language.grammar) ?? loadParser(grammarFolder, language.grammar);
   parsers.set(language.grammar, loading);
   const parser = await loading;
-  const deadline = Date.now() + MOST_PARSE_MS;
+  const deadline = performance.now() + MOST_PARSE_MS;
   parser.reset();
-  const tree = parser.parse(text, null, { progressCallback: () => Date.now() > deadline });
+  const tree = parser.parse(text, null, { progressCallback: () => performance.now() > deadline });
   try {
     return tree ? collect(tree.rootNode, text, language) : undefined;
   } finally {

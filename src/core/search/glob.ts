@@ -69,7 +69,7 @@ export async function expandPaths(access: FileAccess, entries: string[], options
       const stats = access.stat(entry);
       if (stats ? !stats.isDirectory() : !isGlob(entry)) {
         const place = access.locate(entry);
-        places.set(place.realPath, place);
+        places.set(place.realPath, { ...place, stats });
         continue;
       }
       const found = await filesIn(access, stats ? globScope(access, '**', entry) : globScope(access, entry), options);

@@ -1,6 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { readdirSync, type Dirent } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setImmediate as letQueriesIn, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as letQueriesIn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { asRefusal, Refusal } from '../errors';
 import { readBytes } from '../files/disk';
@@ -8,10 +9,19 @@ import { decode } from '../files/encoding';
 import { isInside, upwardFrom } from '../files/paths';
 import { assertNoKeyIn, isSecretPath } from '../files/secrets';
 import { currentStamp } from '../files/stamp';
+import { within } from '../pacer';
 import type { Settings } from '../settings/schema';
+import { FolderWatch } from './folderWatch';
 import { listFiles } from './ripgrep';
 import { SegmentedIndex } from './segmentedIndex';
 import { countTerms } from './tokenizer';
+
+export interface Query {
+  text: string;
+  folder: string;
+  limit: number;
+  knownVersion?: string;
+}
 
 export interface SearchResult {
   hits: { path: string; score: number }[];
@@ -19,6 +29,8 @@ export interface SearchResult {
   searched: number;
   total: number;
   stillIndexing: boolean;
+  /** The same for as long as no file has changed. */
+  version: string;
 }
 
 interface FileState {
@@ -38,7 +50,7 @@ const MOST_UNLISTED_FOLDERS = 500;
 const RELIST_MS = 30_000;
 const LISTING_TIMEOUT_MS = 10_000;
 
-/** The search index of one folder. Before each answer it checks every file itself, so no watcher has to be right. */
+/** The search index of one folder. Before each answer it checks every file itself, unless the kernel says that none has changed. */
 export class ProjectIndex {
   private readonly index = new SegmentedIndex();
   private readonly files = new Map<string, FileState>();
@@ -50,13 +62,17 @@ export class ProjectIndex {
   private indexing: Promise<void> | undefined;
   private listing: Promise<void> | undefined;
   private bytes = 0;
+  private version = randomUUID();
+  private readonly watch: FolderWatch;
   private readonly answers = new LRUCache<string, ReturnType<SegmentedIndex['search']>>({ max: 32 });
 
   constructor(
     private readonly root: string,
     private readonly settings: Settings,
     private readonly runtimeFolder: string,
-  ) {}
+  ) {
+    this.watch = new FolderWatch(root);
+  }
 
   /** Cached files are indexed first, and also where an ignore file names them. */
   setCached(paths: string[]): void {
@@ -64,9 +80,14 @@ export class ProjectIndex {
     for (const path of paths) if (!this.files.has(path)) this.pending.add(path);
   }
 
-  async search(query: string, folder: string, limit: number): Promise<SearchResult> {
+  /** Undefined if the answer that came with `knownVersion` still stands. */
+  async search({ text: query, folder, limit, knownVersion }: Query): Promise<SearchResult | undefined> {
+    const versionBefore = this.version;
     await this.catchUp();
-    if (this.indexing) await Promise.race([this.indexing, sleep(PATIENCE_MS, undefined, { ref: false })]);
+    if (this.indexing) await within(PATIENCE_MS, this.indexing);
+    // Where nothing has changed since the last search, the next may well find the same.
+    if (this.version === versionBefore && !this.watch.isWatching()) setImmediate(() => this.startWatching());
+    if (this.version === knownVersion) return undefined;
     const answer = this.answers.get(query) ?? this.index.search([...countTerms(query).keys()]);
     this.answers.set(query, answer);
 
@@ -77,20 +98,50 @@ export class ProjectIndex {
       if (status === 'indexed' && inScope(path)) searched++;
     }
     const hits = answer.hits.filter(({ path }) => inScope(path)).slice(0, limit);
-    return { hits, weights: answer.weights, searched, total, stillIndexing: searched < total && this.pending.size > 0 };
+    return {
+      hits,
+      weights: answer.weights,
+      searched,
+      total,
+      stillIndexing: searched < total && this.pending.size > 0,
+      version: this.version,
+    };
   }
 
   /** Drops whatever has changed, and starts indexing what is missing. */
   async catchUp(): Promise<void> {
-    const changed: string[] = [];
-    for (const [path, { stamp }] of this.files)
-      if (stamp === undefined || stamp !== currentStamp(path)) changed.push(path);
+    if (this.pending.size === 0 && (await this.watch.isQuiet())) return;
+    this.watch.stop();
+    const changed = this.changedFiles();
     for (const path of changed) this.drop(path);
     this.pending = new Set([...changed, ...this.pending]);
     // A file in a folder past that limit, or a change to git's own excludes, shows in nothing that we check.
-    const isOld = Math.abs(Date.now() - this.listedAt) > RELIST_MS;
+    const isOld = performance.now() - this.listedAt > RELIST_MS;
     if (isOld || changed.some((path) => /\.(git|rg)?ignore$/.test(path)) || this.hasNewNames()) await this.relist();
     if (this.pending.size > 0) this.indexing ??= this.indexPending().finally(() => (this.indexing = undefined));
+  }
+
+  private changedFiles(): string[] {
+    const changed: string[] = [];
+    for (const [path, { stamp }] of this.files)
+      if (stamp === undefined || stamp !== currentStamp(path)) changed.push(path);
+    return changed;
+  }
+
+  /** Until the next listing is due. */
+  private startWatching(): void {
+    if (this.watch.isWatching() || this.pending.size > 0 || this.listing) return;
+    const ofFiles = [...new Set([...this.files.keys()].map(dirname))].flatMap(upwardFrom);
+    const folders = [...this.folders.keys(), ...ofFiles].filter((folder) => isInside(folder, this.root));
+    this.watch.start(new Set(folders), RELIST_MS - (performance.now() - this.listedAt));
+    // Something may have changed before its folder was watched.
+    const hasChanged = () => this.changedFiles().length > 0 || this.hasNewNames();
+    if (this.watch.isWatching() && hasChanged()) this.watch.stop();
+  }
+
+  private forgetAnswers(): void {
+    this.answers.clear();
+    this.version = randomUUID();
   }
 
   private hasNewNames(): boolean {
@@ -108,7 +159,7 @@ export class ProjectIndex {
       const startedAt = Date.now();
       const options = { runtimeFolder: this.runtimeFolder, env: {}, timeoutMs: LISTING_TIMEOUT_MS };
       const { paths } = await listFiles([this.root], options, ['--no-ignore-global']);
-      this.listedAt = Date.now();
+      this.listedAt = performance.now();
       const parents = new Set([this.root, ...paths.map(dirname)]);
       const folders = new Set([...parents].flatMap(upwardFrom).filter((folder) => isInside(folder, this.root)));
       // A new file can also turn up in a folder that is empty, or holds only ignored files so far.
@@ -138,7 +189,7 @@ export class ProjectIndex {
         if (terms && (bytes += this.files.get(path)?.size ?? 0) > SEGMENT.bytes) break;
       }
       this.index.add(batch);
-      this.answers.clear();
+      this.forgetAnswers();
       await letQueriesIn();
     }
   }
@@ -168,7 +219,7 @@ export class ProjectIndex {
 
   private drop(path: string): void {
     this.bytes -= this.files.get(path)?.size ?? 0;
-    if (this.files.delete(path)) this.answers.clear();
+    if (this.files.delete(path)) this.forgetAnswers();
     this.index.remove(path);
   }
 }

@@ -1,7 +1,7 @@
 import { parentPort } from 'node:worker_threads';
 import { describeError } from '../errors';
 import type { Settings } from '../settings/schema';
-import { ProjectIndex, type SearchResult } from './projectIndex';
+import { ProjectIndex, type Query, type SearchResult } from './projectIndex';
 
 // The entry point of a worker thread, which keeps one project's index off the hub's own thread.
 
@@ -11,7 +11,7 @@ export interface SearchRequest {
   /** Left out while it is the same as last time. */
   cached?: string[];
   /** With none, indexing is only started. */
-  query?: { text: string; folder: string; limit: number };
+  query?: Query;
 }
 
 export interface WorkerReply {
@@ -26,7 +26,7 @@ async function answer({ root, settings, cached, query }: SearchRequest): Promise
   const rules = JSON.stringify([settings.encoding, settings.secretFiles]);
   if (entry?.rules !== rules) entry = { index: new ProjectIndex(root, settings, __dirname), rules };
   if (cached) entry.index.setCached(cached);
-  if (query) return entry.index.search(query.text, query.folder, query.limit);
+  if (query) return entry.index.search(query);
   await entry.index.catchUp();
   return undefined;
 }

@@ -66,11 +66,13 @@ export class Searchers {
 const operation = operationsOn<CacheContext & { searchers: Searchers; settings: () => Settings }>();
 
 export const searchOperations = {
-  /** With no query it only starts the indexing. */
+  /** With no query it only starts the indexing. It also gives nothing if the caller's `knownVersion` still stands. */
   searchFiles: operation({
     input: z.object({
       root: z.string(),
-      query: z.object({ text: z.string(), folder: z.string(), limit: z.int() }).optional(),
+      query: z
+        .object({ text: z.string(), folder: z.string(), limit: z.int(), knownVersion: z.string().optional() })
+        .optional(),
     }),
     run({ searchers, caches, cacheFolder, settings }, { root, query }) {
       const searcher = searchers.of(root);

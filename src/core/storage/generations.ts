@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { unlessMissing } from '../errors';
 import { checksum } from './journal';
 import { isLeftOverTemporary, makePrivateFolder, replaceFile } from './replaceFile';
 
@@ -16,6 +17,8 @@ const pad = (sequence: number) => String(sequence).padStart(12, '0');
  * so that a damaged snapshot costs nothing. A snapshot is a plain SQLite file with its checksum in its name.
  */
 export class Generations {
+  readonly newDamage: string[] = [];
+
   constructor(private readonly folder: string) {
     makePrivateFolder(folder);
     for (const name of fs.readdirSync(folder).filter(isLeftOverTemporary)) fs.rmSync(join(folder, name));
@@ -27,9 +30,9 @@ export class Generations {
   journalPath = (sequence: number): string => join(this.folder, `journal-${pad(sequence)}.log`);
 
   /** The snapshot's bytes, unless they are not those that were written. */
-  readSnapshot({ path }: GenerationFile): Buffer | undefined {
-    const bytes = fs.readFileSync(path);
-    return path.endsWith(`-${checksum(bytes)}.db`) ? bytes : undefined;
+  readSnapshot({ path }: Pick<GenerationFile, 'path'>): Buffer | undefined {
+    const bytes = unlessMissing(() => fs.readFileSync(path));
+    return bytes && path.endsWith(`-${checksum(bytes)}.db`) ? bytes : undefined;
   }
 
   writeSnapshot(sequence: number, bytes: Uint8Array): void {
@@ -37,7 +40,8 @@ export class Generations {
   }
 
   removeSuperseded(): void {
-    const oldestKept = this.snapshots().at(-2)?.sequence ?? 0;
+    const isSound = ({ path }: GenerationFile) => !fs.existsSync(`${path}.damaged`);
+    const oldestKept = this.snapshots().filter(isSound).at(-2)?.sequence ?? 0;
     for (const { path, sequence } of [...this.snapshots(), ...this.journals()])
       if (sequence < oldestKept) fs.rmSync(path);
   }
@@ -45,8 +49,10 @@ export class Generations {
   /** Leaves a note of the damage, and a copy of the file if there is one, until the user deletes them. */
   reportDamage(name: string, note: string, path?: string): void {
     const kept = join(this.folder, `${name}.damaged`);
+    const report = `${note} Delete ${kept}* to clear this warning.`;
     if (path) fs.copyFileSync(path, kept);
-    replaceFile(`${kept}.txt`, `${note} Delete ${kept}* to clear this warning.`, { durable: true });
+    replaceFile(`${kept}.txt`, report, { durable: true });
+    this.newDamage.push(report);
   }
 
   damageReports(): string[] {

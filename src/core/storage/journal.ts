@@ -46,12 +46,16 @@ export class Journal {
 /** Gives each sound entry to `onEntry`. A last line with no line break is torn, which is no damage. */
 export function readJournal(path: string, onEntry: (entry: unknown) => void): { validBytes: number; damaged: number } {
   const bytes = fs.readFileSync(path);
+  const take = (from: number, to: number) => {
+    const json = bytes.subarray(from + 9, Math.max(0, to));
+    const isSound = json.length > 0 && bytes.toString('latin1', from, from + 8) === checksum(json);
+    if (isSound) onEntry(JSON.parse(json.toString()));
+    return isSound;
+  };
   let [start, damaged] = [0, 0];
-  for (let end = bytes.indexOf(10); end >= 0; start = end + 1, end = bytes.indexOf(10, start)) {
-    const json = bytes.subarray(start + 9, end);
-    if (json.length > 0 && bytes.toString('latin1', start, start + 8) === checksum(json))
-      onEntry(JSON.parse(json.toString()));
-    else damaged++;
-  }
+  for (let end = bytes.indexOf(10); end >= 0; start = end + 1, end = bytes.indexOf(10, start))
+    if (!take(start, end)) damaged++;
+  // A whole entry and one more byte was acknowledged, and only its line break has been damaged since.
+  if (take(start, bytes.length - 1)) return { validBytes: bytes.length, damaged: damaged + 1 };
   return { validBytes: start, damaged };
 }

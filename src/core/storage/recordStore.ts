@@ -1,11 +1,9 @@
-import { rmSync } from 'node:fs';
-import { basename } from 'node:path';
 import type { SqlJsStatic } from 'sql.js';
-import { describeError, errorCode, Refusal } from '../errors';
-import { count } from '../wording';
+import { describeError, describeWriteFailure, Refusal } from '../errors';
 import { Generations } from './generations';
-import { Journal, readJournal } from './journal';
-import { Sql } from './sql';
+import { Journal } from './journal';
+import { Recovery } from './recovery';
+import type { Sql } from './sql';
 
 /** A change with all that is needed to apply it again, on any machine, with the same outcome. */
 export interface StoredRecord {
@@ -54,6 +52,9 @@ export interface StoreOptions<R extends Rules> {
 /** A resend follows within seconds, so this many writes is ample. */
 const REQUESTS_REMEMBERED = 20_000;
 
+/** Keeps the replay at a start to a few seconds. */
+const MOST_JOURNAL_BYTES = 32 * 2 ** 20;
+
 const OWN_TABLES = `
   CREATE TABLE IF NOT EXISTS requests (sequence INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, result TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS last_ids (prefix TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;`;
@@ -63,17 +64,28 @@ export class RecordStore<R extends Rules> {
   readonly sql: Sql;
   private readonly files: Generations;
   private journal: Journal;
-  private sequence = 0;
+  private sequence: number;
   private snapshotDueAtBytes = 0;
 
   constructor(private readonly options: StoreOptions<R>) {
     this.files = new Generations(options.folder);
-    const snapshot = this.newestSoundSnapshot();
-    this.sql = new Sql(new options.engine.Database(snapshot));
-    this.sql.database.exec(OWN_TABLES);
-    options.prepare(this.sql);
-    this.journal = this.sql.transaction(() => this.replayJournals());
-    this.scheduleSnapshot(snapshot?.length ?? 0);
+    const recovery = new Recovery(this.files);
+    const sql = (this.sql = recovery.loadSnapshot(options.engine));
+    sql.database.exec(OWN_TABLES);
+    options.prepare(sql);
+    this.scheduleSnapshot(sql.usedBytes());
+    const { path, validBytes } = sql.transaction(() =>
+      recovery.replayJournals((record) => sql.transaction(() => this.apply(record))),
+    );
+    this.sequence = recovery.sequence;
+    this.journal = new Journal(path, validBytes, options.durable);
+    // So that the next start does not come across the same damage.
+    if (this.files.newDamage.length > 0 && this.snapshot()) recovery.removeDamagedSnapshots();
+  }
+
+  /** What was found when the store was opened. */
+  get newDamage(): string[] {
+    return this.files.newDamage;
   }
 
   /** Applies a change and makes it durable, or throws and changes nothing. A repeated `request` gets its first result. */
@@ -138,65 +150,13 @@ export class RecordStore<R extends Rules> {
     try {
       this.journal.append(record);
     } catch (error) {
-      const cause = errorCode(error) === 'ENOSPC' ? 'the disk is full' : describeError(error);
-      throw new Refusal(
-        'not_stored',
-        `Nothing was stored: ${cause}.`,
-        `Make room in ${this.options.folder} and try again.`,
-      );
+      const suggestion = `Try again once ${this.options.folder} can be written.`;
+      throw new Refusal('not_stored', `Nothing was stored: ${describeWriteFailure(error)}.`, suggestion);
     }
   }
 
-  private newestSoundSnapshot(): Buffer | undefined {
-    for (const file of this.files.snapshots().reverse()) {
-      const bytes = this.files.readSnapshot(file);
-      if (bytes) {
-        this.sequence = file.sequence;
-        return bytes;
-      }
-      const name = basename(file.path);
-      this.files.reportDamage(
-        name,
-        `${name} was damaged, so the data was rebuilt from the files before it.`,
-        file.path,
-      );
-      rmSync(file.path);
-    }
-    return undefined;
-  }
-
-  private replayJournals(): Journal {
-    const snapshotSequence = this.sequence;
-    let lost = 0;
-    const replay = (entry: unknown) => {
-      const record = entry as StoredRecord;
-      if (record.sequence <= this.sequence) return;
-      lost += record.sequence - this.sequence - 1;
-      this.sequence = record.sequence;
-      try {
-        this.sql.transaction(() => this.apply(record));
-      } catch {
-        lost++; // It built on a record that is gone.
-      }
-    };
-
-    let current = { path: this.files.journalPath(snapshotSequence), validBytes: 0 };
-    const journals = this.files.journals();
-    for (const [index, { path, sequence }] of journals.entries()) {
-      if ((journals[index + 1]?.sequence ?? Infinity) <= snapshotSequence) continue;
-      lost += Math.max(0, sequence - this.sequence);
-      this.sequence = Math.max(sequence, this.sequence);
-      const { validBytes, damaged } = readJournal(path, replay);
-      const name = basename(path);
-      if (damaged)
-        this.files.reportDamage(name, `${name} had ${count(damaged, 'damaged line')}. The rest was recovered.`, path);
-      if (sequence >= snapshotSequence) current = { path, validBytes };
-    }
-    if (lost) this.files.reportDamage('records', `${count(lost, 'stored change')} could not be recovered.`);
-    return new Journal(current.path, current.validBytes, this.options.durable);
-  }
-
-  private snapshot(): void {
+  /** False if it could not be written. */
+  private snapshot(): boolean {
     try {
       const bytes = this.sql.database.export();
       // The new journal comes first: a crash before the snapshot then leaves only one more journal to replay.
@@ -206,14 +166,19 @@ export class RecordStore<R extends Rules> {
       this.scheduleSnapshot(bytes.length);
       this.files.writeSnapshot(this.sequence, bytes);
       this.files.removeSuperseded();
+      return true;
     } catch (error) {
       this.options.log(`No snapshot was written; the journal still holds everything. ${describeError(error)}`);
-      this.scheduleSnapshot(this.journal.bytes * 8);
+      this.snapshotDueAtBytes += this.journal.bytes;
+      return false;
     }
   }
 
   /** A larger database is written out less often, so that the cost per change stays level. */
   private scheduleSnapshot(snapshotBytes: number): void {
-    this.snapshotDueAtBytes = Math.max(this.options.leastJournalBytes ?? 2 ** 20, snapshotBytes / 4);
+    this.snapshotDueAtBytes = Math.max(
+      this.options.leastJournalBytes ?? 2 ** 20,
+      Math.min(snapshotBytes / 4, MOST_JOURNAL_BYTES),
+    );
   }
 }

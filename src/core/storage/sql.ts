@@ -4,9 +4,14 @@ type Parameter = SqlValue | boolean | undefined;
 
 /** A sql.js database with its statements prepared once. */
 export class Sql {
-  private readonly statements = new Map<string, Statement>();
+  private readonly statements = new Map<string, { statement: Statement; columns: string[] }>();
 
-  constructor(readonly database: Database) {}
+  constructor(readonly database: Database) {
+    // The file is in this process's memory alone. Locking it and keeping a journal file took most of a query's time.
+    database.exec(
+      'PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY',
+    );
+  }
 
   /** Returns the number of rows changed. */
   run(text: string, ...parameters: Parameter[]): number {
@@ -21,16 +26,13 @@ export class Sql {
 
   /** NULL columns are left out of a row. */
   all<Row>(text: string, ...parameters: Parameter[]): Row[] {
-    let statement = this.statements.get(text);
-    if (!statement) this.statements.set(text, (statement = this.database.prepare(text)));
+    const { statement, columns } = this.statements.get(text) ?? this.prepare(text);
     try {
       statement.bind(parameters.map((value) => (typeof value === 'boolean' ? Number(value) : (value ?? null))));
       const rows: Row[] = [];
-      let names: string[] | undefined;
       while (statement.step()) {
-        names ??= statement.getColumnNames();
         const row: Record<string, SqlValue> = {};
-        for (const [index, value] of statement.get().entries()) if (value !== null) row[names[index] ?? ''] = value;
+        for (const [index, value] of statement.get().entries()) if (value !== null) row[columns[index] ?? ''] = value;
         rows.push(row as Row);
       }
       return rows;
@@ -49,5 +51,18 @@ export class Sql {
     } finally {
       this.run('RELEASE step');
     }
+  }
+
+  /** Less the pages that deletions have freed. */
+  usedBytes(): number {
+    const pragma = (name: string) => this.get<Record<string, number>>(`PRAGMA ${name}`)?.[name] ?? 0;
+    return (pragma('page_count') - pragma('freelist_count')) * pragma('page_size');
+  }
+
+  private prepare(text: string) {
+    const statement = this.database.prepare(text);
+    const prepared = { statement, columns: statement.getColumnNames() };
+    this.statements.set(text, prepared);
+    return prepared;
   }
 }

@@ -2,7 +2,6 @@ import * as vscode from 'vscode';
 import { createFileAccess } from '../../core/files/access';
 import { realPathOf } from '../../core/files/paths';
 import { MOST_WARMED_FILES, renderWarm, warm } from '../../core/files/warm';
-import { findWorktree } from '../../core/project/worktree';
 import { expandPaths } from '../../core/search/glob';
 import type { Commands } from '../editor';
 import { asText, choose, confirm } from '../text';
@@ -39,11 +38,7 @@ export const cacheCommands: Commands = {
         await expandPaths(access, [folder], { runtimeFolder, env: process.env, timeoutMs: LISTING_TIMEOUT_MS }),
         {
           maxFiles: MOST_WARMED_FILES,
-          store: (places) =>
-            hub.call('warm', {
-              root: findWorktree(places[0]?.root ?? first),
-              paths: places.map(({ realPath }) => realPath),
-            }),
+          hub,
           onProgress(done, total) {
             progress.report({ increment: (100 * (done - reported)) / total, message: `${done} of ${total} files` });
             reported = done;

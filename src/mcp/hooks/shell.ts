@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { commandOf, isSearchCall, parseSearchResult } from '../../core/claude/searchResults';
 import { isAllowlisted } from '../../core/commands/allowlist';
 import { joinCommand, splitCommand } from '../../core/commands/commandLine';
 import { nameOfCommand, passesOf, type Command } from '../../core/commands/results';
 import { realPathOf } from '../../core/files/paths';
+import { within } from '../../core/pacer';
 import { tallyGrouping } from '../../core/savings/reads';
 import { groupByFile } from '../../core/search/grouping';
 import type { Endpoint } from '../endpoint';
@@ -71,10 +71,10 @@ export function hintAtReuse(endpoint: Endpoint, payload: HookPayload): Promise<H
   if (!command || commands.hinted.has(nameOfCommand(command))) return undefined;
   const runner = commands.runnerFor(command.folder);
   if (passesOf(runner.results(), command).length === 0) return undefined;
-  return Promise.race([
+  return within(
+    HINT_TIMEOUT_MS,
     runner.findReusable(command).catch(() => undefined),
-    sleep(HINT_TIMEOUT_MS, undefined, { ref: false }),
-  ]).then((pass) => {
+  ).then((pass) => {
     if (!pass) return undefined;
     commands.hinted.add(nameOfCommand(command));
     return {

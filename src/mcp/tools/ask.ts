@@ -10,7 +10,7 @@ import { abbreviate } from '../../core/wording';
 import type * as Advisers from '../advisers';
 import { log } from '../log';
 import { defineTool, type ToolCall } from '../tool';
-import { searchFiles } from './finding';
+import { searchFiles } from './search';
 import { describeGit, projectOf } from './status';
 
 const MOST_CHUNKHOUND_CHARS = 6000;

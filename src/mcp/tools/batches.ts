@@ -46,7 +46,10 @@ const batchRead = defineTool({
       Object.entries(known_hashes).map(([path, hash]) => [access.nameOf(access.absolute(path)), hash]),
     );
     const rank = ({ realPath }: Place) => (first.includes(realPath) ? first.indexOf(realPath) : first.length);
-    const queue = places.map((place) => ({ place, size: Number(access.stat(place.realPath)?.size ?? 0) }));
+    const queue = places.map((place) => ({
+      place,
+      size: Number((place.stats ?? access.stat(place.realPath))?.size ?? 0),
+    }));
     queue.sort((a, b) => rank(a.place) - rank(b.place) || a.size - b.size);
 
     const skipped: { path: string; reason: string; est_tokens?: number }[] = failures.map(({ path, refusal }) => ({
@@ -121,18 +124,14 @@ const warmTool = defineTool({
   input: z.object({ paths: pathList, max_files: z.int().min(1).max(MOST_WARMED_FILES).default(200) }),
   effect: 'changesCache',
   async run(call, { paths, max_files }) {
-    const { hub, reporter, signal } = call;
-    const deadline = Date.now() + call.settings().toolTimeoutSeconds * 1000;
+    const { hub, signal } = call;
+    const deadline = performance.now() + call.settings().toolTimeoutSeconds * 1000;
     const { base } = (await call.files()).access;
     const data = await warm(await expand(call, paths), {
       maxFiles: max_files,
-      store: (places) =>
-        hub.call('warm', {
-          root: reporter.cacheRootOf(places[0] ?? { root: base }),
-          paths: places.map(({ realPath }) => realPath),
-        }),
+      hub,
       onProgress: call.progress,
-      isStopped: () => signal.aborted || Date.now() > deadline,
+      isStopped: () => signal.aborted || performance.now() > deadline,
     });
     inBackground(hub.call('searchFiles', { root: base }));
     return { text: renderWarm(data), data };

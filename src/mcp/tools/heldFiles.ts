@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { steadyNow } from '../../core/clock';
 import { compareWithHeld } from '../../core/context/wholeRead';
 import { Refusal } from '../../core/errors';
 import { countLines } from '../../core/files/lines';
@@ -30,7 +31,7 @@ const oracleRead = defineTool({
     const answer = compareWithHeld(input.full ? undefined : held, text);
     const short =
       answer.kind === 'unchanged'
-        ? `No changes since last read (${formatAge(Date.now() - answer.since)} ago). full=true resends.`
+        ? `No changes since last read (${formatAge(steadyNow() - answer.since)} ago). full=true resends.`
         : answer.kind === 'diff' && `Changed since last read:\n${answer.diff}full=true resends.`;
     const isHit =
       short !== false && short.length <= budget && (answer.kind === 'unchanged' || short.length < text.length);

@@ -1,0 +1,15 @@
+let last = { wall: Date.now(), running: performance.now() };
+let elapsed = last.wall;
+
+/**
+ * A time for judging age. It never goes back when the clock is set back, and unlike a monotonic clock it goes on while the
+ * machine sleeps. It is close to the date only until the clock jumps, so it is never stored.
+ */
+export function steadyNow(): number {
+  const now = { wall: Date.now(), running: performance.now() };
+  const [byWall, byRunning] = [now.wall - last.wall, now.running - last.running];
+  // The two differ by rounding alone unless there was a jump.
+  elapsed += byWall > byRunning + 1000 ? byWall : byRunning;
+  last = now;
+  return elapsed;
+}

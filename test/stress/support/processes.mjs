@@ -1,0 +1,19 @@
+import { readdirSync, readFileSync } from 'node:fs';
+
+/** Live processes whose command line has `text`, which must be a path of the test's own. Linux only. */
+export function processesWith(text) {
+  return readdirSync('/proc').flatMap((name) => {
+    try {
+      const words = /^\d+$/.test(name) ? readFileSync(`/proc/${name}/cmdline`, 'utf8') : '';
+      return words.includes(text) ? [Number(name)] : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** The hubs of one sandbox, including any that are still starting. */
+export const hubsOf = (box) => processesWith(`hub.js\0${box.env.ORACLE_HOME_DIR}\0`);
+
+export const residentMegabytes = (pid) =>
+  Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
