@@ -17,6 +17,7 @@ import { dispatch } from './dispatch';
 import { createEndpoint } from './endpoint';
 import { runHook } from './hooks/runHook';
 import { inBackground, log } from './log';
+import { wholeLines } from './wholeLines';
 
 // The only module that knows the server side of the MCP SDK.
 
@@ -93,4 +94,5 @@ server.onclose = exit;
 process.stdin.on('end', exit);
 process.stdout.on('error', exit);
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, exit);
-void server.connect(new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MOST_MESSAGE_BYTES }));
+const input = process.stdin.pipe(wholeLines(MOST_MESSAGE_BYTES));
+void server.connect(new StdioServerTransport(input, process.stdout, { maxBufferSize: MOST_MESSAGE_BYTES }));

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { DIST } from '../../scripts/sandbox.mjs';
 import { VERSION } from '../../src/core/version';
+import { copyAsVersion } from '../support/otherVersion.mjs';
 import { eventually, expectFailure, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 
 const SEND = ['msg', 'send', '-f', 'a', '-t', 'b', '-b', 'hello'];
@@ -75,14 +76,7 @@ test('state from a newer format is refused and not touched', async () => {
 
 test('the hub steps down for a newer version, and older clients go on with that', async () => {
   const box = sandbox();
-  const newer = join(box.root, 'newer');
-  fs.cpSync(DIST, newer, { recursive: true });
-  for (const name of ['cli.bundle.js', 'hub.js']) {
-    fs.writeFileSync(
-      join(newer, name),
-      fs.readFileSync(join(DIST, name), 'utf8').replaceAll(`"${VERSION}"`, '"99.0.0"'),
-    );
-  }
+  const newer = copyAsVersion(box, '99.0.0');
   const old = await box.agent();
   await old.text('oracle_msg_register', { name: 'b' });
   await box.ok(SEND, { dist: newer });

@@ -2,21 +2,9 @@ import type { SqlJsStatic } from 'sql.js';
 import { describeError, describeWriteFailure, Refusal } from '../errors';
 import { Generations } from './generations';
 import { Journal } from './journal';
+import type { StoredRecord } from './record';
 import { Recovery } from './recovery';
 import type { Sql } from './sql';
-
-/** A change with all that is needed to apply it again, on any machine, with the same outcome. */
-export interface StoredRecord {
-  v: 1;
-  sequence: number;
-  at: number;
-  /** The client's id for this write. A resend carries the same one. */
-  request?: string;
-  /** The last id of each kind that was given out before this record, so that ids outlive damage to earlier records. */
-  lastIds: Record<string, number>;
-  type: string;
-  change: unknown;
-}
 
 /** What a rule may use. Nothing else may influence it. */
 export interface Step {

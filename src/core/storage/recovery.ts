@@ -4,7 +4,7 @@ import type { SqlJsStatic } from 'sql.js';
 import { count } from '../wording';
 import type { GenerationFile, Generations } from './generations';
 import { readJournal } from './journal';
-import type { StoredRecord } from './recordStore';
+import { recordSchema, type StoredRecord } from './record';
 import { Sql } from './sql';
 
 /** Finds out what a store's files hold. Every damaged file is kept and reported, and all that is sound is used. */
@@ -35,13 +35,13 @@ export class Recovery {
     const snapshotSequence = this.sequence;
     let lost = 0;
     const replay = (entry: unknown) => {
-      const record = entry as Partial<StoredRecord> | null;
-      if (!Number.isSafeInteger(record?.sequence) || !record?.sequence) return void lost++;
+      const record = recordSchema.safeParse(entry).data;
+      if (!record) return void lost++;
       if (record.sequence <= this.sequence) return;
       lost += record.sequence - this.sequence - 1;
       this.sequence = record.sequence;
       try {
-        apply(record as StoredRecord);
+        apply(record);
       } catch {
         lost++;
       }

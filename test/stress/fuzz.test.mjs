@@ -1,0 +1,308 @@
+import * as fs from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import initSqlJs from 'sql.js';
+import { expect, test } from 'vitest';
+import events from '../../hooks/events.json';
+import { Bus } from '../../src/core/bus/bus';
+import { RULES } from '../../src/core/bus/rules';
+import { joinCommand, splitCommand } from '../../src/core/commands/commandLine';
+import { Refusal } from '../../src/core/errors';
+import { CoverageTokens } from '../../src/core/files/coverage';
+import { eventsAfter } from '../../src/core/rooms/events';
+import { normaliseUrl } from '../../src/core/rooms/memberships';
+import { Replica } from '../../src/core/rooms/replica';
+import { Replay } from '../../src/core/savings/replay';
+import { checksum } from '../../src/core/storage/journal';
+import { newToken, publicKeyOf } from '../../src/nats/tokens';
+import { editCall, hooksOf, readCall, render, writeCall } from '../support/clientTools.mjs';
+import { sampleText, sandbox, STRUCTURED } from '../support/sandbox.mjs';
+import { fuzzing } from './support/seed.mjs';
+
+const engine = await initSqlJs();
+const TEXT = sampleText(60);
+const ODD = [
+  null,
+  '',
+  -1,
+  0,
+  1,
+  1.5,
+  2 ** 31,
+  1e300,
+  true,
+  [],
+  {},
+  '\0',
+  '\ud800',
+  '__proto__',
+  'constructor',
+  '../..',
+  '*',
+];
+const anything = fc.oneof(fc.constantFrom(...ODD), fc.jsonValue({ maxDepth: 1 }));
+
+/** `sound` with a few of its parts, at any depth, replaced or left out. Inputs that are nearly right get furthest. */
+function mutationsOf(sound) {
+  const nested = Object.entries(sound !== null && typeof sound === 'object' ? sound : {});
+  const parts = nested.map(([, value]) => mutationsOf(value));
+  const kept = Array.isArray(sound)
+    ? fc.tuple(...parts)
+    : nested.length > 0
+      ? fc.tuple(...parts).map((values) => Object.fromEntries(nested.map(([key], at) => [key, values[at]])))
+      : fc.constant(sound);
+  return fc.oneof({ weight: 24, arbitrary: kept }, { weight: 2, arbitrary: anything }, fc.constant(undefined));
+}
+const mutationsOfAny = (...sound) => fc.oneof(...sound.map(mutationsOf));
+
+/** Text with a few characters cut, added or changed. */
+const typosOf = (text) =>
+  fc
+    .array(fc.tuple(fc.nat(text.length), fc.nat(2), fc.string({ unit: 'binary', maxLength: 2 })), {
+      minLength: 1,
+      maxLength: 3,
+    })
+    .map((typos) =>
+      typos.reduce((typed, [at, cut, added]) => typed.slice(0, at) + added + typed.slice(at + cut), text),
+    );
+
+/** Undefined for a refusal. Any other error is a fault. */
+function unlessRefused(action) {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+  }
+}
+
+const storeOptions = (folder) => ({ folder, engine, now: () => 0, assertOwner() {}, log() {} });
+
+test('hook payloads: the answer is nothing or a hook output, never an approval, and a new file is never shortened', async () => {
+  const box = sandbox();
+  const agent = await box.agent({ env: { ORACLE_PLUGIN: '1' } });
+  const path = box.write('a.ts', TEXT);
+  const read = readCall(path, TEXT);
+  const shell = {
+    tool: 'Bash',
+    input: { command: 'grep -rn x .' },
+    response: { stdout: 'a.ts:1:x\n'.repeat(50) },
+    error: 'Exit code 1',
+  };
+  const calls = [
+    { tool_use_id: '1', tool_name: 'Read', tool_input: read.input, tool_response: render(read.response.file) },
+  ];
+  const common = { session: 's', agent: '', cwd: box.project, id: '1', source: 'clear', duration: '5', calls };
+  const event = fc.oneof(fc.constantFrom(...Object.keys(events)), fc.constantFrom('PostToolUse', 'PostToolBatch'));
+  const payload = mutationsOfAny(
+    ...[read, editCall(path, TEXT, 'value1 ', 'x'), writeCall(path, TEXT), shell].map((call) => ({
+      ...common,
+      ...call,
+    })),
+  );
+  const asStrings = (fields) =>
+    Object.fromEntries(
+      Object.entries(fields ?? {}).map(([name, value]) => [
+        name,
+        typeof value === 'string' ? value : JSON.stringify(value),
+      ]),
+    );
+  await fc.assert(
+    fc.asyncProperty(event, payload, async (name, fields) => {
+      const text = await agent.text('hook', { ...asStrings(fields), event: name });
+      if (text)
+        expect(JSON.parse(text)).toEqual({ hookSpecificOutput: expect.objectContaining({ hookEventName: name }) });
+      expect(text).not.toContain('"allow"');
+    }),
+    fuzzing(10_000),
+  );
+  const fresh = readCall(box.path('b.ts'), TEXT);
+  const hooks = hooksOf(agent, { session: 's' });
+  expect((await hooks.builtIn(fresh)).text).toBe(render(fresh.response.file));
+  expect((await hooks.builtIn(fresh)).text).toContain('[Lines 1-61');
+});
+
+test('transcripts: a replay ends with figures that are numbers', async () => {
+  const row = (type, content, more) => ({
+    type,
+    sessionId: 's',
+    cwd: '/',
+    timestamp: '2026-01-01T00:00:00Z',
+    message: { id: 'm', content },
+    ...more,
+  });
+  const rows = [readCall('/a.ts', TEXT), editCall('/a.ts', TEXT, 'value1 ', 'x'), writeCall('/a.ts', TEXT)].flatMap(
+    ({ tool, input, response }) => [
+      row('assistant', [{ type: 'tool_use', id: tool, name: tool, input }]),
+      row('user', [{ type: 'tool_result', tool_use_id: tool }], { toolUseResult: response }),
+    ],
+  );
+  const transcript = fc.tuple(mutationsOf([...rows, ...rows]), typosOf(JSON.stringify(rows[0])));
+  await fc.assert(
+    fc.asyncProperty(transcript, async ([mutated, broken]) => {
+      const replay = new Replay({ holdMs: 3_600_000, overheadTokens: 600 });
+      await replay.addTranscript('a.jsonl', [...[mutated].flat().map((entry) => JSON.stringify(entry) ?? ''), broken]);
+      const { total, median } = replay.report();
+      expect(Object.values({ ...median, ...total }).filter((figure) => !Number.isFinite(figure))).toEqual([]);
+      expect(total.savedChars).toBeGreaterThanOrEqual(0);
+    }),
+    fuzzing(5000),
+  );
+});
+
+test('journal records: the bus opens, keeps what came before, and takes more', () => {
+  const folder = join(sandbox().root, 'bus');
+  const line = (entry) => `${checksum(JSON.stringify(entry ?? null))} ${JSON.stringify(entry ?? null)}\n`;
+  const record = (sequence, type, change) => ({
+    v: 1,
+    sequence,
+    at: 5,
+    request: `r${sequence}`,
+    lastIds: { m: sequence - 1 },
+    type,
+    change,
+  });
+  const message = { from: 'a', to: 'b', body: 'Sound' };
+  const odd = fc.oneof(
+    mutationsOf(record(2, 'send', message)).map(line),
+    fc
+      .constantFrom(...Object.keys(RULES), 'toString')
+      .chain((type) => anything.map((change) => line(record(2, type, change)))),
+    typosOf(line(record(2, 'send', message))),
+  );
+  fc.assert(
+    fc.property(fc.array(odd, { maxLength: 3 }), (lines) => {
+      fs.rmSync(folder, { recursive: true, force: true });
+      fs.mkdirSync(folder);
+      fs.writeFileSync(join(folder, 'journal-000000000000.log'), line(record(1, 'send', message)) + lines.join(''));
+      const first = new Bus({ ...storeOptions(folder), durable: false });
+      const { id } = first.commit('send', { ...message, body: 'Later' });
+      first.close();
+      const second = new Bus({ ...storeOptions(folder), durable: false });
+      const found = second.sql.all(`SELECT content ->> 'body' body FROM messages WHERE id IN ('m1', ?) ORDER BY n`, id);
+      second.close();
+      expect(found).toEqual([{ body: 'Sound' }, { body: 'Later' }]);
+    }),
+    fuzzing(2000),
+  );
+});
+
+test('room records: members agree, however the log is cut into batches and wherever they restart', async () => {
+  const { root } = sandbox();
+  const id = 'shop:t1';
+  const changes = {
+    send: { to: 'b@shop', body: 'Hello', subject: 'Hi', replyTo: 'shop:m1', ack: true },
+    ack: { ids: ['shop:m1'] },
+    createTask: { title: 'Pay', assignee: 'b@shop', checklist: [{ text: 'One', command: 'npm test' }], dependsOn: [] },
+    updateTask: { id, status: 'pending', note: 'Note', assignee: 'b@shop', dependsOn: ['shop:t2'] },
+    tickTask: { id, index: 0, done: true, verification: { exitCode: 0, output: '' } },
+    submitTask: { id, summary: 'Done', changedFiles: ['a.ts'] },
+    closeTask: { id, approved: true },
+    propose: { taskId: id, proposedAction: 'Go', requiredQuorum: 1, approvalThresholdRatio: 0.5 },
+    vote: { proposalId: 'shop:p1', decision: 'approve', justification: '' },
+    register: { name: 'b@shop', role: 'worker', named: true },
+  };
+  const record = mutationsOfAny(...Object.entries(changes).map(([type, change]) => ({ type, change })));
+  const entry = fc.tuple(fc.constantFrom('a', 'a', 'b', 'b', 'human', 'postmaster'), fc.nat(200), record);
+  const seen = new Set();
+  await fc.assert(
+    fc.asyncProperty(fc.array(entry, { minLength: 40, maxLength: 80 }), fc.nat(80), async (entries, restartAt) => {
+      const log = entries.map(([sender, request, fields], at) => ({
+        ...{ position: at + 1, at: 1000 * at, sender },
+        data: JSON.stringify({ ...fields, v: 1, request: `r${request}` }),
+      }));
+      const link = { read: async (_, position, count) => log.slice(position, position + count) };
+      const open = (name) => new Replica('shop', storeOptions(join(root, name)));
+      const [steady, interrupted] = [open('steady'), open('restarted')];
+      for (const { position } of log) await steady.readUpTo(link, position);
+      await interrupted.readUpTo(link, restartAt);
+      interrupted.bus.close();
+      const restarted = open('restarted');
+      await restarted.readUpTo(link, Infinity);
+      const [first, second] = [steady, restarted].map(({ bus }) => {
+        for (const { type, agent } of eventsAfter(bus.sql, 'shop', 0)) seen.add(type).add(agent);
+        const tables = ['entries', 'messages', 'receipts', 'tasks', 'agents'].map((table) =>
+          bus.sql.all(`SELECT * FROM ${table}`),
+        );
+        bus.close();
+        return tables;
+      });
+      for (const name of ['steady', 'restarted']) fs.rmSync(join(root, name), { recursive: true });
+      expect([second, first[0].length]).toEqual([first, log.length]);
+    }),
+    fuzzing(1000),
+  );
+  expect([seen.has('swarm.task.submitted'), seen.has('human@shop')]).toEqual([true, false]);
+});
+
+test('tokens: one with a typo proves nothing', () => {
+  const coverage = new CoverageTokens(join(sandbox().root, 'key'));
+  const [ranges, token] = [[{ start: 3, end: 40 }], newToken()];
+  const issued = coverage.issue('/a.ts', 'digest', ranges);
+  fc.assert(
+    fc.property(typosOf(issued), (typed) => {
+      expect(coverage.covered(typed, '/a.ts', 'digest')).toEqual(typed === issued ? ranges : []);
+    }),
+    fuzzing(10_000),
+  );
+  const own = publicKeyOf(token);
+  // Base32 leaves the last character two spare bits, so a few spellings are the same key. None is another key.
+  fc.assert(
+    fc.property(typosOf(token), (typed) => void expect([undefined, own]).toContain(publicKeyOf(typed))),
+    fuzzing(2000),
+  );
+  fc.assert(
+    fc.property(
+      fc.constantFrom('nats://host:4777', 'https://[::1]:443/', 'wss://host/path').chain(typosOf),
+      (typed) => {
+        const url = unlessRefused(() => normaliseUrl(typed));
+        if (url) expect(normaliseUrl(url)).toBe(url);
+      },
+    ),
+    fuzzing(10_000),
+  );
+});
+
+test('edit lists: the file changes only if the reply says so, and only by the edits that it counts', async () => {
+  const box = sandbox(STRUCTURED);
+  const agent = await box.agent();
+  const before = 'one\r\ntwo\r\nthree\r\nfour';
+  const edits = [['one', '<1>'], { old: 'two', new: '<2>', start_line: 2, end_line: 2 }, [null, '<3>', 3, 3]];
+  const given = fc.oneof(
+    mutationsOf(edits),
+    mutationsOf(edits).map((list) => JSON.stringify(list)),
+    typosOf(JSON.stringify(edits)),
+  );
+  await fc.assert(
+    fc.asyncProperty(given, async (list) => {
+      const path = box.write('a.txt', before);
+      const { data, text } = await agent.call('batch_edit', { path, edits: list });
+      const after = box.read('a.txt');
+      expect(data.code, text).not.toBe('internal');
+      expect(after !== before).toBe(data.status === 'edited' || data.status === 'partial');
+      expect(after.match(/<\d>/g)?.length ?? 0).toBeLessThanOrEqual(data.succeeded ?? 0);
+      expect(after).not.toMatch(/(?<!\r)\n/);
+    }),
+    fuzzing(3000),
+  );
+});
+
+test.skipIf(process.platform === 'win32')('command lines: what is not refused is split as a shell splits it', () => {
+  const line = fc
+    .string({ unit: fc.constantFrom(...'ab -= \'\'""\\\\$;|&`(\n\t*é#'), maxLength: 12 })
+    .map((text) => `x ${text}`);
+  const byShell = (text) =>
+    execFileSync('sh', ['-fc', `printf '%s\\0' ${text}`], { encoding: 'utf8', env: {} })
+      .split('\0')
+      .slice(0, -1);
+  fc.assert(
+    fc.property(line, (text) => {
+      const words = unlessRefused(() => splitCommand(text));
+      if (!words) return;
+      expect([splitCommand(joinCommand(words)), byShell(joinCommand(words))]).toEqual([words, words]);
+      // We expand nothing, where a shell would even inside double quotes.
+      if (!/[$`]/.test(text)) expect(words).toEqual(byShell(text));
+    }),
+    fuzzing(10_000),
+  );
+});

@@ -1,0 +1,17 @@
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { DIST } from '../../scripts/sandbox.mjs';
+import { VERSION } from '../../src/core/version';
+
+/** A copy of the build that takes itself for another version. Gives its folder. */
+export function copyAsVersion(box, version) {
+  const folder = join(box.root, version);
+  cpSync(DIST, folder, { recursive: true });
+  for (const name of ['cli.bundle.js', 'mcp.bundle.js', 'commands.js', 'hub.js'])
+    writeFileSync(
+      join(folder, name),
+      readFileSync(join(DIST, name), 'utf8').replaceAll(`"${VERSION}"`, `"${version}"`),
+    );
+  for (const name of ['cli.bytecode', 'mcp.bytecode']) writeFileSync(join(folder, name), '');
+  return folder;
+}
