@@ -74,6 +74,8 @@ export async function measureMemory(newSandbox) {
 
   fillProject(full, 5000);
   const agent = await fillBus(full, 100_000);
+  // What the import left behind is no part of holding the messages.
+  await full.ok(['hub', 'stop']);
   await agent.text('warm', { paths: ['.'], max_files: 5000 });
   await untilIndexed(agent);
 

@@ -10,6 +10,7 @@ import { TABLE_HEAD } from './measure.mjs';
 import { measureProjectTools } from './projectTools.mjs';
 import { measureReads } from './reads.mjs';
 import { measureRooms } from './rooms.mjs';
+import { measureManyAgents, measureManyFiles, measureManyMessages } from './scale.mjs';
 import { measureViews } from './views.mjs';
 
 const PARTS = {
@@ -22,6 +23,9 @@ const PARTS = {
   projectTools: measureProjectTools,
   views: measureViews,
   rooms: measureRooms,
+  manyFiles: measureManyFiles,
+  manyMessages: measureManyMessages,
+  manyAgents: measureManyAgents,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

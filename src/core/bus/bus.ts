@@ -21,13 +21,13 @@ const GROWING: (keyof BusRules)[] = ['send', 'queue', 'createTask', 'createWorkf
 
 /** What one stored change affected. */
 export interface Touched {
-  /** The names whose mail changed. */
-  mail: Set<string>;
+  /** Those whose mail or tasks changed. */
+  names: Set<string>;
   claims: boolean;
   tasks: boolean;
 }
 
-const nothingTouched = (): Touched => ({ mail: new Set(), claims: false, tasks: false });
+const nothingTouched = (): Touched => ({ names: new Set(), claims: false, tasks: false });
 
 /** The durable half of the bus, or the copy of a room. Who is connected right now is the directory's business. */
 export class Bus {
@@ -44,19 +44,23 @@ export class Bus {
     this.now = options.now;
     this.mostBytes = options.mostBytes ?? MOST_BYTES;
     // Told by the database itself, so that no rule can forget to announce mail.
-    const watch = (table: string, onRow: (name: string) => void, column: string) => {
-      this.sql.database.create_function(`touch_${table}`, (name: string) => {
-        onRow(name);
+    const watch = (table: string, column: string, onValue: (value: string) => void) => {
+      const name = `touch_${table}_${column}`;
+      this.sql.database.create_function(name, (value: string | null) => {
+        if (value !== null) onValue(value);
       });
-      for (const [event, row] of Object.entries({ INSERT: 'new', UPDATE: 'new', DELETE: 'old' })) {
-        const action = `SELECT touch_${table}(${row}.${column})`;
-        this.sql.database.exec(`CREATE TEMP TRIGGER ${table}_${event} AFTER ${event} ON ${table} BEGIN ${action}; END`);
+      for (const [event, rows] of Object.entries({ INSERT: ['new'], UPDATE: ['old', 'new'], DELETE: ['old'] })) {
+        const action = `SELECT ${rows.map((row) => `${name}(${row}.${column})`).join(', ')}`;
+        this.sql.database.exec(`CREATE TEMP TRIGGER ${name}_${event} AFTER ${event} ON ${table} BEGIN ${action}; END`);
       }
     };
-    watch('messages', (name) => this.touched.mail.add(name), 'recipient');
-    watch('receipts', (name) => this.touched.mail.add(name), 'agent');
-    watch('tasks', () => (this.touched.tasks = true), 'id');
-    watch('claims', () => (this.touched.claims = true), 'agent');
+    const touchName = (name: string) => void this.touched.names.add(name);
+    watch('messages', 'recipient', touchName);
+    watch('receipts', 'agent', touchName);
+    watch('tasks', 'assignee', touchName);
+    watch('tasks', 'created_by', touchName);
+    watch('tasks', 'id', () => (this.touched.tasks = true));
+    watch('claims', 'agent', () => (this.touched.claims = true));
   }
 
   commit<Type extends keyof BusRules>(type: Type, change: Parameters<BusRules[Type]>[1], request?: string) {

@@ -27,12 +27,11 @@ export class Courier {
     private readonly rooms: Rooms,
   ) {
     rooms.changed.on(({ room, touched }) => {
-      if (touched) this.pushMail(room.address);
+      if (touched?.names.has(room.address) || touched?.names.has(EVERYONE)) this.pushMail(room.address);
     });
     unsaved.changed.on(() => this.pushToAll({ type: 'unsaved', paths: unsaved.all() }));
-    bus.changed.on(({ mail, claims, tasks }) => {
-      for (const name of mail.has(EVERYONE) ? directory.heldNames() : mail) this.pushMail(name);
-      if (tasks) for (const name of directory.heldNames()) this.pushStanding(directory.holderOf(name), name);
+    bus.changed.on(({ names, claims }) => {
+      for (const name of names.has(EVERYONE) ? directory.heldNames() : names) this.pushMail(name);
       if (claims) for (const agent of directory.agents()) this.pushClaims(agent);
     });
     directory.changed.on(() => {

@@ -10,6 +10,8 @@ import type { SearchResult } from './projectIndex';
 import type { SearchRequest, WorkerReply } from './searchWorker';
 
 const MOST_PROJECTS = 4;
+/** Several times what the largest index needs. With the default, V8 lets garbage grow to four times what is alive. */
+const HEAP = { maxOldGenerationSizeMb: 1536, maxYoungGenerationSizeMb: 24 };
 const IDLE_MS = 30 * 60_000;
 
 /** One project's worker thread. Ending it gives all of the index's memory back. */
@@ -22,7 +24,7 @@ class Searcher {
 
   constructor(runtimeFolder: string, onExit: () => void) {
     let failure = 'its index was dropped';
-    this.worker = new Worker(join(runtimeFolder, 'search.js'))
+    this.worker = new Worker(join(runtimeFolder, 'search.js'), { resourceLimits: HEAP })
       .on('message', (reply: WorkerReply) => this.waiting.get(reply.id)?.(reply))
       .on('error', (error) => (failure = error.message))
       .on('exit', () => {

@@ -1,4 +1,5 @@
-import lunr from 'lunr';
+import type lunr from 'lunr';
+import { buildLeanIndex, positionOf } from './leanIndex';
 
 interface Document {
   path: string;
@@ -33,19 +34,17 @@ export class SegmentedIndex {
 
   add(files: { path: string; terms: Map<string, number> }[]): void {
     if (files.length === 0) return;
-    const builder = new lunr.Builder();
-    builder.field('terms');
     const segment: Segment = { documents: [], live: files.length };
     for (const { path, terms } of files) {
       this.remove(path);
       const hashed = [...terms].map(([term, times]) => [hashOf(term), times] as const).sort((a, b) => a[0] - b[0]);
       const length = hashed.reduce((sum, [, times]) => sum + times, 0);
       const document = { path, length, counts: Uint32Array.from(hashed.flat()), segment };
-      builder.add({ id: segment.documents.push(document) - 1, terms: [...terms.keys()] });
+      segment.documents.push(document);
       this.documents.set(path, document);
       this.totalLength += length;
     }
-    segment.index = builder.build();
+    segment.index = buildLeanIndex(files.map(({ terms }) => [...terms.keys()]));
     this.segments.add(segment);
   }
 
@@ -74,7 +73,7 @@ export class SegmentedIndex {
       for (const { ref, matchData } of index?.query((query) =>
         terms.forEach((term) => query.term(term, { usePipeline: false })),
       ) ?? []) {
-        const document = documents[Number(ref)];
+        const document = documents[positionOf(ref)];
         if (!document || this.documents.get(document.path) !== document) continue;
         for (const term of Object.keys(matchData.metadata)) holders.get(term)?.push(document);
       }
