@@ -46,7 +46,8 @@ export class Reporter {
   sessionTally(): Tally {
     for (const { measure, path } of this.uncounted.splice(0)) {
       const tally = measure();
-      if (path && netTokens(tally) !== 0) addTally(this.unsentByFile, { [path]: netTokens(tally) });
+      const net = path ? netTokens(tally) : 0;
+      if (path && net !== 0) this.unsentByFile[path] = (this.unsentByFile[path] ?? 0) + net;
       addTally(this.session, tally);
       addTally(this.unsent, tally);
     }

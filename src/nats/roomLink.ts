@@ -1,5 +1,5 @@
 import { jetstream, jetstreamManager, type NextMsgRequest, type SeqMsgRequest } from '@nats-io/jetstream';
-import type { Msg, NatsConnection } from '@nats-io/nats-core';
+import type { NatsConnection } from '@nats-io/nats-core';
 import { newsOf, senderOf, streamOf, subjectOf } from '../core/rooms/subjects';
 import type { LogEntry, RoomLink, StreamKind } from '../core/rooms/transport';
 
@@ -7,8 +7,8 @@ const APPEND_TIMEOUT_MS = 4000;
 const READ_TIMEOUT_MS = 20_000;
 
 /**
- * Entries are fetched by position, and not through a consumer: whoever may create one of those can have the server publish
- * on any subject. This call also gives the subject and time apart from the headers, which their sender chooses.
+ * A member catches up by position, and not through a consumer of its own: whoever may create one of those can have the server
+ * publish on any subject. This call also gives the subject and time apart from the headers, which their sender chooses.
  */
 export function roomLink(connection: NatsConnection, room: string, member: string, apiPrefix: string): RoomLink {
   const writer = jetstream(connection, { timeout: APPEND_TIMEOUT_MS });
@@ -36,9 +36,12 @@ export function roomLink(connection: NatsConnection, room: string, member: strin
     },
 
     onAppended(kind, listener) {
-      connection.subscribe(newsOf(room, kind, '*'), {
+      connection.subscribe(newsOf(room, kind), {
         callback(error, news) {
-          if (!error) listener(positionIn(news));
+          // The server's own words, where headers would be the sender's: …sequence.consumer's sequence.nanoseconds.pending
+          const [, position, milliseconds] = /^\$JS\.ACK\..*\.(\d+)\.\d+\.(\d{13})\d{6}\.\d+$/.exec(error ? '' : (news.reply ?? '')) ?? [];
+          if (!position) return;
+          listener({ position: Number(position), at: Number(milliseconds), sender: senderOf(news.subject), data: news.string() });
         },
       });
     },
@@ -46,12 +49,4 @@ export function roomLink(connection: NatsConnection, room: string, member: strin
     closed: connection.closed(),
     close: () => void connection.close().catch(() => undefined),
   };
-}
-
-function positionIn(news: Msg): number {
-  try {
-    return Number(news.headers?.last('Nats-Sequence')) || Infinity;
-  } catch {
-    return Infinity; // Its sender's headers cannot be parsed.
-  }
 }

@@ -138,7 +138,7 @@ describe('a token', () => {
         'room.shop.log.postmaster',
         'room.shop.presence.lead',
         'room.other.log.spy',
-        'news.shop.log.lead',
+        'news.shop.log',
       ],
       ...['STREAM.PURGE', 'STREAM.DELETE', 'STREAM.UPDATE', 'STREAM.MSG.DELETE', 'CONSUMER.CREATE'].map(
         (call) => `$JS.API.${call}.log_shop`,
@@ -155,7 +155,7 @@ describe('a token', () => {
     await expect(jetstream(client).publish('room.shop.log.spy', '', { headers: rollUp })).rejects.toThrow(/rollup/);
     await sleep(200);
     expect(await sizes(host)).toEqual(before);
-    expect([heard.includes('news.shop.log.lead'), heard.filter((subject) => subject.startsWith('news.other'))]).toEqual(
+    expect([heard.includes('room.shop.log.lead'), heard.filter((subject) => subject.includes('.other.log'))]).toEqual(
       [true, []],
     );
 

@@ -22,8 +22,10 @@ export function statFile(path: string, name: string, mostBytes = MOST_FILE_BYTES
   return stats;
 }
 
-export function readBytes(path: string, name: string, mostBytes = MOST_FILE_BYTES): FileBytes {
-  statFile(path, name, mostBytes);
+/** `seen` saves a look, for a caller that has just had one. */
+export function readBytes(path: string, name: string, mostBytes = MOST_FILE_BYTES, seen?: fs.BigIntStats): FileBytes {
+  if (seen) assertReadable(seen, name, mostBytes);
+  else statFile(path, name, mostBytes);
   let descriptor: number;
   try {
     // Without O_NONBLOCK, a FIFO put in the file's place since the stat would hang the process.

@@ -50,9 +50,8 @@ export async function readFile(
   file: Snapshot,
   request: ReadRequest,
 ): Promise<ReadResult> {
-  const { text, digest } = file;
+  const { text, digest, lines: totalLines } = file;
   if (text === undefined) return { kind: 'binary', size: file.size };
-  const totalLines = countLines(text);
   const whole = { totalLines, evidence: { contentHash: shortHash(digest) } };
   const partial = { fileHash: `partial:${shortHash(digest)}` };
   const definitions = () => findDefinitions(place.path, text, sources.grammarFolder);

@@ -4,6 +4,7 @@ import type { Place } from './access';
 import { shortHash, type Digest } from './digest';
 import { readBytes, statFile } from './disk';
 import { decode } from './encoding';
+import { countLines } from './lines';
 import { assertNoKeyIn } from './secrets';
 import { stampOf } from './stamp';
 
@@ -13,6 +14,9 @@ export interface Snapshot {
   size: number;
   /** Undefined for a binary file. */
   text: string | undefined;
+  lines: number;
+  /** Once they have been estimated. */
+  tokens?: number;
 }
 
 const MEMORY_CHARS = 16 * 2 ** 20;
@@ -37,10 +41,10 @@ export class FileReader {
     const known = latest && latest.stamp === `${stamp ?? ''}/${settings.encoding}` && this.versions.get(latest.key);
     if (known) return known;
 
-    const file = readBytes(realPath, name, mostBytes);
+    const file = readBytes(realPath, name, mostBytes, stats);
     assertNoKeyIn(file.bytes, name, settings);
     const text = decode(file.bytes, settings.encoding, name)?.text;
-    const snapshot = { digest: this.digest(file.bytes), size: file.bytes.length, text };
+    const snapshot = { digest: this.digest(file.bytes), size: file.bytes.length, text, lines: countLines(text ?? '') };
     const key = keyOf(realPath, snapshot.digest);
     this.versions.set(key, snapshot);
     this.latest.set(realPath, file.stamp ? { stamp: `${file.stamp}/${settings.encoding}`, key } : undefined);

@@ -41,7 +41,7 @@ function memberAccount(account: string, { projectId, agentName, publicKey }: Iss
         service: { account, subject: readCallOf(API_PREFIX, stream) },
         to: reads[at],
       })),
-      ...STREAM_KINDS.map((kind) => ({ stream: { account, subject: newsOf(projectId, kind, '*') } })),
+      ...STREAM_KINDS.map((kind) => ({ stream: { account, subject: newsOf(projectId, kind) } })),
     ],
   };
 }

@@ -1,9 +1,11 @@
 import { Emitter } from '../emitter';
 import { asRefusal, describeError, Refusal } from '../errors';
+import { within } from '../pacer';
 import type { Membership } from './memberships';
 import type { Replica } from './replica';
-import type { RoomLink, Transport } from './transport';
+import type { LogEntry, RoomLink, Transport } from './transport';
 
+const NEWS_WAIT_MS = 20;
 const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 5000;
 const RETRY_WHEN_DENIED_MS = 60_000;
@@ -26,6 +28,7 @@ export class Follower {
   private reading: Promise<unknown> = Promise.resolve();
   /** The latest position that the server has announced. */
   private announced = 0;
+  private readonly heard: LogEntry[] = [];
   private retry: NodeJS.Timeout | undefined;
   private failures = 0;
   private isClosed = false;
@@ -45,7 +48,11 @@ export class Follower {
 
   /** Resolves once the entry is stored and has been applied here. If it throws, the entry may still have been stored. */
   append(data: string): Promise<void> {
-    return this.whileOnline(async (link) => this.readUpTo(link, await link.append('log', data)));
+    return this.whileOnline(async (link) => {
+      const position = await link.append('log', data);
+      await this.untilHeard(position);
+      if (this.replica.position < position) await this.readUpTo(link, position);
+    });
   }
 
   catchUp(): Promise<void> {
@@ -83,10 +90,9 @@ export class Follower {
       if (kept) this.logReplaced.fire(kept);
       this.enter('connecting');
       this.announced = 0;
-      opened.onAppended('log', (position) => {
-        if (position !== Infinity) this.announced = position;
-        this.readUpTo(opened, position).catch((error: unknown) => this.fail(opened, error));
-      });
+      // What is stored while the history is fetched is left to the second read.
+      await this.readUpTo(opened, Infinity);
+      opened.onAppended('log', (entry) => this.hear(opened, entry));
       await this.readUpTo(opened, Infinity);
       if (this.link !== opened) return;
       this.failures = 0;
@@ -97,12 +103,41 @@ export class Follower {
     }
   }
 
+  /** Entries that come in one piece of input are applied together. */
+  private hear(link: RoomLink, entry: LogEntry): void {
+    if (this.link === link && entry.position > this.replica.position && this.heard.push(entry) === 1)
+      queueMicrotask(() => this.applyHeard(link));
+  }
+
+  /** After a gap, what is missing is fetched. */
+  private applyHeard(link: RoomLink): void {
+    const { position } = this.replica;
+    const heard = this.heard.splice(0).filter((entry) => entry.position > position);
+    const isFetching = this.announced > position;
+    this.announced = Math.max(this.announced, heard.at(-1)?.position ?? 0);
+    const fail = (error: unknown) => this.fail(link, error);
+    try {
+      if (heard.every((entry, index) => entry.position === position + 1 + index)) this.replica.apply(heard);
+      else if (!isFetching) this.readUpTo(link, this.announced).catch(fail);
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  /** Our own entry is about to be heard, as a rule, and then need not be fetched. */
+  private async untilHeard(position: number): Promise<void> {
+    if (this.replica.position >= position) return;
+    let listener: { dispose: () => void } | undefined;
+    await within(NEWS_WAIT_MS, new Promise((resolve) => (listener = this.replica.changed.on(resolve))));
+    listener?.dispose();
+  }
+
   private readUpTo(link: RoomLink, position: number): Promise<void> {
-    const read = this.reading.then(() => {
+    const read = this.reading.then(async () => {
       if (this.link !== link) throw new Error('the connection was closed');
-      // All that has been announced goes in one batch.
-      const target = position > this.replica.position ? Math.max(position, this.announced) : position;
-      return this.replica.readUpTo(link, target);
+      await this.replica.readUpTo(link, position);
+      // More may have been heard of in the meantime.
+      for (let target = 0; target < this.announced; ) await this.replica.readUpTo(link, (target = this.announced));
     });
     this.reading = read.catch(() => undefined);
     return read;

@@ -1,5 +1,5 @@
 import { Emitter } from '../emitter';
-import type { RoomLink } from './transport';
+import type { LogEntry, RoomLink } from './transport';
 
 const ONLINE_MS = 60_000;
 const IDLE_MS = 5 * 60_000;
@@ -22,7 +22,7 @@ export class RoomPresence {
     this.link = link;
     this.position = 0;
     this.said.at = -Infinity;
-    link.onAppended('presence', () => void this.refresh());
+    link.onAppended('presence', (entry) => this.note(entry));
     void this.refresh();
   }
 
@@ -51,8 +51,12 @@ export class RoomPresence {
       const [entry] = (await this.link?.read('presence', this.position, 1)) ?? [];
       if (!entry) return;
       this.position = entry.position;
-      this.seen.set(entry.sender, { at: entry.at, isWorking: entry.data === 'working' });
-      this.changed.fire();
+      this.note(entry);
     }
+  }
+
+  private note({ sender, at, data }: LogEntry): void {
+    this.seen.set(sender, { at, isWorking: data === 'working' });
+    this.changed.fire();
   }
 }

@@ -4,7 +4,7 @@ import { Emitter } from '../emitter';
 import { Refusal } from '../errors';
 import { lastEntry } from './logRules';
 import { recordFormat, type ReadEntry } from './records';
-import type { RoomLink } from './transport';
+import type { LogEntry, RoomLink } from './transport';
 
 const MOST_ENTRIES_AT_ONCE = 256;
 /** A batch that is larger than this makes the next one smaller, so that long messages on a slow line still arrive in time. */
@@ -28,26 +28,28 @@ export class Replica {
     this.startAfresh(() => rmSync(options.folder, { recursive: true }));
   }
 
-  /** Applies the log up to `target`, or to its end. `link` must not be read by two of these at once. */
+  /** Applies the log up to `target`, or to its end. */
   async readUpTo(link: RoomLink, target: number): Promise<void> {
     for (let most = target === Infinity ? 1 : 16; this.position < target;) {
       const count = Math.min(most, target - this.position);
       const fetched = await link.read('log', this.position, count);
-      const entries: ReadEntry[] = [];
-      for (const entry of fetched.map(this.format.read)) {
-        if (entry === 'newer') break;
-        entries.push(entry);
-      }
-      if (entries.length > 0) this.bus.commit('follow', { room: this.room, entries });
-      this.position = entries.at(-1)?.position ?? this.position;
-      if (entries.length < fetched.length) {
-        const message = `Room ${this.room} has a record from a newer version of Agent Oracle.`;
-        throw new Refusal('newer_record', message, 'Update Agent Oracle on this machine.');
-      }
+      this.apply(fetched);
       if (fetched.length === 0) return;
       const isLarge = fetched.reduce((sum, { data }) => sum + data.length, 0) > BATCH_CHARS;
       most = isLarge ? Math.ceil(most / 2) : Math.min(most * 2, MOST_ENTRIES_AT_ONCE);
     }
+  }
+
+  /** Takes entries that follow on from `position`, less any that it has already. */
+  apply(fetched: LogEntry[]): void {
+    const read = fetched.filter(({ position }) => position > this.position).map(this.format.read);
+    const newerAt = read.indexOf('newer');
+    const entries = (newerAt < 0 ? read : read.slice(0, newerAt)) as ReadEntry[];
+    if (entries.length > 0) this.bus.commit('follow', { room: this.room, entries });
+    this.position = entries.at(-1)?.position ?? this.position;
+    if (newerAt < 0) return;
+    const message = `Room ${this.room} has a record from a newer version of Agent Oracle.`;
+    throw new Refusal('newer_record', message, 'Update Agent Oracle on this machine.');
   }
 
   /**

@@ -97,6 +97,7 @@ export class Rooms {
     });
     const beat = () => {
       this.announceIfSeated(room);
+      void room.refresh('glance'); // In case the last news was missed.
       this.changed.fire({ room }); // The others go idle with time alone.
     };
     this.heartbeats.set(room, setInterval(beat, HEARTBEAT_MS).unref());

@@ -27,8 +27,8 @@ export interface RoomLink {
   append: (kind: StreamKind, data: string) => Promise<number>;
   /** Up to `count` entries after `position`, in order. */
   read: (kind: StreamKind, position: number, count: number) => Promise<LogEntry[]>;
-  /** The position is a hint, and only `read` tells what is there. */
-  onAppended: (kind: StreamKind, listener: (position: number) => void) => void;
+  /** Entries may be missed or repeated. */
+  onAppended: (kind: StreamKind, listener: (entry: LogEntry) => void) => void;
   closed: Promise<unknown>;
   close: () => void;
 }

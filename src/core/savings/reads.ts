@@ -17,9 +17,9 @@ export function tallyClientRead({ event, plan }: DeliveredRead): Tally {
   return { 'files.read': 1, misses: 1, ...(plan.wentBack && { 'tokens.repeats': -fullTokens() - CALL_TOKENS }) };
 }
 
-/** For one of our tools, which sent `reply` where a plain read would have sent `plain`. */
-export function tallyShortReply(plain: string, reply: string): Tally {
-  return { hits: 1, 'tokens.fileTools': Math.min(estimateTokens(plain), MOST_READ_TOKENS) - estimateTokens(reply) };
+/** For one of our tools, which sent `reply` where a plain read would have cost `plainTokens`. */
+export function tallyShortReply(plainTokens: number, reply: string): Tally {
+  return { hits: 1, 'tokens.fileTools': Math.min(plainTokens, MOST_READ_TOKENS) - estimateTokens(reply) };
 }
 
 export const tallyGrouping = (output: string, grouped: string): Tally => ({

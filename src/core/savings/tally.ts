@@ -27,7 +27,7 @@ export function countersUnder(tally: Tally, prefix: string): Record<string, numb
 }
 
 export const netTokens = (tally: Tally): number =>
-  Object.values(countersUnder(tally, 'tokens')).reduce((sum, tokens) => sum + tokens, 0);
+  Object.entries(tally).reduce((sum, [counter, amount = 0]) => (counter.startsWith('tokens.') ? sum + amount : sum), 0);
 
 export function summarise(tally: Tally) {
   const { hits = 0, misses = 0 } = tally;

@@ -1,4 +1,4 @@
-const SAMPLE_CHARS = 1000;
+const SAMPLE_CHARS = 500;
 const SAMPLES = 8;
 
 /** An estimate, without a model's tokenizer. Long text is judged from evenly spaced samples. */

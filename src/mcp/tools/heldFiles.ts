@@ -41,7 +41,7 @@ const oracleRead = defineTool({
     if (isHit) {
       const diff = answer.kind === 'diff' ? answer.diff : undefined;
       if (diff) origin.whenDelivered([place.path], diff, () => conversation?.holdPatched(place.path, text));
-      reporter.count(() => ({ 'files.read': 1, ...tallyShortReply(text, short) }), place.realPath);
+      reporter.count(() => ({ 'files.read': 1, ...tallyShortReply(estimateTokens(text), short) }), place.realPath);
       return { text: short, data: { path: place.name, unchanged: !diff, is_diff: Boolean(diff), content: diff } };
     }
 

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { tallyShortReply } from '../../core/savings/reads';
+import { estimateTokens } from '../../core/savings/tokens';
 import { grepInput, renderGrep, type GrepResult } from '../../core/search/grep';
 import { compareMatches } from '../../core/search/matchChanges';
 import { defineTool } from '../tool';
@@ -27,7 +28,7 @@ export const oracleGrepTool = defineTool({
     const isShort = changes && (changes.removed.length + changes.added.length > 0 || before.length > 0);
     const text = isShort ? changes.text : whole;
     origin.whenAnswerDelivered(key, text, isComplete ? result.files : undefined, !isShort);
-    reporter.count(() => (isShort ? tallyShortReply(whole, text) : { misses: 1 }));
+    reporter.count(() => (isShort ? tallyShortReply(estimateTokens(whole), text) : { misses: 1 }));
     const { files, ...counts } = result;
     return {
       text,

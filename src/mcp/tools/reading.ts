@@ -3,6 +3,7 @@ import { Refusal } from '../../core/errors';
 import type { Place } from '../../core/files/access';
 import { readBytes } from '../../core/files/disk';
 import { readFile, readInput, type Evidence, type ReadRequest, type ReadResult } from '../../core/files/read';
+import type { Snapshot } from '../../core/files/reader';
 import { startOfLine } from '../../core/files/lines';
 import { formatRange } from '../../core/ranges';
 import { tallyShortReply } from '../../core/savings/reads';
@@ -74,17 +75,18 @@ export async function prepareRead(call: ToolCall, place: Place, request: ReadReq
   const file = files.reader.current(place);
   const result = await readFile(files, place, file, request);
   const reply = renderRead(place, result);
-  return { result, reply, count: () => countRead(call, place, request, file.text, result, reply) };
+  return { result, reply, count: () => countRead(call, place, request, file, result, reply) };
 }
 
 function countRead(
   call: ToolCall,
   place: Place,
   request: ReadRequest,
-  text: string | undefined,
+  file: Snapshot,
   result: ReadResult,
   reply: Reply,
 ): void {
+  const { text } = file;
   if (result.kind === 'binary' || text === undefined) return;
   const hit = result.kind === 'unchanged' || result.kind === 'diff';
   for (const conversation of call.conversations.behind(call.origin)) {
@@ -94,10 +96,12 @@ function countRead(
   call.reporter.noteRead(place, hit);
   call.reporter.count(() => {
     if (!hit)
-      return { 'files.read': 1, misses: 1, 'tokens.fileTools': -estimateTokens(reply.text.split('\n', 1).join('')) };
+      return { 'files.read': 1, misses: 1, 'tokens.fileTools': -estimateTokens(reply.text.slice(0, reply.text.indexOf('\n'))) };
     const range = result.kind === 'unchanged' ? result.range : undefined;
-    const plain = range ? text.slice(startOfLine(text, range.start), startOfLine(text, range.end + 1)) : text;
-    return { 'files.read': 1, ...tallyShortReply(plain.slice(0, request.mostChars), reply.text) };
+    const wanted = range ? text.slice(startOfLine(text, range.start), startOfLine(text, range.end + 1)) : text;
+    const plain = wanted.slice(0, request.mostChars);
+    const plainTokens = plain.length === text.length ? (file.tokens ??= estimateTokens(text)) : estimateTokens(plain);
+    return { 'files.read': 1, ...tallyShortReply(plainTokens, reply.text) };
   }, place.realPath);
 }
 

@@ -3,6 +3,7 @@ import { describeBranch, describeChanges, gitStatus, type GitStatus } from '../.
 import { describeStack, findStacks } from '../../core/project/stack';
 import { findProjectRoot } from '../../core/project/worktree';
 import { tallyShortReply } from '../../core/savings/reads';
+import { estimateTokens } from '../../core/savings/tokens';
 import { count } from '../../core/wording';
 import { defineTool, type ToolCall } from '../tool';
 
@@ -65,7 +66,7 @@ export const statusTool = defineTool({
     const short = `${changed.length > 0 ? `Changed:\n${news.filter(Boolean).join('\n')}\n` : 'No change. '}full=true gives all.`;
     const text = before && short.length < whole.length ? short : whole;
     origin.whenAnswerDelivered('status', text, now, text === whole);
-    if (text !== whole) reporter.count(() => tallyShortReply(whole, text));
+    if (text !== whole) reporter.count(() => tallyShortReply(estimateTokens(whole), text));
     return { text, data: { root: project.root, stacks, git, cached_files: around?.cachedFiles, agents: others } };
   },
 });
