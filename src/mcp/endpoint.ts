@@ -21,6 +21,7 @@ import { Commands } from './commands';
 import { Conversations } from './conversations';
 import { log } from './log';
 import { Reporter } from './reporter';
+import { SearchMemory } from './searchMemory';
 
 /** What the MCP server knows of its client. */
 export interface ClientFacts {
@@ -71,7 +72,8 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
   const presence = new Presence(hub, identity);
   const mailbox = new Mailbox(hub, identity, settings);
   const neighbours = new Neighbours(hub, identity);
-  const reporter = new Reporter(hub);
+  const searches = new SearchMemory();
+  const reporter = new Reporter(hub, searches.doubt);
   const chargeOverhead = () => reporter.count(() => ({ 'tokens.overhead': -estimateTokens(client.overheadText()) }));
   const conversations = new Conversations(env.ORACLE_PLUGIN === '1', settings, chargeOverhead);
 
@@ -125,6 +127,7 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
     briefs: new Briefs(hub, identity, neighbours),
     reporter,
     conversations,
+    searches,
     commands: new Commands(env, settings, hub, clientRules),
     claudeSettings,
     chargeOverhead,

@@ -21,7 +21,10 @@ export class Reporter {
   private sending = Promise.resolve();
   private readonly soon = batched(() => void this.flush(), REPORT_DELAY_MS);
 
-  constructor(private readonly hub: HubClient) {}
+  constructor(
+    private readonly hub: HubClient,
+    private readonly onRead: () => void,
+  ) {}
 
   /** Pass a function for a tally that takes work, such as counting tokens. */
   count(tally: Tally | (() => Tally), path?: string): void {
@@ -30,6 +33,7 @@ export class Reporter {
   }
 
   noteRead(place: Place, hit: boolean): void {
+    this.onRead();
     const path = place.realPath;
     const { reads = 0, hits = 0 } = this.reads.get(path) ?? {};
     if (reads === 0 && this.reads.size >= MOST_UNREPORTED_FILES) return;

@@ -39,9 +39,15 @@ export function roomLink(connection: NatsConnection, room: string, member: strin
       connection.subscribe(newsOf(room, kind), {
         callback(error, news) {
           // The server's own words, where headers would be the sender's: …sequence.consumer's sequence.nanoseconds.pending
-          const [, position, milliseconds] = /^\$JS\.ACK\..*\.(\d+)\.\d+\.(\d{13})\d{6}\.\d+$/.exec(error ? '' : (news.reply ?? '')) ?? [];
+          const [, position, milliseconds] =
+            /^\$JS\.ACK\..*\.(\d+)\.\d+\.(\d{13})\d{6}\.\d+$/.exec(error ? '' : (news.reply ?? '')) ?? [];
           if (!position) return;
-          listener({ position: Number(position), at: Number(milliseconds), sender: senderOf(news.subject), data: news.string() });
+          listener({
+            position: Number(position),
+            at: Number(milliseconds),
+            sender: senderOf(news.subject),
+            data: news.string(),
+          });
         },
       });
     },

@@ -155,9 +155,10 @@ describe('a token', () => {
     await expect(jetstream(client).publish('room.shop.log.spy', '', { headers: rollUp })).rejects.toThrow(/rollup/);
     await sleep(200);
     expect(await sizes(host)).toEqual(before);
-    expect([heard.includes('room.shop.log.lead'), heard.filter((subject) => subject.includes('.other.log'))]).toEqual(
-      [true, []],
-    );
+    expect([heard.includes('room.shop.log.lead'), heard.filter((subject) => subject.includes('.other.log'))]).toEqual([
+      true,
+      [],
+    ]);
 
     const forged = headers();
     for (const [name, value] of Object.entries({ 'Nats-Subject': 'room.shop.log.lead', 'Nats-Sequence': '999999' }))

@@ -214,3 +214,36 @@ test('read_image goes by the first bytes, within its limit', async () => {
   await expectRefusal(agent.call('read_image', { path: 'fake.png' }), /is no PNG/);
   await expectRefusal(agent.call('read_image', { path: 'big.gif' }), /over the limit/);
 });
+
+test('a repeated search sees every change at once, though on Linux it no longer asks the hub', async () => {
+  const box = sandbox({ TOOL_TIMEOUT: '1' });
+  box.write('.gitignore', 'ignored\n');
+  for (const name of ['src/a.ts', 'src/deep/b.ts', 'ignored/c.ts']) box.write(name, 'needle');
+  const agent = await box.agent();
+  const found = async () =>
+    (await agent.text('search', { query: 'needle' }))
+      .match(/^\S+\.ts/gm)
+      .sort()
+      .join(' ');
+  // Answered while the hub is frozen, so from this process's own watch.
+  const untilWatched = () =>
+    eventually(async () => {
+      for (let times = 0; times < 4; times++) await found();
+      if (process.platform !== 'linux') return;
+      box.signalHub('SIGSTOP');
+      await found().finally(() => box.signalHub('SIGCONT'));
+    });
+  const changes = [
+    [() => box.write('src/a.ts', 'thread'), 'src/deep/b.ts'],
+    [() => box.write('src/deep/new/er/d.ts', 'needle'), 'src/deep/b.ts src/deep/new/er/d.ts'],
+    [() => renameSync(box.path('src/deep'), box.path('src/moved')), 'src/moved/b.ts src/moved/new/er/d.ts'],
+    [() => agent.text('read', { path: 'ignored/c.ts' }), 'ignored/c.ts src/moved/b.ts src/moved/new/er/d.ts'],
+    [() => box.write('ignored/c.ts', 'thread'), 'src/moved/b.ts src/moved/new/er/d.ts'],
+    [() => box.ok(['config', 'set', 'secretFiles', 'd.ts']), 'src/moved/b.ts'],
+  ];
+  for (const [change, expected] of changes) {
+    await untilWatched();
+    await change();
+    expect(await found()).toBe(expected);
+  }
+});

@@ -16,11 +16,11 @@ import { OPERATIONS } from '../../src/hub/operations';
 const engine = await initSqlJs();
 
 /** The bus on real storage, with no processes and a clock that the test moves. */
-export function coreBus() {
+export function coreBus(options) {
   const folder = mkdtempSync(join(tmpdir(), 'oracle-bus-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const clock = { now: Date.parse('2026-03-31T12:00:00Z') };
-  const open = () => new Bus({ folder, engine, now: () => clock.now, assertOwner() {}, log() {} });
+  const open = () => new Bus({ folder, engine, now: () => clock.now, assertOwner() {}, log() {}, ...options });
   const bus = open();
   const directory = new Directory(bus);
   const { settings } = loadSettings(join(folder, 'none.json'), {});

@@ -260,3 +260,14 @@ describe('with time', () => {
     expect(coder.call('wakingMail', { agent: 'coder' }).messages).toHaveLength(1);
   });
 });
+
+test('a bus at its limit refuses new mail, lets the rest go on, and takes mail again once pruned', () => {
+  const { named, clock } = coreBus({ mostBytes: 1_000_000 });
+  const [sender, reader] = [named('sender'), named('reader')];
+  const send = () => sender.call('send', { to: 'reader', body: 'x'.repeat(20_000) });
+  expect(() => Array.from({ length: 60 }, send)).toThrow(/at its limit of 976.6 KiB/);
+  expect(reader.call('ackAll').acked.length).toBeGreaterThan(35);
+  clock.now += 1000;
+  reader.call('prune', { before: '0s' });
+  expect(send().to).toBe('reader');
+});

@@ -49,6 +49,12 @@ test('any words survive being joined and split', () => {
 });
 
 test.each([
+  ['pytest tests\\', ['pytest', 'tests\\']],
+  ['pytest a\\ ', ['pytest', 'a ']],
+  ['pytest \\\n  -x\r\n', ['pytest', '-x']],
+])('%j is split into %j', (text, words) => expect(splitCommand(text)).toEqual(words));
+
+test.each([
   ['tsc', true],
   ['tsc --noEmit', false],
   ['go build ./...', true],

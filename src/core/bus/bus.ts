@@ -36,6 +36,7 @@ export class Bus {
   readonly now: () => number;
   private readonly store: RecordStore<BusRules>;
   private readonly mostBytes: number;
+  private measureAtBytes = 0;
   private touched = nothingTouched();
 
   constructor(options: BusOptions) {
@@ -86,7 +87,11 @@ export class Bus {
   }
 
   private assertRoom(): void {
-    if (this.sql.usedBytes() < this.mostBytes) return;
+    if (this.store.bytesWritten < this.measureAtBytes) return;
+    // Measuring takes as long as a change does, so while there is room it is done only now and then.
+    const room = this.mostBytes - this.sql.usedBytes();
+    this.measureAtBytes = this.store.bytesWritten + room / 100;
+    if (room > 0) return;
     const message = `Nothing was stored: the bus is at its limit of ${formatBytes(this.mostBytes)}.`;
     throw new Refusal('bus_full', message, 'The user can run oracle export, and then oracle msg prune --before DATE.');
   }

@@ -137,7 +137,7 @@ export class Follower {
       if (this.link !== link) throw new Error('the connection was closed');
       await this.replica.readUpTo(link, position);
       // More may have been heard of in the meantime.
-      for (let target = 0; target < this.announced; ) await this.replica.readUpTo(link, (target = this.announced));
+      for (let target = 0; target < this.announced;) await this.replica.readUpTo(link, (target = this.announced));
     });
     this.reading = read.catch(() => undefined);
     return read;

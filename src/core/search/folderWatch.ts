@@ -7,6 +7,11 @@ const LOCAL_FILE_SYSTEMS = [0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf2f520
 /** The user's watches are limited, and the editor needs them too. */
 const MOST_FOLDERS = 5000;
 
+export interface Watched {
+  folders: string[];
+  lifeMs: number;
+}
+
 /**
  * Tells that nothing in some folders has changed, without looking at their files. Unlike an editor's watcher, Linux queues
  * its event before the write returns, so no change can overtake it. It does not report writes through a memory map or through
@@ -24,10 +29,10 @@ export class FolderWatch {
   }
 
   /** Whatever was true of the files when this returned stays true for as long as `isQuiet` says so. */
-  start(folders: Set<string>, lifeMs: number): void {
+  start({ folders, lifeMs }: Watched): void {
     this.stop();
     this.rootStamp = currentStamp(this.root);
-    if (process.platform !== 'linux' || folders.size > MOST_FOLDERS || !this.rootStamp) return;
+    if (process.platform !== 'linux' || folders.length > MOST_FOLDERS || !this.rootStamp) return;
     try {
       for (const folder of folders) {
         if (!LOCAL_FILE_SYSTEMS.includes(statfsSync(folder).type)) return this.stop();

@@ -11,7 +11,7 @@ import { assertNoKeyIn, isSecretPath } from '../files/secrets';
 import { currentStamp } from '../files/stamp';
 import { within } from '../pacer';
 import type { Settings } from '../settings/schema';
-import { FolderWatch } from './folderWatch';
+import { FolderWatch, type Watched } from './folderWatch';
 import { listFiles } from './ripgrep';
 import { SegmentedIndex } from './segmentedIndex';
 import { countTerms } from './tokenizer';
@@ -20,17 +20,26 @@ export interface Query {
   text: string;
   folder: string;
   limit: number;
+  /** The version behind the caller's last answer to this query. */
   knownVersion?: string;
+  wantsWatch?: boolean;
 }
 
 export interface SearchResult {
+  /** The same for as long as no file has changed. */
+  version: string;
+  /** Left out if `knownVersion` still stands. */
+  ranking?: Ranking;
+  /** For a caller that repeats itself: what it can watch, to know that without asking. */
+  watched?: Watched;
+}
+
+interface Ranking {
   hits: { path: string; score: number }[];
   weights: Record<string, number>;
   searched: number;
   total: number;
   stillIndexing: boolean;
-  /** The same for as long as no file has changed. */
-  version: string;
 }
 
 interface FileState {
@@ -80,14 +89,18 @@ export class ProjectIndex {
     for (const path of paths) if (!this.files.has(path)) this.pending.add(path);
   }
 
-  /** Undefined if the answer that came with `knownVersion` still stands. */
-  async search({ text: query, folder, limit, knownVersion }: Query): Promise<SearchResult | undefined> {
+  async search({ text: query, folder, limit, knownVersion, wantsWatch }: Query): Promise<SearchResult> {
     const versionBefore = this.version;
     await this.catchUp();
     if (this.indexing) await within(PATIENCE_MS, this.indexing);
     // Where nothing has changed since the last search, the next may well find the same.
     if (this.version === versionBefore && !this.watch.isWatching()) setImmediate(() => this.startWatching());
-    if (this.version === knownVersion) return undefined;
+    const { version } = this;
+    if (version !== knownVersion) return { version, ranking: this.rank(query, folder, limit) };
+    return { version, watched: wantsWatch && this.watch.isWatching() ? this.toWatch() : undefined };
+  }
+
+  private rank(query: string, folder: string, limit: number): Ranking {
     const answer = this.answers.get(query) ?? this.index.search([...countTerms(query).keys()]);
     this.answers.set(query, answer);
 
@@ -104,7 +117,6 @@ export class ProjectIndex {
       searched,
       total,
       stillIndexing: searched < total && this.pending.size > 0,
-      version: this.version,
     };
   }
 
@@ -129,11 +141,15 @@ export class ProjectIndex {
   }
 
   /** Until the next listing is due. */
-  private startWatching(): void {
-    if (this.watch.isWatching() || this.pending.size > 0 || this.listing) return;
+  private toWatch(): Watched {
     const ofFiles = [...new Set([...this.files.keys()].map(dirname))].flatMap(upwardFrom);
     const folders = [...this.folders.keys(), ...ofFiles].filter((folder) => isInside(folder, this.root));
-    this.watch.start(new Set(folders), RELIST_MS - (performance.now() - this.listedAt));
+    return { folders: [...new Set(folders)], lifeMs: RELIST_MS - (performance.now() - this.listedAt) };
+  }
+
+  private startWatching(): void {
+    if (this.watch.isWatching() || this.pending.size > 0 || this.listing) return;
+    this.watch.start(this.toWatch());
     // Something may have changed before its folder was watched.
     const hasChanged = () => this.changedFiles().length > 0 || this.hasNewNames();
     if (this.watch.isWatching() && hasChanged()) this.watch.stop();

@@ -68,12 +68,18 @@ export class Searchers {
 const operation = operationsOn<CacheContext & { searchers: Searchers; settings: () => Settings }>();
 
 export const searchOperations = {
-  /** With no query it only starts the indexing. It also gives nothing if the caller's `knownVersion` still stands. */
+  /** With no query it only starts the indexing. */
   searchFiles: operation({
     input: z.object({
       root: z.string(),
       query: z
-        .object({ text: z.string(), folder: z.string(), limit: z.int(), knownVersion: z.string().optional() })
+        .object({
+          text: z.string(),
+          folder: z.string(),
+          limit: z.int(),
+          knownVersion: z.string().optional(),
+          wantsWatch: z.boolean().optional(),
+        })
         .optional(),
     }),
     run({ searchers, caches, cacheFolder, settings }, { root, query }) {

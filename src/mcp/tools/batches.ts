@@ -133,6 +133,7 @@ const warmTool = defineTool({
       onProgress: call.progress,
       isStopped: () => signal.aborted || performance.now() > deadline,
     });
+    call.searches.doubt();
     inBackground(hub.call('searchFiles', { root: base }));
     return { text: renderWarm(data), data };
   },

@@ -59,7 +59,8 @@ export async function changeFile(
   return { ...head, text: text.filter(Boolean).join('\n'), data };
 }
 
-export function noteChange({ touch, conversations, origin }: ToolCall, place: Place): void {
+export function noteChange({ touch, conversations, origin, searches }: ToolCall, place: Place): void {
+  searches.doubt();
   touch(place, 'change');
   // Were the file put back as it was, "as you last saw them" would hide that this change is gone.
   for (const conversation of conversations.behind(origin)) conversation.forget(place.path);

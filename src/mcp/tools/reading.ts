@@ -96,7 +96,11 @@ function countRead(
   call.reporter.noteRead(place, hit);
   call.reporter.count(() => {
     if (!hit)
-      return { 'files.read': 1, misses: 1, 'tokens.fileTools': -estimateTokens(reply.text.slice(0, reply.text.indexOf('\n'))) };
+      return {
+        'files.read': 1,
+        misses: 1,
+        'tokens.fileTools': -estimateTokens(reply.text.slice(0, reply.text.indexOf('\n'))),
+      };
     const range = result.kind === 'unchanged' ? result.range : undefined;
     const wanted = range ? text.slice(startOfLine(text, range.start), startOfLine(text, range.end + 1)) : text;
     const plain = wanted.slice(0, request.mostChars);

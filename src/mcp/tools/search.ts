@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import { Refusal } from '../../core/errors';
 import { bestLines } from '../../core/search/bestLines';
@@ -7,9 +6,6 @@ import { contentBudget, defineTool, type Reply, type ToolCall } from '../tool';
 
 /** Ranked files beyond `k`, in place of those that the client's rules keep from this agent. */
 const SPARE_HITS = 200;
-
-/** The latest replies, each with the version of the index that it was made from. */
-const replies = new LRUCache<string, { version: string; reply: Reply }>({ max: 16 });
 
 const searchInput = z.object({
   query: z.string().max(8000),
@@ -22,20 +18,21 @@ export async function searchFiles(
   call: ToolCall,
   { query, k, directory = '.', show_preview }: z.output<typeof searchInput>,
 ): Promise<Reply> {
+  const { hub, reporter, searches } = call;
   const { access, reader } = await call.files();
   const { root, realPath: folder, name } = access.locateFolder(directory);
   if (!access.stat(folder)?.isDirectory()) throw new Refusal('not_found', `${name} is no folder.`);
-  await call.reporter.flushReads();
   const rules = call.claudeSettings()?.rules();
-  const key = JSON.stringify([query, k, folder, show_preview, access.roots, contentBudget(call.settings()), rules]);
-  const earlier = replies.get(key);
-  const found = await call.hub.call(
-    'searchFiles',
-    { root, query: { text: query, folder, limit: k + SPARE_HITS, knownVersion: earlier?.version } },
-    { signal: call.signal },
-  );
-  if (earlier && !found) return earlier.reply;
-  const { hits = [], weights = {}, searched = 0, total = 0, stillIndexing } = found ?? {};
+  const key = JSON.stringify([query, k, folder, show_preview, access.roots, call.settings(), rules]);
+  const earlier = await searches.recall(key);
+  if (earlier?.isCurrent) return earlier.reply;
+  await reporter.flushReads();
+  const found = await searches.watching(root, (wantsWatch) => {
+    const request = { text: query, folder, limit: k + SPARE_HITS, knownVersion: earlier?.version, wantsWatch };
+    return hub.call('searchFiles', { root, query: request }, { signal: call.signal });
+  });
+  if (earlier && !found?.ranking) return earlier.reply;
+  const { hits = [], weights = {}, searched = 0, total = 0, stillIndexing } = found?.ranking ?? {};
 
   const matches = [];
   let [best, charsLeft] = [0, contentBudget(call.settings())];
@@ -59,7 +56,7 @@ export async function searchFiles(
     ...(matches.length === 0 ? ['No matches.'] : []),
   ];
   const reply = { text: rows.join('\n'), data: { matches, files_searched: searched, files_total: total } };
-  if (found) replies.set(key, { version: found.version, reply });
+  if (found) searches.remember(key, found.version, reply);
   return reply;
 }
 
