@@ -71,6 +71,7 @@ const builds = await Promise.all([
       hub: 'src/hub/main.ts',
       uninstall: 'src/cli/uninstall.ts',
       advisers: 'src/mcp/advisers.ts',
+      host: 'src/core/host/daemon.ts',
       nats: 'src/nats/main.ts',
       search: 'src/core/search/searchWorker.ts',
       extension: 'src/extension/main.ts',

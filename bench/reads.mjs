@@ -148,7 +148,7 @@ async function measureStart({ box, names }) {
 }
 
 /** The same calls in two projects that are wholly cached. */
-export async function compareSizes(label, small, large) {
+async function compareSizes(small, large) {
   const agents = new Map();
   for (const at of [small, large]) {
     await at.box.ok(['warm']);
@@ -166,7 +166,7 @@ export async function compareSizes(label, small, large) {
       small: call(small, agents.get(small)),
       large: call(large, agents.get(large)),
     });
-    report(`${name} at ${label} files`, times.large, 'At 200', times.small, 1.3);
+    report(`${name} at 5,000 files`, times.large, 'At 200', times.small, 1.3);
   }
 }
 
@@ -175,5 +175,5 @@ export async function measureReads(newSandbox) {
   await measureSingleReads(small);
   await measureBatches(large);
   await measureStart(small);
-  await compareSizes('5,000', await project(newSandbox, 200), large);
+  await compareSizes(await project(newSandbox, 200), large);
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { describeEnd, Runner, tallyRun } from '../core/commands/runner';
+import { Runner } from '../core/commands/runner';
+import { describeEnd, tallyRun } from '../core/commands/runReport';
 import { realPathOf } from '../core/files/paths';
 import { findWorktree } from '../core/project/worktree';
 import { savingsReport } from '../core/savings/report';

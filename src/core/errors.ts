@@ -7,6 +7,11 @@ export class Refusal extends Error {
   ) {
     super(message);
   }
+
+  /** Each bundle has a class of its own, and one may throw to another. */
+  static override [Symbol.hasInstance](value: unknown): value is Refusal {
+    return value instanceof Error && 'suggestion' in value;
+  }
 }
 
 /** Any thrown value as a refusal, so that each face has one shape to show. */

@@ -13,6 +13,15 @@ export const operationsOn =
   <Schema extends z.ZodType, Result>(operation: Operation<Context, Schema, Result>) =>
     operation;
 
+/** The part of the hub's client that calls `Operations`, for core code that runs in a client's process. */
+export interface ClientOf<Operations extends Record<string, { input: z.ZodType; run: (...args: never[]) => unknown }>> {
+  call: <Name extends keyof Operations>(
+    name: Name,
+    input: z.input<Operations[Name]['input']>,
+    options?: { timeoutMs?: number; signal?: AbortSignal },
+  ) => Promise<Awaited<ReturnType<Operations[Name]['run']>>>;
+}
+
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const parsed = schema.safeParse(input, { error: describeIssue });
   if (parsed.success) return parsed.data;

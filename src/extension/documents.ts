@@ -28,11 +28,14 @@ export function liveDocuments(
 export const documentUri = (scheme: string, title: string, id: string): vscode.Uri =>
   vscode.Uri.from({ scheme, path: `/agent-oracle-documents/${title.replace(/[^\w -]/g, '_')}`, query: id });
 
+/** What a command was given: an id, a document, a row, or nothing. */
+export type Target = string | vscode.Uri | { target?: string } | null | undefined;
+
 /** The id that a command is about: that of the row, document or notification that it came from, or of the open document. */
-export function targetOf(argument: unknown, scheme: string): string | undefined {
+export function targetOf(argument: Target, scheme: string): string | undefined {
   if (argument === null) throw new Error('That row changed as you clicked it. Try again.');
   if (typeof argument === 'string') return argument;
-  const uri =
-    argument instanceof vscode.Uri ? argument : argument ? undefined : vscode.window.activeTextEditor?.document.uri;
-  return uri ? (uri.scheme === scheme ? uri.query : undefined) : (argument as { target?: string } | undefined)?.target;
+  if (argument && !(argument instanceof vscode.Uri)) return argument.target;
+  const uri = argument ?? vscode.window.activeTextEditor?.document.uri;
+  return uri?.scheme === scheme ? uri.query : undefined;
 }

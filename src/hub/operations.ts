@@ -16,6 +16,7 @@ import { importOldData, importReports } from '../core/legacy/importer';
 import { operationsOn } from '../core/operation';
 import { mailRoutes } from '../core/rooms/mailRoutes';
 import { roomOperations } from '../core/rooms/roomOperations';
+import { sendRoutes } from '../core/rooms/sendRoutes';
 import { taskRoutes } from '../core/rooms/taskRoutes';
 import { savingsOperations } from '../core/savings/ledger';
 import { searchOperations } from '../core/search/searchers';
@@ -89,6 +90,7 @@ export const OPERATIONS = {
   ...runOperations,
   ...savingsOperations,
   // These replace some of the above, and pass on to them whatever concerns no room.
+  ...sendRoutes,
   ...mailRoutes,
   ...taskRoutes,
   ...roomOperations,

@@ -3,6 +3,7 @@ import { connect, type Socket } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { errorCode, Refusal, unlessMissing } from '../core/errors';
+import { namesIn } from '../core/files/paths';
 
 /** What an `owner.N` file says. The highest N is the owner, if it lives. */
 export interface Claim {
@@ -17,7 +18,7 @@ export const HEARTBEAT_MS = 15_000;
 export const claimPath = (folder: string, number: number): string => join(folder, `owner.${number}`);
 
 export function claimNumbers(folder: string): number[] {
-  const names = unlessMissing(() => fs.readdirSync(folder)) ?? [];
+  const names = namesIn(folder);
   return names.flatMap((name) => (/^owner\.\d+$/.test(name) ? [Number(name.slice(6))] : [])).sort((a, b) => a - b);
 }
 

@@ -10,8 +10,8 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { HOOK_TOOL } from '../core/claude/settings';
 import { describeError } from '../core/errors';
-import { within } from '../core/pacer';
 import { VERSION } from '../core/version';
+import { within } from '../core/within';
 import { describeTool, instructionsFor, overheadText, toolsIn } from './catalogue';
 import { dispatch } from './dispatch';
 import { createEndpoint } from './endpoint';

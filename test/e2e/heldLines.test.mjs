@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { render } from '../support/clientTools.mjs';
 import { sampleLines, sampleText } from '../support/sandbox.mjs';
 import { ALL_OUR_TOOLS, connectedClaude, ours } from './support/claude.mjs';
+import { tokensOfFirstRequest } from './support/requestTokens.mjs';
 
 const TEXT = sampleText(200);
 const LINES = sampleLines(200);
@@ -152,4 +153,14 @@ test('our tools honour deny rules, share the memory, and a long read reaches the
   expect([long.length > 400_000, got.long.text.includes(long.trimEnd())]).toEqual([true, true]);
   expect(got.again.text).toMatch(/^No changes/);
   expect(got.builtIn.text).toBe(BARE);
+});
+
+test('a session that uses none of our tools carries under 800 tokens for us', async () => {
+  const { box, play } = await connectedClaude();
+  const tokens = async () => tokensOfFirstRequest(await play([{ say: 'Hello.' }]), box);
+  const connected = await tokens();
+  await box.ok(['setup-mcp', '--client', 'claude-code', '--remove']);
+  const added = connected - (await tokens());
+  expect(added).toBeGreaterThan(400);
+  expect(added).toBeLessThan(800);
 });

@@ -236,7 +236,7 @@ test('a repeated search sees every change at once, though on Linux it no longer 
   const changes = [
     [() => box.write('src/a.ts', 'thread'), 'src/deep/b.ts'],
     [() => box.write('src/deep/new/er/d.ts', 'needle'), 'src/deep/b.ts src/deep/new/er/d.ts'],
-    [() => renameSync(box.path('src/deep'), box.path('src/moved')), 'src/moved/b.ts src/moved/new/er/d.ts'],
+    [() => fs.renameSync(box.path('src/deep'), box.path('src/moved')), 'src/moved/b.ts src/moved/new/er/d.ts'],
     [() => agent.text('read', { path: 'ignored/c.ts' }), 'ignored/c.ts src/moved/b.ts src/moved/new/er/d.ts'],
     [() => box.write('ignored/c.ts', 'thread'), 'src/moved/b.ts src/moved/new/er/d.ts'],
     [() => box.ok(['config', 'set', 'secretFiles', 'd.ts']), 'src/moved/b.ts'],

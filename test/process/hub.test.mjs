@@ -67,6 +67,14 @@ test('every acknowledged message is there, once, though eight processes send whi
   expect((await box.json(['hub', 'status'])).warnings).toEqual([]);
 }, 120_000);
 
+test('with no room the hub runs without the NATS bundle', async () => {
+  const box = sandbox();
+  const dist = copyAsVersion(box, VERSION);
+  fs.rmSync(join(dist, 'nats.js'));
+  await box.ok(SEND, { dist });
+  expect([await bodiesFor(box, 'b'), fs.existsSync(join(box.state, 'rooms'))]).toEqual([['hello'], false]);
+});
+
 test('state from a newer format is refused and not touched', async () => {
   const box = sandbox();
   box.write('../home/.oracle/hub/format.json', '{"format": 99}');

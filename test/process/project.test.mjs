@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { countTokens } from 'gpt-tokenizer';
 import { expect, test } from 'vitest';
@@ -42,6 +42,12 @@ test.each(['src/hub/client.ts', 'docs/tools.md', 'package.json'])(
     expect(Math.abs(estimateTokens(text) / countTokens(text) - 1)).toBeLessThan(0.2);
   },
 );
+
+test('only those who have a room load anything of NATS', () => {
+  const bundles = readdirSync(join(ROOT, 'dist')).filter((name) => name.endsWith('.js'));
+  const holding = (mark) => bundles.filter((name) => readFileSync(join(ROOT, 'dist', name), 'utf8').includes(mark));
+  expect([holding('nats.ws'), holding('sqlite3_open')]).toEqual([['nats.js'], ['host.js', 'hub.js']]);
+});
 
 test("the extension's bundle holds neither sql.js, lunr nor the MCP SDK, and the others' licences are shipped", () => {
   const built = (name) => readFileSync(join(ROOT, 'dist', name), 'utf8');

@@ -1,6 +1,6 @@
 import initSqlJs from 'sql.js';
 
-export const OLD_TABLES = `
+const OLD_TABLES = `
   CREATE TABLE coordination_messages (id PRIMARY KEY, ts, from_agent, to_agent, subject, body, reply_to, task_id, workflow_id,
     coordination_event_id, dead_lettered_at);
   CREATE TABLE coordination_message_reads (message_id, agent_name, read_at, PRIMARY KEY (message_id, agent_name));

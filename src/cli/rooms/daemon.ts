@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import * as z from 'zod';
@@ -32,10 +33,10 @@ const tokenOptions = z.object({
   projectName: z.string().trim().min(1).max(200).optional(),
 });
 
-/** Loaded on use, so that no other command pays for it. */
-async function daemon(): Promise<Daemon> {
-  const { Daemon } = await import('../../core/host/daemon');
-  return new Daemon(findStateFolder(process.env), __dirname);
+/** It is a bundle of its own, so that no other command pays for it. */
+function daemon(): Daemon {
+  const host = createRequire(__filename)('./host.js') as { Daemon: typeof Daemon };
+  return new host.Daemon(findStateFolder(process.env), __dirname);
 }
 
 function listenerFrom(options: unknown): Listener {
@@ -52,7 +53,7 @@ function listenerFrom(options: unknown): Listener {
 async function start(options: JsonOption, inBackground: boolean): Promise<void> {
   process.umask(0o077);
   const wanted = listenerFrom(options);
-  const { pid, listener, child } = await (await daemon()).start(wanted, process.env, inBackground);
+  const { pid, listener, child } = await daemon().start(wanted, process.env, inBackground);
   const { url, wsUrl } = urlsOf(listener);
   if (!child && (!inBackground || JSON.stringify(urlsOf(wanted)) !== JSON.stringify({ url, wsUrl }))) {
     const message = `The room server is running already, at ${url} (pid ${pid ?? ''}).`;
@@ -89,7 +90,7 @@ export function addDaemonCommands(program: Command): void {
   }
 
   command('status', 'Say whether it runs, and list its rooms and tokens').action(async (options: JsonOption) => {
-    const status = await (await daemon()).status();
+    const status = await daemon().status();
     show(options, status, () =>
       [
         'rooms' in status
@@ -107,7 +108,7 @@ export function addDaemonCommands(program: Command): void {
   });
 
   command('stop', 'Stop it. Its rooms are kept').action(async (options: JsonOption) => {
-    const pid = await (await daemon()).stop();
+    const pid = await daemon().stop();
     show(options, { stopped: pid !== undefined, pid }, () =>
       pid ? `Stopped the room server (pid ${pid}).` : 'The room server is not running.',
     );
@@ -116,8 +117,8 @@ export function addDaemonCommands(program: Command): void {
   command('events', 'Print what has happened in its rooms')
     .option('--after <id>', 'only later events; each room counts its own', asNumber, 0)
     .option('--project <id>', 'only this room')
-    .action(async ({ after, project, json }: { after: number; project?: string } & JsonOption) =>
-      (await daemon()).events(after, project, (event) => printEvent(event, { json })),
+    .action(({ after, project, json }: { after: number; project?: string } & JsonOption) =>
+      daemon().events(after, project, (event) => printEvent(event, { json })),
     );
 }
 
@@ -132,7 +133,7 @@ export function addTokenCommands(team: Command): void {
     .option('--json', 'print JSON')
     .action(async (options: JsonOption) => {
       const { project, agent, ...more } = parseInput(tokenOptions, options);
-      const issued = await (await daemon()).issue({ projectId: project, agentName: agent, ...more });
+      const issued = await daemon().issue({ projectId: project, agentName: agent, ...more });
       show(options, issued, () =>
         [
           `Token ${issued.id}, for ${agent} in ${project}. It is shown only now:`,
@@ -147,7 +148,7 @@ export function addTokenCommands(team: Command): void {
     .command('token-revoke <id>')
     .description('On the host: revoke a token, and cut its connections')
     .action(async (id: string) => {
-      const { agentName, projectId } = await (await daemon()).revoke(id);
+      const { agentName, projectId } = await daemon().revoke(id);
       print(`Revoked ${id}, of ${agentName} in ${projectId}.`);
     });
 }

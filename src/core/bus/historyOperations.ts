@@ -8,7 +8,7 @@ import { busOperation } from './context';
 import { keepHouse } from './housekeeping';
 import { messageId } from './messageOperations';
 import { requireMessage } from './messageRules';
-import { inOrderOfSending, toMessage, type MessageRow } from './messages';
+import { countDead, inOrderOfSending, toMessage, type MessageRow } from './messages';
 import { agentAddress, recipientAddress } from './nameSchemas';
 import { describeAgent } from './roster';
 import { parseTime } from './time';
@@ -79,11 +79,9 @@ export const historyOperations = {
     run(context, { limit }) {
       const { sql } = context.bus;
       keepHouse(context);
-      const total =
-        sql.get<{ total: number }>(`SELECT sum(count) total FROM stage_counts WHERE stage = 'dead'`)?.total ?? 0;
       const recipients = `SELECT recipient FROM stage_counts WHERE stage = 'dead'`;
       return {
-        total,
+        total: countDead(sql),
         ...listed(
           sql,
           sql.all(

@@ -90,6 +90,9 @@ export function mailOf(sql: Sql, reader: string, selection: Selection, limit: nu
   return { messages, remaining: rows.length < limit ? 0 : countMail(sql, reader, selection) - messages.length };
 }
 
+export const countDead = (sql: Sql): number =>
+  sql.get<{ total?: number }>(`SELECT sum(count) total FROM stage_counts WHERE stage = 'dead'`)?.total ?? 0;
+
 export const newestNumber = (sql: Sql): number =>
   sql.get<{ seq: number }>(`SELECT seq FROM sqlite_sequence WHERE name = 'messages'`)?.seq ?? 0;
 

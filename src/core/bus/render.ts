@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Sent } from '../rooms/mailRoutes';
+import type { Sent } from '../rooms/sendRoutes';
 import { abbreviate, count, formatAge, oneLine } from '../wording';
 import type { Claim } from './claims';
 import type { Message } from './messages';
@@ -47,7 +47,7 @@ export function renderAcked({ acked }: { acked: string[] }): string {
   return `Acknowledged ${acked.length > 20 ? count(acked.length, 'message') : acked.join(', ')}.`;
 }
 
-export function renderAgent({
+function renderAgent({
   name,
   role,
   state,

@@ -3,7 +3,7 @@ import { Refusal } from '../errors';
 import { abbreviate } from '../wording';
 import { activeClaims } from './claims';
 import { busOperation } from './context';
-import { countMail, mailOf, toMessage, type MessageRow } from './messages';
+import { countDead, countMail, mailOf, toMessage, type MessageRow } from './messages';
 import { HUMAN } from './names';
 
 /** How many of the latest messages are looked at for each thread that is wanted. */
@@ -61,7 +61,7 @@ export const viewOperations = {
         ...message,
         body: abbreviate(message.body, 200),
       })),
-      dead: sql.get<{ total?: number }>(`SELECT sum(count) total FROM stage_counts WHERE stage = 'dead'`)?.total ?? 0,
+      dead: countDead(sql),
     }),
   }),
 

@@ -1,8 +1,7 @@
-import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
-import { unlessMissing } from '../errors';
+import { namesIn } from '../files/paths';
 import { whileUnchanged } from '../files/stamp';
 import { readJsonFile } from '../settings/jsonFile';
 import type { Environment } from '../stateFolder';
@@ -100,8 +99,6 @@ export class ClaudeSettings {
     );
   }
 }
-
-const namesIn = (folder: string) => unlessMissing(() => readdirSync(folder)) ?? [];
 
 const matchersIn = (settings: unknown): string[] =>
   (settingsSchema.safeParse(settings).data?.hooks.PostToolUse ?? [])

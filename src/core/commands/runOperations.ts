@@ -1,7 +1,7 @@
-import { readdirSync, rmSync, statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import { unlessMissing } from '../errors';
+import { namesIn } from '../files/paths';
 import { operationsOn } from '../operation';
 import { makePrivateFolder, replaceFile } from '../storage/replaceFile';
 import { partsOf, type RunKey } from './fingerprint';
@@ -100,7 +100,7 @@ function store(cacheFolder: string, worktree: string, result: RunResult): void {
     rmSync(path, { force: true });
     throw error;
   }
-  for (const name of unlessMissing(() => readdirSync(outputs)) ?? []) {
+  for (const name of namesIn(outputs)) {
     if (Date.now() - statSync(join(outputs, name)).mtimeMs > RESULT_LIFE_MS) rmSync(join(outputs, name));
   }
 }

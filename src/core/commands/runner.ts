@@ -1,33 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type * as z from 'zod';
 import { Refusal } from '../errors';
-import type { Tally } from '../savings/tally';
-import { estimateTokens, estimateTokensOfBytes } from '../savings/tokens';
+import type { ClientOf } from '../operation';
 import type { Settings } from '../settings/schema';
 import { findCacheFolder, type Environment } from '../stateFolder';
 import { makePrivateFolder } from '../storage/replaceFile';
-import { formatAge } from '../wording';
 import { assertAllowed, writesOutput } from './allowlist';
-import { joinCommand } from './commandLine';
 import { Fingerprinter, keptItsInputs, partsOf, wasUntouched, type Fingerprint, type Part } from './fingerprint';
 import { condense, OutputBuffer } from './output';
 import { environmentFor, findProgram } from './programs';
 import { findPass, loadResults, nameOfCommand, runsFolder, type Command, type RunResult } from './results';
 import type { runOperations } from './runOperations';
 import { runProcess, type ProcessEnd, type ProcessOptions } from './runProcess';
-
-type Operations = typeof runOperations;
-
-/** The part of the hub's client that a runner needs. */
-export interface RunHub {
-  call: <Name extends keyof Operations>(
-    name: Name,
-    input: z.input<Operations[Name]['input']>,
-    options: { timeoutMs: number; signal?: AbortSignal },
-  ) => Promise<Awaited<ReturnType<Operations[Name]['run']>>>;
-}
 
 export interface RunOptions {
   force?: boolean;
@@ -55,7 +40,7 @@ export class Runner {
     readonly worktree: string,
     private readonly env: Environment,
     private readonly settings: () => Settings,
-    private readonly hub: RunHub,
+    private readonly hub: ClientOf<typeof runOperations>,
   ) {
     this.fingerprints = new Fingerprinter(worktree);
   }
@@ -201,31 +186,4 @@ export class Runner {
       return `${shown}\n[The whole output could not be saved. Run it in a shell to see it.]`;
     }
   }
-}
-
-export function describeEnd({ exitCode, durationMs, at, source, stoppedBy, note }: RunOutcome): string {
-  const took = `${(durationMs / 1000).toFixed(1)} s`;
-  if (source === 'reused')
-    return `Cached result (${formatAge(Date.now() - at)} ago): exit ${exitCode}, not run again since nothing has changed`;
-  const stopped =
-    stoppedBy === 'timeout' ? 'timed out (the "runTimeoutSeconds" setting), ' : stoppedBy ? 'cancelled, ' : '';
-  return `${stopped}exit ${exitCode} in ${took}${source === 'shared' ? ", shared with another agent's run" : ''}${note ? `; ${note}` : ''}`;
-}
-
-export const renderRun = (outcome: RunOutcome): string =>
-  `$ ${joinCommand(outcome.words)}\n${describeEnd(outcome)}\n${outcome.output}`.trimEnd();
-
-/** Past this Claude Code's Bash sends only a preview, so cutting more than that saves nothing. */
-const [CLIENT_LIMIT_CHARS, CLIENT_PREVIEW_CHARS] = [30_000, 2000];
-
-export function tallyRun(outcome: RunOutcome): Tally {
-  const { outputChars, output, source, durationMs } = outcome;
-  const plainChars = outputChars > CLIENT_LIMIT_CHARS ? CLIENT_PREVIEW_CHARS : outputChars;
-  const plainTokens = output
-    ? Math.round((estimateTokens(output) * plainChars) / output.length)
-    : estimateTokensOfBytes(plainChars);
-  const saved = { 'tokens.commands': plainTokens - estimateTokens(renderRun(outcome)) };
-  return source === 'ran'
-    ? { ...saved, misses: 1 }
-    : { ...saved, hits: 1, savedMs: source === 'reused' ? durationMs : 0 };
 }

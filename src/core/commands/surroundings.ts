@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
 import { unlessMissing } from '../errors';
-import { isInside, upwardFrom } from '../files/paths';
+import { isInside, namesIn, upwardFrom } from '../files/paths';
 import { pacer } from '../pacer';
 import { identityOf, lstat } from './sourceTree';
 
@@ -11,10 +11,6 @@ const KNOWN_CACHES =
 /** These are reports only where they are what is ignored: `dist/coverage` may be a module. */
 const REPORTS = ['coverage', 'htmlcov'];
 const MOST_FILES = 100_000;
-
-export class TooManyFiles extends Error {}
-
-const namesIn = (folder: string) => unlessMissing(() => readdirSync(folder)) ?? [];
 
 /**
  * The stat of what git ignores, and a cheap sign of what is installed: each package's manifest, and every file
@@ -28,7 +24,7 @@ export async function lookAround(worktree: string, ignoredPaths: string[], envir
 
   async function walk(path: string, into: Map<string, string>): Promise<void> {
     if (KNOWN_CACHES.test(basename(path)) || visited.has(path) || path === worktree) return;
-    if (visited.add(path).size > MOST_FILES) throw new TooManyFiles();
+    if (visited.add(path).size > MOST_FILES) throw new Error('There are too many ignored files to check.');
     if (pace.isDue()) await pace.rest();
     const stats = lstat(path);
     if (basename(path) === 'node_modules') return notePackages(path);

@@ -87,6 +87,12 @@ export class FileAccess {
     return this.reach(given, false);
   }
 
+  locateExistingFolder(given: string): Place {
+    const place = this.locateFolder(given);
+    if (this.stat(place.realPath)?.isDirectory()) return place;
+    throw new Refusal('not_found', `${place.name} is no folder.`);
+  }
+
   /** What is at a path as the caller gave it, if anything. */
   stat(given: string): BigIntStats | undefined {
     try {

@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as zlib from 'node:zlib';
 import { decompress } from 'fzstd';
-import { unlessMissing } from '../errors';
 import { makePrivateFolder, replaceFile } from '../storage/replaceFile';
 import type { Digest } from './digest';
+import { namesIn } from './paths';
 
 /** Node 22.15 and later. */
 const { zstdCompressSync } = zlib as { zstdCompressSync?: (bytes: Uint8Array) => Buffer };
@@ -42,6 +42,6 @@ export class ContentStore {
   }
 
   removeAllBut(kept: Set<string>): void {
-    for (const name of unlessMissing(() => readdirSync(this.folder)) ?? []) if (!kept.has(name)) this.remove(name);
+    for (const name of namesIn(this.folder)) if (!kept.has(name)) this.remove(name);
   }
 }

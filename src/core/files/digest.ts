@@ -9,7 +9,7 @@ export function loadDigest(): Promise<Digest> {
   return (loading ??= createBLAKE3().then((hasher) => (data) => hasher.init().update(data).digest()));
 }
 
-export const HASH_DIGITS = 16;
+const HASH_DIGITS = 16;
 
 export const shortHash = (digest: string): string => digest.slice(0, HASH_DIGITS);
 

@@ -1,10 +1,10 @@
-import { readdirSync, rmSync, statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Emitter } from '../emitter';
-import { describeError, unlessMissing } from '../errors';
+import { describeError } from '../errors';
 import { shortHash } from './digest';
 import { UNREAD_LIFE_MS } from './eviction';
-import { isInside } from './paths';
+import { isInside, namesIn } from './paths';
 import { ProjectCache, type CacheEntry, type CacheServices } from './projectCache';
 
 /** Every project's cache, in whichever folders the clients keep them. */
@@ -84,6 +84,6 @@ export class FileCaches {
 }
 
 const foldersIn = (cacheFolder: string) =>
-  (unlessMissing(() => readdirSync(cacheFolder)) ?? [])
+  namesIn(cacheFolder)
     .filter((name) => /-[0-9a-f]{16}$/.test(name))
     .map((name) => join(cacheFolder, name));

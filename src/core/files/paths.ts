@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync } from 'node:fs';
+import { readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { errorCode, unlessMissing } from '../errors';
 
@@ -25,3 +25,6 @@ export function realPathOf(path: string): string {
 export function upwardFrom(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...upwardFrom(dirname(folder))];
 }
+
+/** None for a folder that does not exist. */
+export const namesIn = (folder: string): string[] => unlessMissing(() => readdirSync(folder)) ?? [];

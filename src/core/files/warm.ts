@@ -1,6 +1,8 @@
+import type { ClientOf } from '../operation';
 import { findWorktree } from '../project/worktree';
 import type { Expansion } from '../search/glob';
 import { count, formatNumber } from '../wording';
+import type { cacheOperations } from './cacheOperations';
 
 export type WarmOutcome = { status: 'warmed' | 'current'; tokens: number } | { status: 'failed'; reason: string };
 
@@ -10,7 +12,7 @@ const MOST_FAILURES_NAMED = 20;
 
 export interface WarmOptions {
   maxFiles: number;
-  hub: { call: (name: 'warm', input: { root: string; paths: string[] }) => Promise<WarmOutcome[]> };
+  hub: ClientOf<Pick<typeof cacheOperations, 'warm'>>;
   onProgress: (done: number, total: number) => void;
   isStopped: () => boolean;
 }

@@ -9,7 +9,7 @@ import { withWalApplied } from './walReplay';
 /** One stored object of the old product, or why it could not be read. */
 export type OldItem = { origin: string } & ({ value: unknown } | { problem: string });
 
-export const databasePath = (home: string): string => join(home, 'runtime', 'oracle.db');
+const databasePath = (home: string): string => join(home, 'runtime', 'oracle.db');
 
 /** Undefined if there is no such folder. */
 export function readOldFolder(home: string, folder: string): OldItem[] | undefined {

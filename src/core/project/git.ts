@@ -109,3 +109,10 @@ export function describeChanges(changes: GitStatus['changes'], most: number): st
     ? 'clean'
     : `${changes.length} dirty: ${named.join(', ')}${changes.length > most ? ', …' : ''}`;
 }
+
+export const describeGit = (status: GitStatus | 'none' | 'failed'): string =>
+  status === 'none'
+    ? 'no git repository'
+    : status === 'failed'
+      ? 'git could not read this repository'
+      : describeBranch(status);

@@ -1,6 +1,6 @@
 import { Emitter } from '../emitter';
 import { asRefusal, describeError, Refusal } from '../errors';
-import { within } from '../pacer';
+import { within } from '../within';
 import type { Membership } from './memberships';
 import type { Replica } from './replica';
 import type { LogEntry, RoomLink, Transport } from './transport';

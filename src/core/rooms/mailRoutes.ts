@@ -1,62 +1,19 @@
 import * as z from 'zod';
 import { busOperation, type BusContext } from '../bus/context';
-import { findAgent } from '../bus/agents';
 import { historyOperations } from '../bus/historyOperations';
-import { bodyOfAtMost, messageOperations, readerFor, warningAbout } from '../bus/messageOperations';
-import { requireMessage } from '../bus/messageRules';
+import { messageOperations, readerFor } from '../bus/messageOperations';
 import { countMail, mailOf, mailSince, newestNumber, type Message, type Selection } from '../bus/messages';
 import { EVERYONE } from '../bus/names';
 import { untilTimedOut } from '../bus/waiting';
 import { mailWorthATurn, wakeOperations } from '../bus/wakeOperations';
 import { addressIn, roomOfAddress, roomOfId, withoutRoom } from './address';
-import { MOST_ROOM_BODY_CHARS, MOST_ROOM_SUBJECT_CHARS } from './records';
 import type { Room } from './room';
 import { inRoom, merged, refreshed, roomNamed, routedById, type RoomNote } from './routing';
 
-// The bus's operations on mail, for a machine that may have rooms.
+// Reading and acknowledging mail, for a machine that may have rooms.
 
 const local = { ...messageOperations, ...historyOperations, ...wakeOperations };
 const MOST_ACKS_PER_RECORD = 500;
-
-export interface Sent {
-  /** A message that is queued has no id or time yet. */
-  id?: string;
-  ts?: string;
-  from: string;
-  to: string;
-  warning?: string;
-  /** The room that it went to, or is queued for. */
-  room?: string;
-  queued?: boolean;
-  /** In a project that has a room, for a message that did not go there. */
-  local?: boolean;
-}
-
-function send(context: BusContext, input: z.output<typeof local.send.input>): Sent | Promise<Sent> {
-  const id = roomNamed([input.to, input.from], [input.replyTo]);
-  if (id !== undefined) return sendInRoom(context, id, input);
-  const sent = local.send.run(context, input);
-  const rooms = context.rooms.seats.inView(context.caller);
-  if (rooms.length === 0) return sent;
-  const namesake = rooms.find((room) => findAgent(room.bus.sql, addressIn(room.id, sent.to)));
-  const hint = namesake && sent.warning && `For ${sent.to} in the room, write to ${addressIn(namesake.id, sent.to)}.`;
-  return { ...sent, local: true, warning: hint ? `${sent.warning ?? ''} ${hint}` : sent.warning };
-}
-
-async function sendInRoom(context: BusContext, id: string, input: z.output<typeof local.send.input>): Promise<Sent> {
-  const room = context.rooms.seats.take(context.caller, id, input.from);
-  const isBroadcast = input.to === addressIn(id, EVERYONE);
-  const replyTo = input.replyTo || undefined;
-  // A bare * is this machine's agents, and must not pass for the room's.
-  const to = isBroadcast ? EVERYONE : input.to === EVERYONE ? '' : input.to;
-  const change = { ...input, to, replyTo, subject: input.subject || undefined };
-  const sent = await room.post('send', change, context.request, () => {
-    if (replyTo) requireMessage(room.bus, replyTo, 'replyTo');
-  });
-  const route = { from: room.address, to: input.to, room: id };
-  if (sent === 'queued') return { ...route, queued: true, warning: room.obstacle().message };
-  return { ...sent, ...route, warning: warningAbout(inRoom(context, room), room.address, to) };
-}
 
 /** Where a reader's mail is: an address's in its room, and a local name's here and in the rooms that it is the member of. */
 function inboxesOf(context: BusContext, name: string | undefined) {
@@ -126,18 +83,9 @@ async function ackEverywhere(context: BusContext, agent: string | undefined, ids
 }
 
 export const mailRoutes = {
-  send: busOperation({ input: local.send.input, run: send }),
   inbox: busOperation({ input: local.inbox.input, run: inbox }),
 
-  /** These two are for `oracle team`, whose limits are higher. */
-  roomSend: busOperation({
-    input: local.send.input.extend({
-      body: bodyOfAtMost(MOST_ROOM_BODY_CHARS),
-      subject: z.string().max(MOST_ROOM_SUBJECT_CHARS).optional(),
-      room: z.string(),
-    }),
-    run: (context, { room, ...input }) => sendInRoom(context, room, input),
-  }),
+  /** For `oracle team`, whose limit is higher. */
   roomInbox: busOperation({
     input: local.inbox.input.extend({ limit: z.int().min(1).max(500).default(50) }),
     run: inbox,

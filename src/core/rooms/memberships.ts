@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { memberName, roomName } from '../bus/nameSchemas';
 import { Refusal, unlessMissing } from '../errors';
+import { namesIn } from '../files/paths';
 import { makePrivateFolder, replaceFile } from '../storage/replaceFile';
 import { addressIn } from './address';
 
@@ -28,7 +29,7 @@ export const folderOf = (root: string, { projectId, agentName }: Membership): st
 /** Oldest first. */
 export function loadMemberships(root: string): { memberships: Membership[]; warnings: string[] } {
   const warnings: string[] = [];
-  const memberships = (unlessMissing(() => readdirSync(root)) ?? []).flatMap((name) => {
+  const memberships = namesIn(root).flatMap((name) => {
     const path = join(root, name, 'remote.json');
     try {
       const bytes = unlessMissing(() => readFileSync(path));

@@ -9,7 +9,7 @@ import type { LogEntry } from './transport';
 // What a room's log may hold. Members of different releases must accept and skip exactly the same entries, so nothing here
 // may change, not even a limit, and neither may the rules that apply it. Anything new needs a higher RECORD_VERSION.
 
-export const RECORD_VERSION = 1;
+const RECORD_VERSION = 1;
 export const MOST_ROOM_BODY_CHARS = 100_000;
 export const MOST_ROOM_SUBJECT_CHARS = 300;
 

@@ -2,7 +2,7 @@ import type { Bus } from '../bus/bus';
 import { HUMAN, POSTMASTER } from '../bus/names';
 import type { RULES } from '../bus/rules';
 import { describeError, Refusal } from '../errors';
-import { within } from '../pacer';
+import { within } from '../within';
 import { count } from '../wording';
 import { addressIn } from './address';
 import { Follower } from './follower';

@@ -1,17 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { readdirSync, type Dirent } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { setImmediate as letQueriesIn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { asRefusal, Refusal } from '../errors';
 import { readBytes } from '../files/disk';
 import { decode } from '../files/encoding';
-import { isInside, upwardFrom } from '../files/paths';
+import { isInside } from '../files/paths';
 import { assertNoKeyIn, isSecretPath } from '../files/secrets';
 import { currentStamp } from '../files/stamp';
-import { within } from '../pacer';
 import type { Settings } from '../settings/schema';
+import { within } from '../within';
 import { FolderWatch, type Watched } from './folderWatch';
+import { KnownFolders } from './knownFolders';
 import { listFiles } from './ripgrep';
 import { SegmentedIndex } from './segmentedIndex';
 import { countTerms } from './tokenizer';
@@ -55,7 +54,6 @@ const MOST_FILE_BYTES = 2 ** 20;
 const SEGMENT = { files: 250, bytes: 2 ** 20 };
 /** A query waits this long for indexing to finish, and then answers from what there is. */
 const PATIENCE_MS = 2000;
-const MOST_UNLISTED_FOLDERS = 500;
 const RELIST_MS = 30_000;
 const LISTING_TIMEOUT_MS = 10_000;
 
@@ -63,8 +61,7 @@ const LISTING_TIMEOUT_MS = 10_000;
 export class ProjectIndex {
   private readonly index = new SegmentedIndex();
   private readonly files = new Map<string, FileState>();
-  /** Folders with their entries, since a new file shows only in these. */
-  private folders = new Map<string, { stamp: string | undefined; names: string }>();
+  private readonly folders: KnownFolders;
   private listedAt = -Infinity;
   private cached: string[] = [];
   private pending = new Set<string>();
@@ -80,6 +77,7 @@ export class ProjectIndex {
     private readonly settings: Settings,
     private readonly runtimeFolder: string,
   ) {
+    this.folders = new KnownFolders(root);
     this.watch = new FolderWatch(root);
   }
 
@@ -129,7 +127,8 @@ export class ProjectIndex {
     this.pending = new Set([...changed, ...this.pending]);
     // A file in a folder past that limit, or a change to git's own excludes, shows in nothing that we check.
     const isOld = performance.now() - this.listedAt > RELIST_MS;
-    if (isOld || changed.some((path) => /\.(git|rg)?ignore$/.test(path)) || this.hasNewNames()) await this.relist();
+    if (isOld || changed.some((path) => /\.(git|rg)?ignore$/.test(path)) || this.folders.hasNewNames())
+      await this.relist();
     if (this.pending.size > 0) this.indexing ??= this.indexPending().finally(() => (this.indexing = undefined));
   }
 
@@ -142,16 +141,17 @@ export class ProjectIndex {
 
   /** Until the next listing is due. */
   private toWatch(): Watched {
-    const ofFiles = [...new Set([...this.files.keys()].map(dirname))].flatMap(upwardFrom);
-    const folders = [...this.folders.keys(), ...ofFiles].filter((folder) => isInside(folder, this.root));
-    return { folders: [...new Set(folders)], lifeMs: RELIST_MS - (performance.now() - this.listedAt) };
+    return {
+      folders: this.folders.including([...this.files.keys()]),
+      lifeMs: RELIST_MS - (performance.now() - this.listedAt),
+    };
   }
 
   private startWatching(): void {
     if (this.watch.isWatching() || this.pending.size > 0 || this.listing) return;
     this.watch.start(this.toWatch());
     // Something may have changed before its folder was watched.
-    const hasChanged = () => this.changedFiles().length > 0 || this.hasNewNames();
+    const hasChanged = () => this.changedFiles().length > 0 || this.folders.hasNewNames();
     if (this.watch.isWatching() && hasChanged()) this.watch.stop();
   }
 
@@ -160,33 +160,13 @@ export class ProjectIndex {
     this.version = randomUUID();
   }
 
-  private hasNewNames(): boolean {
-    for (const [folder, known] of this.folders) {
-      const stamp = currentStamp(folder);
-      if (stamp !== undefined && stamp === known.stamp) continue;
-      if (namesIn(folder) !== known.names) return true;
-      known.stamp = stamp;
-    }
-    return false;
-  }
-
   private relist(): Promise<void> {
     const list = async () => {
       const startedAt = Date.now();
       const options = { runtimeFolder: this.runtimeFolder, env: {}, timeoutMs: LISTING_TIMEOUT_MS };
       const { paths } = await listFiles([this.root], options, ['--no-ignore-global']);
       this.listedAt = performance.now();
-      const parents = new Set([this.root, ...paths.map(dirname)]);
-      const folders = new Set([...parents].flatMap(upwardFrom).filter((folder) => isInside(folder, this.root)));
-      // A new file can also turn up in a folder that is empty, or holds only ignored files so far.
-      const most = folders.size + MOST_UNLISTED_FOLDERS;
-      for (const folder of folders) for (const inner of foldersIn(folder)) if (folders.size < most) folders.add(inner);
-      // A folder that changed while ripgrep ran is noted as unknown, so that the next search lists again.
-      const stateOf = (folder: string) => {
-        const stamp = currentStamp(folder, startedAt);
-        return { stamp, names: stamp === undefined ? '\0' : namesIn(folder) };
-      };
-      this.folders = new Map([...folders].map((folder) => [folder, stateOf(folder)]));
+      this.folders.noteListing(paths, startedAt);
       const wanted = new Set([...this.cached, ...paths]);
       for (const path of this.files.keys()) if (!wanted.has(path)) this.drop(path);
       this.pending = new Set([...wanted].filter((path) => !this.files.has(path)));
@@ -239,22 +219,3 @@ export class ProjectIndex {
     this.index.remove(path);
   }
 }
-
-/** None for a folder that is gone or cannot be read. */
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
-const namesIn = (folder: string) =>
-  entriesOf(folder)
-    .map(({ name }) => name)
-    .join('/');
-
-const foldersIn = (folder: string) =>
-  entriesOf(folder).flatMap((entry) =>
-    entry.isDirectory() && !/^(\.git|node_modules)$/.test(entry.name) ? [join(folder, entry.name)] : [],
-  );

@@ -36,8 +36,8 @@ export class Recovery {
     let lost = 0;
     const replay = (entry: unknown) => {
       const record = recordSchema.safeParse(entry).data;
-      if (!record) return void lost++;
-      if (record.sequence <= this.sequence) return;
+      if (!record) lost++;
+      if (!record || record.sequence <= this.sequence) return;
       lost += record.sequence - this.sequence - 1;
       this.sequence = record.sequence;
       try {

@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import type * as z from 'zod';
 import { splitCommand } from '../commands/commandLine';
-import { renderRun, type Runner } from '../commands/runner';
+import { type Runner } from '../commands/runner';
+import { renderRun } from '../commands/runReport';
 import { Refusal } from '../errors';
+import type { ClientOf } from '../operation';
 import { git, gitStatus } from '../project/git';
 import type { Environment } from '../stateFolder';
 import type { ChecklistItem, Task } from './task';
@@ -13,12 +15,7 @@ type InputOf<Name extends keyof Operations> = z.input<Operations[Name]['input']>
 
 /** What a face lends for running a task's checks, which happens in the caller's own process and never in the hub. */
 export interface Checker {
-  hub: {
-    call: <Name extends keyof Operations>(
-      name: Name,
-      input: InputOf<Name>,
-    ) => Promise<Awaited<ReturnType<Operations[Name]['run']>>>;
-  };
+  hub: ClientOf<Operations>;
   env: Environment;
   signal: AbortSignal;
   /** The caller's own project root, for a task whose assignee has never been seen anywhere. */

@@ -8,7 +8,7 @@ import type { RecoveryReport } from './workflowRules';
 export const progressOf = ({ checklist }: Task): string =>
   checklist.length > 0 ? `${checklist.filter(({ done }) => done).length}/${checklist.length}` : '';
 
-export function renderTaskLine(task: TaskView): string {
+function renderTaskLine(task: TaskView): string {
   const { id, status, title, createdBy, assignee = 'nobody', waitingFor } = task;
   const facts = [
     `${createdBy} to ${assignee}`,
@@ -72,7 +72,7 @@ export function renderTask(task: TaskView, most = Infinity): string {
     dependsOn.length > 0 && `Depends on ${dependsOn.join(', ')}`,
     subtasks.length > 0 && `Subtasks: ${subtasks.map(({ id, status }) => `${id} ${status}`).join(', ')}`,
     ...checklist.map((item, index) => `${index} ${renderItem(item)}`),
-    changedFiles.length > 0 && `Changed: ${abbreviate(changedFiles.join(', '), 1000)}`,
+    changedFiles.length > 0 && `Changed: ${abbreviate(oneLine(changedFiles.join(', ')), 1000)}`,
     ...latest(
       proposals,
       (proposal) =>

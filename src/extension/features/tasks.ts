@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { renderItem, renderProposal, renderVote } from '../../core/tasks/render';
 import type { TaskView } from '../../core/tasks/taskOperations';
 import { oneLine } from '../../core/wording';
-import { documentUri, liveDocuments, targetOf } from '../documents';
+import { documentUri, liveDocuments, targetOf, type Target } from '../documents';
 import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, confirm } from '../text';
 import { nameFor } from '../views/inbox';
@@ -59,7 +59,7 @@ export function registerTasks(editor: Editor): void {
 }
 
 /** From the palette, with no task open, the person picks one. */
-async function taskId({ hub, projects }: Editor, argument: unknown, status?: 'review'): Promise<string> {
+async function taskId({ hub, projects }: Editor, argument: Target, status?: 'review'): Promise<string> {
   const id = targetOf(argument, SCHEME);
   if (id !== undefined) return id;
   const { tasks } = await hub.call('listTasks', { status, activeOnly: true, allProjects: true, projects: projects() });
@@ -73,7 +73,7 @@ async function taskId({ hub, projects }: Editor, argument: unknown, status?: 're
 }
 
 export const taskCommands: Commands = {
-  async openTask(editor, argument: unknown) {
+  async openTask(editor, argument: Target) {
     const id = await taskId(editor, argument);
     await vscode.window.showTextDocument(documentUri(SCHEME, `Task ${id}`, id));
   },
@@ -94,10 +94,10 @@ export const taskCommands: Commands = {
     await editor.hub.call('createTask', { title, assignee: assignee || undefined, checklist });
   },
 
-  approveTask: async (editor, argument: unknown) =>
+  approveTask: async (editor, argument: Target) =>
     editor.hub.call('closeTask', { id: await taskId(editor, argument, 'review'), approved: true }),
 
-  async rejectTask(editor, argument: unknown) {
+  async rejectTask(editor, argument: Target) {
     const id = await taskId(editor, argument, 'review');
     await editor.hub.call('closeTask', {
       id,
@@ -106,18 +106,18 @@ export const taskCommands: Commands = {
     });
   },
 
-  async reassignTask(editor, argument: unknown) {
+  async reassignTask(editor, argument: Target) {
     const id = await taskId(editor, argument);
     await editor.hub.call('updateTask', { id, assignee: await chooseAgent(editor, 'Assign it to', ANYONE) });
   },
 
-  async cancelTask(editor, argument: unknown) {
+  async cancelTask(editor, argument: Target) {
     const id = await taskId(editor, argument);
     await confirm(`Cancel task ${id}? Reassigning it opens it again.`, 'Cancel Task');
     await editor.hub.call('updateTask', { id, status: 'cancelled' });
   },
 
-  async openChangedFiles(editor, argument: unknown) {
+  async openChangedFiles(editor, argument: Target) {
     const { task } = await editor.hub.call('getTask', { id: await taskId(editor, argument, 'review') });
     const changedFiles = changedPaths(task);
     if (changedFiles.length === 0)

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { Message } from '../../core/bus/messages';
 import { EVERYONE, HUMAN, POSTMASTER } from '../../core/bus/names';
 import { addressIn, roomOfId } from '../../core/rooms/address';
-import { documentUri, liveDocuments, targetOf } from '../documents';
+import { documentUri, liveDocuments, targetOf, type Target } from '../documents';
 import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, confirm } from '../text';
 import { nameFor } from '../views/inbox';
@@ -33,7 +33,7 @@ export function registerThreads(editor: Editor): void {
   });
 }
 
-function threadId(argument: unknown): string {
+function threadId(argument: Target): string {
   const id = targetOf(argument, SCHEME);
   if (id === undefined) throw new Error('Open a thread first.');
   return id;
@@ -51,10 +51,10 @@ async function acknowledge({ hub }: Editor, id: string): Promise<void> {
 const replyBoxes = new WeakMap<Editor, { controller: vscode.CommentController; open?: vscode.CommentThread }>();
 
 export const threadCommands: Commands = {
-  openThread: (_, argument: unknown) => open(threadId(argument)),
+  openThread: (_, argument: Target) => open(threadId(argument)),
 
   /** A comment box at the end of the thread, since an input box has only one line. */
-  async reply(editor, argument: unknown) {
+  async reply(editor, argument: Target) {
     const shown = await open(threadId(argument));
     const { document } = shown;
     const { end } = document.lineAt(document.lineCount - 1).range;
@@ -85,7 +85,7 @@ export const threadCommands: Commands = {
     await acknowledge(editor, answered.id);
   },
 
-  acknowledge: (editor, argument: unknown) => acknowledge(editor, threadId(argument)),
+  acknowledge: (editor, argument: Target) => acknowledge(editor, threadId(argument)),
   acknowledgeAll: ({ hub }) => hub.call('ackAll', {}),
 
   async searchMessages({ hub }) {

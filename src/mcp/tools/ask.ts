@@ -2,16 +2,16 @@ import { createRequire } from 'node:module';
 import * as z from 'zod';
 import { environmentFor, findProgram } from '../../core/commands/programs';
 import { describeError } from '../../core/errors';
-import { describeChanges, git, type GitStatus } from '../../core/project/git';
+import { describeChanges, describeGit, git, type GitStatus } from '../../core/project/git';
 import { keywordsOf, topicOf, type Topic } from '../../core/project/questions';
 import { describeStack } from '../../core/project/stack';
 import { latestOfEach, readinessVerdict, testVerdict, type Evidence } from '../../core/project/verdicts';
 import { abbreviate } from '../../core/wording';
 import type * as Advisers from '../advisers';
 import { log } from '../log';
+import { projectOf } from '../project';
 import { defineTool, type ToolCall } from '../tool';
 import { searchFiles } from './search';
-import { describeGit, projectOf } from './status';
 
 const MOST_CHUNKHOUND_CHARS = 6000;
 

@@ -1,8 +1,7 @@
 import * as z from 'zod';
-import { Refusal } from '../../core/errors';
-import { within } from '../../core/pacer';
 import { filesIn, globScope } from '../../core/search/glob';
 import { grep, grepInput, renderGrep, type GrepRequest } from '../../core/search/grep';
+import { within } from '../../core/within';
 import { count, formatNumber } from '../../core/wording';
 import { contentBudget, defineTool, type ToolCall } from '../tool';
 import { searchTool } from './search';
@@ -53,9 +52,7 @@ const globTool = defineTool({
   long: true,
   async run(call, { pattern, directory, cached_only }) {
     const { access } = await call.files();
-    if (!access.stat(access.locateFolder(directory).path)?.isDirectory())
-      throw new Refusal('not_found', `${directory} is no folder.`);
-    const scope = globScope(access, pattern, directory);
+    const scope = globScope(access, pattern, access.locateExistingFolder(directory).path);
     const [found, cached] = await Promise.all([
       filesIn(access, scope, { ...call.ripgrepOptions(call.signal), timeoutMs: GLOB_TIMEOUT_MS }),
       cached_only ? cachedPaths(call) : cachedPaths(call, CACHE_TIMEOUT_MS).catch(() => new Set<string>()),

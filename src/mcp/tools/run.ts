@@ -1,10 +1,9 @@
 import * as z from 'zod';
 import { splitCommand } from '../../core/commands/commandLine';
-import { renderRun, tallyRun } from '../../core/commands/runner';
-import { Refusal } from '../../core/errors';
+import { renderRun, tallyRun } from '../../core/commands/runReport';
 import { alsoAsString } from '../../core/operation';
+import { projectOf } from '../project';
 import { defineTool } from '../tool';
-import { projectOf } from './status';
 
 export const runTool = defineTool({
   name: 'oracle_run',
@@ -21,8 +20,7 @@ export const runTool = defineTool({
   long: true,
   async run(call, { commands: texts, directory, force }) {
     const { access } = await call.files();
-    const folder = directory ? access.locateFolder(directory).realPath : (await projectOf(call)).root;
-    if (!access.stat(folder)?.isDirectory()) throw new Refusal('not_found', `${directory ?? folder} is no folder.`);
+    const folder = directory ? access.locateExistingFolder(directory).realPath : (await projectOf(call)).root;
     // All are checked before any is run.
     const commands = texts.map((text) => call.commands.permit({ words: splitCommand(text), folder }));
 

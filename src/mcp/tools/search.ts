@@ -20,8 +20,7 @@ export async function searchFiles(
 ): Promise<Reply> {
   const { hub, reporter, searches } = call;
   const { access, reader } = await call.files();
-  const { root, realPath: folder, name } = access.locateFolder(directory);
-  if (!access.stat(folder)?.isDirectory()) throw new Refusal('not_found', `${name} is no folder.`);
+  const { root, realPath: folder } = access.locateExistingFolder(directory);
   const rules = call.claudeSettings()?.rules();
   const key = JSON.stringify([query, k, folder, show_preview, access.roots, call.settings(), rules]);
   const earlier = await searches.recall(key);

@@ -1,29 +1,15 @@
 import * as z from 'zod';
-import { describeBranch, describeChanges, gitStatus, type GitStatus } from '../../core/project/git';
-import { describeStack, findStacks } from '../../core/project/stack';
-import { findProjectRoot } from '../../core/project/worktree';
+import { describeChanges, describeGit } from '../../core/project/git';
+import { describeStack } from '../../core/project/stack';
 import { tallyShortReply } from '../../core/savings/reads';
 import { estimateTokens } from '../../core/savings/tokens';
 import { count } from '../../core/wording';
-import { defineTool, type ToolCall } from '../tool';
+import { projectOf } from '../project';
+import { defineTool } from '../tool';
 
 /** The status does not wait long for what only the hub knows. */
 const HUB_TIMEOUT_MS = 1000;
 const MOST_NAMED = 4;
-
-export async function projectOf({ files, reporter, env }: ToolCall) {
-  const { base } = (await files()).access;
-  const worktree = reporter.cacheRootOf({ root: base });
-  const root = findProjectRoot(base);
-  return { root, worktree, stacks: () => findStacks(root, worktree), status: () => gitStatus(worktree, env) };
-}
-
-export const describeGit = (status: GitStatus | 'none' | 'failed'): string =>
-  status === 'none'
-    ? 'no git repository'
-    : status === 'failed'
-      ? 'git could not read this repository'
-      : describeBranch(status);
 
 export const statusTool = defineTool({
   name: 'oracle_status',

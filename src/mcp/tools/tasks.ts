@@ -11,9 +11,9 @@ import {
 import { taskOperations } from '../../core/tasks/taskOperations';
 import { voteOperations } from '../../core/tasks/voteOperations';
 import { alsoAsString } from '../../core/operation';
+import { projectOf } from '../project';
 import { defineTool, type ToolCall } from '../tool';
 import { busTool } from './busTool';
-import { projectOf } from './status';
 
 const MOST_LISTED = 100;
 const MOST_NOTES_SHOWN = 30;

@@ -1,6 +1,6 @@
 /** ORACLE_STRESS=short is the run for CI. ORACLE_STRESS_SEED picks other moments and inputs. */
 export const IS_SHORT = process.env.ORACLE_STRESS === 'short';
-export const SEED = Number(process.env.ORACLE_STRESS_SEED ?? 1);
+const SEED = Number(process.env.ORACLE_STRESS_SEED ?? 1);
 
 export const fuzzing = (fullRuns) => ({ seed: SEED, numRuns: IS_SHORT ? Math.ceil(fullRuns / 10) : fullRuns });
 

@@ -1,0 +1,62 @@
+// Writes test/fixtures/state-format-N with this build, once for each format. It needs nats-server.
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import '../esbuild.mjs';
+import { connectToHub } from '../test/support/hubSocket.mjs';
+import { roomHost } from '../test/support/roomHost.mjs';
+import { readBack } from '../test/support/storedState.mjs';
+import { ROOT, Sandbox } from './sandbox.mjs';
+
+const box = new Sandbox();
+try {
+  await box.ok(['config', 'set', 'holdMinutes', '45']);
+  const { format } = JSON.parse(
+    await box.ok(['msg', 'agents']).then(() => fs.readFileSync(join(box.state, 'format.json'))),
+  );
+  const fixture = join(ROOT, 'test', 'fixtures', `state-format-${format}`);
+  if (fs.existsSync(fixture)) throw new Error(`${fixture} exists, and must never change.`);
+
+  const { call } = await connectToHub(box, { place: { project: '/shop', worktree: '/shop' } });
+  const work = async (id) => {
+    await call('createTask', {
+      title: 'Pay',
+      createdBy: 'lead',
+      assignee: 'coder',
+      checklist: ['One', { text: 'Test', command: 'npm test' }],
+    });
+    await call('tickTask', { id, index: 0, agent: 'coder' });
+    await call('tickTask', { id, index: 1, agent: 'coder', verification: { exitCode: 0, output: '1 passed' } });
+    await call('submitTask', { id, agent: 'coder', summary: 'Done', changedFiles: ['/shop/pay.ts'] });
+    const asked = await call('send', { from: 'lead', to: 'coder', subject: 'Größe', body: '\uFEFF用户\0\r\nend' });
+    await call('send', { from: 'coder', to: 'lead', body: 'Yes', replyTo: asked.id, ack: true });
+  };
+  for (const name of ['lead', 'coder']) await call('register', { name, role: `the ${name}` });
+  await work('t1');
+  // These change nothing, and fill the journal until there is a snapshot.
+  for (let times = 0; times < 6; times++) await call('ack', { agent: 'lead', ids: Array(200).fill('x'.repeat(1000)) });
+  await work('t2');
+  await call('closeTask', { id: 't1', agent: 'lead', approved: true, note: 'Good' });
+  await call('createWorkflow', { title: 'Ship', architect: 'lead', coder: 'coder', reviewer: 'reviewer', qa: 'qa' });
+  await call('propose', { taskId: 't3', proposedAction: 'Use SQL', proposerAgentId: 'lead' });
+  await call('vote', { proposalId: 'p1', agentId: 'coder', decision: 'approve' });
+  await call('send', { to: '*', body: 'To all' });
+  await call('claim', { agent: 'coder', paths: ['/shop/src'], note: 'Paying' });
+  await call('addSavings', { day: '2026-12-25', tally: { hits: 3, 'tokens.heldLines': 1200 } });
+
+  const host = await roomHost(() => box);
+  await call('joinRoom', { url: host.url, project: 'shop', agent: 'coder', token: (await host.issue('coder')).token });
+  await call('createTask', { title: 'Translate', assignee: '@shop' });
+  await host.stop();
+  await call('send', { to: '*@shop', body: 'Queued' });
+  await box.ok(['hub', 'stop']);
+
+  const kept =
+    /^$|^(bus|rooms|host)$|^bus.(snapshot|journal-0*[1-9])|^rooms.|^(format|settings|savings|host.host)\.json$/;
+  fs.cpSync(box.state, join(fixture, 'hub'), {
+    recursive: true,
+    filter: (path) => kept.test(path.slice(box.state.length + 1)),
+  });
+  fs.writeFileSync(join(fixture, 'expected.json'), `${JSON.stringify(await readBack(box), null, 2)}\n`);
+} finally {
+  await box.close();
+}
