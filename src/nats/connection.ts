@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { nkeyAuthenticator, wsconnect, type NatsConnection } from '@nats-io/nats-core';
 import { connect } from '@nats-io/transport-node';
 import WebSocket from 'ws';
@@ -7,12 +8,12 @@ import { seedOf } from './tokens';
 const CONNECT_TIMEOUT_MS = 5000;
 const PING_INTERVAL_MS = 15_000;
 
-/** The client keeps its choice of TCP or WebSocket in a global, so connections are made one at a time. */
-let connecting: Promise<unknown> = Promise.resolve();
+/** The client keeps its choice of TCP or WebSocket in a global, which it reads in the turn in which it starts to dial. */
+let dialling: Promise<unknown> = Promise.resolve();
 
 export function connectTo(access: Access, trust: { rejectUnauthorized?: boolean } = {}): Promise<NatsConnection> {
-  const attempt = connecting.then(() => open(access, trust));
-  connecting = attempt.catch(() => undefined);
+  const attempt = dialling.then(() => open(access, trust));
+  dialling = dialling.then(() => setImmediate());
   return attempt;
 }
 
@@ -22,6 +23,7 @@ function open({ url, token, ca }: Access, trust: { rejectUnauthorized?: boolean 
     name: 'agent-oracle',
     authenticator: nkeyAuthenticator(seedOf(token)),
     reconnect: false,
+    resolve: false, // Node looks the name up, once the dialling has started.
     timeout: CONNECT_TIMEOUT_MS,
     pingInterval: PING_INTERVAL_MS,
     noAsyncTraces: true,

@@ -1,10 +1,30 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstream, jetstreamManager, type NextMsgRequest, type SeqMsgRequest } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/nats-core';
 import { newsOf, senderOf, streamOf, subjectOf } from '../core/rooms/subjects';
 import type { LogEntry, RoomLink, StreamKind } from '../core/rooms/transport';
+import { within } from '../core/within';
 
 const APPEND_TIMEOUT_MS = 4000;
 const READ_TIMEOUT_MS = 20_000;
+const LOST_AFTER_MS = 500;
+const RELOAD_PAUSE_MS = 50;
+const MOST_REPEATS = 3;
+
+/** While it loads a change of tokens, the server drops some requests and has nobody to answer others. */
+async function insisting<Answer extends object>(connection: NatsConnection, ask: () => Promise<Answer>) {
+  for (let repeats = 0; repeats < MOST_REPEATS; repeats++) {
+    const asked = ask().catch((error: unknown) => {
+      if (error instanceof Error && error.name === 'JetStreamNotEnabled') return sleep(RELOAD_PAUSE_MS, undefined);
+      throw error;
+    });
+    // On a line that is only slow, the answer comes before the one to a ping.
+    const answer =
+      (await within(LOST_AFTER_MS * 2 ** repeats, asked)) ?? (await Promise.race([asked, connection.flush()]));
+    if (answer) return answer;
+  }
+  return ask();
+}
 
 /**
  * A member catches up by position, and not through a consumer of its own: whoever may create one of those can have the server
@@ -22,10 +42,13 @@ export function roomLink(connection: NatsConnection, room: string, member: strin
   }
 
   return {
-    append: async (kind, data) => (await writer.publish(subjectOf(room, kind, member), data)).seq,
+    append: async (kind, data) =>
+      (await insisting(connection, () => writer.publish(subjectOf(room, kind, member), data))).seq,
 
     async read(kind, position, count) {
-      const answers = await Promise.all(Array.from({ length: count }, (_, at) => firstFrom(kind, position + 1 + at)));
+      const answers = await insisting(connection, () =>
+        Promise.all(Array.from({ length: count }, (_, at) => firstFrom(kind, position + 1 + at))),
+      );
       const entries: LogEntry[] = [];
       for (const entry of answers) {
         // What follows an empty answer was stored in the meantime, and so was something before it.
@@ -42,12 +65,10 @@ export function roomLink(connection: NatsConnection, room: string, member: strin
           const [, position, milliseconds] =
             /^\$JS\.ACK\..*\.(\d+)\.\d+\.(\d{13})\d{6}\.\d+$/.exec(error ? '' : (news.reply ?? '')) ?? [];
           if (!position) return;
-          listener({
-            position: Number(position),
-            at: Number(milliseconds),
-            sender: senderOf(news.subject),
-            data: news.string(),
-          });
+          const sender = senderOf(news.subject);
+          // A server that gives it another subject has lost the sender, and the entry is left to be fetched.
+          if (news.subject === subjectOf(room, kind, sender))
+            listener({ position: Number(position), at: Number(milliseconds), sender, data: news.string() });
         },
       });
     },

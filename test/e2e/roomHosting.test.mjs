@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstream } from '@nats-io/jetstream';
@@ -87,6 +87,10 @@ describe('the daemon', () => {
     if (kind === 'plain') return expectFailure(connect(host.url.replace('nats', 'tls')), /tls/);
     for (const url of [host.url, host.wsUrl]) await expectFailure(connect(url), /self-signed.*--ca/);
     await expectFailure(connect(host.url.replace('tls', 'nats')), /self-signed/);
+
+    rmSync(host.box.path('cert.pem'));
+    await expectFailure(host.box.oracle(['team', 'token-revoke', overWs.tokenId]), /No token was issued or revoked/);
+    expect((await host.box.json(['daemon', 'status'])).tokens.filter(({ revokedAt }) => revokedAt)).toEqual([]);
   });
 });
 
@@ -129,6 +133,8 @@ describe('a token', () => {
     expect((await ask('read.STREAM.MSG.GET.log_shop', '{"seq":1}')).json().message.seq).toBe(1);
     await elsewhere.publish('room.other.log.spy', record({ to: 'spy@other', body: 'private' }));
     await lead.team('send', '-t', 'spy', '-b', 'Hello');
+    await eventually(() => expect(heard).toContain('room.shop.log.lead'));
+    expect(heard.filter((subject) => subject.includes('.other.'))).toEqual([]);
     const before = await sizes(host);
 
     const forbidden = [
@@ -155,10 +161,6 @@ describe('a token', () => {
     await expect(jetstream(client).publish('room.shop.log.spy', '', { headers: rollUp })).rejects.toThrow(/rollup/);
     await sleep(200);
     expect(await sizes(host)).toEqual(before);
-    expect([heard.includes('room.shop.log.lead'), heard.filter((subject) => subject.includes('.other.log'))]).toEqual([
-      true,
-      [],
-    ]);
 
     const forged = headers();
     for (const [name, value] of Object.entries({ 'Nats-Subject': 'room.shop.log.lead', 'Nats-Sequence': '999999' }))

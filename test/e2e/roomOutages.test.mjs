@@ -1,7 +1,8 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { roomHost } from '../support/roomHost.mjs';
+import { connectToHub } from '../support/hubSocket.mjs';
+import { roomHost, twoMembers } from '../support/roomHost.mjs';
 import { eventually, expectFailure, expectRefusal, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 
 /** The bodies of all the room's messages, in the order of its log. */
@@ -72,6 +73,71 @@ test('a server that is frozen gets a message once, though it was also queued', a
   await eventually(async () =>
     expect(await lead.team('status')).toMatchObject({ state: 'online', queued: 0, messages: 1 }),
   );
+});
+
+test('a server that is frozen holds up no other room, and a call to it is told of a disconnection', async () => {
+  const [frozen, other] = [await roomHost(sandbox), await roomHost(sandbox, { room: 'other' })];
+  const box = sandbox();
+  for (const name of ['a', 'b', 'c']) await frozen.member(name, { into: box });
+  await other.member('d', { into: box });
+  frozen.signal('SIGSTOP');
+  const { call } = await connectToHub(box);
+  const step = call('createTask', { title: 'Pay', createdBy: 'a@shop' }).catch((error) => error);
+  await call('leaveRoom', { member: 'a@shop' });
+  expect((await step).message).toMatch(/Room shop was disconnected during this call/);
+  await box.ok(['hub', 'stop']);
+  expect(await box.team('send', '--project', 'other', '-t', '*', '-b', 'Hello')).toMatchObject({ id: 'other:m1' });
+});
+
+test('no read is lost while tokens are issued', async () => {
+  const { host, lead } = await twoMembers(sandbox);
+  const agent = await lead.agent();
+  await agent.text('oracle_task_create', { title: 'Pay', assignee: '@shop' });
+  let isIssuing = true;
+  const issuing = (async () => {
+    for (let index = 0; index < 8; index++) await host.issue(`extra${index}`);
+  })().finally(() => (isIssuing = false));
+  while (isIssuing) expect(await agent.text('oracle_task_get', { id: 'shop:t1' })).not.toMatch(/out of date/);
+  await issuing;
+});
+
+test('queued mail is not sent to another room of the same name, and the person gets it back', async () => {
+  const { host, lead, coder } = await twoMembers(sandbox);
+  await lead.team('send', '-t', 'coder', '-b', 'Old');
+  await coder.team('status');
+  await host.kill();
+  await coder.team('send', '-t', 'lead', '-b', 'Private');
+  await coder.team('ack', 'm1');
+  await coder.team('disconnect');
+
+  const other = await roomHost(sandbox);
+  const stranger = await other.member('lead');
+  await stranger.team('send', '-t', 'coder', '-b', 'New');
+  await other.member('coder', { into: coder });
+  await eventually(async () => expect(await coder.team('status')).toMatchObject({ queued: 0, unread: 1, messages: 1 }));
+  expect(await coder.json(['msg', 'inbox', '-a', 'human'])).toMatchObject([
+    { subject: 'A queued message was not sent', body: expect.stringContaining('Private') },
+  ]);
+});
+
+test('mail that was queued when its token was revoked is reported, and goes with the next token', async () => {
+  const { host, lead, coder } = await twoMembers(sandbox);
+  await lead.team('send', '-t', 'coder', '-b', 'Hello');
+  await coder.team('status');
+  await host.stop();
+  await coder.team('send', '-t', 'lead', '-b', 'Waiting');
+  await host.box.ok(['team', 'token-revoke', coder.tokenId]);
+  await host.start();
+  expect(await coder.team('status')).toMatchObject({ state: 'denied' });
+  expect((await coder.json(['hub', 'status'])).warnings).toEqual([expect.stringMatching(/revoked.*1 message queued/)]);
+  expect(await coder.json(['msg', 'inbox', '-a', 'human'])).toMatchObject([
+    { subject: 'Mail for room shop cannot be sent' },
+  ]);
+  await coder.team('ack', 'm1');
+  expect(await coder.team('inbox')).toEqual([]);
+
+  await host.member('coder', { into: coder });
+  await eventually(async () => expect(await lead.team('inbox')).toMatchObject([{ body: 'Waiting' }]));
 });
 
 test("killing the server, and then a member's hub, during 1,000 sends loses and doubles nothing", async () => {

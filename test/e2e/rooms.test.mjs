@@ -3,20 +3,15 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { hooksOf } from '../support/clientTools.mjs';
 import { npmProject } from '../support/npmProject.mjs';
-import { roomHost } from '../support/roomHost.mjs';
+import { roomHost, twoMembers } from '../support/roomHost.mjs';
 import { eventually, expectFailure, expectRefusal, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 import { connectedClaude, ours } from './support/claude.mjs';
-
-async function twoMembers() {
-  const host = await roomHost(sandbox);
-  return { host, lead: await host.member('lead'), coder: await host.member('coder') };
-}
 
 const jsonLines = (text) => text.match(/^\{.*\}$/gm)?.map((line) => JSON.parse(line)) ?? [];
 
 describe('tasks', () => {
   test('two members play one from creation to approval, the assignee through MCP tools alone', async () => {
-    const { host, lead, coder } = await twoMembers();
+    const { host, lead, coder } = await twoMembers(sandbox);
     const { runs } = npmProject(coder);
     const agent = await coder.agent();
     const waiting = agent.text('oracle_msg_inbox', { wait: true, timeoutSeconds: 60 });
@@ -35,6 +30,7 @@ describe('tasks', () => {
     coder.write('src/sum.js', 'broken');
     await expectRefusal(agent.call('oracle_task_checklist', { id, index: 1 }), /its check failed/);
     coder.write('src/sum.js', 'mended');
+    coder.write('a:b.txt', 'On Windows this would be on another drive.');
     for (const index of [0, 1]) await agent.text('oracle_task_checklist', { id, index });
     await agent.text('oracle_task_submit', { id, summary: 'Done' });
     expect(runs()).toBe(2);
@@ -55,7 +51,7 @@ describe('tasks', () => {
   });
 
   test('two members take each of ten at once, and everyone agrees on the winners', async () => {
-    const { host, lead, coder } = await twoMembers();
+    const { host, lead, coder } = await twoMembers(sandbox);
     const agents = { lead: await lead.agent({ env: STRUCTURED }), coder: await coder.agent({ env: STRUCTURED }) };
     const third = await host.member('third');
     const creator = await third.agent({ env: STRUCTURED });
@@ -79,7 +75,7 @@ describe('tasks', () => {
   });
 
   test("a check runs only under the assignee's own allowlist", async () => {
-    const { lead, coder } = await twoMembers();
+    const { lead, coder } = await twoMembers(sandbox);
     await lead.ok(['config', 'set', 'allowedCommands', 'touch']);
     await lead.team('task', 'create', '--title', 'Run this', '--assignee', 'coder', '--check', 'touch ran');
     await expectFailure(lead.oracle(['team', 'task', 'check', 't1', '0']), /Only its assignee/);
@@ -92,7 +88,7 @@ describe('tasks', () => {
   });
 
   test('members vote on one', async () => {
-    const { lead, coder } = await twoMembers();
+    const { lead, coder } = await twoMembers(sandbox);
     const [a, b] = [await lead.agent(), await coder.agent()];
     await a.text('oracle_task_create', { title: 'Choose', assignee: 'coder@shop' });
     expect(await b.text('oracle_task_propose', { taskId: 'shop:t1', proposedAction: 'Use SQL' })).toMatch(
@@ -107,7 +103,7 @@ describe('tasks', () => {
 
 describe('mail', () => {
   test('the team commands send, thread, acknowledge, list and watch', async () => {
-    const { host, lead } = await twoMembers();
+    const { host, lead } = await twoMembers(sandbox);
     const dotted = await host.member('Build.Bot', { url: `http://127.0.0.1:${host.port}` });
     const watch = lead.oracle(['team', 'watch', '--after', '3', '--json']);
     const body = `\u0000é${'x'.repeat(99_998)}`;
@@ -160,7 +156,7 @@ describe('mail', () => {
   });
 
   test('it is plain where a message goes, and local mail never goes to the room', async () => {
-    const { host, lead, coder } = await twoMembers();
+    const { host, lead, coder } = await twoMembers(sandbox);
     const agent = await lead.agent();
     expect(await agent.text('oracle_msg_register', { name: 'lead' })).toMatch(
       /coder@shop: .*\n[^]*In room shop this machine is lead@shop/,
@@ -174,6 +170,7 @@ describe('mail', () => {
     await expectRefusal(send('*', { replyTo: 'shop:m1' }), /to must be in room shop too/);
     await expectRefusal(send('coder@shop', { replyTo: 'm1' }), /replyTo must be in room shop too/);
     await expectRefusal(send('coder@shop', { from: 'coder@shop' }), /no token for coder@shop/);
+    await expectRefusal(send('human@shop'), /a room has no human/);
     await expectRefusal(send('coder@other'), /not connected to a room "other"/);
     await expectRefusal(agent.call('oracle_task_update', { id: 't1', assignee: 'coder@shop' }), /id must be in room/);
     await expectRefusal(
@@ -206,30 +203,8 @@ describe('mail', () => {
     expect(await coder.ok(['msg', 'status', 'shop:m1'])).toMatch(/lead@shop: delivered .*, acknowledged/);
   });
 
-  test("the room's mail goes to the agent with the member's name, or else the one that last wrote there", async () => {
-    const { lead, coder } = await twoMembers();
-    const [first, second] = [await coder.agent(), await coder.agent()];
-    await first.text('oracle_msg_register', { name: 'first' });
-    await second.text('oracle_msg_register', { name: 'second' });
-    const holder = async () => (await coder.team('status')).heldBy;
-    expect(await holder()).toBe('first');
-    await second.text('oracle_msg_send', { to: 'lead@shop', body: 'Hello' });
-    await lead.team('send', '-t', 'coder', '-b', 'Answer');
-    expect([await first.text('oracle_msg_inbox'), await second.text('oracle_msg_inbox')]).toEqual([
-      'No mail for first.',
-      expect.stringContaining('> Answer'),
-    ]);
-    expect(await first.text('oracle_msg_register', { name: 'coder' })).toContain('> Answer');
-    await expectRefusal(
-      second.call('oracle_msg_send', { to: 'lead@shop', body: 'x' }),
-      /"coder" belongs to another live session/,
-    );
-    await first.close();
-    await eventually(async () => expect(await holder()).toBeUndefined());
-  });
-
   test('it comes with a tool result once, is in the brief, and reaches a watch and the Stop hook', async () => {
-    const { lead, coder } = await twoMembers();
+    const { lead, coder } = await twoMembers(sandbox);
     const agent = await coder.agent({ env: { ORACLE_PLUGIN: '1', ORACLE_AGENT_NAME: 'coder' } });
     const hooks = hooksOf(agent);
     await hooks.fire('UserPromptSubmit');

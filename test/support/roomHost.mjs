@@ -85,3 +85,8 @@ export async function roomHost(newSandbox, { args = () => [], room = 'shop' } = 
   box.onClose(() => host.kill());
   return host.start();
 }
+
+export async function twoMembers(newSandbox) {
+  const host = await roomHost(newSandbox);
+  return { host, lead: await host.member('lead'), coder: await host.member('coder') };
+}

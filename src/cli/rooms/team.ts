@@ -51,6 +51,7 @@ export function addConnectCommand(program: Command): void {
         hub.call('joinRoom', { url, project, agent, token, ca }, { waitMs: Infinity }),
       );
       show({ json }, room, () => describeRoom(room));
+      if (room.movedFrom) warn(`${room.movedFrom} is no longer connected as ${room.address}.`);
       if (room.problem) process.exitCode = 1;
     });
 }

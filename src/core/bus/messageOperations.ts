@@ -4,14 +4,10 @@ import { alsoAsString, commaList } from '../operation';
 import { findAgent, isKnownName } from './agents';
 import { busOperation, type BusContext } from './context';
 import { LONGEST_WAIT_SECONDS, MOST_BODY_CHARS } from './limits';
-import { countMail, mailOf, mailSince, newestNumber } from './messages';
+import { mailOf } from './messages';
 import { EVERYONE, HUMAN } from './names';
 import { agentAddress, recipientAddress } from './nameSchemas';
 import { roster } from './roster';
-import { untilTimedOut } from './waiting';
-
-/** Looking in the inbox counts as a heartbeat, but is not worth a write each time. */
-const SEEN_PRECISION_MS = 60_000;
 
 export const messageId = z.string().trim().min(1);
 
@@ -21,6 +17,14 @@ export const bodyOfAtMost = (characters: number) =>
     .min(1)
     .max(characters)
     .refine((body) => body === '' || /\S/.test(body), 'must not be blank');
+
+export const inboxInput = z.object({
+  agent: agentAddress.optional(),
+  unreadOnly: z.boolean().default(true),
+  limit: z.int().min(1).max(200).default(50),
+  wait: z.boolean().default(false),
+  timeoutSeconds: z.number().min(1).max(LONGEST_WAIT_SECONDS).default(120),
+});
 
 export const messageOperations = {
   send: busOperation({
@@ -47,46 +51,12 @@ export const messageOperations = {
     },
   }),
 
-  inbox: busOperation({
-    input: z.object({
-      agent: agentAddress.optional(),
-      unreadOnly: z.boolean().default(true),
-      limit: z.int().min(1).max(200).default(50),
-      wait: z.boolean().default(false),
-      timeoutSeconds: z.number().min(1).max(LONGEST_WAIT_SECONDS).default(120),
-    }),
-    async run(context, { unreadOnly, limit, wait, timeoutSeconds, ...input }) {
-      const { bus, directory } = context;
-      const agent = readerFor(context, input.agent);
-      const lastSeen = findAgent(bus.sql, agent)?.last_seen ?? Infinity;
-      if (!directory.holderOf(agent) && bus.now() - lastSeen > SEEN_PRECISION_MS)
-        bus.commit('seen', { names: [agent] });
-      const hasMail = () => countMail(bus.sql, agent, 'unread') > 0;
-      if (wait) await untilTimedOut(context, hasMail, timeoutSeconds);
-      const { messages, remaining } = mailOf(bus.sql, agent, unreadOnly ? 'unread' : 'all', limit);
-      return { agent, count: messages.length, messages, remaining, waitTimedOut: wait ? !hasMail() : undefined };
-    },
-  }),
-
   /** The client says this once it has passed the messages on, so that a reply that never arrived delivers nothing. */
   confirmDelivery: busOperation({
     input: z.object({ agent: agentAddress, ids: z.array(messageId), woke: z.boolean().optional() }),
     run({ bus, directory, caller, request }, { agent, ids, woke }) {
       if (woke ? !directory.objection(caller, agent) : directory.isRecipient(caller, agent))
         bus.commit('deliver', { agent, ids, woke }, woke ? request : undefined);
-    },
-  }),
-
-  /** Waits for mail that is newer than `after`. With none given, it only says where the newest is. */
-  newMail: busOperation({
-    input: z.object({ agent: agentAddress.optional(), after: z.int().optional() }),
-    async run(context, { after, ...input }) {
-      const { sql } = context.bus;
-      const agent = readerFor(context, input.agent);
-      if (after === undefined) return { agent, messages: [], cursor: newestNumber(sql) };
-      const arrived = () => mailSince(sql, agent, after);
-      await untilTimedOut(context, () => arrived().length > 0);
-      return { agent, messages: arrived(), cursor: newestNumber(sql) };
     },
   }),
 

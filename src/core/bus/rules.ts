@@ -1,5 +1,6 @@
 import { importRules } from '../legacy/importRules';
 import { outboxRules } from '../rooms/outbox';
+import { writerRules } from '../rooms/writers';
 import type { Step } from '../storage/recordStore';
 import { renameInTasks, taskRules } from '../tasks/taskRules';
 import { voteRules } from '../tasks/voteRules';
@@ -25,5 +26,6 @@ export const RULES = {
   ...voteRules,
   ...workflowRules,
   ...outboxRules,
+  ...writerRules,
   register,
 };

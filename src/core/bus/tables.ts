@@ -53,9 +53,14 @@ const TABLES = `
   ) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS imports (source TEXT PRIMARY KEY, report TEXT NOT NULL);
 
-  -- Records that wait for a room's server.
+  -- Records that wait for a room's server, each with the position and time of the last entry that was known of its log.
   CREATE TABLE IF NOT EXISTS outbox (
-    n INTEGER PRIMARY KEY, member TEXT NOT NULL, request TEXT NOT NULL, record TEXT NOT NULL, UNIQUE (member, request)
+    n INTEGER PRIMARY KEY, member TEXT NOT NULL, request TEXT NOT NULL, record TEXT NOT NULL, position INTEGER, at INTEGER,
+    UNIQUE (member, request)
+  );
+  -- The agent here that last wrote to a room as each member.
+  CREATE TABLE IF NOT EXISTS writers (
+    room TEXT NOT NULL, member TEXT NOT NULL UNIQUE, agent TEXT NOT NULL, UNIQUE (room, agent)
   );
   -- In the copy of a room: what became of each entry of its log.
   CREATE TABLE IF NOT EXISTS entries (

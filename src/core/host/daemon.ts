@@ -16,7 +16,7 @@ import { checkFormat, stampFormat } from '../storage/format';
 import { makePrivateFolder, replaceFile } from '../storage/replaceFile';
 import { hostPaths, readHost, saveHost, type Host, type IssuedToken, type Listener } from './hostFile';
 import { serverConfig } from './serverConfig';
-import { findServer, isListening, runningPid, spawnServer, urlsOf } from './serverProcess';
+import { assertReloadable, findServer, isListening, runningPid, spawnServer, urlsOf } from './serverProcess';
 
 const START_TIMEOUT_MS = 60_000;
 const ANSWER_TIMEOUT_MS = 10_000;
@@ -164,6 +164,7 @@ export class Daemon {
       const suggestion = 'Run oracle daemon stop, then this, then oracle daemon start.';
       throw new Refusal('server_running', 'On Windows, tokens cannot change while the server runs.', suggestion);
     }
+    assertReloadable(host.listener);
     const reload = () => {
       this.configure(host);
       process.kill(pid, 'SIGHUP');

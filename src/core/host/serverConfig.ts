@@ -41,7 +41,8 @@ function memberAccount(account: string, { projectId, agentName, publicKey }: Iss
         service: { account, subject: readCallOf(API_PREFIX, stream) },
         to: reads[at],
       })),
-      ...STREAM_KINDS.map((kind) => ({ stream: { account, subject: newsOf(projectId, kind) } })),
+      // Only through a wildcard does an entry keep the subject that names its sender.
+      { stream: { account, subject: newsOf(projectId, '*') } },
     ],
   };
 }

@@ -10,7 +10,6 @@ const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 5000;
 const RETRY_WHEN_DENIED_MS = 60_000;
 
-/** `denied` and `outdated` do not pass by themselves. */
 export type LinkState = 'connecting' | 'online' | 'unreachable' | 'denied' | 'outdated';
 
 /** Keeps a connection to a room's server, and the replica level with its log. */
@@ -38,6 +37,16 @@ export class Follower {
     private readonly replica: Replica,
     private readonly transport: Transport,
   ) {}
+
+  /** Whether the copy has all that has been heard of. */
+  get isLevel(): boolean {
+    return this.state === 'online' && this.announced <= this.replica.position;
+  }
+
+  /** Whether it stays away until the user acts. */
+  get isShutOut(): boolean {
+    return this.state === 'denied' || this.state === 'outdated';
+  }
 
   /** Resolves when it is online or an attempt to get there has failed. */
   connect(): Promise<void> {

@@ -21,6 +21,9 @@ export interface EntryRow {
 
 export const lastEntry = (sql: Sql) => sql.get<EntryRow>('SELECT * FROM entries ORDER BY position DESC LIMIT 1');
 
+export const hasEntry = (sql: Sql, position?: number, at?: number): boolean =>
+  Boolean(sql.get('SELECT 1 FROM entries WHERE position = ? AND at = ?', position, at));
+
 export function outcomeOf(sql: Sql, sender: string, request: string): Outcome | undefined {
   const row = sql.get<EntryRow>('SELECT outcome FROM entries WHERE sender = ? AND request = ?', sender, request);
   return row?.outcome === undefined ? undefined : (JSON.parse(row.outcome) as Outcome);

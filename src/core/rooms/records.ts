@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { EVERYONE, POSTMASTER } from '../bus/names';
+import { EVERYONE, HUMAN, POSTMASTER } from '../bus/names';
 import { memberName } from '../bus/nameSchemas';
 import { parseInput } from '../operation';
 import { STATUSES } from '../tasks/task';
@@ -44,9 +44,19 @@ export interface ReadEntry {
   record?: RoomRecord;
 }
 
+/** One that stays inside the project on every system. */
+export const relativePath = z
+  .string()
+  .min(1)
+  .max(4096)
+  .refine((path) => !/(^|[\\/])\.\.([\\/]|$)|^[\\/]|^[a-z]:/i.test(path));
+
 function changeSchemas(room: string) {
   const name = z
     .string()
+    .refine((text) => ![HUMAN, POSTMASTER].some((reserved) => text === addressIn(room, reserved)), {
+      error: `must be an agent: a room has no ${HUMAN} or ${POSTMASTER}`,
+    })
     .refine(
       (text) => text.endsWith(`@${room}`) && MEMBER_NAME.test(text.slice(0, -room.length - 1)),
       `must be in room ${room} too, as in name@${room}`,
@@ -55,7 +65,6 @@ function changeSchemas(room: string) {
   const or = (other: string) => z.union([z.literal(other), name], `must be in room ${room} too, as in name@${room}`);
   const text = (most: number) => z.string().min(1).max(most);
   const note = z.string().max(2000).optional();
-  const relativePath = text(4096).refine((path) => !/(^|[\\/])\.\.([\\/]|$)|^[\\/]|^[a-z]:/i.test(path));
   return {
     register: z.object({ name, role: text(200), named: z.literal(true) }),
     send: z.object({

@@ -6,7 +6,7 @@ import { within } from '../within';
 import { count } from '../wording';
 import { addressIn } from './address';
 import { Follower } from './follower';
-import { outcomeOf, type Outcome } from './logRules';
+import { hasEntry, lastEntry, outcomeOf, type Outcome } from './logRules';
 import type { Membership } from './memberships';
 import { countQueued, nextQueued } from './outbox';
 import { RoomPresence } from './presence';
@@ -34,6 +34,7 @@ export class Room {
   readonly follower: Follower;
   readonly presence: RoomPresence;
   private flushing: Promise<void> = Promise.resolve();
+  private isClosed = false;
   private readonly openedAt = performance.now();
 
   constructor(
@@ -57,9 +58,16 @@ export class Room {
         `replaced. The room now shows what the server has. The earlier copy is in ${kept}.`;
       local.commit('send', { from: POSTMASTER, to: HUMAN, subject: `Room ${this.id} was reset`, body });
     });
+    this.follower.stateChanged.on(() => {
+      const [body, first] = [this.warning(), nextQueued(local.sql, this.address)];
+      if (!body || !first) return;
+      const notice = { from: POSTMASTER, to: HUMAN, subject: `Mail for room ${this.id} cannot be sent`, body };
+      local.commit('send', notice, `${first.record.request}.stranded`);
+    });
   }
 
   get bus(): Bus {
+    this.assertOpen();
     return this.replica.bus;
   }
 
@@ -67,10 +75,15 @@ export class Room {
     return countQueued(this.local.sql, this.address);
   }
 
+  /** For a problem that does not pass by itself. */
+  warning(): string | undefined {
+    return this.follower.isShutOut ? `${describeError(this.obstacle())}${this.queueNote()}` : undefined;
+  }
+
   /** Brings the copy up to date. If that cannot be done in time, gives the words that say so. */
   async refresh(purpose: Purpose): Promise<string | undefined> {
     const { follower } = this;
-    if (purpose === 'afterWait' && follower.state === 'online') return undefined;
+    if (purpose === 'afterWait' && follower.isLevel) return undefined;
     const startingMs = follower.state === 'connecting' ? PATIENCE_MS - (performance.now() - this.openedAt) : 0;
     const glanceMs = follower.problem ? 0 : Math.max(GLANCE_MS, startingMs);
     const update = follower.state === 'online' ? follower.catchUp() : follower.connect();
@@ -79,8 +92,7 @@ export class Room {
       update.then(() => follower.state === 'online').catch(() => false),
     );
     if (isCurrent) return undefined;
-    const queued = this.queued > 0 ? ` ${count(this.queued, 'message')} queued.` : '';
-    return `${describeError(this.obstacle())} What is shown of it is this machine's copy, and may be out of date.${queued}`;
+    return `${describeError(this.obstacle())} What is shown of it is this machine's copy, and may be out of date.${this.queueNote()}`;
   }
 
   /** A step counts only once the log has ordered it among the others', so it cannot wait. */
@@ -91,6 +103,7 @@ export class Room {
     const outcome = await this.write(record).catch(async () => {
       await within(PATIENCE_MS, this.follower.connect());
       return this.write(record).catch(() => {
+        this.assertOpen();
         const message = `${this.obstacle().message} The step may or may not have been stored.`;
         throw new Refusal('room_unreachable', message, 'Look at the task once the room is back.');
       });
@@ -113,9 +126,10 @@ export class Room {
       );
     const outcome = this.queued === 0 ? await this.write(record).catch(() => undefined) : this.outcomeOf(record);
     if (outcome) return resultOf(outcome) as ResultOf<Type>;
-    if (this.follower.state === 'denied' || this.follower.state === 'outdated') throw this.obstacle();
+    if (type === 'send' && this.follower.isShutOut) throw this.obstacle();
     beforeQueuing?.();
-    this.local.commit('queue', { member: this.address, record });
+    const { position, at } = lastEntry(this.bus.sql) ?? {};
+    this.local.commit('queue', { member: this.address, record, position, at });
     void this.flush();
     return 'queued';
   }
@@ -135,8 +149,18 @@ export class Room {
   }
 
   close(): void {
+    this.isClosed = true;
     this.follower.close();
     this.replica.bus.close();
+  }
+
+  private assertOpen(): void {
+    const message = `Room ${this.id} was disconnected during this call, which may or may not have taken effect.`;
+    if (this.isClosed) throw new Refusal('no_room', message);
+  }
+
+  private queueNote(): string {
+    return this.queued > 0 ? ` ${count(this.queued, 'message')} queued.` : '';
   }
 
   private recordOf(type: RecordType, change: object, request: string): RoomRecord {
@@ -160,9 +184,14 @@ export class Room {
   private flush(): Promise<void> {
     const drain = async () => {
       const next = () => (this.follower.state === 'online' ? nextQueued(this.local.sql, this.address) : undefined);
-      for (let record = next(); record; record = next()) {
-        const { refusal } = await this.write(record);
-        this.local.commit('unqueue', { member: this.address, request: record.request, rejection: refusal?.message });
+      for (let queued = next(); queued; queued = next()) {
+        const { record, position, at } = queued;
+        // In another log its names and ids would mean others.
+        const isSameLog = position === undefined || hasEntry(this.bus.sql, position, at);
+        const rejection = isSameLog
+          ? (await this.write(record)).refusal?.message
+          : `Room ${this.id} no longer has the log that this was written for.`;
+        this.local.commit('unqueue', { member: this.address, request: record.request, rejection });
       }
     };
     return (this.flushing = this.flushing

@@ -10,7 +10,7 @@ import { untilTimedOut } from '../bus/waiting';
 import { describeError, Refusal } from '../errors';
 import { ACTIVE } from '../tasks/taskStore';
 import { within } from '../within';
-import { roomOfAddress, withoutRoom } from './address';
+import { addressIn, roomOfAddress, withoutRoom } from './address';
 import { eventsAfter } from './events';
 import { mailEverywhere } from './mailRoutes';
 import { normaliseUrl } from './memberships';
@@ -82,6 +82,8 @@ export const roomOperations = {
       ca: z.string().max(1_000_000).optional(),
     }),
     async run(context, { url, project, agent, token, ca }) {
+      const folder = context.caller.place?.project ?? '';
+      const before = context.rooms.all.find(({ address }) => address === addressIn(project, agent))?.membership.folder;
       const room = await context.rooms.join({
         url: normaliseUrl(url),
         projectId: project,
@@ -89,10 +91,10 @@ export const roomOperations = {
         token,
         connectedAt: new Date(context.bus.now()).toISOString(),
         ca,
-        folder: context.caller.place?.project ?? '',
+        folder,
       });
       await room.follower.connect();
-      return describeRoom(context, room);
+      return { ...describeRoom(context, room), movedFrom: before === folder ? undefined : before };
     },
   }),
 
@@ -115,7 +117,7 @@ export const roomOperations = {
       const room = rooms.seats.inView(caller).findLast(fits) ?? rooms.all.findLast(fits);
       if (room) return { room: room.id, member: room.address };
       const which = [project && ` ${project}`, agent && ` as ${agent}`].filter(Boolean).join('');
-      const suggestion = rooms.warnings()[0] ?? 'Run: oracle connect URL --project P --agent A';
+      const suggestion = rooms.unopened[0] ?? 'Run: oracle connect URL --project P --agent A';
       throw new Refusal('no_room', `This machine is not connected to a room${which}.`, suggestion);
     },
   }),

@@ -22,7 +22,8 @@ export class Rooms {
   /** Oldest first. */
   all: Room[] = [];
   readonly seats: Seats;
-  private unopened: string[] = [];
+  /** Why a saved membership is not among them. */
+  unopened: string[] = [];
   private readonly heartbeats = new Map<Room, NodeJS.Timeout>();
 
   constructor(
@@ -49,12 +50,12 @@ export class Rooms {
   readonly busOf = (name: string): Bus => this.all.find(({ address }) => address === name)?.bus ?? this.local;
 
   warnings(): string[] {
-    return this.unopened;
+    return [...this.unopened, ...this.all.flatMap((room) => room.warning() ?? [])];
   }
 
   /** Whether there is mail that would go out if the hub only stayed. */
   hasMailToSend(): boolean {
-    return this.all.some(({ queued, follower }) => queued > 0 && !['denied', 'outdated'].includes(follower.state));
+    return this.all.some(({ queued, follower }) => queued > 0 && !follower.isShutOut);
   }
 
   /** Stores nothing unless the server takes the token for that very room and name. */

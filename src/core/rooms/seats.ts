@@ -1,18 +1,18 @@
-import { findAgent } from '../bus/agents';
+import { currentName, findAgent } from '../bus/agents';
 import type { Bus } from '../bus/bus';
 import type { Caller } from '../bus/caller';
 import type { Directory } from '../bus/directory';
 import { Refusal } from '../errors';
 import { roomOfAddress } from './address';
 import type { Room } from './room';
+import { lastWriter } from './writers';
 
 /**
  * Which agent on this machine is a room's member, and so gets its mail: the one in the connected project that chose the
  * member's name, even while it is away. If none has, it is the session there that last wrote to the room, or else the oldest.
+ * A session that did not choose a member's name is at most one member of a room, so that it answers as the one that it read for.
  */
 export class Seats {
-  private readonly lastWriters = new WeakMap<Room, string>();
-
   constructor(
     private readonly local: Bus,
     private readonly directory: Directory,
@@ -26,7 +26,30 @@ export class Seats {
   }
 
   assign(): void {
-    for (const room of this.rooms()) this.directory.seat(room.address, this.rightfulHolder(room));
+    const holders = new Map<Room, Caller | undefined>();
+    const latestFirst = this.rooms().toReversed();
+    for (const room of latestFirst) {
+      const namesake = this.namesakeOf(room);
+      if (namesake)
+        holders.set(
+          room,
+          this.agentsFor(room).find((agent) => agent === this.directory.holderOf(namesake)),
+        );
+    }
+    const seatFirstFree = (candidatesFor: (room: Room) => Caller[]) => {
+      for (const room of latestFirst.filter((each) => !holders.has(each))) {
+        const seated = [...holders].flatMap(([{ id }, holder]) => (id === room.id ? [holder] : []));
+        const free = candidatesFor(room).find((agent) => !seated.includes(agent));
+        if (free) holders.set(room, free);
+      }
+    };
+    seatFirstFree((room) => {
+      const writer = this.directory.holderOf(this.lastWriterOf(room));
+      return this.agentsFor(room).filter((agent) => agent === writer);
+    });
+    const joinedAt = ({ name = '' }: Caller) => findAgent(this.local.sql, name)?.joined_at ?? 0;
+    seatFirstFree((room) => this.agentsFor(room).sort((a, b) => joinedAt(a) - joinedAt(b)));
+    for (const room of latestFirst) this.directory.seat(room.address, holders.get(room));
   }
 
   vacate(room: Room): void {
@@ -49,7 +72,7 @@ export class Seats {
     return this.rooms().filter((room) =>
       room.membership.agentName === name
         ? isIn(room, this.directory.holderOf(name) ?? caller)
-        : !this.hasNamesake(room) && this.holderOf(room)?.name === name,
+        : !this.namesakeOf(room) && this.holderOf(room)?.name === name,
     );
   }
 
@@ -66,17 +89,42 @@ export class Seats {
     throw new Refusal('not_permitted', `This machine has no token for ${actor ?? ''}.`, `You are "${room.address}".`);
   }
 
-  /** The same, for a caller that is about to write there. */
-  take(caller: Caller, id: string, actor?: string): Room {
+  /** The same, for a caller that is about to act there. */
+  actIn(caller: Caller, id: string, actor?: string): Room {
     const { directory } = this;
     const room = this.reach(caller, id, actor);
     if (actor !== undefined && roomOfAddress(actor) === undefined) directory.actAs(caller, actor);
-    const connection = directory.connectionOf(caller);
-    if (this.hasNamesake(room)) directory.actAs(caller, room.membership.agentName);
-    else if (connection) this.lastWriters.set(room, directory.defaultName(caller));
-    this.assign();
+    const namesake = this.namesakeOf(room);
+    const objection = namesake && directory.objection(caller, namesake);
+    if (objection) {
+      const message = `In room ${id} this machine is ${namesake}, and ${objection.message}`;
+      throw new Refusal(objection.code, message, `Ask ${namesake} to pass it on, or the user for a token of your own.`);
+    }
     void room.presence.announce();
     return room;
+  }
+
+  /** An agent whose `action` succeeds becomes the room's last writer. */
+  async write<Result>(
+    caller: Caller,
+    id: string,
+    actor: string | undefined,
+    action: (room: Room) => Promise<Result>,
+  ): Promise<Result> {
+    const room = this.actIn(caller, id, actor);
+    const agent = this.directory.connectionOf(caller) && this.directory.defaultName(caller);
+    const result = await action(room);
+    if (agent && agent !== this.lastWriterOf(room) && !this.namesakeOf(room)) {
+      this.local.commit('wrote', { room: id, member: room.address, agent });
+      this.assign();
+    }
+    return result;
+  }
+
+  /** The member's name, if an agent in the connected project has chosen it. */
+  namesakeOf({ membership: { agentName, folder } }: Room): string | undefined {
+    const agent = findAgent(this.local.sql, agentName);
+    return agent?.named === 1 && agent.project === folder ? agentName : undefined;
   }
 
   private closest(rooms: Room[], caller: Caller, actor?: string): Room {
@@ -89,21 +137,12 @@ export class Seats {
     return rooms.reduce((best, room) => (rank(room) >= rank(best) ? room : best));
   }
 
-  private hasNamesake({ membership: { agentName, folder } }: Room): boolean {
-    const agent = findAgent(this.local.sql, agentName);
-    return agent?.named === 1 && agent.project === folder;
+  private lastWriterOf(room: Room): string {
+    return currentName(this.local.sql, lastWriter(this.local.sql, room.address) ?? '');
   }
 
-  private rightfulHolder(room: Room): Caller | undefined {
-    const here = this.directory.agents().filter((agent) => agent.name !== undefined && isIn(room, agent));
-    const holding = (name = '') => here.find((agent) => agent === this.directory.holderOf(name));
-    if (this.hasNamesake(room)) return holding(room.membership.agentName);
-    const members = this.rooms().flatMap(({ id, membership }) => (id === room.id ? [membership.agentName] : []));
-    const joinedAt = ({ name = '' }: Caller) => findAgent(this.local.sql, name)?.joined_at ?? 0;
-    return (
-      holding(this.lastWriters.get(room)) ??
-      here.filter(({ name = '' }) => !members.includes(name)).sort((a, b) => joinedAt(a) - joinedAt(b))[0]
-    );
+  private agentsFor(room: Room): Caller[] {
+    return this.directory.agents().filter((agent) => agent.name !== undefined && isIn(room, agent));
   }
 }
 

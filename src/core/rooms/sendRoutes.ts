@@ -36,18 +36,22 @@ function send(context: BusContext, input: z.output<typeof local.send.input>): Se
 }
 
 async function sendInRoom(context: BusContext, id: string, input: z.output<typeof local.send.input>): Promise<Sent> {
-  const room = context.rooms.seats.take(context.caller, id, input.from);
+  const { rooms, caller, directory, request } = context;
   const isBroadcast = input.to === addressIn(id, EVERYONE);
   const replyTo = input.replyTo || undefined;
   // A bare * is this machine's agents, and must not pass for the room's.
   const to = isBroadcast ? EVERYONE : input.to === EVERYONE ? '' : input.to;
   const change = { ...input, to, replyTo, subject: input.subject || undefined };
-  const sent = await room.post('send', change, context.request, () => {
-    if (replyTo) requireMessage(room.bus, replyTo, 'replyTo');
+  const { room, sent } = await rooms.seats.write(caller, id, input.from, async (room) => {
+    const beforeQueuing = () => replyTo && requireMessage(room.bus, replyTo, 'replyTo');
+    return { room, sent: await room.post('send', change, request, beforeQueuing) };
   });
   const route = { from: room.address, to: input.to, room: id };
   if (sent === 'queued') return { ...route, queued: true, warning: room.obstacle().message };
-  return { ...sent, ...route, warning: warningAbout(inRoom(context, room), room.address, to) };
+  const session = directory.connectionOf(caller);
+  const isStandIn = session && session !== rooms.seats.holderOf(room);
+  const repliesNote = isStandIn ? `Replies go to ${room.membership.agentName}, and not to you.` : undefined;
+  return { ...sent, ...route, warning: warningAbout(inRoom(context, room), room.address, to) ?? repliesNote };
 }
 
 export const sendRoutes = {

@@ -11,7 +11,7 @@ export const subjectOf = (room: string, kind: StreamKind, sender: string): strin
 export const senderOf = (subject: string): string => subject.slice(subject.lastIndexOf('.') + 1).replaceAll('~', '.');
 
 /** The server repeats here each entry that it has stored, to whoever is listening at the time. */
-export const newsOf = (room: string, kind: StreamKind): string => `news.${room}.${kind}`;
+export const newsOf = (room: string, kind: StreamKind | '*'): string => `news.${room}.${kind}`;
 
 export const API_PREFIX = '$JS.API';
 

@@ -7,7 +7,7 @@ import { assertSubmittable, itemOf } from '../tasks/taskRules';
 import { describeVote, voteOperations } from '../tasks/voteOperations';
 import { requireProposal } from '../tasks/voteRules';
 import { roomOfAddress } from './address';
-import type { RecordType } from './records';
+import { relativePath, type RecordType } from './records';
 import type { Room } from './room';
 import { inRoom, merged, refreshed, roomNamed, routed, routedById } from './routing';
 import { isIn } from './seats';
@@ -15,11 +15,11 @@ import { isIn } from './seats';
 // The bus's operations on tasks, for a machine that may have rooms.
 
 /** Takes a step on one task, and gives the task as it then is. */
-const step = (type: RecordType) => async (context: BusContext, id: string, input: { id: string; agent?: string }) => {
-  const room = context.rooms.seats.take(context.caller, id, input.agent);
-  await room.takeStep(type, input, context.request);
-  return currentTask(inRoom(context, room), input.id);
-};
+const step = (type: RecordType) => (context: BusContext, id: string, input: { id: string; agent?: string }) =>
+  context.rooms.seats.write(context.caller, id, input.agent, async (room) => {
+    await room.takeStep(type, input, context.request);
+    return currentTask(inRoom(context, room), input.id);
+  });
 
 const roomOfStep = ({ id, agent }: { id: string; agent?: string }) => roomNamed([agent], [id]);
 
@@ -29,7 +29,7 @@ const folderFor = ({ caller }: BusContext, room: Room) =>
 
 /** The task as the server has it, before a check is run for it. */
 async function beforeChecking(context: BusContext, id: string, input: { id: string; agent?: string }) {
-  const room = context.rooms.seats.take(context.caller, id, input.agent);
+  const room = context.rooms.seats.actIn(context.caller, id, input.agent);
   if (await room.refresh('room')) throw room.stepNotTaken();
   return { room, folder: folderFor(context, room), ...currentTask(inRoom(context, room), input.id) };
 }
@@ -42,15 +42,20 @@ export const taskRoutes = {
   createTask: routed(
     local.createTask,
     ({ assignee, createdBy, parentId, dependsOn = [] }) => roomNamed([assignee, createdBy], [parentId, ...dependsOn]),
-    async (context, id, { checklist = [], dependsOn = [], ...draft }) => {
+    (context, id, { checklist = [], dependsOn = [], ...draft }) => {
       assertRunnable(checklist);
-      const room = context.rooms.seats.take(context.caller, id, draft.createdBy);
       // With no assignee it would leave this machine on the strength of an id alone.
       const assignee = nobodyAs(draft.assignee ?? (roomOfAddress(draft.createdBy) ? undefined : ''), id, undefined);
-      const created = await room.takeStep('createTask', { ...draft, assignee, checklist, dependsOn }, context.request);
-      const there = inRoom(context, room);
-      const warning = assignee && assignee !== room.address ? warningAbout(there, room.address, assignee) : undefined;
-      return { ...currentTask(there, created), warning };
+      return context.rooms.seats.write(context.caller, id, draft.createdBy, async (room) => {
+        const created = await room.takeStep(
+          'createTask',
+          { ...draft, assignee, checklist, dependsOn },
+          context.request,
+        );
+        const there = inRoom(context, room);
+        const warning = assignee && assignee !== room.address ? warningAbout(there, room.address, assignee) : undefined;
+        return { ...currentTask(there, created), warning };
+      });
     },
   ),
 
@@ -122,7 +127,9 @@ export const taskRoutes = {
     const worktree = (isIn(room, context.caller) && context.caller.place?.worktree) || room.membership.folder;
     const change = {
       ...input,
-      changedFiles: input.changedFiles?.map((path) => relative(worktree, path).replaceAll(sep, '/')),
+      changedFiles: input.changedFiles
+        ?.map((path) => relative(worktree, path).replaceAll(sep, '/'))
+        .filter((path) => relativePath.safeParse(path).success),
     };
     return step('submitTask')(context, id, change);
   }),
@@ -132,20 +139,20 @@ export const taskRoutes = {
   propose: routed(
     voteOperations.propose,
     ({ taskId, proposerAgentId }) => roomNamed([proposerAgentId], [taskId]),
-    async ({ rooms, caller, request }, id, draft) => {
-      const room = rooms.seats.take(caller, id, draft.proposerAgentId);
-      const proposalId = await room.takeStep('propose', draft, request);
-      return { proposal: requireProposal(room.bus.sql, proposalId).proposal };
-    },
+    ({ rooms, caller, request }, id, draft) =>
+      rooms.seats.write(caller, id, draft.proposerAgentId, async (room) => {
+        const proposalId = await room.takeStep('propose', draft, request);
+        return { proposal: requireProposal(room.bus.sql, proposalId).proposal };
+      }),
   ),
 
   vote: routed(
     voteOperations.vote,
     ({ proposalId, agentId }) => roomNamed([agentId], [proposalId]),
-    async ({ rooms, caller, request }, id, vote) => {
-      const room = rooms.seats.take(caller, id, vote.agentId);
-      const late = await room.takeStep('vote', vote, request);
-      return describeVote(room.bus.sql, vote.proposalId, late);
-    },
+    ({ rooms, caller, request }, id, vote) =>
+      rooms.seats.write(caller, id, vote.agentId, async (room) => {
+        const late = await room.takeStep('vote', vote, request);
+        return describeVote(room.bus.sql, vote.proposalId, late);
+      }),
   ),
 };

@@ -23,7 +23,7 @@ export interface Access {
 
 /** One member's connection to one room. It does not reconnect, and so never sends anything late. */
 export interface RoomLink {
-  /** Resolves, with its position, once the server has stored it. */
+  /** Resolves, with its position, once the server has stored it. It may be stored more than once. */
   append: (kind: StreamKind, data: string) => Promise<number>;
   /** Up to `count` entries after `position`, in order. */
   read: (kind: StreamKind, position: number, count: number) => Promise<LogEntry[]>;

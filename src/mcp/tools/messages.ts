@@ -1,5 +1,5 @@
 import { historyOperations } from '../../core/bus/historyOperations';
-import { messageOperations } from '../../core/bus/messageOperations';
+import { inboxInput, messageOperations } from '../../core/bus/messageOperations';
 import type { Message } from '../../core/bus/messages';
 import {
   fitMessages,
@@ -46,7 +46,7 @@ export const messageTools = [
     name: 'oracle_msg_inbox',
     group: 'bus',
     description: 'Your mail, oldest first. wait=true blocks until there is some. Does not acknowledge.',
-    input: messageOperations.inbox.input,
+    input: inboxInput,
     effect: 'reads',
     long: true,
     async run(call, input) {

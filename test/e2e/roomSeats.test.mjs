@@ -1,0 +1,81 @@
+import { expect, test } from 'vitest';
+import { roomHost, twoMembers } from '../support/roomHost.mjs';
+import { eventually, expectRefusal, sandbox } from '../support/sandbox.mjs';
+
+async function registered(box, name) {
+  const agent = await box.agent();
+  await agent.text('oracle_msg_register', { name });
+  return agent;
+}
+
+test("the room's mail goes to the agent with the member's name, or else the one that last wrote there", async () => {
+  const { lead, coder } = await twoMembers(sandbox);
+  const [first, second] = [await coder.agent(), await coder.agent()];
+  await first.text('oracle_msg_register', { name: 'first' });
+  await second.text('oracle_msg_register', { name: 'second' });
+  const holder = async () => (await coder.team('status')).heldBy;
+  expect(await holder()).toBe('first');
+  await second.text('oracle_msg_send', { to: 'lead@shop', body: 'Hello' });
+  await lead.team('send', '-t', 'coder', '-b', 'Answer');
+  expect([await first.text('oracle_msg_inbox'), await second.text('oracle_msg_inbox')]).toEqual([
+    'No mail for first.',
+    expect.stringContaining('> Answer'),
+  ]);
+  expect(await first.text('oracle_msg_register', { name: 'coder' })).toContain('> Answer');
+  await expectRefusal(
+    second.call('oracle_msg_send', { to: 'lead@shop', body: 'x' }),
+    /In room shop this machine is coder, and "coder" belongs to another live session/,
+  );
+  await first.close();
+  await eventually(async () => expect(await holder()).toBeUndefined());
+  expect(await second.text('oracle_msg_send', { to: 'lead@shop', body: 'x' })).toMatch(/Replies go to coder,/);
+  // Nor does a look into its inbox take mail from the agent that is away.
+  const { id } = await lead.team('send', '-t', 'coder', '-b', 'For later');
+  expect(await second.text('oracle_msg_inbox', { agent: 'coder' })).toContain('> For later');
+  await second.text('oracle_msg_agents');
+  expect((await coder.json(['msg', 'status', id])).stage).toBe('sent');
+});
+
+test('the last writer stays the member when it takes a name, when another is refused, and when the hub restarts', async () => {
+  const { coder } = await twoMembers(sandbox);
+  const [oldest, writer] = [await registered(coder, 'oldest'), await coder.agent()];
+  await writer.text('oracle_msg_send', { to: 'lead@shop', body: 'Hello' });
+  await writer.text('oracle_msg_register', { name: 'writer' });
+  await expectRefusal(oldest.call('oracle_msg_send', { to: 'lead@shop', body: 'x', replyTo: 'shop:m9' }), /no message/);
+  expect((await coder.team('status')).heldBy).toBe('writer');
+  coder.signalHub('SIGKILL');
+  for (const agent of [oldest, writer]) await agent.text('oracle_msg_agents');
+  expect((await coder.team('status')).heldBy).toBe('writer');
+});
+
+test('with two tokens on a machine, a session is one member, and answers as the one that it read for', async () => {
+  const { host, lead, coder } = await twoMembers(sandbox);
+  await host.member('tester', { into: coder });
+  for (const to of ['coder', 'tester', '*']) await lead.team('send', '-t', to, '-b', `For ${to}`);
+  const bodies = async (agent) => (await agent.text('oracle_msg_inbox')).match(/(?<=^> ).*/gm);
+  const first = await registered(coder, 'first');
+  expect(await bodies(first)).toEqual(['For tester', 'For *']);
+  expect(await first.text('oracle_msg_ack', { ids: ['shop:m2', 'shop:m3'] })).toBe('Acknowledged shop:m2, shop:m3.');
+  const second = await registered(coder, 'second');
+  expect([await bodies(first), await bodies(second)]).toEqual([null, ['For coder', 'For *']]);
+  expect(await second.text('oracle_msg_send', { to: 'lead@shop', body: 'x' })).toMatch(/as coder@shop\.$/);
+});
+
+test('a wait and a watch that began before the project was connected return on mail from the room', async () => {
+  const host = await roomHost(sandbox);
+  const [lead, coder] = [await host.member('lead'), sandbox()];
+  const agent = await registered(coder, 'coder');
+  const waiting = agent.text('oracle_msg_inbox', { wait: true, timeoutSeconds: 60 });
+  const watch = coder.oracle(['msg', 'watch', '-a', 'coder']);
+  await eventually(() => expect(watch.output()).toContain('Watching'));
+  await host.member('coder', { into: coder });
+  await lead.team('send', '-t', 'coder', '-b', 'Welcome');
+  expect(await waiting).toContain('> Welcome');
+  await eventually(() => expect(watch.output()).toContain('> Welcome'));
+
+  const again = ['connect', host.url, '--project', 'shop', '--agent', 'coder', '--token', coder.token];
+  expect((await coder.oracle(again)).stderr).toBe('');
+  await lead.team('send', '-t', 'coder', '-b', 'Welcome back');
+  await eventually(() => expect(watch.output().match(/^> .*/gm)).toEqual(['> Welcome', '> Welcome back']));
+  expect((await coder.oracle(again, { cwd: coder.home })).stderr).toMatch(/is no longer connected as coder@shop/);
+});
