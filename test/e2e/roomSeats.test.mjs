@@ -33,7 +33,7 @@ test("the room's mail goes to the agent with the member's name, or else the one 
   const { id } = await lead.team('send', '-t', 'coder', '-b', 'For later');
   expect(await second.text('oracle_msg_inbox', { agent: 'coder' })).toContain('> For later');
   await second.text('oracle_msg_agents');
-  expect((await coder.json(['msg', 'status', id])).stage).toBe('sent');
+  expect((await coder.json(['msg', 'status', id])).receipts).toEqual([]);
 });
 
 test('the last writer stays the member when it takes a name, when another is refused, and when the hub restarts', async () => {
