@@ -60,7 +60,8 @@ export class Sql {
   }
 
   private prepare(text: string) {
-    const statement = this.database.prepare(text);
+    // SQLite compiles a statement anew on each use if its limit is a bare parameter.
+    const statement = this.database.prepare(text.replaceAll('LIMIT ?', 'LIMIT +?'));
     const prepared = { statement, columns: statement.getColumnNames() };
     this.statements.set(text, prepared);
     return prepared;
