@@ -123,14 +123,21 @@ async function measureBatches({ box, names }) {
   report('50 files, first time', first.ours, 'Plain', first.plain, 1);
   const hashesOf = (reply) =>
     Object.fromEntries([...reply.matchAll(/^=== (\S+) \[.*content_hash (\w+)\]$/gm)].map(([, ...pair]) => pair));
-  const again = await takeTurns(80, {
-    ours: {
-      before: (round) => ({ ...request(round), known_hashes: hashesOf(replies[round]) }),
-      run: (_, input) => expectText(ours.text('batch_read', input), /^0 files sent, 50 unchanged/),
-    },
-    plain: readPlain,
-  });
-  report('50 files, again', again.ours, 'Plain', again.plain, 0.3);
+  const again = (prepare) =>
+    takeTurns(80, {
+      ours: {
+        async before(round) {
+          await prepare?.(() => ours.text('batch_read', request(round)));
+          return { ...request(round), known_hashes: hashesOf(replies[round]) };
+        },
+        run: (_, input) => expectText(ours.text('batch_read', input), /^0 files sent, 50 unchanged/),
+      },
+      plain: { before: (round) => prepare?.(() => readPlain(round)), run: readPlain },
+    });
+  const late = await again();
+  const soon = await again((read) => read().then(() => sleep(200)));
+  report('50 files, again', soon.ours, 'Plain', soon.plain, 0.3);
+  report('50 files, again after 4,950 others', late.ours, 'Plain', late.plain, 0.3);
 }
 
 async function measureStart({ box, names }) {

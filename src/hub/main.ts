@@ -1,4 +1,5 @@
 import { asRefusal, describeWriteFailure } from '../core/errors';
+import { optimiseSooner } from '../core/optimiseSooner';
 import { stateFolder } from '../core/stateFolder';
 import { runHub } from './hub';
 import type { StartReport } from './launch';
@@ -14,6 +15,7 @@ function report(outcome: StartReport, exitCode?: number): void {
 const [home] = process.argv.slice(2);
 if (!home) throw new Error('The hub is started by its clients, with the state folder as its argument.');
 process.umask(0o077);
+optimiseSooner();
 runHub(stateFolder(home)).then(
   (isOwner) => report({}, isOwner ? undefined : 0),
   (error: unknown) => {

@@ -10,6 +10,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { HOOK_TOOL } from '../core/claude/settings';
 import { describeError } from '../core/errors';
+import { optimiseSooner } from '../core/optimiseSooner';
 import { VERSION } from '../core/version';
 import { within } from '../core/within';
 import { describeTool, instructionsFor, overheadText, toolsIn } from './catalogue';
@@ -94,5 +95,6 @@ server.onclose = exit;
 process.stdin.on('end', exit);
 process.stdout.on('error', exit);
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, exit);
+optimiseSooner();
 const input = process.stdin.pipe(wholeLines(MOST_MESSAGE_BYTES));
 void server.connect(new StdioServerTransport(input, process.stdout, { maxBufferSize: MOST_MESSAGE_BYTES }));
