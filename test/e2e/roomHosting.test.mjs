@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstream } from '@nats-io/jetstream';
@@ -37,7 +37,12 @@ describe('the daemon', () => {
     const junk = box.write('junk.pem', 'junk');
     await expectFailure(
       box.oracle(['daemon', 'start', ...port, '--tls-cert', junk, '--tls-key', junk]),
-      /did not start\.\n.*PEM/,
+      /junk\.pem do not load as a PEM certificate/,
+    );
+    const taken = await roomHost(sandbox);
+    await expectFailure(
+      box.oracle(['daemon', 'start', ...port, '--ws-port', String(taken.port)]),
+      /did not start\.\n.*address already in use/,
     );
   });
 
@@ -75,7 +80,9 @@ describe('the daemon', () => {
         ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-out', cert, '-keyout', key, ...subject],
         { stdio: 'pipe' },
       );
-      more = ['--ca', box.write('saved.pem', `\uFEFF${readFileSync(cert, 'utf8').replaceAll('\n', '\r\n').trim()}`)];
+      for (const path of [cert, key])
+        writeFileSync(path, `\uFEFF${readFileSync(path, 'utf8').replaceAll('\n', '\r\n').trim()}`);
+      more = ['--ca', cert];
       return [...wsPort, '--tls-cert', cert, '--tls-key', key];
     };
     const host = await roomHost(sandbox, { args });
@@ -89,7 +96,7 @@ describe('the daemon', () => {
     await expectFailure(connect(host.url.replace('tls', 'nats')), /self-signed/);
 
     rmSync(host.box.path('cert.pem'));
-    await expectFailure(host.box.oracle(['team', 'token-revoke', overWs.tokenId]), /No token was issued or revoked/);
+    await expectFailure(host.box.oracle(['team', 'token-revoke', overWs.tokenId]), /Nothing was changed: .*cert\.pem/);
     expect((await host.box.json(['daemon', 'status'])).tokens.filter(({ revokedAt }) => revokedAt)).toEqual([]);
   });
 });

@@ -14,9 +14,10 @@ import type { Environment, StateFolder } from '../stateFolder';
 import { loadEngine } from '../storage/engine';
 import { checkFormat, stampFormat } from '../storage/format';
 import { makePrivateFolder, replaceFile } from '../storage/replaceFile';
+import { copyCertificate } from './certificate';
 import { hostPaths, readHost, saveHost, type Host, type IssuedToken, type Listener } from './hostFile';
 import { serverConfig } from './serverConfig';
-import { assertReloadable, findServer, isListening, runningPid, spawnServer, urlsOf } from './serverProcess';
+import { findServer, isListening, runningPid, spawnServer, urlsOf } from './serverProcess';
 
 const START_TIMEOUT_MS = 60_000;
 const ANSWER_TIMEOUT_MS = 10_000;
@@ -164,7 +165,6 @@ export class Daemon {
       const suggestion = 'Run oracle daemon stop, then this, then oracle daemon start.';
       throw new Refusal('server_running', 'On Windows, tokens cannot change while the server runs.', suggestion);
     }
-    assertReloadable(host.listener);
     const reload = () => {
       this.configure(host);
       process.kill(pid, 'SIGHUP');
@@ -179,6 +179,7 @@ export class Daemon {
   /** The host's own key changes each time, so that a server that takes it has plainly loaded the rest. */
   private configure(host: Host): void {
     if (!host.listener) return;
+    if (host.listener.tls) copyCertificate(this.folder, host.listener.tls);
     host.ownToken = this.transport.newToken();
     saveHost(this.folder, host);
     const ownKey = this.transport.publicKeyOf(host.ownToken) ?? '';

@@ -41,6 +41,7 @@ export type Host = z.output<typeof hostSchema>;
 export const hostPaths = (folder: string) => ({
   host: join(folder, 'host.json'),
   config: join(folder, 'nats.conf'),
+  certificate: join(folder, 'tls.pem'),
   pid: join(folder, 'nats.pid'),
   log: join(folder, 'nats.log'),
   copies: join(folder, 'copies'),

@@ -6,14 +6,15 @@ import { hostPaths, type Host, type IssuedToken, type Listener } from './hostFil
  * alone would not do: the server does not check a request's reply subject, and so could be made to publish anywhere.
  */
 export function serverConfig(folder: string, host: Host, listener: Listener, ownKey: string): string {
-  const tls = listener.tls && { cert_file: listener.tls.cert, key_file: listener.tls.key };
+  const { certificate, pid } = hostPaths(folder);
+  const tls = listener.tls && { cert_file: certificate, key_file: certificate };
   const members = host.tokens.filter(({ revokedAt }) => !revokedAt);
   const config = {
     host: listener.host,
     port: listener.port,
     tls,
     websocket: listener.wsPort && { host: listener.host, port: listener.wsPort, ...(tls ? { tls } : { no_tls: true }) },
-    pid_file: hostPaths(folder).pid,
+    pid_file: pid,
     // A member that is catching up asks for 256 records at once, and each may be 1 MB.
     max_pending: 512 * 2 ** 20,
     jetstream: { store_dir: folder },

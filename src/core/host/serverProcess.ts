@@ -3,10 +3,9 @@ import { closeSync, openSync, readFileSync } from 'node:fs';
 import { connect, isIPv6 } from 'node:net';
 import { hostname } from 'node:os';
 import { delimiter } from 'node:path';
-import { createSecureContext } from 'node:tls';
 import { satisfies } from 'compare-versions';
 import { findProgram } from '../commands/programs';
-import { describeError, Refusal, unlessMissing } from '../errors';
+import { Refusal, unlessMissing } from '../errors';
 import type { Environment } from '../stateFolder';
 import { hostPaths, type Listener } from './hostFile';
 
@@ -52,17 +51,6 @@ export function spawnServer(program: string, folder: string, inBackground: boole
   if (typeof output === 'number') closeSync(output);
   if (inBackground) child.unref();
   return child;
-}
-
-/** A server that cannot load its certificate again goes on with its old tokens, and says so only in its log. */
-export function assertReloadable(listener: Listener | undefined): void {
-  if (!listener?.tls) return;
-  try {
-    createSecureContext({ cert: readFileSync(listener.tls.cert), key: readFileSync(listener.tls.key) });
-  } catch (error) {
-    const message = `No token was issued or revoked: the server's certificate cannot be loaded (${describeError(error)}).`;
-    throw new Refusal('server_failed', message, 'Put it back, or run oracle daemon stop and then this again.');
-  }
 }
 
 /** A pid alone may have passed to another process since, so the port must answer too. */
