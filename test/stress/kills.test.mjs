@@ -105,11 +105,17 @@ async function countOwners(box) {
   return answered.filter(Boolean).length;
 }
 
-/** Resolves as the next snapshot's temporary file appears, or after a while. */
-const untilSnapshot = (box) =>
+/** A snapshot's steps, each by the file that it makes. A kill at the first two undoes it, and at the last stops its clean-up. */
+const SNAPSHOT_STEPS = [/^journal-/, /\.tmp$/, /^snapshot-/];
+
+/** Resolves as the next snapshot reaches `step`, or after a while. */
+const untilSnapshot = (box, step) =>
   new Promise((resolve) => {
     const finish = (isSnapshot) => (watcher.close(), clearTimeout(timer), resolve(isSnapshot));
-    const watcher = fs.watch(join(box.state, 'bus'), (event) => event === 'rename' && finish(true));
+    const watcher = fs.watch(
+      join(box.state, 'bus'),
+      (event, name) => event === 'rename' && step.test(name) && finish(true),
+    );
     const timer = setTimeout(finish, 4000, false);
   });
 
@@ -141,7 +147,8 @@ test.skipIf(process.platform !== 'linux')(
         // Most wait until a hub serves. The others come at any time, and so also hit those that compete to start.
         const mode = random(10);
         while (mode < 7 && goesOn() && (await countOwners(box)) === 0) await sleep(20);
-        const isAtSnapshot = round % 25 === 5 && (await untilSnapshot(box));
+        const step = SNAPSHOT_STEPS.at(-1 - (kills.atSnapshot % SNAPSHOT_STEPS.length));
+        const isAtSnapshot = round % 25 === 5 && (await untilSnapshot(box, step));
         await sleep(isAtSnapshot ? random(4) : random(mode < 7 ? 150 : 500));
         const owners = isAtSnapshot ? 1 : await countOwners(box);
         expect(owners).toBeLessThan(2);
@@ -167,7 +174,9 @@ test.skipIf(process.platform !== 'linux')(
     const acknowledged = checks.filter(Boolean).map((check) => check({ stored }));
     expect(Math.min(...acknowledged, kills.starting, kills.serving)).toBeGreaterThan(0);
     expect((await box.json(['hub', 'status'])).warnings).toEqual([]);
-    expect(fs.readdirSync(join(box.state, 'bus')).join()).toContain('snapshot');
+    const files = fs.readdirSync(join(box.state, 'bus'));
+    expect(files.join()).toContain('snapshot');
+    expect(files.filter((name) => name.startsWith('journal-')).length).toBeLessThan(10);
     expect(fs.readdirSync(box.project).sort()).toEqual(['edits3.txt', 'linkededits4.link', 'linkededits4.txt']);
     // Hubs that were killed while they competed leave nothing behind for good either.
     expect(fs.readdirSync(join(box.state, 'owners')).length).toBeLessThan(40);
