@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { describeError } from '../core/errors';
 import type { Topic } from '../hub/protocol';
 import type { Editor } from './editor';
+import { clicked } from './views/liveView';
 
 /** Read-only text documents under one scheme, kept up to date while they are open. The query is what `load` gets. */
 export function liveDocuments(
@@ -32,8 +33,8 @@ export const documentUri = (scheme: string, title: string, id: string): vscode.U
 export type Target = string | vscode.Uri | { target?: string } | null | undefined;
 
 /** The id that a command is about: that of the row, document or notification that it came from, or of the open document. */
-export function targetOf(argument: Target, scheme: string): string | undefined {
-  if (argument === null) throw new Error('That row changed as you clicked it. Try again.');
+export function targetOf(given: Target, scheme: string): string | undefined {
+  const argument = clicked(given);
   if (typeof argument === 'string') return argument;
   if (argument && !(argument instanceof vscode.Uri)) return argument.target;
   const uri = argument ?? vscode.window.activeTextEditor?.document.uri;

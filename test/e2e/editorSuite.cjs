@@ -94,11 +94,21 @@ exports.run = async () => {
     '  Pay | t1 · unassigned · 0/1',
     '    npm test | to do',
   ]);
+
+  // Mail between agents changes no row of the Inbox, and so leaves it alone.
+  let redraws = 0;
+  trees.get('inbox').onDidChangeTreeData(() => redraws++);
+  await oracle('msg', 'send', '-f', 'coder', '-t', 'tester', '-b', 'Between us');
+  await eventually(async () => assert.match((await outline('agents')).join(), /tester.* 2 unread/));
+  await oracle('msg', 'send', '-f', 'coder', '-t', 'human', '-b', 'For you');
+  await eventually(async () => assert.match((await outline('inbox')).join(), /For you/));
+  assert.equal(redraws, 1);
+
   await vscode.commands.executeCommand('agentOracle.showTraffic');
   await eventually(async () =>
     assert.match(
       (await outline('inbox')).join('\n'),
-      /Between Agents.*\n {2}Task t2 is assigned to tester: Ship \| lead → tester/,
+      /Between Agents.*\n.*Between us.*\n {2}Task t2 is assigned to tester: Ship \| lead → tester/,
     ),
   );
 

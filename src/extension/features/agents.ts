@@ -6,7 +6,7 @@ import { abbreviate } from '../../core/wording';
 import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, confirm } from '../text';
 import { agentsInView } from '../views/agents';
-import type { Row } from '../views/liveView';
+import { clicked, type Row } from '../views/liveView';
 
 /** `others` are choices besides the agents, by their labels. */
 export async function chooseAgent(
@@ -62,9 +62,10 @@ export const agentCommands: Commands = {
     });
   },
 
-  releaseClaim: ({ hub }, row: Row) => hub.call('revokeClaim', JSON.parse(row.target ?? '') as Claim),
+  releaseClaim: ({ hub }, row: Row) => hub.call('revokeClaim', JSON.parse(clicked(row).target ?? '') as Claim),
 
-  async removeAgent({ hub }, { target: name }: Row) {
+  async removeAgent({ hub }, row: Row) {
+    const { target: name } = clicked(row);
     await confirm(`Remove ${name ?? ''}? Its messages and tasks stay.`, 'Remove');
     await hub.call('unregister', { name });
   },

@@ -5,7 +5,7 @@ import { MOST_WARMED_FILES, renderWarm, warm } from '../../core/files/warm';
 import { expandPaths } from '../../core/search/glob';
 import type { Commands } from '../editor';
 import { asText, choose, confirm } from '../text';
-import type { Row } from '../views/liveView';
+import { clicked, type Row } from '../views/liveView';
 
 const LISTING_TIMEOUT_MS = 60_000;
 
@@ -50,7 +50,7 @@ export const cacheCommands: Commands = {
     vscode.window.setStatusBarMessage(asText(renderWarm({ ...result, failures: [] }), 200), 8000);
   },
 
-  forgetFiles: ({ hub }, { target = '' }: Row) => hub.call('clearCache', { folders: [target] }),
+  forgetFiles: ({ hub }, row: Row) => hub.call('clearCache', { folders: [clicked(row).target ?? ''] }),
 
   async clearCache({ hub, folders }) {
     await confirm("Clear this workspace's cache? No file is touched; agents' next reads are whole.", 'Clear');

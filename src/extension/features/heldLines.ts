@@ -7,7 +7,7 @@ import { count } from '../../core/wording';
 import { liveDocuments } from '../documents';
 import type { Commands, Editor } from '../editor';
 import { asText, choose } from '../text';
-import type { Row } from '../views/liveView';
+import { clicked, type Row } from '../views/liveView';
 
 const SCHEME = 'agent-oracle-seen';
 const MOST_EDITS = 5000;
@@ -45,7 +45,8 @@ export function registerHeldLines(editor: Editor): void {
   );
 }
 
-async function chooseHolding({ hub }: Editor, argument: Row | vscode.Uri | undefined) {
+async function chooseHolding({ hub }: Editor, given: Row | vscode.Uri | undefined) {
+  const argument = clicked(given);
   const uri =
     argument instanceof vscode.Uri
       ? argument

@@ -6,7 +6,7 @@ import { documentUri, liveDocuments, targetOf, type Target } from '../documents'
 import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, confirm } from '../text';
 import { nameFor } from '../views/inbox';
-import type { Row } from '../views/liveView';
+import { clicked, type Row } from '../views/liveView';
 import { changedPaths, STATES } from '../views/tasks';
 import { chooseAgent } from './agents';
 import { indented } from './threads';
@@ -131,7 +131,8 @@ export const taskCommands: Commands = {
       );
   },
 
-  async vote({ hub }, { target: proposalId = '' }: Row) {
+  async vote({ hub }, row: Row) {
+    const { target: proposalId = '' } = clicked(row);
     const { label: decision } = await choose(
       (['approve', 'reject', 'abstain'] as const).map((label) => ({ label })),
       'Your vote',

@@ -7,7 +7,7 @@ import { documentUri, liveDocuments, targetOf, type Target } from '../documents'
 import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, confirm } from '../text';
 import { nameFor } from '../views/inbox';
-import type { Row } from '../views/liveView';
+import { clicked, type Row } from '../views/liveView';
 import { chooseAgent, send } from './agents';
 
 const SCHEME = 'agent-oracle-thread';
@@ -101,7 +101,8 @@ export const threadCommands: Commands = {
     await open((await choose(items, 'The latest matches')).id);
   },
 
-  async forwardDeadLetter(editor, { target: id = '' }: Row) {
+  async forwardDeadLetter(editor, row: Row) {
+    const { target: id = '' } = clicked(row);
     const { from, to, subject, body } = await editor.hub.call('messageStatus', { id });
     const recipient = await chooseAgent(editor, 'Forward to');
     // It goes out under the person's name, so another's words in it must stay marked as theirs.
@@ -113,7 +114,8 @@ export const threadCommands: Commands = {
     await editor.hub.call('purgeDead', { ids: [id] });
   },
 
-  async purgeDeadLetters({ hub }, { target }: Row) {
+  async purgeDeadLetters({ hub }, row: Row) {
+    const { target } = clicked(row);
     await confirm(`Delete ${target ? 'this dead letter' : 'all dead letters'} for good?`, 'Delete');
     await hub.call('purgeDead', { ids: target ? [target] : undefined });
   },

@@ -83,6 +83,6 @@ function agentRow(
     tooltip: [name, ...facts, project].filter(Boolean).join('\n'),
     iconPath: icon(...STATES[state].icon),
     contextValue: state === 'offline' && !room ? 'agent.offline' : 'agent',
-    ...(children.length > 0 && { children: () => children, startsOpen: true }),
+    ...(children.length > 0 && { children, startsOpen: true }),
   };
 }

@@ -42,13 +42,13 @@ export function registerInboxView(editor: Editor): void {
       ...own,
       ...rooms.map(roomRow),
       ...(traffic.length > 0
-        ? [group('Between Agents', 'comment-discussion', { children: () => traffic, startsOpen: true })]
+        ? [group('Between Agents', 'comment-discussion', { children: traffic, startsOpen: true })]
         : []),
       ...(dead > 0
         ? [
             group('Dead Letters', 'warning', {
               description: String(dead),
-              children: deadRows,
+              children: await deadRows(),
               contextValue: 'deadLetters',
             }),
           ]
@@ -74,7 +74,7 @@ function roomRow({ room, threads, hasMore }: ResultOf<'roomThreads'>[number]): R
     tooltip: problem ? `${problem}\nThis is the copy on this machine.` : `Shared with other machines through ${url}`,
     iconPath: problem ? icon('debug-disconnect', 'list.warningForeground') : icon('globe'),
     startsOpen: true,
-    children: () => [...threads.map((thread) => threadRow(thread, 'rooms')), ...(hasMore ? [moreRow('rooms')] : [])],
+    children: [...threads.map((thread) => threadRow(thread, 'rooms')), ...(hasMore ? [moreRow('rooms')] : [])],
   };
 }
 

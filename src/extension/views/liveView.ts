@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { Topic } from '../../hub/protocol';
 import type { Editor } from '../editor';
@@ -6,8 +7,8 @@ import { icon } from '../text';
 export interface Row extends Partial<vscode.TreeItem> {
   /** The name, id or path that a command on this row is about. */
   target?: string;
-  /** Called only once the row is opened. */
-  children?: () => Row[] | Promise<Row[]>;
+  /** A function is called only once the row is opened. Each load must make it anew, or the view counts as unchanged. */
+  children?: Row[] | (() => Row[] | Promise<Row[]>);
   startsOpen?: boolean;
 }
 
@@ -30,11 +31,13 @@ export function liveView(
         },
         ...row,
       }),
-    getChildren: (row) => (row ? row.children?.() : rows),
+    getChildren: (row) => (typeof row?.children === 'function' ? row.children() : row ? row.children : rows),
   };
   editor.trees.set(id, treeDataProvider);
   const view = editor.own(vscode.window.createTreeView(`agentOracle.${id}`, { treeDataProvider }));
   const show = (shown: Row[]) => {
+    // A redraw takes the buttons from under the pointer, and most of what agents do changes no row.
+    if (isDeepStrictEqual(shown, rows)) return;
     rows = shown;
     changed.fire(undefined);
   };
@@ -42,9 +45,15 @@ export function liveView(
   // The welcome text then says why. A hub that has only crashed is back before that would help.
   editor.own(
     editor.hub.disconnected.on((error) => {
-      if (error && rows.length > 0) show([]);
+      if (error) show([]);
     }),
   );
+}
+
+/** What a command was given. It is null for a row that was redrawn under the click. */
+export function clicked<Argument>(argument: Argument | null): Argument {
+  if (argument === null) throw new Error('That row changed as you clicked it. Try again.');
+  return argument;
 }
 
 /** The last row of a list that has more. Its command raises the limit stored under `list`. */
