@@ -48,7 +48,7 @@ export function registerInboxView(editor: Editor): void {
         ? [
             group('Dead Letters', 'warning', {
               description: String(dead),
-              children: await deadRows(),
+              children: () => deadRows(),
               contextValue: 'deadLetters',
             }),
           ]

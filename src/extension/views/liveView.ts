@@ -12,6 +12,8 @@ export interface Row extends Partial<vscode.TreeItem> {
   startsOpen?: boolean;
 }
 
+const childrenOf = ({ children }: Row) => (typeof children === 'function' ? children() : children);
+
 /** A tree whose top rows are loaded again whenever the hub says that they may have changed. */
 export function liveView(
   editor: Editor,
@@ -31,7 +33,7 @@ export function liveView(
         },
         ...row,
       }),
-    getChildren: (row) => (typeof row?.children === 'function' ? row.children() : row ? row.children : rows),
+    getChildren: (row) => (row ? childrenOf(row) : rows),
   };
   editor.trees.set(id, treeDataProvider);
   const view = editor.own(vscode.window.createTreeView(`agentOracle.${id}`, { treeDataProvider }));
