@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connectToHub } from '../test/support/hubSocket.mjs';
-import { roomHost } from '../test/support/roomHost.mjs';
+import { roomHost, twoMembers } from '../test/support/roomHost.mjs';
 import { BODY } from './mail.mjs';
 import { report, takeTurns, time } from './measure.mjs';
 
@@ -18,8 +18,7 @@ async function bareStream(host) {
 }
 
 export async function measureRooms(newSandbox) {
-  const host = await roomHost(newSandbox);
-  const [lead, coder] = [await host.member('lead'), await host.member('coder')];
+  const { host, lead, coder } = await twoMembers(newSandbox);
   const [from, to] = [await connectToHub(lead), await connectToHub(coder)];
   const [sender, receiver] = [await lead.agent(), await coder.agent()];
   const waitingOn = (wait) => async () => {

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstream } from '@nats-io/jetstream';
 import { headers } from '@nats-io/transport-node';
 import { describe, expect, test } from 'vitest';
-import { freePort, roomHost } from '../support/roomHost.mjs';
+import { freePort, roomHost, twoMembers } from '../support/roomHost.mjs';
 import { eventually, expectFailure, sandbox } from '../support/sandbox.mjs';
 
 const record = (change, more) => JSON.stringify({ v: 1, request: `r${Math.random()}`, type: 'send', change, ...more });
@@ -181,8 +181,7 @@ describe('a token', () => {
   });
 
   test('that is revoked is cut off and cannot connect, and the others go on', async () => {
-    const host = await roomHost(sandbox);
-    const [lead, coder] = [await host.member('lead'), await host.member('coder')];
+    const { host, lead, coder } = await twoMembers(sandbox);
     const live = await host.bareClient(coder.token);
     const watch = coder.oracle(['team', 'watch']);
     await eventually(() => expect(watch.output()).toContain('swarm.connected'));

@@ -15,8 +15,7 @@ async function bodiesAt(member) {
 }
 
 test('while the server is down, reads say so, mail is queued durably, steps are refused and the local bus goes on', async () => {
-  const host = await roomHost(sandbox);
-  const [lead, coder] = [await host.member('lead'), await host.member('coder')];
+  const { host, lead, coder } = await twoMembers(sandbox);
   await lead.team('task', 'create', '--title', 'Pay', '--assignee', 'coder', '--checklist', 'One');
   const agent = await coder.agent();
   await agent.text('oracle_msg_register', { name: 'coder' });
@@ -141,8 +140,7 @@ test('mail that was queued when its token was revoked is reported, and goes with
 });
 
 test("killing the server, and then a member's hub, during 1,000 sends loses and doubles nothing", async () => {
-  const host = await roomHost(sandbox);
-  const [lead, coder] = [await host.member('lead'), await host.member('coder')];
+  const { host, lead, coder } = await twoMembers(sandbox);
   const agent = await lead.agent({ env: STRUCTURED });
   const restartServer = () => host.kill().then(host.start);
   const killHub = (member) => async () => member.signalHub('SIGKILL');

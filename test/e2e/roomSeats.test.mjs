@@ -10,9 +10,7 @@ async function registered(box, name) {
 
 test("the room's mail goes to the agent with the member's name, or else the one that last wrote there", async () => {
   const { lead, coder } = await twoMembers(sandbox);
-  const [first, second] = [await coder.agent(), await coder.agent()];
-  await first.text('oracle_msg_register', { name: 'first' });
-  await second.text('oracle_msg_register', { name: 'second' });
+  const [first, second] = [await registered(coder, 'first'), await registered(coder, 'second')];
   const holder = async () => (await coder.team('status')).heldBy;
   expect(await holder()).toBe('first');
   await second.text('oracle_msg_send', { to: 'lead@shop', body: 'Hello' });

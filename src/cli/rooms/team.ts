@@ -3,6 +3,7 @@ import { Option, type Command } from 'commander';
 import { ageOf, renderAcked, renderInbox, renderSent } from '../../core/bus/render';
 import { LONGEST_WAIT_SECONDS } from '../../core/bus/limits';
 import { Refusal, unlessMissing } from '../../core/errors';
+import { isShutOut } from '../../core/rooms/follower';
 import { MOST_ROOM_BODY_CHARS } from '../../core/rooms/records';
 import type { RoomStatus } from '../../core/rooms/roomOperations';
 import { count, oneLine } from '../../core/wording';
@@ -154,9 +155,9 @@ async function watch({ hub, room, member }: Member, options: JsonOption & { afte
       );
     }
     for (const event of news.events) printEvent(event, options);
-    if ((now === 'denied' || now === 'outdated') && news.events.length === 0) throw new Refusal(`room_${now}`, problem);
+    if (isShutOut(now) && news.events.length === 0) throw new Refusal(`room_${now}`, problem);
     if (now === 'unreachable' && state !== now) warn(`${problem} Waiting for it.`);
     // After the last events of a room that has stopped, the next call must not wait.
-    [after, state] = [news.cursor, now === 'denied' || now === 'outdated' ? '' : now];
+    [after, state] = [news.cursor, isShutOut(now) ? '' : now];
   }
 }

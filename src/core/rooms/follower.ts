@@ -12,6 +12,9 @@ const RETRY_WHEN_DENIED_MS = 60_000;
 
 export type LinkState = 'connecting' | 'online' | 'unreachable' | 'denied' | 'outdated';
 
+/** Whether a member stays away until the user acts. */
+export const isShutOut = (state: LinkState): boolean => state === 'denied' || state === 'outdated';
+
 /** Keeps a connection to a room's server, and the replica level with its log. */
 export class Follower {
   readonly stateChanged = new Emitter();
@@ -41,11 +44,6 @@ export class Follower {
   /** Whether the copy has all that has been heard of. */
   get isLevel(): boolean {
     return this.state === 'online' && this.announced <= this.replica.position;
-  }
-
-  /** Whether it stays away until the user acts. */
-  get isShutOut(): boolean {
-    return this.state === 'denied' || this.state === 'outdated';
   }
 
   /** Resolves when it is online or an attempt to get there has failed. */

@@ -5,7 +5,7 @@ import { describeError, Refusal } from '../errors';
 import { within } from '../within';
 import { count } from '../wording';
 import { addressIn } from './address';
-import { Follower } from './follower';
+import { Follower, isShutOut } from './follower';
 import { hasEntry, lastEntry, outcomeOf, type Outcome } from './logRules';
 import type { Membership } from './memberships';
 import { countQueued, nextQueued } from './outbox';
@@ -77,7 +77,7 @@ export class Room {
 
   /** For a problem that does not pass by itself. */
   warning(): string | undefined {
-    return this.follower.isShutOut ? `${describeError(this.obstacle())}${this.queueNote()}` : undefined;
+    return isShutOut(this.follower.state) ? `${describeError(this.obstacle())}${this.queueNote()}` : undefined;
   }
 
   /** Brings the copy up to date. If that cannot be done in time, gives the words that say so. */
@@ -126,7 +126,7 @@ export class Room {
       );
     const outcome = this.queued === 0 ? await this.write(record).catch(() => undefined) : this.outcomeOf(record);
     if (outcome) return resultOf(outcome) as ResultOf<Type>;
-    if (type === 'send' && this.follower.isShutOut) throw this.obstacle();
+    if (type === 'send' && isShutOut(this.follower.state)) throw this.obstacle();
     beforeQueuing?.();
     const { position, at } = lastEntry(this.bus.sql) ?? {};
     this.local.commit('queue', { member: this.address, record, position, at });

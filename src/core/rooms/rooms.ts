@@ -3,6 +3,7 @@ import type { Bus, BusOptions, Touched } from '../bus/bus';
 import type { Directory } from '../bus/directory';
 import { Emitter } from '../emitter';
 import { describeError, Refusal } from '../errors';
+import { isShutOut } from './follower';
 import { folderOf, loadMemberships, removeMembership, saveMembership, type Membership } from './memberships';
 import { Replica } from './replica';
 import { Room } from './room';
@@ -55,7 +56,7 @@ export class Rooms {
 
   /** Whether there is mail that would go out if the hub only stayed. */
   hasMailToSend(): boolean {
-    return this.all.some(({ queued, follower }) => queued > 0 && !follower.isShutOut);
+    return this.all.some(({ queued, follower }) => queued > 0 && !isShutOut(follower.state));
   }
 
   /** Stores nothing unless the server takes the token for that very room and name. */

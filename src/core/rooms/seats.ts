@@ -28,13 +28,11 @@ export class Seats {
   assign(): void {
     const holders = new Map<Room, Caller | undefined>();
     const latestFirst = this.rooms().toReversed();
+    const holding = (room: Room, name: string) =>
+      this.agentsFor(room).filter((agent) => agent === this.directory.holderOf(name));
     for (const room of latestFirst) {
       const namesake = this.namesakeOf(room);
-      if (namesake)
-        holders.set(
-          room,
-          this.agentsFor(room).find((agent) => agent === this.directory.holderOf(namesake)),
-        );
+      if (namesake) holders.set(room, holding(room, namesake)[0]);
     }
     const seatFirstFree = (candidatesFor: (room: Room) => Caller[]) => {
       for (const room of latestFirst.filter((each) => !holders.has(each))) {
@@ -43,10 +41,7 @@ export class Seats {
         if (free) holders.set(room, free);
       }
     };
-    seatFirstFree((room) => {
-      const writer = this.directory.holderOf(this.lastWriterOf(room));
-      return this.agentsFor(room).filter((agent) => agent === writer);
-    });
+    seatFirstFree((room) => holding(room, this.lastWriterOf(room)));
     const joinedAt = ({ name = '' }: Caller) => findAgent(this.local.sql, name)?.joined_at ?? 0;
     seatFirstFree((room) => this.agentsFor(room).sort((a, b) => joinedAt(a) - joinedAt(b)));
     for (const room of latestFirst) this.directory.seat(room.address, holders.get(room));
