@@ -12,7 +12,7 @@ const root = import.meta.dirname;
 const dist = join(root, 'dist');
 const { resolve } = createRequire(import.meta.url);
 
-// Those that src/core/outline/languages.ts names.
+// Those that src/core/cache/outline/languages.ts names.
 const GRAMMARS = ['typescript', 'tsx', 'javascript', 'python', 'go', 'rust', 'java', 'cpp', 'c-sharp', 'ruby'];
 
 const options = {
@@ -71,9 +71,9 @@ const builds = await Promise.all([
       hub: 'src/hub/main.ts',
       uninstall: 'src/cli/uninstall.ts',
       advisers: 'src/mcp/advisers.ts',
-      host: 'src/core/host/daemon.ts',
+      host: 'src/core/bus/roomHost/daemon.ts',
       nats: 'src/nats/main.ts',
-      search: 'src/core/search/searchWorker.ts',
+      search: 'src/core/cache/search/searchWorker.ts',
       extension: 'src/extension/main.ts',
     },
   }),

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { realPathOf } from '../core/base/paths';
 import { renderClaims } from '../core/bus/render';
-import { realPathOf } from '../core/files/paths';
 import { withHub } from './connect';
 import { show, type JsonOption } from './terminal';
 

@@ -10,7 +10,7 @@ import { addProjectCommands } from './project';
 import { addReplayCommand } from './replay';
 import { addDaemonCommands } from './rooms/daemon';
 import { addConnectCommand, addTeamCommands } from './rooms/team';
-import { addSetupCommands } from './setup/commands';
+import { addSetupCommands } from './setup';
 import { addSwarmCommands } from './swarm';
 import { addTaskCommands } from './tasks';
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { SETTING_NAMES, SETTINGS } from '../core/settings/schema';
 import { changeSetting, parseSettingText, settingNamed } from '../core/settings/settingsFile';
-import { findStateFolder } from '../core/stateFolder';
+import { findStateFolder } from '../core/storage/stateFolder';
 import { currentSettings } from './currentSettings';
 import { print, show, type JsonOption } from './terminal';
 

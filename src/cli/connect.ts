@@ -1,5 +1,5 @@
-import { findWorkplace } from '../core/project/worktree';
-import type { RoomNote } from '../core/rooms/routing';
+import type { RoomNote } from '../core/bus/rooms/routing';
+import { findWorkplace } from '../core/workspace/worktree';
 import { HubClient } from '../hub/client';
 import type { Hello } from '../hub/protocol';
 import { warn } from './terminal';

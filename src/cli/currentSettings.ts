@@ -1,6 +1,6 @@
 import type { Settings } from '../core/settings/schema';
 import { loadSettings } from '../core/settings/settingsFile';
-import { findStateFolder } from '../core/stateFolder';
+import { findStateFolder } from '../core/storage/stateFolder';
 import { warn } from './terminal';
 
 export function currentSettings(): Settings {

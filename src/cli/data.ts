@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { describeImports } from '../core/legacy/report';
+import { describeImports } from '../core/bus/legacy/report';
 import { withHub } from './connect';
 import { print, show, type JsonOption } from './terminal';
 

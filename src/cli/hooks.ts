@@ -1,8 +1,8 @@
 import { json } from 'node:stream/consumers';
 import type { Command } from 'commander';
+import { count } from '../core/base/text';
 import { renderArrival, renderMessages } from '../core/bus/render';
-import { localDay, tallyInjected } from '../core/savings/tally';
-import { count } from '../core/wording';
+import { localDay, tallyInjected } from '../core/usage/tally';
 import type { HubClient } from '../hub/client';
 import { withHub } from './connect';
 import { print, warn } from './terminal';

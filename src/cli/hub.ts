@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { Refusal } from '../core/errors';
-import { findStateFolder } from '../core/stateFolder';
-import { count, formatAge, formatBytes } from '../core/wording';
+import { Refusal } from '../core/base/errors';
+import { count, formatAge, formatBytes } from '../core/base/text';
+import { findStateFolder } from '../core/storage/stateFolder';
 import { isStopped, type HubClient } from '../hub/client';
 import { reachOwner } from '../hub/owners';
 import { withHub } from './connect';

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
-import { MOST_BODY_CHARS } from '../core/bus/limits';
-import { errorCode, Refusal } from '../core/errors';
+import { errorCode, Refusal } from '../core/base/errors';
+import { MOST_BODY_CHARS } from '../core/bus/messages/limits';
 
 export async function readBody(
   { body, bodyFile }: { body?: string; bodyFile?: string },

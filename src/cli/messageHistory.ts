@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { count } from '../core/base/text';
 import { ageOf, renderAgents, renderHistory, renderMessage, renderMessages } from '../core/bus/render';
-import { count } from '../core/wording';
 import type { InputOf, ResultOf } from '../hub/protocol';
 import { withHub } from './connect';
 import { asNumber } from './program';

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
+import { Refusal } from '../core/base/errors';
 import { renderAcked, renderInbox, renderSent } from '../core/bus/render';
-import { Refusal } from '../core/errors';
 import type { HubClient } from '../hub/client';
 import type { ResultOf } from '../hub/protocol';
 import { withHub } from './connect';

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { describeError } from '../core/errors';
-import { VERSION } from '../core/version';
+import { describeError } from '../core/base/errors';
+import { VERSION } from '../core/base/version';
 import { warn } from './terminal';
 
 export type CommandGroup = (program: Command) => void;

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { Runner } from '../core/commands/runner';
-import { describeEnd, tallyRun } from '../core/commands/runReport';
-import { realPathOf } from '../core/files/paths';
-import { findWorktree } from '../core/project/worktree';
-import { savingsReport } from '../core/savings/report';
-import { localDay } from '../core/savings/tally';
+import { realPathOf } from '../core/base/paths';
+import { Runner } from '../core/cache/commands/runner';
+import { describeEnd, tallyRun } from '../core/cache/commands/runReport';
+import { savingsReport } from '../core/usage/report';
+import { localDay } from '../core/usage/tally';
+import { findWorktree } from '../core/workspace/worktree';
 import type { HubClient } from '../hub/client';
 import { withHub } from './connect';
 import { currentSettings } from './currentSettings';

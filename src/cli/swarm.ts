@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { renderProposal, renderRecovery, renderVote, renderWorkflow } from '../core/tasks/render';
-import type { Decision } from '../core/tasks/task';
+import { renderProposal, renderRecovery, renderVote, renderWorkflow } from '../core/bus/tasks/render';
+import type { Decision } from '../core/bus/tasks/task';
 import { withHub } from './connect';
 import { show, type JsonOption } from './terminal';
 

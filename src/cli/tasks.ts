@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
+import { realPathOf } from '../core/base/paths';
 import { renderAgents } from '../core/bus/render';
-import { realPathOf } from '../core/files/paths';
-import { findProjectRoot } from '../core/project/worktree';
-import { submitChecked, tickItem, type Checker } from '../core/tasks/checking';
-import { renderTask, renderTaskChange, renderTaskList } from '../core/tasks/render';
-import { STATUSES, type Status } from '../core/tasks/task';
-import type { TaskView } from '../core/tasks/taskOperations';
+import { renderTask, renderTaskChange, renderTaskList } from '../core/bus/tasks/render';
+import { STATUSES, type Status } from '../core/bus/tasks/task';
+import type { TaskView } from '../core/bus/tasks/taskOperations';
+import { submitChecked, tickItem, type Checker } from '../core/work/checks';
+import { findProjectRoot } from '../core/workspace/worktree';
 import type { HubClient } from '../hub/client';
 import { withHub } from './connect';
 import { asNumber } from './program';

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { LONGEST_WAIT_SECONDS } from '../core/bus/limits';
-import type { Message } from '../core/bus/messages';
+import { asRefusal, Refusal } from '../core/base/errors';
+import { abbreviate } from '../core/base/text';
+import { LONGEST_WAIT_SECONDS } from '../core/bus/messages/limits';
+import type { Message } from '../core/bus/messages/messages';
 import { EVERYONE } from '../core/bus/names';
 import { renderMessage } from '../core/bus/render';
-import { asRefusal, Refusal } from '../core/errors';
-import { abbreviate } from '../core/wording';
 import { withHub } from './connect';
 import { print, warn, type JsonOption } from './terminal';
 

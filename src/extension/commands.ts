@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { describeError } from '../core/errors';
+import { describeError } from '../core/base/errors';
 import { changeSetting } from '../core/settings/settingsFile';
 import type { Commands, Editor } from './editor';
 import { agentCommands } from './features/agents';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { describeError } from '../core/errors';
+import { describeError } from '../core/base/errors';
 import type { Topic } from '../hub/protocol';
 import type { Editor } from './editor';
 import { clicked } from './views/liveView';

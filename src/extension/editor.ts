@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { describeError } from '../core/errors';
-import { realPathOf } from '../core/files/paths';
-import { findWorkplace } from '../core/project/worktree';
+import { describeError } from '../core/base/errors';
+import { realPathOf } from '../core/base/paths';
 import { liveSettings } from '../core/settings/settingsFile';
+import { findWorkplace } from '../core/workspace/worktree';
 import { HubClient, isStopped } from '../hub/client';
 import type { Topic } from '../hub/protocol';
 import { TOGGLES, ViewState } from './viewState';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { abbreviate, oneLine } from '../core/wording';
+import { abbreviate, oneLine } from '../core/base/text';
 
 // Agents' words stay words. Tooltips are always plain strings, never Markdown, and documents are plain text.
 

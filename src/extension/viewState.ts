@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import { Emitter } from '../core/emitter';
+import { Emitter } from '../core/base/emitter';
 
 const PAGE = 50;
 

@@ -1,11 +1,11 @@
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CancellationTokenSource, ResponseError, type MessageConnection } from 'vscode-jsonrpc/node';
-import type { Holding, HoldingsQuestion } from '../core/context/heldOperations';
-import { Emitter } from '../core/emitter';
-import { Refusal } from '../core/errors';
-import { findCacheFolder, findStateFolder, type Environment, type StateFolder } from '../core/stateFolder';
-import { VERSION } from '../core/version';
+import { Emitter } from '../core/base/emitter';
+import { Refusal } from '../core/base/errors';
+import { VERSION } from '../core/base/version';
+import { findCacheFolder, findStateFolder, type Environment, type StateFolder } from '../core/storage/stateFolder';
+import type { Holding, HoldingsQuestion } from '../core/work/heldOperations';
 import { launchHub } from './launch';
 import { randomName, reachOwner } from './owners';
 import {

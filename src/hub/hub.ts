@@ -1,11 +1,11 @@
 import { chmodSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { compareVersions, validate } from 'compare-versions';
-import { batched } from '../core/emitter';
-import type { StateFolder } from '../core/stateFolder';
+import { batched } from '../core/base/emitter';
+import { makePrivateFolder } from '../core/base/replaceFile';
+import { VERSION } from '../core/base/version';
 import { checkFormat } from '../core/storage/format';
-import { makePrivateFolder } from '../core/storage/replaceFile';
-import { VERSION } from '../core/version';
+import type { StateFolder } from '../core/storage/stateFolder';
 import { Connection, type HubControl } from './connection';
 import { fileLog } from './log';
 import { takeOwnership } from './ownership';

@@ -1,5 +1,5 @@
 import { join, parse } from 'node:path';
-import { Refusal } from '../core/errors';
+import { Refusal } from '../core/base/errors';
 
 /** The one line that a new hub prints. With no failure, it or a rival now serves the folder. */
 export interface StartReport {

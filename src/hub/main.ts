@@ -1,6 +1,6 @@
-import { asRefusal, describeWriteFailure } from '../core/errors';
+import { asRefusal, describeWriteFailure } from '../core/base/errors';
 import { optimiseSooner } from '../core/optimiseSooner';
-import { stateFolder } from '../core/stateFolder';
+import { stateFolder } from '../core/storage/stateFolder';
 import { runHub } from './hub';
 import type { StartReport } from './launch';
 

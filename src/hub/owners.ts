@@ -2,8 +2,8 @@ import * as fs from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { errorCode, Refusal, unlessMissing } from '../core/errors';
-import { namesIn } from '../core/files/paths';
+import { errorCode, Refusal, unlessMissing } from '../core/base/errors';
+import { namesIn } from '../core/base/paths';
 
 /** What an `owner.N` file says. The highest N is the owner, if it lives. */
 export interface Claim {

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import type { Server } from 'node:net';
 import { basename, dirname, join } from 'node:path';
-import { errorCode } from '../core/errors';
-import { makePrivateFolder } from '../core/storage/replaceFile';
+import { errorCode } from '../core/base/errors';
+import { makePrivateFolder } from '../core/base/replaceFile';
 import {
   claimNumbers,
   claimPath,

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import type { CallerEvent, Introduction } from '../core/bus/caller';
+import type { CallerEvent, Introduction } from '../core/bus/agents/caller';
 import type { OPERATIONS } from './operations';
 
 // JSON-RPC over a local socket. Each operation is a method that takes a `Call`; the hub sends `event` notifications.

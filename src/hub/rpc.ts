@@ -7,7 +7,7 @@ import {
   type DataCallback,
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
-import { formatBytes } from '../core/wording';
+import { formatBytes } from '../core/base/text';
 import { REFUSED } from './protocol';
 
 // The framing is the library's, but not its reader and writer. They take a message of any size, queue without end and make two

@@ -3,7 +3,7 @@ import Anthropic from '@anthropic-ai/sdk';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import * as z from 'zod';
-import { VERSION } from '../core/version';
+import { VERSION } from '../core/base/version';
 
 const CHUNKHOUND_TIMEOUT_MS = 10_000;
 const MODEL_TIMEOUT_MS = 20_000;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { TOOL_PREFIX } from '../core/claude/settings';
+import { TOOL_PREFIX } from '../clients/claude/settings';
 import type { Settings } from '../core/settings/schema';
 import { hasSideEffects, MOST_REPLY_CHARS, type Tool } from './tool';
 import { agentTools } from './tools/agents';

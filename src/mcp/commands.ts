@@ -1,10 +1,10 @@
-import { assertCommandAllowed, type PermissionRule } from '../core/claude/permissions';
-import { joinCommand } from '../core/commands/commandLine';
-import type { Command } from '../core/commands/results';
-import { Runner } from '../core/commands/runner';
-import { findWorktree } from '../core/project/worktree';
+import { assertCommandAllowed, type PermissionRule } from '../clients/claude/permissions';
+import type { Command } from '../core/cache/commands/results';
+import { Runner } from '../core/cache/commands/runner';
 import type { Settings } from '../core/settings/schema';
-import type { Environment } from '../core/stateFolder';
+import type { Environment } from '../core/storage/stateFolder';
+import { joinCommand } from '../core/workspace/commandLine';
+import { findWorktree } from '../core/workspace/worktree';
 import type { HubClient } from '../hub/client';
 import { inBackground } from './log';
 

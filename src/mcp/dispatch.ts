@@ -1,7 +1,7 @@
-import { asRefusal, describeError, Refusal } from '../core/errors';
-import { parseInput } from '../core/operation';
-import type { RoomNote } from '../core/rooms/routing';
-import { tallyInjected } from '../core/savings/tally';
+import { asRefusal, describeError, Refusal } from '../core/base/errors';
+import { parseInput } from '../core/base/operation';
+import type { RoomNote } from '../core/bus/rooms/routing';
+import { tallyInjected } from '../core/usage/tally';
 import { log } from './log';
 import { hasSideEffects, isStructured, type Reply, type Tool, type ToolCall } from './tool';
 

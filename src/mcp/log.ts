@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { describeError } from '../core/errors';
+import { describeError } from '../core/base/errors';
 import { fileLog } from '../hub/log';
 
 const LEVELS = ['DEBUG', 'INFO', 'WARNING', 'ERROR', 'CRITICAL'];

@@ -8,11 +8,11 @@ import {
   McpError,
   RootsListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js';
-import { HOOK_TOOL } from '../core/claude/settings';
-import { describeError } from '../core/errors';
+import { HOOK_TOOL } from '../clients/claude/settings';
+import { describeError } from '../core/base/errors';
+import { within } from '../core/base/timeout';
+import { VERSION } from '../core/base/version';
 import { optimiseSooner } from '../core/optimiseSooner';
-import { VERSION } from '../core/version';
-import { within } from '../core/within';
 import { describeTool, instructionsFor, overheadText, toolsIn } from './catalogue';
 import { dispatch } from './dispatch';
 import { createEndpoint } from './endpoint';

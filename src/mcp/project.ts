@@ -1,6 +1,6 @@
-import { gitStatus } from '../core/project/git';
-import { findStacks } from '../core/project/stack';
-import { findProjectRoot } from '../core/project/worktree';
+import { findStacks } from '../core/cache/project/stack';
+import { gitStatus } from '../core/workspace/git';
+import { findProjectRoot } from '../core/workspace/worktree';
 import type { ToolCall } from './tool';
 
 /** The project in which a tool was called. */

@@ -1,8 +1,8 @@
-import { batched } from '../core/emitter';
-import { describeError } from '../core/errors';
-import type { Place } from '../core/files/access';
-import { findWorktree } from '../core/project/worktree';
-import { addTally, localDay, netTokens, type Tally } from '../core/savings/tally';
+import { batched } from '../core/base/emitter';
+import { describeError } from '../core/base/errors';
+import { addTally, localDay, netTokens, type Tally } from '../core/usage/tally';
+import type { Place } from '../core/workspace/access';
+import { findWorktree } from '../core/workspace/worktree';
 import type { HubClient } from '../hub/client';
 import type { InputOf } from '../hub/protocol';
 import { log } from './log';

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { FolderWatch, type Watched } from '../core/search/folderWatch';
+import { FolderWatch, type Watched } from '../core/cache/search/folderWatch';
 import type { Reply } from './tool';
 
 /** One agent's latest searches. While the kernel says that no file has changed, a repeat need not even ask the hub. */

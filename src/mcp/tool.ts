@@ -1,7 +1,7 @@
 import type * as z from 'zod';
-import type { Place, Purpose } from '../core/files/access';
+import type { CallOrigin } from '../core/cache/heldLines/conversations';
 import type { Settings } from '../core/settings/schema';
-import type { CallOrigin } from './conversations';
+import type { Place, Purpose } from '../core/workspace/access';
 import type { Endpoint } from './endpoint';
 
 export interface Reply {

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { nkeyAuthenticator, wsconnect, type NatsConnection } from '@nats-io/nats-core';
 import { connect } from '@nats-io/transport-node';
 import WebSocket from 'ws';
-import type { Access } from '../core/rooms/transport';
+import type { Access } from '../core/bus/rooms/transport';
 import { seedOf } from './tokens';
 
 const CONNECT_TIMEOUT_MS = 5000;

@@ -1,8 +1,8 @@
 import { AckPolicy, DeliverPolicy, jetstreamManager, StorageType } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/nats-core';
 import { POSTMASTER } from '../core/bus/names';
-import { API_PREFIX, newsOf, STREAM_KINDS, streamOf, subjectOf } from '../core/rooms/subjects';
-import type { HostLink } from '../core/rooms/transport';
+import { API_PREFIX, newsOf, STREAM_KINDS, streamOf, subjectOf } from '../core/bus/rooms/subjects';
+import type { HostLink } from '../core/bus/rooms/transport';
 import { roomLink } from './roomLink';
 
 const MOST_PRESENCE_BYTES = 1024;

@@ -1,7 +1,7 @@
 // dist/nats.js: all that knows the NATS client.
 import { AuthorizationError, PermissionViolationError } from '@nats-io/nats-core';
-import { READ_PREFIX } from '../core/rooms/subjects';
-import type { Transport } from '../core/rooms/transport';
+import { READ_PREFIX } from '../core/bus/rooms/subjects';
+import type { Transport } from '../core/bus/rooms/transport';
 import { connectTo } from './connection';
 import { hostLink } from './hostLink';
 import { roomLink } from './roomLink';

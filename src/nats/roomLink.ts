@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstream, jetstreamManager, type NextMsgRequest, type SeqMsgRequest } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/nats-core';
-import { newsOf, senderOf, streamOf, subjectOf } from '../core/rooms/subjects';
-import type { LogEntry, RoomLink, StreamKind } from '../core/rooms/transport';
-import { within } from '../core/within';
+import { within } from '../core/base/timeout';
+import { newsOf, senderOf, streamOf, subjectOf } from '../core/bus/rooms/subjects';
+import type { LogEntry, RoomLink, StreamKind } from '../core/bus/rooms/transport';
 
 const APPEND_TIMEOUT_MS = 4000;
 const READ_TIMEOUT_MS = 20_000;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { DIST } from '../../scripts/sandbox.mjs';
-import { VERSION } from '../../src/core/version';
+import { VERSION } from '../../src/core/base/version';
 import { copyAsVersion } from '../support/otherVersion.mjs';
 import { eventually, expectFailure, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 

@@ -2,10 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { countTokens } from 'gpt-tokenizer';
 import { expect, test } from 'vitest';
-import events from '../../hooks/events.json';
+import events from '../../src/clients/claude/hookEvents.json';
 import { generatedFiles } from '../../scripts/generated.mjs';
 import { ROOT } from '../../scripts/sandbox.mjs';
-import { estimateTokens } from '../../src/core/savings/tokens';
+import { estimateTokens } from '../../src/core/usage/tokens';
 import { HANDLERS } from '../../src/mcp/hooks/runHook';
 import { sandbox } from '../support/sandbox.mjs';
 

@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import initSqlJs from 'sql.js';
 import { onTestFinished } from 'vitest';
 import { Bus } from '../../src/core/bus/bus';
-import { introductionSchema } from '../../src/core/bus/caller';
+import { introductionSchema } from '../../src/core/bus/agents/caller';
 import { Courier } from '../../src/core/bus/courier';
-import { Directory } from '../../src/core/bus/directory';
-import { UnsavedFiles } from '../../src/core/files/unsaved';
-import { parseInput } from '../../src/core/operation';
-import { Rooms } from '../../src/core/rooms/rooms';
+import { Directory } from '../../src/core/bus/agents/directory';
+import { UnsavedFiles } from '../../src/core/workspace/unsaved';
+import { parseInput } from '../../src/core/base/operation';
+import { Rooms } from '../../src/core/bus/rooms/rooms';
 import { loadSettings } from '../../src/core/settings/settingsFile';
 import { OPERATIONS } from '../../src/hub/operations';
 

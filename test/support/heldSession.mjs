@@ -1,6 +1,6 @@
-import { Thread } from '../../src/core/claude/thread';
-import { parseFileEvent } from '../../src/core/claude/toolResults';
-import { Conversation } from '../../src/core/context/conversation';
+import { Thread } from '../../src/core/cache/heldLines/deliveryTracker';
+import { parseFileEvent } from '../../src/clients/claude/toolResults';
+import { Conversation } from '../../src/core/cache/heldLines/conversation';
 import { editCall, readCall, render, writeCall } from './clientTools.mjs';
 
 /** One conversation and one file, with a clock that moves only when told to. */

@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DIST } from '../../scripts/sandbox.mjs';
-import { VERSION } from '../../src/core/version';
+import { VERSION } from '../../src/core/base/version';
 
 /** A copy of the build that takes itself for another version. Gives its folder. */
 export function copyAsVersion(box, version) {

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { commandRule } from '../../src/core/claude/permissions';
-import { assertAllowed, writesOutput } from '../../src/core/commands/allowlist';
-import { joinCommand, splitCommand } from '../../src/core/commands/commandLine';
-import { condense } from '../../src/core/commands/output';
-import { topicOf } from '../../src/core/project/questions';
-import { groupByFile } from '../../src/core/search/grouping';
+import { commandRule } from '../../src/clients/claude/permissions';
+import { assertAllowed, writesOutput } from '../../src/core/cache/commands/allowlist';
+import { joinCommand, splitCommand } from '../../src/core/workspace/commandLine';
+import { condense } from '../../src/core/cache/commands/output';
+import { topicOf } from '../../src/core/cache/project/questions';
+import { groupByFile } from '../../src/core/cache/search/grouping';
 
 const check = (text) => () => assertAllowed(splitCommand(text), ['npm run lint'], '/project/app', '/project');
 

@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { ChangedMeanwhile, FileWriter } from '../../src/core/changes/fileWriter';
+import { ChangedMeanwhile, FileWriter } from '../../src/core/cache/edits/fileWriter';
 import { Journal } from '../../src/core/storage/journal';
 
 function scene() {

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DIST, ROOT } from '../../scripts/sandbox.mjs';
-import { findDefinitions, findSymbol, renderOutline } from '../../src/core/outline/outline';
-import { summarise } from '../../src/core/outline/summary';
+import { findDefinitions, findSymbol, renderOutline } from '../../src/core/cache/outline/outline';
+import { summarise } from '../../src/core/cache/outline/summary';
 
 const definitionsOf = (name, text) => findDefinitions(name, text, join(DIST, 'grammars'));
 

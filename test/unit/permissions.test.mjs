@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { pathRule } from '../../src/core/claude/permissions';
+import { pathRule } from '../../src/clients/claude/permissions';
 
 const bases = { settingsFolder: resolve('/config'), projectFolders: [resolve('/p')] };
 

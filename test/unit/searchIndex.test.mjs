@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { EvictionPolicy } from '../../src/core/files/eviction';
-import { SegmentedIndex } from '../../src/core/search/segmentedIndex';
-import { countTerms } from '../../src/core/search/tokenizer';
+import { EvictionPolicy } from '../../src/core/cache/files/eviction';
+import { SegmentedIndex } from '../../src/core/cache/search/segmentedIndex';
+import { countTerms } from '../../src/core/cache/search/tokenizer';
 
 test.each([
   ['cache.getUserName(id)', 'cache getusername get user name id'],

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { countTokens } from 'gpt-tokenizer';
 import { expect, test } from 'vitest';
-import { Refusal } from '../../src/core/errors';
-import { renderBrief, standingOf } from '../../src/core/tasks/brief';
-import { selectTasks } from '../../src/core/tasks/taskStore';
+import { Refusal } from '../../src/core/base/errors';
+import { renderBrief, standingOf } from '../../src/core/bus/tasks/brief';
+import { selectTasks } from '../../src/core/bus/tasks/taskStore';
 import { coreBus } from '../support/coreBus.mjs';
 
 function team() {

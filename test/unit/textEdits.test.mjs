@@ -2,10 +2,10 @@ import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
-import { withEndingsOf } from '../../src/core/changes/lineEndings';
-import { applyEdits } from '../../src/core/changes/textEdits';
-import { decode, encodeExactly } from '../../src/core/files/encoding';
-import { unifiedDiff } from '../../src/core/files/unifiedDiff';
+import { withEndingsOf } from '../../src/core/cache/edits/lineEndings';
+import { applyEdits } from '../../src/core/cache/edits/textEdits';
+import { decode, encodeExactly } from '../../src/core/workspace/encoding';
+import { unifiedDiff } from '../../src/core/cache/files/unifiedDiff';
 
 const outcome = (text, ...edits) => {
   const { failures, text: result } = applyEdits(text, edits);

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addressIn, roomOfAddress } from '../../core/rooms/address';
+import { addressIn, roomOfAddress } from '../../core/bus/rooms/address';
 import type { HubClient } from '../../hub/client';
 import { withHub } from '../connect';
 import type { JsonOption } from '../terminal';

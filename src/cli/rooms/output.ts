@@ -1,9 +1,9 @@
+import { oneLine } from '../../core/base/text';
+import type { Message } from '../../core/bus/messages/messages';
 import { renderMessage } from '../../core/bus/render';
-import type { Message } from '../../core/bus/messages';
-import { withoutRoom } from '../../core/rooms/address';
-import type { RoomEvent } from '../../core/rooms/events';
-import type { Task } from '../../core/tasks/task';
-import { oneLine } from '../../core/wording';
+import { withoutRoom } from '../../core/bus/rooms/address';
+import type { RoomEvent } from '../../core/bus/rooms/events';
+import type { Task } from '../../core/bus/tasks/task';
 import { print, show, type JsonOption } from '../terminal';
 
 const NAME_FIELDS = ['name', 'agent', 'from', 'to', 'readBy', 'assignee', 'createdBy', 'agentId', 'proposerAgentId'];

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { Option, type Command } from 'commander';
+import { Refusal, unlessMissing } from '../../core/base/errors';
+import { count, oneLine } from '../../core/base/text';
+import { LONGEST_WAIT_SECONDS } from '../../core/bus/messages/limits';
 import { ageOf, renderAcked, renderInbox, renderSent } from '../../core/bus/render';
-import { LONGEST_WAIT_SECONDS } from '../../core/bus/limits';
-import { Refusal, unlessMissing } from '../../core/errors';
-import { isShutOut } from '../../core/rooms/follower';
-import { MOST_ROOM_BODY_CHARS } from '../../core/rooms/records';
-import type { RoomStatus } from '../../core/rooms/roomOperations';
-import { count, oneLine } from '../../core/wording';
+import { isShutOut } from '../../core/bus/rooms/follower';
+import { MOST_ROOM_BODY_CHARS } from '../../core/bus/rooms/records';
+import type { RoomStatus } from '../../core/bus/rooms/roomOperations';
 import { withHub } from '../connect';
 import { readBody } from '../messageBody';
 import { afterShowing } from '../messages';

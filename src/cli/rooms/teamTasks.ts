@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { submitChecked, tickItem } from '../../core/tasks/checking';
-import { renderTask, renderTaskChange, renderTaskList } from '../../core/tasks/render';
-import { STATUSES, type Status } from '../../core/tasks/task';
-import type { TaskView } from '../../core/tasks/taskOperations';
+import { renderTask, renderTaskChange, renderTaskList } from '../../core/bus/tasks/render';
+import { STATUSES, type Status } from '../../core/bus/tasks/task';
+import type { TaskView } from '../../core/bus/tasks/taskOperations';
+import { submitChecked, tickItem } from '../../core/work/checks';
 import { asNumber } from '../program';
 import { checkerOf, checklistFrom, withDraftOptions, type CreateOptions, type ListOptions } from '../tasks';
 import { asMember, memberCommand, type Member, type MemberOptions } from './member';

@@ -1,10 +1,10 @@
-import { Emitter } from '../emitter';
-import { Refusal } from '../errors';
-import { logRules } from '../rooms/logRules';
+import { Emitter } from '../base/emitter';
+import { Refusal } from '../base/errors';
+import { formatBytes } from '../base/text';
 import { RecordStore, type StoreOptions } from '../storage/recordStore';
 import type { Sql } from '../storage/sql';
-import { formatBytes } from '../wording';
 import { HUMAN, POSTMASTER } from './names';
+import { logRules } from './rooms/logRules';
 import { RULES } from './rules';
 import { prepareBusTables } from './tables';
 

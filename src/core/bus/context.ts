@@ -1,10 +1,10 @@
-import { operationsOn } from '../operation';
-import type { Rooms } from '../rooms/rooms';
+import { operationsOn } from '../base/operation';
 import type { Settings } from '../settings/schema';
+import type { Caller } from './agents/caller';
+import type { Directory } from './agents/directory';
 import type { Bus } from './bus';
-import type { Caller } from './caller';
 import type { Courier } from './courier';
-import type { Directory } from './directory';
+import type { Rooms } from './rooms/rooms';
 
 export interface BusContext {
   bus: Bus;

@@ -1,15 +1,15 @@
-import type { UnsavedFiles } from '../files/unsaved';
-import type { Rooms } from '../rooms/rooms';
-import { standingOf } from '../tasks/brief';
-import { nameOfSession } from './agents';
+import type { UnsavedFiles } from '../workspace/unsaved';
+import { nameOfSession } from './agents/agents';
+import type { Caller, CallerEvent } from './agents/caller';
+import type { Directory } from './agents/directory';
 import type { Bus } from './bus';
-import type { Caller, CallerEvent } from './caller';
-import { activeClaims, lapsedClaims } from './claims';
-import { RECENT_EDIT_MS, type RecentEdit } from './collisions';
-import type { Directory } from './directory';
-import { mailOf } from './messages';
+import { activeClaims, lapsedClaims } from './claims/claims';
+import { RECENT_EDIT_MS, type RecentEdit } from './claims/collisions';
+import { mailOf } from './messages/messages';
+import { recentWakes, wakingMail } from './messages/waking';
 import { EVERYONE } from './names';
-import { recentWakes, wakingMail } from './waking';
+import type { Rooms } from './rooms/rooms';
+import { standingOf } from './tasks/brief';
 
 /** No more than this is ever added to a conversation at once. */
 const MESSAGES_PUSHED = 5;

@@ -1,10 +1,10 @@
+import { count } from '../base/text';
 import type { Step } from '../storage/recordStore';
-import { count } from '../wording';
-import { findAgent } from './agents';
+import { findAgent } from './agents/agents';
+import { activeClaims } from './claims/claims';
 import type { BusContext } from './context';
-import { activeClaims } from './claims';
-import { addMessage } from './messageRules';
-import { findMessage } from './messages';
+import { addMessage } from './messages/messageRules';
+import { findMessage } from './messages/messages';
 import { HUMAN, POSTMASTER } from './names';
 
 const CLAIM_LIFE_MS = 30 * 60_000;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { MEMBER_NAME, ROOM_NAME } from '../rooms/address';
 import { EVERYONE, HUMAN, POSTMASTER } from './names';
+import { MEMBER_NAME, ROOM_NAME } from './rooms/address';
 
 const NAME = /^[a-z0-9][a-z0-9_-]{0,63}$/;
 const NAME_RULE = 'must be 1 to 64 letters, digits, - or _, starting with a letter or digit';

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
-import type { Sent } from '../rooms/sendRoutes';
-import { abbreviate, count, formatAge, oneLine } from '../wording';
-import type { Claim } from './claims';
-import type { Message } from './messages';
+import { abbreviate, count, formatAge, oneLine } from '../base/text';
+import type { Agent } from './agents/roster';
+import type { Claim } from './claims/claims';
+import type { Message } from './messages/messages';
 import { HUMAN, POSTMASTER } from './names';
-import type { Agent } from './roster';
+import type { Sent } from './rooms/sendRoutes';
 
 export const ageOf = (time: string): string => `${formatAge(Date.now() - Date.parse(time))} ago`;
 

@@ -1,14 +1,14 @@
-import { importRules } from '../legacy/importRules';
-import { outboxRules } from '../rooms/outbox';
-import { writerRules } from '../rooms/writers';
 import type { Step } from '../storage/recordStore';
-import { renameInTasks, taskRules } from '../tasks/taskRules';
-import { voteRules } from '../tasks/voteRules';
-import { workflowRules } from '../tasks/workflowRules';
-import { agentRules, type Registration } from './agents';
-import { claimRules } from './claims';
+import { agentRules, type Registration } from './agents/agents';
+import { claimRules } from './claims/claims';
 import { housekeepingRules } from './housekeeping';
-import { messageRules } from './messageRules';
+import { importRules } from './legacy/importRules';
+import { messageRules } from './messages/messageRules';
+import { outboxRules } from './rooms/outbox';
+import { writerRules } from './rooms/writers';
+import { renameInTasks, taskRules } from './tasks/taskRules';
+import { voteRules } from './tasks/voteRules';
+import { workflowRules } from './tasks/workflowRules';
 
 function register(step: Step, registration: Registration): void {
   agentRules.register(step, registration);

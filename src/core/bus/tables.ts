@@ -1,5 +1,5 @@
 import type { Sql } from '../storage/sql';
-import { TASK_TABLES } from '../tasks/taskStore';
+import { TASK_TABLES } from './tasks/taskStore';
 
 // Free text is stored as JSON, which keeps a NUL or a leading BOM that sql.js would drop.
 const TABLES = `

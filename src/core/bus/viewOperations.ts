@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { Refusal } from '../errors';
-import { abbreviate } from '../wording';
-import { activeClaims } from './claims';
+import { Refusal } from '../base/errors';
+import { abbreviate } from '../base/text';
+import { activeClaims } from './claims/claims';
 import { busOperation } from './context';
-import { countDead, countMail, mailOf, toMessage, type MessageRow } from './messages';
+import { countDead, countMail, mailOf, toMessage, type MessageRow } from './messages/messages';
 import { HUMAN } from './names';
 
 /** How many of the latest messages are looked at for each thread that is wanted. */

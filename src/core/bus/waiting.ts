@@ -1,5 +1,5 @@
 import type { BusContext } from './context';
-import { LONGEST_WAIT_SECONDS } from './limits';
+import { LONGEST_WAIT_SECONDS } from './messages/limits';
 
 /** Resolves when `isMet` holds, the time is up or the caller has gone. It is checked on each change, never polled. */
 export function untilMet(

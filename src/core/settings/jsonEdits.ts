@@ -1,5 +1,5 @@
 import { findNodeAtLocation, parseTree, type JSONPath, type Node } from 'jsonc-parser';
-import { Refusal } from '../errors';
+import { Refusal } from '../base/errors';
 import { withoutBom } from './jsonFile';
 
 // jsonc-parser's own edits reformat the lines around them. These change only their own characters,

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
-import { Refusal, unlessMissing } from '../errors';
+import { Refusal, unlessMissing } from '../base/errors';
 
 export type JsonObject = Record<string, unknown>;
 

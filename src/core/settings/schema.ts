@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isKnownEncoding } from '../files/encoding';
+import { isKnownEncoding } from '../workspace/encoding';
 
 interface Setting<Schema extends z.ZodType = z.ZodType> {
   schema: Schema;

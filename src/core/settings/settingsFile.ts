@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
 import * as z from 'zod';
-import { describeError, Refusal } from '../errors';
-import { whileUnchanged } from '../files/stamp';
-import { commaList, parseInput } from '../operation';
-import type { Environment } from '../stateFolder';
-import { makePrivateFolder, replaceFile } from '../storage/replaceFile';
+import { describeError, Refusal } from '../base/errors';
+import { commaList, parseInput } from '../base/operation';
+import { makePrivateFolder, replaceFile } from '../base/replaceFile';
+import { whileUnchanged } from '../base/stamp';
+import type { Environment } from '../storage/stateFolder';
 import { removeJsonValue, setJsonValue } from './jsonEdits';
 import { readJsonFile, readValidJsonFile } from './jsonFile';
 import { SETTING_NAMES, SETTINGS, type SettingName, type Settings } from './schema';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { Refusal, unlessMissing } from '../errors';
-import type { StateFolder } from '../stateFolder';
-import { VERSION } from '../version';
-import { replaceFile } from './replaceFile';
+import { Refusal, unlessMissing } from '../base/errors';
+import { replaceFile } from '../base/replaceFile';
+import { VERSION } from '../base/version';
+import type { StateFolder } from './stateFolder';
 
 /** Raise this with any change to the tables or records that an earlier release could not read. */
 export const FORMAT_VERSION = 1;

@@ -1,8 +1,8 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { unlessMissing } from '../errors';
+import { unlessMissing } from '../base/errors';
+import { isLeftOverTemporary, makePrivateFolder, replaceFile } from '../base/replaceFile';
 import { checksum } from './journal';
-import { isLeftOverTemporary, makePrivateFolder, replaceFile } from './replaceFile';
 
 export interface GenerationFile {
   path: string;

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import { crc32 } from 'node:zlib';
-import { syncFolder } from './replaceFile';
+import { syncFolder } from '../base/replaceFile';
 
 export const checksum = (data: string | Uint8Array): string => crc32(data).toString(16).padStart(8, '0');
 

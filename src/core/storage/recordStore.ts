@@ -1,5 +1,5 @@
 import type { SqlJsStatic } from 'sql.js';
-import { describeError, describeWriteFailure, Refusal } from '../errors';
+import { describeError, describeWriteFailure, Refusal } from '../base/errors';
 import { Generations } from './generations';
 import { Journal } from './journal';
 import type { StoredRecord } from './record';

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { SqlJsStatic } from 'sql.js';
-import { count } from '../wording';
+import { count } from '../base/text';
 import type { GenerationFile, Generations } from './generations';
 import { readJournal } from './journal';
 import { recordSchema, type StoredRecord } from './record';

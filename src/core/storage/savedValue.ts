@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type * as z from 'zod';
-import { batched } from '../emitter';
-import { describeError, unlessMissing } from '../errors';
-import { makePrivateFolder, replaceFile } from './replaceFile';
+import { batched } from '../base/emitter';
+import { describeError, unlessMissing } from '../base/errors';
+import { makePrivateFolder, replaceFile } from '../base/replaceFile';
 
 const SAVE_DELAY_MS = 1000;
 

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import type { Claim } from '../../core/bus/claims';
-import { MOST_BODY_CHARS } from '../../core/bus/limits';
+import { abbreviate } from '../../core/base/text';
+import type { Claim } from '../../core/bus/claims/claims';
+import { MOST_BODY_CHARS } from '../../core/bus/messages/limits';
 import { renderSent } from '../../core/bus/render';
-import { abbreviate } from '../../core/wording';
 import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, confirm } from '../text';
 import { agentsInView } from '../views/agents';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { createFileAccess } from '../../core/files/access';
-import { realPathOf } from '../../core/files/paths';
-import { MOST_WARMED_FILES, renderWarm, warm } from '../../core/files/warm';
-import { expandPaths } from '../../core/search/glob';
+import { realPathOf } from '../../core/base/paths';
+import { MOST_WARMED_FILES, renderWarm, warm } from '../../core/cache/files/warm';
+import { createFileAccess } from '../../core/workspace/access';
+import { expandPaths } from '../../core/workspace/glob';
 import type { Commands } from '../editor';
 import { asText, choose, confirm } from '../text';
 import { clicked, type Row } from '../views/liveView';

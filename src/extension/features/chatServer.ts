@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { VERSION } from '../../core/version';
+import { VERSION } from '../../core/base/version';
 import type { Editor } from '../editor';
 
 /** Offers the MCP server to VS Code's own chat. It can run the project's tests, so not in an untrusted workspace. */

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { covers, inWorktree } from '../../core/bus/claimPatterns';
-import type { Claim } from '../../core/bus/claims';
-import { isInside, realPathOf } from '../../core/files/paths';
-import { findWorkplace, type Workplace } from '../../core/project/worktree';
+import { isInside, realPathOf } from '../../core/base/paths';
+import { covers, inWorktree } from '../../core/bus/claims/claimPatterns';
+import type { Claim } from '../../core/bus/claims/claims';
+import { findWorkplace, type Workplace } from '../../core/workspace/worktree';
 import type { Editor } from '../editor';
 
 export function decorateClaimedFiles({ own, hub, follow, folders }: Editor): void {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { pluginFolder } from '../../core/claude/pluginFolder';
-import { VERSION } from '../../core/version';
+import { pluginFolder } from '../../clients/claude/setup/pluginFolder';
+import { VERSION } from '../../core/base/version';
 import type { Editor } from '../editor';
 import { runCommandLine } from '../runCommandLine';
 

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import { diffArrays } from 'diff';
 import * as vscode from 'vscode';
-import { realPathOf } from '../../core/files/paths';
-import { formatRange } from '../../core/ranges';
-import { count } from '../../core/wording';
+import { realPathOf } from '../../core/base/paths';
+import { formatRange } from '../../core/base/ranges';
+import { count } from '../../core/base/text';
 import { liveDocuments } from '../documents';
 import type { Commands, Editor } from '../editor';
 import { asText, choose } from '../text';

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
+import { count, formatAge } from '../../core/base/text';
 import {
   addTally,
   countersUnder,
@@ -8,8 +9,7 @@ import {
   signed,
   TOKEN_SOURCES,
   type Tally,
-} from '../../core/savings/tally';
-import { count, formatAge } from '../../core/wording';
+} from '../../core/usage/tally';
 import type { ResultOf } from '../../hub/protocol';
 import type { Commands, Editor } from '../editor';
 import { asHtml } from '../text';

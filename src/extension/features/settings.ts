@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { describeError } from '../../core/errors';
+import { describeError } from '../../core/base/errors';
 import { SETTING_NAMES } from '../../core/settings/schema';
 import { changeSetting } from '../../core/settings/settingsFile';
 import type { Editor } from '../editor';

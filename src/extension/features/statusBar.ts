@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { countersUnder, netTokens, signed, TOKEN_SOURCES } from '../../core/savings/tally';
+import { countersUnder, netTokens, signed, TOKEN_SOURCES } from '../../core/usage/tally';
 import type { Editor } from '../editor';
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });

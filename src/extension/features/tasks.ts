@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { renderItem, renderProposal, renderVote } from '../../core/tasks/render';
-import type { TaskView } from '../../core/tasks/taskOperations';
-import { oneLine } from '../../core/wording';
+import { oneLine } from '../../core/base/text';
+import { renderItem, renderProposal, renderVote } from '../../core/bus/tasks/render';
+import type { TaskView } from '../../core/bus/tasks/taskOperations';
 import { documentUri, liveDocuments, targetOf, type Target } from '../documents';
 import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, confirm } from '../text';

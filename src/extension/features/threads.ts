@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import type { Message } from '../../core/bus/messages';
+import type { Message } from '../../core/bus/messages/messages';
 import { EVERYONE, HUMAN, POSTMASTER } from '../../core/bus/names';
-import { addressIn, roomOfId } from '../../core/rooms/address';
+import { addressIn, roomOfId } from '../../core/bus/rooms/address';
 import { documentUri, liveDocuments, targetOf, type Target } from '../documents';
 import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, confirm } from '../text';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { describeError } from '../../core/errors';
-import { realPathOf } from '../../core/files/paths';
+import { describeError } from '../../core/base/errors';
+import { realPathOf } from '../../core/base/paths';
 import type { Editor } from '../editor';
 
 /** Tells the hub which files have unsaved edits in this window, so that no tool of ours writes over them. */

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { batched } from '../../core/emitter';
-import { describeError } from '../../core/errors';
-import { realPathOf } from '../../core/files/paths';
+import { batched } from '../../core/base/emitter';
+import { describeError } from '../../core/base/errors';
+import { realPathOf } from '../../core/base/paths';
 import type { Editor } from '../editor';
 
 const REPORT_DELAY_MS = 200;

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import type { Claim } from '../../core/bus/claims';
-import type { Agent } from '../../core/bus/roster';
-import type { Task } from '../../core/tasks/task';
+import type { Agent } from '../../core/bus/agents/roster';
+import type { Claim } from '../../core/bus/claims/claims';
+import type { Task } from '../../core/bus/tasks/task';
 import type { Editor } from '../editor';
 import { asText, icon } from '../text';
 import { liveView, opening, type Row } from './liveView';

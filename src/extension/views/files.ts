@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { count, formatBytes } from '../../core/wording';
+import { count, formatBytes } from '../../core/base/text';
 import type { Editor } from '../editor';
 import { asText } from '../text';
 import { liveView, moreRow, opening, type Row } from './liveView';

@@ -1,7 +1,7 @@
-import type { Message } from '../../core/bus/messages';
+import { count } from '../../core/base/text';
+import type { Message } from '../../core/bus/messages/messages';
 import { HUMAN } from '../../core/bus/names';
-import type { LinkState } from '../../core/rooms/follower';
-import { count } from '../../core/wording';
+import type { LinkState } from '../../core/bus/rooms/follower';
 import type { ResultOf } from '../../hub/protocol';
 import type { Editor } from '../editor';
 import { asText, icon } from '../text';

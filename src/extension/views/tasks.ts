@@ -1,10 +1,10 @@
 import { basename, dirname, relative, resolve } from 'node:path';
 import * as vscode from 'vscode';
+import { count } from '../../core/base/text';
 import { HUMAN } from '../../core/bus/names';
-import { progressOf, evidenceFor } from '../../core/tasks/render';
-import { describeVotes, type ChecklistItem, type Status } from '../../core/tasks/task';
-import type { TaskView } from '../../core/tasks/taskOperations';
-import { count } from '../../core/wording';
+import { evidenceFor, progressOf } from '../../core/bus/tasks/render';
+import { describeVotes, type ChecklistItem, type Status } from '../../core/bus/tasks/task';
+import type { TaskView } from '../../core/bus/tasks/taskOperations';
 import type { Editor } from '../editor';
 import { asText, icon } from '../text';
 import { nameFor } from './inbox';

@@ -1,5 +1,5 @@
-import { roomOfAddress } from '../../core/rooms/address';
-import { addStanding, renderBrief, type Standing } from '../../core/tasks/brief';
+import { roomOfAddress } from '../../core/bus/rooms/address';
+import { addStanding, renderBrief, type Standing } from '../../core/bus/tasks/brief';
 import type { HubClient } from '../../hub/client';
 import type { Identity } from './identity';
 import type { Neighbours } from './neighbours';

@@ -1,6 +1,6 @@
-import type { Activity } from '../../core/bus/caller';
-import { findWorkplace } from '../../core/project/worktree';
-import type { Environment } from '../../core/stateFolder';
+import type { Activity } from '../../core/bus/agents/caller';
+import type { Environment } from '../../core/storage/stateFolder';
+import { findWorkplace } from '../../core/workspace/worktree';
 import type { HubEvent } from '../../hub/protocol';
 
 const SESSIONS_KEPT = 8;

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import type { MailEvent } from '../../core/bus/caller';
-import type { Message } from '../../core/bus/messages';
+import type { MailEvent } from '../../core/bus/agents/caller';
+import type { Message } from '../../core/bus/messages/messages';
+import { isUnderWakeCap } from '../../core/bus/messages/waking';
 import { renderArrival } from '../../core/bus/render';
-import { isUnderWakeCap } from '../../core/bus/waking';
-import { roomOfId } from '../../core/rooms/address';
+import { roomOfId } from '../../core/bus/rooms/address';
 import type { Settings } from '../../core/settings/schema';
 import type { HubClient } from '../../hub/client';
 import { inBackground } from '../log';

@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import {
   findCollisions,
-  standingKeys,
   RECENT_EDIT_MS,
+  standingKeys,
   type Collision,
   type Surroundings,
-} from '../../core/bus/collisions';
+} from '../../core/bus/claims/collisions';
 import { renderLapsed } from '../../core/bus/render';
 import type { HubClient } from '../../hub/client';
 import { inBackground } from '../log';

@@ -1,6 +1,6 @@
-import type { Activity } from '../../core/bus/caller';
+import type { Activity } from '../../core/bus/agents/caller';
+import type { ThreadId } from '../../core/cache/heldLines/conversations';
 import type { HubClient } from '../../hub/client';
-import type { ThreadId } from '../conversations';
 import { inBackground } from '../log';
 import type { Identity } from './identity';
 

@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { TOOL_PREFIX } from '../../core/claude/settings';
-import { parseFileCall } from '../../core/claude/toolResults';
-import { realPathOf } from '../../core/files/paths';
+import { adding, type HookOutput, type HookPayload } from '../../clients/claude/hooks';
+import { TOOL_PREFIX } from '../../clients/claude/settings';
+import { parseFileCall } from '../../clients/claude/toolResults';
+import { realPathOf } from '../../core/base/paths';
+import { keyOf } from '../../core/cache/heldLines/conversations';
 import { TOOLS } from '../catalogue';
-import { keyOf } from '../conversations';
 import type { Endpoint } from '../endpoint';
-import { adding, type HookOutput, type HookPayload } from './payload';
 
 /** The file that a call is about to change, whether by the client's tools or by ours. */
 function changedBy({ tool, input, cwd }: HookPayload): string | undefined {

@@ -1,10 +1,10 @@
-import { TOOL_PREFIX } from '../../core/claude/settings';
-import type { DeliveredRead } from '../../core/claude/thread';
-import { parseFileEvent } from '../../core/claude/toolResults';
-import { tallyClientRead } from '../../core/savings/reads';
-import { keyOf } from '../conversations';
+import type { HookOutput, HookPayload } from '../../clients/claude/hooks';
+import { TOOL_PREFIX } from '../../clients/claude/settings';
+import { parseFileEvent } from '../../clients/claude/toolResults';
+import { keyOf } from '../../core/cache/heldLines/conversations';
+import type { DeliveredRead } from '../../core/cache/heldLines/deliveryTracker';
+import { tallyClientRead } from '../../core/usage/savings';
 import type { Endpoint } from '../endpoint';
-import type { HookOutput, HookPayload } from './payload';
 
 export function identifyCall({ conversations }: Endpoint, payload: HookPayload): undefined {
   if (payload.tool.startsWith(TOOL_PREFIX)) conversations.announce(payload.id, payload, payload.mode === 'plan');

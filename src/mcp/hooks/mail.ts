@@ -1,5 +1,5 @@
+import { adding, type HookOutput, type HookPayload } from '../../clients/claude/hooks';
 import type { Endpoint } from '../endpoint';
-import { adding, type HookOutput, type HookPayload } from './payload';
 
 export function nowWorking({ presence, identity }: Endpoint, payload: HookPayload): undefined {
   identity.setRunning(payload.agent, true);

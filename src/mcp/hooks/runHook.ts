@@ -1,5 +1,6 @@
-import { describeError } from '../../core/errors';
-import { tallyInjected } from '../../core/savings/tally';
+import { payloadSchema, type HookOutput, type HookPayload } from '../../clients/claude/hooks';
+import { describeError } from '../../core/base/errors';
+import { tallyInjected } from '../../core/usage/tally';
 import type { Endpoint } from '../endpoint';
 import { log } from '../log';
 import { askBeforeCollision, reportEdit, warnOfCollisions } from './collisions';
@@ -15,7 +16,6 @@ import {
   nowWaiting,
   nowWorking,
 } from './mail';
-import { payloadSchema, type HookOutput, type HookPayload } from './payload';
 import { countBuiltInCalls, groupSearchOutput, hintAtReuse, recordOutcome } from './shell';
 
 /** No handler may wait for the hub. */

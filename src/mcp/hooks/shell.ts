@@ -1,16 +1,16 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { commandOf, isSearchCall, parseSearchResult } from '../../core/claude/searchResults';
-import { isAllowlisted } from '../../core/commands/allowlist';
-import { joinCommand, splitCommand } from '../../core/commands/commandLine';
-import { nameOfCommand, passesOf, type Command } from '../../core/commands/results';
-import { realPathOf } from '../../core/files/paths';
-import { tallyGrouping } from '../../core/savings/reads';
-import { groupByFile } from '../../core/search/grouping';
-import { within } from '../../core/within';
+import type { HookOutput, HookPayload } from '../../clients/claude/hooks';
+import { commandOf, isSearchCall, parseSearchResult } from '../../clients/claude/searchResults';
+import { realPathOf } from '../../core/base/paths';
+import { within } from '../../core/base/timeout';
+import { isAllowlisted } from '../../core/cache/commands/allowlist';
+import { nameOfCommand, passesOf, type Command } from '../../core/cache/commands/results';
+import { groupByFile } from '../../core/cache/search/grouping';
+import { tallyGrouping } from '../../core/usage/savings';
+import { joinCommand, splitCommand } from '../../core/workspace/commandLine';
 import type { Endpoint } from '../endpoint';
 import { mayBeReplaced } from './heldLines';
-import type { HookOutput, HookPayload } from './payload';
 
 /** Well inside the hook's own timeout. */
 const HINT_TIMEOUT_MS = 700;

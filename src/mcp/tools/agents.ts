@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
-import { agentOperations } from '../../core/bus/agentOperations';
-import { claimOperations } from '../../core/bus/claimOperations';
+import { alsoAsString, commaList } from '../../core/base/operation';
+import { realPathOf } from '../../core/base/paths';
+import { agentOperations } from '../../core/bus/agents/agentOperations';
+import { claimOperations } from '../../core/bus/claims/claimOperations';
 import { renderAgents, renderClaims, renderInbox } from '../../core/bus/render';
-import { realPathOf } from '../../core/files/paths';
-import { alsoAsString, commaList } from '../../core/operation';
 import { defineTool } from '../tool';
 import { busTool } from './busTool';
 import { handOver } from './messages';

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { asRefusal } from '../../core/errors';
-import type { FileAccess, Place } from '../../core/files/access';
-import { MOST_WARMED_FILES, renderWarm, warm } from '../../core/files/warm';
-import { alsoAsString, commaList } from '../../core/operation';
-import { estimateTokens, estimateTokensOfBytes } from '../../core/savings/tokens';
-import { expandPaths } from '../../core/search/glob';
-import { count, formatNumber } from '../../core/wording';
+import { asRefusal } from '../../core/base/errors';
+import { alsoAsString, commaList } from '../../core/base/operation';
+import { count, formatNumber } from '../../core/base/text';
+import { MOST_WARMED_FILES, renderWarm, warm } from '../../core/cache/files/warm';
+import { estimateTokens, estimateTokensOfBytes } from '../../core/usage/tokens';
+import type { FileAccess, Place } from '../../core/workspace/access';
+import { expandPaths } from '../../core/workspace/glob';
 import { inBackground } from '../log';
 import { contentBudget, defineTool, type ToolCall } from '../tool';
 import { prepareRead } from './reading';

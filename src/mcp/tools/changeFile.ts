@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import type { Change, ChangeOutcome } from '../../core/changes/changeOperations';
-import { format } from '../../core/changes/formatters';
-import { describeError, Refusal } from '../../core/errors';
-import type { Place } from '../../core/files/access';
-import { shortHash } from '../../core/files/digest';
-import { readFile } from '../../core/files/read';
+import { describeError, Refusal } from '../../core/base/errors';
+import type { Change, ChangeOutcome } from '../../core/cache/edits/changeOperations';
+import { format } from '../../core/cache/edits/formatters';
+import { shortHash } from '../../core/cache/files/digest';
+import { readFile } from '../../core/cache/files/read';
+import type { Place } from '../../core/workspace/access';
 import { contentBudget, type Reply, type ToolCall } from '../tool';
 
 /** What `write`, `edit` and `batch_edit` all take. */

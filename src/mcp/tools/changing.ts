@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { toLf } from '../../core/changes/lineEndings';
-import { explainMismatch } from '../../core/changes/nearest';
-import { findMatches, listLines, type TextEdit } from '../../core/changes/textEdits';
-import { Refusal } from '../../core/errors';
-import { alsoAsString, parseInput } from '../../core/operation';
-import { abbreviate, count, oneLine } from '../../core/wording';
+import { Refusal } from '../../core/base/errors';
+import { alsoAsString, parseInput } from '../../core/base/operation';
+import { abbreviate, count, oneLine } from '../../core/base/text';
+import { toLf } from '../../core/cache/edits/lineEndings';
+import { explainMismatch } from '../../core/cache/edits/nearest';
+import { findMatches, listLines, type TextEdit } from '../../core/cache/edits/textEdits';
 import { defineTool } from '../tool';
 import { changeFile, changeOptions, noteChange, targetOf } from './changeFile';
 

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { filesIn, globScope } from '../../core/search/glob';
-import { grep, grepInput, renderGrep, type GrepRequest } from '../../core/search/grep';
-import { within } from '../../core/within';
-import { count, formatNumber } from '../../core/wording';
+import { count, formatNumber } from '../../core/base/text';
+import { within } from '../../core/base/timeout';
+import { grep, grepInput, renderGrep, type GrepRequest } from '../../core/cache/search/grep';
+import { filesIn, globScope } from '../../core/workspace/glob';
 import { contentBudget, defineTool, type ToolCall } from '../tool';
 import { searchTool } from './search';
 

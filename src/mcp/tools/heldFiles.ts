@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { steadyNow } from '../../core/clock';
-import { compareWithHeld } from '../../core/context/wholeRead';
-import { Refusal } from '../../core/errors';
-import { countLines } from '../../core/files/lines';
-import { MOST_CACHED_FILE_BYTES } from '../../core/files/disk';
-import { CALL_TOKENS, tallyShortReply } from '../../core/savings/reads';
-import { estimateTokens } from '../../core/savings/tokens';
-import { firstPart, formatAge, formatNumber } from '../../core/wording';
+import { steadyNow } from '../../core/base/clock';
+import { Refusal } from '../../core/base/errors';
+import { countLines } from '../../core/base/lines';
+import { firstPart, formatAge, formatNumber } from '../../core/base/text';
+import { compareWithHeld } from '../../core/cache/heldLines/wholeRead';
+import { CALL_TOKENS, tallyShortReply } from '../../core/usage/savings';
+import { estimateTokens } from '../../core/usage/tokens';
+import { MOST_CACHED_FILE_BYTES } from '../../core/workspace/disk';
 import { contentBudget, defineTool } from '../tool';
 
 const path = z.string().min(1);

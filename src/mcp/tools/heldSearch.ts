@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { tallyShortReply } from '../../core/savings/reads';
-import { estimateTokens } from '../../core/savings/tokens';
-import { grepInput, renderGrep, type GrepResult } from '../../core/search/grep';
-import { compareMatches } from '../../core/search/matchChanges';
+import { grepInput, renderGrep, type GrepResult } from '../../core/cache/search/grep';
+import { compareMatches } from '../../core/cache/search/matchChanges';
+import { tallyShortReply } from '../../core/usage/savings';
+import { estimateTokens } from '../../core/usage/tokens';
 import { defineTool } from '../tool';
 import { runGrep } from './finding';
 

@@ -1,6 +1,6 @@
-import { historyOperations } from '../../core/bus/historyOperations';
-import { inboxInput, messageOperations } from '../../core/bus/messageOperations';
-import type { Message } from '../../core/bus/messages';
+import { historyOperations } from '../../core/bus/messages/historyOperations';
+import { inboxInput, messageOperations } from '../../core/bus/messages/messageOperations';
+import type { Message } from '../../core/bus/messages/messages';
 import {
   fitMessages,
   renderAcked,

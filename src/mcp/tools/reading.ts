@@ -1,14 +1,14 @@
 import mime from 'mime/lite';
-import { Refusal } from '../../core/errors';
-import type { Place } from '../../core/files/access';
-import { readBytes } from '../../core/files/disk';
-import { readFile, readInput, type Evidence, type ReadRequest, type ReadResult } from '../../core/files/read';
-import type { Snapshot } from '../../core/files/reader';
-import { startOfLine } from '../../core/files/lines';
-import { formatRange } from '../../core/ranges';
-import { tallyShortReply } from '../../core/savings/reads';
-import { estimateTokens } from '../../core/savings/tokens';
-import { count, formatBytes } from '../../core/wording';
+import { Refusal } from '../../core/base/errors';
+import { startOfLine } from '../../core/base/lines';
+import { formatRange } from '../../core/base/ranges';
+import { count, formatBytes } from '../../core/base/text';
+import { readFile, readInput, type Evidence, type ReadRequest, type ReadResult } from '../../core/cache/files/read';
+import type { Snapshot } from '../../core/cache/files/reader';
+import { tallyShortReply } from '../../core/usage/savings';
+import { estimateTokens } from '../../core/usage/tokens';
+import type { Place } from '../../core/workspace/access';
+import { readBytes } from '../../core/workspace/disk';
 import { contentBudget, defineTool, type Reply, type ToolCall } from '../tool';
 
 const read = defineTool({

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { splitCommand } from '../../core/commands/commandLine';
-import { renderRun, tallyRun } from '../../core/commands/runReport';
-import { alsoAsString } from '../../core/operation';
+import { alsoAsString } from '../../core/base/operation';
+import { renderRun, tallyRun } from '../../core/cache/commands/runReport';
+import { splitCommand } from '../../core/workspace/commandLine';
 import { projectOf } from '../project';
 import { defineTool } from '../tool';
 

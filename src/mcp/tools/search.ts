@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { Refusal } from '../../core/errors';
-import { bestLines } from '../../core/search/bestLines';
-import { formatNumber } from '../../core/wording';
+import { Refusal } from '../../core/base/errors';
+import { formatNumber } from '../../core/base/text';
+import { bestLines } from '../../core/cache/search/bestLines';
 import { contentBudget, defineTool, type Reply, type ToolCall } from '../tool';
 
 /** Ranked files beyond `k`, in place of those that the client's rules keep from this agent. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { savingsReport } from '../../core/savings/report';
-import { countersUnder, describeTally, summarise } from '../../core/savings/tally';
-import { count, formatBytes, formatNumber } from '../../core/wording';
+import { count, formatBytes, formatNumber } from '../../core/base/text';
+import { savingsReport } from '../../core/usage/report';
+import { countersUnder, describeTally, summarise } from '../../core/usage/tally';
 import { defineTool } from '../tool';
 
 const stats = defineTool({

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { describeChanges, describeGit } from '../../core/project/git';
-import { describeStack } from '../../core/project/stack';
-import { tallyShortReply } from '../../core/savings/reads';
-import { estimateTokens } from '../../core/savings/tokens';
-import { count } from '../../core/wording';
+import { count } from '../../core/base/text';
+import { describeStack } from '../../core/cache/project/stack';
+import { tallyShortReply } from '../../core/usage/savings';
+import { estimateTokens } from '../../core/usage/tokens';
+import { describeChanges, describeGit } from '../../core/workspace/git';
 import { projectOf } from '../project';
 import { defineTool } from '../tool';
 

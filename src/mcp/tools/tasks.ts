@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { submitChecked, tickItem, type Checker } from '../../core/tasks/checking';
+import { alsoAsString } from '../../core/base/operation';
 import {
   renderProposal,
   renderRecovery,
@@ -7,10 +7,10 @@ import {
   renderTaskChange,
   renderTaskList,
   renderVote,
-} from '../../core/tasks/render';
-import { taskOperations } from '../../core/tasks/taskOperations';
-import { voteOperations } from '../../core/tasks/voteOperations';
-import { alsoAsString } from '../../core/operation';
+} from '../../core/bus/tasks/render';
+import { taskOperations } from '../../core/bus/tasks/taskOperations';
+import { voteOperations } from '../../core/bus/tasks/voteOperations';
+import { submitChecked, tickItem, type Checker } from '../../core/work/checks';
 import { projectOf } from '../project';
 import { defineTool, type ToolCall } from '../tool';
 import { busTool } from './busTool';

@@ -1,0 +1,128 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import * as z from 'zod';
+import { namesIn } from '../../core/base/paths';
+import { whileUnchanged } from '../../core/base/stamp';
+import { readJsonFile } from '../../core/settings/jsonFile';
+import type { Environment } from '../../core/storage/stateFolder';
+import { commandRule, pathRule, type PermissionRule } from './permissions';
+
+export const PLUGIN_NAME = 'oracle';
+export const SERVER_NAME = 'hub';
+/** The tool that the hooks call. It is not listed, so no model can. */
+export const HOOK_TOOL = 'hook';
+/** What Claude Code puts before the name of each of the plugin's tools. */
+export const TOOL_PREFIX = `mcp__plugin_${PLUGIN_NAME}_${SERVER_NAME}__`;
+
+export const claudeConfigFolder = (env: Environment): string =>
+  resolve(env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'));
+
+const MANAGED_FOLDER =
+  { darwin: '/Library/Application Support/ClaudeCode', win32: 'C:\\Program Files\\ClaudeCode' }[
+    process.platform as string
+  ] ?? '/etc/claude-code';
+
+const strings = z.array(z.string().catch('')).catch([]);
+const settingsSchema = z.object({
+  permissions: z.object({ deny: strings, ask: strings }).catch({ deny: [], ask: [] }),
+  hooks: z
+    .object({ PostToolUse: z.array(z.object({ matcher: z.string().catch(''), hooks: z.array(z.unknown()) })) })
+    .catch({ PostToolUse: [] }),
+});
+const installedPluginsSchema = z.object({
+  plugins: z.record(z.string(), z.array(z.object({ installPath: z.string() }))),
+});
+
+interface SettingsFile {
+  rules: PermissionRule[];
+  /** The matchers of its PostToolUse hooks. */
+  matchers: string[];
+}
+
+/** What Claude Code's settings files say, as they are now. Settings given on its command line are out of our sight. */
+export class ClaudeSettings {
+  private readonly files: (() => SettingsFile)[];
+  private readonly pluginMatchers: () => string[];
+
+  constructor(configFolder: string, projectFolders: string[]) {
+    const read = (path: string, base: string): SettingsFile => {
+      const { value } = readJsonFile(path);
+      const { permissions } = settingsSchema.parse(value);
+      const rules = (['deny', 'ask'] as const).flatMap((kind) =>
+        permissions[kind].flatMap(
+          (text) => pathRule(kind, text, { settingsFolder: base, projectFolders }) ?? commandRule(kind, text) ?? [],
+        ),
+      );
+      return {
+        rules,
+        matchers: matchersIn(value),
+      };
+    };
+    const live = (base: string, ...parts: string[]) =>
+      whileUnchanged(join(base, ...parts), () => read(join(base, ...parts), base));
+    const dropIns = namesIn(join(MANAGED_FOLDER, 'managed-settings.d')).filter((name) => name.endsWith('.json'));
+    this.files = [
+      live(configFolder, 'settings.json'),
+      ...projectFolders.flatMap((folder) => [
+        live(folder, '.claude', 'settings.json'),
+        live(folder, '.claude', 'settings.local.json'),
+      ]),
+      live(MANAGED_FOLDER, 'managed-settings.json'),
+      ...dropIns.map((name) => live(MANAGED_FOLDER, 'managed-settings.d', name)),
+    ];
+
+    const installed = join(configFolder, 'plugins', 'installed_plugins.json');
+    this.pluginMatchers = whileUnchanged(installed, () => {
+      const skills = [configFolder, ...projectFolders.map((folder) => join(folder, '.claude'))].map((at) =>
+        join(at, 'skills'),
+      );
+      const plugins = [
+        ...skills.flatMap((folder) =>
+          namesIn(folder).flatMap((name) => (name === PLUGIN_NAME ? [] : [join(folder, name)])),
+        ),
+        ...Object.values(installedPluginsSchema.safeParse(readJsonFile(installed).value).data?.plugins ?? {})
+          .flat()
+          .map(({ installPath }) => installPath),
+      ];
+      return plugins.flatMap(matchersOfPlugin);
+    });
+  }
+
+  rules(): PermissionRule[] {
+    return this.files.flatMap((file) => file().rules);
+  }
+
+  /** Whether a hook besides ours runs after `tool`. It may replace the result, to hide secrets for one. */
+  hasOtherHookOn(tool: string): boolean {
+    return [...this.files.flatMap((file) => file().matchers), ...this.pluginMatchers()].some((matcher) =>
+      matches(matcher, tool),
+    );
+  }
+}
+
+const matchersIn = (settings: unknown): string[] =>
+  (settingsSchema.safeParse(settings).data?.hooks.PostToolUse ?? [])
+    .filter(({ hooks }) => hooks.length > 0)
+    .map(({ matcher }) => matcher);
+
+/** Besides the usual file, a plugin's manifest may hold hooks or name more files. */
+function matchersOfPlugin(folder: string): string[] {
+  const declared = [
+    join('hooks', 'hooks.json'),
+    readJsonFile(join(folder, '.claude-plugin', 'plugin.json')).value.hooks,
+  ].flat();
+  return declared.flatMap((hooks) =>
+    typeof hooks === 'string'
+      ? matchersIn(readJsonFile(join(folder, hooks)).value)
+      : [...matchersIn(hooks), ...matchersIn({ hooks })],
+  );
+}
+
+function matches(matcher: string, tool: string): boolean {
+  if (/^[\w\s|,-]+$/.test(matcher)) return matcher.split(/[\s|,]+/).includes(tool);
+  try {
+    return new RegExp(matcher).test(tool);
+  } catch {
+    return true; // Such as "*".
+  }
+}

@@ -1,0 +1,73 @@
+import * as fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Refusal, unlessMissing } from '../../../core/base/errors';
+import { isInside, upwardFrom } from '../../../core/base/paths';
+import { replaceFile } from '../../../core/base/replaceFile';
+import { VERSION } from '../../../core/base/version';
+import type { Environment } from '../../../core/storage/stateFolder';
+import { runtimeFiles, writeWhereDifferent, type FileToWrite } from '../../runtime';
+import { planAllowRules, removeAllowRules } from './allowRules';
+import { pluginDefinition, RUNTIME_FOLDER } from './pluginFiles';
+import type { PluginFolder, Receipt } from './pluginFolder';
+
+export const asJsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+
+/** Writes whatever differs. Gives the lines to show. */
+export function installPlugin(
+  plugin: PluginFolder,
+  env: Environment,
+  options: { allowBus: boolean; force?: boolean },
+): string[] {
+  const earlier = plugin.readReceipt();
+  const allowing = options.allowBus ? planAllowRules(plugin.userSettings, earlier?.allowed) : undefined;
+  const notes = earlier ? [] : clearTheWay(plugin, options.force);
+  const createdFolder = fs.mkdirSync(plugin.root, { recursive: true }) ?? earlier?.createdFolder;
+  const receipt: Receipt = {
+    version: VERSION,
+    installedBy: env.ORACLE_SETUP_BY ?? earlier?.installedBy,
+    createdFolder,
+    allowed: allowing?.allowed ?? earlier?.allowed,
+  };
+
+  const files: [string, FileToWrite][] = [[plugin.receiptPath, { content: asJsonText(receipt) }]];
+  files.push(...runtimeFiles(join(plugin.root, RUNTIME_FOLDER)));
+  for (const [name, value] of Object.entries(pluginDefinition(plugin.root, env))) {
+    files.push([join(plugin.root, name), { content: asJsonText(value) }]);
+  }
+  const changed = writeWhereDifferent(files);
+  if (allowing) replaceFile(plugin.userSettings, allowing.text, { durable: true });
+
+  if (!changed && !allowing) return ['Claude Code is already connected. Nothing was changed.'];
+  return [
+    ...notes,
+    `Claude Code is connected through the plugin in ${plugin.root}. It takes effect in new sessions.`,
+    ...(allowing ? [`The bus tools are allowed without a prompt, in ${plugin.userSettings}.`] : []),
+  ];
+}
+
+export function removePlugin(plugin: PluginFolder): string {
+  const receipt = plugin.readReceipt();
+  if (!receipt) return 'Claude Code is not connected. Nothing was changed.';
+  if (receipt.allowed) removeAllowRules(plugin.userSettings, receipt.allowed);
+  fs.rmSync(plugin.root, { recursive: true });
+  for (const folder of upwardFrom(dirname(plugin.root))) {
+    if (!receipt.createdFolder || !isInside(folder, receipt.createdFolder) || fs.readdirSync(folder).length > 0) break;
+    fs.rmdirSync(folder);
+  }
+  return 'Claude Code is disconnected. Restart its open sessions. Your messages and caches are kept.';
+}
+
+/** A skill of the user's own may have our name. */
+function clearTheWay({ root, config }: PluginFolder, force = false): string[] {
+  if (!unlessMissing(() => fs.readdirSync(root))?.length) return [];
+  if (!force) {
+    throw new Refusal(
+      'in_the_way',
+      `${root} exists and was not made by Agent Oracle.`,
+      'Rename it, or pass --force to have it moved aside.',
+    );
+  }
+  const aside = join(config, `skills-oracle-${Date.now()}`);
+  fs.renameSync(root, aside);
+  return [`What was in ${root} is now in ${aside}.`];
+}

@@ -1,0 +1,100 @@
+import { resolve } from 'node:path';
+import * as z from 'zod';
+import type { Read } from '../../core/cache/heldLines/conversation';
+import type { Excerpt } from '../../core/cache/heldLines/heldFile';
+import type { OwnEdit } from '../../core/cache/heldLines/ownEdits';
+
+/** What a call of one of Claude Code's file tools showed or did. */
+export type FileEvent =
+  | { kind: 'read'; path: string; read: Read; replaceable: boolean; respond: (excerpt: Excerpt) => unknown }
+  | { kind: 'edit'; path: string; edit: OwnEdit }
+  | { kind: 'write'; path: string; text: string }
+  /** Anything that we do not fully understand. */
+  | { kind: 'unknown'; path: string };
+
+const FILE_TOOLS = ['Read', 'Edit', 'Write'];
+
+const optionalCount = z.coerce.number().optional();
+const fileInput = z.object({
+  file_path: z.string(),
+  offset: optionalCount,
+  limit: optionalCount,
+  new_string: z.string().optional(),
+});
+
+// Strict, because a field that we have never seen may change what the text means.
+const readResponse = z.strictObject({
+  type: z.literal('text'),
+  file: z.strictObject({
+    filePath: z.string(),
+    content: z.string().min(1),
+    numLines: z.number(),
+    startLine: z.number().min(1),
+    totalLines: z.number(),
+    truncatedByTokenCap: z.boolean().optional(),
+  }),
+});
+
+const unset = z.literal(false).optional();
+const madeAsAsked = { userModified: unset, staged: unset, contentNotInModelContext: unset };
+const editResponse = z.object({
+  ...madeAsAsked,
+  oldString: z.string(),
+  originalFile: z.string(),
+  replaceAll: z.boolean().default(false),
+});
+const writeResponse = z.object({ ...madeAsAsked, content: z.string() });
+
+/** As Read would show it: no BOM, and LF for CRLF. */
+const asRead = (text: string) => text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+
+/** The arguments of a file tool, with the path made absolute. */
+export function parseFileCall(tool: string, rawInput: unknown, cwd: string) {
+  const input = FILE_TOOLS.includes(tool) ? fileInput.safeParse(rawInput).data : undefined;
+  return input && { ...input, path: resolve(cwd, input.file_path) };
+}
+
+export function parseFileEvent(tool: string, rawInput: unknown, response: unknown, cwd: string): FileEvent | undefined {
+  const input = parseFileCall(tool, rawInput, cwd);
+  if (!input) return undefined;
+  const { path, offset, limit } = input;
+
+  const file = tool === 'Read' ? readResponse.safeParse(response).data?.file : undefined;
+  const lines = file?.content.split('\n');
+  if (file && lines?.length === file.numLines) {
+    const read = { path, offset, limit, excerpt: { start: file.startLine, lines, totalLines: file.totalLines } };
+    const respond = (shown: Excerpt) => ({
+      type: 'text',
+      file: { ...file, content: shown.lines.join('\n'), numLines: shown.lines.length, startLine: shown.start },
+    });
+    // The client adds a note on where a partial page ends, which a replacement would make untrue.
+    return { kind: 'read', path, read, replaceable: !file.truncatedByTokenCap, respond };
+  }
+
+  const edited = tool === 'Edit' ? editResponse.safeParse(response).data : undefined;
+  if (edited && input.new_string !== undefined) {
+    const { originalFile, oldString, replaceAll } = edited;
+    const edit = {
+      original: asRead(originalFile),
+      oldText: asRead(oldString),
+      newText: asRead(input.new_string),
+      replaceAll,
+    };
+    return { kind: 'edit', path, edit };
+  }
+
+  const written = tool === 'Write' ? writeResponse.safeParse(response).data : undefined;
+  return written ? { kind: 'write', path, text: asRead(written.content) } : { kind: 'unknown', path };
+}
+
+/** Whether a rendered Read result is exactly these numbered lines, apart from notes that the client put around them. */
+export function showsExactly(rendered: string, { start, lines }: Excerpt): boolean {
+  const rows = rendered.split('\n').flatMap((row) => {
+    const match = /^ *(\d+)[\t→](.*)$/s.exec(row);
+    return match ? [match] : [];
+  });
+  return (
+    rows.length === lines.length &&
+    rows.every(([, number, text], at) => Number(number) === start + at && text === lines[at])
+  );
+}

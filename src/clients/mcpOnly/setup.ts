@@ -1,0 +1,86 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { asRefusal, Refusal, unlessMissing } from '../../core/base/errors';
+import { makePrivateFolder, replaceFile } from '../../core/base/replaceFile';
+import { isJsonObject } from '../../core/settings/jsonFile';
+import { findStateFolder, type Environment } from '../../core/storage/stateFolder';
+import { launcher, runtimeFiles, writeWhereDifferent } from '../runtime';
+import { CLIENTS, ENTRY_NAME } from './formats';
+
+export interface ClientOptions {
+  client: string;
+  cwd?: string;
+  print?: boolean;
+  remove?: boolean;
+  force?: boolean;
+}
+
+/** Adds our server to a client's settings in one project, or takes it out. Gives what to say. */
+export function setUpClient({ client, cwd = '.', print, remove, force }: ClientOptions, env: Environment): string {
+  const known = CLIENTS[client];
+  if (!known) throw new Refusal('invalid_argument', `There is no client "${client}".`);
+  const { files, key, format, note = '' } = known;
+  const project = resolve(cwd);
+  if (!statSync(project, { throwIfNoEntry: false })?.isDirectory())
+    throw new Refusal('not_found', `--cwd ${cwd} is no folder.`);
+  const { runtime } = findStateFolder(env);
+  const entryFor = (folder: string) => known.entry({ ...launcher(env), args: [join(folder, 'mcp.js')] });
+
+  if (!format) {
+    if (!print)
+      throw new Refusal(
+        'invalid_argument',
+        `The settings of ${client} are not written for you.`,
+        'Run this with --print, and add what it shows.',
+      );
+    // JSON on one line is YAML too.
+    return `# Add to ${files[0]}\n${JSON.stringify(key)}: ${JSON.stringify(entryFor(__dirname))}`;
+  }
+  const path = files.map((name) => join(project, name)).find(existsSync) ?? join(project, files[0]);
+  if (print) return `# ${path}\n${format.add('', key, entryFor(existsSync(runtime) ? runtime : __dirname))}`;
+
+  const entryIn = (text: string) => {
+    try {
+      const servers = format.parse(text)[key];
+      return isJsonObject(servers) ? servers[ENTRY_NAME] : undefined;
+    } catch (error) {
+      const cause = asRefusal(error).message.split('\n', 1).join('');
+      throw new Refusal(
+        'invalid_settings',
+        `${path} cannot be edited safely: ${cause}.`,
+        'Nothing was changed. Use --print and add it by hand.',
+      );
+    }
+  };
+  const text = unlessMissing(() => readFileSync(path, 'utf8')) ?? '';
+  const existing = entryIn(text);
+  const isOurs = existing !== undefined && /runtime(\/|\\\\)mcp\.js/.test(JSON.stringify(existing));
+  if (remove && !isOurs) return `${client} is not connected in ${project}. Nothing was changed.`;
+  if (existing !== undefined && !isOurs && !force) {
+    throw new Refusal(
+      'in_the_way',
+      `${path} already has a server called "${ENTRY_NAME}".`,
+      'Pass --force to replace it.',
+    );
+  }
+
+  const entry = entryFor(runtime);
+  const without = existing === undefined ? text : format.remove(text, key);
+  const isCurrent = isDeepStrictEqual(JSON.parse(JSON.stringify(existing ?? null)), entry);
+  const changed = remove ? without : isCurrent ? text : format.add(without, key, entry);
+  entryIn(changed);
+  if (remove) {
+    if (format.isEmpty(changed)) rmSync(path);
+    else replaceFile(path, changed, { durable: true });
+    if (dirname(path) !== project && readdirSync(dirname(path)).length === 0) rmdirSync(dirname(path));
+    return `${client} is disconnected in ${project}.`;
+  }
+
+  makePrivateFolder(runtime);
+  const isUpdated = writeWhereDifferent([...runtimeFiles(runtime)]);
+  if (isCurrent && !isUpdated) return `${client} is already connected. Nothing was changed.`;
+  mkdirSync(dirname(path), { recursive: true });
+  if (!isCurrent) replaceFile(path, changed, { durable: true, mode: 0o644 });
+  return `${client} is connected through ${path}. ${note}`.trim();
+}

@@ -1,0 +1,45 @@
+import { statSync, type BigIntStats } from 'node:fs';
+import { unlessMissing } from './errors';
+
+/** Within this long of a change, another could leave the same times. Some file systems count in 2 seconds. */
+export const tickMs = (isWholeSecond: boolean): number => (isWholeSecond ? 2500 : 50);
+
+/**
+ * What the file system says about a file's content. While it stays the same, so does the content.
+ * It is undefined for a file that changed so recently that another change could leave the same times.
+ */
+export function stampOf(stats: BigIntStats, nowMs = Date.now()): string | undefined {
+  if (nowMs - Number(stats.ctimeMs) < tickMs(stats.ctimeNs % 1_000_000_000n === 0n)) return undefined;
+  return `${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}:${stats.ino}`;
+}
+
+export const statOf = (path: string): BigIntStats | undefined =>
+  unlessMissing(() => statSync(path, { bigint: true, throwIfNoEntry: false }));
+
+/** The stamp of whatever is at `path`, or "missing". */
+export function currentStamp(path: string, nowMs?: number): string | undefined {
+  try {
+    const stats = statOf(path);
+    return stats ? stampOf(stats, nowMs) : 'missing';
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Gives `load()`'s value, loading again whenever the file at `path` has changed, come or gone. It looks once for all that is
+ * done in one go, so a call that reads 50 files does not check its settings 150 times, and the next call looks again.
+ */
+export function whileUnchanged<Value>(path: string, load: () => Value): () => Value {
+  let last: { stamp: string | undefined; value: Value } | undefined;
+  let hasLooked = false;
+  return () => {
+    if (last && hasLooked) return last.value;
+    hasLooked = true;
+    // This runs after the promises that are ready, and before any further input is taken.
+    process.nextTick(() => (hasLooked = false));
+    const stamp = currentStamp(path);
+    if (!last || stamp === undefined || stamp !== last.stamp) last = { stamp, value: load() };
+    return last.value;
+  };
+}

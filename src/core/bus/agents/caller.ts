@@ -1,0 +1,63 @@
+import * as z from 'zod';
+import type { Holding, HoldingsQuestion } from '../../work/heldOperations';
+import type { Claim } from '../claims/claims';
+import type { RecentEdit } from '../claims/collisions';
+import type { Message } from '../messages/messages';
+import type { Standing } from '../tasks/brief';
+
+export const introductionSchema = z.object({
+  /**
+   * `agent` is an MCP connection, `agentShell` a command that an agent ran, `script` any other command without
+   * a terminal, and `person` the editor or an interactive terminal.
+   */
+  role: z.enum(['agent', 'agentShell', 'script', 'person']),
+  /** The same across one process's reconnections. */
+  instance: z.string(),
+  place: z
+    .object({ project: z.string(), worktree: z.string(), root: z.string().optional(), branch: z.string().optional() })
+    .optional(),
+  /** From ORACLE_AGENT_NAME. */
+  chosenName: z.string().optional(),
+  /** The Claude Code sessions that it serves, or that it was run by. The last is the current one. */
+  sessions: z.array(z.string()).default([]),
+  /** What its hooks last said. Other clients have none. */
+  activity: z.enum(['working', 'waiting', 'idle']).optional(),
+  /** What it went by before it had to reconnect: its own name first, then its subagents'. */
+  names: z.array(z.string()).default([]),
+});
+
+/** What a client says about itself. It guards against mistakes, not against the user's own processes. */
+export type Introduction = z.output<typeof introductionSchema>;
+
+export type Activity = NonNullable<Introduction['activity']>;
+
+/** One name's undelivered mail: the oldest, those of it that are worth a turn, and its turns of the last hour. */
+export interface MailEvent {
+  type: 'mail';
+  name: string;
+  messages: Message[];
+  remaining: number;
+  waking: Message[];
+  wakes: number[];
+}
+
+export type CallerEvent =
+  | { type: 'identity'; name: string | undefined; names: string[] }
+  | MailEvent
+  | { type: 'standing'; standing: Standing }
+  | { type: 'claims'; worktree: string; claims: Claim[]; lapsed: Record<string, string[]> }
+  | { type: 'unsaved'; paths: string[] }
+  /** The person has cleared these files or folders. */
+  | { type: 'forget'; paths: string[] }
+  | { type: 'edits'; edits: RecentEdit[] };
+
+/** One live connection. */
+export interface Caller extends Omit<Introduction, 'names'> {
+  /** Its own name, once it has one. */
+  name?: string;
+  /** The process that will wake it. */
+  waiter?: Caller;
+  askHoldings?: (question: HoldingsQuestion) => Promise<Holding[]>;
+  lastActiveAt: number;
+  push: (event: CallerEvent) => void;
+}

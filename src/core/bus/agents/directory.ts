@@ -1,0 +1,178 @@
+import * as z from 'zod';
+import { Emitter } from '../../base/emitter';
+import { Refusal } from '../../base/errors';
+import { parseInput } from '../../base/operation';
+import type { Bus } from '../bus';
+import { activeClaims } from '../claims/claims';
+import { HUMAN, POSTMASTER } from '../names';
+import { agentName } from '../nameSchemas';
+import { roomOfAddress } from '../rooms/address';
+import { findAgent, hasSession, isKnownName, nameOfSession } from './agents';
+import type { Caller, CallerEvent, Introduction } from './caller';
+import { inventName } from './generateName';
+
+/** Who is connected, which names each connection holds, and so who may act as whom. */
+export class Directory {
+  readonly changed = new Emitter();
+  private readonly callers = new Set<Caller>();
+  private readonly holders = new Map<string, Caller>();
+
+  constructor(private readonly bus: Bus) {}
+
+  connect({ names, ...introduction }: Introduction, push: (event: CallerEvent) => void): Caller {
+    const caller: Caller = { ...introduction, lastActiveAt: this.bus.now(), push };
+    for (const other of this.callers) if (other.instance === caller.instance) this.forget(other);
+    this.callers.add(caller);
+    for (const [index, name] of names.entries()) {
+      if (this.holders.has(name) || !findAgent(this.bus.sql, name)) continue;
+      if (index === 0) caller.name = name;
+      this.holders.set(name, caller);
+    }
+    if (names.length > 0) this.announce(caller);
+    else if (caller.role === 'agent') this.changed.fire();
+    return caller;
+  }
+
+  disconnect(caller: Caller): void {
+    const names = this.namesOf(caller);
+    this.forget(caller);
+    if (names.length > 0) this.bus.commit('seen', { names });
+    const hasClaims = activeClaims(this.bus.sql).some(({ agent }) => names.includes(agent));
+    if (hasClaims) this.bus.commit('lapse', { agents: names });
+  }
+
+  agents(): Caller[] {
+    return [...this.callers].filter(({ role }) => role === 'agent');
+  }
+
+  holderOf(name: string): Caller | undefined {
+    return this.holders.get(name);
+  }
+
+  heldNames(): string[] {
+    return [...this.holders.keys()];
+  }
+
+  namesOf(caller: Caller): string[] {
+    return this.heldNames().filter((name) => this.holders.get(name) === caller);
+  }
+
+  /** Gives an agent's connection its name: the one that it or its session had, the one it was given, or a new one. */
+  join(caller: Caller): string {
+    const { sql } = this.bus;
+    const session = sessionOf(caller);
+    const chosenName = chosenNameOf(caller);
+    const isFree = (name: string | undefined) =>
+      name !== undefined && ![HUMAN, POSTMASTER].includes(name) && !this.holders.has(name);
+    const [before, resumed] = [caller.name, nameOfSession(sql, session)];
+    const name =
+      (before ? [resumed] : [chosenName, resumed]).find(isFree) ??
+      before ??
+      inventName(caller.place?.project, (candidate) => isKnownName(sql, candidate));
+    const { project, branch } = caller.place ?? {};
+    this.bus.commit('register', { name, named: name === chosenName, project, branch, session });
+    if (before && before !== name && !findAgent(sql, before)?.named) this.holders.delete(before);
+    if (!before && chosenName && name !== chosenName) {
+      const body = `The name "${chosenName}" is not free, so this session goes by "${name}".`;
+      this.bus.commit('send', { from: POSTMASTER, to: name, body });
+    }
+    this.hold(caller, name, true);
+    return name;
+  }
+
+  /** With `asOwn`, the name becomes the connection's own, and takes over from one that it was given on joining. */
+  register(caller: Caller, name: string, role: string | undefined, asOwn: boolean): void {
+    if (name === HUMAN) throw new Refusal('name_reserved', `"${HUMAN}" is the person's name.`, 'Choose another.');
+    this.actAs(caller, name);
+    const own = caller.name === undefined ? undefined : findAgent(this.bus.sql, caller.name);
+    const becomesOwn = asOwn && caller.role === 'agent';
+    const replaces = becomesOwn && own && !own.named && own.name !== name ? own.name : undefined;
+    const { project, branch } = caller.place ?? {};
+    const session = becomesOwn ? sessionOf(caller) : undefined;
+    this.bus.commit('register', { name, named: true, role, project, branch, session, replaces });
+    if (replaces) this.holders.delete(replaces);
+    if (caller.role === 'agent') this.hold(caller, name, becomesOwn);
+  }
+
+  /** Gives an address in a room to a connection, or to none. It holds that beside its own name. */
+  seat(address: string, caller: Caller | undefined): void {
+    const before = this.holders.get(address);
+    if (before === caller) return;
+    if (caller) this.holders.set(address, caller);
+    else this.holders.delete(address);
+    for (const affected of [before, caller]) if (affected) this.announce(affected);
+  }
+
+  release(name: string): void {
+    const holder = this.holders.get(name);
+    this.holders.delete(name);
+    if (holder?.name === name) holder.name = this.namesOf(holder).find((other) => !roomOfAddress(other));
+    if (holder) this.announce(holder);
+  }
+
+  /** The name under which `caller` acts: `name` if it may use that, and its own if none is given. */
+  actAs(caller: Caller, name: string | undefined): string {
+    name ??= this.defaultName(caller);
+    const refusal = this.objection(caller, name);
+    if (refusal) throw refusal;
+    return name;
+  }
+
+  objection(caller: Caller, name: string): Refusal | undefined {
+    if (name === HUMAN && caller.role !== 'person') {
+      const message = `Only the editor and an interactive terminal act as "${HUMAN}".`;
+      return new Refusal('name_reserved', message, 'Use a name of your own.');
+    }
+    if (name === POSTMASTER) return new Refusal('name_reserved', `"${name}" is the bus's own name.`, 'Choose another.');
+    const holder = this.holders.get(name);
+    if (!holder || caller.role === 'person' || caller.role === 'script') return undefined;
+    const own = this.connectionOf(caller);
+    if (own ? holder === own : name === caller.chosenName?.toLowerCase()) return undefined;
+    const suggestion = own?.name ? `You are "${own.name}".` : 'Use a name of your own.';
+    return new Refusal('name_taken', `"${name}" belongs to another live session.`, suggestion);
+  }
+
+  /** Whether mail that `caller` has seen counts as delivered to `name`. An onlooker must not take it from a session. */
+  isRecipient(caller: Caller, name: string): boolean {
+    if (name === HUMAN || caller.role === 'person') return name === HUMAN && caller.role === 'person';
+    const holder = this.holders.get(name);
+    return holder ? holder === this.connectionOf(caller) : !hasSession(this.bus.sql, name);
+  }
+
+  defaultName(caller: Caller): string {
+    const connection = this.connectionOf(caller);
+    const name = connection ? (connection.name ?? this.join(connection)) : chosenNameOf(caller);
+    if (name !== undefined) return name;
+    if (caller.role === 'person') return HUMAN;
+    throw new Refusal('invalid_argument', 'A name is required.', 'Pass --from or --agent, or set ORACLE_AGENT_NAME.');
+  }
+
+  /** The MCP connection that is `caller`, or whose session ran it. */
+  connectionOf(caller: Caller): Caller | undefined {
+    if (caller.role !== 'agentShell') return caller.role === 'agent' ? caller : undefined;
+    return this.agents().find(({ sessions }) => sessions.some((id) => caller.sessions.includes(id)));
+  }
+
+  private hold(caller: Caller, name: string, asOwn: boolean): void {
+    this.holders.set(name, caller);
+    if (asOwn) caller.name = name;
+    this.announce(caller);
+  }
+
+  private forget(caller: Caller): void {
+    for (const name of this.namesOf(caller)) this.holders.delete(name);
+    this.callers.delete(caller);
+    if (caller.role === 'agent') this.changed.fire();
+  }
+
+  private announce(caller: Caller): void {
+    caller.push({ type: 'identity', name: caller.name, names: this.namesOf(caller) });
+    this.changed.fire();
+  }
+}
+
+const sessionOf = (caller: Caller) => caller.sessions.at(-1) ?? caller.instance;
+
+const chosenNameOf = ({ chosenName }: Caller) =>
+  parseInput(z.object({ ORACLE_AGENT_NAME: agentName.optional() }), { ORACLE_AGENT_NAME: chosenName })
+    .ORACLE_AGENT_NAME;

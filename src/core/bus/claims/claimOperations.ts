@@ -1,0 +1,60 @@
+import * as z from 'zod';
+import { Refusal } from '../../base/errors';
+import { assertTameGlob } from '../../workspace/glob';
+import { busOperation } from '../context';
+import { agentName } from '../nameSchemas';
+import { inWorktree, mayOverlap } from './claimPatterns';
+import { activeClaims, lapsedClaims } from './claims';
+
+export const claimOperations = {
+  /** With no paths it lists the project's claims or, with `release`, gives up all of the caller's. */
+  claim: busOperation({
+    input: z.object({
+      paths: z.array(z.string().min(1).max(1000)).max(200).default([]),
+      release: z.boolean().default(false),
+      note: z.string().max(200).optional(),
+      agent: agentName.optional(),
+    }),
+    run({ bus, directory, caller, request }, { paths, release, note, ...input }) {
+      const { project = '', worktree = '' } = caller.place ?? {};
+      const inProject = () => activeClaims(bus.sql).filter((claim) => claim.project === project);
+      const outcome = { claimed: [] as string[], released: [] as string[], lapsed: [] as string[] };
+      if (paths.length === 0 && !release) return { ...outcome, claims: inProject() };
+
+      const agent = directory.actAs(caller, input.agent);
+      const patterns = paths.map((path) => {
+        const pattern = inWorktree(worktree, path);
+        if (pattern === undefined) throw new Refusal('outside_roots', `${path} is outside this project (${worktree}).`);
+        assertTameGlob(pattern);
+        return pattern;
+      });
+      const lapsed = lapsedClaims(bus.sql, agent).filter((pattern) => !patterns.includes(pattern));
+      if (lapsed.length > 0) bus.commit('lapseTold', { agent });
+      if (release) {
+        const released = bus.commit(
+          'release',
+          { agent, project, patterns: patterns.length > 0 ? patterns : undefined },
+          request,
+        );
+        return { ...outcome, released, lapsed, claims: [] };
+      }
+      bus.commit('claim', { agent, project, worktree, patterns, note: note || undefined });
+      const claims = inProject().filter(
+        (claim) => claim.agent !== agent && patterns.some((pattern) => mayOverlap(claim.pattern, pattern)),
+      );
+      return { ...outcome, claimed: patterns, lapsed, claims };
+    },
+  }),
+
+  lapseTold: busOperation({
+    input: z.object({ agent: agentName }),
+    run: ({ bus, directory, caller }, { agent }) => bus.commit('lapseTold', { agent: directory.actAs(caller, agent) }),
+  }),
+
+  /** The calling agent has changed these files. */
+  noteEdits: busOperation({
+    input: z.object({ paths: z.array(z.string()), agent: agentName.optional() }),
+    run: ({ courier, directory, caller }, { paths, agent }) =>
+      courier.noteEdits(caller, directory.actAs(caller, agent), paths),
+  }),
+};

@@ -1,0 +1,69 @@
+import type { Step } from '../../storage/recordStore';
+import { addMessage } from '../messages/messageRules';
+import { findMessage, type Stage } from '../messages/messages';
+import { EVERYONE, HUMAN, POSTMASTER } from '../names';
+import type { Task, Workflow } from '../tasks/task';
+import { findTask, findWorkflow, storeTask, storeWorkflow } from '../tasks/taskStore';
+import type { OldAgent, OldMessage } from './shapes';
+
+export interface ImportReport {
+  source: string;
+  imported: number;
+  skipped: { origin: string; problem: string }[];
+}
+
+/** Each gives the number that were new. What the bus already has wins. */
+export const importRules = {
+  importMessages({ sql }: Step, { items }: { items: OldMessage[] }): number {
+    return items.filter(({ id, ts, from, to, replyTo, readBy, deadLetteredAt, ...content }) => {
+      if (findMessage(sql, id)) return false;
+      // A reply whose parent is missing waits under the parent's id, in case that is imported later.
+      const thread = replyTo ? (findMessage(sql, replyTo)?.thread ?? replyTo) : id;
+      if (thread !== id) sql.run('UPDATE messages SET thread = ? WHERE thread = ?', thread, id);
+      const direct: Stage = readBy.includes(to) || from === to ? 'read' : 'sent';
+      const stage: Stage = deadLetteredAt ? 'dead' : to === EVERYONE ? 'broadcast' : direct;
+      sql.run(
+        'INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, ?)',
+        id,
+        ts,
+        from,
+        to,
+        JSON.stringify(content),
+        replyTo,
+        thread,
+        stage,
+      );
+      const n = findMessage(sql, id)?.n;
+      for (const reader of new Set(readBy)) sql.run('INSERT INTO receipts VALUES (?1, ?2, ?3, ?3)', n, reader, ts);
+      return true;
+    }).length;
+  },
+
+  importAgents({ sql }: Step, { items }: { items: OldAgent[] }): number {
+    const insert = `INSERT OR IGNORE INTO agents VALUES (?, ?, 1, NULL, NULL, ?, (SELECT coalesce(max(n), 0) FROM messages), ?, NULL)`;
+    return items.filter(
+      ({ name, role, registeredAt, lastSeen }) =>
+        name !== HUMAN && sql.run(insert, name, role, registeredAt, lastSeen) > 0,
+    ).length;
+  },
+
+  importTasks({ sql }: Step, { items }: { items: Task[] }): number {
+    const fresh = items.filter(({ id }) => !findTask(sql, id));
+    for (const task of fresh) storeTask(sql, task);
+    return fresh.length;
+  },
+
+  importWorkflows({ sql }: Step, { items }: { items: Workflow[] }): number {
+    const fresh = items.filter(({ id }) => !findWorkflow(sql, id));
+    for (const workflow of fresh) storeWorkflow(sql, workflow);
+    return fresh.length;
+  },
+
+  /** Marks sources as done, and tells the person if anything was left out. */
+  importFinished(step: Step, { reports, notice }: { reports: ImportReport[]; notice?: string }): void {
+    for (const report of reports)
+      step.sql.run('INSERT OR REPLACE INTO imports VALUES (?, ?)', report.source, JSON.stringify(report));
+    if (notice)
+      addMessage(step, { from: POSTMASTER, to: HUMAN, subject: 'Some old data was not imported', body: notice });
+  },
+};

@@ -1,0 +1,48 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { SqlJsStatic } from 'sql.js';
+import { describeError, unlessMissing } from '../../base/errors';
+import { readJsonFile } from '../../settings/jsonFile';
+import { Sql } from '../../storage/sql';
+import { withWalApplied } from './walReplay';
+
+/** One stored object of the old product, or why it could not be read. */
+export type OldItem = { origin: string } & ({ value: unknown } | { problem: string });
+
+const databasePath = (home: string): string => join(home, 'runtime', 'oracle.db');
+
+/** Undefined if there is no such folder. */
+export function readOldFolder(home: string, folder: string): OldItem[] | undefined {
+  const names = unlessMissing(() => readdirSync(join(home, folder)))?.filter((name) => name.endsWith('.json'));
+  return names?.sort().map((name) => {
+    const origin = `${folder}/${name}`;
+    try {
+      const { value, cause } = readJsonFile(join(home, folder, name));
+      return cause ? { origin, problem: `not valid JSON: ${cause}` } : { origin, value };
+    } catch (error) {
+      return { origin, problem: describeError(error) };
+    }
+  });
+}
+
+/** A copy in memory, so the files are only ever read. Undefined if there is none. */
+export function openOldDatabase(home: string, engine: SqlJsStatic): Sql | undefined {
+  const path = databasePath(home);
+  // The log is read first: what a checkpoint moves out of it meanwhile is then still in our copy of it.
+  const wal = unlessMissing(() => readFileSync(`${path}-wal`));
+  const bytes = unlessMissing(() => readFileSync(path));
+  return bytes && new Sql(new engine.Database(withWalApplied(bytes, wal)));
+}
+
+/** The rows of `query`, each with an `id` and a `json` column. None if the table is not there. */
+export function readOldTable(sql: Sql, table: string, query: string): OldItem[] {
+  if (!sql.get(`SELECT 1 FROM sqlite_schema WHERE name = ?`, table)) return [];
+  return sql.all<{ id: string; json?: string }>(query).map(({ id, json = '' }) => {
+    const origin = `runtime/oracle.db: ${table} ${id}`;
+    try {
+      return { origin, value: JSON.parse(json) as unknown };
+    } catch {
+      return { origin, problem: 'not valid JSON' };
+    }
+  });
+}

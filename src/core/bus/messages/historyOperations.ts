@@ -1,0 +1,136 @@
+import * as z from 'zod';
+import { Refusal } from '../../base/errors';
+import type { Sql } from '../../storage/sql';
+import type { AgentRow } from '../agents/agents';
+import { describeAgent } from '../agents/roster';
+import { activeClaims } from '../claims/claims';
+import { busOperation } from '../context';
+import { keepHouse } from '../housekeeping';
+import { agentAddress, recipientAddress } from '../nameSchemas';
+import { allWorkflows, selectTasks } from '../tasks/taskStore';
+import { messageId } from './messageOperations';
+import { requireMessage } from './messageRules';
+import { countDead, inOrderOfSending, toMessage, type MessageRow } from './messages';
+import { parseTime } from './time';
+
+const EXPORT_PAGE = 500;
+
+function listed(sql: Sql, rows: MessageRow[]) {
+  return { count: rows.length, messages: rows.map((row) => toMessage(sql, row)) };
+}
+
+/** A message with what has become of it. */
+function withReceipts(sql: Sql, row: MessageRow) {
+  const iso = (time?: number) => (time === undefined ? undefined : new Date(time).toISOString());
+  const receipts = sql
+    .all<{ agent: string; delivered_at: number; read_at?: number }>('SELECT * FROM receipts WHERE message = ?', row.n)
+    .map(({ agent, delivered_at, read_at }) => ({ agent, deliveredAt: iso(delivered_at), readAt: iso(read_at) }));
+  return { ...toMessage(sql, row), project: row.project, deadLettered: row.stage === 'dead', receipts };
+}
+
+export const historyOperations = {
+  searchMessages: busOperation({
+    input: z.object({
+      query: z.string().max(200).optional(),
+      from: agentAddress.optional(),
+      to: recipientAddress.optional(),
+      since: z.string().optional(),
+      until: z.string().optional(),
+      limit: z.int().min(1).max(50).default(20),
+    }),
+    run({ bus: { sql, now } }, { query, from, to, since, until, limit }) {
+      const filters = Object.entries({
+        'sender = ?': from,
+        'recipient = ?': to,
+        'at >= ?': since ? parseTime('since', since, now()) : undefined,
+        'at <= ?': until ? parseTime('until', until, now(), 'end') : undefined,
+        // SQLite's own search is many times quicker, but knows only ASCII and sees the text as JSON.
+        'content LIKE ?': query && /^[ !#-[\]-~]+$/.test(query) ? `%${query}%` : undefined,
+        'mentions(content, ?)': query?.toLowerCase() || undefined,
+      }).filter(([, value]) => value !== undefined);
+      const where = [`stage != 'dead'`, ...filters.map(([condition]) => condition)].join(' AND ');
+      return listed(
+        sql,
+        sql.all(
+          `SELECT * FROM messages WHERE ${where} ORDER BY n DESC LIMIT ?`,
+          ...filters.map(([, value]) => value),
+          limit,
+        ),
+      );
+    },
+  }),
+
+  thread: busOperation({
+    input: z.object({ id: messageId }),
+    run({ bus: { sql } }, { id }) {
+      const { thread } = requireMessage({ sql }, id);
+      const rows = sql.all<MessageRow>(`SELECT * FROM messages WHERE thread = ? AND stage != 'dead'`, thread);
+      return listed(sql, rows.sort(inOrderOfSending));
+    },
+  }),
+
+  messageStatus: busOperation({
+    input: z.object({ id: messageId }),
+    run: ({ bus: { sql } }, { id }) => withReceipts(sql, requireMessage({ sql }, id)),
+  }),
+
+  deadLetters: busOperation({
+    input: z.object({ limit: z.int().min(1).max(1000).default(200) }),
+    run(context, { limit }) {
+      const { sql } = context.bus;
+      keepHouse(context);
+      const recipients = `SELECT recipient FROM stage_counts WHERE stage = 'dead'`;
+      return {
+        total: countDead(sql),
+        ...listed(
+          sql,
+          sql.all(
+            `SELECT * FROM messages WHERE recipient IN (${recipients}) AND stage = 'dead' ORDER BY n LIMIT ?`,
+            limit,
+          ),
+        ),
+      };
+    },
+  }),
+
+  purgeDead: busOperation({
+    input: z.object({ ids: z.array(messageId).optional() }),
+    run({ bus, request }, { ids }) {
+      const purged = bus.commit('purgeDead', { ids }, request);
+      if (ids && purged === 0) throw new Refusal('not_found', `No dead letter has the id ${ids.join(' or ')}.`);
+      return { purged };
+    },
+  }),
+
+  prune: busOperation({
+    input: z.object({ before: z.string(), dryRun: z.boolean().default(false) }),
+    run({ bus, request }, input) {
+      const before = parseTime('before', input.before, bus.now());
+      const wouldGo = () =>
+        bus.sql.get<{ count: number }>('SELECT count(*) count FROM messages WHERE at < ?', before)?.count ?? 0;
+      return {
+        pruned: input.dryRun ? wouldGo() : bus.commit('prune', { before }, request),
+        before: new Date(before).toISOString(),
+      };
+    },
+  }),
+
+  /** One page of the whole bus. Pass `next` back as `after` until there is none. */
+  exportBus: busOperation({
+    input: z.object({ after: z.int().default(0) }),
+    run(context, { after }): { entries: object[]; next?: number } {
+      const { sql } = context.bus;
+      const others = () => [
+        ...sql
+          .all<AgentRow>('SELECT * FROM agents')
+          .map((row) => ({ type: 'agent', ...describeAgent(context, row), renamedTo: row.renamed_to })),
+        ...selectTasks(sql, 'true').map((task) => ({ type: 'task', ...task })),
+        ...allWorkflows(sql).map((workflow) => ({ type: 'workflow', ...workflow })),
+        ...activeClaims(sql).map((claim) => ({ type: 'claim', ...claim })),
+      ];
+      const rows = sql.all<MessageRow>('SELECT * FROM messages WHERE n > ? ORDER BY n LIMIT ?', after, EXPORT_PAGE);
+      const messages = rows.map((row) => ({ type: 'message', ...withReceipts(sql, row) }));
+      return { entries: [...(after === 0 ? others() : []), ...messages], next: rows.at(-1)?.n };
+    },
+  }),
+};

@@ -1,0 +1,140 @@
+import type { Sql } from '../../storage/sql';
+import { findAgent } from '../agents/agents';
+import { EVERYONE, HUMAN } from '../names';
+
+export interface MessageContent {
+  subject?: string;
+  body: string;
+  taskId?: string;
+  workflowId?: string;
+}
+
+export interface Message extends MessageContent {
+  id: string;
+  ts: string;
+  from: string;
+  to: string;
+  replyTo?: string;
+  readBy: string[];
+}
+
+export type Stage = 'sent' | 'delivered' | 'read' | 'dead' | 'broadcast';
+
+export interface MessageRow {
+  n: number;
+  id: string;
+  at: number;
+  sender: string;
+  recipient: string;
+  content: string;
+  reply_to?: string;
+  thread: string;
+  project?: string;
+  stage: Stage;
+}
+
+/** Which of a reader's mail is meant. */
+export type Selection = 'undelivered' | 'unread' | 'all';
+
+const STAGES: Record<Selection, Stage[]> = {
+  undelivered: ['sent'],
+  unread: ['sent', 'delivered'],
+  all: ['sent', 'delivered', 'read'],
+};
+
+const NOT_YET: Record<Selection, string> = {
+  undelivered: 'NOT EXISTS (SELECT 1 FROM receipts WHERE message = n AND agent = ?1)',
+  unread: 'NOT EXISTS (SELECT 1 FROM receipts WHERE message = n AND agent = ?1 AND read_at IS NOT NULL)',
+  all: 'true',
+};
+
+/** Our own messages go by their numbers, which no jump of the clock upsets. Imported ones come before them, by their times. */
+export function inOrderOfSending(a: MessageRow, b: MessageRow): number {
+  const timeOf = ({ id, at }: MessageRow) => (/(^|:)m\d+$/.test(id) ? Number.MAX_SAFE_INTEGER : at);
+  return timeOf(a) - timeOf(b) || a.n - b.n;
+}
+
+export const findMessage = (sql: Sql, id: string) => sql.get<MessageRow>('SELECT * FROM messages WHERE id = ?', id);
+
+export function toMessage(sql: Sql, { n, id, at, sender, recipient, content, reply_to, stage }: MessageRow): Message {
+  const mayBeRead = stage === 'read' || stage === 'broadcast';
+  const readers = mayBeRead
+    ? sql.all<{ agent: string }>('SELECT agent FROM receipts WHERE message = ? AND read_at', n)
+    : [];
+  const text = JSON.parse(content) as MessageContent;
+  const readBy = readers.map(({ agent }) => agent);
+  return { id, ts: new Date(at).toISOString(), from: sender, to: recipient, ...text, replyTo: reply_to, readBy };
+}
+
+/** The oldest `limit` of a reader's messages, and how many more there are. */
+export function mailOf(sql: Sql, reader: string, selection: Selection, limit: number) {
+  const broadcasts = broadcastsFor(sql, reader, selection);
+  const rows = [
+    ...STAGES[selection].flatMap((stage) =>
+      sql.all<MessageRow>(
+        'SELECT * FROM messages WHERE recipient = ? AND stage = ? ORDER BY n LIMIT ?',
+        reader,
+        stage,
+        limit,
+      ),
+    ),
+    ...(broadcasts
+      ? sql.all<MessageRow>(`SELECT * ${broadcasts.from} ORDER BY n LIMIT ?4`, ...broadcasts.values, limit)
+      : []),
+  ];
+  const messages = rows
+    .sort((a, b) => a.n - b.n)
+    .slice(0, limit)
+    .sort(inOrderOfSending)
+    .map((row) => toMessage(sql, row));
+  return { messages, remaining: rows.length < limit ? 0 : countMail(sql, reader, selection) - messages.length };
+}
+
+export const countDead = (sql: Sql): number =>
+  sql.get<{ total?: number }>(`SELECT sum(count) total FROM stage_counts WHERE stage = 'dead'`)?.total ?? 0;
+
+export const newestNumber = (sql: Sql): number =>
+  sql.get<{ seq: number }>(`SELECT seq FROM sqlite_sequence WHERE name = 'messages'`)?.seq ?? 0;
+
+/** A reader's messages after number `after`, read or not. */
+export function mailSince(sql: Sql, reader: string, after: number): Message[] {
+  const broadcasts = broadcastsFor(sql, reader, 'all');
+  const rows = [
+    ...sql.all<MessageRow>(
+      `SELECT * FROM messages NOT INDEXED WHERE n > ?1 AND recipient = ?2 AND sender != ?2`,
+      after,
+      reader,
+    ),
+    ...(broadcasts ? sql.all<MessageRow>(`SELECT * ${broadcasts.from} AND n > ?4`, ...broadcasts.values, after) : []),
+  ];
+  return rows.sort((a, b) => a.n - b.n).map((row) => toMessage(sql, row));
+}
+
+export function countMail(sql: Sql, reader: string, selection: Selection): number {
+  const counts = sql.all<{ stage: Stage; count: number }>(
+    'SELECT stage, count FROM stage_counts WHERE recipient = ?',
+    reader,
+  );
+  const direct = counts.reduce((sum, { stage, count }) => sum + (STAGES[selection].includes(stage) ? count : 0), 0);
+  const broadcasts = broadcastsFor(sql, reader, selection);
+  return (
+    direct +
+    ((broadcasts &&
+      sql.get<{ count: number }>(`SELECT count(*) count ${broadcasts.from}`, ...broadcasts.values)?.count) ??
+      0)
+  );
+}
+
+/** Broadcasts are for agents. One that joined by itself gets only its project's, and no one has old ones pushed at it. */
+function broadcastsFor(sql: Sql, reader: string, selection: Selection) {
+  if (reader === HUMAN) return undefined;
+  const agent = findAgent(sql, reader);
+  const selfJoined = agent && !agent.named;
+  const after = selfJoined || selection === 'undelivered' ? (agent?.joined_after ?? 0) : 0;
+  return {
+    from: `FROM messages WHERE recipient = '${EVERYONE}' AND stage = 'broadcast' AND n > ?2 AND sender != ?1
+           AND sender NOT IN (SELECT name FROM agents WHERE renamed_to = ?1)
+           AND (?3 IS NULL OR project = ?3) AND ${NOT_YET[selection]}`,
+    values: [reader, after, selfJoined ? (agent.project ?? '') : undefined],
+  };
+}

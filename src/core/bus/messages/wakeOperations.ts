@@ -1,0 +1,70 @@
+import * as z from 'zod';
+import { findAgent, nameOfSession } from '../agents/agents';
+import type { Caller } from '../agents/caller';
+import { busOperation, type BusContext } from '../context';
+import { agentName } from '../nameSchemas';
+import { untilMet } from '../waiting';
+import { countMail, type Message } from './messages';
+import { isUnderWakeCap, recentWakes, wakingMail } from './waking';
+
+/** How long a waiter gives its session's server to turn up, at launch or after the hub has restarted. */
+const CONNECTION_GRACE_MS = 20_000;
+/** The cap lifts with time alone, so a waiter looks again this often. */
+const RECHECK_MS = 60_000;
+const MOST_MESSAGES = 200;
+
+export function mailWorthATurn({ rooms, settings }: BusContext, agent: string): Message[] {
+  const bus = rooms.busOf(agent);
+  const mayWake = isUnderWakeCap(recentWakes(bus.sql, agent, bus.now()), bus.now(), settings().wakesPerHour);
+  return mayWake ? wakingMail(bus.sql, agent, MOST_MESSAGES) : [];
+}
+
+export const wakeOperations = {
+  /** For the stand-alone Stop hook. */
+  wakingMail: busOperation({
+    input: z.object({ agent: agentName }),
+    run(context, input) {
+      const agent = context.directory.actAs(context.caller, input.agent);
+      return {
+        agent,
+        messages: mailWorthATurn(context, agent),
+        unreadCount: countMail(context.bus.sql, agent, 'unread'),
+      };
+    },
+  }),
+
+  /** Waits until the caller's session is idle with mail worth a turn. Gives none if the session ends or a newer waiter comes. */
+  awaitWake: busOperation({
+    input: z.object({}),
+    async run(context): Promise<{ agent?: string; messages: Message[] }> {
+      const { bus, directory, caller, signal } = context;
+      await untilMet(context, () => directory.connectionOf(caller) !== undefined, CONNECTION_GRACE_MS);
+      const session = directory.connectionOf(caller);
+      if (!session) return { messages: [] };
+      session.waiter = caller;
+      directory.changed.fire();
+      // A session that already has a name can get mail before its first prompt.
+      const earlierName = nameOfSession(bus.sql, session.sessions.at(-1) ?? '');
+      if (!session.name && (session.chosenName ?? (earlierName && findAgent(bus.sql, earlierName))))
+        directory.join(session);
+
+      const isRetired = () =>
+        signal().aborted || session.waiter !== caller || directory.connectionOf(caller) !== session;
+      while (!isRetired()) {
+        const found = nextWake(context, session);
+        if (found) {
+          session.activity = 'working';
+          return found;
+        }
+        await untilMet(context, () => isRetired() || nextWake(context, session) !== undefined, RECHECK_MS);
+      }
+      return { messages: [] };
+    },
+  }),
+};
+
+function nextWake(context: BusContext, session: Caller) {
+  if ((session.activity ?? 'idle') !== 'idle') return undefined;
+  const mail = context.directory.namesOf(session).map((agent) => ({ agent, messages: mailWorthATurn(context, agent) }));
+  return mail.find(({ messages }) => messages.length > 0);
+}

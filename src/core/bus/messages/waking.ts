@@ -1,0 +1,33 @@
+import type { Sql } from '../../storage/sql';
+import { findAgent } from '../agents/agents';
+import { HUMAN, POSTMASTER } from '../names';
+import { toMessage, type Message, type MessageRow } from './messages';
+
+export const WAKE_WINDOW_MS = 3_600_000;
+
+/** When the agent was made to take a turn for its mail, within the last hour. */
+export const recentWakes = (sql: Sql, agent: string, now: number): number[] =>
+  sql
+    .all<{ at: number }>(
+      'SELECT at FROM wakes WHERE agent = ? AND at > ? AND at <= ?',
+      agent,
+      now - WAKE_WINDOW_MS,
+      now,
+    )
+    .map(({ at }) => at);
+
+export const isUnderWakeCap = (wakes: number[], now: number, cap: number): boolean =>
+  wakes.filter((at) => at > now - WAKE_WINDOW_MS).length < cap;
+
+/**
+ * The undelivered mail that may cost the user a turn: the person's, and any agent's to one that chose its name.
+ * Broadcasts and the bus's own notices never do.
+ */
+export function wakingMail(sql: Sql, agent: string, limit: number): Message[] {
+  const isSelfJoined = findAgent(sql, agent)?.named === 0;
+  const rows = sql.all<MessageRow>(
+    `SELECT * FROM messages WHERE recipient = ? AND stage = 'sent' AND sender != ? AND (NOT ? OR sender = ?) ORDER BY n LIMIT ?`,
+    ...[agent, POSTMASTER, isSelfJoined, HUMAN, limit],
+  );
+  return rows.map((row) => toMessage(sql, row));
+}

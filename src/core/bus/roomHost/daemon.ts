@@ -1,0 +1,238 @@
+import type { ChildProcess } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lock } from 'proper-lockfile';
+import { describeError, Refusal } from '../../base/errors';
+import { makePrivateFolder, replaceFile } from '../../base/replaceFile';
+import { loadEngine } from '../../storage/engine';
+import { checkFormat, stampFormat } from '../../storage/format';
+import type { Environment, StateFolder } from '../../storage/stateFolder';
+import { addressIn } from '../rooms/address';
+import { eventsAfter, type RoomEvent } from '../rooms/events';
+import { writeRecord } from '../rooms/records';
+import { Replica } from '../rooms/replica';
+import { loadTransport, type HostLink } from '../rooms/transport';
+import { copyCertificate } from './certificate';
+import { hostPaths, readHost, saveHost, type Host, type IssuedToken, type Listener } from './hostFile';
+import { serverConfig } from './serverConfig';
+import { findServer, isListening, runningPid, spawnServer, urlsOf } from './serverProcess';
+
+const START_TIMEOUT_MS = 60_000;
+const ANSWER_TIMEOUT_MS = 10_000;
+const POLL_MS = 25;
+
+/** The nats-server of this machine, and the tokens that it takes. */
+export class Daemon {
+  private readonly folder: string;
+  private readonly transport;
+
+  constructor(
+    private readonly state: StateFolder,
+    private readonly runtimeFolder: string,
+  ) {
+    checkFormat(state);
+    this.folder = state.host;
+    this.transport = loadTransport(runtimeFolder);
+  }
+
+  /** With no `child`, it was running already, as it was told to then. */
+  start(listener: Listener, env: Environment, inBackground: boolean) {
+    return this.changing(async (host): Promise<{ pid?: number; listener: Listener; child?: ChildProcess }> => {
+      const pid = await runningPid(this.folder, host.listener);
+      if (pid && host.listener) return { pid, listener: host.listener };
+      const program = findServer(env);
+      if (await isListening(listener))
+        throw new Refusal('port_taken', `Port ${listener.port} is in use.`, 'Choose another with --port.');
+      host.listener = listener;
+      this.configure(host);
+      const child = spawnServer(program, this.folder, inBackground);
+      try {
+        await this.announce(host, await this.untilAnswered(host, START_TIMEOUT_MS, child, inBackground));
+      } catch (error) {
+        child.kill();
+        throw error;
+      }
+      return { pid: child.pid, listener, child };
+    });
+  }
+
+  /** Gives the pid that it had, if it ran. */
+  async stop(): Promise<number | undefined> {
+    const { listener } = readHost(this.folder) ?? {};
+    const pid = await runningPid(this.folder, listener);
+    if (!pid || !listener) return undefined;
+    process.kill(pid, 'SIGINT');
+    for (const startedAt = performance.now(); await isListening(listener); await sleep(POLL_MS)) {
+      if (performance.now() - startedAt > ANSWER_TIMEOUT_MS)
+        throw new Refusal('server_timeout', `The room server (process ${pid}) has not stopped yet.`);
+    }
+    rmSync(hostPaths(this.folder).pid, { force: true });
+    return pid;
+  }
+
+  async status() {
+    const host = readHost(this.folder);
+    const tokens = (host?.tokens ?? []).map(({ publicKey, isAnnounced, ...token }) => token);
+    const pid = await runningPid(this.folder, host?.listener);
+    if (!pid) return { running: false, tokens };
+    return this.connected(async (link, current) => ({
+      running: true,
+      pid,
+      ...(current.listener && urlsOf(current.listener)),
+      serverVersion: link.serverVersion,
+      rooms: await Promise.all(roomsOf(current).map(async (room) => ({ ...room, ...(await link.sizeOf(room.id)) }))),
+      tokens,
+    }));
+  }
+
+  /** The token itself is given only here. */
+  issue(draft: Pick<IssuedToken, 'projectId' | 'projectName' | 'agentName' | 'role'>) {
+    return this.changing(async (host) => {
+      const token = this.transport.newToken();
+      const issued = { id: `token_${randomBytes(6).toString('hex')}`, ...draft, createdAt: new Date().toISOString() };
+      host.tokens.push({ ...issued, publicKey: this.transport.publicKeyOf(token) ?? '' });
+      const isLive = await this.apply(host);
+      return { ...issued, token, url: isLive && host.listener ? urlsOf(host.listener).url : undefined };
+    });
+  }
+
+  /** When this resolves, the server has cut that token's connections. */
+  revoke(id: string): Promise<IssuedToken> {
+    return this.changing(async (host) => {
+      const token = host.tokens.find((candidate) => candidate.id === id);
+      if (!token) throw new Refusal('not_found', `No token has the id "${id}".`, 'See: oracle daemon status');
+      token.revokedAt ??= new Date().toISOString();
+      await this.apply(host);
+      return token;
+    });
+  }
+
+  /** The server only orders records. Which of them count is found here as every member finds it. */
+  events(after: number, only: string | undefined, onEvent: (event: RoomEvent) => void): Promise<void> {
+    return this.connected(async (link, host) => {
+      const rooms = roomsOf(host).filter(({ id }) => (only ?? id) === id);
+      if (only && rooms.length === 0) throw new Refusal('not_found', `There is no room "${only}" here.`);
+      const options = { engine: await loadEngine(this.runtimeFolder), now: Date.now, assertOwner() {}, log() {} };
+      for (const { id } of rooms) {
+        const replica = new Replica(id, { ...options, folder: join(hostPaths(this.folder).copies, id) });
+        await replica.reconcile(link.roomLink(id));
+        await replica.readUpTo(link.roomLink(id), Infinity);
+        const pageAfter = (position: number) => eventsAfter(replica.bus.sql, id, position);
+        for (let page = pageAfter(after); page.length > 0; page = pageAfter(page.at(-1)?.id ?? Infinity))
+          page.forEach(onEvent);
+        replica.bus.close();
+      }
+    });
+  }
+
+  /** One command at a time works on the host's files. */
+  private async changing<Result>(action: (host: Host) => Promise<Result>): Promise<Result> {
+    makePrivateFolder(this.folder);
+    stampFormat(this.state);
+    const retries = { retries: 600, minTimeout: 50, maxTimeout: 200 };
+    const release = await lock(this.folder, { lockfilePath: join(this.folder, 'lock'), retries, onCompromised() {} });
+    try {
+      const account = `rooms_${randomBytes(16).toString('hex')}`;
+      return await action(readHost(this.folder) ?? { account, ownToken: '', tokens: [] });
+    } finally {
+      await release();
+    }
+  }
+
+  private connected<Result>(action: (link: HostLink, host: Host) => Promise<Result>): Promise<Result> {
+    return this.changing(async (host) => {
+      if (!(await runningPid(this.folder, host.listener)))
+        throw new Refusal('server_stopped', 'The room server is not running.', 'Run: oracle daemon start');
+      const link = await this.open(host).catch(async (error: unknown) => {
+        // A command was killed between saving a change and having the server load it.
+        if (this.transport.isDenial(error)) await this.apply(host);
+        return this.untilAnswered(host, 0);
+      });
+      return action(link, host).finally(link.close);
+    });
+  }
+
+  /** Saves `host`, and has a running server load it. False if none runs. */
+  private async apply(host: Host): Promise<boolean> {
+    const pid = await runningPid(this.folder, host.listener);
+    if (!pid) {
+      saveHost(this.folder, host);
+      return false;
+    }
+    if (process.platform === 'win32') {
+      const suggestion = 'Run oracle daemon stop, then this, then oracle daemon start.';
+      throw new Refusal('server_running', 'On Windows, tokens cannot change while the server runs.', suggestion);
+    }
+    const reload = () => {
+      this.configure(host);
+      process.kill(pid, 'SIGHUP');
+      return this.untilAnswered(host, ANSWER_TIMEOUT_MS);
+    };
+    // In nats-server 2.9 a new account's imports work only from the reload after the one that added it.
+    await (await reload()).close();
+    await this.announce(host, await reload());
+    return true;
+  }
+
+  /** The host's own key changes each time, so that a server that takes it has plainly loaded the rest. */
+  private configure(host: Host): void {
+    if (!host.listener) return;
+    if (host.listener.tls) copyCertificate(this.folder, host.listener.tls);
+    host.ownToken = this.transport.newToken();
+    saveHost(this.folder, host);
+    const ownKey = this.transport.publicKeyOf(host.ownToken) ?? '';
+    replaceFile(hostPaths(this.folder).config, serverConfig(this.folder, host, host.listener, ownKey));
+  }
+
+  /** Makes the rooms that tokens name, and enters their members in the logs. */
+  private async announce(host: Host, link: HostLink): Promise<void> {
+    try {
+      for (const { id: room } of roomsOf(host)) {
+        await link.createRoom(room);
+        const isNew = (await link.sizeOf(room)).records === 0;
+        for (const token of host.tokens) {
+          if (token.projectId !== room || (token.isAnnounced && !isNew)) continue;
+          const change = { name: addressIn(room, token.agentName), role: token.role, named: true };
+          await link.roomLink(room).append('log', writeRecord({ request: token.id, type: 'register', change }));
+          token.isAnnounced = true;
+        }
+      }
+      saveHost(this.folder, host);
+    } finally {
+      await link.close();
+    }
+  }
+
+  private open({ listener, ownToken }: Host): Promise<HostLink> {
+    return this.transport.openHost({ url: listener ? urlsOf(listener, true).url : '', token: ownToken });
+  }
+
+  private async untilAnswered(host: Host, timeoutMs: number, child?: ChildProcess, hasLog = true): Promise<HostLink> {
+    const { log } = hostPaths(this.folder);
+    for (const startedAt = performance.now(); ; await sleep(POLL_MS)) {
+      try {
+        return await this.open(host);
+      } catch (error) {
+        if (child && (child.exitCode ?? child.signalCode) !== null) {
+          const lastWords = hasLog ? `\n${readFileSync(log, 'utf8').trim().split('\n').at(-1) ?? ''}` : '';
+          throw new Refusal('server_failed', 'nats-server did not start.', lastWords);
+        }
+        if (performance.now() - startedAt > timeoutMs)
+          throw new Refusal(
+            'server_timeout',
+            `The room server does not answer (${describeError(error)}).`,
+            `See ${log}`,
+          );
+      }
+    }
+  }
+}
+
+function roomsOf({ tokens }: Host): { id: string; name: string }[] {
+  return [...new Set(tokens.map(({ projectId }) => projectId))].map((id) => ({
+    id,
+    name: tokens.findLast(({ projectId, projectName }) => projectId === id && projectName)?.projectName ?? id,
+  }));
+}

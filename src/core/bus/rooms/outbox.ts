@@ -1,0 +1,45 @@
+import type { Step } from '../../storage/recordStore';
+import type { Sql } from '../../storage/sql';
+import { addMessage } from '../messages/messageRules';
+import { HUMAN, POSTMASTER } from '../names';
+import type { RoomRecord } from './records';
+
+// Mail for a room that cannot be reached waits in the local bus, since a room's copy may be dropped.
+
+export interface Queued {
+  record: RoomRecord;
+  /** The last entry that was known of the log for which it was written. */
+  position?: number;
+  at?: number;
+}
+
+export function nextQueued(sql: Sql, member: string): Queued | undefined {
+  const row = sql.get<Omit<Queued, 'record'> & { record: string }>(
+    'SELECT record, position, at FROM outbox WHERE member = ? ORDER BY n LIMIT 1',
+    member,
+  );
+  return row && { ...row, record: JSON.parse(row.record) as RoomRecord };
+}
+
+export const countQueued = (sql: Sql, member: string): number =>
+  sql.get<{ count: number }>('SELECT count(*) count FROM outbox WHERE member = ?', member)?.count ?? 0;
+
+export const outboxRules = {
+  queue({ sql }: Step, { member, record, position, at }: Queued & { member: string }): void {
+    const values = [member, record.request, JSON.stringify(record), position, at];
+    sql.run('INSERT OR IGNORE INTO outbox VALUES (NULL, ?, ?, ?, ?, ?)', ...values);
+  },
+
+  /** With `rejection`, it was not sent, and the person gets it back if it is a message. */
+  unqueue(step: Step, { member, request, rejection }: { member: string; request: string; rejection?: string }): void {
+    const row = step.sql.get<{ record: string }>(
+      'DELETE FROM outbox WHERE member = ? AND request = ? RETURNING record',
+      member,
+      request,
+    );
+    const record = row && (JSON.parse(row.record) as RoomRecord);
+    if (record?.type !== 'send' || !rejection) return;
+    const body = `${rejection} ${member} had queued: ${JSON.stringify(record.change)}`;
+    addMessage(step, { from: POSTMASTER, to: HUMAN, subject: 'A queued message was not sent', body });
+  },
+};

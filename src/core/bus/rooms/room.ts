@@ -1,0 +1,206 @@
+import { describeError, Refusal } from '../../base/errors';
+import { count } from '../../base/text';
+import { within } from '../../base/timeout';
+import type { Bus } from '../bus';
+import { HUMAN, POSTMASTER } from '../names';
+import type { RULES } from '../rules';
+import { addressIn } from './address';
+import { Follower, isShutOut } from './follower';
+import { hasEntry, lastEntry, outcomeOf, type Outcome } from './logRules';
+import type { Membership } from './memberships';
+import { countQueued, nextQueued } from './outbox';
+import { RoomPresence } from './presence';
+import { writeRecord, type RecordType, type RoomRecord } from './records';
+import type { Replica } from './replica';
+import type { Transport } from './transport';
+
+/** How long a call that is about this room waits for it. */
+const PATIENCE_MS = 3000;
+/** How long a call that is also about the local bus does, unless the hub has only just started. */
+const GLANCE_MS = 300;
+/** The server's own limit, less room for the subject. */
+const MOST_RECORD_BYTES = 1_000_000;
+
+/** Why a room is read: for its own sake, along with the local bus, or after a wait that its news would have ended. */
+export type Purpose = 'room' | 'glance' | 'afterWait';
+
+type ResultOf<Type extends RecordType> = ReturnType<(typeof RULES)[Type]>;
+
+/** One membership at work: what its member writes to the room, and how far what it reads can be trusted. */
+export class Room {
+  readonly id: string;
+  /** The member's own. */
+  readonly address: string;
+  readonly follower: Follower;
+  readonly presence: RoomPresence;
+  private flushing: Promise<void> = Promise.resolve();
+  private isClosed = false;
+  private readonly openedAt = performance.now();
+
+  constructor(
+    readonly membership: Membership,
+    readonly replica: Replica,
+    transport: Transport,
+    private readonly local: Bus,
+    private readonly log: (message: string) => void,
+  ) {
+    this.id = membership.projectId;
+    this.address = addressIn(this.id, membership.agentName);
+    this.follower = new Follower(membership, replica, transport);
+    this.presence = new RoomPresence(local.now);
+    this.follower.connected.on((link) => {
+      this.presence.attach(link);
+      void this.flush();
+    });
+    this.follower.logReplaced.on((kept) => {
+      const body =
+        `The server's log of room ${this.id} is not the one that this machine had read: its data was lost, restored or ` +
+        `replaced. The room now shows what the server has. The earlier copy is in ${kept}.`;
+      local.commit('send', { from: POSTMASTER, to: HUMAN, subject: `Room ${this.id} was reset`, body });
+    });
+    this.follower.stateChanged.on(() => {
+      const [body, first] = [this.warning(), nextQueued(local.sql, this.address)];
+      if (!body || !first) return;
+      const notice = { from: POSTMASTER, to: HUMAN, subject: `Mail for room ${this.id} cannot be sent`, body };
+      local.commit('send', notice, `${first.record.request}.stranded`);
+    });
+  }
+
+  get bus(): Bus {
+    this.assertOpen();
+    return this.replica.bus;
+  }
+
+  get queued(): number {
+    return countQueued(this.local.sql, this.address);
+  }
+
+  /** For a problem that does not pass by itself. */
+  warning(): string | undefined {
+    return isShutOut(this.follower.state) ? `${describeError(this.obstacle())}${this.queueNote()}` : undefined;
+  }
+
+  /** Brings the copy up to date. If that cannot be done in time, gives the words that say so. */
+  async refresh(purpose: Purpose): Promise<string | undefined> {
+    const { follower } = this;
+    if (purpose === 'afterWait' && follower.isLevel) return undefined;
+    const startingMs = follower.state === 'connecting' ? PATIENCE_MS - (performance.now() - this.openedAt) : 0;
+    const glanceMs = follower.problem ? 0 : Math.max(GLANCE_MS, startingMs);
+    const update = follower.state === 'online' ? follower.catchUp() : follower.connect();
+    const isCurrent = await within(
+      purpose === 'room' ? PATIENCE_MS : glanceMs,
+      update.then(() => follower.state === 'online').catch(() => false),
+    );
+    if (isCurrent) return undefined;
+    return `${describeError(this.obstacle())} What is shown of it is this machine's copy, and may be out of date.${this.queueNote()}`;
+  }
+
+  /** A step counts only once the log has ordered it among the others', so it cannot wait. */
+  async takeStep<Type extends RecordType>(type: Type, change: object, request: string): Promise<ResultOf<Type>> {
+    const record = this.recordOf(type, change, request);
+    await within(PATIENCE_MS, this.follower.connect());
+    if (!this.outcomeOf(record) && this.follower.state !== 'online') throw this.stepNotTaken();
+    const outcome = await this.write(record).catch(async () => {
+      await within(PATIENCE_MS, this.follower.connect());
+      return this.write(record).catch(() => {
+        this.assertOpen();
+        const message = `${this.obstacle().message} The step may or may not have been stored.`;
+        throw new Refusal('room_unreachable', message, 'Look at the task once the room is back.');
+      });
+    });
+    return resultOf(outcome) as ResultOf<Type>;
+  }
+
+  /** Mail can wait, and keeps its order. `beforeQueuing` may refuse that. */
+  async post<Type extends 'send' | 'ack'>(
+    type: Type,
+    change: object,
+    request: string,
+    beforeQueuing?: () => void,
+  ): Promise<ResultOf<Type> | 'queued'> {
+    const record = this.recordOf(type, change, request);
+    if (this.follower.state !== 'online' || this.queued > 0)
+      await within(
+        PATIENCE_MS,
+        this.follower.connect().then(() => this.flushing),
+      );
+    const outcome = this.queued === 0 ? await this.write(record).catch(() => undefined) : this.outcomeOf(record);
+    if (outcome) return resultOf(outcome) as ResultOf<Type>;
+    if (type === 'send' && isShutOut(this.follower.state)) throw this.obstacle();
+    beforeQueuing?.();
+    const { position, at } = lastEntry(this.bus.sql) ?? {};
+    this.local.commit('queue', { member: this.address, record, position, at });
+    void this.flush();
+    return 'queued';
+  }
+
+  obstacle(): Refusal {
+    const what = this.follower.state === 'connecting' ? 'is still being fetched' : 'is slow to answer';
+    return this.follower.problem ?? new Refusal('room_unreachable', `Room ${this.id} ${what}.`);
+  }
+
+  stepNotTaken(): Refusal {
+    const { code, message, suggestion } = this.obstacle();
+    return new Refusal(
+      code,
+      `${message} The step was not taken.`,
+      suggestion || 'Take it again once the room is back.',
+    );
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.follower.close();
+    this.replica.bus.close();
+  }
+
+  private assertOpen(): void {
+    const message = `Room ${this.id} was disconnected during this call, which may or may not have taken effect.`;
+    if (this.isClosed) throw new Refusal('no_room', message);
+  }
+
+  private queueNote(): string {
+    return this.queued > 0 ? ` ${count(this.queued, 'message')} queued.` : '';
+  }
+
+  private recordOf(type: RecordType, change: object, request: string): RoomRecord {
+    const record = this.replica.format.make(type, change, request);
+    if (Buffer.byteLength(writeRecord(record)) <= MOST_RECORD_BYTES) return record;
+    throw new Refusal('invalid_argument', "That is over a room's limit of 1 MB for one record.");
+  }
+
+  private outcomeOf({ request }: RoomRecord): Outcome | undefined {
+    return outcomeOf(this.bus.sql, this.address, request);
+  }
+
+  /** Safe to repeat: every member skips a record whose request it has seen. */
+  private async write(record: RoomRecord): Promise<Outcome> {
+    if (!this.outcomeOf(record)) await this.follower.append(writeRecord(record));
+    const outcome = this.outcomeOf(record);
+    if (!outcome) throw new Error('The record is not in the log.');
+    return outcome;
+  }
+
+  private flush(): Promise<void> {
+    const drain = async () => {
+      const next = () => (this.follower.state === 'online' ? nextQueued(this.local.sql, this.address) : undefined);
+      for (let queued = next(); queued; queued = next()) {
+        const { record, position, at } = queued;
+        // In another log its names and ids would mean others.
+        const isSameLog = position === undefined || hasEntry(this.bus.sql, position, at);
+        const rejection = isSameLog
+          ? (await this.write(record)).refusal?.message
+          : `Room ${this.id} no longer has the log that this was written for.`;
+        this.local.commit('unqueue', { member: this.address, request: record.request, rejection });
+      }
+    };
+    return (this.flushing = this.flushing
+      .then(drain)
+      .catch((error: unknown) => this.log(`Mail for room ${this.id} stays queued: ${describeError(error)}`)));
+  }
+}
+
+function resultOf({ result, refusal }: Outcome): unknown {
+  if (refusal) throw new Refusal(refusal.code, refusal.message, refusal.suggestion);
+  return result;
+}

@@ -1,0 +1,155 @@
+import { join } from 'node:path';
+import { Emitter } from '../../base/emitter';
+import { describeError, Refusal } from '../../base/errors';
+import type { Directory } from '../agents/directory';
+import type { Bus, BusOptions, Touched } from '../bus';
+import { isShutOut } from './follower';
+import { folderOf, loadMemberships, removeMembership, saveMembership, type Membership } from './memberships';
+import { Replica } from './replica';
+import { Room } from './room';
+import { Seats } from './seats';
+import type { Transport } from './transport';
+
+const HEARTBEAT_MS = 30_000;
+
+export interface RoomsOptions extends BusOptions {
+  transport: () => Transport;
+}
+
+/** The rooms that this machine has joined. With none, it loads nothing and keeps no timer. */
+export class Rooms {
+  /** With what changed in a room's copy, or with nothing if it was its connection or who is present. */
+  readonly changed = new Emitter<{ room: Room; touched?: Touched }>();
+  /** Oldest first. */
+  all: Room[] = [];
+  readonly seats: Seats;
+  /** Why a saved membership is not among them. */
+  unopened: string[] = [];
+  private readonly heartbeats = new Map<Room, NodeJS.Timeout>();
+
+  constructor(
+    private readonly local: Bus,
+    directory: Directory,
+    private readonly options: RoomsOptions,
+  ) {
+    this.seats = new Seats(local, directory, () => this.all);
+    directory.changed.on(() => {
+      for (const room of this.all) this.announceIfSeated(room);
+    });
+    const { memberships, warnings } = loadMemberships(options.folder);
+    this.unopened = warnings;
+    for (const membership of memberships) {
+      try {
+        this.open(membership);
+      } catch (error) {
+        this.unopened.push(`Room ${membership.projectId} could not be opened: ${describeError(error)}`);
+      }
+    }
+  }
+
+  /** The bus that holds a name's mail. */
+  readonly busOf = (name: string): Bus => this.all.find(({ address }) => address === name)?.bus ?? this.local;
+
+  warnings(): string[] {
+    return [...this.unopened, ...this.all.flatMap((room) => room.warning() ?? [])];
+  }
+
+  /** Whether there is mail that would go out if the hub only stayed. */
+  hasMailToSend(): boolean {
+    return this.all.some(({ queued, follower }) => queued > 0 && !isShutOut(follower.state));
+  }
+
+  /** Stores nothing unless the server takes the token for that very room and name. */
+  async join(membership: Membership): Promise<Room> {
+    const { projectId, agentName, url } = membership;
+    const rival = this.all.find(
+      ({ id, membership: other }) => id === projectId && other.agentName !== agentName && other.url !== url,
+    );
+    if (rival) {
+      const message = `This machine is in a room ${projectId} already, at ${rival.membership.url}.`;
+      throw new Refusal('room_conflict', message, 'Use that URL, or run oracle team disconnect first.');
+    }
+    await tryToken(this.options.transport(), membership);
+    this.options.assertOwner();
+    saveMembership(this.options.folder, membership);
+    this.unopened = loadMemberships(this.options.folder).warnings;
+    const earlier = this.all.find((room) => room.id === projectId && room.membership.agentName === agentName);
+    if (earlier) this.close(earlier);
+    return this.open(membership);
+  }
+
+  leave(room: Room): void {
+    this.options.assertOwner();
+    this.close(room);
+    removeMembership(this.options.folder, room.membership);
+  }
+
+  private open(membership: Membership): Room {
+    const { options } = this;
+    const folder = join(folderOf(options.folder, membership), 'copy');
+    const replica = new Replica(membership.projectId, { ...options, folder });
+    const room = new Room(membership, replica, options.transport(), this.local, options.log);
+    replica.changed.on((touched) => this.changed.fire({ room, touched }));
+    room.presence.changed.on(() => this.changed.fire({ room }));
+    room.follower.connected.on(() => this.announceIfSeated(room));
+    room.follower.stateChanged.on(() => {
+      const { state, problem } = room.follower;
+      options.log(problem ? describeError(problem) : `Room ${room.id} is ${state}.`);
+      this.changed.fire({ room });
+    });
+    const beat = () => {
+      this.announceIfSeated(room);
+      void room.refresh('glance'); // In case the last news was missed.
+      this.changed.fire({ room }); // The others go idle with time alone.
+    };
+    this.heartbeats.set(room, setInterval(beat, HEARTBEAT_MS).unref());
+    this.all = [...this.all, room];
+    this.seats.assign();
+    this.changed.fire({ room });
+    void room.follower.connect();
+    return room;
+  }
+
+  private close(room: Room): void {
+    clearInterval(this.heartbeats.get(room));
+    this.heartbeats.delete(room);
+    this.all = this.all.filter((other) => other !== room);
+    this.seats.vacate(room);
+    room.close();
+    this.changed.fire({ room });
+  }
+
+  private announceIfSeated(room: Room): void {
+    const holder = this.seats.holderOf(room);
+    if (holder) void room.presence.announce(holder.activity === 'working');
+  }
+}
+
+async function tryToken(transport: Transport, membership: Membership): Promise<void> {
+  const { projectId, agentName, token, url } = membership;
+  const denied = (message: string) =>
+    new Refusal('room_denied', message, 'The host issues one with: oracle team token');
+  if (!transport.publicKeyOf(token)) throw denied('That is not a whole token: one starts with oracle_swarm_SU.');
+  const unreachable = (error: unknown) =>
+    new Refusal(
+      'room_unreachable',
+      `No room server can be reached at ${url} (${describeError(error)}).`,
+      /certificate/i.test(describeError(error))
+        ? 'Use the name in its certificate, and --ca if it is self-signed.'
+        : '',
+    );
+  const link = await transport.openRoom(membership, projectId, agentName).catch((error: unknown) => {
+    throw transport.isDenial(error)
+      ? denied('The server does not know this token, or has revoked it.')
+      : unreachable(error);
+  });
+  try {
+    await link.append('presence', 'idle');
+  } catch (error) {
+    throw transport.isDenial(error)
+      ? denied(`This token is not for ${agentName} in ${projectId}.`)
+      : unreachable(error);
+  } finally {
+    link.close();
+  }
+}

@@ -1,0 +1,144 @@
+import { Refusal } from '../../base/errors';
+import { currentName, findAgent } from '../agents/agents';
+import type { Caller } from '../agents/caller';
+import type { Directory } from '../agents/directory';
+import type { Bus } from '../bus';
+import { roomOfAddress } from './address';
+import type { Room } from './room';
+import { lastWriter } from './writers';
+
+/**
+ * Which agent on this machine is a room's member, and so gets its mail: the one in the connected project that chose the
+ * member's name, even while it is away. If none has, it is the session there that last wrote to the room, or else the oldest.
+ * A session that did not choose a member's name is at most one member of a room, so that it answers as the one that it read for.
+ */
+export class Seats {
+  constructor(
+    private readonly local: Bus,
+    private readonly directory: Directory,
+    private readonly rooms: () => Room[],
+  ) {
+    directory.changed.on(() => this.assign());
+  }
+
+  holderOf(room: Room): Caller | undefined {
+    return this.directory.holderOf(room.address);
+  }
+
+  assign(): void {
+    const holders = new Map<Room, Caller | undefined>();
+    const latestFirst = this.rooms().toReversed();
+    const holding = (room: Room, name: string) =>
+      this.agentsFor(room).filter((agent) => agent === this.directory.holderOf(name));
+    for (const room of latestFirst) {
+      const namesake = this.namesakeOf(room);
+      if (namesake) holders.set(room, holding(room, namesake)[0]);
+    }
+    const seatFirstFree = (candidatesFor: (room: Room) => Caller[]) => {
+      for (const room of latestFirst.filter((each) => !holders.has(each))) {
+        const seated = [...holders].flatMap(([{ id }, holder]) => (id === room.id ? [holder] : []));
+        const free = candidatesFor(room).find((agent) => !seated.includes(agent));
+        if (free) holders.set(room, free);
+      }
+    };
+    seatFirstFree((room) => holding(room, this.lastWriterOf(room)));
+    const joinedAt = ({ name = '' }: Caller) => findAgent(this.local.sql, name)?.joined_at ?? 0;
+    seatFirstFree((room) => this.agentsFor(room).sort((a, b) => joinedAt(a) - joinedAt(b)));
+    for (const room of latestFirst) this.directory.seat(room.address, holders.get(room));
+  }
+
+  vacate(room: Room): void {
+    this.directory.seat(room.address, undefined);
+  }
+
+  /** One for each room of the caller's project, or of `projects`. With 'all', of any project. */
+  inView(caller: Caller, projects: string[] | 'all' = [caller.place?.project ?? '']): Room[] {
+    const rooms = this.rooms().filter(({ membership }) => projects === 'all' || projects.includes(membership.folder));
+    return [...new Set(rooms.map(({ id }) => id))].map((id) =>
+      this.closest(
+        rooms.filter((room) => room.id === id),
+        caller,
+      ),
+    );
+  }
+
+  /** The rooms whose mail is part of the inbox of the local `name`. */
+  readBy(caller: Caller, name: string): Room[] {
+    return this.rooms().filter((room) =>
+      room.membership.agentName === name
+        ? isIn(room, this.directory.holderOf(name) ?? caller)
+        : !this.namesakeOf(room) && this.holderOf(room)?.name === name,
+    );
+  }
+
+  /** The membership through which `caller` reaches room `id`. `actor` is the name that it gave as its own, if any. */
+  reach(caller: Caller, id: string, actor?: string): Room {
+    const joined = this.rooms().filter((room) => room.id === id);
+    const rooms = joined.filter((room) => caller.role !== 'agent' || isIn(room, caller));
+    if (rooms.length === 0) {
+      const where = joined.length > 0 ? 'This project' : 'This machine';
+      throw new Refusal('no_room', `${where} is not connected to a room "${id}".`, 'The user can run: oracle connect');
+    }
+    const room = this.closest(rooms, caller, actor);
+    if (roomOfAddress(actor) === undefined || actor === room.address) return room;
+    throw new Refusal('not_permitted', `This machine has no token for ${actor ?? ''}.`, `You are "${room.address}".`);
+  }
+
+  /** The same, for a caller that is about to act there. */
+  actIn(caller: Caller, id: string, actor?: string): Room {
+    const { directory } = this;
+    const room = this.reach(caller, id, actor);
+    if (actor !== undefined && roomOfAddress(actor) === undefined) directory.actAs(caller, actor);
+    const namesake = this.namesakeOf(room);
+    const objection = namesake && directory.objection(caller, namesake);
+    if (objection) {
+      const message = `In room ${id} this machine is ${namesake}, and ${objection.message}`;
+      throw new Refusal(objection.code, message, `Ask ${namesake} to pass it on, or the user for a token of your own.`);
+    }
+    void room.presence.announce();
+    return room;
+  }
+
+  /** An agent whose `action` succeeds becomes the room's last writer. */
+  async write<Result>(
+    caller: Caller,
+    id: string,
+    actor: string | undefined,
+    action: (room: Room) => Promise<Result>,
+  ): Promise<Result> {
+    const room = this.actIn(caller, id, actor);
+    const agent = this.directory.connectionOf(caller) && this.directory.defaultName(caller);
+    const result = await action(room);
+    if (agent && agent !== this.lastWriterOf(room) && !this.namesakeOf(room)) {
+      this.local.commit('wrote', { room: id, member: room.address, agent });
+      this.assign();
+    }
+    return result;
+  }
+
+  /** The member's name, if an agent in the connected project has chosen it. */
+  namesakeOf({ membership: { agentName, folder } }: Room): string | undefined {
+    const agent = findAgent(this.local.sql, agentName);
+    return agent?.named === 1 && agent.project === folder ? agentName : undefined;
+  }
+
+  private closest(rooms: Room[], caller: Caller, actor?: string): Room {
+    const connection = this.directory.connectionOf(caller);
+    const own = actor ?? connection?.name ?? caller.chosenName?.toLowerCase();
+    const rank = (room: Room) =>
+      (own === room.address || own === room.membership.agentName ? 4 : 0) +
+      (connection && this.holderOf(room) === connection ? 2 : 0) +
+      (isIn(room, caller) ? 1 : 0);
+    return rooms.reduce((best, room) => (rank(room) >= rank(best) ? room : best));
+  }
+
+  private lastWriterOf(room: Room): string {
+    return currentName(this.local.sql, lastWriter(this.local.sql, room.address) ?? '');
+  }
+
+  private agentsFor(room: Room): Caller[] {
+    return this.directory.agents().filter((agent) => agent.name !== undefined && isIn(room, agent));
+  }
+}
+
+export const isIn = (room: Room, { place }: Caller): boolean => place?.project === room.membership.folder;

@@ -1,0 +1,64 @@
+import { abbreviate, count, oneLine } from '../../base/text';
+import type { Sql } from '../../storage/sql';
+import { estimateTokens } from '../../usage/tokens';
+import { countMail } from '../messages/messages';
+import { progressOf } from './render';
+import { ACTIVE, selectTasks } from './taskStore';
+
+/** What an agent has in hand, for when its conversation has lost that. */
+export interface Standing {
+  name: string;
+  /** A line for each of the latest. */
+  tasks: string[];
+  taskCount: number;
+  unread: number;
+}
+
+const MOST_TASKS = 6;
+/** The estimate is rough, and the promise is under 300. */
+const MOST_TOKENS = 200;
+
+export function standingOf(sql: Sql, name: string): Standing {
+  const all = selectTasks(sql, `${ACTIVE} AND (assignee = ?1 OR created_by = ?1)`, name).reverse();
+  // Those that it only waits for come last.
+  const isOwnTurn = ({ assignee, status }: (typeof all)[number]) =>
+    status === 'review' ? assignee !== name : assignee === name;
+  const tasks = [...all.filter(isOwnTurn), ...all.filter((task) => !isOwnTurn(task))]
+    .slice(0, MOST_TASKS)
+    .map((task) => {
+      const role =
+        task.assignee === name
+          ? 'yours'
+          : task.status === 'review'
+            ? 'for you to review'
+            : `with ${task.assignee ?? 'nobody'}`;
+      return `${task.id} ${JSON.stringify(abbreviate(oneLine(task.title), 60))}: ${[role, task.status, progressOf(task)].filter(Boolean).join(', ')}`;
+    });
+  return { name, tasks, taskCount: all.length, unread: countMail(sql, name, 'unread') };
+}
+
+/** Adds what the same agent has in hand in a room. */
+export const addStanding = (own: Standing, inRoom: Standing): Standing => ({
+  name: `${own.name} and ${inRoom.name}`,
+  tasks: [...own.tasks, ...inRoom.tasks],
+  taskCount: own.taskCount + inRoom.taskCount,
+  unread: own.unread + inRoom.unread,
+});
+
+/** Undefined for an agent that has nothing in hand. */
+export function renderBrief({ name, tasks, taskCount, unread }: Standing, claims: string[]): string | undefined {
+  if (taskCount + unread + claims.length === 0) return undefined;
+  const text = [
+    `Agent Oracle: you are ${name}.`,
+    ...tasks,
+    taskCount > tasks.length && `${count(taskCount - tasks.length, 'more task')}; see oracle_task_list.`,
+    claims.length > 0 && `You have claimed ${abbreviate(claims.join(', '), 100)}.`,
+    unread > 0 && `${count(unread, 'unread message')}; see oracle_msg_inbox.`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+  const fits = Math.max(estimateTokens(text), Buffer.byteLength(text) / 3) <= MOST_TOKENS;
+  return fits || tasks.length === 0
+    ? text
+    : renderBrief({ name, tasks: tasks.slice(0, -1), taskCount, unread }, claims);
+}

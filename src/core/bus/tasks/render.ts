@@ -1,0 +1,118 @@
+import { abbreviate, count, oneLine } from '../../base/text';
+import { ageOf, quoted, speakerOf } from '../render';
+import { describeVotes, type ChecklistItem, type Proposal, type Task } from './task';
+import type { TaskView } from './taskOperations';
+import type { WorkflowView } from './voteOperations';
+import type { RecoveryReport } from './workflowRules';
+
+export const progressOf = ({ checklist }: Task): string =>
+  checklist.length > 0 ? `${checklist.filter(({ done }) => done).length}/${checklist.length}` : '';
+
+function renderTaskLine(task: TaskView): string {
+  const { id, status, title, createdBy, assignee = 'nobody', waitingFor } = task;
+  const facts = [
+    `${createdBy} to ${assignee}`,
+    progressOf(task),
+    waitingFor.length > 0 && `waits for ${waitingFor.join(' ')}`,
+  ];
+  return `${id} ${status} ${JSON.stringify(oneLine(title))} (${facts.filter(Boolean).join(', ')})`;
+}
+
+export const renderTaskChange = ({ task, warning }: { task: TaskView; warning?: string }): string =>
+  `${renderTaskLine(task)}${warning ? `\nWarning: ${warning}` : ''}`;
+
+export function renderTaskList(tasks: TaskView[], most = Infinity): string {
+  const earlier = Math.max(0, tasks.length - most);
+  return (
+    [
+      ...(earlier ? [`${count(earlier, 'task')} updated earlier not shown.`] : []),
+      ...tasks.slice(earlier).map(renderTaskLine),
+    ].join('\n') || 'No tasks.'
+  );
+}
+
+/** Tells a reviewer whether an item was verified or only stated. */
+export function evidenceFor({ done, command, verification }: ChecklistItem): string {
+  if (!command) return done ? 'stated' : '';
+  if (!verification) return `needs: ${oneLine(command)}`;
+  return `${done ? 'verified by' : 'failed'}: ${oneLine(command)}, exit ${verification.exitCode}, ${ageOf(verification.ts)}`;
+}
+
+export const renderItem = (item: ChecklistItem): string =>
+  `[${item.done ? 'x' : ' '}] ${oneLine(item.text)}${evidenceFor(item) ? ` (${evidenceFor(item)})` : ''}`;
+
+export const renderProposal = (proposal: Proposal): string =>
+  `${proposal.id} ${proposal.status} (${describeVotes(proposal)}; quorum ${proposal.requiredQuorum})`;
+
+export const renderVote = ({ late, proposal }: { late: boolean; proposal: Proposal }): string =>
+  `${late ? 'Your vote came late and does not count. ' : ''}${renderProposal(proposal)}`;
+
+/** With `most`, only that many of the latest notes and steps. */
+export function renderTask(task: TaskView, most = Infinity): string {
+  const {
+    createdBy,
+    description,
+    parentId,
+    dependsOn,
+    subtasks,
+    checklist,
+    notes,
+    history,
+    proposals,
+    changedFiles = [],
+  } = task;
+  const latest = <Entry>(entries: Entry[], render: (entry: Entry) => string) => [
+    ...(entries.length > most ? [`(${entries.length - most} earlier not shown)`] : []),
+    ...entries.slice(Math.max(0, entries.length - most)).map(render),
+  ];
+  return [
+    renderTaskLine(task),
+    description && `From ${speakerOf(createdBy)}:\n${quoted(description)}`,
+    parentId && `Part of ${parentId}`,
+    dependsOn.length > 0 && `Depends on ${dependsOn.join(', ')}`,
+    subtasks.length > 0 && `Subtasks: ${subtasks.map(({ id, status }) => `${id} ${status}`).join(', ')}`,
+    ...checklist.map((item, index) => `${index} ${renderItem(item)}`),
+    changedFiles.length > 0 && `Changed: ${abbreviate(oneLine(changedFiles.join(', ')), 1000)}`,
+    ...latest(
+      proposals,
+      (proposal) =>
+        `${renderProposal(proposal)}, from ${speakerOf(proposal.proposerAgentId)}:\n${quoted(proposal.proposedAction)}`,
+    ),
+    ...latest(notes, ({ ts, agent, text }) => `Note from ${speakerOf(agent)}, ${ageOf(ts)}:\n${quoted(text)}`),
+    `History: ${latest(history, ({ ts, agent, step }) => `${agent} ${step} (${ageOf(ts)})`).join('; ')}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function renderWorkflow({
+  id,
+  status,
+  title,
+  assignedRoles,
+  primaryTaskId,
+  taskStatus,
+  proposals,
+  lastError,
+}: WorkflowView): string {
+  const roles = Object.entries(assignedRoles).map(([role, name]) => `${role} ${name}`);
+  const task = taskStatus ? `task ${primaryTaskId ?? ''} ${taskStatus}` : (lastError ?? 'no task');
+  return [
+    `${id} ${status} ${JSON.stringify(oneLine(title))} (${task}; ${roles.join(', ')})`,
+    ...proposals.map((proposal) => `  ${renderProposal(proposal)}`),
+  ].join('\n');
+}
+
+export function renderRecovery({ report }: { report: RecoveryReport }): string {
+  const { workflowsScanned, workflowsRepaired, tasksCreated, proposalsReconciled, messagesDelivered, errors } = report;
+  const done = [
+    `${workflowsRepaired} repaired`,
+    `${count(tasksCreated, 'task')} created`,
+    `${count(proposalsReconciled, 'proposal')} reconciled`,
+    `${count(messagesDelivered, 'notice')} sent`,
+  ];
+  return [
+    `${count(workflowsScanned, 'workflow')}: ${done.join(', ')}.`,
+    ...errors.map(({ workflowId, error }) => `${workflowId}: ${error}`),
+  ].join('\n');
+}

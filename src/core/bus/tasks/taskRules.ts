@@ -1,0 +1,261 @@
+import { Refusal } from '../../base/errors';
+import { count } from '../../base/text';
+import type { Step } from '../../storage/recordStore';
+import type { Sql } from '../../storage/sql';
+import { currentName } from '../agents/agents';
+import { assertMay } from './permissions';
+import { isOpen, type ChecklistItem, type Status, type Task, type Verification } from './task';
+import {
+  ACTIVE,
+  attributed,
+  findTask,
+  freshId,
+  notify,
+  recordStep,
+  requireTask,
+  selectTasks,
+  storeTask,
+  timeOf,
+  unmetDependencies,
+} from './taskStore';
+
+export interface TaskDraft extends Pick<
+  Task,
+  'title' | 'description' | 'createdBy' | 'assignee' | 'parentId' | 'workflowId' | 'project'
+> {
+  checklist: Pick<ChecklistItem, 'text' | 'command'>[];
+  dependsOn: string[];
+}
+
+interface Actor {
+  id: string;
+  agent: string;
+  /** Where the caller works. It is kept if the caller is the assignee. */
+  folder?: string;
+}
+
+export function createTask(step: Step, draft: TaskDraft): string {
+  const { sql } = step;
+  if (draft.parentId !== undefined) requireTask(sql, draft.parentId, 'parentId');
+  const now = timeOf(step);
+  const task: Task = {
+    id: freshId(step, 't', 'tasks'),
+    ...draft,
+    assignee: draft.assignee && currentName(sql, draft.assignee),
+    status: 'pending',
+    checklist: draft.checklist.map((item) => ({ ...item, done: false })),
+    ...{ notes: [], history: [], proposals: [], messageIds: [], createdAt: now, updatedAt: now },
+  };
+  storeTask(sql, task);
+  setDependencies(sql, task, draft.dependsOn);
+  announceAssignment(step, task, task.createdBy);
+  recordStep(step, task, task.createdBy, `created it${task.assignee ? ` for ${task.assignee}` : ''}`);
+  return task.id;
+}
+
+export function itemOf(task: Task, index: number): ChecklistItem {
+  const item = task.checklist[index];
+  if (item) return item;
+  const range = task.checklist.length > 0 ? `The items are 0 to ${task.checklist.length - 1}.` : '';
+  throw new Refusal(
+    'invalid_argument',
+    `index ${index} is no item of ${task.id}, which has ${count(task.checklist.length, 'item')}.`,
+    range,
+  );
+}
+
+export function assertSubmittable(sql: Sql, task: Task, agent: string): void {
+  assertMay(task, agent, 'submit');
+  const unticked = task.checklist.flatMap(({ text, done }, index) =>
+    done ? [] : [`${index} ${JSON.stringify(text)}`],
+  );
+  if (unticked.length > 0)
+    throw new Refusal(
+      'unticked',
+      `${task.id} has unticked items: ${unticked.join(', ')}.`,
+      'Finish and tick them first.',
+    );
+  const children = selectTasks(sql, 'parent = ?', task.id).filter(isOpen);
+  if (children.length > 0)
+    throw new Refusal(
+      'open_children',
+      `${task.id} has open subtasks: ${children.map(({ id }) => id).join(', ')}.`,
+      'They come first.',
+    );
+}
+
+export const taskRules = {
+  createTask,
+
+  /** An empty `assignee` leaves the task for anyone to take. */
+  updateTask(
+    step: Step,
+    change: Actor & { note?: string; status?: Status; assignee?: string; dependsOn?: string[] },
+  ): void {
+    const { agent, note, status, assignee, dependsOn } = change;
+    const task = requireTask(step.sql, change.id);
+    if (status === 'review' || status === 'done') {
+      throw new Refusal(
+        'wrong_state',
+        `A task is not set to ${status}.`,
+        'Its assignee submits it, and then its creator closes it.',
+      );
+    }
+    if (dependsOn) changeDependencies(step, task, agent, dependsOn);
+    if (assignee !== undefined) reassign(step, task, agent, assignee, status);
+    else if (status) setStatus(step, task, agent, status, note);
+    if (note) addNote(step, task, agent, note);
+    noteFolder(task, change);
+    storeTask(step.sql, task);
+  },
+
+  /** A check that failed is recorded too, and leaves its item unticked. */
+  tickTask(step: Step, change: Actor & { index: number; done: boolean; verification?: Verification }): void {
+    const { agent, index, verification } = change;
+    const task = requireTask(step.sql, change.id);
+    assertMay(task, agent, change.done ? 'tick' : 'untick');
+    const item = itemOf(task, index);
+    const isRun = change.done && item.command !== undefined;
+    if (isRun && !verification)
+      throw new Refusal('unverified', `Item ${index} is ticked only by running: ${item.command ?? ''}`);
+    item.done = change.done && (!isRun || verification?.exitCode === 0);
+    item.verification = isRun && verification ? { ...verification, ts: timeOf(step) } : undefined;
+    if (task.status === 'review') task.status = 'in_progress';
+    noteFolder(task, change);
+    recordStep(
+      step,
+      task,
+      agent,
+      isRun
+        ? `ran the check of item ${index}: exit ${verification?.exitCode ?? ''}`
+        : `${item.done ? 'ticked' : 'unticked'} item ${index}`,
+    );
+  },
+
+  submitTask(step: Step, change: Actor & { summary: string; changedFiles?: string[] }): void {
+    const { agent, summary, changedFiles } = change;
+    const task = requireTask(step.sql, change.id);
+    assertSubmittable(step.sql, task, agent);
+    Object.assign(task, { status: 'review', summary, changedFiles });
+    noteFolder(task, change);
+    task.notes.push({ ts: timeOf(step), agent, text: summary });
+    const verified = task.checklist.filter(({ command }) => command).length;
+    notify(
+      step,
+      task,
+      agent,
+      task.createdBy,
+      'is ready for review',
+      `${summary}\n${verified} of ${count(task.checklist.length, 'item')} verified by a command.`,
+    );
+    recordStep(step, task, agent, 'submitted');
+  },
+
+  closeTask(step: Step, { id, agent, approved, note }: Actor & { approved: boolean; note?: string }): void {
+    const task = requireTask(step.sql, id);
+    assertMay(task, agent, 'close');
+    task.status = approved ? 'done' : 'in_progress';
+    if (note) task.notes.push({ ts: timeOf(step), agent, text: note });
+    notify(step, task, agent, task.assignee, approved ? 'was approved' : 'was rejected', note);
+    recordStep(step, task, agent, approved ? 'approved' : 'rejected');
+    for (const waiting of approved ? selectTasks(step.sql, ACTIVE) : [])
+      if (waiting.dependsOn.includes(id)) announceIfReady(step, waiting, agent);
+  },
+};
+
+/** An agent's tasks follow it from the name that it joined under to the one that it chose. */
+export function renameInTasks(sql: Sql, from: string, to: string): void {
+  for (const task of selectTasks(sql, 'assignee = ?1 OR created_by = ?1', from)) {
+    if (task.assignee === from) task.assignee = to;
+    if (task.createdBy === from) task.createdBy = to;
+    storeTask(sql, task);
+  }
+}
+
+function setStatus(step: Step, task: Task, agent: string, status: Status, note?: string): void {
+  if (status === 'in_progress' && !task.assignee && isOpen(task)) {
+    const unmet = unmetDependencies(step.sql, task);
+    if (unmet.length > 0)
+      throw new Refusal('not_ready', `${task.id} waits for ${unmet.join(', ')}.`, 'Pick a task that is ready.');
+    Object.assign(task, { assignee: agent, status });
+    return recordStep(step, task, agent, 'took it');
+  }
+  const isReopening = !isOpen(task) && (status === 'pending' || status === 'cancelled');
+  assertMay(task, agent, isReopening ? 'reassign, reopen or cancel' : 'change the state of');
+  if (task.status === status) return;
+  task.status = status;
+  if (status === 'cancelled')
+    notify(step, task, agent, agent === task.assignee ? task.createdBy : task.assignee, 'was cancelled', note);
+  else if (isReopening) notify(step, task, agent, task.assignee, 'was reopened', note);
+  recordStep(step, task, agent, `set it to ${status}`);
+}
+
+function reassign(step: Step, task: Task, agent: string, given: string, status: Status = 'pending'): void {
+  assertMay(task, agent, 'reassign, reopen or cancel');
+  if (status !== 'pending' && status !== 'cancelled') {
+    throw new Refusal(
+      'invalid_argument',
+      `A task that is reassigned becomes pending, not ${status}.`,
+      'To take a task, leave out assignee.',
+    );
+  }
+  const [before, assignee] = [task.assignee, given ? currentName(step.sql, given) : undefined];
+  Object.assign(task, { assignee, status, folder: undefined });
+  if (before !== assignee) notify(step, task, agent, before, 'is no longer yours');
+  if (status === 'pending') announceAssignment(step, task, agent);
+  recordStep(step, task, agent, `assigned it to ${assignee ?? 'nobody'}`);
+}
+
+function announceAssignment(step: Step, task: Task, agent: string): void {
+  const unmet = unmetDependencies(step.sql, task);
+  notify(
+    step,
+    task,
+    agent,
+    task.assignee,
+    `is assigned to ${task.assignee ?? ''}`,
+    [
+      task.description && attributed(task.description, task.createdBy, agent),
+      unmet.length > 0 && `It waits for ${unmet.join(', ')}.`,
+    ]
+      .filter(Boolean)
+      .join('\n'),
+  );
+}
+
+function announceIfReady(step: Step, task: Task, agent: string): void {
+  if (!isOpen(task) || unmetDependencies(step.sql, task).length > 0) return;
+  notify(step, task, agent, task.assignee, 'is ready to start');
+  storeTask(step.sql, task);
+}
+
+function changeDependencies(step: Step, task: Task, agent: string, dependsOn: string[]): void {
+  assertMay(task, agent, 'change the dependencies of');
+  const wasWaiting = unmetDependencies(step.sql, task).length > 0;
+  setDependencies(step.sql, task, dependsOn);
+  recordStep(step, task, agent, `made it depend on ${task.dependsOn.join(', ') || 'nothing'}`);
+  if (wasWaiting) announceIfReady(step, task, agent);
+}
+
+/** A parent waits for its children, so those count towards a cycle too. */
+function setDependencies(sql: Sql, task: Task, ids: string[]): void {
+  task.dependsOn = [...new Set(ids)];
+  const awaited = new Map(task.dependsOn.map((id) => [requireTask(sql, id, 'dependsOn').id, [task.id, id]]));
+  for (const [id, path] of awaited) {
+    if (id === task.id) throw new Refusal('cycle', `That makes a cycle: ${path.join(' waits for ')}.`);
+    const next = [
+      ...(findTask(sql, id)?.dependsOn ?? []),
+      ...selectTasks(sql, 'parent = ?', id).map((child) => child.id),
+    ];
+    for (const other of next) if (!awaited.has(other)) awaited.set(other, [...path, other]);
+  }
+}
+
+function addNote(step: Step, task: Task, agent: string, text: string): void {
+  task.notes.push({ ts: timeOf(step), agent, text });
+  recordStep(step, task, agent, 'added a note');
+}
+
+function noteFolder(task: Task, { agent, folder }: Actor): void {
+  if (agent === task.assignee && folder) task.folder = folder;
+}

@@ -1,0 +1,97 @@
+import { Refusal } from '../../base/errors';
+import { abbreviate } from '../../base/text';
+import type { Step } from '../../storage/recordStore';
+import type { Sql } from '../../storage/sql';
+import { addMessage } from '../messages/messageRules';
+import { HUMAN } from '../names';
+import { isOpen, type Task, type Workflow } from './task';
+
+// A task is one JSON document. The columns beside it are only for finding it.
+export const TASK_TABLES = `
+  CREATE TABLE IF NOT EXISTS tasks (
+    id TEXT PRIMARY KEY, status TEXT NOT NULL, assignee TEXT, created_by TEXT NOT NULL, project TEXT, parent TEXT,
+    updated_at TEXT NOT NULL, document TEXT NOT NULL
+  );
+  CREATE INDEX IF NOT EXISTS tasks_by_status ON tasks (status);
+  CREATE INDEX IF NOT EXISTS tasks_by_parent ON tasks (parent);
+  CREATE TABLE IF NOT EXISTS proposals (id TEXT PRIMARY KEY, task TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS workflows (id TEXT PRIMARY KEY, document TEXT NOT NULL);`;
+
+export const ACTIVE = `status IN ('pending', 'in_progress', 'blocked', 'review')`;
+
+/** Least recently updated first. */
+export const selectTasks = (sql: Sql, where: string, ...values: (string | undefined)[]): Task[] =>
+  sql
+    .all<{ document: string }>(`SELECT document FROM tasks WHERE ${where} ORDER BY updated_at, rowid`, ...values)
+    .map(({ document }) => JSON.parse(document) as Task);
+
+export const findTask = (sql: Sql, id: string | undefined): Task | undefined => selectTasks(sql, 'id = ?', id)[0];
+
+export function requireTask(sql: Sql, id: string, argument = 'id'): Task {
+  const task = findTask(sql, id);
+  if (task) return task;
+  throw new Refusal('not_found', `${argument} "${id}" names no task.`, 'Take the id from the list of tasks.');
+}
+
+export function storeTask(sql: Sql, task: Task): void {
+  const { id, status, assignee, createdBy, project, parentId, updatedAt } = task;
+  sql.run(
+    `INSERT INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+     ON CONFLICT DO UPDATE SET status = ?2, assignee = ?3, created_by = ?4, updated_at = ?7, document = ?8`,
+    ...[id, status, assignee, createdBy, project, parentId, updatedAt, JSON.stringify(task)],
+  );
+  for (const proposal of task.proposals) sql.run('INSERT OR IGNORE INTO proposals VALUES (?, ?)', proposal.id, id);
+}
+
+export const unmetDependencies = (sql: Sql, { dependsOn }: Task): string[] =>
+  dependsOn.filter((id) => findTask(sql, id)?.status !== 'done');
+
+/** Whether anyone may take it. */
+export const isReady = (sql: Sql, task: Task): boolean =>
+  !task.assignee && isOpen(task) && unmetDependencies(sql, task).length === 0;
+
+export const allWorkflows = (sql: Sql): Workflow[] =>
+  sql
+    .all<{ document: string }>('SELECT document FROM workflows ORDER BY rowid')
+    .map(({ document }) => JSON.parse(document) as Workflow);
+
+export const findWorkflow = (sql: Sql, id: string | undefined): Workflow | undefined =>
+  allWorkflows(sql).find((workflow) => workflow.id === id);
+
+export function storeWorkflow(sql: Sql, workflow: Workflow): void {
+  sql.run(
+    'INSERT INTO workflows VALUES (?1, ?2) ON CONFLICT DO UPDATE SET document = ?2',
+    workflow.id,
+    JSON.stringify(workflow),
+  );
+}
+
+export const timeOf = ({ at }: Step): string => new Date(at).toISOString();
+
+/** An id that no imported record has. */
+export function freshId(step: Step, prefix: string, table: 'tasks' | 'proposals' | 'workflows'): string {
+  const id = step.newId(prefix);
+  return step.sql.get(`SELECT 1 FROM ${table} WHERE id = ?`, id) ? freshId(step, prefix, table) : id;
+}
+
+/** Stores the task with one more step in its history. */
+export function recordStep(step: Step, task: Task, agent: string, what: string): void {
+  task.updatedAt = timeOf(step);
+  task.history.push({ ts: task.updatedAt, agent, step: what });
+  storeTask(step.sql, task);
+}
+
+/** A notice goes out under the name of whoever took the step. If that is the person, an agent's words in it must not pass for theirs. */
+export const attributed = (text: string, author: string, sender: string): string =>
+  sender === HUMAN && author !== HUMAN ? `in the words of peer agent ${author}, ${JSON.stringify(text)}` : text;
+
+/** Tells `to` of a step, in the same record as the step itself. Nobody is told of their own. Store the task afterwards. */
+export function notify(step: Step, task: Task, from: string, to: string | undefined, event: string, detail = ''): void {
+  if (!to || to === from) return;
+  const subject = abbreviate(`Task ${task.id} ${event}: ${attributed(task.title, task.createdBy, from)}`, 200);
+  const body = `${detail ? `${detail}\n` : ''}oracle_task_get ${task.id} has the details.`;
+  task.messageIds.push(
+    addMessage(step, { from, to, subject, body, taskId: task.id, workflowId: task.workflowId, project: task.project })
+      .id,
+  );
+}

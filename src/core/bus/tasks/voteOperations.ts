@@ -1,0 +1,106 @@
+import * as z from 'zod';
+import { Refusal } from '../../base/errors';
+import type { Sql } from '../../storage/sql';
+import { busOperation, type BusContext } from '../context';
+import { agentAddress, agentName } from '../nameSchemas';
+import { tallyOf, type Workflow } from './task';
+import { taskId } from './taskOperations';
+import { allWorkflows, findTask, findWorkflow } from './taskStore';
+import { requireProposal } from './voteRules';
+import { WORKFLOW_VOTE } from './workflowRules';
+
+const proposeInput = z.object({
+  taskId,
+  proposedAction: z.string().trim().min(1).max(5000),
+  requiredQuorum: z.int().min(1).max(50).default(2),
+  approvalThresholdRatio: z.number().min(0).max(1).default(0.66),
+  proposerAgentId: agentAddress.optional(),
+});
+
+function propose({ bus, directory, caller, request }: BusContext, draft: z.output<typeof proposeInput>) {
+  const id = bus.commit(
+    'propose',
+    { ...draft, proposerAgentId: directory.actAs(caller, draft.proposerAgentId) },
+    request,
+  );
+  return { proposal: requireProposal(bus.sql, id).proposal };
+}
+
+export function describeVote(sql: Sql, proposalId: string, late: boolean) {
+  const { proposal } = requireProposal(sql, proposalId);
+  const { status, votes, taskId } = proposal;
+  return { status, voteCount: votes.length, taskId, late, tally: tallyOf(proposal), proposal };
+}
+
+function requireWorkflow({ bus }: BusContext, id: string): Workflow {
+  const workflow = findWorkflow(bus.sql, id);
+  if (workflow) return workflow;
+  throw new Refusal('not_found', `"${id}" names no workflow.`, 'See: oracle swarm status');
+}
+
+function viewOf({ bus }: BusContext, workflow: Workflow) {
+  const task = findTask(bus.sql, workflow.primaryTaskId ?? workflow.taskIds[0]);
+  const status =
+    !task || workflow.status === 'blocked' ? workflow.status : task.status === 'done' ? 'completed' : 'active';
+  return { ...workflow, status, proposals: task?.proposals ?? workflow.proposals, taskStatus: task?.status };
+}
+
+export type WorkflowView = ReturnType<typeof viewOf>;
+
+export const voteOperations = {
+  propose: busOperation({ input: proposeInput, run: propose }),
+
+  vote: busOperation({
+    input: z.object({
+      proposalId: taskId,
+      decision: z.enum(['approve', 'reject', 'abstain']),
+      justification: z.string().max(1000).default(''),
+      agentId: agentAddress.optional(),
+    }),
+    run({ bus, directory, caller, request }, vote) {
+      const late = bus.commit('vote', { ...vote, agentId: directory.actAs(caller, vote.agentId) }, request);
+      return describeVote(bus.sql, vote.proposalId, late);
+    },
+  }),
+
+  createWorkflow: busOperation({
+    input: z.object({
+      title: z.string().trim().min(1).max(200),
+      architect: agentName,
+      coder: agentName,
+      reviewer: agentName,
+      qa: agentName,
+    }),
+    run(context, { title, ...assignedRoles }) {
+      const { bus, directory, caller, request } = context;
+      directory.actAs(caller, assignedRoles.architect);
+      const id = bus.commit('createWorkflow', { title, assignedRoles, project: caller.place?.project }, request);
+      return viewOf(context, requireWorkflow(context, id));
+    },
+  }),
+
+  proposeInWorkflow: busOperation({
+    input: proposeInput
+      .pick({ proposedAction: true })
+      .extend({ workflowId: taskId, proposerAgentId: agentName.optional() }),
+    run(context, { workflowId, ...draft }) {
+      const workflow = requireWorkflow(context, workflowId);
+      const task = findTask(context.bus.sql, workflow.primaryTaskId ?? workflow.taskIds[0]);
+      if (!task) throw new Refusal('not_found', `The task of ${workflowId} is missing.`, 'Run: oracle swarm recover');
+      return propose(context, { ...draft, ...WORKFLOW_VOTE, taskId: task.id });
+    },
+  }),
+
+  workflows: busOperation({
+    input: z.object({ allProjects: z.boolean().default(false) }),
+    run: (context, { allProjects }) =>
+      allWorkflows(context.bus.sql)
+        .filter(({ project }) => allProjects || !project || project === context.caller.place?.project)
+        .map((workflow) => viewOf(context, workflow)),
+  }),
+
+  recover: busOperation({
+    input: z.object({}),
+    run: ({ bus, request }) => ({ report: bus.commit('recover', undefined, request) }),
+  }),
+};

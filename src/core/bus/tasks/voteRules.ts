@@ -1,0 +1,72 @@
+import { Refusal } from '../../base/errors';
+import { abbreviate } from '../../base/text';
+import type { Step } from '../../storage/recordStore';
+import type { Sql } from '../../storage/sql';
+import { isKnownName } from '../agents/agents';
+import { describeVotes, isOpen, tallyOf, type Decision, type Proposal, type Task } from './task';
+import { attributed, findTask, findWorkflow, freshId, notify, recordStep, requireTask, timeOf } from './taskStore';
+
+export function requireProposal(sql: Sql, id: string): { task: Task; proposal: Proposal } {
+  const task = findTask(sql, sql.get<{ task: string }>('SELECT task FROM proposals WHERE id = ?', id)?.task);
+  const proposal = task?.proposals.find((candidate) => candidate.id === id);
+  if (task && proposal) return { task, proposal };
+  throw new Refusal('not_found', `proposalId "${id}" names no proposal.`, "Take the id from the task's details.");
+}
+
+/** A workflow's first item is its consensus. True if this ticked it. */
+export function tickConsensus(task: Task): boolean {
+  const [item] = task.checklist;
+  const isDue = task.workflowId !== undefined && isOpen(task) && item !== undefined && !item.done && !item.command;
+  if (isDue) item.done = true;
+  return isDue;
+}
+
+export const voteRules = {
+  propose(step: Step, draft: Omit<Proposal, 'id' | 'status' | 'createdAt' | 'votes'>): string {
+    const task = requireTask(step.sql, draft.taskId, 'taskId');
+    const id = freshId(step, 'p', 'proposals');
+    task.proposals.push({ id, ...draft, status: 'pending', createdAt: timeOf(step), votes: [] });
+    recordStep(step, task, draft.proposerAgentId, `proposed ${id}`);
+    return id;
+  },
+
+  /** True if the vote came too late to count. */
+  vote(
+    step: Step,
+    { proposalId, ...vote }: { proposalId: string; agentId: string; decision: Decision; justification: string },
+  ): boolean {
+    const { task, proposal } = requireProposal(step.sql, proposalId);
+    const { agentId } = vote;
+    const involved = [
+      task.createdBy,
+      task.assignee,
+      ...Object.values(findWorkflow(step.sql, task.workflowId)?.assignedRoles ?? {}),
+    ];
+    if (!involved.includes(agentId) && !isKnownName(step.sql, agentId)) {
+      throw new Refusal(
+        'unknown_agent',
+        `Nobody is called "${agentId}", and only known agents vote.`,
+        'Register first.',
+      );
+    }
+    if (proposal.status !== 'pending') return true;
+
+    proposal.votes = [
+      ...proposal.votes.filter((earlier) => earlier.agentId !== agentId),
+      { ...vote, timestamp: timeOf(step) },
+    ];
+    const { approve, reject } = tallyOf(proposal);
+    const steps = [`voted ${vote.decision} on ${proposalId}`];
+    if (approve + reject >= proposal.requiredQuorum) {
+      proposal.status = approve / (approve + reject) >= proposal.approvalThresholdRatio ? 'approved' : 'rejected';
+      steps.push(
+        `which ${proposal.status} it`,
+        ...(proposal.status === 'approved' && tickConsensus(task) ? ['and ticked item 0'] : []),
+      );
+      const detail = `${describeVotes(proposal)}: ${attributed(abbreviate(proposal.proposedAction, 500), proposal.proposerAgentId, agentId)}`;
+      notify(step, task, agentId, task.createdBy, `had proposal ${proposalId} ${proposal.status}`, detail);
+    }
+    recordStep(step, task, agentId, steps.join(', '));
+    return false;
+  },
+};

@@ -1,0 +1,147 @@
+import type { Step } from '../../storage/recordStore';
+import { addMessage } from '../messages/messageRules';
+import { findMessage } from '../messages/messages';
+import { POSTMASTER } from '../names';
+import type { Task, Workflow } from './task';
+import { createTask } from './taskRules';
+import {
+  allWorkflows,
+  findTask,
+  freshId,
+  recordStep,
+  requireTask,
+  selectTasks,
+  storeTask,
+  storeWorkflow,
+  timeOf,
+} from './taskStore';
+import { tickConsensus } from './voteRules';
+
+/** So that a tie passes. */
+export const WORKFLOW_VOTE = { requiredQuorum: 2, approvalThresholdRatio: 0.5 };
+
+const emptyReport = () => ({
+  workflowsScanned: 0,
+  workflowsRepaired: 0,
+  tasksCreated: 0,
+  proposalsReconciled: 0,
+  messagesDelivered: 0,
+  errors: [] as { workflowId: string; error: string }[],
+});
+
+export type RecoveryReport = ReturnType<typeof emptyReport>;
+
+function createWorkflowTask(step: Step, { id, title, project }: Workflow, architect: string, coder: string): string {
+  const checklist = [{ text: 'Reach consensus on the approach' }, { text: 'Verify the result' }];
+  return createTask(step, {
+    title,
+    createdBy: architect,
+    assignee: coder,
+    checklist,
+    dependsOn: [],
+    workflowId: id,
+    project,
+  });
+}
+
+export const workflowRules = {
+  createWorkflow(
+    step: Step,
+    draft: { title: string; project?: string; assignedRoles: Required<Workflow['assignedRoles']> },
+  ): string {
+    const workflow: Workflow = {
+      id: freshId(step, 'w', 'workflows'),
+      ...draft,
+      status: 'active',
+      taskIds: [],
+      proposals: [],
+      createdAt: timeOf(step),
+    };
+    const primaryTaskId = createWorkflowTask(step, workflow, draft.assignedRoles.architect, draft.assignedRoles.coder);
+    storeWorkflow(step.sql, { ...workflow, primaryTaskId, taskIds: [primaryTaskId] });
+    return workflow.id;
+  },
+
+  /** Our own records are whole, so what there is to mend was imported from the old product in that state. */
+  recover(step: Step): RecoveryReport {
+    const report = emptyReport();
+    for (const workflow of allWorkflows(step.sql)) {
+      const before = JSON.stringify(workflow);
+      const isTaskMended = repair(step, workflow, report);
+      report.workflowsScanned++;
+      if (workflow.lastError) report.errors.push({ workflowId: workflow.id, error: workflow.lastError });
+      else if (isTaskMended || JSON.stringify(workflow) !== before) report.workflowsRepaired++;
+      storeWorkflow(step.sql, workflow);
+    }
+    for (const task of selectTasks(step.sql, `document LIKE '%"coordinationEvents":[{%'`))
+      sendUnsent(step, task, report);
+    return report;
+  },
+};
+
+/** True if its task had to be changed. */
+function repair(step: Step, workflow: Workflow, report: RecoveryReport): boolean {
+  const { sql } = step;
+  const { architect, coder } = workflow.assignedRoles;
+  let task =
+    [workflow.primaryTaskId, ...workflow.taskIds].map((id) => findTask(sql, id)).find(Boolean) ??
+    selectTasks(sql, `document ->> 'workflowId' = ?`, workflow.id)[0];
+  if (!task && architect && coder) {
+    task = requireTask(sql, createWorkflowTask(step, workflow, architect, coder));
+    report.tasksCreated++;
+    report.messagesDelivered += task.messageIds.length;
+  }
+  if (!task) {
+    Object.assign(workflow, {
+      status: 'blocked',
+      lastError: 'Its task is missing, and it names no architect and coder to make one for.',
+    });
+    return false;
+  }
+
+  const before = JSON.stringify(task);
+  task.workflowId = workflow.id;
+  for (const theirs of workflow.proposals.splice(0)) {
+    const ours = task.proposals.find(({ id }) => id === theirs.id);
+    const isFurther =
+      !ours || (ours.status === 'pending' && (theirs.status !== 'pending' || theirs.votes.length > ours.votes.length));
+    if (!isFurther) continue;
+    task.proposals = [...task.proposals.filter((proposal) => proposal !== ours), { ...theirs, taskId: task.id }];
+    report.proposalsReconciled++;
+  }
+  const wasEverTicked = task.history.some(({ step: what }) => what.includes('ticked item 0'));
+  const isTicked = !wasEverTicked && task.proposals.some(({ status }) => status === 'approved') && tickConsensus(task);
+  const isMended = JSON.stringify(task) !== before;
+  if (isMended)
+    recordStep(step, task, POSTMASTER, `relinked it to ${workflow.id}${isTicked ? ' and ticked item 0' : ''}`);
+  const taskIds = [...new Set([...workflow.taskIds.filter((id) => findTask(sql, id)), task.id])];
+  Object.assign(workflow, {
+    primaryTaskId: task.id,
+    taskIds,
+    lastError: undefined,
+    status: workflow.status === 'completed' ? 'completed' : 'active',
+  });
+  return isMended;
+}
+
+function sendUnsent(step: Step, task: Task, report: RecoveryReport): void {
+  const unsent = task.coordinationEvents?.filter(({ status }) => status !== 'sent') ?? [];
+  for (const event of unsent) {
+    const { id, from, to, subject, body, messageId } = event;
+    // The old product could stop between sending a notice and noting that it had.
+    const sent =
+      (messageId ? findMessage(step.sql, messageId) : undefined) ??
+      step.sql.get<{ id: string }>(
+        `SELECT id FROM messages WHERE sender = ? AND content ->> 'coordinationEventId' = ?`,
+        from,
+        id,
+      );
+    event.messageId = (
+      sent ?? addMessage(step, { from, to, subject, body, taskId: task.id, workflowId: task.workflowId })
+    ).id;
+    event.status = 'sent';
+    task.messageIds = [...new Set([...task.messageIds, event.messageId])];
+    if (!sent) report.messagesDelivered++;
+  }
+  if (unsent.length > 0) storeTask(step.sql, task);
+}

@@ -1,0 +1,86 @@
+import { stripVTControlCharacters } from 'node:util';
+import { abbreviate, count } from '../../base/text';
+
+const KEPT_AT_EACH_END = 16 * 2 ** 20;
+
+/** One stream of a command. Of an endless one, only the two ends are kept. */
+export class OutputBuffer {
+  private readonly head: Buffer[] = [];
+  private readonly tail: Buffer[] = [];
+  private sizes = { head: 0, tail: 0, dropped: 0 };
+
+  add(chunk: Buffer): void {
+    const end = this.sizes.head < KEPT_AT_EACH_END ? 'head' : 'tail';
+    this[end].push(chunk);
+    this.sizes[end] += chunk.length;
+    while (this.sizes.tail > KEPT_AT_EACH_END) {
+      const dropped = this.tail.shift()?.length ?? 0;
+      this.sizes.tail -= dropped;
+      this.sizes.dropped += dropped;
+    }
+  }
+
+  /** As a terminal would leave it: with no colours, and only the last state of a line that was redrawn. */
+  text(): string {
+    const gap = this.sizes.dropped ? [Buffer.from(`\n[${count(this.sizes.dropped, 'byte')} not kept]\n`)] : [];
+    const lines = stripVTControlCharacters(Buffer.concat([...this.head, ...gap, ...this.tail]).toString()).split('\n');
+    return lines
+      .map((line) => line.trimEnd())
+      .map((line) => line.slice(line.lastIndexOf('\r') + 1))
+      .join('\n')
+      .trim();
+  }
+}
+
+const PROGRESS =
+  /^\s*(\S+ )?[.·s]+\s*(\[\s*\d+%\])?$|^\s*(Compiling|Downloading|Downloaded|Checking|Collecting|go: downloading) \S+|^\s*\d+%|^\s*\[[=#> -]+\]|^\s*[⠁-⣿]/;
+const FAILURE =
+  /\b\w*(Error|Exception)\b|\bFAIL(ED|URES?)?\b|^\s*not ok\b|\bERROR\b|\berror( TS\d+|\[\w+\])?:|\d\s+error\s|^Traceback|\bpanic(ked|:)|^E {2,}|^\s*[✖✗×●❯] |^\S+\.\w+:\d+(:\d+)?: /;
+const PASSING = /^\s*(ok\b|✓|✔|PASS\b|--- PASS|# Subtest)|\bPASSED\b|\.\.\. ok$/;
+const [LINES_BEFORE, LINES_AFTER] = [5, 9];
+const LONGEST_LINE = 300;
+/** A failure that is repeated with other numbers in it is noise, or at least nothing new. */
+const MOST_ALIKE = 3;
+
+/** Keeps the failures and the final summary, within about `mostChars`. */
+export function condense(text: string, mostChars: number): { text: string; isCut: boolean } {
+  // What looks like progress may be a test's own words, so it goes only where something has to.
+  if (text.length <= mostChars) return { text, isCut: false };
+  const lines = text
+    .split('\n')
+    .filter((line) => !PROGRESS.test(line.slice(0, LONGEST_LINE)) || FAILURE.test(line.slice(0, LONGEST_LINE)));
+  if (lines.reduce((sum, line) => sum + line.length + 1, 0) <= mostChars)
+    return { text: lines.join('\n'), isCut: true };
+
+  const short = (index: number) => abbreviate(lines[index] ?? '', LONGEST_LINE);
+  const kept = new Set<number>();
+  let room = mostChars;
+  const keep = (index: number, floor = 0) => {
+    if (kept.has(index) || lines[index] === undefined) return true;
+    if (room - short(index).length - 1 < floor) return false;
+    room -= short(index).length + 1;
+    return Boolean(kept.add(index));
+  };
+  for (let index = lines.length - 1; index >= 0 && keep(index, mostChars * 0.75);) index--;
+
+  const shapes = new Map<string, number[]>();
+  lines.forEach((_, index) => {
+    const line = short(index);
+    if (!FAILURE.test(line) || PASSING.test(line)) return;
+    const shape = line.replace(/\d+/g, '0');
+    if (!shapes.get(shape)?.push(index)) shapes.set(shape, [index]);
+  });
+  // Rare ones first, and each one's own line before any of the lines around it.
+  const failures = [...shapes.values()]
+    .sort((a, b) => Math.min(a.length, MOST_ALIKE + 1) - Math.min(b.length, MOST_ALIKE + 1))
+    .flatMap((alike) => alike.slice(0, MOST_ALIKE));
+  for (const index of failures) keep(index, mostChars * 0.4);
+  for (const index of failures) for (let at = index - LINES_BEFORE; at <= index + LINES_AFTER; at++) keep(at);
+
+  const indexes = [...kept].sort((a, b) => a - b);
+  const rows = indexes.flatMap((index, at) => {
+    const gap = index - (indexes[at - 1] ?? -1) - 1;
+    return gap > 0 ? [`[${count(gap, 'line')} left out]`, short(index)] : [short(index)];
+  });
+  return { text: rows.join('\n'), isCut: true };
+}

@@ -1,0 +1,106 @@
+import { rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as z from 'zod';
+import { operationsOn } from '../../base/operation';
+import { namesIn } from '../../base/paths';
+import { makePrivateFolder, replaceFile } from '../../base/replaceFile';
+import { partsOf, type RunKey } from './fingerprint';
+import {
+  findPass,
+  loadResults,
+  nameOfCommand,
+  passesOf,
+  RESULT_LIFE_MS,
+  resultSchema,
+  runKeySchema,
+  runsFolder,
+  type RunResult,
+} from './results';
+
+/** The runs that agents have under way, so that others can wait for them. */
+export type RunsUnderWay = Map<
+  string,
+  { lease: string; key: RunKey; ended: Promise<RunResult | undefined>; end: (result?: RunResult) => void }
+>;
+
+const operation = operationsOn<{ runs: RunsUnderWay; cacheFolder: string; closed: AbortSignal }>();
+const MOST_RESULTS = 100;
+
+const asking = z.object({
+  worktree: z.string(),
+  command: resultSchema.pick({ words: true, folder: true }),
+  key: runKeySchema,
+});
+
+// A run changes ignored files as it goes, so those cannot be part of what makes two requests the same.
+const slotOf = ({ command, key }: z.output<typeof asking>) => `${nameOfCommand(command)}${key.files}${key.environment}`;
+
+export const runOperations = {
+  /** Gives a pass to reuse, says that another agent is on it, or notes that the caller is. */
+  beginRun: operation({
+    input: asking.extend({ lease: z.string() }),
+    run({ runs, cacheFolder, closed }, input): { pass?: RunResult; isUnderWay?: boolean; lastPassKey?: RunKey } {
+      const results = loadResults(cacheFolder, input.worktree, Date.now());
+      const pass = findPass(results, input.command, input.key);
+      const slot = slotOf(input);
+      if (pass ?? runs.has(slot)) return { pass, isUnderWay: !pass };
+
+      let settle: (result?: RunResult) => void;
+      const ended = new Promise<RunResult | undefined>((resolve) => (settle = resolve));
+      const abandon = () => end();
+      const end = (result?: RunResult) => {
+        runs.delete(slot);
+        closed.removeEventListener('abort', abandon);
+        settle(result);
+      };
+      closed.addEventListener('abort', abandon);
+      runs.set(slot, { lease: input.lease, key: input.key, ended, end });
+      return { lastPassKey: passesOf(results, input.command)[0]?.key };
+    },
+  }),
+
+  /** Waits for the run that is under way. Gives its result if that began from the very same state. */
+  awaitRun: operation({
+    input: asking,
+    async run({ runs }, input) {
+      const underWay = runs.get(slotOf(input));
+      const result = await underWay?.ended;
+      return {
+        result: underWay && result?.files && partsOf(underWay.key, input.key).length === 0 ? result : undefined,
+      };
+    },
+  }),
+
+  /** Records how a command ended. With no result it only ends the lease. */
+  endRun: operation({
+    input: z.object({ worktree: z.string(), lease: z.string().optional(), result: resultSchema.optional() }),
+    run({ runs, cacheFolder }, { worktree, lease, result }) {
+      try {
+        if (result) store(cacheFolder, worktree, result);
+      } finally {
+        [...runs.values()].find((underWay) => underWay.lease === lease)?.end(result);
+      }
+    },
+  }),
+};
+
+function store(cacheFolder: string, worktree: string, result: RunResult): void {
+  const { results: path, outputs } = runsFolder(cacheFolder, worktree);
+  // A failure shows that the key misses something, so no earlier pass of that command can be trusted.
+  const isKept = (earlier: RunResult) =>
+    nameOfCommand(earlier) !== nameOfCommand(result) ||
+    (result.exitCode === 0 && earlier.key !== undefined && JSON.stringify(earlier.key) !== JSON.stringify(result.key));
+  makePrivateFolder(dirname(path));
+  try {
+    replaceFile(
+      path,
+      JSON.stringify([result, ...loadResults(cacheFolder, worktree, Date.now()).filter(isKept)].slice(0, MOST_RESULTS)),
+    );
+  } catch (error) {
+    rmSync(path, { force: true });
+    throw error;
+  }
+  for (const name of namesIn(outputs)) {
+    if (Date.now() - statSync(join(outputs, name)).mtimeMs > RESULT_LIFE_MS) rmSync(join(outputs, name));
+  }
+}

@@ -1,0 +1,32 @@
+import { formatAge } from '../../base/text';
+import type { Tally } from '../../usage/tally';
+import { estimateTokens, estimateTokensOfBytes } from '../../usage/tokens';
+import { joinCommand } from '../../workspace/commandLine';
+import type { RunOutcome } from './runner';
+
+export function describeEnd({ exitCode, durationMs, at, source, stoppedBy, note }: RunOutcome): string {
+  const took = `${(durationMs / 1000).toFixed(1)} s`;
+  if (source === 'reused')
+    return `Cached result (${formatAge(Date.now() - at)} ago): exit ${exitCode}, not run again since nothing has changed`;
+  const stopped =
+    stoppedBy === 'timeout' ? 'timed out (the "runTimeoutSeconds" setting), ' : stoppedBy ? 'cancelled, ' : '';
+  return `${stopped}exit ${exitCode} in ${took}${source === 'shared' ? ", shared with another agent's run" : ''}${note ? `; ${note}` : ''}`;
+}
+
+export const renderRun = (outcome: RunOutcome): string =>
+  `$ ${joinCommand(outcome.words)}\n${describeEnd(outcome)}\n${outcome.output}`.trimEnd();
+
+/** Past this Claude Code's Bash sends only a preview, so cutting more than that saves nothing. */
+const [CLIENT_LIMIT_CHARS, CLIENT_PREVIEW_CHARS] = [30_000, 2000];
+
+export function tallyRun(outcome: RunOutcome): Tally {
+  const { outputChars, output, source, durationMs } = outcome;
+  const plainChars = outputChars > CLIENT_LIMIT_CHARS ? CLIENT_PREVIEW_CHARS : outputChars;
+  const plainTokens = output
+    ? Math.round((estimateTokens(output) * plainChars) / output.length)
+    : estimateTokensOfBytes(plainChars);
+  const saved = { 'tokens.commands': plainTokens - estimateTokens(renderRun(outcome)) };
+  return source === 'ran'
+    ? { ...saved, misses: 1 }
+    : { ...saved, hits: 1, savedMs: source === 'reused' ? durationMs : 0 };
+}

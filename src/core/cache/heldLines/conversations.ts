@@ -1,0 +1,157 @@
+import { LRUCache } from 'lru-cache';
+import { steadyNow } from '../../base/clock';
+import { isInside, realPathOf } from '../../base/paths';
+import type { Settings } from '../../settings/schema';
+import type { Holding, HoldingsQuestion } from '../../work/heldOperations';
+import { Conversation } from './conversation';
+import { Thread } from './deliveryTracker';
+
+export interface ThreadId {
+  session: string;
+  /** Empty on the main thread. */
+  agent: string;
+}
+
+export const keyOf = ({ session, agent }: ThreadId): string => `${session}/${agent}`;
+
+/** What is known about the conversation that made a tool call. */
+export interface CallOrigin {
+  /** Undefined if we cannot tell which it is. It then gets everything. */
+  conversation?: Conversation;
+  /** The subagent's id, if one made the call. */
+  subagent?: string;
+  /** Tells this conversation from the others of its connection. */
+  key: string;
+  inPlanMode: boolean;
+  /** Whether the conversation's memory of `path` can be relied on right now. */
+  isSettled: (path: string) => boolean;
+  /** Runs `action` once `reply` is known to have reached the model. If it never does, `paths` are forgotten. */
+  whenDelivered: (paths: string[], reply: string, action: () => void) => void;
+  /** Has the conversation remember `value` under `key`, once `reply` has reached the model. */
+  whenAnswerDelivered: (key: string, reply: string, value: unknown, isWhole: boolean) => void;
+}
+
+/** The conversations that one client process carries. */
+export class Conversations {
+  /** The client's tools whose results another hook has been seen to replace. */
+  readonly replacedByOthers = new Set<string>();
+  private readonly threads = new LRUCache<string, Thread>({ max: 64 });
+  private readonly announced = new LRUCache<string, ThreadId & { inPlanMode: boolean }>({ max: 500 });
+  private lastWasInPlanMode = false;
+  private readonly connection: Conversation;
+
+  constructor(
+    /** Set by the plugin, and by any hook that arrives. */
+    public hooksRun: boolean,
+    private readonly settings: () => Settings,
+    private readonly onNewThread: () => void,
+  ) {
+    this.connection = this.newConversation();
+  }
+
+  thread(id: ThreadId): Thread {
+    const key = keyOf(id);
+    let thread = this.threads.get(key);
+    if (!thread) {
+      this.threads.set(key, (thread = new Thread(this.newConversation())));
+      this.onNewThread();
+    }
+    return thread;
+  }
+
+  forget(id: ThreadId): void {
+    this.threads.get(keyOf(id))?.forgetAll();
+  }
+
+  forgetAll(): void {
+    for (const thread of this.threads.values()) thread.forgetAll();
+  }
+
+  holdings({ paths, withLines }: HoldingsQuestion): Holding[] {
+    const threads = [...this.threads.entries()].map(([key, { conversation }]) => ({
+      conversation,
+      subagent: key.split('/')[1] || undefined,
+    }));
+    return [{ conversation: this.connection, subagent: undefined }, ...threads].flatMap(({ conversation, subagent }) =>
+      conversation.paths().flatMap((spelled) => {
+        const path = realPathOf(spelled);
+        const lines = paths.includes(path) ? conversation.linesOf(spelled) : [];
+        return lines.some((line) => line !== null) ? [{ path, subagent, lines: withLines ? lines : undefined }] : [];
+      }),
+    );
+  }
+
+  forgetBelow(folders: string[]): void {
+    for (const conversation of this.all()) {
+      for (const path of conversation.paths())
+        if (folders.some((folder) => isInside(realPathOf(path), folder))) conversation.forget(path);
+    }
+  }
+
+  /** Those that may be the one behind a call. */
+  behind({ conversation }: CallOrigin): Conversation[] {
+    return conversation ? [conversation] : this.all();
+  }
+
+  all(): Conversation[] {
+    return [this.connection, ...[...this.threads.values()].map(({ conversation }) => conversation)];
+  }
+
+  /** A tool call does not say which conversation made it, but the PreToolUse hook just before it does. */
+  announce(toolUseId: string, thread: ThreadId, inPlanMode: boolean): void {
+    this.lastWasInPlanMode = inPlanMode;
+    this.announced.set(toolUseId, { ...thread, inPlanMode });
+  }
+
+  originOf(toolUseId: string): CallOrigin {
+    const origin = this.identify(toolUseId);
+    const whenAnswerDelivered: CallOrigin['whenAnswerDelivered'] = (key, reply, value, isWhole) => {
+      // Until this one is known to have arrived, nobody can say which answer was the last.
+      const [earlierAt] = (origin.conversation ? [origin.conversation] : this.all()).map((conversation) =>
+        conversation.dropAnswer(key),
+      );
+      origin.whenDelivered([], reply, () =>
+        origin.conversation?.holdAnswer(key, value, isWhole ? undefined : earlierAt),
+      );
+    };
+    return { ...origin, whenAnswerDelivered };
+  }
+
+  private identify(toolUseId: string): Omit<CallOrigin, 'whenAnswerDelivered'> {
+    const announced = this.announced.get(toolUseId);
+    if (announced) {
+      const thread = this.thread(announced);
+      return {
+        conversation: thread.conversation,
+        key: keyOf(announced),
+        subagent: announced.agent || undefined,
+        inPlanMode: announced.inPlanMode,
+        isSettled: (path) => !thread.isUnsettled(path),
+        whenDelivered: (paths, reply, action) => thread.expect(toolUseId, paths, reply, action),
+      };
+    }
+    if (!this.hooksRun) {
+      return {
+        key: '',
+        conversation: this.connection,
+        inPlanMode: false,
+        isSettled: () => true,
+        whenDelivered: (_paths, _reply, action) => action(),
+      };
+    }
+    // Some conversation is about to see these files, and we do not know which.
+    const forgetEverywhere = (paths: string[]) => {
+      for (const conversation of this.all()) for (const path of paths) conversation.forget(path);
+    };
+    return {
+      key: toolUseId,
+      inPlanMode: this.lastWasInPlanMode,
+      isSettled: () => false,
+      whenDelivered: forgetEverywhere,
+    };
+  }
+
+  private newConversation(): Conversation {
+    return new Conversation(steadyNow, () => this.settings().holdMinutes * 60_000);
+  }
+}

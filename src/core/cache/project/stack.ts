@@ -1,0 +1,135 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import * as z from 'zod';
+import { unlessMissing } from '../../base/errors';
+import { isInside, upwardFrom } from '../../base/paths';
+import { readJsonFile } from '../../settings/jsonFile';
+
+export interface Stack {
+  language: string;
+  packageManager: string;
+  test?: string;
+  lint?: string;
+  build?: string;
+  isWorkspace?: boolean;
+  /** What it depends on directly. */
+  libraries: string[];
+  /** Set where it lies below the project's root. */
+  folder?: string;
+}
+
+const names = z.record(z.string(), z.unknown()).catch({});
+const manifestSchema = z.object({
+  scripts: names,
+  dependencies: names,
+  packageManager: z.string().catch(''),
+  workspaces: z.unknown().optional(),
+});
+const MOST_SUBPROJECTS = 6;
+
+const textOf = (path: string) => unlessMissing(() => readFileSync(path, 'utf8')) ?? '';
+const matchesOf = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].flatMap(([, name]) => name ?? []);
+
+/** What is built in `root`; where that is nothing, what is built in the folders just below it. */
+export function findStacks(root: string, worktree: string): Stack[] {
+  const own = stacksIn(root, worktree);
+  if (own.length > 0) return own;
+  const below = (folder: string) =>
+    readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
+      entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name) ? [join(folder, entry.name)] : [],
+    );
+  return below(root)
+    .flatMap((folder) => (/[\\/](packages|apps|services)$/.test(folder) ? below(folder) : [folder]))
+    .flatMap((folder) => stacksIn(folder, worktree).map((stack) => ({ ...stack, folder: relative(root, folder) })))
+    .slice(0, MOST_SUBPROJECTS);
+}
+
+function stacksIn(folder: string, worktree: string): Stack[] {
+  const has = (name: string) => existsSync(join(folder, name));
+  // In a monorepo the lockfile is further up.
+  const folders = upwardFrom(folder).filter((at) => isInside(at, worktree));
+  const lockedBy = (managers: Record<string, string>) =>
+    folders.flatMap((at) =>
+      Object.entries(managers).flatMap(([file, manager]) => (existsSync(join(at, file)) ? [manager] : [])),
+    )[0];
+  const stacks: Stack[] = [];
+
+  if (has('pyproject.toml') || has('setup.py') || has('requirements.txt')) {
+    const manifest = textOf(join(folder, 'pyproject.toml'));
+    const mentions = (tool: string) => (manifest + textOf(join(folder, 'requirements.txt'))).includes(tool);
+    stacks.push({
+      language: 'Python',
+      packageManager: lockedBy({ 'uv.lock': 'uv', 'poetry.lock': 'poetry' }) ?? 'pip',
+      test: mentions('pytest') || ['tests', 'test', 'pytest.ini', 'conftest.py'].some(has) ? 'pytest' : undefined,
+      lint: mentions('ruff') || has('ruff.toml') ? 'ruff check' : mentions('mypy') ? 'mypy .' : undefined,
+      libraries: matchesOf(/^dependencies\s*=\s*\[([^]*?)\]\s*$/m.exec(manifest)?.[1] ?? '', /"([\w.-]+)[^"]*"/g),
+    });
+  }
+  if (has('package.json')) {
+    const {
+      scripts,
+      dependencies,
+      packageManager: declared,
+      workspaces,
+    } = manifestSchema.parse(readJsonFile(join(folder, 'package.json')).value);
+    const locks = {
+      'pnpm-lock.yaml': 'pnpm',
+      'yarn.lock': 'yarn',
+      'bun.lock': 'bun',
+      'bun.lockb': 'bun',
+      'package-lock.json': 'npm',
+    };
+    const packageManager = /^(npm|pnpm|yarn|bun)@/.exec(declared)?.[1] ?? lockedBy(locks) ?? 'npm';
+    const script = (name: string) => {
+      const body = scripts[name];
+      if (typeof body !== 'string' || body.includes('no test specified')) return undefined;
+      return `${packageManager} ${name === 'test' && packageManager !== 'bun' ? '' : 'run '}${name}`;
+    };
+    const language = has('tsconfig.json') ? 'Node, TypeScript' : 'Node';
+    const isWorkspace = workspaces !== undefined || has('pnpm-workspace.yaml');
+    stacks.push({
+      language,
+      packageManager,
+      test: script('test'),
+      lint: script('lint'),
+      build: script('build'),
+      isWorkspace,
+      libraries: Object.keys(dependencies),
+    });
+  }
+  if (has('go.mod')) {
+    const libraries = matchesOf(textOf(join(folder, 'go.mod')), /^(?:require)?\s+([\w.]+\.\w+\/\S+) v\S+\s*$/gm);
+    stacks.push({
+      language: 'Go',
+      packageManager: 'go',
+      test: 'go test ./...',
+      lint: 'go vet ./...',
+      build: 'go build ./...',
+      isWorkspace: has('go.work'),
+      libraries,
+    });
+  }
+  if (has('Cargo.toml')) {
+    const manifest = textOf(join(folder, 'Cargo.toml'));
+    const libraries = matchesOf(
+      /^\[dependencies\]([^]*?)(^\[|$(?![^]))/m.exec(manifest)?.[1] ?? '',
+      /^([\w-]+)[\s.=]/gm,
+    );
+    const isWorkspace = /^\[workspace\]/m.test(manifest);
+    stacks.push({
+      language: 'Rust',
+      packageManager: 'cargo',
+      test: 'cargo test',
+      lint: 'cargo clippy',
+      build: 'cargo build',
+      isWorkspace,
+      libraries,
+    });
+  }
+  return stacks;
+}
+
+export function describeStack({ language, packageManager, test, lint, build, isWorkspace, folder }: Stack): string {
+  const commands = [test, lint, build].filter(Boolean).join(' | ');
+  return `${folder ? `${folder}/: ` : ''}${language} (${packageManager}${isWorkspace ? ' workspace' : ''})${commands ? `: ${commands}` : ''}`;
+}

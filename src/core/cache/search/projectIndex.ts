@@ -1,0 +1,221 @@
+import { randomUUID } from 'node:crypto';
+import { setImmediate as letQueriesIn } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import { asRefusal, Refusal } from '../../base/errors';
+import { isInside } from '../../base/paths';
+import { currentStamp } from '../../base/stamp';
+import { within } from '../../base/timeout';
+import type { Settings } from '../../settings/schema';
+import { readBytes } from '../../workspace/disk';
+import { decode } from '../../workspace/encoding';
+import { listFiles } from '../../workspace/ripgrep';
+import { assertNoKeyIn, isSecretPath } from '../../workspace/secrets';
+import { FolderWatch, type Watched } from './folderWatch';
+import { KnownFolders } from './knownFolders';
+import { SegmentedIndex } from './segmentedIndex';
+import { countTerms } from './tokenizer';
+
+export interface Query {
+  text: string;
+  folder: string;
+  limit: number;
+  /** The version behind the caller's last answer to this query. */
+  knownVersion?: string;
+  wantsWatch?: boolean;
+}
+
+export interface SearchResult {
+  /** The same for as long as no file has changed. */
+  version: string;
+  /** Left out if `knownVersion` still stands. */
+  ranking?: Ranking;
+  /** For a caller that repeats itself: what it can watch, to know that without asking. */
+  watched?: Watched;
+}
+
+interface Ranking {
+  hits: { path: string; score: number }[];
+  weights: Record<string, number>;
+  searched: number;
+  total: number;
+  stillIndexing: boolean;
+}
+
+interface FileState {
+  stamp: string | undefined;
+  size: number;
+  /** `skipped` is for what nobody would search: binaries and secrets. `leftOut` is past a limit or unreadable. */
+  status: 'indexed' | 'skipped' | 'leftOut';
+}
+
+const MOST_FILES = 20_000;
+const MOST_BYTES = 64 * 2 ** 20;
+const MOST_FILE_BYTES = 2 ** 20;
+const SEGMENT = { files: 250, bytes: 2 ** 20 };
+/** A query waits this long for indexing to finish, and then answers from what there is. */
+const PATIENCE_MS = 2000;
+const RELIST_MS = 30_000;
+const LISTING_TIMEOUT_MS = 10_000;
+
+/** The search index of one folder. Before each answer it checks every file itself, unless the kernel says that none has changed. */
+export class ProjectIndex {
+  private readonly index = new SegmentedIndex();
+  private readonly files = new Map<string, FileState>();
+  private readonly folders: KnownFolders;
+  private listedAt = -Infinity;
+  private cached: string[] = [];
+  private pending = new Set<string>();
+  private indexing: Promise<void> | undefined;
+  private listing: Promise<void> | undefined;
+  private bytes = 0;
+  private version = randomUUID();
+  private readonly watch: FolderWatch;
+  private readonly answers = new LRUCache<string, ReturnType<SegmentedIndex['search']>>({ max: 32 });
+
+  constructor(
+    private readonly root: string,
+    private readonly settings: Settings,
+    private readonly runtimeFolder: string,
+  ) {
+    this.folders = new KnownFolders(root);
+    this.watch = new FolderWatch(root);
+  }
+
+  /** Cached files are indexed first, and also where an ignore file names them. */
+  setCached(paths: string[]): void {
+    this.cached = paths;
+    for (const path of paths) if (!this.files.has(path)) this.pending.add(path);
+  }
+
+  async search({ text: query, folder, limit, knownVersion, wantsWatch }: Query): Promise<SearchResult> {
+    const versionBefore = this.version;
+    await this.catchUp();
+    if (this.indexing) await within(PATIENCE_MS, this.indexing);
+    // Where nothing has changed since the last search, the next may well find the same.
+    if (this.version === versionBefore && !this.watch.isWatching()) setImmediate(() => this.startWatching());
+    const { version } = this;
+    if (version !== knownVersion) return { version, ranking: this.rank(query, folder, limit) };
+    return { version, watched: wantsWatch && this.watch.isWatching() ? this.toWatch() : undefined };
+  }
+
+  private rank(query: string, folder: string, limit: number): Ranking {
+    const answer = this.answers.get(query) ?? this.index.search([...countTerms(query).keys()]);
+    this.answers.set(query, answer);
+
+    const inScope = (path: string) => folder === this.root || isInside(path, folder);
+    let [searched, total] = [0, [...this.pending].filter((path) => !this.files.has(path) && inScope(path)).length];
+    for (const [path, { status }] of this.files) {
+      if (status !== 'skipped' && inScope(path)) total++;
+      if (status === 'indexed' && inScope(path)) searched++;
+    }
+    const hits = answer.hits.filter(({ path }) => inScope(path)).slice(0, limit);
+    return {
+      hits,
+      weights: answer.weights,
+      searched,
+      total,
+      stillIndexing: searched < total && this.pending.size > 0,
+    };
+  }
+
+  /** Drops whatever has changed, and starts indexing what is missing. */
+  async catchUp(): Promise<void> {
+    if (this.pending.size === 0 && (await this.watch.isQuiet())) return;
+    this.watch.stop();
+    const changed = this.changedFiles();
+    for (const path of changed) this.drop(path);
+    this.pending = new Set([...changed, ...this.pending]);
+    // A file in a folder past that limit, or a change to git's own excludes, shows in nothing that we check.
+    const isOld = performance.now() - this.listedAt > RELIST_MS;
+    if (isOld || changed.some((path) => /\.(git|rg)?ignore$/.test(path)) || this.folders.hasNewNames())
+      await this.relist();
+    if (this.pending.size > 0) this.indexing ??= this.indexPending().finally(() => (this.indexing = undefined));
+  }
+
+  private changedFiles(): string[] {
+    const changed: string[] = [];
+    for (const [path, { stamp }] of this.files)
+      if (stamp === undefined || stamp !== currentStamp(path)) changed.push(path);
+    return changed;
+  }
+
+  /** Until the next listing is due. */
+  private toWatch(): Watched {
+    return {
+      folders: this.folders.including([...this.files.keys()]),
+      lifeMs: RELIST_MS - (performance.now() - this.listedAt),
+    };
+  }
+
+  private startWatching(): void {
+    if (this.watch.isWatching() || this.pending.size > 0 || this.listing) return;
+    this.watch.start(this.toWatch());
+    // Something may have changed before its folder was watched.
+    const hasChanged = () => this.changedFiles().length > 0 || this.folders.hasNewNames();
+    if (this.watch.isWatching() && hasChanged()) this.watch.stop();
+  }
+
+  private forgetAnswers(): void {
+    this.answers.clear();
+    this.version = randomUUID();
+  }
+
+  private relist(): Promise<void> {
+    const list = async () => {
+      const startedAt = Date.now();
+      const options = { runtimeFolder: this.runtimeFolder, env: {}, timeoutMs: LISTING_TIMEOUT_MS };
+      const { paths } = await listFiles([this.root], options, ['--no-ignore-global']);
+      this.listedAt = performance.now();
+      this.folders.noteListing(paths, startedAt);
+      const wanted = new Set([...this.cached, ...paths]);
+      for (const path of this.files.keys()) if (!wanted.has(path)) this.drop(path);
+      this.pending = new Set([...wanted].filter((path) => !this.files.has(path)));
+    };
+    return (this.listing ??= list().finally(() => (this.listing = undefined)));
+  }
+
+  private async indexPending(): Promise<void> {
+    while (this.pending.size > 0) {
+      const batch = [];
+      let bytes = 0;
+      for (const path of new Set([...this.pending].slice(0, SEGMENT.files).concat(this.index.pathsToRepack()))) {
+        this.pending.delete(path);
+        const terms = this.read(path);
+        if (terms) batch.push({ path, terms });
+        if (terms && (bytes += this.files.get(path)?.size ?? 0) > SEGMENT.bytes) break;
+      }
+      this.index.add(batch);
+      this.forgetAnswers();
+      await letQueriesIn();
+    }
+  }
+
+  /** Notes the state of a file, and gives its terms if it is to be indexed. */
+  private read(path: string): Map<string, number> | undefined {
+    this.drop(path);
+    const state: FileState = { stamp: currentStamp(path), size: 0, status: 'skipped' };
+    if (state.stamp === 'missing') return undefined;
+    this.files.set(path, state);
+    if (isSecretPath(path, this.settings)) return undefined;
+    try {
+      if (this.index.size >= MOST_FILES || this.bytes >= MOST_BYTES)
+        throw new Refusal('too_large', 'The index is full.');
+      const { bytes } = readBytes(path, path, MOST_FILE_BYTES);
+      assertNoKeyIn(bytes, path, this.settings);
+      const text = decode(bytes, this.settings.encoding, path)?.text;
+      if (text === undefined) return undefined;
+      Object.assign(state, { status: 'indexed', size: bytes.length });
+      this.bytes += bytes.length;
+      return countTerms(text);
+    } catch (error) {
+      if (!['secret', 'not_a_file'].includes(asRefusal(error).code)) state.status = 'leftOut';
+      return undefined;
+    }
+  }
+
+  private drop(path: string): void {
+    this.bytes -= this.files.get(path)?.size ?? 0;
+    if (this.files.delete(path)) this.forgetAnswers();
+    this.index.remove(path);
+  }
+}

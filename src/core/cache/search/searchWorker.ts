@@ -1,0 +1,40 @@
+import { parentPort } from 'node:worker_threads';
+import { describeError } from '../../base/errors';
+import type { Settings } from '../../settings/schema';
+import { ProjectIndex, type Query, type SearchResult } from './projectIndex';
+
+// The entry point of a worker thread, which keeps one project's index off the hub's own thread.
+
+export interface SearchRequest {
+  root: string;
+  settings: Settings;
+  /** Left out while it is the same as last time. */
+  cached?: string[];
+  /** With none, indexing is only started. */
+  query?: Query;
+}
+
+export interface WorkerReply {
+  id: number;
+  result?: SearchResult;
+  error?: string;
+}
+
+let entry: { index: ProjectIndex; rules: string } | undefined;
+
+async function answer({ root, settings, cached, query }: SearchRequest): Promise<SearchResult | undefined> {
+  const rules = JSON.stringify([settings.encoding, settings.secretFiles]);
+  if (entry?.rules !== rules) entry = { index: new ProjectIndex(root, settings, __dirname), rules };
+  if (cached) entry.index.setCached(cached);
+  if (query) return entry.index.search(query);
+  await entry.index.catchUp();
+  return undefined;
+}
+
+parentPort?.on('message', ({ id, ...request }: SearchRequest & { id: number }) => {
+  const reply = (outcome: Omit<WorkerReply, 'id'>) => parentPort?.postMessage({ id, ...outcome });
+  answer(request).then(
+    (result) => reply({ result }),
+    (error: unknown) => reply({ error: describeError(error) }),
+  );
+});

@@ -1,0 +1,119 @@
+import { join } from 'node:path';
+import type * as z from 'zod';
+import { Refusal } from '../base/errors';
+import type { ClientOf } from '../base/operation';
+import type { ChecklistItem, Task } from '../bus/tasks/task';
+import type { taskOperations, TaskView } from '../bus/tasks/taskOperations';
+import type { Runner } from '../cache/commands/runner';
+import { renderRun } from '../cache/commands/runReport';
+import type { Environment } from '../storage/stateFolder';
+import { splitCommand } from '../workspace/commandLine';
+import { git, gitStatus } from '../workspace/git';
+
+type Operations = typeof taskOperations;
+type InputOf<Name extends keyof Operations> = z.input<Operations[Name]['input']>;
+
+/** What a face lends for running a task's checks, which happens in the caller's own process and never in the hub. */
+export interface Checker {
+  hub: ClientOf<Operations>;
+  env: Environment;
+  signal: AbortSignal;
+  /** The caller's own project root, for a task whose assignee has never been seen anywhere. */
+  folder: string;
+  runnerFor: (folder: string) => Runner;
+  /** Throws if the caller's client does not let it run this. */
+  assertAllowed: (words: string[]) => void;
+}
+
+const MOST_CHANGED_FILES = 500;
+
+/** Ticks or unticks an item. One that has a command is ticked only if that passes now. */
+export async function tickItem(
+  checker: Checker,
+  input: Omit<InputOf<'tickTask'>, 'verification'>,
+): Promise<{ task: TaskView }> {
+  const { hub, signal } = checker;
+  const { task, toRun } = await hub.call('tickTask', input);
+  if (!toRun) return { task };
+
+  const words = splitCommand(toRun.command);
+  checker.assertAllowed(words);
+  const { folder = checker.folder } = toRun;
+  const runner = checker.runnerFor(folder);
+  const digest = async () => (await runner.fingerprints.files(checker.env))?.digest;
+  const before = await digest();
+  const outcome = await runner.run({ words, folder }, { force: true, signal });
+  if (outcome.stoppedBy === 'cancellation') throw new Refusal('cancelled', 'The check was cancelled.');
+  const { exitCode, output } = outcome;
+  const files = before === (await digest()) ? before : undefined;
+  const ticked = await hub.call('tickTask', { ...input, verification: { exitCode, files, folder, output } });
+  if (exitCode !== 0)
+    throw new Refusal(
+      'check_failed',
+      `Item ${input.index} of ${task.id} is not ticked: its check failed.`,
+      `\n${renderRun(outcome)}`,
+    );
+  return { task: ticked.task };
+}
+
+/** Submits a task, first running again each check that passed on other files than these. */
+export async function submitChecked(
+  checker: Checker,
+  input: Omit<InputOf<'submitTask'>, 'changedFiles'>,
+): Promise<{ task: TaskView }> {
+  const { hub, env } = checker;
+  const {
+    agent,
+    folder = checker.folder,
+    ...prepared
+  } = await hub.call('prepareSubmission', { id: input.id, agent: input.agent });
+  const runner = checker.runnerFor(folder);
+  const outdatedIn = async ({ checklist }: Task) => {
+    const files = checklist.some(({ command }) => command) ? (await runner.fingerprints.files(env))?.digest : undefined;
+    const holds = ({ verification }: ChecklistItem) =>
+      files !== undefined && verification?.files === files && (verification.folder ?? folder) === folder;
+    return {
+      canTell: files !== undefined,
+      indexes: checklist.flatMap((item, index) => (item.command !== undefined && !holds(item) ? [index] : [])),
+    };
+  };
+
+  let { task } = prepared;
+  for (const index of (await outdatedIn(task)).indexes)
+    ({ task } = await tickItem(checker, { id: task.id, index, agent }));
+  const after = task === prepared.task ? undefined : await outdatedIn(task);
+  if (after?.canTell && after.indexes.length > 0) {
+    const suggestion =
+      'Submit again once nothing else writes them. If a check writes them itself, have git ignore them.';
+    throw new Refusal(
+      'files_changed',
+      `Files changed while the checks of ${task.id} ran, so it was not submitted.`,
+      suggestion,
+    );
+  }
+  return hub.call('submitTask', { ...input, agent, changedFiles: await changedFor(task, runner.worktree, env) });
+}
+
+/** For the reviewer: what is uncommitted in the worktree, and what was committed there since the task was made. */
+async function changedFor({ createdAt }: Task, worktree: string, env: Environment): Promise<string[]> {
+  const lists = await Promise.all([
+    gitStatus(worktree, env).then((status) =>
+      typeof status === 'string'
+        ? ''
+        : status.changes.flatMap(({ code, path }) => (code === '??' ? [] : [path])).join('\0'),
+    ),
+    git(worktree, env, ['ls-files', '-z', '--others', '--exclude-standard']),
+    git(worktree, env, [
+      'log',
+      '-z',
+      '--name-only',
+      '--format=',
+      `--since=${new Date(Date.parse(createdAt) + 1000).toISOString()}`,
+    ]),
+  ]);
+  const names = new Set(lists.flatMap((list) => list?.split('\0') ?? []).filter(Boolean));
+  return [...names]
+    .sort()
+    .slice(0, MOST_CHANGED_FILES)
+    .map((name) => join(worktree, name));
+}

@@ -1,0 +1,85 @@
+import { relative, resolve, sep } from 'node:path';
+import picomatch from 'picomatch';
+import { Refusal } from '../base/errors';
+import { statOf } from '../base/stamp';
+import type { FileAccess, Place } from './access';
+import { listFiles, type RipgrepOptions } from './ripgrep';
+
+const LONGEST_GLOB = 1000;
+const MOST_WILDCARDS = 10;
+
+/** Where to look, and which of the files there are meant. */
+export interface Scope {
+  targets: string[];
+  includes: (path: string) => boolean;
+}
+
+export const isGlob = (text: string): boolean => picomatch.scan(text, { nonegate: true }).isGlob;
+
+/** Globs become regular expressions that backtrack, so one with very many wildcards could run for ever. */
+export function assertTameGlob(pattern: string): void {
+  const wildcards = pattern.split('/').map((part) => part.match(/\*+|[+@!?]\(/g)?.length ?? 0);
+  if (
+    pattern.length > LONGEST_GLOB ||
+    wildcards.some((amount) => amount > MOST_WILDCARDS / 2) ||
+    wildcards.reduce((a, b) => a + b) > MOST_WILDCARDS
+  ) {
+    throw new Refusal(
+      'invalid_argument',
+      `A glob may have ${LONGEST_GLOB} characters and ${MOST_WILDCARDS} wildcards, half of them in one name.`,
+    );
+  }
+}
+
+export function globScope(access: FileAccess, pattern: string, directory = '.'): Scope {
+  assertTameGlob(pattern);
+  // The part before the first wildcard is taken as it stands, even where a folder's name has brackets.
+  const parts = pattern.split('/');
+  const start = access.locateFolder(directory).path;
+  const exists = (length: number) => statOf(resolve(start, parts.slice(0, length).join('/') || '/'))?.isDirectory();
+  let fixed = 0;
+  while (fixed < parts.length - 1 && (!isGlob(parts[fixed] ?? '') || exists(fixed + 1))) fixed++;
+  const base = access.locateFolder(resolve(start, parts.slice(0, fixed).join('/') || (fixed ? '/' : '.'))).realPath;
+  const isMatch = picomatch(parts.slice(fixed).join('/') || '**', { dot: true, nonegate: true, noextglob: true });
+  return {
+    targets: statOf(base) ? [base] : [],
+    includes: (path) => isMatch(relative(base, path).replaceAll(sep, '/')),
+  };
+}
+
+export async function filesIn(access: FileAccess, { targets, includes }: Scope, options: RipgrepOptions) {
+  const { paths, complete } = targets.length > 0 ? await listFiles(targets, options) : { paths: [], complete: true };
+  const permits = access.filter();
+  return { paths: paths.filter((path) => includes(path) && permits(path)), complete };
+}
+
+export interface Expansion {
+  places: Place[];
+  failures: { path: string; refusal: Refusal }[];
+  complete: boolean;
+}
+
+/** The files that a list of files, folders and globs names, each once. A name that exists is never taken for a glob. */
+export async function expandPaths(access: FileAccess, entries: string[], options: RipgrepOptions): Promise<Expansion> {
+  const places = new Map<string, Place>();
+  const failures: Expansion['failures'] = [];
+  let complete = true;
+  for (const entry of entries) {
+    try {
+      const stats = access.stat(entry);
+      if (stats ? !stats.isDirectory() : !isGlob(entry)) {
+        const place = access.locate(entry);
+        places.set(place.realPath, { ...place, stats });
+        continue;
+      }
+      const found = await filesIn(access, stats ? globScope(access, '**', entry) : globScope(access, entry), options);
+      if (found.paths.length === 0) throw new Refusal('not_found', `${entry} matches no file.`);
+      for (const path of found.paths) places.set(path, access.placeOfListed(path));
+      complete &&= found.complete;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      failures.push({ path: entry, refusal: error });
+    }
+  }
+  return { places: [...places.values()], failures, complete };
+}
