@@ -1,5 +1,5 @@
 import type { RoomNote } from '../core/bus/rooms/routing';
-import { findWorkplace } from '../core/workspace/worktree';
+import { findPlace } from '../core/workspace/worktree';
 import { HubClient } from '../hub/client';
 import type { Hello } from '../hub/protocol';
 import { warn } from './terminal';
@@ -36,7 +36,7 @@ export async function withHub<Result>(
   const { env } = process;
   const introduce = () => ({
     role: roleOfThisCommand(),
-    place: findWorkplace(process.cwd()),
+    place: findPlace(process.cwd()),
     chosenName: env.ORACLE_AGENT_NAME || undefined,
     sessions: env.CLAUDE_CODE_SESSION_ID ? [env.CLAUDE_CODE_SESSION_ID] : [],
     ...hello,

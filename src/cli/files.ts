@@ -2,7 +2,7 @@ import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { Refusal } from '../core/base/errors';
 import { realPathOf } from '../core/base/paths';
-import { MOST_WARMED_FILES, renderWarm, warm } from '../core/cache/files/warm';
+import { MAX_WARMED_FILES, renderWarm, warm } from '../core/cache/files/warm';
 import { findDefinitions, renderOutline } from '../core/cache/outline/outline';
 import { createFileAccess } from '../core/workspace/access';
 import { readBytes } from '../core/workspace/disk';
@@ -44,12 +44,12 @@ export function addFileCommands(program: Command): void {
   program
     .command('warm [paths...]')
     .description('Cache files, folders or globs of this project (default: this folder)')
-    .option('--max-files <count>', 'the most to cache', asNumber, MOST_WARMED_FILES)
+    .option('--max-files <count>', 'the most to cache', asNumber, MAX_WARMED_FILES)
     .option('--json', 'print JSON')
     .action(async (paths: string[], options: { maxFiles: number } & JsonOption) => {
       const { maxFiles } = options;
-      if (!Number.isInteger(maxFiles) || maxFiles < 1 || maxFiles > MOST_WARMED_FILES) {
-        throw new Refusal('invalid_argument', `--max-files must be from 1 to ${MOST_WARMED_FILES}.`);
+      if (!Number.isInteger(maxFiles) || maxFiles < 1 || maxFiles > MAX_WARMED_FILES) {
+        throw new Refusal('invalid_argument', `--max-files must be from 1 to ${MAX_WARMED_FILES}.`);
       }
       const here = realPathOf(process.cwd());
       const settings = currentSettings();

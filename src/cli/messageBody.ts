@@ -1,13 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { errorCode, Refusal } from '../core/base/errors';
-import { MOST_BODY_CHARS } from '../core/bus/messages/limits';
+import { MAX_BODY_CHARS } from '../core/bus/messages/limits';
 
 export async function readBody(
   { body, bodyFile }: { body?: string; bodyFile?: string },
-  mostChars = MOST_BODY_CHARS,
+  maxChars = MAX_BODY_CHARS,
 ): Promise<string> {
   // Above the limit in any encoding. Reading stops here, so that an endless input is refused quickly.
-  const mostBytes = 5 * mostChars;
+  const maxBytes = 5 * maxChars;
   if (body !== undefined && body !== '-') return body;
   if (body === undefined && bodyFile === undefined) {
     throw new Refusal('invalid_argument', 'A body is required.', 'Pass --body TEXT, --body - or --body-file FILE.');
@@ -20,13 +20,13 @@ export async function readBody(
       ? process.stdin
       : createReadStream(bodyFile)) as AsyncIterable<Buffer>) {
       chunks.push(chunk);
-      if ((size += chunk.length) > mostBytes) break;
+      if ((size += chunk.length) > maxBytes) break;
     }
   } catch (error) {
     const cause = errorCode(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${errorCode(error) ?? ''})`;
     throw new Refusal('invalid_argument', `${source} ${cause}.`);
   }
-  if (size > mostBytes) throw new Refusal('invalid_argument', `body is over the limit of ${mostChars} characters.`);
+  if (size > maxBytes) throw new Refusal('invalid_argument', `body is over the limit of ${maxChars} characters.`);
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
   } catch {

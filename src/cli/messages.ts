@@ -30,7 +30,7 @@ interface InboxOptions {
   timeout: number;
 }
 
-export async function afterShowing(
+export async function confirmShown(
   hub: HubClient,
   inbox: ResultOf<'inbox'>,
   json?: boolean,
@@ -78,7 +78,7 @@ export function addMessageCommands(program: Command): void {
         const input = { agent, unreadOnly: !all, limit, wait, timeoutSeconds: timeout };
         const inbox = await hub.call('inbox', input, { waitMs: wait ? timeout * 1000 : 0 });
         show({ json }, inbox.messages, () => renderInbox(inbox));
-        return afterShowing(hub, inbox, json);
+        return confirmShown(hub, inbox, json);
       });
     });
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { asRefusal, Refusal } from '../core/base/errors';
 import { abbreviate } from '../core/base/text';
-import { LONGEST_WAIT_SECONDS } from '../core/bus/messages/limits';
+import { MAX_WAIT_SECONDS } from '../core/bus/messages/limits';
 import type { Message } from '../core/bus/messages/messages';
 import { EVERYONE } from '../core/bus/names';
 import { renderMessage } from '../core/bus/render';
@@ -14,7 +14,7 @@ const NUDGE = 'You have new mail on Agent Oracle. Read it with oracle_msg_inbox.
 const ENTER_DELAY_MS = 150;
 
 /** Only a room's messages can be longer, and the system would refuse them in a variable. */
-const MOST_VARIABLE_CHARS = 30_000;
+const MAX_VARIABLE_CHARS = 30_000;
 
 interface WatchOptions extends JsonOption {
   agent?: string;
@@ -24,7 +24,7 @@ interface WatchOptions extends JsonOption {
 }
 
 /** A watch goes on though the hub is stopped or frozen for a while. */
-export function outlastTimeout(error: unknown): undefined {
+export function ignoreTimeout(error: unknown): undefined {
   if (asRefusal(error).code !== 'hub_timeout') throw error;
 }
 
@@ -44,9 +44,9 @@ export function addWatchCommand(msg: Command): void {
         warn(`Watching the mail of ${agent}.`);
         for (;;) {
           const mail = await hub
-            .call('newMail', { agent, after: cursor, roomsAfter: roomCursors }, { waitMs: LONGEST_WAIT_SECONDS * 1000 })
+            .call('newMail', { agent, after: cursor, roomsAfter: roomCursors }, { waitMs: MAX_WAIT_SECONDS * 1000 })
             .catch((error: unknown) => {
-              outlastTimeout(error);
+              ignoreTimeout(error);
               return { agent, cursor, roomCursors, messages: [] };
             });
           ({ agent, cursor, roomCursors } = mail);
@@ -76,7 +76,7 @@ async function runFor({ id, from, to, subject = '', body }: Message, command: st
   const variables = Object.fromEntries(
     fields.map(([name, value]) => [
       `ORACLE_MSG_${name}`,
-      abbreviate(value, MOST_VARIABLE_CHARS).replaceAll('\0', '\uFFFD'),
+      abbreviate(value, MAX_VARIABLE_CHARS).replaceAll('\0', '\uFFFD'),
     ]),
   );
   const child = spawn(command, {

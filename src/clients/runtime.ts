@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { satisfies, validate } from 'compare-versions';
 import which from 'which';
 import { engines } from '../../package.json';
-import { unlessMissing } from '../core/base/errors';
+import { ignoreMissing } from '../core/base/errors';
 import { replaceFile } from '../core/base/replaceFile';
 import type { Environment } from '../core/storage/stateFolder';
 
@@ -33,7 +33,7 @@ export function runtimeFiles(folder: string): [string, FileToWrite][] {
 /** True if any was written. */
 export function writeWhereDifferent(files: [string, FileToWrite][]): boolean {
   const changed = files.filter(
-    ([path, { content }]) => !unlessMissing(() => readFileSync(path))?.equals(Buffer.from(content)),
+    ([path, { content }]) => !ignoreMissing(() => readFileSync(path))?.equals(Buffer.from(content)),
   );
   for (const [path, { content, mode = 0o644 }] of changed) {
     mkdirSync(dirname(path), { recursive: true });

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { describeError } from '../core/base/errors';
 import { realPathOf } from '../core/base/paths';
 import { liveSettings } from '../core/settings/settingsFile';
-import { findWorkplace } from '../core/workspace/worktree';
+import { findPlace } from '../core/workspace/worktree';
 import { HubClient, isStopped } from '../hub/client';
 import type { Topic } from '../hub/protocol';
 import { TOGGLES, ViewState } from './viewState';
@@ -45,13 +45,13 @@ export function createEditor(context: vscode.ExtensionContext) {
   const projects = () =>
     viewState.isOn('showsAllProjects') || folders().length === 0
       ? undefined
-      : [...new Set(folders().map((folder) => findWorkplace(folder).project))];
+      : [...new Set(folders().map((folder) => findPlace(folder).project))];
 
   const runtimeFolder = context.asAbsolutePath('dist');
   const hub = new HubClient({
     env: process.env,
     runtimeFolder,
-    introduce: () => ({ role: 'person', watches: true, place: folders().map(findWorkplace)[0] }),
+    introduce: () => ({ role: 'person', watches: true, place: folders().map(findPlace)[0] }),
   });
   own({ dispose: () => hub.close() });
 

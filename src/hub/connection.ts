@@ -4,7 +4,7 @@ import { ResponseError, type CancellationToken } from 'vscode-jsonrpc/node';
 import * as z from 'zod';
 import { asRefusal, describeError, Refusal } from '../core/base/errors';
 import { parseInput, type Operation } from '../core/base/operation';
-import { within } from '../core/base/timeout';
+import { withTimeout } from '../core/base/timeout';
 import { VERSION } from '../core/base/version';
 import { introductionSchema, type Caller } from '../core/bus/agents/caller';
 import type { Holding } from '../core/work/heldOperations';
@@ -17,7 +17,7 @@ import type { Services } from './services';
 const ANSWER_TIMEOUT_MS = 1000;
 
 /** Each one that waits is looked at on every change. */
-const MOST_OPEN_CALLS = 200;
+const MAX_OPEN_CALLS = 200;
 
 const callSchema = z.object({ request: z.string(), ageMs: z.number().default(0), input: z.unknown() });
 const helloSchema = introductionSchema.extend({
@@ -61,8 +61,8 @@ export class Connection {
 
   private async answer(method: string, parameters: unknown, token: CancellationToken): Promise<unknown> {
     try {
-      if (++this.openCalls > MOST_OPEN_CALLS)
-        throw new Refusal('too_many', `This client has ${MOST_OPEN_CALLS} calls open.`, 'Wait for some to end.');
+      if (++this.openCalls > MAX_OPEN_CALLS)
+        throw new Refusal('too_many', `This client has ${MAX_OPEN_CALLS} calls open.`, 'Wait for some to end.');
       const call = parseInput(callSchema, parameters);
       return await (method === 'hello' ? this.greet(call.input) : this.run(method, call, token));
     } catch (error) {
@@ -87,7 +87,7 @@ export class Connection {
     this.client = { caller: this.services.directory.connect(introduction, this.push), cacheFolder, mostCacheEntries };
     this.client.caller.askHoldings = async (question) => {
       const asking = this.rpc.sendRequest<Holding[]>('holdings', question).catch(() => []);
-      return (await within(ANSWER_TIMEOUT_MS, asking)) ?? [];
+      return (await withTimeout(ANSWER_TIMEOUT_MS, asking)) ?? [];
     };
     return { version: VERSION };
   }

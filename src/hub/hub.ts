@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { compareVersions, validate } from 'compare-versions';
-import { batched } from '../core/base/emitter';
+import { throttled } from '../core/base/emitter';
 import { makePrivateFolder } from '../core/base/replaceFile';
 import { VERSION } from '../core/base/version';
 import { checkFormat } from '../core/storage/format';
@@ -73,7 +73,7 @@ export async function runHub(state: StateFolder): Promise<boolean> {
   }
 
   const announce = (topic: Topic) =>
-    batched(() => {
+    throttled(() => {
       for (const connection of connections) if (connection.watches) connection.push({ type: 'changed', topic });
     }, CHANGE_EVENT_MS).request;
 

@@ -2,11 +2,11 @@ import * as fs from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { errorCode, Refusal, unlessMissing } from '../core/base/errors';
-import { namesIn } from '../core/base/paths';
+import { errorCode, ignoreMissing, Refusal } from '../core/base/errors';
+import { listFolder } from '../core/base/paths';
 
 /** What an `owner.N` file says. The highest N is the owner, if it lives. */
-export interface Claim {
+export interface OwnerFile {
   endpoint: string;
   pid: number;
   machine: string;
@@ -15,23 +15,23 @@ export interface Claim {
 /** The owner touches its claim this often, for those who share the folder but cannot reach its socket. */
 export const HEARTBEAT_MS = 15_000;
 
-export const claimPath = (folder: string, number: number): string => join(folder, `owner.${number}`);
+export const ownerFilePath = (folder: string, number: number): string => join(folder, `owner.${number}`);
 
-export function claimNumbers(folder: string): number[] {
-  const names = namesIn(folder);
+export function ownerNumbers(folder: string): number[] {
+  const names = listFolder(folder);
   return names.flatMap((name) => (/^owner\.\d+$/.test(name) ? [Number(name.slice(6))] : [])).sort((a, b) => a - b);
 }
 
 /** Tells a container or WSL from its host. */
 export function thisMachine(): string {
-  const namespace = process.platform === 'linux' ? unlessMissing(() => fs.readlinkSync('/proc/self/ns/pid')) : '';
+  const namespace = process.platform === 'linux' ? ignoreMissing(() => fs.readlinkSync('/proc/self/ns/pid')) : '';
   return `${process.platform}/${hostname()}/${namespace ?? ''}`;
 }
 
-export function readClaim(folder: string, number: number): (Claim & { touchedAt: number }) | undefined {
+export function readOwnerFile(folder: string, number: number): (OwnerFile & { touchedAt: number }) | undefined {
   try {
-    const path = claimPath(folder, number);
-    return { ...(JSON.parse(fs.readFileSync(path, 'utf8')) as Claim), touchedAt: fs.statSync(path).mtimeMs };
+    const path = ownerFilePath(folder, number);
+    return { ...(JSON.parse(fs.readFileSync(path, 'utf8')) as OwnerFile), touchedAt: fs.statSync(path).mtimeMs };
   } catch (error) {
     // A claim is written whole before it gets its name, so only a power cut can leave one unreadable.
     if (error instanceof SyntaxError || errorCode(error) === 'ENOENT') return undefined;
@@ -41,8 +41,8 @@ export function readClaim(folder: string, number: number): (Claim & { touchedAt:
 
 /** The highest claim's number, and a connection to its owner if that lives. Throws if it lives out of our reach. */
 export async function reachOwner(folder: string): Promise<{ number: number; socket?: Socket; pid?: number }> {
-  const number = claimNumbers(folder).at(-1) ?? 0;
-  const claim = readClaim(folder, number);
+  const number = ownerNumbers(folder).at(-1) ?? 0;
+  const claim = readOwnerFile(folder, number);
   if (!claim) return { number };
   try {
     const socket = await new Promise<Socket>((resolve, reject) => {

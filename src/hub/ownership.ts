@@ -5,14 +5,14 @@ import { basename, dirname, join } from 'node:path';
 import { errorCode } from '../core/base/errors';
 import { makePrivateFolder } from '../core/base/replaceFile';
 import {
-  claimNumbers,
-  claimPath,
   HEARTBEAT_MS,
+  ownerFilePath,
+  ownerNumbers,
   randomName,
   reachOwner,
-  readClaim,
+  readOwnerFile,
   thisMachine,
-  type Claim,
+  type OwnerFile,
 } from './owners';
 
 export interface Ownership {
@@ -21,7 +21,7 @@ export interface Ownership {
 }
 
 /** Node silently cuts a socket's path at about 104 bytes. */
-const LONGEST_SOCKET_PATH = 100;
+const MAX_SOCKET_PATH_LENGTH = 100;
 const LEFT_OVER_MS = 60_000;
 const SPARE_FOLDER_PREFIX = 'agent-oracle-hub-';
 
@@ -43,10 +43,10 @@ export async function takeOwnership(
     return undefined;
   }
 
-  const path = claimPath(folder, number);
+  const path = ownerFilePath(folder, number);
   const { ino } = fs.statSync(path);
   const isHeld = () =>
-    fs.statSync(path, { throwIfNoEntry: false })?.ino === ino && !fs.existsSync(claimPath(folder, number + 1));
+    fs.statSync(path, { throwIfNoEntry: false })?.ino === ino && !fs.existsSync(ownerFilePath(folder, number + 1));
   const touch = (time: Date) => {
     try {
       fs.utimesSync(path, time, time);
@@ -63,7 +63,7 @@ export async function takeOwnership(
   return { isHeld, release };
 }
 
-async function claim(folder: string, content: Claim): Promise<number | undefined> {
+async function claim(folder: string, content: OwnerFile): Promise<number | undefined> {
   const draft = join(folder, `draft.${randomName()}`);
   fs.writeFileSync(draft, JSON.stringify(content), { mode: 0o600 });
   try {
@@ -71,17 +71,17 @@ async function claim(folder: string, content: Claim): Promise<number | undefined
       const { number, socket } = await reachOwner(folder);
       if (socket) return void socket.destroy();
       try {
-        fs.linkSync(draft, claimPath(folder, number + 1));
+        fs.linkSync(draft, ownerFilePath(folder, number + 1));
       } catch (error) {
         if (errorCode(error) === 'EEXIST') continue;
         throw error;
       }
-      const numbers = claimNumbers(folder);
+      const numbers = ownerNumbers(folder);
       if (numbers.at(-1) !== number + 1) continue;
       for (const stale of numbers.slice(0, -1)) {
-        const staleEndpoint = readClaim(folder, stale)?.endpoint;
+        const staleEndpoint = readOwnerFile(folder, stale)?.endpoint;
         if (staleEndpoint && staleEndpoint !== content.endpoint) removeEndpoint(staleEndpoint);
-        fs.rmSync(claimPath(folder, stale), { force: true });
+        fs.rmSync(ownerFilePath(folder, stale), { force: true });
       }
       removeLeftOvers(folder, content.endpoint);
       return number + 1;
@@ -103,7 +103,7 @@ function removeLeftOvers(folder: string, own: string): void {
 function newEndpoint(folder: string): string {
   if (process.platform === 'win32') return `\\\\.\\pipe\\${SPARE_FOLDER_PREFIX}${randomName()}`;
   const name = `${randomName()}.sock`;
-  const fits = Buffer.byteLength(join(folder, name)) <= LONGEST_SOCKET_PATH;
+  const fits = Buffer.byteLength(join(folder, name)) <= MAX_SOCKET_PATH_LENGTH;
   return join(fits ? folder : fs.mkdtempSync(join('/tmp', SPARE_FOLDER_PREFIX)), name);
 }
 

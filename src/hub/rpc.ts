@@ -14,10 +14,10 @@ import { REFUSED } from './protocol';
 // system calls of each message, so that one client could exhaust the hub.
 
 /** Above the largest file that may be written, with every byte escaped. */
-const MOST_REQUEST_BYTES = 64 * 2 ** 20;
+const MAX_REQUEST_BYTES = 64 * 2 ** 20;
 /** A client that has left this much of what was pushed unread is cut off. It is told everything afresh when it is back. */
-const MOST_UNREAD_BYTES = 32 * 2 ** 20;
-const LONGEST_HEADER = 'Content-Length: 9999999999\r\n\r\n'.length;
+const MAX_UNREAD_BYTES = 32 * 2 ** 20;
+const MAX_HEADER_LENGTH = 'Content-Length: 9999999999\r\n\r\n'.length;
 
 /** JSON-RPC on `socket`, which is closed if the other end sends anything else. */
 export function rpcOver(socket: Socket, side: 'hub' | 'client'): MessageConnection {
@@ -81,9 +81,9 @@ class FrameReader extends AbstractMessageReader {
     const bytes = only && this.chunks.length === 1 ? only : Buffer.concat(this.chunks);
     this.chunks = [bytes];
     const [header, length] =
-      /^Content-Length: (\d{1,10})\r\n\r\n/.exec(bytes.toString('latin1', 0, LONGEST_HEADER)) ?? [];
-    if (!header && (bytes.length >= LONGEST_HEADER || bytes.includes('\r\n\r\n'))) throw new Error('No header.');
-    if (this.isHub && Number(length) > MOST_REQUEST_BYTES) throw new Error('The message is too large.');
+      /^Content-Length: (\d{1,10})\r\n\r\n/.exec(bytes.toString('latin1', 0, MAX_HEADER_LENGTH)) ?? [];
+    if (!header && (bytes.length >= MAX_HEADER_LENGTH || bytes.includes('\r\n\r\n'))) throw new Error('No header.');
+    if (this.isHub && Number(length) > MAX_REQUEST_BYTES) throw new Error('The message is too large.');
     const end = header ? header.length + Number(length) : bytes.length + 1;
     this.needed = end;
     if (bytes.length < end) return false;
@@ -110,8 +110,8 @@ class FrameWriter extends AbstractMessageWriter {
     const json = JSON.stringify(message);
     const bytes = Buffer.byteLength(json);
     if (Message.isNotification(message)) this.unreadBytes = socket.writableNeedDrain ? this.unreadBytes + bytes : 0;
-    if (this.unreadBytes > MOST_UNREAD_BYTES) socket.destroy();
-    else if (Message.isRequest(message) && bytes > MOST_REQUEST_BYTES) this.refuse(message.id, bytes);
+    if (this.unreadBytes > MAX_UNREAD_BYTES) socket.destroy();
+    else if (Message.isRequest(message) && bytes > MAX_REQUEST_BYTES) this.refuse(message.id, bytes);
     else if (socket.writable) socket.write(`Content-Length: ${bytes}\r\n\r\n${json}`);
     return Promise.resolve();
   }
@@ -122,7 +122,7 @@ class FrameWriter extends AbstractMessageWriter {
 
   /** The hub would only hang up, and the call would be sent again and again. */
   private refuse(id: unknown, bytes: number): void {
-    const message = `The call is ${formatBytes(bytes)}, over the limit of ${formatBytes(MOST_REQUEST_BYTES)}.`;
+    const message = `The call is ${formatBytes(bytes)}, over the limit of ${formatBytes(MAX_REQUEST_BYTES)}.`;
     const response = {
       jsonrpc: '2.0',
       id,

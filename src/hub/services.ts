@@ -2,7 +2,7 @@ import { describeError } from '../core/base/errors';
 import { Directory } from '../core/bus/agents/directory';
 import { Bus } from '../core/bus/bus';
 import { Courier } from '../core/bus/courier';
-import { keepHouse } from '../core/bus/housekeeping';
+import { runHousekeeping } from '../core/bus/housekeeping';
 import { importOldData } from '../core/bus/legacy/importer';
 import { describeImports } from '../core/bus/legacy/report';
 import { Rooms } from '../core/bus/rooms/rooms';
@@ -49,7 +49,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
     if (reports.length > 0) log(describeImports(reports));
   });
   // Not at once: agents that are still connecting again would be taken for gone.
-  setInterval(() => attempt(() => keepHouse({ bus, directory })), HOUSEKEEPING_MS).unref();
+  setInterval(() => attempt(() => runHousekeeping({ bus, directory })), HOUSEKEEPING_MS).unref();
   const caches = new FileCaches({ digest, settings, now, log });
   const ledger = new Ledger(state.savings, log);
   const writer = new FileWriter(state.changes, log);

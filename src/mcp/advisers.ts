@@ -7,7 +7,7 @@ import { VERSION } from '../core/base/version';
 
 const CHUNKHOUND_TIMEOUT_MS = 10_000;
 const MODEL_TIMEOUT_MS = 20_000;
-const MOST_ANSWER_TOKENS = 300;
+const MAX_ANSWER_TOKENS = 300;
 
 const textResult = z.object({
   content: z.array(z.object({ text: z.string().optional() })),
@@ -52,7 +52,7 @@ export async function askModel(options: {
   const client = new Anthropic({ apiKey, baseURL, timeout: MODEL_TIMEOUT_MS, maxRetries: 0 });
   const system = `Answer briefly, about the project described here. Say so if this is not enough to tell.\n\n${context}`;
   const { content } = await client.messages.create(
-    { model, max_tokens: MOST_ANSWER_TOKENS, system, messages: [{ role: 'user', content: question }] },
+    { model, max_tokens: MAX_ANSWER_TOKENS, system, messages: [{ role: 'user', content: question }] },
     { signal },
   );
   return content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { TOOL_PREFIX } from '../clients/claude/settings';
 import type { Settings } from '../core/settings/schema';
-import { hasSideEffects, MOST_REPLY_CHARS, type Tool } from './tool';
+import { hasSideEffects, MAX_REPLY_CHARS, type Tool } from './tool';
 import { agentTools } from './tools/agents';
 import { askTool } from './tools/ask';
 import { batchTools } from './tools/batches';
@@ -77,7 +77,7 @@ export function describeTool({ name, description, input, effect, long }: Tool) {
     description,
     inputSchema: JSON.parse(schema) as { type: 'object' },
     ...(effect === 'reads' && { annotations: { readOnlyHint: true } }),
-    ...(long && { _meta: { 'anthropic/maxResultSizeChars': MOST_REPLY_CHARS } }),
+    ...(long && { _meta: { 'anthropic/maxResultSizeChars': MAX_REPLY_CHARS } }),
   };
 }
 

@@ -23,17 +23,17 @@ export async function dispatch(
   base: Omit<ToolCall, 'touch'>,
   given: Record<string, unknown>,
 ): Promise<ToolResult> {
-  const { origin, reporter, neighbours, presence, settings } = base;
+  const { origin, reporter, collisions, presence, settings } = base;
   const notes: string[] = [];
   const touch: ToolCall['touch'] = ({ realPath }, purpose) => {
-    notes.push(...neighbours.newWarnings(origin.key, origin.subagent, realPath));
-    if (purpose === 'change') neighbours.reportEdit(origin.subagent, realPath);
+    notes.push(...collisions.newWarnings(origin.key, origin.subagent, realPath));
+    if (purpose === 'change') collisions.reportEdit(origin.subagent, realPath);
   };
   const startedAt = performance.now();
   const result = ({ text, data, image, isError }: Reply): ToolResult => {
     const timing = `${tool.name} took ${(performance.now() - startedAt).toFixed(1)} ms`;
     log(timing, 'DEBUG');
-    const added = [...notes, ...neighbours.newLapses(origin.subagent)].join('\n');
+    const added = [...notes, ...collisions.newLapses(origin.subagent)].join('\n');
     if (added) reporter.count(() => tallyInjected(added));
     return {
       content: [

@@ -14,9 +14,9 @@ import { createFileAccess, type FileAccess } from '../core/workspace/access';
 import { findWorktree } from '../core/workspace/worktree';
 import { HubClient } from '../hub/client';
 import { Briefs } from './bus/briefs';
+import { CollisionWatch } from './bus/collisions';
 import { Identity } from './bus/identity';
 import { Mailbox } from './bus/mailbox';
-import { Neighbours } from './bus/neighbours';
 import { Presence } from './bus/presence';
 import { Commands } from './commands';
 import { log } from './log';
@@ -71,7 +71,7 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
 
   const presence = new Presence(hub, identity);
   const mailbox = new Mailbox(hub, identity, settings);
-  const neighbours = new Neighbours(hub, identity);
+  const collisions = new CollisionWatch(hub, identity);
   const searches = new SearchMemory();
   const reporter = new Reporter(hub, searches.doubt);
   const chargeOverhead = () => reporter.count(() => ({ 'tokens.overhead': -estimateTokens(client.overheadText()) }));
@@ -92,19 +92,19 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
     firstRoot = first;
     const reader = new FileReader(digest, settings);
     const access = createFileAccess(env, [first, ...others], settings, clientRules);
-    const earlierText: ReadSources['earlierText'] = async (place, hash) => {
+    const earlierText: ReadSources['earlierText'] = async (target, hash) => {
       const fromHub = () =>
         hub
           .call(
             'earlierText',
-            { root: reporter.cacheRootOf(place), path: place.realPath, hash },
+            { root: reporter.cacheRootOf(target), path: target.realPath, hash },
             { timeoutMs: EARLIER_TEXT_TIMEOUT_MS },
           )
           .then(
             ({ text }) => text,
             () => undefined,
           );
-      return reader.earlier(place, hash) ?? (await fromHub());
+      return reader.earlier(target, hash) ?? (await fromHub());
     };
     return {
       access,
@@ -123,8 +123,8 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
     identity,
     presence,
     mailbox,
-    neighbours,
-    briefs: new Briefs(hub, identity, neighbours),
+    collisions,
+    briefs: new Briefs(hub, identity, collisions),
     reporter,
     conversations,
     searches,

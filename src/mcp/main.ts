@@ -10,7 +10,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { HOOK_TOOL } from '../clients/claude/settings';
 import { describeError } from '../core/base/errors';
-import { within } from '../core/base/timeout';
+import { withTimeout } from '../core/base/timeout';
 import { VERSION } from '../core/base/version';
 import { optimiseSooner } from '../core/optimiseSooner';
 import { describeTool, instructionsFor, overheadText, toolsIn } from './catalogue';
@@ -23,7 +23,7 @@ import { wholeLines } from './wholeLines';
 // The only module that knows the server side of the MCP SDK.
 
 /** A hook's payload carries whole files, escaped twice. */
-const MOST_MESSAGE_BYTES = 256 * 2 ** 20;
+const MAX_MESSAGE_BYTES = 256 * 2 ** 20;
 const ROOTS_TIMEOUT_MS = 3000;
 const LAST_REPORT_MS = 1500;
 
@@ -88,7 +88,7 @@ server.oninitialized = () => {
 server.setNotificationHandler(RootsListChangedNotificationSchema, endpoint.rootsChanged);
 
 const exit = () =>
-  void within(LAST_REPORT_MS, Promise.all([endpoint.reporter.flush(), endpoint.commands.settled()])).then(() =>
+  void withTimeout(LAST_REPORT_MS, Promise.all([endpoint.reporter.flush(), endpoint.commands.settled()])).then(() =>
     process.exit(0),
   );
 server.onclose = exit;
@@ -96,5 +96,5 @@ process.stdin.on('end', exit);
 process.stdout.on('error', exit);
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, exit);
 optimiseSooner();
-const input = process.stdin.pipe(wholeLines(MOST_MESSAGE_BYTES));
-void server.connect(new StdioServerTransport(input, process.stdout, { maxBufferSize: MOST_MESSAGE_BYTES }));
+const input = process.stdin.pipe(wholeLines(MAX_MESSAGE_BYTES));
+void server.connect(new StdioServerTransport(input, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES }));

@@ -1,14 +1,14 @@
-import { batched } from '../core/base/emitter';
+import { throttled } from '../core/base/emitter';
 import { describeError } from '../core/base/errors';
 import { addTally, localDay, netTokens, type Tally } from '../core/usage/tally';
-import type { Place } from '../core/workspace/access';
+import type { ResolvedPath } from '../core/workspace/access';
 import { findWorktree } from '../core/workspace/worktree';
 import type { HubClient } from '../hub/client';
 import type { InputOf } from '../hub/protocol';
 import { log } from './log';
 
 const REPORT_DELAY_MS = 100;
-const MOST_UNREPORTED_FILES = 10_000;
+const MAX_UNREPORTED_FILES = 10_000;
 
 /** Tells the hub what this agent has read and saved, in batches and off the path of any reply. */
 export class Reporter {
@@ -19,7 +19,7 @@ export class Reporter {
   private reads = new Map<string, InputOf<'noteReads'>[number]>();
   private readonly worktrees = new Map<string, string>();
   private sending = Promise.resolve();
-  private readonly soon = batched(() => void this.flush(), REPORT_DELAY_MS);
+  private readonly soon = throttled(() => void this.flush(), REPORT_DELAY_MS);
 
   constructor(
     private readonly hub: HubClient,
@@ -32,16 +32,16 @@ export class Reporter {
     this.soon.request();
   }
 
-  noteRead(place: Place, hit: boolean): void {
+  noteRead(target: ResolvedPath, hit: boolean): void {
     this.onRead();
-    const path = place.realPath;
+    const path = target.realPath;
     const { reads = 0, hits = 0 } = this.reads.get(path) ?? {};
-    if (reads === 0 && this.reads.size >= MOST_UNREPORTED_FILES) return;
-    this.reads.set(path, { root: this.cacheRootOf(place), path, reads: reads + 1, hits: hits + Number(hit) });
+    if (reads === 0 && this.reads.size >= MAX_UNREPORTED_FILES) return;
+    this.reads.set(path, { root: this.cacheRootOf(target), path, reads: reads + 1, hits: hits + Number(hit) });
     this.soon.request();
   }
 
-  cacheRootOf({ root }: Pick<Place, 'root'>): string {
+  cacheRootOf({ root }: Pick<ResolvedPath, 'root'>): string {
     const worktree = this.worktrees.get(root) ?? findWorktree(root);
     this.worktrees.set(root, worktree);
     return worktree;

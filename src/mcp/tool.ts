@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import type { CallOrigin } from '../core/cache/heldLines/conversations';
 import type { Settings } from '../core/settings/schema';
-import type { Place, Purpose } from '../core/workspace/access';
+import type { AccessKind, ResolvedPath } from '../core/workspace/access';
 import type { Endpoint } from './endpoint';
 
 export interface Reply {
@@ -19,7 +19,7 @@ export interface ToolCall extends Endpoint {
   signal: AbortSignal;
   progress: (done: number, total: number) => void;
   /** Says that the call read or changed a file, so that the agent hears of a collision, and others of the change. */
-  touch: (place: Place, purpose: Purpose) => void;
+  touch: (target: ResolvedPath, purpose: AccessKind) => void;
 }
 
 export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
@@ -42,7 +42,7 @@ export const defineTool = <Schema extends z.ZodObject>(tool: Tool<Schema>): Tool
 export const hasSideEffects = ({ effect }: Tool): boolean => effect === 'changesFiles' || effect === 'runsCommands';
 
 /** Declared to Claude Code as `anthropic/maxResultSizeChars`. A longer reply would reach the model cut. */
-export const MOST_REPLY_CHARS = 500_000;
+export const MAX_REPLY_CHARS = 500_000;
 
 /** A tool that lists an output schema must send what it describes. */
 export const isStructured = (settings: Settings): boolean => settings.structuredContent || settings.publishOutputSchema;
@@ -51,6 +51,6 @@ export const isStructured = (settings: Settings): boolean => settings.structured
 export function contentBudget(settings: Settings): number {
   const { maxResponseTokens } = settings;
   // JSON escapes can double the text.
-  const room = (MOST_REPLY_CHARS - 20_000) / (isStructured(settings) ? 2.2 : 1);
+  const room = (MAX_REPLY_CHARS - 20_000) / (isStructured(settings) ? 2.2 : 1);
   return Math.floor(maxResponseTokens > 0 ? Math.min(room, maxResponseTokens * 3) : room);
 }

@@ -5,7 +5,7 @@ import { API_PREFIX, newsOf, STREAM_KINDS, streamOf, subjectOf } from '../core/b
 import type { HostLink } from '../core/bus/rooms/transport';
 import { roomLink } from './roomLink';
 
-const MOST_PRESENCE_BYTES = 1024;
+const MAX_PRESENCE_BYTES = 1024;
 
 export async function hostLink(connection: NatsConnection): Promise<HostLink> {
   const { streams, consumers } = await jetstreamManager(connection);
@@ -22,7 +22,7 @@ export async function hostLink(connection: NatsConnection): Promise<HostLink> {
             storage: StorageType.File,
             deny_delete: true,
             deny_purge: true,
-            ...(kind === 'presence' && { max_msgs_per_subject: 1, max_msg_size: MOST_PRESENCE_BYTES }),
+            ...(kind === 'presence' && { max_msgs_per_subject: 1, max_msg_size: MAX_PRESENCE_BYTES }),
           });
         }
         if ((await consumers.list(name).next()).some((consumer) => consumer.name === 'news')) continue;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstream, jetstreamManager, type NextMsgRequest, type SeqMsgRequest } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/nats-core';
-import { within } from '../core/base/timeout';
+import { withTimeout } from '../core/base/timeout';
 import { newsOf, senderOf, streamOf, subjectOf } from '../core/bus/rooms/subjects';
 import type { LogEntry, RoomLink, StreamKind } from '../core/bus/rooms/transport';
 
@@ -9,18 +9,18 @@ const APPEND_TIMEOUT_MS = 4000;
 const READ_TIMEOUT_MS = 20_000;
 const LOST_AFTER_MS = 500;
 const RELOAD_PAUSE_MS = 50;
-const MOST_REPEATS = 3;
+const MAX_REPEATS = 3;
 
 /** While it loads a change of tokens, the server drops some requests and has nobody to answer others. */
-async function insisting<Answer extends object>(connection: NatsConnection, ask: () => Promise<Answer>) {
-  for (let repeats = 0; repeats < MOST_REPEATS; repeats++) {
+async function withRetries<Answer extends object>(connection: NatsConnection, ask: () => Promise<Answer>) {
+  for (let repeats = 0; repeats < MAX_REPEATS; repeats++) {
     const asked = ask().catch((error: unknown) => {
       if (error instanceof Error && error.name === 'JetStreamNotEnabled') return sleep(RELOAD_PAUSE_MS, undefined);
       throw error;
     });
     // On a line that is only slow, the answer comes before the one to a ping.
     const answer =
-      (await within(LOST_AFTER_MS * 2 ** repeats, asked)) ?? (await Promise.race([asked, connection.flush()]));
+      (await withTimeout(LOST_AFTER_MS * 2 ** repeats, asked)) ?? (await Promise.race([asked, connection.flush()]));
     if (answer) return answer;
   }
   return ask();
@@ -43,10 +43,10 @@ export function roomLink(connection: NatsConnection, room: string, member: strin
 
   return {
     append: async (kind, data) =>
-      (await insisting(connection, () => writer.publish(subjectOf(room, kind, member), data))).seq,
+      (await withRetries(connection, () => writer.publish(subjectOf(room, kind, member), data))).seq,
 
     async read(kind, position, count) {
-      const answers = await insisting(connection, () =>
+      const answers = await withRetries(connection, () =>
         Promise.all(Array.from({ length: count }, (_, at) => firstFrom(kind, position + 1 + at))),
       );
       const entries: LogEntry[] = [];

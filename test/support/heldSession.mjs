@@ -1,4 +1,4 @@
-import { Thread } from '../../src/core/cache/heldLines/deliveryTracker';
+import { DeliveryTracker } from '../../src/core/cache/heldLines/deliveryTracker';
 import { parseFileEvent } from '../../src/clients/claude/toolResults';
 import { Conversation } from '../../src/core/cache/heldLines/conversation';
 import { editCall, readCall, render, writeCall } from './clientTools.mjs';
@@ -7,7 +7,7 @@ import { editCall, readCall, render, writeCall } from './clientTools.mjs';
 export class HeldSession {
   minutes = 0;
   mode = 'shorten';
-  thread = new Thread(
+  thread = new DeliveryTracker(
     new Conversation(
       () => this.minutes * 60_000,
       () => 60 * 60_000,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { keepHouse } from '../../src/core/bus/housekeeping';
+import { runHousekeeping } from '../../src/core/bus/housekeeping';
 import { renderMessage } from '../../src/core/bus/render';
 import { parseTime } from '../../src/core/bus/messages/time';
 import { coreBus } from '../support/coreBus.mjs';
@@ -218,7 +218,7 @@ describe('with time', () => {
     world.clock.now += 7 * DAY - 1;
     expect(lead.call('deadLetters').total).toBe(0);
     world.clock.now += 1;
-    keepHouse(world);
+    runHousekeeping(world);
     expect(lead.call('deadLetters').messages.map(({ id }) => id)).toEqual(['m1', 'm2']);
     expect(await bodies(lead)).toEqual([expect.stringMatching(/m1 to nobody/)]);
     expect([await bodies(lead, { agent: 'nobody' }), lead.call('searchMessages', { to: 'nobody' }).count]).toEqual([
@@ -235,7 +235,7 @@ describe('with time', () => {
     leaver.leave();
     world.clock.now += 30 * MINUTE;
     busy.call('agents');
-    keepHouse(world);
+    runHousekeeping(world);
     expect(busy.call('claim').claims.map(({ pattern }) => pattern)).toEqual(['busy.ts']);
     const lapsedOf = ({ events }) => events.findLast(({ type }) => type === 'claims').lapsed;
     expect([lapsedOf(idle), lapsedOf(world.named('leaver'))]).toEqual([
@@ -262,7 +262,7 @@ describe('with time', () => {
 });
 
 test('a bus at its limit refuses new mail, lets the rest go on, and takes mail again once pruned', () => {
-  const { named, clock } = coreBus({ mostBytes: 1_000_000 });
+  const { named, clock } = coreBus({ maxBytes: 1_000_000 });
   const [sender, reader] = [named('sender'), named('reader')];
   const send = () => sender.call('send', { to: 'reader', body: 'x'.repeat(20_000) });
   expect(() => Array.from({ length: 60 }, send)).toThrow(/at its limit of 976.6 KiB/);

@@ -106,10 +106,10 @@ describe('symbol', async () => {
   });
 });
 
-test.each([100, 2000, 100_000])('a summary within %i characters accounts for every line', async (mostChars) => {
+test.each([100, 2000, 100_000])('a summary within %i characters accounts for every line', async (maxChars) => {
   const text = readFileSync(join(ROOT, 'node_modules/zod/src/v4/core/schemas.ts'), 'utf8');
   const lines = text.trimEnd().split('\n');
-  const summary = summarise(text, await definitionsOf('a.ts', text), mostChars);
+  const summary = summarise(text, await definitionsOf('a.ts', text), maxChars);
   let next = 1;
   for (const row of summary.split('\n')) {
     const [, from, to = from] = /^\[(\d+)(?:-(\d+))? left out\]$/.exec(row) ?? /^(\d+)\t/.exec(row);
@@ -117,5 +117,5 @@ test.each([100, 2000, 100_000])('a summary within %i characters accounts for eve
     expect(Number(from)).toBe(next);
     next = Number(to) + 1;
   }
-  expect([next - 1, summary.length <= mostChars]).toEqual([lines.length, true]);
+  expect([next - 1, summary.length <= maxChars]).toEqual([lines.length, true]);
 });

@@ -15,12 +15,12 @@ const rules = {
   },
 };
 
-function storeFolder(leastJournalBytes) {
+function storeFolder(minJournalBytes) {
   const folder = fs.mkdtempSync(join(tmpdir(), 'oracle-store-'));
   onTestFinished(() => fs.rmSync(folder, { recursive: true }));
   const prepare = (sql) => sql.run('CREATE TABLE IF NOT EXISTS notes (id, text)');
   const open = () =>
-    new RecordStore({ folder, engine, prepare, rules, now: () => 1, assertOwner() {}, log() {}, leastJournalBytes });
+    new RecordStore({ folder, engine, prepare, rules, now: () => 1, assertOwner() {}, log() {}, minJournalBytes });
   const files = (prefix) =>
     fs
       .readdirSync(folder)

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { countTokens } from 'gpt-tokenizer';
 import { expect, test } from 'vitest';
 import { Refusal } from '../../src/core/base/errors';
-import { renderBrief, standingOf } from '../../src/core/bus/tasks/brief';
+import { renderBrief, workloadOf } from '../../src/core/bus/tasks/brief';
 import { selectTasks } from '../../src/core/bus/tasks/taskStore';
 import { coreBus } from '../support/coreBus.mjs';
 
@@ -189,9 +189,9 @@ test.each(['plain words ', '漢字🎉', 'x7$Qz'])(
   'a brief stays under 300 tokens with many titles of %s, and is absent with nothing in hand',
   (word) => {
     const { world, lead } = team();
-    expect(renderBrief(standingOf(world.bus.sql, 'coder'), [])).toBeUndefined();
+    expect(renderBrief(workloadOf(world.bus.sql, 'coder'), [])).toBeUndefined();
     for (let count = 0; count < 20; count++) lead.call('createTask', { title: word.repeat(15), assignee: 'coder' });
-    const brief = renderBrief(standingOf(world.bus.sql, 'coder'), Array(50).fill(word));
+    const brief = renderBrief(workloadOf(world.bus.sql, 'coder'), Array(50).fill(word));
     expect([countTokens(brief) < 300, brief]).toEqual([
       true,
       expect.stringMatching(/t20 [^]*more tasks[^]*claimed[^]*20 unread/),

@@ -1,18 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { Option, type Command } from 'commander';
-import { Refusal, unlessMissing } from '../../core/base/errors';
+import { ignoreMissing, Refusal } from '../../core/base/errors';
 import { count, oneLine } from '../../core/base/text';
-import { LONGEST_WAIT_SECONDS } from '../../core/bus/messages/limits';
+import { MAX_WAIT_SECONDS } from '../../core/bus/messages/limits';
 import { ageOf, renderAcked, renderInbox, renderSent } from '../../core/bus/render';
 import { isShutOut } from '../../core/bus/rooms/follower';
-import { MOST_ROOM_BODY_CHARS } from '../../core/bus/rooms/records';
+import { MAX_ROOM_BODY_CHARS } from '../../core/bus/rooms/records';
 import type { RoomStatus } from '../../core/bus/rooms/roomOperations';
 import { withHub } from '../connect';
 import { readBody } from '../messageBody';
-import { afterShowing } from '../messages';
+import { confirmShown } from '../messages';
 import { asNumber } from '../program';
 import { show, warn, type JsonOption } from '../terminal';
-import { outlastTimeout } from '../watch';
+import { ignoreTimeout } from '../watch';
 import { addTokenCommands } from './daemon';
 import { asMember, memberCommand, type Member, type MemberOptions } from './member';
 import { printEvent, showInRoom } from './output';
@@ -45,7 +45,7 @@ export function addConnectCommand(program: Command): void {
     .action(async (url: string, { project, agent, token, ca: path, json }: ConnectOptions) => {
       if (!token)
         throw new Refusal('invalid_argument', 'A token is required.', 'Pass --token, or set ORACLE_SWARM_TOKEN.');
-      const ca = path && unlessMissing(() => new TextDecoder().decode(readFileSync(path)));
+      const ca = path && ignoreMissing(() => new TextDecoder().decode(readFileSync(path)));
       if (path && !ca?.includes('BEGIN CERTIFICATE'))
         throw new Refusal('invalid_argument', `--ca ${path} is not a certificate in PEM.`);
       const room = await withHub((hub) =>
@@ -107,7 +107,7 @@ export function addTeamCommands(program: Command): void {
     .option('--reply-to <id>')
     .action(async (options: SendOptions) => {
       const { to, subject, replyTo } = options;
-      const body = await readBody(options, MOST_ROOM_BODY_CHARS);
+      const body = await readBody(options, MAX_ROOM_BODY_CHARS);
       const sent = await asMember(options, ({ hub, room, member, name, id }) =>
         hub.call('roomSend', { room, from: member, to: name(to), body, subject, replyTo: id(replyTo) }),
       );
@@ -121,7 +121,7 @@ export function addTeamCommands(program: Command): void {
       await asMember(options, async ({ hub, member }) => {
         const inbox = await hub.call('roomInbox', { agent: member, unreadOnly: !options.all, limit: options.limit });
         showInRoom(options, inbox.messages, () => renderInbox(inbox));
-        return afterShowing(hub, inbox, options.json);
+        return confirmShown(hub, inbox, options.json);
       });
     });
 
@@ -143,8 +143,8 @@ async function watch({ hub, room, member }: Member, options: JsonOption & { afte
   let { after } = options;
   for (let state: string | undefined; ;) {
     const news = await hub
-      .call('roomEvents', { member, after, state }, { waitMs: LONGEST_WAIT_SECONDS * 1000 })
-      .catch(outlastTimeout);
+      .call('roomEvents', { member, after, state }, { waitMs: MAX_WAIT_SECONDS * 1000 })
+      .catch(ignoreTimeout);
     if (!news) continue;
     const { problem = '', state: now } = news.room;
     if (now === 'online' && state !== now) {

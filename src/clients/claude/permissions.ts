@@ -3,7 +3,7 @@ import { parse, relative, resolve, sep } from 'node:path';
 import ignore from 'ignore';
 import { Refusal } from '../../core/base/errors';
 import { isInside, realPathOf } from '../../core/base/paths';
-import type { Purpose } from '../../core/workspace/access';
+import type { AccessKind } from '../../core/workspace/access';
 
 /** One of the user's deny or ask rules. We cannot ask on Claude Code's behalf, so both refuse. */
 export interface PermissionRule {
@@ -64,13 +64,17 @@ export function assertCommandAllowed(rules: PermissionRule[], command: string): 
   if (rule) throw refusalBy(rule, `"${command}"`);
 }
 
-export function findPathRule(rules: PermissionRule[], paths: string[], purpose: Purpose): PermissionRule | undefined {
+export function findPathRule(
+  rules: PermissionRule[],
+  paths: string[],
+  purpose: AccessKind,
+): PermissionRule | undefined {
   // A change shows some of the file, so the rules for reading bind it too.
   const tools = purpose === 'read' ? ['Read'] : ['Read', 'Edit', 'Write'];
   return rules.find(({ tool, covers }) => tools.includes(tool) && paths.some(covers));
 }
 
-export function assertPathAllowed(rules: PermissionRule[], paths: string[], name: string, purpose: Purpose): void {
+export function assertPathAllowed(rules: PermissionRule[], paths: string[], name: string, purpose: AccessKind): void {
   const rule = findPathRule(rules, paths, purpose);
   if (rule) throw refusalBy(rule, name);
 }

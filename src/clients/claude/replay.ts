@@ -1,5 +1,5 @@
 import { Conversation } from '../../core/cache/heldLines/conversation';
-import { Thread, type DeliveredCall } from '../../core/cache/heldLines/deliveryTracker';
+import { DeliveryTracker, type DeliveredCall } from '../../core/cache/heldLines/deliveryTracker';
 import { isMarker } from '../../core/cache/heldLines/markers';
 import { numbered } from '../../core/cache/heldLines/shorten';
 import { groupByFile } from '../../core/cache/search/grouping';
@@ -18,7 +18,7 @@ interface SessionFigures {
 }
 
 interface ReplayedThread {
-  thread: Thread;
+  thread: DeliveryTracker;
   figures: SessionFigures;
   turn?: string;
   calls: Map<string, { tool: string; input: unknown }>;
@@ -82,7 +82,7 @@ export class Replay {
     const figures = this.sessions.get(session) ?? { tally: {}, readTokens: 0, readChars: 0, savedChars: 0 };
     this.sessions.set(session, figures);
     addTally(figures.tally, { 'tokens.overhead': -this.options.overheadTokens });
-    const thread = new Thread(
+    const thread = new DeliveryTracker(
       new Conversation(
         () => this.now,
         () => this.options.holdMs,

@@ -2,16 +2,16 @@ import * as z from 'zod';
 
 const SEARCH_COMMAND = /(^|[;&|(]|\bxargs\s[^|;&]*?)\s*(git\s+(-\S+\s+(\S+\s+)?)*)?([ef]?grep|rg)\s/;
 /** Past these sizes the client stores the output in a file, and sends the model a preview. */
-const [MOST_BASH_CHARS, MOST_GREP_CHARS] = [29_000, 19_000];
+const [MAX_BASH_CHARS, MAX_GREP_CHARS] = [29_000, 19_000];
 
 const bashInput = z.object({ command: z.string() });
 const bashResponse = z.looseObject({
-  stdout: z.string().max(MOST_BASH_CHARS),
+  stdout: z.string().max(MAX_BASH_CHARS),
   interrupted: z.literal(false).optional(),
   isImage: z.literal(false).optional(),
   persistedOutputPath: z.undefined().optional(),
 });
-const grepResponse = z.looseObject({ mode: z.literal('content'), content: z.string().max(MOST_GREP_CHARS) });
+const grepResponse = z.looseObject({ mode: z.literal('content'), content: z.string().max(MAX_GREP_CHARS) });
 
 export const commandOf = (input: unknown): string => bashInput.safeParse(input).data?.command ?? '';
 

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
-import { namesIn } from '../../core/base/paths';
-import { whileUnchanged } from '../../core/base/stamp';
+import { listFolder } from '../../core/base/paths';
+import { cachedUntilChanged } from '../../core/base/stamp';
 import { readJsonFile } from '../../core/settings/jsonFile';
 import type { Environment } from '../../core/storage/stateFolder';
 import { commandRule, pathRule, type PermissionRule } from './permissions';
@@ -59,8 +59,8 @@ export class ClaudeSettings {
       };
     };
     const live = (base: string, ...parts: string[]) =>
-      whileUnchanged(join(base, ...parts), () => read(join(base, ...parts), base));
-    const dropIns = namesIn(join(MANAGED_FOLDER, 'managed-settings.d')).filter((name) => name.endsWith('.json'));
+      cachedUntilChanged(join(base, ...parts), () => read(join(base, ...parts), base));
+    const dropIns = listFolder(join(MANAGED_FOLDER, 'managed-settings.d')).filter((name) => name.endsWith('.json'));
     this.files = [
       live(configFolder, 'settings.json'),
       ...projectFolders.flatMap((folder) => [
@@ -72,13 +72,13 @@ export class ClaudeSettings {
     ];
 
     const installed = join(configFolder, 'plugins', 'installed_plugins.json');
-    this.pluginMatchers = whileUnchanged(installed, () => {
+    this.pluginMatchers = cachedUntilChanged(installed, () => {
       const skills = [configFolder, ...projectFolders.map((folder) => join(folder, '.claude'))].map((at) =>
         join(at, 'skills'),
       );
       const plugins = [
         ...skills.flatMap((folder) =>
-          namesIn(folder).flatMap((name) => (name === PLUGIN_NAME ? [] : [join(folder, name)])),
+          listFolder(folder).flatMap((name) => (name === PLUGIN_NAME ? [] : [join(folder, name)])),
         ),
         ...Object.values(installedPluginsSchema.safeParse(readJsonFile(installed).value).data?.plugins ?? {})
           .flat()

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { asRefusal, Refusal, unlessMissing } from '../../core/base/errors';
+import { asRefusal, ignoreMissing, Refusal } from '../../core/base/errors';
 import { makePrivateFolder, replaceFile } from '../../core/base/replaceFile';
 import { isJsonObject } from '../../core/settings/jsonFile';
 import { findStateFolder, type Environment } from '../../core/storage/stateFolder';
@@ -53,7 +53,7 @@ export function setUpClient({ client, cwd = '.', print, remove, force }: ClientO
       );
     }
   };
-  const text = unlessMissing(() => readFileSync(path, 'utf8')) ?? '';
+  const text = ignoreMissing(() => readFileSync(path, 'utf8')) ?? '';
   const existing = entryIn(text);
   const isOurs = existing !== undefined && /runtime(\/|\\\\)mcp\.js/.test(JSON.stringify(existing));
   if (remove && !isOurs) return `${client} is not connected in ${project}. Nothing was changed.`;

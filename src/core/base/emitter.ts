@@ -12,7 +12,7 @@ export class Emitter<Event = void> {
 }
 
 /** Runs `action` once, `delayMs` after the first of any number of requests. It never keeps a process alive. */
-export function batched(action: () => void, delayMs: number) {
+export function throttled(action: () => void, delayMs: number) {
   let timer: NodeJS.Timeout | undefined;
   const dispose = () => {
     clearTimeout(timer);

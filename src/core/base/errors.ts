@@ -41,7 +41,7 @@ export const describeWriteFailure = (error: unknown): string =>
   WRITE_FAILURES[errorCode(error) ?? ''] ?? describeError(error);
 
 /** Runs `action`, giving undefined where the file or folder that it needs does not exist. */
-export function unlessMissing<T>(action: () => T): T | undefined {
+export function ignoreMissing<T>(action: () => T): T | undefined {
   try {
     return action();
   } catch (error) {

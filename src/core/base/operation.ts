@@ -49,7 +49,7 @@ function describeIssue(issue: z.core.$ZodRawIssue): string {
 }
 
 /** Older prompts pass lists and objects inside a string: as JSON, or for a list as `split` reads it. */
-export function alsoAsString<Schema extends z.ZodType>(schema: Schema, split?: (text: string) => unknown) {
+export function orStringified<Schema extends z.ZodType>(schema: Schema, split?: (text: string) => unknown) {
   return z.preprocess((value) => {
     if (typeof value !== 'string') return value;
     try {
@@ -63,7 +63,7 @@ export function alsoAsString<Schema extends z.ZodType>(schema: Schema, split?: (
 }
 
 /** A comma inside a glob's braces separates nothing. */
-export const commaList = (text: string): string[] =>
+export const splitCommaList = (text: string): string[] =>
   text
     .split(/,(?![^{}]*\})/)
     .map((item) => item.trim())

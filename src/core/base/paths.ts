@@ -1,6 +1,6 @@
 import { readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { errorCode, unlessMissing } from './errors';
+import { errorCode, ignoreMissing } from './errors';
 
 /** Whether `path` is `folder` or lies below it. Both must be absolute and normalised. */
 export function isInside(path: string, folder: string): boolean {
@@ -9,7 +9,7 @@ export function isInside(path: string, folder: string): boolean {
 
 /** Where `path` really is or, if it does not exist, where a file written to it would be. */
 export function realPathOf(path: string): string {
-  const existing = unlessMissing(() => realpathSync.native(path));
+  const existing = ignoreMissing(() => realpathSync.native(path));
   if (existing !== undefined || dirname(path) === path) return existing ?? path;
   const folder = realPathOf(dirname(path));
   const entry = join(folder, basename(path));
@@ -22,9 +22,9 @@ export function realPathOf(path: string): string {
 }
 
 /** `folder` and each folder above it, nearest first. */
-export function upwardFrom(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...upwardFrom(dirname(folder))];
+export function ancestorsOf(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
 }
 
 /** None for a folder that does not exist. */
-export const namesIn = (folder: string): string[] => unlessMissing(() => readdirSync(folder)) ?? [];
+export const listFolder = (folder: string): string[] => ignoreMissing(() => readdirSync(folder)) ?? [];

@@ -1,5 +1,5 @@
 import { statSync, type BigIntStats } from 'node:fs';
-import { unlessMissing } from './errors';
+import { ignoreMissing } from './errors';
 
 /** Within this long of a change, another could leave the same times. Some file systems count in 2 seconds. */
 export const tickMs = (isWholeSecond: boolean): number => (isWholeSecond ? 2500 : 50);
@@ -14,7 +14,7 @@ export function stampOf(stats: BigIntStats, nowMs = Date.now()): string | undefi
 }
 
 export const statOf = (path: string): BigIntStats | undefined =>
-  unlessMissing(() => statSync(path, { bigint: true, throwIfNoEntry: false }));
+  ignoreMissing(() => statSync(path, { bigint: true, throwIfNoEntry: false }));
 
 /** The stamp of whatever is at `path`, or "missing". */
 export function currentStamp(path: string, nowMs?: number): string | undefined {
@@ -30,7 +30,7 @@ export function currentStamp(path: string, nowMs?: number): string | undefined {
  * Gives `load()`'s value, loading again whenever the file at `path` has changed, come or gone. It looks once for all that is
  * done in one go, so a call that reads 50 files does not check its settings 150 times, and the next call looks again.
  */
-export function whileUnchanged<Value>(path: string, load: () => Value): () => Value {
+export function cachedUntilChanged<Value>(path: string, load: () => Value): () => Value {
   let last: { stamp: string | undefined; value: Value } | undefined;
   let hasLooked = false;
   return () => {

@@ -20,11 +20,11 @@ export function formatBytes(bytes: number): string {
 }
 
 /** The first `length` UTF-16 units of `text`, less one where that would split a character. */
-export function firstPart(text: string, length: number): string {
+export function truncate(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, length).replace(/[\uD800-\uDBFF]$/, '');
 }
 
 export const abbreviate = (text: string, length: number): string =>
-  text.length <= length ? text : `${firstPart(text, length - 1)}…`;
+  text.length <= length ? text : `${truncate(text, length - 1)}…`;
 
 export const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();

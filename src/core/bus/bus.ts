@@ -12,10 +12,10 @@ const BUS_RULES = { ...RULES, ...logRules };
 
 type BusRules = typeof BUS_RULES;
 
-export type BusOptions = Omit<StoreOptions<BusRules>, 'prepare' | 'rules'> & { mostBytes?: number };
+export type BusOptions = Omit<StoreOptions<BusRules>, 'prepare' | 'rules'> & { maxBytes?: number };
 
 /** The database is in memory, and a snapshot must stay well under the 2 GiB that Node reads at once. */
-const MOST_BYTES = 2 ** 30;
+const MAX_BYTES = 2 ** 30;
 /** Past the limit, mail can still be read and acknowledged, and tasks finished. */
 const GROWING: (keyof BusRules)[] = ['send', 'queue', 'createTask', 'createWorkflow', 'importMessages', 'follow'];
 
@@ -35,7 +35,7 @@ export class Bus {
   readonly sql: Sql;
   readonly now: () => number;
   private readonly store: RecordStore<BusRules>;
-  private readonly mostBytes: number;
+  private readonly maxBytes: number;
   private measureAtBytes = 0;
   private touched = nothingTouched();
 
@@ -43,7 +43,7 @@ export class Bus {
     this.store = new RecordStore({ ...options, prepare: prepareBusTables, rules: BUS_RULES });
     this.sql = this.store.sql;
     this.now = options.now;
-    this.mostBytes = options.mostBytes ?? MOST_BYTES;
+    this.maxBytes = options.maxBytes ?? MAX_BYTES;
     // Told by the database itself, so that no rule can forget to announce mail.
     const watch = (table: string, column: string, onValue: (value: string) => void) => {
       const name = `touch_${table}_${column}`;
@@ -65,7 +65,7 @@ export class Bus {
   }
 
   commit<Type extends keyof BusRules>(type: Type, change: Parameters<BusRules[Type]>[1], request?: string) {
-    if (GROWING.includes(type)) this.assertRoom();
+    if (GROWING.includes(type)) this.assertNotFull();
     const touched = (this.touched = nothingTouched());
     const result = this.store.commit(type, change, request);
     this.changed.fire(touched);
@@ -86,13 +86,13 @@ export class Bus {
     this.store.close();
   }
 
-  private assertRoom(): void {
+  private assertNotFull(): void {
     if (this.store.bytesWritten < this.measureAtBytes) return;
     // Measuring takes as long as a change does, so while there is room it is done only now and then.
-    const room = this.mostBytes - this.sql.usedBytes();
+    const room = this.maxBytes - this.sql.usedBytes();
     this.measureAtBytes = this.store.bytesWritten + room / 100;
     if (room > 0) return;
-    const message = `Nothing was stored: the bus is at its limit of ${formatBytes(this.mostBytes)}.`;
+    const message = `Nothing was stored: the bus is at its limit of ${formatBytes(this.maxBytes)}.`;
     throw new Refusal('bus_full', message, 'The user can run oracle export, and then oracle msg prune --before DATE.');
   }
 }

@@ -9,11 +9,11 @@ import { mailOf } from './messages/messages';
 import { recentWakes, wakingMail } from './messages/waking';
 import { EVERYONE } from './names';
 import type { Rooms } from './rooms/rooms';
-import { standingOf } from './tasks/brief';
+import { workloadOf } from './tasks/brief';
 
 /** No more than this is ever added to a conversation at once. */
 const MESSAGES_PUSHED = 5;
-const MOST_RECENT_EDITS = 1000;
+const MAX_RECENT_EDITS = 1000;
 
 /** Keeps each agent's own process supplied with its undelivered mail and its neighbours' doings, so that no hook has to ask. */
 export class Courier {
@@ -49,7 +49,7 @@ export class Courier {
       (edit) => at - edit.at < RECENT_EDIT_MS && !(edit.agent === agent && paths.includes(edit.path)),
     );
     const edits = paths.map((path) => ({ agent, path, at, instance }));
-    this.edits = [...kept, ...edits].slice(-MOST_RECENT_EDITS);
+    this.edits = [...kept, ...edits].slice(-MAX_RECENT_EDITS);
     for (const other of this.directory.agents()) if (other.instance !== instance) other.push({ type: 'edits', edits });
   }
 
@@ -62,7 +62,7 @@ export class Courier {
     for (const name of names) this.pushMail(name);
     // A resumed session's first prompt comes before it has joined again.
     const expected = agent.chosenName?.toLowerCase() ?? nameOfSession(this.bus.sql, agent.sessions.at(-1) ?? '');
-    if (names.length === 0 && expected && !this.directory.holderOf(expected)) this.pushStanding(agent, expected);
+    if (names.length === 0 && expected && !this.directory.holderOf(expected)) this.sendWorkload(agent, expected);
     this.pushClaims(agent);
     agent.push({ type: 'unsaved', paths: this.unsaved.all() });
     agent.push({ type: 'edits', edits: this.edits.filter(({ instance }) => instance !== agent.instance) });
@@ -71,7 +71,7 @@ export class Courier {
   private pushMail(name: string): void {
     const { sql } = this.rooms.busOf(name);
     const holder = this.directory.holderOf(name);
-    this.pushStanding(holder, name);
+    this.sendWorkload(holder, name);
     holder?.push({
       type: 'mail',
       name,
@@ -81,8 +81,8 @@ export class Courier {
     });
   }
 
-  private pushStanding(agent: Caller | undefined, name: string): void {
-    agent?.push({ type: 'standing', standing: standingOf(this.rooms.busOf(name).sql, name) });
+  private sendWorkload(agent: Caller | undefined, name: string): void {
+    agent?.push({ type: 'standing', standing: workloadOf(this.rooms.busOf(name).sql, name) });
   }
 
   private pushClaims(agent: Caller): void {

@@ -9,12 +9,12 @@ import { HUMAN, POSTMASTER } from './names';
 
 const CLAIM_LIFE_MS = 30 * 60_000;
 const DEAD_AFTER_MS = 7 * 86_400_000;
-const MOST_IDS_IN_A_NOTICE = 20;
+const MAX_IDS_IN_A_NOTICE = 20;
 
 type Services = Pick<BusContext, 'bus' | 'directory'>;
 
 /** Makes the changes that time alone calls for. Who is present is judged here, so that the records need not know. */
-export function keepHouse({ bus, directory }: Services): void {
+export function runHousekeeping({ bus, directory }: Services): void {
   const { sql } = bus;
   const now = bus.now();
   const claims = activeClaims(sql);
@@ -60,7 +60,7 @@ export const housekeepingRules = {
       if (row.sender !== POSTMASTER && !bySender.get(row.sender)?.push(entry)) bySender.set(row.sender, [entry]);
     }
     for (const [to, entries] of bySender) {
-      const list = `${entries.slice(0, MOST_IDS_IN_A_NOTICE).join(', ')}${entries.length > MOST_IDS_IN_A_NOTICE ? ' and more' : ''}`;
+      const list = `${entries.slice(0, MAX_IDS_IN_A_NOTICE).join(', ')}${entries.length > MAX_IDS_IN_A_NOTICE ? ' and more' : ''}`;
       const body = `Unread for 7 days, and addressed to a name that is unknown or gone: ${list}. See: oracle msg dead`;
       addMessage(step, { from: POSTMASTER, to, subject: `${count(entries.length, 'message')} set aside`, body });
     }

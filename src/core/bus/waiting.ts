@@ -1,8 +1,8 @@
 import type { BusContext } from './context';
-import { LONGEST_WAIT_SECONDS } from './messages/limits';
+import { MAX_WAIT_SECONDS } from './messages/limits';
 
 /** Resolves when `isMet` holds, the time is up or the caller has gone. It is checked on each change, never polled. */
-export function untilMet(
+export function waitUntil(
   { bus, directory, rooms, signal }: BusContext,
   isMet: () => boolean,
   timeoutMs: number,
@@ -25,8 +25,5 @@ export function untilMet(
 }
 
 /** The same for a wait that the caller asked for, which a resend does not start afresh. */
-export const untilTimedOut = (
-  context: BusContext,
-  isMet: () => boolean,
-  seconds = LONGEST_WAIT_SECONDS,
-): Promise<void> => untilMet(context, isMet, seconds * 1000 - context.ageMs);
+export const untilTimedOut = (context: BusContext, isMet: () => boolean, seconds = MAX_WAIT_SECONDS): Promise<void> =>
+  waitUntil(context, isMet, seconds * 1000 - context.ageMs);

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
-import { Refusal, unlessMissing } from '../base/errors';
+import { ignoreMissing, Refusal } from '../base/errors';
 
 export type JsonObject = Record<string, unknown>;
 
@@ -9,7 +9,7 @@ export const isJsonObject = (value: unknown): value is JsonObject =>
 
 /** A missing file is empty. */
 export function readJsonFile(path: string): { text: string; value: JsonObject; cause: string; problem?: string } {
-  const text = unlessMissing(() => readFileSync(path, 'utf8')) ?? '';
+  const text = ignoreMissing(() => readFileSync(path, 'utf8')) ?? '';
   const { value, cause } = parseJsonText(text);
   return { text, value, cause, problem: cause ? `${path} is not valid JSON: ${cause}.` : undefined };
 }

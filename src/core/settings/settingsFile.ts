@@ -1,9 +1,9 @@
 import { dirname } from 'node:path';
 import * as z from 'zod';
 import { describeError, Refusal } from '../base/errors';
-import { commaList, parseInput } from '../base/operation';
+import { parseInput, splitCommaList } from '../base/operation';
 import { makePrivateFolder, replaceFile } from '../base/replaceFile';
-import { whileUnchanged } from '../base/stamp';
+import { cachedUntilChanged } from '../base/stamp';
 import type { Environment } from '../storage/stateFolder';
 import { removeJsonValue, setJsonValue } from './jsonEdits';
 import { readJsonFile, readValidJsonFile } from './jsonFile';
@@ -11,7 +11,7 @@ import { SETTING_NAMES, SETTINGS, type SettingName, type Settings } from './sche
 
 /** The settings as they are now. Every process reads the file itself, so a change needs no hub to take effect. */
 export function liveSettings(path: string, env: Environment, warn: (message: string) => void): () => Settings {
-  return whileUnchanged(path, () => {
+  return cachedUntilChanged(path, () => {
     const { settings, warnings } = loadSettings(path, env);
     for (const warning of warnings) warn(warning);
     return settings;
@@ -65,7 +65,7 @@ export function parseSettingText(name: SettingName, text: string): unknown {
   if (typeof usual === 'number') return text.trim() && Number.isFinite(Number(text)) ? Number(text) : text;
   if (!Array.isArray(usual)) return text;
   try {
-    return text.trimStart().startsWith('[') ? JSON.parse(text) : commaList(text);
+    return text.trimStart().startsWith('[') ? JSON.parse(text) : splitCommaList(text);
   } catch {
     return text;
   }

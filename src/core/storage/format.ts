@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { Refusal, unlessMissing } from '../base/errors';
+import { ignoreMissing, Refusal } from '../base/errors';
 import { replaceFile } from '../base/replaceFile';
 import { VERSION } from '../base/version';
 import type { StateFolder } from './stateFolder';
@@ -9,7 +9,7 @@ export const FORMAT_VERSION = 1;
 
 /** The stored format, if any. Throws for one that we cannot read, having touched nothing. */
 export function checkFormat(state: StateFolder): number | undefined {
-  const text = unlessMissing(() => readFileSync(state.format, 'utf8'));
+  const text = ignoreMissing(() => readFileSync(state.format, 'utf8'));
   if (text === undefined) return undefined;
   const format = Number(/"format"\s*:\s*(\d+)/.exec(text)?.[1]);
   if (format <= FORMAT_VERSION) return format;

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { unlessMissing } from '../base/errors';
+import { ignoreMissing } from '../base/errors';
 import { isLeftOverTemporary, makePrivateFolder, replaceFile } from '../base/replaceFile';
 import { checksum } from './journal';
 
@@ -31,7 +31,7 @@ export class Generations {
 
   /** The snapshot's bytes, unless they are not those that were written. */
   readSnapshot({ path }: Pick<GenerationFile, 'path'>): Buffer | undefined {
-    const bytes = unlessMissing(() => fs.readFileSync(path));
+    const bytes = ignoreMissing(() => fs.readFileSync(path));
     return bytes && path.endsWith(`-${checksum(bytes)}.db`) ? bytes : undefined;
   }
 

@@ -32,7 +32,7 @@ export interface StoreOptions<R extends Rules> {
   /** Throws unless this process may still write. */
   assertOwner: () => void;
   log: (message: string) => void;
-  leastJournalBytes?: number;
+  minJournalBytes?: number;
   /** False for data that can be had again, whose changes need not survive a power cut. */
   durable?: boolean;
 }
@@ -41,7 +41,7 @@ export interface StoreOptions<R extends Rules> {
 const REQUESTS_REMEMBERED = 20_000;
 
 /** Keeps the replay at a start to a few seconds. */
-const MOST_JOURNAL_BYTES = 32 * 2 ** 20;
+const MAX_JOURNAL_BYTES = 32 * 2 ** 20;
 
 const OWN_TABLES = `
   CREATE TABLE IF NOT EXISTS requests (sequence INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, result TEXT NOT NULL);
@@ -169,8 +169,8 @@ export class RecordStore<R extends Rules> {
   /** A larger database is written out less often, so that the cost per change stays level. */
   private scheduleSnapshot(snapshotBytes: number): void {
     this.snapshotDueAtBytes = Math.max(
-      this.options.leastJournalBytes ?? 2 ** 20,
-      Math.min(snapshotBytes / 4, MOST_JOURNAL_BYTES),
+      this.options.minJournalBytes ?? 2 ** 20,
+      Math.min(snapshotBytes / 4, MAX_JOURNAL_BYTES),
     );
   }
 }

@@ -1,16 +1,20 @@
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type * as z from 'zod';
-import { batched } from '../base/emitter';
-import { describeError, unlessMissing } from '../base/errors';
+import { throttled } from '../base/emitter';
+import { describeError, ignoreMissing } from '../base/errors';
 import { makePrivateFolder, replaceFile } from '../base/replaceFile';
 
 const SAVE_DELAY_MS = 1000;
 
 /** For data whose last second nobody would miss: a JSON file that is written lazily and dropped if damaged. */
-export function loadDisposable<Schema extends z.ZodType>(path: string, schema: Schema, log: (message: string) => void) {
+export function loadJsonOrDiscard<Schema extends z.ZodType>(
+  path: string,
+  schema: Schema,
+  log: (message: string) => void,
+) {
   try {
-    const text = unlessMissing(() => readFileSync(path, 'utf8'));
+    const text = ignoreMissing(() => readFileSync(path, 'utf8'));
     return text === undefined ? undefined : schema.parse(JSON.parse(text));
   } catch {
     log(`${path} was damaged and starts afresh.`);
@@ -19,7 +23,7 @@ export function loadDisposable<Schema extends z.ZodType>(path: string, schema: S
 }
 
 export function saveLazily(path: string, value: () => unknown, log: (message: string) => void) {
-  return batched(() => {
+  return throttled(() => {
     try {
       makePrivateFolder(dirname(path));
       replaceFile(path, JSON.stringify(value()));

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Emitter } from '../base/emitter';
 import { operationsOn } from '../base/operation';
-import { loadDisposable, saveLazily } from '../storage/savedValue';
+import { loadJsonOrDiscard, saveLazily } from '../storage/savedValue';
 import { addTally, type Tally } from './tally';
 
 const tallySchema = z.record(z.string(), z.number().optional());
@@ -25,7 +25,7 @@ export class Ledger {
   private readonly saving;
 
   constructor(path: string, log: (message: string) => void) {
-    this.data = loadDisposable(path, ledgerSchema, log) ?? { days: {}, sessions: [], files: {} };
+    this.data = loadJsonOrDiscard(path, ledgerSchema, log) ?? { days: {}, sessions: [], files: {} };
     this.saving = saveLazily(
       path,
       () => Object.assign(this.data, { files: Object.fromEntries(this.topFiles(FILES_KEPT)) }),
@@ -46,9 +46,9 @@ export class Ledger {
     this.changed.fire();
   }
 
-  topFiles(most: number): [string, number][] {
+  topFiles(limit: number): [string, number][] {
     const entries = Object.entries(this.data.files).map(([path, tokens = 0]): [string, number] => [path, tokens]);
-    return entries.sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, most);
+    return entries.sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, limit);
   }
 
   flush(): void {

@@ -6,7 +6,7 @@ import { estimateTokens } from './tokens';
 /** What a model spends on making a call, apart from the result. */
 export const CALL_TOKENS = 50;
 /** Claude Code cuts a Read here, so no more than this can be saved on one. */
-const MOST_READ_TOKENS = 25_000;
+const MAX_READ_TOKENS = 25_000;
 
 /** What one of Claude Code's own Reads saved or cost. */
 export function tallyClientRead({ event, plan }: DeliveredRead): Tally {
@@ -19,7 +19,7 @@ export function tallyClientRead({ event, plan }: DeliveredRead): Tally {
 
 /** For one of our tools, which sent `reply` where a plain read would have cost `plainTokens`. */
 export function tallyShortReply(plainTokens: number, reply: string): Tally {
-  return { hits: 1, 'tokens.fileTools': Math.min(plainTokens, MOST_READ_TOKENS) - estimateTokens(reply) };
+  return { hits: 1, 'tokens.fileTools': Math.min(plainTokens, MAX_READ_TOKENS) - estimateTokens(reply) };
 }
 
 export const tallyGrouping = (output: string, grouped: string): Tally => ({

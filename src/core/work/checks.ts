@@ -25,7 +25,7 @@ export interface Checker {
   assertAllowed: (words: string[]) => void;
 }
 
-const MOST_CHANGED_FILES = 500;
+const MAX_CHANGED_FILES = 500;
 
 /** Ticks or unticks an item. One that has a command is ticked only if that passes now. */
 export async function tickItem(
@@ -114,6 +114,6 @@ async function changedFor({ createdAt }: Task, worktree: string, env: Environmen
   const names = new Set(lists.flatMap((list) => list?.split('\0') ?? []).filter(Boolean));
   return [...names]
     .sort()
-    .slice(0, MOST_CHANGED_FILES)
+    .slice(0, MAX_CHANGED_FILES)
     .map((name) => join(worktree, name));
 }

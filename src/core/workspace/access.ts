@@ -13,7 +13,7 @@ import { assertNotSecret, isSecretPath } from './secrets';
 import { findWorktree } from './worktree';
 
 /** A path that the caller may use. */
-export interface Place {
+export interface ResolvedPath {
   /** Absolute, as the caller spelled it. */
   path: string;
   realPath: string;
@@ -25,7 +25,7 @@ export interface Place {
   stats?: BigIntStats;
 }
 
-export type Purpose = 'read' | 'change';
+export type AccessKind = 'read' | 'change';
 
 export interface AccessOptions {
   /** The client's roots, as real paths. Relative paths start at the first. */
@@ -62,9 +62,9 @@ export class FileAccess {
   }
 
   /** A file. With `asLink`, a symlink is meant itself and not its target. */
-  locate(given: string, purpose: Purpose = 'read', asLink = false): Place {
-    const place = this.reach(given, asLink);
-    const { path, realPath, root, name } = place;
+  locate(given: string, purpose: AccessKind = 'read', asLink = false): ResolvedPath {
+    const target = this.reach(given, asLink);
+    const { path, realPath, root, name } = target;
     const spellings = path === realPath ? [path] : [path, realPath];
     assertNotSecret(spellings, name, this.options.settings());
     const isGuarded = (spelling: string) =>
@@ -79,18 +79,18 @@ export class FileAccess {
       );
     }
     assertPathAllowed(this.options.clientRules(), spellings, name, purpose);
-    return place;
+    return target;
   }
 
   /** A folder to look in. What is found there must pass `filter`. */
-  locateFolder(given: string): Place {
+  locateFolder(given: string): ResolvedPath {
     return this.reach(given, false);
   }
 
-  locateExistingFolder(given: string): Place {
-    const place = this.locateFolder(given);
-    if (this.stat(place.realPath)?.isDirectory()) return place;
-    throw new Refusal('not_found', `${place.name} is no folder.`);
+  locateExistingFolder(given: string): ResolvedPath {
+    const target = this.locateFolder(given);
+    if (this.stat(target.realPath)?.isDirectory()) return target;
+    throw new Refusal('not_found', `${target.name} is no folder.`);
   }
 
   /** What is at a path as the caller gave it, if anything. */
@@ -109,11 +109,11 @@ export class FileAccess {
     return (path) => !isSecretPath(path, settings) && !this.isOwn(path) && !findPathRule(rules, [path], 'read');
   }
 
-  placeOfListed(realPath: string): Place {
+  resolveListed(realPath: string): ResolvedPath {
     return { path: realPath, realPath, root: this.rootOf(realPath) ?? this.base, name: this.nameOf(realPath) };
   }
 
-  private reach(given: string, asLink: boolean): Place {
+  private reach(given: string, asLink: boolean): ResolvedPath {
     const path = this.absolute(given);
     const name = this.nameOf(path);
     const realPath = asLink ? join(followLinks(dirname(path), name), basename(path)) : followLinks(path, name);

@@ -3,9 +3,9 @@ import { errorCode, Refusal } from '../base/errors';
 import { stampOf, statOf } from '../base/stamp';
 import { formatBytes } from '../base/text';
 
-const MOST_FILE_BYTES = 32 * 2 ** 20;
+const MAX_FILE_BYTES = 32 * 2 ** 20;
 /** Also the limit for a file that is changed. */
-export const MOST_CACHED_FILE_BYTES = 10 * 2 ** 20;
+export const MAX_CACHED_FILE_BYTES = 10 * 2 ** 20;
 
 export interface FileBytes {
   bytes: Buffer;
@@ -15,17 +15,17 @@ export interface FileBytes {
 }
 
 /** Stats a path that must be a regular file of a size that we can take. `name` is what the caller called it. */
-export function statFile(path: string, name: string, mostBytes = MOST_FILE_BYTES): fs.BigIntStats {
+export function statFile(path: string, name: string, maxBytes = MAX_FILE_BYTES): fs.BigIntStats {
   const stats = statOf(path);
   if (!stats) throw new Refusal('not_found', `${name} does not exist.`);
-  assertReadable(stats, name, mostBytes);
+  assertReadable(stats, name, maxBytes);
   return stats;
 }
 
 /** `seen` saves a look, for a caller that has just had one. */
-export function readBytes(path: string, name: string, mostBytes = MOST_FILE_BYTES, seen?: fs.BigIntStats): FileBytes {
-  if (seen) assertReadable(seen, name, mostBytes);
-  else statFile(path, name, mostBytes);
+export function readBytes(path: string, name: string, maxBytes = MAX_FILE_BYTES, seen?: fs.BigIntStats): FileBytes {
+  if (seen) assertReadable(seen, name, maxBytes);
+  else statFile(path, name, maxBytes);
   let descriptor: number;
   try {
     // Without O_NONBLOCK, a FIFO put in the file's place since the stat would hang the process.
@@ -36,18 +36,18 @@ export function readBytes(path: string, name: string, mostBytes = MOST_FILE_BYTE
   try {
     // The stamp is taken first, so that a change during the read makes it out of date.
     const stats = fs.fstatSync(descriptor, { bigint: true });
-    assertReadable(stats, name, mostBytes);
+    assertReadable(stats, name, maxBytes);
     return { stats, stamp: stampOf(stats), bytes: fs.readFileSync(descriptor) };
   } finally {
     fs.closeSync(descriptor);
   }
 }
 
-function assertReadable(stats: fs.BigIntStats, name: string, mostBytes: number): void {
+function assertReadable(stats: fs.BigIntStats, name: string, maxBytes: number): void {
   if (stats.isDirectory()) throw new Refusal('not_a_file', `${name} is a folder.`, 'Name a file in it.');
   if (!stats.isFile()) throw new Refusal('not_a_file', `${name} is a device, pipe or socket, not a regular file.`);
-  if (stats.size > mostBytes) {
-    const sizes = `${formatBytes(Number(stats.size))}, over the limit of ${formatBytes(mostBytes)}`;
+  if (stats.size > maxBytes) {
+    const sizes = `${formatBytes(Number(stats.size))}, over the limit of ${formatBytes(maxBytes)}`;
     throw new Refusal('too_large', `${name} is ${sizes}.`, 'Use a shell command to take the part that you need.');
   }
 }

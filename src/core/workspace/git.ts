@@ -103,11 +103,11 @@ export function describeBranch({ branch, head, upstream, ahead, behind, operatio
     .join(', ');
 }
 
-export function describeChanges(changes: GitStatus['changes'], most: number): string {
-  const named = changes.slice(0, most).map(({ code, path }) => `${code.trim()} ${path}`);
+export function describeChanges(changes: GitStatus['changes'], limit: number): string {
+  const named = changes.slice(0, limit).map(({ code, path }) => `${code.trim()} ${path}`);
   return changes.length === 0
     ? 'clean'
-    : `${changes.length} dirty: ${named.join(', ')}${changes.length > most ? ', …' : ''}`;
+    : `${changes.length} dirty: ${named.join(', ')}${changes.length > limit ? ', …' : ''}`;
 }
 
 export const describeGit = (status: GitStatus | 'none' | 'failed'): string =>

@@ -2,11 +2,11 @@ import { relative, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { Refusal } from '../base/errors';
 import { statOf } from '../base/stamp';
-import type { FileAccess, Place } from './access';
+import type { FileAccess, ResolvedPath } from './access';
 import { listFiles, type RipgrepOptions } from './ripgrep';
 
-const LONGEST_GLOB = 1000;
-const MOST_WILDCARDS = 10;
+const MAX_GLOB_LENGTH = 1000;
+const MAX_WILDCARDS = 10;
 
 /** Where to look, and which of the files there are meant. */
 export interface Scope {
@@ -17,22 +17,22 @@ export interface Scope {
 export const isGlob = (text: string): boolean => picomatch.scan(text, { nonegate: true }).isGlob;
 
 /** Globs become regular expressions that backtrack, so one with very many wildcards could run for ever. */
-export function assertTameGlob(pattern: string): void {
+export function assertSimpleGlob(pattern: string): void {
   const wildcards = pattern.split('/').map((part) => part.match(/\*+|[+@!?]\(/g)?.length ?? 0);
   if (
-    pattern.length > LONGEST_GLOB ||
-    wildcards.some((amount) => amount > MOST_WILDCARDS / 2) ||
-    wildcards.reduce((a, b) => a + b) > MOST_WILDCARDS
+    pattern.length > MAX_GLOB_LENGTH ||
+    wildcards.some((amount) => amount > MAX_WILDCARDS / 2) ||
+    wildcards.reduce((a, b) => a + b) > MAX_WILDCARDS
   ) {
     throw new Refusal(
       'invalid_argument',
-      `A glob may have ${LONGEST_GLOB} characters and ${MOST_WILDCARDS} wildcards, half of them in one name.`,
+      `A glob may have ${MAX_GLOB_LENGTH} characters and ${MAX_WILDCARDS} wildcards, half of them in one name.`,
     );
   }
 }
 
 export function globScope(access: FileAccess, pattern: string, directory = '.'): Scope {
-  assertTameGlob(pattern);
+  assertSimpleGlob(pattern);
   // The part before the first wildcard is taken as it stands, even where a folder's name has brackets.
   const parts = pattern.split('/');
   const start = access.locateFolder(directory).path;
@@ -54,32 +54,32 @@ export async function filesIn(access: FileAccess, { targets, includes }: Scope, 
 }
 
 export interface Expansion {
-  places: Place[];
+  files: ResolvedPath[];
   failures: { path: string; refusal: Refusal }[];
   complete: boolean;
 }
 
 /** The files that a list of files, folders and globs names, each once. A name that exists is never taken for a glob. */
 export async function expandPaths(access: FileAccess, entries: string[], options: RipgrepOptions): Promise<Expansion> {
-  const places = new Map<string, Place>();
+  const files = new Map<string, ResolvedPath>();
   const failures: Expansion['failures'] = [];
   let complete = true;
   for (const entry of entries) {
     try {
       const stats = access.stat(entry);
       if (stats ? !stats.isDirectory() : !isGlob(entry)) {
-        const place = access.locate(entry);
-        places.set(place.realPath, { ...place, stats });
+        const target = access.locate(entry);
+        files.set(target.realPath, { ...target, stats });
         continue;
       }
       const found = await filesIn(access, stats ? globScope(access, '**', entry) : globScope(access, entry), options);
       if (found.paths.length === 0) throw new Refusal('not_found', `${entry} matches no file.`);
-      for (const path of found.paths) places.set(path, access.placeOfListed(path));
+      for (const path of found.paths) files.set(path, access.resolveListed(path));
       complete &&= found.complete;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       failures.push({ path: entry, refusal: error });
     }
   }
-  return { places: [...places.values()], failures, complete };
+  return { files: [...files.values()], failures, complete };
 }

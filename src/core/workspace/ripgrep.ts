@@ -19,7 +19,7 @@ const COMMON = [
   '--glob=!.git',
   '--glob=!**/.claude/worktrees',
 ];
-const MOST_OUTPUT_BYTES = 32 * 2 ** 20;
+const MAX_OUTPUT_BYTES = 32 * 2 ** 20;
 
 /** Runs the ripgrep that we ship on absolute `targets`. */
 export async function ripgrep(args: string[], targets: string[], { runtimeFolder, ...options }: RipgrepOptions) {
@@ -29,7 +29,7 @@ export async function ripgrep(args: string[], targets: string[], { runtimeFolder
       program,
       [...COMMON, ...args, '--', ...targets],
       { ...options, cwd: runtimeFolder },
-      MOST_OUTPUT_BYTES,
+      MAX_OUTPUT_BYTES,
     );
   } catch {
     throw new Refusal(

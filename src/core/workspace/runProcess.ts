@@ -97,18 +97,18 @@ const guardGroup = (leader: number) =>
     stdio: ['pipe', 'ignore', 'ignore'],
   }).on('error', () => undefined);
 
-/** As `runProcess`, with the output as text. Past `mostBytes` the process is ended. */
+/** As `runProcess`, with the output as text. Past `maxBytes` the process is ended. */
 export async function captureProcess(
   command: string,
   args: string[],
   options: Omit<ProcessOptions, 'onOutput'>,
-  mostBytes = 64 * 2 ** 20,
+  maxBytes = 64 * 2 ** 20,
 ) {
   const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
   let size = 0;
   const onOutput: ProcessOptions['onOutput'] = (chunk, stream) => {
     chunks[stream].push(chunk);
-    return (size += chunk.length) > mostBytes;
+    return (size += chunk.length) > maxBytes;
   };
   const end = await runProcess(command, args, { ...options, onOutput });
   return { ...end, stdout: Buffer.concat(chunks.stdout).toString(), stderr: Buffer.concat(chunks.stderr).toString() };

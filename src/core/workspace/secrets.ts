@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import ignore, { type Ignore } from 'ignore';
-import { Refusal, unlessMissing } from '../base/errors';
+import { ignoreMissing, Refusal } from '../base/errors';
 import type { Settings } from '../settings/schema';
 
 const KEY_HEADER_BYTES = 64;
@@ -36,7 +36,7 @@ export function assertNoKeyIn(bytes: Buffer, name: string, settings: Settings): 
 
 export function fileBeginsAsKey(path: string, settings: Settings): boolean {
   const header = Buffer.alloc(KEY_HEADER_BYTES);
-  unlessMissing(() => {
+  ignoreMissing(() => {
     const descriptor = openSync(path, 'r');
     readSync(descriptor, header);
     closeSync(descriptor);

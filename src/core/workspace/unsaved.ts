@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Emitter } from '../base/emitter';
 import { errorCode, Refusal } from '../base/errors';
 import { operationsOn } from '../base/operation';
-import { loadDisposable, saveLazily } from '../storage/savedValue';
+import { loadJsonOrDiscard, saveLazily } from '../storage/savedValue';
 
 const windowSchema = z.object({ pid: z.number(), paths: z.array(z.string()) });
 
@@ -13,7 +13,7 @@ export class UnsavedFiles {
   private readonly saving;
 
   constructor(path: string, log: (message: string) => void) {
-    this.windows = new Map(Object.entries(loadDisposable(path, z.record(z.string(), windowSchema), log) ?? {}));
+    this.windows = new Map(Object.entries(loadJsonOrDiscard(path, z.record(z.string(), windowSchema), log) ?? {}));
     this.saving = saveLazily(path, () => Object.fromEntries(this.windows), log);
   }
 

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { unlessMissing } from '../base/errors';
-import { realPathOf, upwardFrom } from '../base/paths';
+import { ignoreMissing } from '../base/errors';
+import { ancestorsOf, realPathOf } from '../base/paths';
 
 /** Where an agent works. */
-export interface Workplace {
+export interface Place {
   /** The same for every worktree of one repository. */
   project: string;
   worktree: string;
@@ -16,7 +16,7 @@ export interface Workplace {
 const PROJECT_MARKERS = ['package.json', 'pyproject.toml', 'go.mod', 'Cargo.toml'];
 
 const nearestWith = (folder: string, names: string[]) =>
-  upwardFrom(folder).find((at) => names.some((name) => existsSync(join(at, name))));
+  ancestorsOf(folder).find((at) => names.some((name) => existsSync(join(at, name))));
 
 /** The top of the git worktree around `folder`, else the nearest folder with a manifest, else `folder`. */
 export function findWorktree(folder: string): string {
@@ -34,7 +34,7 @@ export function findGitFolder(worktree: string): string | undefined {
 }
 
 /** Read from git's own files, because starting git would cost more than most of our calls. */
-export function findWorkplace(folder: string): Workplace {
+export function findPlace(folder: string): Place {
   const worktree = findWorktree(realPathOf(folder));
   const root = findProjectRoot(realPathOf(folder));
   const gitFolder = findGitFolder(worktree);
@@ -45,4 +45,4 @@ export function findWorkplace(folder: string): Workplace {
   return { project: basename(shared) === '.git' ? dirname(shared) : shared, worktree, root, branch };
 }
 
-const readLine = (path: string) => unlessMissing(() => readFileSync(path, 'utf8').trim());
+const readLine = (path: string) => ignoreMissing(() => readFileSync(path, 'utf8').trim());

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { abbreviate } from '../../core/base/text';
 import type { Claim } from '../../core/bus/claims/claims';
-import { MOST_BODY_CHARS } from '../../core/bus/messages/limits';
+import { MAX_BODY_CHARS } from '../../core/bus/messages/limits';
 import { renderSent } from '../../core/bus/render';
 import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, confirm } from '../text';
@@ -58,7 +58,7 @@ export const agentCommands: Commands = {
     await send(editor, {
       to,
       subject: abbreviate(vscode.workspace.asRelativePath(document.uri), 200),
-      body: abbreviate(body, MOST_BODY_CHARS),
+      body: abbreviate(body, MAX_BODY_CHARS),
     });
   },
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { realPathOf } from '../../core/base/paths';
-import { MOST_WARMED_FILES, renderWarm, warm } from '../../core/cache/files/warm';
+import { MAX_WARMED_FILES, renderWarm, warm } from '../../core/cache/files/warm';
 import { createFileAccess } from '../../core/workspace/access';
 import { expandPaths } from '../../core/workspace/glob';
 import type { Commands } from '../editor';
@@ -37,7 +37,7 @@ export const cacheCommands: Commands = {
       return warm(
         await expandPaths(access, [folder], { runtimeFolder, env: process.env, timeoutMs: LISTING_TIMEOUT_MS }),
         {
-          maxFiles: MOST_WARMED_FILES,
+          maxFiles: MAX_WARMED_FILES,
           hub,
           onProgress(done, total) {
             progress.report({ increment: (100 * (done - reported)) / total, message: `${done} of ${total} files` });

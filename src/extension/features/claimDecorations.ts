@@ -2,16 +2,16 @@ import * as vscode from 'vscode';
 import { isInside, realPathOf } from '../../core/base/paths';
 import { covers, inWorktree } from '../../core/bus/claims/claimPatterns';
 import type { Claim } from '../../core/bus/claims/claims';
-import { findWorkplace, type Workplace } from '../../core/workspace/worktree';
+import { findPlace, type Place } from '../../core/workspace/worktree';
 import type { Editor } from '../editor';
 
 export function decorateClaimedFiles({ own, hub, follow, folders }: Editor): void {
   let claims: Claim[] = [];
-  let places: Workplace[] = [];
+  let places: Place[] = [];
   const changed = own(new vscode.EventEmitter<undefined>());
   follow(['messages'], async () => {
     const latest = await hub.call('allClaims', {});
-    places = folders().map(findWorkplace);
+    places = folders().map(findPlace);
     if (JSON.stringify(latest) === JSON.stringify(claims)) return;
     claims = latest;
     changed.fire(undefined);

@@ -10,7 +10,7 @@ import { asText, choose } from '../text';
 import { clicked, type Row } from '../views/liveView';
 
 const SCHEME = 'agent-oracle-seen';
-const MOST_EDITS = 5000;
+const MAX_EDITS = 5000;
 
 const marks = new WeakMap<Editor, vscode.TextEditorDecorationType>();
 
@@ -85,7 +85,7 @@ export const heldLineCommands: Commands = {
     let at = 0;
     for (const { added, removed, value } of isInPlace
       ? []
-      : (diffArrays(held, now, { maxEditLength: MOST_EDITS }) ?? [])) {
+      : (diffArrays(held, now, { maxEditLength: MAX_EDITS }) ?? [])) {
       if (!added && !removed) numbers.push(...value.map((_, index) => at + index));
       if (!removed) at += value.length;
     }

@@ -12,7 +12,7 @@ import { chooseAgent } from './agents';
 import { indented } from './threads';
 
 const SCHEME = 'agent-oracle-task';
-const MOST_FILES_OPENED = 20;
+const MAX_FILES_OPENED = 20;
 const ANYONE = { 'Anyone May Take It': '' };
 
 function describeTask(task: TaskView): string {
@@ -123,12 +123,10 @@ export const taskCommands: Commands = {
     if (changedFiles.length === 0)
       return void vscode.window.showInformationMessage('No changed file was found when it was submitted.');
     // One that the assignee deleted cannot be opened.
-    for (const path of changedFiles.slice(0, MOST_FILES_OPENED))
+    for (const path of changedFiles.slice(0, MAX_FILES_OPENED))
       await vscode.window.showTextDocument(vscode.Uri.file(path), { preview: false }).then(undefined, () => undefined);
-    if (changedFiles.length > MOST_FILES_OPENED)
-      void vscode.window.showInformationMessage(
-        `Opened the first ${MOST_FILES_OPENED}. The Tasks view lists them all.`,
-      );
+    if (changedFiles.length > MAX_FILES_OPENED)
+      void vscode.window.showInformationMessage(`Opened the first ${MAX_FILES_OPENED}. The Tasks view lists them all.`);
   },
 
   async vote({ hub }, row: Row) {

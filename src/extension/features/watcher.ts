@@ -1,25 +1,25 @@
 import * as vscode from 'vscode';
-import { batched } from '../../core/base/emitter';
+import { throttled } from '../../core/base/emitter';
 import { describeError } from '../../core/base/errors';
 import { realPathOf } from '../../core/base/paths';
 import type { Editor } from '../editor';
 
 const REPORT_DELAY_MS = 200;
 /** Past this, as during an install, it is cheaper to have the hub look over all that it has cached here. */
-const MOST_PATHS = 200;
+const MAX_PATHS = 200;
 
 /** Lets the hub refresh its caches early. A watcher misses changes, so no answer ever depends on this. */
 export function lendFileWatcher({ own, hub, folders, log }: Editor): void {
   const changed = new Set<string>();
   const report = own(
-    batched(() => {
-      const paths = changed.size > MOST_PATHS ? folders() : [...changed].map(realPathOf);
+    throttled(() => {
+      const paths = changed.size > MAX_PATHS ? folders() : [...changed].map(realPathOf);
       changed.clear();
       if (hub.isConnected) hub.call('noteChanges', { paths }).catch((error: unknown) => log.warn(describeError(error)));
     }, REPORT_DELAY_MS),
   );
   const note = ({ fsPath }: vscode.Uri) => {
-    if (changed.size <= MOST_PATHS) changed.add(fsPath);
+    if (changed.size <= MAX_PATHS) changed.add(fsPath);
     report.request();
   };
   const watcher = own(vscode.workspace.createFileSystemWatcher('**/*'));

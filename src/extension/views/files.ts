@@ -6,7 +6,7 @@ import { asText } from '../text';
 import { liveView, moreRow, opening, type Row } from './liveView';
 
 /** A folder with more files than this starts closed. */
-const MOST_FILES_OPEN = 30;
+const MAX_FILES_OPEN = 30;
 const ROWS_PER_PAGE = 4;
 
 export function registerFilesView(editor: Editor): void {
@@ -74,6 +74,6 @@ const folderRow = (
   resourceUri: vscode.Uri.file(path),
   iconPath: vscode.ThemeIcon.Folder,
   contextValue: 'folder',
-  startsOpen: files <= MOST_FILES_OPEN,
+  startsOpen: files <= MAX_FILES_OPEN,
   children: () => rowsIn(editor, path, root),
 });

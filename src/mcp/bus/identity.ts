@@ -1,6 +1,6 @@
 import type { Activity } from '../../core/bus/agents/caller';
 import type { Environment } from '../../core/storage/stateFolder';
-import { findWorkplace } from '../../core/workspace/worktree';
+import { findPlace } from '../../core/workspace/worktree';
 import type { HubEvent } from '../../hub/protocol';
 
 const SESSIONS_KEPT = 8;
@@ -29,7 +29,7 @@ export class Identity {
     const first = this.isClaudeCode() ? this.env.CLAUDE_CODE_SESSION_ID : undefined;
     return {
       role: 'agent' as const,
-      place: findWorkplace(this.folder()),
+      place: findPlace(this.folder()),
       chosenName: this.env.ORACLE_AGENT_NAME || undefined,
       sessions: [...(first ? [first] : []), ...this.sessions],
       activity: this.activity,

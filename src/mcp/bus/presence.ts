@@ -1,5 +1,5 @@
 import type { Activity } from '../../core/bus/agents/caller';
-import type { ThreadId } from '../../core/cache/heldLines/conversations';
+import type { ConversationId } from '../../core/cache/heldLines/conversations';
 import type { HubClient } from '../../hub/client';
 import { inBackground } from '../log';
 import type { Identity } from './identity';
@@ -19,7 +19,7 @@ export class Presence {
   ) {}
 
   /** A subagent in the background does not make its session busy, but its permission prompt does make it wait. */
-  set({ session, agent }: ThreadId, activity: Activity): void {
+  set({ session, agent }: ConversationId, activity: Activity): void {
     const { identity } = this;
     if (activity === 'waiting') this.atPrompts.add(agent);
     else this.atPrompts.delete(agent);

@@ -19,21 +19,21 @@ function changedBy({ tool, input, cwd }: HookPayload): string | undefined {
 }
 
 /** A note would arrive only after the change. Asking is the one way to come before it. */
-export function askBeforeCollision({ neighbours, settings }: Endpoint, payload: HookPayload): HookOutput | undefined {
-  const path = !neighbours.isQuiet && settings().askBeforeCollisions ? changedBy(payload) : undefined;
-  const collisions = path ? neighbours.collisions(payload.agent, realPathOf(path)).filter(({ isHere }) => isHere) : [];
-  if (collisions.length === 0) return undefined;
-  return { permissionDecision: 'ask', permissionDecisionReason: collisions.map(({ text }) => text).join(' ') };
+export function askBeforeCollision({ collisions, settings }: Endpoint, payload: HookPayload): HookOutput | undefined {
+  const path = !collisions.isQuiet && settings().askBeforeCollisions ? changedBy(payload) : undefined;
+  const found = path ? collisions.collisions(payload.agent, realPathOf(path)).filter(({ isHere }) => isHere) : [];
+  if (found.length === 0) return undefined;
+  return { permissionDecision: 'ask', permissionDecisionReason: found.map(({ text }) => text).join(' ') };
 }
 
-export function reportEdit({ neighbours }: Endpoint, payload: HookPayload): undefined {
+export function reportEdit({ collisions }: Endpoint, payload: HookPayload): undefined {
   const path = changedBy(payload);
-  if (path) neighbours.reportEdit(payload.agent, realPathOf(path));
+  if (path) collisions.reportEdit(payload.agent, realPathOf(path));
 }
 
-export function warnOfCollisions({ neighbours }: Endpoint, payload: HookPayload): HookOutput | undefined {
-  const calls = neighbours.isQuiet ? [] : payload.calls;
+export function warnOfCollisions({ collisions }: Endpoint, payload: HookPayload): HookOutput | undefined {
+  const calls = collisions.isQuiet ? [] : payload.calls;
   const paths = calls.flatMap(({ tool, input }) => parseFileCall(tool, input, payload.cwd)?.path ?? []);
-  const warnings = paths.flatMap((path) => neighbours.newWarnings(keyOf(payload), payload.agent, realPathOf(path)));
-  return adding([...warnings, ...neighbours.newLapses(payload.agent)].join('\n'));
+  const warnings = paths.flatMap((path) => collisions.newWarnings(keyOf(payload), payload.agent, realPathOf(path)));
+  return adding([...warnings, ...collisions.newLapses(payload.agent)].join('\n'));
 }

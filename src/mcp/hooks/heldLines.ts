@@ -31,8 +31,8 @@ export function confirmBatch(endpoint: Endpoint, payload: HookPayload): undefine
   if (reads.length > 0) setImmediate(() => void feedCache(endpoint, reads));
 }
 
-export function forgetConversation({ conversations, neighbours }: Endpoint, payload: HookPayload): undefined {
-  neighbours.forget(keyOf(payload));
+export function forgetConversation({ conversations, collisions }: Endpoint, payload: HookPayload): undefined {
+  collisions.forget(keyOf(payload));
   if (payload.source === 'clear') conversations.forgetAll();
   else conversations.forget(payload);
 }

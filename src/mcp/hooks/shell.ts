@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { HookOutput, HookPayload } from '../../clients/claude/hooks';
 import { commandOf, isSearchCall, parseSearchResult } from '../../clients/claude/searchResults';
 import { realPathOf } from '../../core/base/paths';
-import { within } from '../../core/base/timeout';
+import { withTimeout } from '../../core/base/timeout';
 import { isAllowlisted } from '../../core/cache/commands/allowlist';
 import { nameOfCommand, passesOf, type Command } from '../../core/cache/commands/results';
 import { groupByFile } from '../../core/cache/search/grouping';
@@ -71,7 +71,7 @@ export function hintAtReuse(endpoint: Endpoint, payload: HookPayload): Promise<H
   if (!command || commands.hinted.has(nameOfCommand(command))) return undefined;
   const runner = commands.runnerFor(command.folder);
   if (passesOf(runner.results(), command).length === 0) return undefined;
-  return within(
+  return withTimeout(
     HINT_TIMEOUT_MS,
     runner.findReusable(command).catch(() => undefined),
   ).then((pass) => {

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { alsoAsString, commaList } from '../../core/base/operation';
+import { orStringified, splitCommaList } from '../../core/base/operation';
 import { realPathOf } from '../../core/base/paths';
 import { agentOperations } from '../../core/bus/agents/agentOperations';
 import { claimOperations } from '../../core/bus/claims/claimOperations';
@@ -85,7 +85,7 @@ export const agentTools = [
     details: 'Claims are advisory, and lapse when you leave or make no tool call for 30 minutes.',
     input: claimInput
       .omit({ agent: true })
-      .extend({ paths: alsoAsString(claimInput.shape.paths.unwrap(), commaList).optional() }),
+      .extend({ paths: orStringified(claimInput.shape.paths.unwrap(), splitCommaList).optional() }),
     effect: 'changesBus',
     async run({ hub, files, identity, origin }, input) {
       const { base } = (await files()).access;

@@ -4,7 +4,7 @@ import { describeError } from '../../core/base/errors';
 import { abbreviate } from '../../core/base/text';
 import { keywordsOf, topicOf, type Topic } from '../../core/cache/project/questions';
 import { describeStack } from '../../core/cache/project/stack';
-import { latestOfEach, readinessVerdict, testVerdict, type Evidence } from '../../core/cache/project/verdicts';
+import { latestOfEach, readinessVerdict, testVerdict, type CheckHistory } from '../../core/cache/project/verdicts';
 import { describeChanges, describeGit, git, type GitStatus } from '../../core/workspace/git';
 import { environmentFor, findProgram } from '../../core/workspace/programs';
 import type * as Advisers from '../advisers';
@@ -13,12 +13,12 @@ import { projectOf } from '../project';
 import { defineTool, type ToolCall } from '../tool';
 import { searchFiles } from './search';
 
-const MOST_CHUNKHOUND_CHARS = 6000;
+const MAX_CHUNKHOUND_CHARS = 6000;
 
 const advisers = () => createRequire(__filename)('./advisers.js') as typeof Advisers;
 const chunkhounds = new Map<string, ReturnType<typeof Advisers.startChunkhound>>();
 
-async function evidenceOf(call: ToolCall): Promise<Evidence> {
+async function evidenceOf(call: ToolCall): Promise<CheckHistory> {
   const { worktree, stacks } = await projectOf(call);
   await call.commands.settled();
   const runner = call.commands.runnerFor(worktree);
@@ -63,7 +63,7 @@ async function askChunkhound(call: ToolCall, question: string): Promise<string |
     const answer = await (await started)(question);
     return !answer.trim() || /"results":\s*\[\s*\]/.test(answer)
       ? undefined
-      : `From chunkhound:\n${abbreviate(answer, MOST_CHUNKHOUND_CHARS)}`;
+      : `From chunkhound:\n${abbreviate(answer, MAX_CHUNKHOUND_CHARS)}`;
   } catch (error) {
     log(`chunkhound failed, so search is used. ${describeError(error)}`);
     return undefined;

@@ -1,23 +1,23 @@
 import * as z from 'zod';
 import { asRefusal } from '../../core/base/errors';
-import { alsoAsString, commaList } from '../../core/base/operation';
+import { orStringified, splitCommaList } from '../../core/base/operation';
 import { count, formatNumber } from '../../core/base/text';
-import { MOST_WARMED_FILES, renderWarm, warm } from '../../core/cache/files/warm';
+import { MAX_WARMED_FILES, renderWarm, warm } from '../../core/cache/files/warm';
 import { estimateTokens, estimateTokensOfBytes } from '../../core/usage/tokens';
-import type { FileAccess, Place } from '../../core/workspace/access';
+import type { FileAccess, ResolvedPath } from '../../core/workspace/access';
 import { expandPaths } from '../../core/workspace/glob';
 import { inBackground } from '../log';
 import { contentBudget, defineTool, type ToolCall } from '../tool';
 import { prepareRead } from './reading';
 
-const MOST_BATCH_FILES = 50;
-const MOST_SKIPPED_NAMED = 50;
+const MAX_BATCH_FILES = 50;
+const MAX_SKIPPED_NAMED = 50;
 
 /** A string is split later, once it is known not to be one name with a comma in it. */
-const pathList = alsoAsString(z.array(z.string()).max(MOST_WARMED_FILES), (text) => (text ? [text] : []));
+const pathList = orStringified(z.array(z.string()).max(MAX_WARMED_FILES), (text) => (text ? [text] : []));
 
 const splitNames = (access: FileAccess, entries: string[]) =>
-  entries.length === 1 && !access.stat(entries[0] ?? '') ? entries.flatMap(commaList) : entries;
+  entries.length === 1 && !access.stat(entries[0] ?? '') ? entries.flatMap(splitCommaList) : entries;
 
 async function expand(call: ToolCall, entries: string[]) {
   const { access } = await call.files();
@@ -31,7 +31,7 @@ const batchRead = defineTool({
   details: '`priority` files go first, then the smallest. One that does not fit is skipped, and the rest go on.',
   input: z.object({
     paths: pathList.refine((paths) => paths.length > 0, 'must not be empty'),
-    known_hashes: alsoAsString(z.record(z.string(), z.string()), (text) => (text ? text : {})).optional(),
+    known_hashes: orStringified(z.record(z.string(), z.string()), (text) => (text ? text : {})).optional(),
     max_total_tokens: z.int().min(1).max(200_000).default(50_000),
     priority: pathList.optional(),
   }),
@@ -40,15 +40,15 @@ const batchRead = defineTool({
   async run(call, { paths, known_hashes = {}, max_total_tokens, priority = [] }) {
     const { access } = await call.files();
     const settings = call.settings();
-    const { places, failures, complete } = await expand(call, paths);
-    const first = (await expand(call, priority)).places.map(({ realPath }) => realPath);
+    const { files, failures, complete } = await expand(call, paths);
+    const first = (await expand(call, priority)).files.map(({ realPath }) => realPath);
     const hashes = new Map(
       Object.entries(known_hashes).map(([path, hash]) => [access.nameOf(access.absolute(path)), hash]),
     );
-    const rank = ({ realPath }: Place) => (first.includes(realPath) ? first.indexOf(realPath) : first.length);
-    const queue = places.map((place) => ({
-      place,
-      size: Number((place.stats ?? access.stat(place.realPath))?.size ?? 0),
+    const rank = ({ realPath }: ResolvedPath) => (first.includes(realPath) ? first.indexOf(realPath) : first.length);
+    const queue = files.map((target) => ({
+      place: target,
+      size: Number((target.stats ?? access.stat(target.realPath))?.size ?? 0),
     }));
     queue.sort((a, b) => rank(a.place) - rank(b.place) || a.size - b.size);
 
@@ -56,14 +56,14 @@ const batchRead = defineTool({
       path,
       reason: refusal.message,
     }));
-    const [files, unchanged, sections] = [[] as object[], [] as string[], [] as string[]];
+    const [sent, unchanged, sections] = [[] as object[], [] as string[], [] as string[]];
     let [tokensLeft, charsLeft] = [max_total_tokens, contentBudget(settings)];
-    for (const { place, size } of queue) {
-      const path = place.name;
+    for (const { place: target, size } of queue) {
+      const path = target.name;
       const skip = (reason: string, est_tokens = estimateTokensOfBytes(size)) =>
         skipped.push({ path, reason, est_tokens });
-      if (files.length + unchanged.length >= MOST_BATCH_FILES) {
-        skip(`past the limit of ${MOST_BATCH_FILES} files`);
+      if (sent.length + unchanged.length >= MAX_BATCH_FILES) {
+        skip(`past the limit of ${MAX_BATCH_FILES} files`);
         continue;
       }
       try {
@@ -71,9 +71,9 @@ const batchRead = defineTool({
           known_hash: hashes.get(path),
           line_numbers: false,
           outline: false,
-          mostChars: settings.maxContentSize,
+          maxChars: settings.maxContentSize,
         };
-        const { result, reply, count: countRead } = await prepareRead(call, place, request);
+        const { result, reply, count: countRead } = await prepareRead(call, target, request);
         const section = `=== ${path} ${reply.text}`;
         const tokens = result.kind === 'unchanged' ? 0 : estimateTokens(section);
         if (result.kind === 'binary') skip('binary');
@@ -86,7 +86,7 @@ const batchRead = defineTool({
             tokensLeft -= tokens;
             charsLeft -= section.length;
             sections.push(section);
-            files.push({
+            sent.push({
               ...reply.data,
               status: result.kind === 'full' || result.kind === 'diff' ? result.kind : 'truncated',
             });
@@ -98,21 +98,21 @@ const batchRead = defineTool({
     }
 
     const summary = {
-      files_read: files.length,
+      files_read: sent.length,
       files_skipped: skipped.length,
       unchanged_count: unchanged.length,
       unchanged,
     };
     const text = [
-      `${count(files.length, 'file')} sent, ${unchanged.length} unchanged, ${skipped.length} skipped${complete ? '' : '; the listing was cut short'}`,
+      `${count(sent.length, 'file')} sent, ${unchanged.length} unchanged, ${skipped.length} skipped${complete ? '' : '; the listing was cut short'}`,
       // Where nothing else was asked for, it is plain which these are.
-      ...(unchanged.length > 0 && unchanged.length < places.length ? [`Unchanged: ${unchanged.join(', ')}`] : []),
+      ...(unchanged.length > 0 && unchanged.length < files.length ? [`Unchanged: ${unchanged.join(', ')}`] : []),
       ...skipped
-        .slice(0, MOST_SKIPPED_NAMED)
+        .slice(0, MAX_SKIPPED_NAMED)
         .map(({ path, reason }) => `Skipped ${reason.startsWith(path) ? '' : `${path}: `}${reason}`),
       ...sections,
     ];
-    return { text: text.join('\n'), data: { summary, files, skipped: skipped.slice(0, MOST_SKIPPED_NAMED) } };
+    return { text: text.join('\n'), data: { summary, files: sent, skipped: skipped.slice(0, MAX_SKIPPED_NAMED) } };
   },
 });
 
@@ -121,7 +121,7 @@ const warmTool = defineTool({
   group: 'files',
   description: 'Cache and index files, folders or globs without sending them.',
   details: 'It reports progress, and stops after `toolTimeoutSeconds`.',
-  input: z.object({ paths: pathList, max_files: z.int().min(1).max(MOST_WARMED_FILES).default(200) }),
+  input: z.object({ paths: pathList, max_files: z.int().min(1).max(MAX_WARMED_FILES).default(200) }),
   effect: 'changesCache',
   async run(call, { paths, max_files }) {
     const { hub, signal } = call;

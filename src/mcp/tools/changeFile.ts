@@ -4,7 +4,7 @@ import type { Change, ChangeOutcome } from '../../core/cache/edits/changeOperati
 import { format } from '../../core/cache/edits/formatters';
 import { shortHash } from '../../core/cache/files/digest';
 import { readFile } from '../../core/cache/files/read';
-import type { Place } from '../../core/workspace/access';
+import type { ResolvedPath } from '../../core/workspace/access';
 import { contentBudget, type Reply, type ToolCall } from '../tool';
 
 /** What `write`, `edit` and `batch_edit` all take. */
@@ -25,21 +25,21 @@ export async function changeFile(
   describe: (outcome: ChangeOutcome) => Reply,
 ): Promise<Reply> {
   const { dry_run: dryRun, known_hash: knownHash } = options;
-  const place = (await call.files()).access.locate(options.path, 'change');
+  const target = (await call.files()).access.locate(options.path, 'change');
   const showDiff = options.show_diff || dryRun || call.settings().outputMode !== 'compact';
-  const outcome = await send(call, place, { change, knownHash, dryRun, showDiff }).catch(async (error: unknown) => {
+  const outcome = await send(call, target, { change, knownHash, dryRun, showDiff }).catch(async (error: unknown) => {
     throw error instanceof Refusal && error.code === 'stale_hash'
-      ? await withDiffSince(call, place, knownHash, error)
+      ? await withDiffSince(call, target, knownHash, error)
       : error;
   });
   const head = describe(outcome);
 
   const isDone = outcome.changed && !dryRun;
   if (isDone) {
-    noteChange(call, place);
+    noteChange(call, target);
     call.reporter.count({ [change.kind === 'write' ? 'files.written' : 'files.edited']: 1 });
   }
-  const formatting = isDone && options.auto_format ? await formatFile(call, place) : undefined;
+  const formatting = isDone && options.auto_format ? await formatFile(call, target) : undefined;
   const content_hash = outcome.earnsHash && !formatting?.formatted ? outcome.hash : undefined;
   const { diff, diffState } = outcome;
   const text = [
@@ -48,7 +48,7 @@ export async function changeFile(
     diffState === 'suppressed' ? '[The diff is too long to show.]' : diff,
   ];
   const data = {
-    path: place.name,
+    path: target.name,
     ...head.data,
     content_hash,
     diff_state: diffState,
@@ -59,31 +59,31 @@ export async function changeFile(
   return { ...head, text: text.filter(Boolean).join('\n'), data };
 }
 
-export function noteChange({ touch, conversations, origin, searches }: ToolCall, place: Place): void {
+export function noteChange({ touch, conversations, origin, searches }: ToolCall, target: ResolvedPath): void {
   searches.doubt();
-  touch(place, 'change');
+  touch(target, 'change');
   // Were the file put back as it was, "as you last saw them" would hide that this change is gone.
-  for (const conversation of conversations.behind(origin)) conversation.forget(place.path);
+  for (const conversation of conversations.behind(origin)) conversation.forget(target.path);
 }
 
-export const targetOf = ({ reporter }: ToolCall, place: Place) => ({
-  path: place.realPath,
-  name: place.name,
-  root: reporter.cacheRootOf(place),
+export const targetOf = ({ reporter }: ToolCall, target: ResolvedPath) => ({
+  path: target.realPath,
+  name: target.name,
+  root: reporter.cacheRootOf(target),
 });
 
 function send(
   call: ToolCall,
-  place: Place,
+  target: ResolvedPath,
   request: { change: Change; knownHash?: string; dryRun: boolean; showDiff: boolean },
 ) {
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- there is no other way to learn it, and no thread to race with
-  return call.hub.call('changeFile', { ...targetOf(call, place), ...request, umask: process.umask() });
+  return call.hub.call('changeFile', { ...targetOf(call, target), ...request, umask: process.umask() });
 }
 
 async function withDiffSince(
   call: ToolCall,
-  place: Place,
+  target: ResolvedPath,
   known_hash: string | undefined,
   refusal: Refusal,
 ): Promise<Refusal> {
@@ -92,35 +92,33 @@ async function withDiffSince(
     known_hash,
     line_numbers: false,
     outline: false,
-    mostChars: Math.min(20_000, contentBudget(call.settings())),
+    maxChars: Math.min(20_000, contentBudget(call.settings())),
   };
-  const now = await (async () => readFile(files, place, files.reader.current(place), request))().catch(() => undefined);
-  if (!now || !('content' in now) || !('contentHash' in now.evidence)) {
+  const now = await (async () => readFile(files, target, files.reader.current(target), request))().catch(
+    () => undefined,
+  );
+  if (!now || !('content' in now) || !('contentHash' in now.proof)) {
     return new Refusal(refusal.code, refusal.message, 'Read it again, or leave out known_hash.');
   }
   const lead = now.kind === 'diff' ? 'What changed' : 'Its whole text now';
-  return new Refusal(
-    refusal.code,
-    refusal.message,
-    `${lead} (content_hash ${now.evidence.contentHash}):\n${now.content}`,
-  );
+  return new Refusal(refusal.code, refusal.message, `${lead} (content_hash ${now.proof.contentHash}):\n${now.content}`);
 }
 
 /** Never throws: the change stands whatever the formatter does. */
-async function formatFile(call: ToolCall, place: Place): Promise<{ formatted: boolean; note: string }> {
+async function formatFile(call: ToolCall, target: ResolvedPath): Promise<{ formatted: boolean; note: string }> {
   const stands = (problem: string) => ({ formatted: false, note: `The change stands unformatted: ${problem}` });
   try {
-    const { text = '', digest } = (await call.files()).reader.current(place);
+    const { text = '', digest } = (await call.files()).reader.current(target);
     const options = {
       env: call.env,
-      worktree: call.reporter.cacheRootOf(place),
+      worktree: call.reporter.cacheRootOf(target),
       signal: call.signal,
       timeoutMs: call.settings().formatTimeoutSeconds * 1000,
     };
-    const result = await format(place.realPath, text, options);
+    const result = await format(target.realPath, text, options);
     if ('problem' in result) return stands(result.problem);
     const change = { kind: 'write', content: result.text, append: false, createParents: false } as const;
-    const { changed } = await send(call, place, {
+    const { changed } = await send(call, target, {
       change,
       knownHash: shortHash(digest),
       dryRun: false,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Refusal } from '../../core/base/errors';
-import { alsoAsString, parseInput } from '../../core/base/operation';
+import { orStringified, parseInput } from '../../core/base/operation';
 import { abbreviate, count, oneLine } from '../../core/base/text';
 import { toLf } from '../../core/cache/edits/lineEndings';
 import { explainMismatch } from '../../core/cache/edits/nearest';
@@ -96,7 +96,7 @@ const batchEdit = defineTool({
     'overlaps an earlier one fails; the others are applied, in one write.',
   input: z.object({
     path,
-    edits: alsoAsString(
+    edits: orStringified(
       z
         .array(z.unknown().meta({ type: 'object' }))
         .min(1)
@@ -144,9 +144,9 @@ const editPreview = defineTool({
   effect: 'reads',
   async run({ files }, input) {
     const { access, reader } = await files();
-    const place = access.locate(input.path);
-    const content = reader.current(place).text;
-    if (content === undefined) throw new Refusal('binary', `${place.name} is a binary file.`);
+    const target = access.locate(input.path);
+    const content = reader.current(target).text;
+    if (content === undefined) throw new Refusal('binary', `${target.name} is a binary file.`);
     const matches = findMatches(content, input.old_string);
     const context = matches.slice(0, SNIPPETS).map(({ from, line }) => {
       const start = Math.max(content.lastIndexOf('\n', from - 1) + 1, from - 40);
@@ -163,7 +163,7 @@ const editPreview = defineTool({
     const text = [summary, ...context.map(({ line, snippet }) => `${line}:${snippet}`)].join('\n');
     return {
       text,
-      data: { path: place.name, found: matches.length > 0, match_count: matches.length, line_numbers, context },
+      data: { path: target.name, found: matches.length > 0, match_count: matches.length, line_numbers, context },
     };
   },
 });
@@ -176,11 +176,11 @@ const remove = defineTool({
   input: z.object({ path, dry_run: z.boolean().default(false) }),
   effect: 'changesFiles',
   async run(call, input) {
-    const place = (await call.files()).access.locate(input.path, 'change', true);
-    const { existed } = await call.hub.call('deleteFile', { ...targetOf(call, place), dryRun: input.dry_run });
-    if (existed && !input.dry_run) noteChange(call, place);
+    const target = (await call.files()).access.locate(input.path, 'change', true);
+    const { existed } = await call.hub.call('deleteFile', { ...targetOf(call, target), dryRun: input.dry_run });
+    if (existed && !input.dry_run) noteChange(call, target);
     const status = !existed ? 'not_found' : input.dry_run ? 'would_delete' : 'deleted';
-    return { text: `${status}.`, data: { path: place.name, status, dry_run: input.dry_run || undefined } };
+    return { text: `${status}.`, data: { path: target.name, status, dry_run: input.dry_run || undefined } };
   },
 });
 

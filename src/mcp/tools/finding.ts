@@ -1,26 +1,26 @@
 import * as z from 'zod';
 import { count, formatNumber } from '../../core/base/text';
-import { within } from '../../core/base/timeout';
+import { withTimeout } from '../../core/base/timeout';
 import { grep, grepInput, renderGrep, type GrepRequest } from '../../core/cache/search/grep';
 import { filesIn, globScope } from '../../core/workspace/glob';
 import { contentBudget, defineTool, type ToolCall } from '../tool';
 import { searchTool } from './search';
 
-const MOST_GLOB_MATCHES = 1000;
+const MAX_GLOB_MATCHES = 1000;
 const GLOB_TIMEOUT_MS = 5000;
 /** Which files are cached is a detail that a listing does not wait long for. */
 const CACHE_TIMEOUT_MS = 500;
 
 async function cachedPaths({ hub, files, reporter }: ToolCall, timeoutMs?: number): Promise<Set<string>> {
   const { roots: folders } = (await files()).access;
-  await within(timeoutMs ?? CACHE_TIMEOUT_MS, reporter.flushReads());
+  await withTimeout(timeoutMs ?? CACHE_TIMEOUT_MS, reporter.flushReads());
   return new Set((await hub.call('cachedFiles', { folders }, { timeoutMs })).map(({ path }) => path));
 }
 
-export async function runGrep(call: ToolCall, request: Omit<GrepRequest, 'mostChars'>) {
+export async function runGrep(call: ToolCall, request: Omit<GrepRequest, 'maxChars'>) {
   const settings = call.settings();
   const sources = { access: (await call.files()).access, settings, ripgrep: call.ripgrepOptions(call.signal) };
-  return grep(sources, { ...request, mostChars: contentBudget(settings) });
+  return grep(sources, { ...request, maxChars: contentBudget(settings) });
 }
 
 const grepTool = defineTool({
@@ -60,7 +60,7 @@ const globTool = defineTool({
     const paths = cached_only ? found.paths.filter((path) => cached.has(path)) : found.paths;
     let charsLeft = contentBudget(call.settings());
     const matches = paths
-      .slice(0, MOST_GLOB_MATCHES)
+      .slice(0, MAX_GLOB_MATCHES)
       .map((path) => ({ path: access.nameOf(path), cached: cached.has(path) }))
       .filter(({ path }) => (charsLeft -= path.length + 1) >= 0);
     const truncated = matches.length < paths.length || !found.complete;

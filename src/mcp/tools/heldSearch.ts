@@ -6,7 +6,7 @@ import { estimateTokens } from '../../core/usage/tokens';
 import { defineTool } from '../tool';
 import { runGrep } from './finding';
 
-const MOST_ROWS = 50;
+const MAX_ROWS = 50;
 
 export const oracleGrepTool = defineTool({
   name: 'oracle_grep',
@@ -17,7 +17,7 @@ export const oracleGrepTool = defineTool({
   effect: 'reads',
   async run(call, { full, ...input }) {
     const { origin, reporter } = call;
-    const result = await runGrep(call, { ...grepInput.parse(input), max_matches: MOST_ROWS, max_files: MOST_ROWS });
+    const result = await runGrep(call, { ...grepInput.parse(input), max_matches: MAX_ROWS, max_files: MAX_ROWS });
     const whole = renderGrep(result);
     const key = `grep ${JSON.stringify([input.pattern, input.path ?? '.'])}`;
     const isComplete = result.limit_reached === undefined && result.reason === undefined;

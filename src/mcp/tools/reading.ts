@@ -3,11 +3,11 @@ import { Refusal } from '../../core/base/errors';
 import { startOfLine } from '../../core/base/lines';
 import { formatRange } from '../../core/base/ranges';
 import { count, formatBytes } from '../../core/base/text';
-import { readFile, readInput, type Evidence, type ReadRequest, type ReadResult } from '../../core/cache/files/read';
-import type { Snapshot } from '../../core/cache/files/reader';
+import { readFile, readInput, type ReadProof, type ReadRequest, type ReadResult } from '../../core/cache/files/read';
+import type { FileVersion } from '../../core/cache/files/reader';
 import { tallyShortReply } from '../../core/usage/savings';
 import { estimateTokens } from '../../core/usage/tokens';
-import type { Place } from '../../core/workspace/access';
+import type { ResolvedPath } from '../../core/workspace/access';
 import { readBytes } from '../../core/workspace/disk';
 import { contentBudget, defineTool, type Reply, type ToolCall } from '../tool';
 
@@ -25,13 +25,13 @@ const read = defineTool({
   long: true,
   async run(call, { path, max_size, ...request }) {
     const settings = call.settings();
-    const mostChars = Math.min(
+    const maxChars = Math.min(
       max_size ?? settings.maxContentSize,
       10 * settings.maxContentSize,
       contentBudget(settings),
     );
-    const place = (await call.files()).access.locate(path);
-    const { reply, count } = await prepareRead(call, place, { ...request, mostChars });
+    const target = (await call.files()).access.locate(path);
+    const { reply, count } = await prepareRead(call, target, { ...request, maxChars });
     count();
     return reply;
   },
@@ -70,19 +70,19 @@ const readImage = defineTool({
 export const readingTools = [read, readImage];
 
 /** Reads a file and renders the reply. Call `count` if that is sent. */
-export async function prepareRead(call: ToolCall, place: Place, request: ReadRequest) {
+export async function prepareRead(call: ToolCall, target: ResolvedPath, request: ReadRequest) {
   const files = await call.files();
-  const file = files.reader.current(place);
-  const result = await readFile(files, place, file, request);
-  const reply = renderRead(place, result);
-  return { result, reply, count: () => countRead(call, place, request, file, result, reply) };
+  const file = files.reader.current(target);
+  const result = await readFile(files, target, file, request);
+  const reply = renderRead(target, result);
+  return { result, reply, count: () => countRead(call, target, request, file, result, reply) };
 }
 
 function countRead(
   call: ToolCall,
-  place: Place,
+  target: ResolvedPath,
   request: ReadRequest,
-  file: Snapshot,
+  file: FileVersion,
   result: ReadResult,
   reply: Reply,
 ): void {
@@ -90,10 +90,10 @@ function countRead(
   if (result.kind === 'binary' || text === undefined) return;
   const hit = result.kind === 'unchanged' || result.kind === 'diff';
   for (const conversation of call.conversations.behind(call.origin)) {
-    conversation.forgetUnlessCurrent(place.path, text);
+    conversation.forgetUnlessCurrent(target.path, text);
   }
-  call.touch(place, 'read');
-  call.reporter.noteRead(place, hit);
+  call.touch(target, 'read');
+  call.reporter.noteRead(target, hit);
   call.reporter.count(() => {
     if (!hit)
       return {
@@ -103,22 +103,22 @@ function countRead(
       };
     const range = result.kind === 'unchanged' ? result.range : undefined;
     const wanted = range ? text.slice(startOfLine(text, range.start), startOfLine(text, range.end + 1)) : text;
-    const plain = wanted.slice(0, request.mostChars);
+    const plain = wanted.slice(0, request.maxChars);
     const plainTokens = plain.length === text.length ? (file.tokens ??= estimateTokens(text)) : estimateTokens(plain);
     return { 'files.read': 1, ...tallyShortReply(plainTokens, reply.text) };
-  }, place.realPath);
+  }, target.realPath);
 }
 
-function renderRead({ name: path }: Place, result: ReadResult): Reply {
+function renderRead({ name: path }: ResolvedPath, result: ReadResult): Reply {
   if (result.kind === 'binary') {
     const data = { path, is_binary: true, size: result.size, mime: mime.getType(path) ?? 'application/octet-stream' };
     return { text: `[binary file, ${data.mime}, ${formatBytes(data.size)}]`, data };
   }
-  const { totalLines, evidence } = result;
+  const { totalLines, proof } = result;
   const range = 'range' in result ? result.range : undefined;
   const facts = {
     path,
-    ...evidenceFields(evidence),
+    ...proofFields(proof),
     total_lines: totalLines,
     lines: range && { ...range, total: totalLines },
   };
@@ -144,7 +144,7 @@ function renderRead({ name: path }: Place, result: ReadResult): Reply {
   return { text: `[${heading.filter(Boolean).join('; ')}]\n${result.content}`, data };
 }
 
-const evidenceFields = (evidence: Evidence): { content_hash?: string; file_hash?: string; coverage_token?: string } =>
-  'contentHash' in evidence
-    ? { content_hash: evidence.contentHash }
-    : { file_hash: evidence.fileHash, coverage_token: evidence.coverageToken };
+const proofFields = (proof: ReadProof): { content_hash?: string; file_hash?: string; coverage_token?: string } =>
+  'contentHash' in proof
+    ? { content_hash: proof.contentHash }
+    : { file_hash: proof.fileHash, coverage_token: proof.coverageToken };

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { alsoAsString } from '../../core/base/operation';
+import { orStringified } from '../../core/base/operation';
 import { renderRun, tallyRun } from '../../core/cache/commands/runReport';
 import { splitCommand } from '../../core/workspace/commandLine';
 import { projectOf } from '../project';
@@ -12,7 +12,7 @@ export const runTool = defineTool({
   details:
     "They run one after another, in the project's root or in `directory`. See [Project tools](project-tools.md).",
   input: z.object({
-    commands: alsoAsString(z.array(z.string().max(10_000)).min(1).max(10), (text) => [text]),
+    commands: orStringified(z.array(z.string().max(10_000)).min(1).max(10), (text) => [text]),
     directory: z.string().optional(),
     force: z.boolean().default(false),
   }),

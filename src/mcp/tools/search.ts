@@ -39,11 +39,11 @@ export async function searchFiles(
     if (matches.length === k || charsLeft < 0) break;
     try {
       // The lines come from the file as it is now, and by the rules that bind this agent.
-      const place = access.locate(path);
-      const lines = bestLines(reader.current(place).text ?? '', weights, show_preview ? 5 : 2);
+      const target = access.locate(path);
+      const lines = bestLines(reader.current(target).text ?? '', weights, show_preview ? 5 : 2);
       const preview = lines.map(({ line, text }) => `${line}:${text}`).join('\n');
       charsLeft -= preview.length + path.length;
-      matches.push({ path: place.name, similarity: Number((score / (best ||= score)).toFixed(2)), lines, preview });
+      matches.push({ path: target.name, similarity: Number((score / (best ||= score)).toFixed(2)), lines, preview });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
     }

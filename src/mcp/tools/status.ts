@@ -9,7 +9,7 @@ import { defineTool } from '../tool';
 
 /** The status does not wait long for what only the hub knows. */
 const HUB_TIMEOUT_MS = 1000;
-const MOST_NAMED = 4;
+const MAX_NAMED = 4;
 
 export const statusTool = defineTool({
   name: 'oracle_status',
@@ -30,16 +30,16 @@ export const statusTool = defineTool({
     const lines: Record<string, string> = {
       stack: stacks.map(describeStack).join('\n') || 'no known stack',
       git: describeGit(git),
-      changes: changes ? describeChanges(changes, MOST_NAMED) : '',
+      changes: changes ? describeChanges(changes, MAX_NAMED) : '',
       cached: around
         ? `${count(around.cachedFiles, 'file')} cached`
         : 'cache and agents unknown: the hub did not answer',
       agents:
         others.length > 0
           ? `also here: ${others
-              .slice(0, MOST_NAMED)
+              .slice(0, MAX_NAMED)
               .map(({ name, state }) => `${name} (${state})`)
-              .join(', ')}${others.length > MOST_NAMED ? ', …' : ''}`
+              .join(', ')}${others.length > MAX_NAMED ? ', …' : ''}`
           : '',
     };
     const whole = Object.values(lines).filter(Boolean).join('\n');

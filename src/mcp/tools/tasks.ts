@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { alsoAsString } from '../../core/base/operation';
+import { orStringified } from '../../core/base/operation';
 import {
   renderProposal,
   renderRecovery,
@@ -15,8 +15,8 @@ import { projectOf } from '../project';
 import { defineTool, type ToolCall } from '../tool';
 import { busTool } from './busTool';
 
-const MOST_LISTED = 100;
-const MOST_NOTES_SHOWN = 30;
+const MAX_LISTED = 100;
+const MAX_NOTES_SHOWN = 30;
 
 async function checkerOf(call: ToolCall): Promise<Checker> {
   const { hub, env, signal, commands } = call;
@@ -42,7 +42,7 @@ export const taskTools = [
     description: 'Create a task. An item with a command is ticked only by passing it. No assignee: anyone may take it.',
     details: 'See [Tasks](tasks.md) for who may do what.',
     operation: 'createTask',
-    input: taskOperations.createTask.input.extend({ checklist: alsoAsString(z.array(item).max(50)).optional() }),
+    input: taskOperations.createTask.input.extend({ checklist: orStringified(z.array(item).max(50)).optional() }),
     actor: 'createdBy',
     render: renderTaskChange,
   }),
@@ -53,7 +53,7 @@ export const taskTools = [
     operation: 'listTasks',
     input: taskOperations.listTasks.input.omit({ projects: true, latest: true }),
     effect: 'reads',
-    render: ({ tasks }) => renderTaskList(tasks, MOST_LISTED),
+    render: ({ tasks }) => renderTaskList(tasks, MAX_LISTED),
   }),
 
   busTool({
@@ -63,7 +63,7 @@ export const taskTools = [
     input: taskOperations.getTask.input,
     effect: 'reads',
     long: true,
-    render: ({ task }) => renderTask(task, MOST_NOTES_SHOWN),
+    render: ({ task }) => renderTask(task, MAX_NOTES_SHOWN),
   }),
 
   busTool({

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Refusal, unlessMissing } from '../../../core/base/errors';
-import { isInside, upwardFrom } from '../../../core/base/paths';
+import { ignoreMissing, Refusal } from '../../../core/base/errors';
+import { ancestorsOf, isInside } from '../../../core/base/paths';
 import { replaceFile } from '../../../core/base/replaceFile';
 import { VERSION } from '../../../core/base/version';
 import type { Environment } from '../../../core/storage/stateFolder';
@@ -50,7 +50,7 @@ export function removePlugin(plugin: PluginFolder): string {
   if (!receipt) return 'Claude Code is not connected. Nothing was changed.';
   if (receipt.allowed) removeAllowRules(plugin.userSettings, receipt.allowed);
   fs.rmSync(plugin.root, { recursive: true });
-  for (const folder of upwardFrom(dirname(plugin.root))) {
+  for (const folder of ancestorsOf(dirname(plugin.root))) {
     if (!receipt.createdFolder || !isInside(folder, receipt.createdFolder) || fs.readdirSync(folder).length > 0) break;
     fs.rmdirSync(folder);
   }
@@ -59,7 +59,7 @@ export function removePlugin(plugin: PluginFolder): string {
 
 /** A skill of the user's own may have our name. */
 function clearTheWay({ root, config }: PluginFolder, force = false): string[] {
-  if (!unlessMissing(() => fs.readdirSync(root))?.length) return [];
+  if (!ignoreMissing(() => fs.readdirSync(root))?.length) return [];
   if (!force) {
     throw new Refusal(
       'in_the_way',

@@ -6,7 +6,7 @@ import { findAgent } from './agents';
 import { introductionSchema } from './caller';
 import { roster } from './roster';
 
-export const MOST_UNREAD_ON_REGISTERING = 20;
+export const MAX_UNREAD_ON_REGISTERING = 20;
 
 export const agentOperations = {
   register: busOperation({
@@ -14,7 +14,7 @@ export const agentOperations = {
     run(context, { name, role, forSubagent }) {
       context.directory.register(context.caller, name, role, !forSubagent);
       const agents = roster(context);
-      const { messages, remaining } = mailOf(context.bus.sql, name, 'unread', MOST_UNREAD_ON_REGISTERING);
+      const { messages, remaining } = mailOf(context.bus.sql, name, 'unread', MAX_UNREAD_ON_REGISTERING);
       const agent = agents.find((candidate) => candidate.name === name);
       return { agent, roster: agents, unreadCount: messages.length + remaining, unread: messages };
     },

@@ -3,7 +3,7 @@ import type { Holding, HoldingsQuestion } from '../../work/heldOperations';
 import type { Claim } from '../claims/claims';
 import type { RecentEdit } from '../claims/collisions';
 import type { Message } from '../messages/messages';
-import type { Standing } from '../tasks/brief';
+import type { Workload } from '../tasks/brief';
 
 export const introductionSchema = z.object({
   /**
@@ -44,7 +44,7 @@ export interface MailEvent {
 export type CallerEvent =
   | { type: 'identity'; name: string | undefined; names: string[] }
   | MailEvent
-  | { type: 'standing'; standing: Standing }
+  | { type: 'standing'; standing: Workload }
   | { type: 'claims'; worktree: string; claims: Claim[]; lapsed: Record<string, string[]> }
   | { type: 'unsaved'; paths: string[] }
   /** The person has cleared these files or folders. */

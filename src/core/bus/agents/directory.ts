@@ -9,7 +9,7 @@ import { agentName } from '../nameSchemas';
 import { roomOfAddress } from '../rooms/address';
 import { findAgent, hasSession, isKnownName, nameOfSession } from './agents';
 import type { Caller, CallerEvent, Introduction } from './caller';
-import { inventName } from './generateName';
+import { generateName } from './generateName';
 
 /** Who is connected, which names each connection holds, and so who may act as whom. */
 export class Directory {
@@ -68,7 +68,7 @@ export class Directory {
     const name =
       (before ? [resumed] : [chosenName, resumed]).find(isFree) ??
       before ??
-      inventName(caller.place?.project, (candidate) => isKnownName(sql, candidate));
+      generateName(caller.place?.project, (candidate) => isKnownName(sql, candidate));
     const { project, branch } = caller.place ?? {};
     this.bus.commit('register', { name, named: name === chosenName, project, branch, session });
     if (before && before !== name && !findAgent(sql, before)?.named) this.holders.delete(before);

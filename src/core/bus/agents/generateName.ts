@@ -7,7 +7,7 @@ const WORDS = (
 ).split(' ');
 
 /** A name such as `shop-otter`, which no agent has ever had, so that it cannot inherit another's mail. */
-export function inventName(project: string | undefined, isTaken: (name: string) => boolean): string {
+export function generateName(project: string | undefined, isTaken: (name: string) => boolean): string {
   const stem = /[a-z0-9]+(-[a-z0-9]+)*/.exec(
     basename(project ?? '')
       .toLowerCase()

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
-import { assertTameGlob } from '../../workspace/glob';
+import { assertSimpleGlob } from '../../workspace/glob';
 import { busOperation } from '../context';
 import { agentName } from '../nameSchemas';
 import { inWorktree, mayOverlap } from './claimPatterns';
@@ -25,7 +25,7 @@ export const claimOperations = {
       const patterns = paths.map((path) => {
         const pattern = inWorktree(worktree, path);
         if (pattern === undefined) throw new Refusal('outside_roots', `${path} is outside this project (${worktree}).`);
-        assertTameGlob(pattern);
+        assertSimpleGlob(pattern);
         return pattern;
       });
       const lapsed = lapsedClaims(bus.sql, agent).filter((pattern) => !patterns.includes(pattern));

@@ -20,7 +20,7 @@ export interface Collision {
   isHere: boolean;
 }
 
-export interface Surroundings {
+export interface PeerActivity {
   worktree: string;
   /** Those of the project. */
   claims: Claim[];
@@ -35,14 +35,14 @@ const keyOfClaim = ({ agent, pattern, note = '' }: Claim): string => `claim ${ag
 const keyOfUnsaved = (path: string) => `unsaved ${path}`;
 
 /** The keys of the collisions that last until they are ended, and not just for a while. */
-export const standingKeys = ({ claims, unsaved }: Surroundings): string[] => [
+export const lastingKeys = ({ claims, unsaved }: PeerActivity): string[] => [
   ...claims.map(keyOfClaim),
   ...unsaved.map(keyOfUnsaved),
 ];
 
 /** What an agent that goes by `ownNames` should know before it works on `path`. */
 export function findCollisions(
-  { worktree, claims, edits, unsaved }: Surroundings,
+  { worktree, claims, edits, unsaved }: PeerActivity,
   ownNames: string[],
   path: string,
   now: number,

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SqlJsStatic } from 'sql.js';
-import { describeError, unlessMissing } from '../../base/errors';
+import { describeError, ignoreMissing } from '../../base/errors';
 import { readJsonFile } from '../../settings/jsonFile';
 import { Sql } from '../../storage/sql';
 import { withWalApplied } from './walReplay';
@@ -13,7 +13,7 @@ const databasePath = (home: string): string => join(home, 'runtime', 'oracle.db'
 
 /** Undefined if there is no such folder. */
 export function readOldFolder(home: string, folder: string): OldItem[] | undefined {
-  const names = unlessMissing(() => readdirSync(join(home, folder)))?.filter((name) => name.endsWith('.json'));
+  const names = ignoreMissing(() => readdirSync(join(home, folder)))?.filter((name) => name.endsWith('.json'));
   return names?.sort().map((name) => {
     const origin = `${folder}/${name}`;
     try {
@@ -29,8 +29,8 @@ export function readOldFolder(home: string, folder: string): OldItem[] | undefin
 export function openOldDatabase(home: string, engine: SqlJsStatic): Sql | undefined {
   const path = databasePath(home);
   // The log is read first: what a checkpoint moves out of it meanwhile is then still in our copy of it.
-  const wal = unlessMissing(() => readFileSync(`${path}-wal`));
-  const bytes = unlessMissing(() => readFileSync(path));
+  const wal = ignoreMissing(() => readFileSync(`${path}-wal`));
+  const bytes = ignoreMissing(() => readFileSync(path));
   return bytes && new Sql(new engine.Database(withWalApplied(bytes, wal)));
 }
 

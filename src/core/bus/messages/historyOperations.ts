@@ -5,7 +5,7 @@ import type { AgentRow } from '../agents/agents';
 import { describeAgent } from '../agents/roster';
 import { activeClaims } from '../claims/claims';
 import { busOperation } from '../context';
-import { keepHouse } from '../housekeeping';
+import { runHousekeeping } from '../housekeeping';
 import { agentAddress, recipientAddress } from '../nameSchemas';
 import { allWorkflows, selectTasks } from '../tasks/taskStore';
 import { messageId } from './messageOperations';
@@ -78,7 +78,7 @@ export const historyOperations = {
     input: z.object({ limit: z.int().min(1).max(1000).default(200) }),
     run(context, { limit }) {
       const { sql } = context.bus;
-      keepHouse(context);
+      runHousekeeping(context);
       const recipients = `SELECT recipient FROM stage_counts WHERE stage = 'dead'`;
       return {
         total: countDead(sql),

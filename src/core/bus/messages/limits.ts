@@ -1,2 +1,2 @@
-export const LONGEST_WAIT_SECONDS = 600;
-export const MOST_BODY_CHARS = 20_000;
+export const MAX_WAIT_SECONDS = 600;
+export const MAX_BODY_CHARS = 20_000;

@@ -1,17 +1,17 @@
 import { closest, distance } from 'fastest-levenshtein';
 import * as z from 'zod';
-import { alsoAsString, commaList } from '../../base/operation';
+import { orStringified, splitCommaList } from '../../base/operation';
 import { findAgent, isKnownName } from '../agents/agents';
 import { roster } from '../agents/roster';
 import { busOperation, type BusContext } from '../context';
 import { EVERYONE, HUMAN } from '../names';
 import { agentAddress, recipientAddress } from '../nameSchemas';
-import { LONGEST_WAIT_SECONDS, MOST_BODY_CHARS } from './limits';
+import { MAX_BODY_CHARS, MAX_WAIT_SECONDS } from './limits';
 import { mailOf } from './messages';
 
 export const messageId = z.string().trim().min(1);
 
-export const bodyOfAtMost = (characters: number) =>
+export const messageBody = (characters: number) =>
   z
     .string()
     .min(1)
@@ -23,14 +23,14 @@ export const inboxInput = z.object({
   unreadOnly: z.boolean().default(true),
   limit: z.int().min(1).max(200).default(50),
   wait: z.boolean().default(false),
-  timeoutSeconds: z.number().min(1).max(LONGEST_WAIT_SECONDS).default(120),
+  timeoutSeconds: z.number().min(1).max(MAX_WAIT_SECONDS).default(120),
 });
 
 export const messageOperations = {
   send: busOperation({
     input: z.object({
       to: recipientAddress,
-      body: bodyOfAtMost(MOST_BODY_CHARS),
+      body: messageBody(MAX_BODY_CHARS),
       subject: z.string().max(200).optional(),
       replyTo: z.string().trim().optional(),
       from: agentAddress.optional(),
@@ -62,7 +62,7 @@ export const messageOperations = {
 
   ack: busOperation({
     input: z.object({
-      ids: alsoAsString(z.array(messageId).min(1).max(200), commaList),
+      ids: orStringified(z.array(messageId).min(1).max(200), splitCommaList),
       agent: agentAddress.optional(),
     }),
     run({ bus, directory, caller, request }, { ids, agent }) {

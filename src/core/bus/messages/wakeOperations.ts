@@ -3,7 +3,7 @@ import { findAgent, nameOfSession } from '../agents/agents';
 import type { Caller } from '../agents/caller';
 import { busOperation, type BusContext } from '../context';
 import { agentName } from '../nameSchemas';
-import { untilMet } from '../waiting';
+import { waitUntil } from '../waiting';
 import { countMail, type Message } from './messages';
 import { isUnderWakeCap, recentWakes, wakingMail } from './waking';
 
@@ -11,12 +11,12 @@ import { isUnderWakeCap, recentWakes, wakingMail } from './waking';
 const CONNECTION_GRACE_MS = 20_000;
 /** The cap lifts with time alone, so a waiter looks again this often. */
 const RECHECK_MS = 60_000;
-const MOST_MESSAGES = 200;
+const MAX_MESSAGES = 200;
 
 export function mailWorthATurn({ rooms, settings }: BusContext, agent: string): Message[] {
   const bus = rooms.busOf(agent);
   const mayWake = isUnderWakeCap(recentWakes(bus.sql, agent, bus.now()), bus.now(), settings().wakesPerHour);
-  return mayWake ? wakingMail(bus.sql, agent, MOST_MESSAGES) : [];
+  return mayWake ? wakingMail(bus.sql, agent, MAX_MESSAGES) : [];
 }
 
 export const wakeOperations = {
@@ -38,7 +38,7 @@ export const wakeOperations = {
     input: z.object({}),
     async run(context): Promise<{ agent?: string; messages: Message[] }> {
       const { bus, directory, caller, signal } = context;
-      await untilMet(context, () => directory.connectionOf(caller) !== undefined, CONNECTION_GRACE_MS);
+      await waitUntil(context, () => directory.connectionOf(caller) !== undefined, CONNECTION_GRACE_MS);
       const session = directory.connectionOf(caller);
       if (!session) return { messages: [] };
       session.waiter = caller;
@@ -56,7 +56,7 @@ export const wakeOperations = {
           session.activity = 'working';
           return found;
         }
-        await untilMet(context, () => isRetired() || nextWake(context, session) !== undefined, RECHECK_MS);
+        await waitUntil(context, () => isRetired() || nextWake(context, session) !== undefined, RECHECK_MS);
       }
       return { messages: [] };
     },

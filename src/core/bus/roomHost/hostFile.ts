@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { Refusal, unlessMissing } from '../../base/errors';
+import { ignoreMissing, Refusal } from '../../base/errors';
 import { replaceFile } from '../../base/replaceFile';
 
 const listenerSchema = z.object({
@@ -49,7 +49,7 @@ export const hostPaths = (folder: string) => ({
 
 export function readHost(folder: string): Host | undefined {
   const path = hostPaths(folder).host;
-  const bytes = unlessMissing(() => readFileSync(path));
+  const bytes = ignoreMissing(() => readFileSync(path));
   try {
     return bytes && hostSchema.parse(JSON.parse(new TextDecoder().decode(bytes)));
   } catch {

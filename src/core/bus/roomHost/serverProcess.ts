@@ -4,12 +4,12 @@ import { connect, isIPv6 } from 'node:net';
 import { hostname } from 'node:os';
 import { delimiter } from 'node:path';
 import { satisfies } from 'compare-versions';
-import { Refusal, unlessMissing } from '../../base/errors';
+import { ignoreMissing, Refusal } from '../../base/errors';
 import type { Environment } from '../../storage/stateFolder';
 import { findProgram } from '../../workspace/programs';
 import { hostPaths, type Listener } from './hostFile';
 
-const OLDEST_VERSION = '2.9.0';
+const MIN_VERSION = '2.9.0';
 const HOW_TO_GET =
   'Install it: apt install nats-server (Debian, Ubuntu), brew install nats-server (macOS), or see https://nats.io/download.';
 
@@ -32,8 +32,8 @@ export function findServer(env: Environment): string {
   const path = findProgram('nats-server', { PATH: `${env.PATH ?? env.Path ?? ''}${delimiter}/usr/sbin` });
   if (!path) throw new Refusal('no_server', 'Hosting a room needs nats-server, which is not on PATH.', HOW_TO_GET);
   const version = /\d+\.\d+\.\d+/.exec(String(spawnSync(path, ['--version']).stdout))?.[0];
-  if (version && satisfies(version, `>=${OLDEST_VERSION}`)) return path;
-  const message = `${path} is version ${version ?? 'unknown'}, and rooms need ${OLDEST_VERSION} or later.`;
+  if (version && satisfies(version, `>=${MIN_VERSION}`)) return path;
+  const message = `${path} is version ${version ?? 'unknown'}, and rooms need ${MIN_VERSION} or later.`;
   throw new Refusal('no_server', message, HOW_TO_GET);
 }
 
@@ -55,7 +55,7 @@ export function spawnServer(program: string, folder: string, inBackground: boole
 
 /** A pid alone may have passed to another process since, so the port must answer too. */
 export async function runningPid(folder: string, listener: Listener | undefined): Promise<number | undefined> {
-  const pid = Number(unlessMissing(() => readFileSync(hostPaths(folder).pid, 'utf8')));
+  const pid = Number(ignoreMissing(() => readFileSync(hostPaths(folder).pid, 'utf8')));
   if (!listener || !(pid > 0)) return undefined;
   try {
     process.kill(pid, 0);

@@ -1,13 +1,13 @@
 import { Emitter } from '../../base/emitter';
 import { asRefusal, describeError, Refusal } from '../../base/errors';
-import { within } from '../../base/timeout';
+import { withTimeout } from '../../base/timeout';
 import type { Membership } from './memberships';
 import type { Replica } from './replica';
 import type { LogEntry, RoomLink, Transport } from './transport';
 
 const NEWS_WAIT_MS = 20;
 const FIRST_RETRY_MS = 200;
-const LONGEST_RETRY_MS = 5000;
+const MAX_RETRY_MS = 5000;
 const RETRY_WHEN_DENIED_MS = 60_000;
 
 export type LinkState = 'connecting' | 'online' | 'unreachable' | 'denied' | 'outdated';
@@ -135,7 +135,7 @@ export class Follower {
   private async untilHeard(position: number): Promise<void> {
     if (this.replica.position >= position) return;
     let listener: { dispose: () => void } | undefined;
-    await within(NEWS_WAIT_MS, new Promise((resolve) => (listener = this.replica.changed.on(resolve))));
+    await withTimeout(NEWS_WAIT_MS, new Promise((resolve) => (listener = this.replica.changed.on(resolve))));
     listener?.dispose();
   }
 
@@ -164,7 +164,7 @@ export class Follower {
       const message = `Room ${projectId} cannot be reached at ${url} (${describeError(error)}).`;
       this.enter('unreachable', new Refusal('room_unreachable', message));
     }
-    const pauseMs = isDenied ? RETRY_WHEN_DENIED_MS : Math.min(FIRST_RETRY_MS * 2 ** this.failures++, LONGEST_RETRY_MS);
+    const pauseMs = isDenied ? RETRY_WHEN_DENIED_MS : Math.min(FIRST_RETRY_MS * 2 ** this.failures++, MAX_RETRY_MS);
     clearTimeout(this.retry);
     this.retry = setTimeout(() => void this.connect(), pauseMs).unref();
   }

@@ -15,7 +15,7 @@ import { inRoom, merged, refreshed, roomNamed, routedById } from './routing';
 // Reading and acknowledging mail, for a machine that may have rooms.
 
 const local = { ...messageOperations, ...historyOperations, ...wakeOperations };
-const MOST_ACKS_PER_RECORD = 500;
+const MAX_ACKS_PER_RECORD = 500;
 
 /** Looking in the inbox counts as a heartbeat, but is not worth a write each time. */
 const SEEN_PRECISION_MS = 60_000;
@@ -75,8 +75,8 @@ async function inbox(context: BusContext, input: z.output<typeof inboxInput>) {
 
 async function ackInRoom(context: BusContext, room: Room, ids: string[]): Promise<string[]> {
   const acked: string[] = [];
-  for (let start = 0; start < ids.length; start += MOST_ACKS_PER_RECORD) {
-    const change = { agent: room.address, ids: ids.slice(start, start + MOST_ACKS_PER_RECORD) };
+  for (let start = 0; start < ids.length; start += MAX_ACKS_PER_RECORD) {
+    const change = { agent: room.address, ids: ids.slice(start, start + MAX_ACKS_PER_RECORD) };
     const result = await room.post('ack', change, `${context.request}.${start}`);
     // No rule depends on what has been read, so the copy may run ahead of the log in that.
     acked.push(...(result === 'queued' ? room.bus.commit('ack', change) : result));

@@ -1,8 +1,8 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { Refusal, unlessMissing } from '../../base/errors';
-import { namesIn } from '../../base/paths';
+import { ignoreMissing, Refusal } from '../../base/errors';
+import { listFolder } from '../../base/paths';
 import { makePrivateFolder, replaceFile } from '../../base/replaceFile';
 import { memberName, roomName } from '../nameSchemas';
 import { addressIn } from './address';
@@ -29,10 +29,10 @@ export const folderOf = (root: string, { projectId, agentName }: Membership): st
 /** Oldest first. */
 export function loadMemberships(root: string): { memberships: Membership[]; warnings: string[] } {
   const warnings: string[] = [];
-  const memberships = namesIn(root).flatMap((name) => {
+  const memberships = listFolder(root).flatMap((name) => {
     const path = join(root, name, 'remote.json');
     try {
-      const bytes = unlessMissing(() => readFileSync(path));
+      const bytes = ignoreMissing(() => readFileSync(path));
       return bytes ? [membershipSchema.parse(JSON.parse(new TextDecoder().decode(bytes)))] : [];
     } catch {
       warnings.push(`${path} is damaged, so this machine is not in that room. Run oracle connect again.`);

@@ -3,7 +3,7 @@ import type { LogEntry, RoomLink } from './transport';
 
 const ONLINE_MS = 60_000;
 const IDLE_MS = 5 * 60_000;
-const LEAST_PAUSE_MS = 20_000;
+const MIN_PAUSE_MS = 20_000;
 
 export type MemberStatus = 'online' | 'idle' | 'offline';
 
@@ -28,7 +28,7 @@ export class RoomPresence {
 
   /** Says that this member is here, unless it has just said the same. */
   async announce(isWorking = this.said.isWorking): Promise<void> {
-    if (isWorking === this.said.isWorking && Math.abs(this.now() - this.said.at) < LEAST_PAUSE_MS) return;
+    if (isWorking === this.said.isWorking && Math.abs(this.now() - this.said.at) < MIN_PAUSE_MS) return;
     this.said = { at: this.now(), isWorking };
     await this.link?.append('presence', isWorking ? 'working' : 'idle').catch(() => undefined);
   }

@@ -10,8 +10,8 @@ import type { LogEntry } from './transport';
 // may change, not even a limit, and neither may the rules that apply it. Anything new needs a higher RECORD_VERSION.
 
 const RECORD_VERSION = 1;
-export const MOST_ROOM_BODY_CHARS = 100_000;
-export const MOST_ROOM_SUBJECT_CHARS = 300;
+export const MAX_ROOM_BODY_CHARS = 100_000;
+export const MAX_ROOM_SUBJECT_CHARS = 300;
 
 /** For each kind, the field that is filled with its sender. Whatever a record says there is dropped. */
 export const SENDER_FIELDS = {
@@ -63,14 +63,14 @@ function changeSchemas(room: string) {
     );
   const id = z.string().refine((text) => roomOfId(text) === room, `must be in room ${room} too, as in ${room}:m1`);
   const or = (other: string) => z.union([z.literal(other), name], `must be in room ${room} too, as in name@${room}`);
-  const text = (most: number) => z.string().min(1).max(most);
+  const text = (limit: number) => z.string().min(1).max(limit);
   const note = z.string().max(2000).optional();
   return {
     register: z.object({ name, role: text(200), named: z.literal(true) }),
     send: z.object({
       to: or(EVERYONE),
-      body: text(MOST_ROOM_BODY_CHARS),
-      subject: text(MOST_ROOM_SUBJECT_CHARS).optional(),
+      body: text(MAX_ROOM_BODY_CHARS),
+      subject: text(MAX_ROOM_SUBJECT_CHARS).optional(),
       replyTo: id.optional(),
       ack: z.boolean().optional(),
     }),

@@ -6,7 +6,7 @@ import { lastEntry } from './logRules';
 import { recordFormat, type ReadEntry } from './records';
 import type { LogEntry, RoomLink } from './transport';
 
-const MOST_ENTRIES_AT_ONCE = 256;
+const MAX_ENTRIES_AT_ONCE = 256;
 /** A batch that is larger than this makes the next one smaller, so that long messages on a slow line still arrive in time. */
 const BATCH_CHARS = 2 ** 20;
 
@@ -30,13 +30,13 @@ export class Replica {
 
   /** Applies the log up to `target`, or to its end. */
   async readUpTo(link: RoomLink, target: number): Promise<void> {
-    for (let most = target === Infinity ? 1 : 16; this.position < target;) {
-      const count = Math.min(most, target - this.position);
+    for (let limit = target === Infinity ? 1 : 16; this.position < target;) {
+      const count = Math.min(limit, target - this.position);
       const fetched = await link.read('log', this.position, count);
       this.apply(fetched);
       if (fetched.length === 0) return;
       const isLarge = fetched.reduce((sum, { data }) => sum + data.length, 0) > BATCH_CHARS;
-      most = isLarge ? Math.ceil(most / 2) : Math.min(most * 2, MOST_ENTRIES_AT_ONCE);
+      limit = isLarge ? Math.ceil(limit / 2) : Math.min(limit * 2, MAX_ENTRIES_AT_ONCE);
     }
   }
 

@@ -1,6 +1,6 @@
 import { describeError, Refusal } from '../../base/errors';
 import { count } from '../../base/text';
-import { within } from '../../base/timeout';
+import { withTimeout } from '../../base/timeout';
 import type { Bus } from '../bus';
 import { HUMAN, POSTMASTER } from '../names';
 import type { RULES } from '../rules';
@@ -15,14 +15,14 @@ import type { Replica } from './replica';
 import type { Transport } from './transport';
 
 /** How long a call that is about this room waits for it. */
-const PATIENCE_MS = 3000;
+const MAX_WAIT_MS = 3000;
 /** How long a call that is also about the local bus does, unless the hub has only just started. */
 const GLANCE_MS = 300;
 /** The server's own limit, less room for the subject. */
-const MOST_RECORD_BYTES = 1_000_000;
+const MAX_RECORD_BYTES = 1_000_000;
 
 /** Why a room is read: for its own sake, along with the local bus, or after a wait that its news would have ended. */
-export type Purpose = 'room' | 'glance' | 'afterWait';
+export type RefreshMode = 'room' | 'glance' | 'afterWait';
 
 type ResultOf<Type extends RecordType> = ReturnType<(typeof RULES)[Type]>;
 
@@ -81,14 +81,14 @@ export class Room {
   }
 
   /** Brings the copy up to date. If that cannot be done in time, gives the words that say so. */
-  async refresh(purpose: Purpose): Promise<string | undefined> {
+  async refresh(purpose: RefreshMode): Promise<string | undefined> {
     const { follower } = this;
     if (purpose === 'afterWait' && follower.isLevel) return undefined;
-    const startingMs = follower.state === 'connecting' ? PATIENCE_MS - (performance.now() - this.openedAt) : 0;
+    const startingMs = follower.state === 'connecting' ? MAX_WAIT_MS - (performance.now() - this.openedAt) : 0;
     const glanceMs = follower.problem ? 0 : Math.max(GLANCE_MS, startingMs);
     const update = follower.state === 'online' ? follower.catchUp() : follower.connect();
-    const isCurrent = await within(
-      purpose === 'room' ? PATIENCE_MS : glanceMs,
+    const isCurrent = await withTimeout(
+      purpose === 'room' ? MAX_WAIT_MS : glanceMs,
       update.then(() => follower.state === 'online').catch(() => false),
     );
     if (isCurrent) return undefined;
@@ -98,10 +98,10 @@ export class Room {
   /** A step counts only once the log has ordered it among the others', so it cannot wait. */
   async takeStep<Type extends RecordType>(type: Type, change: object, request: string): Promise<ResultOf<Type>> {
     const record = this.recordOf(type, change, request);
-    await within(PATIENCE_MS, this.follower.connect());
+    await withTimeout(MAX_WAIT_MS, this.follower.connect());
     if (!this.outcomeOf(record) && this.follower.state !== 'online') throw this.stepNotTaken();
     const outcome = await this.write(record).catch(async () => {
-      await within(PATIENCE_MS, this.follower.connect());
+      await withTimeout(MAX_WAIT_MS, this.follower.connect());
       return this.write(record).catch(() => {
         this.assertOpen();
         const message = `${this.obstacle().message} The step may or may not have been stored.`;
@@ -120,8 +120,8 @@ export class Room {
   ): Promise<ResultOf<Type> | 'queued'> {
     const record = this.recordOf(type, change, request);
     if (this.follower.state !== 'online' || this.queued > 0)
-      await within(
-        PATIENCE_MS,
+      await withTimeout(
+        MAX_WAIT_MS,
         this.follower.connect().then(() => this.flushing),
       );
     const outcome = this.queued === 0 ? await this.write(record).catch(() => undefined) : this.outcomeOf(record);
@@ -165,7 +165,7 @@ export class Room {
 
   private recordOf(type: RecordType, change: object, request: string): RoomRecord {
     const record = this.replica.format.make(type, change, request);
-    if (Buffer.byteLength(writeRecord(record)) <= MOST_RECORD_BYTES) return record;
+    if (Buffer.byteLength(writeRecord(record)) <= MAX_RECORD_BYTES) return record;
     throw new Refusal('invalid_argument', "That is over a room's limit of 1 MB for one record.");
   }
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { describeError, Refusal } from '../../base/errors';
-import { within } from '../../base/timeout';
-import { agentOperations, MOST_UNREAD_ON_REGISTERING } from '../agents/agentOperations';
+import { withTimeout } from '../../base/timeout';
+import { agentOperations, MAX_UNREAD_ON_REGISTERING } from '../agents/agentOperations';
 import type { AgentRow } from '../agents/agents';
 import { describeAgent, type Agent } from '../agents/roster';
 import { busOperation, type BusContext } from '../context';
@@ -129,7 +129,7 @@ export const roomOperations = {
       const note = await refreshed([room], 'room');
       if (!note.roomNote) {
         const announced = room.presence.announce();
-        await within(
+        await withTimeout(
           PRESENCE_WAIT_MS,
           announced.then(() => room.presence.refresh()),
         );
@@ -180,7 +180,7 @@ export const roomOperations = {
       const here = agentOperations.register.run(context, input);
       // The new name may be that of another membership.
       const { agents, roomGuide } = withMembers(context, context.rooms.seats.inView(context.caller), here.roster);
-      const { messages, remaining } = mailEverywhere(context, input.name, 'unread', MOST_UNREAD_ON_REGISTERING);
+      const { messages, remaining } = mailEverywhere(context, input.name, 'unread', MAX_UNREAD_ON_REGISTERING);
       return { ...here, roster: agents, unreadCount: messages.length + remaining, unread: messages, roomGuide };
     },
   ),

@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import type { Operation } from '../../base/operation';
 import type { BusContext } from '../context';
 import { roomOfAddress, roomOfId } from './address';
-import type { Purpose, Room } from './room';
+import type { RefreshMode, Room } from './room';
 
 export interface RoomNote {
   /** What the reader must know about a room that had a part in the answer, such as that it is out of reach. */
@@ -22,7 +22,7 @@ export const inRoom = (context: BusContext, room: Room): BusContext => ({
   roomFolder: room.membership.folder,
 });
 
-export async function refreshed(rooms: Room[], purpose: Purpose): Promise<RoomNote> {
+export async function refreshed(rooms: Room[], purpose: RefreshMode): Promise<RoomNote> {
   const notes = await Promise.all(rooms.map((room) => room.refresh(purpose)));
   return { roomNote: notes.filter(Boolean).join('\n') || undefined };
 }

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { findAgent } from '../agents/agents';
 import { busOperation, type BusContext } from '../context';
-import { bodyOfAtMost, messageOperations as local, warningAbout } from '../messages/messageOperations';
+import { messageBody, messageOperations as local, warningAbout } from '../messages/messageOperations';
 import { requireMessage } from '../messages/messageRules';
 import { EVERYONE } from '../names';
 import { addressIn } from './address';
-import { MOST_ROOM_BODY_CHARS, MOST_ROOM_SUBJECT_CHARS } from './records';
+import { MAX_ROOM_BODY_CHARS, MAX_ROOM_SUBJECT_CHARS } from './records';
 import { inRoom, roomNamed } from './routing';
 
 // Sending, for a machine that may have rooms.
@@ -60,8 +60,8 @@ export const sendRoutes = {
   /** For `oracle team`, whose limits are higher. */
   roomSend: busOperation({
     input: local.send.input.extend({
-      body: bodyOfAtMost(MOST_ROOM_BODY_CHARS),
-      subject: z.string().max(MOST_ROOM_SUBJECT_CHARS).optional(),
+      body: messageBody(MAX_ROOM_BODY_CHARS),
+      subject: z.string().max(MAX_ROOM_SUBJECT_CHARS).optional(),
       room: z.string(),
     }),
     run: (context, { room, ...input }) => sendInRoom(context, room, input),

@@ -6,7 +6,7 @@ import { progressOf } from './render';
 import { ACTIVE, selectTasks } from './taskStore';
 
 /** What an agent has in hand, for when its conversation has lost that. */
-export interface Standing {
+export interface Workload {
   name: string;
   /** A line for each of the latest. */
   tasks: string[];
@@ -14,17 +14,17 @@ export interface Standing {
   unread: number;
 }
 
-const MOST_TASKS = 6;
+const MAX_TASKS = 6;
 /** The estimate is rough, and the promise is under 300. */
-const MOST_TOKENS = 200;
+const MAX_TOKENS = 200;
 
-export function standingOf(sql: Sql, name: string): Standing {
+export function workloadOf(sql: Sql, name: string): Workload {
   const all = selectTasks(sql, `${ACTIVE} AND (assignee = ?1 OR created_by = ?1)`, name).reverse();
   // Those that it only waits for come last.
   const isOwnTurn = ({ assignee, status }: (typeof all)[number]) =>
     status === 'review' ? assignee !== name : assignee === name;
   const tasks = [...all.filter(isOwnTurn), ...all.filter((task) => !isOwnTurn(task))]
-    .slice(0, MOST_TASKS)
+    .slice(0, MAX_TASKS)
     .map((task) => {
       const role =
         task.assignee === name
@@ -38,7 +38,7 @@ export function standingOf(sql: Sql, name: string): Standing {
 }
 
 /** Adds what the same agent has in hand in a room. */
-export const addStanding = (own: Standing, inRoom: Standing): Standing => ({
+export const addWorkload = (own: Workload, inRoom: Workload): Workload => ({
   name: `${own.name} and ${inRoom.name}`,
   tasks: [...own.tasks, ...inRoom.tasks],
   taskCount: own.taskCount + inRoom.taskCount,
@@ -46,7 +46,7 @@ export const addStanding = (own: Standing, inRoom: Standing): Standing => ({
 });
 
 /** Undefined for an agent that has nothing in hand. */
-export function renderBrief({ name, tasks, taskCount, unread }: Standing, claims: string[]): string | undefined {
+export function renderBrief({ name, tasks, taskCount, unread }: Workload, claims: string[]): string | undefined {
   if (taskCount + unread + claims.length === 0) return undefined;
   const text = [
     `Agent Oracle: you are ${name}.`,
@@ -57,7 +57,7 @@ export function renderBrief({ name, tasks, taskCount, unread }: Standing, claims
   ]
     .filter(Boolean)
     .join('\n');
-  const fits = Math.max(estimateTokens(text), Buffer.byteLength(text) / 3) <= MOST_TOKENS;
+  const fits = Math.max(estimateTokens(text), Buffer.byteLength(text) / 3) <= MAX_TOKENS;
   return fits || tasks.length === 0
     ? text
     : renderBrief({ name, tasks: tasks.slice(0, -1), taskCount, unread }, claims);

@@ -21,8 +21,8 @@ function renderTaskLine(task: TaskView): string {
 export const renderTaskChange = ({ task, warning }: { task: TaskView; warning?: string }): string =>
   `${renderTaskLine(task)}${warning ? `\nWarning: ${warning}` : ''}`;
 
-export function renderTaskList(tasks: TaskView[], most = Infinity): string {
-  const earlier = Math.max(0, tasks.length - most);
+export function renderTaskList(tasks: TaskView[], limit = Infinity): string {
+  const earlier = Math.max(0, tasks.length - limit);
   return (
     [
       ...(earlier ? [`${count(earlier, 'task')} updated earlier not shown.`] : []),
@@ -47,8 +47,8 @@ export const renderProposal = (proposal: Proposal): string =>
 export const renderVote = ({ late, proposal }: { late: boolean; proposal: Proposal }): string =>
   `${late ? 'Your vote came late and does not count. ' : ''}${renderProposal(proposal)}`;
 
-/** With `most`, only that many of the latest notes and steps. */
-export function renderTask(task: TaskView, most = Infinity): string {
+/** With `limit`, only that many of the latest notes and steps. */
+export function renderTask(task: TaskView, limit = Infinity): string {
   const {
     createdBy,
     description,
@@ -62,8 +62,8 @@ export function renderTask(task: TaskView, most = Infinity): string {
     changedFiles = [],
   } = task;
   const latest = <Entry>(entries: Entry[], render: (entry: Entry) => string) => [
-    ...(entries.length > most ? [`(${entries.length - most} earlier not shown)`] : []),
-    ...entries.slice(Math.max(0, entries.length - most)).map(render),
+    ...(entries.length > limit ? [`(${entries.length - limit} earlier not shown)`] : []),
+    ...entries.slice(Math.max(0, entries.length - limit)).map(render),
   ];
   return [
     renderTaskLine(task),

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
-import { alsoAsString, commaList } from '../../base/operation';
+import { orStringified, splitCommaList } from '../../base/operation';
 import { splitCommand } from '../../workspace/commandLine';
 import { findAgent } from '../agents/agents';
 import { busOperation, type BusContext } from '../context';
@@ -12,7 +12,7 @@ import { assertSubmittable, itemOf } from './taskRules';
 import { ACTIVE, isReady, requireTask, selectTasks, unmetDependencies } from './taskStore';
 
 export const taskId = z.string().trim().min(1);
-const ids = alsoAsString(z.array(taskId).max(50), commaList);
+const ids = orStringified(z.array(taskId).max(50), splitCommaList);
 const itemText = z.string().trim().min(1).max(500);
 const checklistItem = z.union(
   [
@@ -81,7 +81,7 @@ export const taskOperations = {
       title: z.string().trim().min(1).max(200),
       description: z.string().max(5000).optional(),
       assignee: assigneeAddress.optional(),
-      checklist: alsoAsString(z.array(checklistItem).max(50)).optional(),
+      checklist: orStringified(z.array(checklistItem).max(50)).optional(),
       dependsOn: ids.optional(),
       parentId: taskId.optional(),
       createdBy: agent,

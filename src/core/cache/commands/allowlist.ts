@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { Refusal } from '../../base/errors';
-import { isInside, realPathOf, upwardFrom } from '../../base/paths';
+import { ancestorsOf, isInside, realPathOf } from '../../base/paths';
 
 const BUILT_IN = [
   'pytest',
@@ -76,7 +76,7 @@ export function assertAllowed(words: string[], extra: string[], folder: string, 
 function leaves(value: string, folder: string, worktree: string): boolean {
   const path = resolve(folder, value);
   // A pattern such as /adds two/ is no path: nothing of it exists.
-  if (value.length > 1000 || (isAbsolute(value) && !existsSync(upwardFrom(path).at(-2) ?? path))) return false;
+  if (value.length > 1000 || (isAbsolute(value) && !existsSync(ancestorsOf(path).at(-2) ?? path))) return false;
   try {
     return !isInside(realPathOf(path), worktree);
   } catch {

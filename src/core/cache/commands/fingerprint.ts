@@ -3,8 +3,8 @@ import { basename, dirname, relative } from 'node:path';
 import { realPathOf } from '../../base/paths';
 import type { Environment } from '../../storage/stateFolder';
 import { findProgram } from '../../workspace/programs';
+import { scanIgnoredFiles } from './ignoredFiles';
 import { identityOf, lstat, SourceTree, type Listing } from './sourceTree';
-import { lookAround } from './surroundings';
 
 export const PARTS = {
   files: 'files',
@@ -80,7 +80,7 @@ export class Fingerprinter {
       );
       const details = {
         files: contentsOf(listing),
-        ...(await lookAround(this.worktree, listing.ignored, environments)),
+        ...(await scanIgnoredFiles(this.worktree, listing.ignored, environments)),
         program: new Map(programs.map((path) => [path, identityOf(lstat(path))])),
         environment: new Map(
           Object.entries(env)

@@ -38,30 +38,29 @@ const FAILURE =
   /\b\w*(Error|Exception)\b|\bFAIL(ED|URES?)?\b|^\s*not ok\b|\bERROR\b|\berror( TS\d+|\[\w+\])?:|\d\s+error\s|^Traceback|\bpanic(ked|:)|^E {2,}|^\s*[✖✗×●❯] |^\S+\.\w+:\d+(:\d+)?: /;
 const PASSING = /^\s*(ok\b|✓|✔|PASS\b|--- PASS|# Subtest)|\bPASSED\b|\.\.\. ok$/;
 const [LINES_BEFORE, LINES_AFTER] = [5, 9];
-const LONGEST_LINE = 300;
+const MAX_LINE_LENGTH = 300;
 /** A failure that is repeated with other numbers in it is noise, or at least nothing new. */
-const MOST_ALIKE = 3;
+const MAX_ALIKE = 3;
 
-/** Keeps the failures and the final summary, within about `mostChars`. */
-export function condense(text: string, mostChars: number): { text: string; isCut: boolean } {
+/** Keeps the failures and the final summary, within about `maxChars`. */
+export function condense(text: string, maxChars: number): { text: string; isCut: boolean } {
   // What looks like progress may be a test's own words, so it goes only where something has to.
-  if (text.length <= mostChars) return { text, isCut: false };
+  if (text.length <= maxChars) return { text, isCut: false };
   const lines = text
     .split('\n')
-    .filter((line) => !PROGRESS.test(line.slice(0, LONGEST_LINE)) || FAILURE.test(line.slice(0, LONGEST_LINE)));
-  if (lines.reduce((sum, line) => sum + line.length + 1, 0) <= mostChars)
-    return { text: lines.join('\n'), isCut: true };
+    .filter((line) => !PROGRESS.test(line.slice(0, MAX_LINE_LENGTH)) || FAILURE.test(line.slice(0, MAX_LINE_LENGTH)));
+  if (lines.reduce((sum, line) => sum + line.length + 1, 0) <= maxChars) return { text: lines.join('\n'), isCut: true };
 
-  const short = (index: number) => abbreviate(lines[index] ?? '', LONGEST_LINE);
+  const short = (index: number) => abbreviate(lines[index] ?? '', MAX_LINE_LENGTH);
   const kept = new Set<number>();
-  let room = mostChars;
+  let room = maxChars;
   const keep = (index: number, floor = 0) => {
     if (kept.has(index) || lines[index] === undefined) return true;
     if (room - short(index).length - 1 < floor) return false;
     room -= short(index).length + 1;
     return Boolean(kept.add(index));
   };
-  for (let index = lines.length - 1; index >= 0 && keep(index, mostChars * 0.75);) index--;
+  for (let index = lines.length - 1; index >= 0 && keep(index, maxChars * 0.75);) index--;
 
   const shapes = new Map<string, number[]>();
   lines.forEach((_, index) => {
@@ -72,9 +71,9 @@ export function condense(text: string, mostChars: number): { text: string; isCut
   });
   // Rare ones first, and each one's own line before any of the lines around it.
   const failures = [...shapes.values()]
-    .sort((a, b) => Math.min(a.length, MOST_ALIKE + 1) - Math.min(b.length, MOST_ALIKE + 1))
-    .flatMap((alike) => alike.slice(0, MOST_ALIKE));
-  for (const index of failures) keep(index, mostChars * 0.4);
+    .sort((a, b) => Math.min(a.length, MAX_ALIKE + 1) - Math.min(b.length, MAX_ALIKE + 1))
+    .flatMap((alike) => alike.slice(0, MAX_ALIKE));
+  for (const index of failures) keep(index, maxChars * 0.4);
   for (const index of failures) for (let at = index - LINES_BEFORE; at <= index + LINES_AFTER; at++) keep(at);
 
   const indexes = [...kept].sort((a, b) => a - b);

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { loadDisposable } from '../../storage/savedValue';
+import { loadJsonOrDiscard } from '../../storage/savedValue';
 import { partsOf, type RunKey } from './fingerprint';
 
 export const RESULT_LIFE_MS = 24 * 3_600_000;
@@ -44,7 +44,7 @@ export function runsFolder(cacheFolder: string, worktree: string) {
 /** Newest first. Only the hub writes them, but anyone may read. */
 export function loadResults(cacheFolder: string, worktree: string, now: number): RunResult[] {
   const results =
-    loadDisposable(runsFolder(cacheFolder, worktree).results, z.array(resultSchema), () => undefined) ?? [];
+    loadJsonOrDiscard(runsFolder(cacheFolder, worktree).results, z.array(resultSchema), () => undefined) ?? [];
   return results.filter(({ at }) => at <= now && now - at < RESULT_LIFE_MS);
 }
 

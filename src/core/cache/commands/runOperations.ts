@@ -2,7 +2,7 @@ import { rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { operationsOn } from '../../base/operation';
-import { namesIn } from '../../base/paths';
+import { listFolder } from '../../base/paths';
 import { makePrivateFolder, replaceFile } from '../../base/replaceFile';
 import { partsOf, type RunKey } from './fingerprint';
 import {
@@ -24,7 +24,7 @@ export type RunsUnderWay = Map<
 >;
 
 const operation = operationsOn<{ runs: RunsUnderWay; cacheFolder: string; closed: AbortSignal }>();
-const MOST_RESULTS = 100;
+const MAX_RESULTS = 100;
 
 const asking = z.object({
   worktree: z.string(),
@@ -94,13 +94,13 @@ function store(cacheFolder: string, worktree: string, result: RunResult): void {
   try {
     replaceFile(
       path,
-      JSON.stringify([result, ...loadResults(cacheFolder, worktree, Date.now()).filter(isKept)].slice(0, MOST_RESULTS)),
+      JSON.stringify([result, ...loadResults(cacheFolder, worktree, Date.now()).filter(isKept)].slice(0, MAX_RESULTS)),
     );
   } catch (error) {
     rmSync(path, { force: true });
     throw error;
   }
-  for (const name of namesIn(outputs)) {
+  for (const name of listFolder(outputs)) {
     if (Date.now() - statSync(join(outputs, name)).mtimeMs > RESULT_LIFE_MS) rmSync(join(outputs, name));
   }
 }

@@ -170,9 +170,9 @@ export class Runner {
   }
 
   /** Each stream is condensed by itself, so that noise on one cannot bury the summary at the end of the other. */
-  private shorten(texts: string[], mostChars: number): string {
+  private shorten(texts: string[], maxChars: number): string {
     const parts = texts.map((text, index) =>
-      condense(text, mostChars - Math.min(texts[1 - index]?.length ?? 0, mostChars / 2)),
+      condense(text, maxChars - Math.min(texts[1 - index]?.length ?? 0, maxChars / 2)),
     );
     const shown = parts.map(({ text }) => text).join('\n');
     if (!parts.some(({ isCut }) => isCut)) return shown;

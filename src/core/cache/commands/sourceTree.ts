@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join, sep } from 'node:path';
-import { unlessMissing } from '../../base/errors';
+import { ignoreMissing } from '../../base/errors';
 import { tickMs } from '../../base/stamp';
-import { pacer } from '../../base/timeSlicer';
+import { timeSlicer } from '../../base/timeSlicer';
 import type { Environment } from '../../storage/stateFolder';
 import { git } from '../../workspace/git';
 
@@ -24,7 +24,7 @@ export interface Listing {
 export const identityOf = (stats: fs.Stats | undefined): string =>
   stats ? `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}:${stats.ino}:${stats.mode}` : 'missing';
 
-export const lstat = (path: string) => unlessMissing(() => fs.lstatSync(path, { throwIfNoEntry: false }));
+export const lstat = (path: string) => ignoreMissing(() => fs.lstatSync(path, { throwIfNoEntry: false }));
 
 /** The content of a worktree's files. Each look checks every file, and hashes those that may have changed. */
 export class SourceTree {
@@ -36,11 +36,11 @@ export class SourceTree {
   async look(env: Environment): Promise<Listing | undefined> {
     // The files of last time are checked while git works, since nearly all will be listed again.
     const listing = listRepository(this.worktree, env);
-    const pace = pacer();
+    const slicer = timeSlicer();
     const checked = new Map<string, SourceFile & { isSettled: boolean }>();
     for (const path of this.known.keys()) {
       checked.set(path, await this.check(path));
-      if (pace.isDue()) await pace.rest();
+      if (slicer.isDue()) await slicer.rest();
     }
     const listed = await listing;
     if (!listed) return undefined;
@@ -49,7 +49,7 @@ export class SourceTree {
     for (const path of listed.paths) {
       const file = checked.get(path) ?? (await this.check(path));
       files.set(path, file);
-      if (pace.isDue()) await pace.rest();
+      if (slicer.isDue()) await slicer.rest();
       // Git lists a submodule or a nested repository as one entry.
       if (file.content === 'folder' && fs.existsSync(join(path, '.git'))) {
         const inner = await listRepository(path, env);
@@ -58,7 +58,7 @@ export class SourceTree {
         listed.ignored.push(...inner.ignored);
       }
       // What a link leads to may be outside the worktree, so it counts as an ignored file does.
-      if (file.content.startsWith('link')) listed.ignored.push(unlessMissing(() => fs.realpathSync(path)) ?? path);
+      if (file.content.startsWith('link')) listed.ignored.push(ignoreMissing(() => fs.realpathSync(path)) ?? path);
     }
     this.known = files;
     return { files, ignored: listed.ignored };

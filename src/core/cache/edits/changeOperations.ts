@@ -1,12 +1,12 @@
 import { accessSync, constants, existsSync, lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod';
-import { describeWriteFailure, errorCode, Refusal, unlessMissing } from '../../base/errors';
+import { describeWriteFailure, errorCode, ignoreMissing, Refusal } from '../../base/errors';
 import { operationsOn } from '../../base/operation';
 import { abbreviate, formatBytes } from '../../base/text';
 import type { Settings } from '../../settings/schema';
 import { estimateTokens } from '../../usage/tokens';
-import { MOST_CACHED_FILE_BYTES, readBytes } from '../../workspace/disk';
+import { MAX_CACHED_FILE_BYTES, readBytes } from '../../workspace/disk';
 import { decode, encodeExactly } from '../../workspace/encoding';
 import { assertNoKeyIn } from '../../workspace/secrets';
 import type { UnsavedFiles } from '../../workspace/unsaved';
@@ -68,7 +68,7 @@ export interface ChangeOutcome {
   diff?: string;
 }
 
-const MOST_DIFF_TOKENS = 8000;
+const MAX_DIFF_TOKENS = 8000;
 const ATTEMPTS = 5;
 
 // These run to their end without yielding, which is what puts all changes in one order.
@@ -82,7 +82,7 @@ export const changeOperations = {
     input: z.object(target),
     run: (context, { path, name, root, dryRun }) =>
       once(context, { path, name, dryRun }, () => {
-        const stats = unlessMissing(() => lstatSync(path));
+        const stats = ignoreMissing(() => lstatSync(path));
         if (stats && !stats.isFile() && !stats.isSymbolicLink()) {
           throw new Refusal(
             'not_a_file',
@@ -127,7 +127,7 @@ function changeFile(context: ChangeContext, input: ChangeInput): ChangeOutcome {
   const { path, name, change } = input;
   const settings = context.settings();
   const earlier =
-    change.kind === 'edits' || existsSync(path) ? readBytes(path, name, MOST_CACHED_FILE_BYTES) : undefined;
+    change.kind === 'edits' || existsSync(path) ? readBytes(path, name, MAX_CACHED_FILE_BYTES) : undefined;
   if (earlier) assertNoKeyIn(earlier.bytes, name, settings);
   if (earlier) accessSync(path, constants.W_OK);
   else if (change.kind === 'write' && !change.createParents && !existsSync(dirname(path))) {
@@ -142,10 +142,10 @@ function changeFile(context: ChangeContext, input: ChangeInput): ChangeOutcome {
   const before = decoded.text;
   const { text, lines, failures } = applyChange(before, change);
   const bytes = encodeExactly({ ...decoded, text }, name);
-  if (bytes.length > MOST_CACHED_FILE_BYTES) {
+  if (bytes.length > MAX_CACHED_FILE_BYTES) {
     throw new Refusal(
       'too_large',
-      `${name} would be ${formatBytes(bytes.length)}, over the limit of ${formatBytes(MOST_CACHED_FILE_BYTES)}.`,
+      `${name} would be ${formatBytes(bytes.length)}, over the limit of ${formatBytes(MAX_CACHED_FILE_BYTES)}.`,
     );
   }
   const digest = context.digest(bytes);
@@ -204,7 +204,7 @@ function checkKnownHash(
 function diffOf(before: string, after: string, isWanted: boolean): Pick<ChangeOutcome, 'diffState' | 'diff'> {
   if (!isWanted) return { diffState: 'omitted' };
   const diff = unifiedDiff(before, after);
-  return diff !== undefined && estimateTokens(diff) <= MOST_DIFF_TOKENS
+  return diff !== undefined && estimateTokens(diff) <= MAX_DIFF_TOKENS
     ? { diffState: 'full', diff }
     : { diffState: 'suppressed' };
 }

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describeError, unlessMissing } from '../../base/errors';
+import { describeError, ignoreMissing } from '../../base/errors';
 import { makePrivateFolder, replaceFile, temporaryBeside } from '../../base/replaceFile';
 import { Journal, readJournal } from '../../storage/journal';
 
@@ -27,7 +27,7 @@ export interface Replacement {
 export class ChangedMeanwhile extends Error {}
 
 const RESULTS_KEPT = 2000;
-const MOST_LOG_BYTES = 16 * 2 ** 20;
+const MAX_LOG_BYTES = 16 * 2 ** 20;
 
 /**
  * Changes the user's files so that a crash leaves none half written, and a resend applies nothing twice.
@@ -38,7 +38,7 @@ export class FileWriter {
   private readonly done = new Map<string, Entry & { state: 'acting' }>();
   private readonly paths;
   private journal: Journal;
-  private shortenAtBytes = MOST_LOG_BYTES;
+  private shortenAtBytes = MAX_LOG_BYTES;
 
   constructor(
     private readonly folder: string,
@@ -48,7 +48,7 @@ export class FileWriter {
     this.paths = { log: join(folder, 'changes.log'), before: join(folder, 'before'), after: join(folder, 'after') };
     const entries: Entry[] = [];
     const { validBytes = 0 } =
-      unlessMissing(() => readJournal(this.paths.log, (entry) => entries.push(entry as Entry))) ?? {};
+      ignoreMissing(() => readJournal(this.paths.log, (entry) => entries.push(entry as Entry))) ?? {};
     this.journal = new Journal(this.paths.log, validBytes, false);
     for (const entry of entries) this.remember(entry);
     try {
@@ -123,7 +123,7 @@ export class FileWriter {
   /** Puts back a file whose overwriting was cut short. True if the change is not in it. */
   private restore(path: string): boolean {
     const [before, after, now] = [this.paths.before, this.paths.after, path].map((file) =>
-      unlessMissing(() => fs.readFileSync(file)),
+      ignoreMissing(() => fs.readFileSync(file)),
     );
     if (!before || !after || now?.equals(after)) return false;
     const isTorn =
@@ -163,14 +163,14 @@ export class FileWriter {
     fs.renameSync(`${this.paths.log}.new`, this.paths.log);
     this.journal.close();
     this.journal = shorter;
-    this.shortenAtBytes = shorter.bytes + MOST_LOG_BYTES;
+    this.shortenAtBytes = shorter.bytes + MAX_LOG_BYTES;
   }
 }
 
 const identify = ({ ino, size, mtimeNs, ctimeNs }: fs.BigIntStats) => `${ino}:${size}:${mtimeNs}:${ctimeNs}`;
 
 function identityOf(path: string): string | undefined {
-  const stats = unlessMissing(() => fs.lstatSync(path, { bigint: true }));
+  const stats = ignoreMissing(() => fs.lstatSync(path, { bigint: true }));
   return stats && identify(stats);
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
 import { describeError } from '../../base/errors';
-import { isInside, upwardFrom } from '../../base/paths';
+import { ancestorsOf, isInside } from '../../base/paths';
 import { abbreviate } from '../../base/text';
 import type { Environment } from '../../storage/stateFolder';
 import { environmentFor, findProgram } from '../../workspace/programs';
@@ -35,7 +35,7 @@ const FORMATTERS: Formatter[] = [
 ];
 
 const nearest = (path: string, names: string[]) =>
-  upwardFrom(dirname(path))
+  ancestorsOf(dirname(path))
     .flatMap((folder) => names.map((name) => join(folder, name)))
     .filter(existsSync);
 

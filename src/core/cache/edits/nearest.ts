@@ -2,15 +2,15 @@ import { distance } from 'fastest-levenshtein';
 import { abbreviate } from '../../base/text';
 
 /** Bounds the work on a large file. */
-const MOST_LINES_COMPARED = 50_000;
+const MAX_LINES_COMPARED = 50_000;
 const CHARS_COMPARED = 200;
-const MOST_LINES_SHOWN = 8;
+const MAX_LINES_SHOWN = 8;
 
 const squeezed = (line: string) => line.replace(/\s+/g, '');
 
 /** Says why `sought` is not in `text`, and shows what comes nearest. Both have LF endings. */
 export function explainMismatch(text: string, sought: string): string {
-  const lines = text.split('\n', MOST_LINES_COMPARED);
+  const lines = text.split('\n', MAX_LINES_COMPARED);
   const wanted = sought.replace(/\n$/, '').split('\n');
   const anchor = wanted.reduce(
     (best, line, index) => (line.trim().length > (wanted[best]?.trim().length ?? 0) ? index : best),
@@ -43,9 +43,9 @@ export function explainMismatch(text: string, sought: string): string {
     : have.toLowerCase().includes(want.toLowerCase())
       ? 'in upper and lower case'
       : `from line ${best.start + firstDifference + 1}`;
-  const from = Math.max(0, Math.min(firstDifference - 2, found.length - MOST_LINES_SHOWN));
+  const from = Math.max(0, Math.min(firstDifference - 2, found.length - MAX_LINES_SHOWN));
   const shown = found
-    .slice(from, from + MOST_LINES_SHOWN)
+    .slice(from, from + MAX_LINES_SHOWN)
     .map((line, index) => `${best.start + from + index + 1}\t${abbreviate(line, CHARS_COMPARED)}`);
   return `The nearest text differs ${cause}:\n${shown.join('\n')}`;
 }

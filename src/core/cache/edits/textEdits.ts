@@ -23,8 +23,8 @@ interface Splice extends Match {
   text: string;
 }
 
-const MOST_MATCHES = 10_000;
-const MOST_LINES_LISTED = 20;
+const MAX_MATCHES = 10_000;
+const MAX_LINES_LISTED = 20;
 
 /** Applies the edits that can be made. All refer to `text` as it is now. */
 export function applyEdits(text: string, edits: TextEdit[]) {
@@ -64,7 +64,7 @@ export function findMatches(text: string, sought: string, from = 0, to = text.le
   let [line, counted] = [1, 0];
   for (
     let at = haystack.indexOf(needle);
-    at >= 0 && matches.length <= MOST_MATCHES;
+    at >= 0 && matches.length <= MAX_MATCHES;
     at = haystack.indexOf(needle, at + needle.length)
   ) {
     const start = from + original(at);
@@ -76,7 +76,7 @@ export function findMatches(text: string, sought: string, from = 0, to = text.le
 }
 
 export const listLines = (lines: number[]): string =>
-  `${lines.slice(0, MOST_LINES_LISTED).join(', ')}${lines.length > MOST_LINES_LISTED ? ', …' : ''}`;
+  `${lines.slice(0, MAX_LINES_LISTED).join(', ')}${lines.length > MAX_LINES_LISTED ? ', …' : ''}`;
 
 function planEdit(text: string, edit: TextEdit): Splice[] {
   const region = regionOf(text, edit);
@@ -95,8 +95,8 @@ function planEdit(text: string, edit: TextEdit): Splice[] {
     throw new Refusal('invalid_argument', 'old_string must not be empty.', 'To add at the end, use write with append.');
   const matches = findMatches(text, old, region?.from, region?.to);
   if (matches.length === 0) throw notFound(text, old, region !== undefined);
-  if (matches.length > MOST_MATCHES)
-    throw new Refusal('too_many', `old_string is over the limit of ${count(MOST_MATCHES, 'match', 'matches')}.`);
+  if (matches.length > MAX_MATCHES)
+    throw new Refusal('too_many', `old_string is over the limit of ${count(MAX_MATCHES, 'match', 'matches')}.`);
   const lines = matches.map(({ line }) => line);
   if (!edit.replaceAll && matches.length > 1) {
     const suggestion = 'Add text around it, give start_line and end_line, or set replace_all.';

@@ -1,5 +1,5 @@
 import { sep } from 'node:path';
-import { setImmediate as letOthersRun } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
 import { operationsOn } from '../../base/operation';
@@ -21,7 +21,7 @@ const folders = z.array(z.string());
 
 /** Refreshes an entry, passing over a file that is gone or that may not be cached. */
 async function refreshQuietly(cache: ProjectCache, path: string) {
-  await letOthersRun();
+  await yieldToEventLoop();
   try {
     return cache.refresh(path).entry;
   } catch (error) {
@@ -37,7 +37,7 @@ export const cacheOperations = {
     async run({ caches, cacheFolder, mostCacheEntries }, files) {
       for (const { root, path, reads, hits } of files) {
         const cache = caches.of(cacheFolder, root);
-        cache.mostEntries = mostCacheEntries;
+        cache.maxEntries = mostCacheEntries;
         const entry = await refreshQuietly(cache, path);
         if (entry) cache.noteReads(entry, reads, hits);
       }
@@ -62,10 +62,10 @@ export const cacheOperations = {
   warm: operation({
     input: z.object({ root: z.string(), paths: z.array(z.string()) }),
     async run({ caches, cacheFolder, mostCacheEntries }, { root, paths }) {
-      const cache = Object.assign(caches.of(cacheFolder, root), { mostEntries: mostCacheEntries });
+      const cache = Object.assign(caches.of(cacheFolder, root), { maxEntries: mostCacheEntries });
       const outcomes: WarmOutcome[] = [];
       for (const path of paths) {
-        await letOthersRun();
+        await yieldToEventLoop();
         try {
           const { entry, changed } = cache.refresh(path);
           outcomes.push(

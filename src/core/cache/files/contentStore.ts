@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as zlib from 'node:zlib';
 import { decompress } from 'fzstd';
-import { namesIn } from '../../base/paths';
+import { listFolder } from '../../base/paths';
 import { makePrivateFolder, replaceFile } from '../../base/replaceFile';
 import type { Digest } from './digest';
 
@@ -42,6 +42,6 @@ export class ContentStore {
   }
 
   removeAllBut(kept: Set<string>): void {
-    for (const name of namesIn(this.folder)) if (!kept.has(name)) this.remove(name);
+    for (const name of listFolder(this.folder)) if (!kept.has(name)) this.remove(name);
   }
 }

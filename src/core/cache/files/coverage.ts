@@ -5,7 +5,7 @@ import { errorCode } from '../../base/errors';
 import { formatRange, type LineRange } from '../../base/ranges';
 import { makePrivateFolder } from '../../base/replaceFile';
 
-const MOST_RANGES = 16;
+const MAX_RANGES = 16;
 
 /** Tokens that prove which lines of one version of one file their bearer was sent. */
 export class CoverageTokens {
@@ -14,7 +14,7 @@ export class CoverageTokens {
   constructor(private readonly keyFile: string) {}
 
   issue(path: string, digest: string, ranges: LineRange[]): string {
-    const largest = ranges.toSorted((a, b) => b.end - b.start - (a.end - a.start)).slice(0, MOST_RANGES);
+    const largest = ranges.toSorted((a, b) => b.end - b.start - (a.end - a.start)).slice(0, MAX_RANGES);
     const lines = ranges
       .filter((range) => largest.includes(range))
       .map(formatRange)

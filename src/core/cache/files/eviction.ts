@@ -10,7 +10,7 @@ export interface Evictable {
 }
 
 export const UNREAD_LIFE_MS = 30 * 86_400_000;
-const MOST_BYTES = 50_000_000;
+const MAX_BYTES = 50_000_000;
 /** The share of the cache that the newest entries get whatever their frequency, to have time to earn one. */
 const WINDOW = 0.01;
 /** Frequencies are halved after this many reads for each entry that fits. */
@@ -26,24 +26,24 @@ export class EvictionPolicy {
     return this.evicted.get(path) ?? 0;
   }
 
-  noteReads(reads: number, entries: Iterable<{ frequency: number }>, mostEntries: number): void {
-    if ((this.reads += reads) < READS_PER_HALVING * mostEntries) return;
+  noteReads(reads: number, entries: Iterable<{ frequency: number }>, maxEntries: number): void {
+    if ((this.reads += reads) < READS_PER_HALVING * maxEntries) return;
     this.reads = 0;
     this.evicted.clear();
     for (const entry of entries) entry.frequency /= 2;
   }
 
   /** The paths that have to go. */
-  choose(entries: Evictable[], mostEntries: number, now: number): string[] {
+  choose(entries: Evictable[], maxEntries: number, now: number): string[] {
     const fresh = entries.filter(({ lastReadAt }) => now - lastReadAt < UNREAD_LIFE_MS);
-    const allFit = entries.length <= mostEntries && entries.reduce((sum, { weight }) => sum + weight, 0) <= MOST_BYTES;
+    const allFit = entries.length <= maxEntries && entries.reduce((sum, { weight }) => sum + weight, 0) <= MAX_BYTES;
     if (allFit && fresh.length === entries.length) return [];
     fresh.sort((a, b) => b.lastReadAt - a.lastReadAt);
     const kept = new Set<string>();
     let bytes = 0;
     const keep = (candidates: Evictable[], share: number) => {
       for (const { path, weight } of candidates) {
-        if (kept.has(path) || kept.size >= Math.floor(mostEntries * share) || bytes + weight > MOST_BYTES * share)
+        if (kept.has(path) || kept.size >= Math.floor(maxEntries * share) || bytes + weight > MAX_BYTES * share)
           continue;
         kept.add(path);
         bytes += weight;

@@ -2,7 +2,7 @@ import { rmSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Emitter } from '../../base/emitter';
 import { describeError } from '../../base/errors';
-import { isInside, namesIn } from '../../base/paths';
+import { isInside, listFolder } from '../../base/paths';
 import { shortHash } from './digest';
 import { UNREAD_LIFE_MS } from './eviction';
 import { ProjectCache, type CacheEntry, type CacheServices } from './projectCache';
@@ -84,6 +84,6 @@ export class FileCaches {
 }
 
 const foldersIn = (cacheFolder: string) =>
-  namesIn(cacheFolder)
+  listFolder(cacheFolder)
     .filter((name) => /-[0-9a-f]{16}$/.test(name))
     .map((name) => join(cacheFolder, name));

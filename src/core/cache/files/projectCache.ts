@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { stampOf } from '../../base/stamp';
 import type { Settings } from '../../settings/schema';
-import { loadDisposable, saveLazily } from '../../storage/savedValue';
+import { loadJsonOrDiscard, saveLazily } from '../../storage/savedValue';
 import { estimateTokensOfBytes } from '../../usage/tokens';
-import { MOST_CACHED_FILE_BYTES, readBytes, statFile } from '../../workspace/disk';
+import { MAX_CACHED_FILE_BYTES, readBytes, statFile } from '../../workspace/disk';
 import { decode } from '../../workspace/encoding';
 import { assertNoKeyIn, assertNotSecret } from '../../workspace/secrets';
 import { ContentStore } from './contentStore';
@@ -43,7 +43,7 @@ export class ProjectCache {
   readonly entries: Map<string, CacheEntry>;
   readonly root: string;
   /** Where a client's variable overrides the setting. */
-  mostEntries: number | undefined;
+  maxEntries: number | undefined;
   private readonly policy = new EvictionPolicy();
   private readonly contents: ContentStore;
   private readonly saving;
@@ -56,7 +56,7 @@ export class ProjectCache {
     private readonly services: CacheServices,
   ) {
     const indexPath = join(folder, 'index.json');
-    const index = loadDisposable(indexPath, indexSchema, services.log);
+    const index = loadJsonOrDiscard(indexPath, indexSchema, services.log);
     this.root = root ?? index?.root ?? '';
     this.entries = new Map(index?.entries.map((entry) => [entry.path, entry]));
     this.contents = new ContentStore(join(folder, 'contents'), services.digest);
@@ -110,7 +110,7 @@ export class ProjectCache {
     const earlier = this.entries.get(path);
     if (earlier?.stamp && earlier.stamp === stampOf(statFile(path, path))) return { entry: earlier, changed: false };
 
-    const { bytes, stamp } = readBytes(path, path, MOST_CACHED_FILE_BYTES);
+    const { bytes, stamp } = readBytes(path, path, MAX_CACHED_FILE_BYTES);
     assertNoKeyIn(bytes, path, settings);
     if (!decode(bytes, settings.encoding, path)) {
       this.remove(path);
@@ -153,7 +153,7 @@ export class ProjectCache {
   }
 
   private capacity(): number {
-    return this.mostEntries ?? this.services.settings().maxCacheEntries;
+    return this.maxEntries ?? this.services.settings().maxCacheEntries;
   }
 
   private referenced(): Set<string> {

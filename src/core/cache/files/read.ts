@@ -2,13 +2,13 @@ import * as z from 'zod';
 import { Refusal } from '../../base/errors';
 import { countLines, startOfLine, withLineNumbers } from '../../base/lines';
 import { contains, mergeRanges, type LineRange } from '../../base/ranges';
-import { count, firstPart } from '../../base/text';
-import type { Place } from '../../workspace/access';
+import { count, truncate } from '../../base/text';
+import type { ResolvedPath } from '../../workspace/access';
 import { findDefinitions, findSymbol, renderOutline } from '../outline/outline';
 import { summarise } from '../outline/summary';
 import type { CoverageTokens } from './coverage';
 import { asProof, shortHash } from './digest';
-import type { Snapshot } from './reader';
+import type { FileVersion } from './reader';
 import { worthwhileDiff } from './unifiedDiff';
 
 export const readInput = z.object({
@@ -22,14 +22,14 @@ export const readInput = z.object({
   line_numbers: z.boolean().default(false),
 });
 
-export type ReadRequest = Omit<z.output<typeof readInput>, 'path' | 'max_size'> & { mostChars: number };
+export type ReadRequest = Omit<z.output<typeof readInput>, 'path' | 'max_size'> & { maxChars: number };
 
 /** What the caller can now prove: all of this version, or some lines of it. */
-export type Evidence = { contentHash: string } | { fileHash: string; coverageToken?: string };
+export type ReadProof = { contentHash: string } | { fileHash: string; coverageToken?: string };
 
 export type ReadResult =
   | { kind: 'binary'; size: number }
-  | ({ totalLines: number; evidence: Evidence } & (
+  | ({ totalLines: number; proof: ReadProof } & (
       | { kind: 'full' | 'diff'; content: string }
       | { kind: 'outline' | 'summary'; content: string; truncated: boolean }
       | { kind: 'unchanged'; range?: LineRange }
@@ -40,24 +40,24 @@ export type ReadResult =
 export interface ReadSources {
   coverage: CoverageTokens;
   grammarFolder: string;
-  earlierText: (place: Place, hash: string) => Promise<string | undefined>;
+  earlierText: (target: ResolvedPath, hash: string) => Promise<string | undefined>;
 }
 
 /** Answers a read from the file as it is and from the caller's `known_hash`, which is the only evidence used. */
 export async function readFile(
   sources: ReadSources,
-  place: Place,
-  file: Snapshot,
+  target: ResolvedPath,
+  file: FileVersion,
   request: ReadRequest,
 ): Promise<ReadResult> {
   const { text, digest, lines: totalLines } = file;
   if (text === undefined) return { kind: 'binary', size: file.size };
-  const whole = { totalLines, evidence: { contentHash: shortHash(digest) } };
+  const whole = { totalLines, proof: { contentHash: shortHash(digest) } };
   const partial = { fileHash: `partial:${shortHash(digest)}` };
-  const definitions = () => findDefinitions(place.path, text, sources.grammarFolder);
+  const definitions = () => findDefinitions(target.path, text, sources.grammarFolder);
   if (request.symbol) {
-    const { start, end } = findSymbol(await definitions(), request.symbol, place.name);
-    return readFile(sources, place, file, {
+    const { start, end } = findSymbol(await definitions(), request.symbol, target.name);
+    return readFile(sources, target, file, {
       ...request,
       symbol: undefined,
       outline: false,
@@ -66,7 +66,7 @@ export async function readFile(
     });
   }
   if (request.outline)
-    return { kind: 'outline', ...renderOutline(await definitions(), request.mostChars), totalLines, evidence: partial };
+    return { kind: 'outline', ...renderOutline(await definitions(), request.maxChars), totalLines, proof: partial };
 
   const hash = asProof(request.known_hash);
   const holdsAll = hash !== undefined && digest.startsWith(hash);
@@ -74,49 +74,49 @@ export async function readFile(
 
   if (!isRange) {
     if (holdsAll) return { kind: 'unchanged', ...whole };
-    const earlier = hash && (await sources.earlierText(place, hash));
+    const earlier = hash && (await sources.earlierText(target, hash));
     const diff = earlier ? worthwhileDiff(earlier, text) : undefined;
-    if (diff && diff.length <= request.mostChars) return { kind: 'diff', content: diff, ...whole };
+    if (diff && diff.length <= request.maxChars) return { kind: 'diff', content: diff, ...whole };
   }
 
   const start = Math.max(request.offset ?? 1, 1);
   if (isRange && start > totalLines) {
     throw new Refusal(
       'invalid_argument',
-      `offset ${start} is past the end: ${place.name} has ${count(totalLines, 'line')}.`,
+      `offset ${start} is past the end: ${target.name} has ${count(totalLines, 'line')}.`,
     );
   }
   const wanted = { start, end: Math.min(totalLines, start + (request.limit ?? Infinity) - 1) };
   const covered = holdsAll
     ? [{ start: 1, end: totalLines }]
-    : sources.coverage.covered(request.known_hash, place.realPath, digest);
-  const evidenceOf = (ranges: LineRange[]): Evidence => {
-    if (ranges.some((range) => contains(range, { start: 1, end: totalLines }))) return whole.evidence;
-    const coverageToken = ranges.length > 0 ? sources.coverage.issue(place.realPath, digest, ranges) : undefined;
+    : sources.coverage.covered(request.known_hash, target.realPath, digest);
+  const proofOf = (ranges: LineRange[]): ReadProof => {
+    if (ranges.some((range) => contains(range, { start: 1, end: totalLines }))) return whole.proof;
+    const coverageToken = ranges.length > 0 ? sources.coverage.issue(target.realPath, digest, ranges) : undefined;
     return { ...partial, coverageToken };
   };
   if (covered.some((range) => contains(range, wanted))) {
-    return { kind: 'unchanged', range: wanted, totalLines, evidence: evidenceOf(covered) };
+    return { kind: 'unchanged', range: wanted, totalLines, proof: proofOf(covered) };
   }
 
   const { content, end, cut } = takeLines(text, wanted, request);
   if (!isRange && !cut) return { kind: 'full', content, ...whole };
   if (!isRange) {
-    const summary = summarise(text, await definitions(), request.mostChars);
-    return { kind: 'summary', content: summary, truncated: true, totalLines, evidence: partial };
+    const summary = summarise(text, await definitions(), request.maxChars);
+    return { kind: 'summary', content: summary, truncated: true, totalLines, proof: partial };
   }
   const range = { start, end };
-  const evidence = evidenceOf(cut === 'line' ? covered : mergeRanges([...covered, range]));
-  return { kind: 'range', content, range, cut, totalLines, evidence };
+  const proof = proofOf(cut === 'line' ? covered : mergeRanges([...covered, range]));
+  return { kind: 'range', content, range, cut, totalLines, proof };
 }
 
-function takeLines(text: string, wanted: LineRange, { mostChars, line_numbers }: ReadRequest) {
+function takeLines(text: string, wanted: LineRange, { maxChars, line_numbers }: ReadRequest) {
   const from = startOfLine(text, wanted.start);
-  const to = Math.min(startOfLine(text, wanted.end - wanted.start + 2, from), from + mostChars + 1);
+  const to = Math.min(startOfLine(text, wanted.end - wanted.start + 2, from), from + maxChars + 1);
   const content = line_numbers ? withLineNumbers(text.slice(from, to), wanted.start) : text.slice(from, to);
-  if (content.length <= mostChars) return { content, end: wanted.end };
-  const wholeLines = content.slice(0, content.lastIndexOf('\n', mostChars - 1) + 1);
+  if (content.length <= maxChars) return { content, end: wanted.end };
+  const wholeLines = content.slice(0, content.lastIndexOf('\n', maxChars - 1) + 1);
   return wholeLines
     ? { content: wholeLines, end: wanted.start + countLines(wholeLines) - 1, cut: 'lines' as const }
-    : { content: firstPart(content, mostChars), end: wanted.start, cut: 'line' as const };
+    : { content: truncate(content, maxChars), end: wanted.start, cut: 'line' as const };
 }

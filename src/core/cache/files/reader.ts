@@ -2,14 +2,14 @@ import { LRUCache } from 'lru-cache';
 import { countLines } from '../../base/lines';
 import { stampOf } from '../../base/stamp';
 import type { Settings } from '../../settings/schema';
-import type { Place } from '../../workspace/access';
+import type { ResolvedPath } from '../../workspace/access';
 import { readBytes, statFile } from '../../workspace/disk';
 import { decode } from '../../workspace/encoding';
 import { assertNoKeyIn } from '../../workspace/secrets';
 import { shortHash, type Digest } from './digest';
 
 /** A file as it is now. */
-export interface Snapshot {
+export interface FileVersion {
   digest: string;
   size: number;
   /** Undefined for a binary file. */
@@ -23,7 +23,7 @@ const MEMORY_CHARS = 16 * 2 ** 20;
 
 /** Reads files for one agent. Every answer checks the file itself; memory only saves reading and hashing it again. */
 export class FileReader {
-  private readonly versions = new LRUCache<string, Snapshot>({
+  private readonly versions = new LRUCache<string, FileVersion>({
     maxSize: MEMORY_CHARS,
     sizeCalculation: ({ text }) => (text?.length ?? 0) + 200,
   });
@@ -34,14 +34,14 @@ export class FileReader {
     private readonly settings: () => Settings,
   ) {}
 
-  current({ realPath, name, stats }: Place, mostBytes?: number): Snapshot {
+  current({ realPath, name, stats }: ResolvedPath, maxBytes?: number): FileVersion {
     const settings = this.settings();
     const latest = this.latest.get(realPath);
-    const stamp = latest && stampOf(stats ?? statFile(realPath, name, mostBytes));
+    const stamp = latest && stampOf(stats ?? statFile(realPath, name, maxBytes));
     const known = latest && latest.stamp === `${stamp ?? ''}/${settings.encoding}` && this.versions.get(latest.key);
     if (known) return known;
 
-    const file = readBytes(realPath, name, mostBytes, stats);
+    const file = readBytes(realPath, name, maxBytes, stats);
     assertNoKeyIn(file.bytes, name, settings);
     const text = decode(file.bytes, settings.encoding, name)?.text;
     const snapshot = { digest: this.digest(file.bytes), size: file.bytes.length, text, lines: countLines(text ?? '') };
@@ -52,7 +52,7 @@ export class FileReader {
   }
 
   /** An earlier text of this very path, if it is still in memory. */
-  earlier({ realPath }: Place, hash: string): string | undefined {
+  earlier({ realPath }: ResolvedPath, hash: string): string | undefined {
     const version = this.versions.get(keyOf(realPath, hash));
     return version?.digest.startsWith(hash) ? version.text : undefined;
   }

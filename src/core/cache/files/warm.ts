@@ -6,9 +6,9 @@ import type { cacheOperations } from './cacheOperations';
 
 export type WarmOutcome = { status: 'warmed' | 'current'; tokens: number } | { status: 'failed'; reason: string };
 
-export const MOST_WARMED_FILES = 10_000;
+export const MAX_WARMED_FILES = 10_000;
 const FILES_PER_CALL = 50;
-const MOST_FAILURES_NAMED = 20;
+const MAX_FAILURES_NAMED = 20;
 
 export interface WarmOptions {
   maxFiles: number;
@@ -19,15 +19,15 @@ export interface WarmOptions {
 
 /** Caches files in small lots, so that the hub serves others in between. */
 export async function warm(
-  { places: all, failures: refused, complete }: Expansion,
+  { files: all, failures: refused, complete }: Expansion,
   { maxFiles, hub, onProgress, isStopped }: WarmOptions,
 ) {
-  const places = all.slice(0, maxFiles);
+  const files = all.slice(0, maxFiles);
   const failures = refused.map(({ path, refusal }) => ({ path, reason: refusal.code }));
   const totals = { warmed: 0, already_current: 0, tokens_indexed: 0 };
   let done = 0;
-  while (done < places.length && !isStopped()) {
-    const next = places.slice(done, done + FILES_PER_CALL);
+  while (done < files.length && !isStopped()) {
+    const next = files.slice(done, done + FILES_PER_CALL);
     const otherRoot = next.findIndex(({ root }) => root !== next[0]?.root);
     const lot = otherRoot < 0 ? next : next.slice(0, otherRoot);
     const request = { root: findWorktree(lot[0]?.root ?? ''), paths: lot.map(({ realPath }) => realPath) };
@@ -36,15 +36,15 @@ export async function warm(
       else totals[outcome.status === 'warmed' ? 'warmed' : 'already_current']++;
       if (outcome.status === 'warmed') totals.tokens_indexed += outcome.tokens;
     }
-    onProgress((done += lot.length), places.length);
+    onProgress((done += lot.length), files.length);
   }
-  for (const { name } of places.slice(done)) failures.push({ path: name, reason: 'timeout' });
+  for (const { name } of files.slice(done)) failures.push({ path: name, reason: 'timeout' });
   return {
     ...totals,
     skipped: failures.length,
-    failures: failures.slice(0, MOST_FAILURES_NAMED),
+    failures: failures.slice(0, MAX_FAILURES_NAMED),
     ...(all.length > maxFiles && { truncated: true, files_over_limit: all.length - maxFiles }),
-    ...((done < places.length || !complete) && { incomplete: true }),
+    ...((done < files.length || !complete) && { incomplete: true }),
   };
 }
 

@@ -20,10 +20,10 @@ export interface Alignment {
 }
 
 /** A shorter match at another place is more likely chance than a move. */
-const SHORTEST_MOVED_MATCH = 8;
+const MIN_MOVED_LINES = 8;
 /** Bounds the work on files in which most lines are alike. */
-const MOST_CANDIDATES = 200;
-const MOST_EDITS = 1000;
+const MAX_CANDIDATES = 200;
+const MAX_EDITS = 1000;
 
 export function align(file: HeldFile, excerpt: Excerpt): Alignment {
   const { lines, totalLines } = excerpt;
@@ -43,10 +43,10 @@ export function align(file: HeldFile, excerpt: Excerpt): Alignment {
       ? file.lines.flatMap((line, index) => (line && line.text === texts[0] ? [index] : []))
       : [];
     elsewhere.sort((a, b) => Math.abs(a - expected) - Math.abs(b - expected));
-    for (const run of elsewhere.slice(0, MOST_CANDIDATES).map(runAt)) {
-      if (run.length > best.length && run.length >= SHORTEST_MOVED_MATCH) best = run;
+    for (const run of elsewhere.slice(0, MAX_CANDIDATES).map(runAt)) {
+      if (run.length > best.length && run.length >= MIN_MOVED_LINES) best = run;
     }
-    return best.length >= Math.min(SHORTEST_MOVED_MATCH, texts.length) ? best : undefined;
+    return best.length >= Math.min(MIN_MOVED_LINES, texts.length) ? best : undefined;
   };
 
   // At either end of the file a match must stay there, or lines removed from that end would go unmentioned.
@@ -67,9 +67,9 @@ export function align(file: HeldFile, excerpt: Excerpt): Alignment {
 export function findRemovals(file: HeldFile, excerpt: Excerpt, { head, tail }: Alignment): Removal[] | undefined {
   const offset = head?.length ?? 0;
   const middle = excerpt.lines.slice(offset, excerpt.lines.length - (tail?.length ?? 0));
-  const heldFrom = (index: number, direction: 1 | -1, most: number) => {
+  const heldFrom = (index: number, direction: 1 | -1, limit: number) => {
     const texts: string[] = [];
-    for (let line = file.lines[index]; line && texts.length < most; line = file.lines[(index += direction)]) {
+    for (let line = file.lines[index]; line && texts.length < limit; line = file.lines[(index += direction)]) {
       texts.push(line.text);
     }
     return direction === 1 ? texts : texts.reverse();
@@ -84,7 +84,7 @@ export function findRemovals(file: HeldFile, excerpt: Excerpt, { head, tail }: A
   }
   if (head && !tail && rangeOf(excerpt).end >= excerpt.totalLines) return compare(heldFrom(afterHead, 1, Infinity));
   // With one side open, held lines beyond the last that match may simply lie outside the range that was read.
-  const reach = middle.length + MOST_EDITS / 4;
+  const reach = middle.length + MAX_EDITS / 4;
   const forward = head ? compare(heldFrom(afterHead, 1, reach), 'end') : [];
   const backward = tail ? compare(heldFrom(tail.from - 1, -1, reach), 'start') : [];
   return [...(forward ?? []), ...(backward ?? [])];
@@ -92,7 +92,7 @@ export function findRemovals(file: HeldFile, excerpt: Excerpt, { head, tail }: A
 
 function removalsBetween(before: string[], after: string[], line: number, openSide?: 'start' | 'end') {
   if (before.length === 0) return [];
-  const parts = diffArrays(before, after, { maxEditLength: MOST_EDITS });
+  const parts = diffArrays(before, after, { maxEditLength: MAX_EDITS });
   if (!parts) return undefined;
   const anchors = parts.flatMap((part, index) =>
     !part.added && !part.removed && part.value.join('').replace(/\W/g, '').length >= 20 ? [index] : [],

@@ -25,14 +25,14 @@ interface FileMemory {
 }
 
 /** An agent that asks for this few lines wants them in front of it. */
-const LONGEST_RANGE_SENT_WHOLE = 40;
-const MOST_HELD_LINES = 500_000;
-const MOST_SHORTENED_READS_KEPT = 8;
+const MAX_LINES_SENT_WHOLE = 40;
+const MAX_HELD_LINES = 500_000;
+const MAX_SHORTENED_READS_KEPT = 8;
 
 /** What one conversation holds of each file, and so what a read need not send again. */
 export class Conversation {
   private readonly files = new LRUCache<string, FileMemory>({
-    maxSize: MOST_HELD_LINES,
+    maxSize: MAX_HELD_LINES,
     sizeCalculation: ({ held }) => held.lines.length + 50,
   });
 
@@ -53,7 +53,7 @@ export class Conversation {
     }
     if (read.limit !== undefined || (read.offset ?? 0) > 1) {
       const wentBack = memory.leftOut.some((range) => overlaps(range, rangeOf(read.excerpt)));
-      if (wentBack || read.excerpt.lines.length <= LONGEST_RANGE_SENT_WHOLE) return { kind: 'full', wentBack };
+      if (wentBack || read.excerpt.lines.length <= MAX_LINES_SENT_WHOLE) return { kind: 'full', wentBack };
     }
     const shortened = shorten(memory.held, read.excerpt, bareOnly);
     return shortened ? { kind: 'shortened', ...shortened } : { kind: 'full', wentBack: false };
@@ -66,7 +66,7 @@ export class Conversation {
     memory.leftOut = shortened?.runs ?? [];
     memory.shortened.delete(argumentsOf(read));
     if (shortened) memory.shortened.set(argumentsOf(read), read.excerpt.lines.join('\n'));
-    for (const key of [...memory.shortened.keys()].slice(0, -MOST_SHORTENED_READS_KEPT)) memory.shortened.delete(key);
+    for (const key of [...memory.shortened.keys()].slice(0, -MAX_SHORTENED_READS_KEPT)) memory.shortened.delete(key);
     this.files.set(read.path, { ...memory });
   }
 

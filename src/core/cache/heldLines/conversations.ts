@@ -4,15 +4,15 @@ import { isInside, realPathOf } from '../../base/paths';
 import type { Settings } from '../../settings/schema';
 import type { Holding, HoldingsQuestion } from '../../work/heldOperations';
 import { Conversation } from './conversation';
-import { Thread } from './deliveryTracker';
+import { DeliveryTracker } from './deliveryTracker';
 
-export interface ThreadId {
+export interface ConversationId {
   session: string;
   /** Empty on the main thread. */
   agent: string;
 }
 
-export const keyOf = ({ session, agent }: ThreadId): string => `${session}/${agent}`;
+export const keyOf = ({ session, agent }: ConversationId): string => `${session}/${agent}`;
 
 /** What is known about the conversation that made a tool call. */
 export interface CallOrigin {
@@ -35,8 +35,8 @@ export interface CallOrigin {
 export class Conversations {
   /** The client's tools whose results another hook has been seen to replace. */
   readonly replacedByOthers = new Set<string>();
-  private readonly threads = new LRUCache<string, Thread>({ max: 64 });
-  private readonly announced = new LRUCache<string, ThreadId & { inPlanMode: boolean }>({ max: 500 });
+  private readonly threads = new LRUCache<string, DeliveryTracker>({ max: 64 });
+  private readonly announced = new LRUCache<string, ConversationId & { inPlanMode: boolean }>({ max: 500 });
   private lastWasInPlanMode = false;
   private readonly connection: Conversation;
 
@@ -49,17 +49,17 @@ export class Conversations {
     this.connection = this.newConversation();
   }
 
-  thread(id: ThreadId): Thread {
+  thread(id: ConversationId): DeliveryTracker {
     const key = keyOf(id);
     let thread = this.threads.get(key);
     if (!thread) {
-      this.threads.set(key, (thread = new Thread(this.newConversation())));
+      this.threads.set(key, (thread = new DeliveryTracker(this.newConversation())));
       this.onNewThread();
     }
     return thread;
   }
 
-  forget(id: ThreadId): void {
+  forget(id: ConversationId): void {
     this.threads.get(keyOf(id))?.forgetAll();
   }
 
@@ -98,7 +98,7 @@ export class Conversations {
   }
 
   /** A tool call does not say which conversation made it, but the PreToolUse hook just before it does. */
-  announce(toolUseId: string, thread: ThreadId, inPlanMode: boolean): void {
+  announce(toolUseId: string, thread: ConversationId, inPlanMode: boolean): void {
     this.lastWasInPlanMode = inPlanMode;
     this.announced.set(toolUseId, { ...thread, inPlanMode });
   }

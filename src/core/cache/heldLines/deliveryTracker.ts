@@ -33,7 +33,7 @@ const FULL: ReadPlan = { kind: 'full', wentBack: false };
  * Follows one Claude Code conversation through its hooks. PostToolUse tells what a tool found, but only the
  * PostToolBatch after it tells what the model got, so nothing counts as held until then.
  */
-export class Thread {
+export class DeliveryTracker {
   private readonly pending = new Map<string, PendingCall>();
 
   constructor(readonly conversation: Conversation) {}

@@ -5,8 +5,8 @@ import type { HeldFile, HeldRun } from './heldFile';
 
 export const WAY_BACK = 'Repeat this Read to see all.';
 
-const MOST_REMOVALS_NAMED = 5;
-const LONGEST_QUOTE = 120;
+const MAX_REMOVALS_NAMED = 5;
+const MAX_QUOTE_LENGTH = 120;
 
 /** Lines that moved by the same amount, or, with no shift, that the conversation wrote itself. */
 interface Stretch extends LineRange {
@@ -36,12 +36,12 @@ export function describeRun(file: HeldFile, run: HeldRun): string {
 
 export function describeRemovals(removals: Removal[] | undefined): string[] {
   if (!removals) return ['Much of the rest has changed, and lines may have been removed.'];
-  const named = removals.slice(0, MOST_REMOVALS_NAMED).map(({ afterLine, lines }) => {
+  const named = removals.slice(0, MAX_REMOVALS_NAMED).map(({ afterLine, lines }) => {
     const text = oneLine(lines.join(' '));
-    const quote = text && text.length <= LONGEST_QUOTE ? `, "${text}"` : '';
+    const quote = text && text.length <= MAX_QUOTE_LENGTH ? `, "${text}"` : '';
     return `Removed ${afterLine ? `after line ${afterLine}` : 'from the top'}: ${count(lines.length, 'line')}${quote}.`;
   });
-  const others = removals.slice(MOST_REMOVALS_NAMED).map(({ afterLine }) => afterLine);
+  const others = removals.slice(MAX_REMOVALS_NAMED).map(({ afterLine }) => afterLine);
   return others.length ? [...named, `More was removed after lines ${others.join(', ')}.`] : named;
 }
 

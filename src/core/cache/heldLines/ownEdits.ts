@@ -70,10 +70,10 @@ function findOnlyPlace(file: HeldFile, lines: string[]): number | undefined {
 
 /** Lines that the edit merely quoted, at either end, stay the lines that they were. */
 function rewrite(before: HeldLine[], after: string[], now: number): HeldLine[] {
-  const most = Math.min(before.length, after.length);
+  const limit = Math.min(before.length, after.length);
   let [head, tail] = [0, 0];
-  while (head < most && before[head]?.text === after[head]) head++;
-  while (head + tail < most && before.at(-1 - tail)?.text === after.at(-1 - tail)) tail++;
+  while (head < limit && before[head]?.text === after[head]) head++;
+  while (head + tail < limit && before.at(-1 - tail)?.text === after.at(-1 - tail)) tail++;
   // A line may be part old text, so the new ones are no younger than those that they replace.
   const at = before.reduce((oldest, line) => Math.min(oldest, line.at), now);
   const written = after.slice(head, after.length - tail).map((text) => ({ text, at }));

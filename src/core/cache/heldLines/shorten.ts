@@ -10,8 +10,8 @@ export interface Shortened {
 
 const CONTEXT_LINES = 3;
 /** One extra call costs far more than a smaller cut saves. */
-const LEAST_SAVING_CHARS = 600;
-const LEAST_SAVING_PER_MARKER = 100;
+const MIN_SAVING_CHARS = 600;
+const MIN_SAVING_PER_MARKER = 100;
 
 /** An excerpt as the model gets it from Claude Code. */
 export const numbered = ({ start, lines }: Excerpt): string =>
@@ -37,7 +37,7 @@ export function shorten(file: HeldFile, excerpt: Excerpt, bareOnly: boolean): Sh
       start: run.start,
       lines: excerpt.lines.slice(run.start - start, run.end - start + 1),
     });
-    return text.length - describeRun(file, run).length >= LEAST_SAVING_PER_MARKER ? run : undefined;
+    return text.length - describeRun(file, run).length >= MIN_SAVING_PER_MARKER ? run : undefined;
   };
   const top = worthCutting(
     head && { start, end: start + head.length - 1 - (allHeld ? 0 : CONTEXT_LINES), from: head.from },
@@ -57,7 +57,5 @@ export function shorten(file: HeldFile, excerpt: Excerpt, bareOnly: boolean): Sh
   // The top marker takes the number of the last line that it stands for.
   const firstNumber = top && !allHeld ? top.end : start;
   const result = { ...excerpt, start: firstNumber, lines: [...marker(top), ...shown, ...marker(bottom)] };
-  return numbered(excerpt).length - numbered(result).length >= LEAST_SAVING_CHARS
-    ? { excerpt: result, runs }
-    : undefined;
+  return numbered(excerpt).length - numbered(result).length >= MIN_SAVING_CHARS ? { excerpt: result, runs } : undefined;
 }

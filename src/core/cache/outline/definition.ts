@@ -13,4 +13,4 @@ export interface Definition extends LineRange {
   commentStart: number;
 }
 
-export const LONGEST_SIGNATURE = 160;
+export const MAX_SIGNATURE_LENGTH = 160;

@@ -10,11 +10,11 @@ import { markdownSections, plainSections } from './plainText';
 import { parseDefinitions } from './syntaxTree';
 
 /** A parser's memory is never given back, so larger files get the plain outline. */
-const MOST_PARSED_CHARS = 2 * 2 ** 20;
+const MAX_PARSED_CHARS = 2 * 2 ** 20;
 
 export async function findDefinitions(path: string, text: string, grammarFolder: string): Promise<Definition[]> {
   const extension = extname(path).slice(1).toLowerCase();
-  const language = text.length <= MOST_PARSED_CHARS ? languageOf(extension) : undefined;
+  const language = text.length <= MAX_PARSED_CHARS ? languageOf(extension) : undefined;
   const isMarkdown = ['md', 'mdx', 'markdown'].includes(extension);
   const found = language
     ? await parseDefinitions(text, language, grammarFolder)
@@ -27,35 +27,32 @@ export async function findDefinitions(path: string, text: string, grammarFolder:
 /** As many definitions as `costOf` lets fit: the deepest go first, and then the rest are thinned evenly. */
 export function thinToFit(
   definitions: Definition[],
-  mostChars: number,
+  maxChars: number,
   costOf: (definition: Definition) => number,
 ): Definition[] {
   const cost = (kept: Definition[]) => kept.reduce((sum, definition) => sum + costOf(definition), 0);
   let kept = definitions;
   for (
-    let depth = definitions.reduce((most, each) => Math.max(most, each.depth), 0);
-    depth > 0 && cost(kept) > mostChars;
+    let depth = definitions.reduce((limit, each) => Math.max(limit, each.depth), 0);
+    depth > 0 && cost(kept) > maxChars;
     depth--
   ) {
     const shallower = kept.filter((definition) => definition.depth < depth);
     // One class that holds everything says less than a sample of its methods.
-    if (cost(shallower) < mostChars / 10) break;
+    if (cost(shallower) < maxChars / 10) break;
     kept = shallower;
   }
-  for (let total = cost(kept); total > mostChars; total = cost(kept)) {
-    const step = Math.ceil(total / Math.max(mostChars, 1));
+  for (let total = cost(kept); total > maxChars; total = cost(kept)) {
+    const step = Math.ceil(total / Math.max(maxChars, 1));
     kept = kept.length > 1 ? kept.filter((_, index) => index % step === 0) : [];
   }
   return kept;
 }
 
-export function renderOutline(
-  definitions: Definition[],
-  mostChars = Infinity,
-): { content: string; truncated: boolean } {
+export function renderOutline(definitions: Definition[], maxChars = Infinity): { content: string; truncated: boolean } {
   const row = (definition: Definition) =>
     `${' '.repeat(definition.depth)}${formatRange(definition)} ${definition.signature}`;
-  const kept = thinToFit(definitions, mostChars, (definition) => row(definition).length + 1);
+  const kept = thinToFit(definitions, maxChars, (definition) => row(definition).length + 1);
   const missing = definitions.length - kept.length;
   return {
     content: [...kept.map(row), ...(missing ? [`[${count(missing, 'more definition')} did not fit]`] : [])].join('\n'),

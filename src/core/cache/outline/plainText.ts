@@ -1,5 +1,5 @@
 import { abbreviate } from '../../base/text';
-import { LONGEST_SIGNATURE, type Definition } from './definition';
+import { MAX_SIGNATURE_LENGTH, type Definition } from './definition';
 
 interface Heading {
   line: number;
@@ -7,7 +7,7 @@ interface Heading {
   name: string;
 }
 
-const LEAST_CHUNK_LINES = 100;
+const MIN_CHUNK_LINES = 100;
 
 /** Each heading reaches to the next that is not below it. */
 function toSections(headings: Heading[], lines: string[]): Definition[] {
@@ -17,7 +17,7 @@ function toSections(headings: Heading[], lines: string[]): Definition[] {
       last.end = line - 1;
       open.pop();
     }
-    const signature = abbreviate(lines[line - 1]?.slice(0, 1000).trim() ?? '', LONGEST_SIGNATURE);
+    const signature = abbreviate(lines[line - 1]?.slice(0, 1000).trim() ?? '', MAX_SIGNATURE_LENGTH);
     const qualifiedName = [open.at(-1)?.qualifiedName, name].filter(Boolean).join('.');
     const section = {
       name,
@@ -69,7 +69,7 @@ export function plainSections(lines: string[]): Definition[] {
   const outermost = levels
     .map((level) => openers.filter((index) => indents[index] === level))
     .find((found) => found.length > 1);
-  const chunk = Math.max(LEAST_CHUNK_LINES, Math.ceil(lines.length / 50));
+  const chunk = Math.max(MIN_CHUNK_LINES, Math.ceil(lines.length / 50));
   const starts = outermost ?? Array.from({ length: Math.ceil(lines.length / chunk) }, (_, index) => index * chunk);
   const nameOf = (line = '') => /[\w.-]+(?=["']?\s*[:(={\]])|[\w.-]+/.exec(line.slice(0, 200))?.[0] ?? '';
   return toSections(

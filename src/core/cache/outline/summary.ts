@@ -1,23 +1,23 @@
 import { splitLines } from '../../base/lines';
 import { formatRange } from '../../base/ranges';
-import { count, firstPart } from '../../base/text';
+import { count, truncate } from '../../base/text';
 import type { Definition } from './definition';
 import { thinToFit } from './outline';
 
 /** A summary is for finding the part to read, so it need not use all the room that the whole file was allowed. */
-const MOST_SUMMARY_CHARS = 30_000;
-const LONGEST_LINE = 200;
+const MAX_SUMMARY_CHARS = 30_000;
+const MAX_LINE_LENGTH = 200;
 /** A line's number, and the note on the gap after it. */
 const OVERHEAD_CHARS = 40;
 
 /** The file's first and last lines and the first line of each definition, with the range of all that is left out. */
-export function summarise(text: string, definitions: Definition[], mostChars: number): string {
+export function summarise(text: string, definitions: Definition[], maxChars: number): string {
   const lines = splitLines(text);
-  const room = Math.min(mostChars, MOST_SUMMARY_CHARS) - OVERHEAD_CHARS;
+  const room = Math.min(maxChars, MAX_SUMMARY_CHARS) - OVERHEAD_CHARS;
   const row = (number: number) => {
     const line = lines[number - 1]?.replace(/\r?\n$/, '') ?? '';
-    const rest = line.length > LONGEST_LINE ? ` [${count(line.length - LONGEST_LINE, 'more character')}]` : '';
-    return `${number}\t${firstPart(line, LONGEST_LINE)}${rest}`;
+    const rest = line.length > MAX_LINE_LENGTH ? ` [${count(line.length - MAX_LINE_LENGTH, 'more character')}]` : '';
+    return `${number}\t${truncate(line, MAX_LINE_LENGTH)}${rest}`;
   };
   const shown = new Set<number>();
   const takeFrom = (first: number, step: number, share: number) => {

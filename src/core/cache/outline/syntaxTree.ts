@@ -2,12 +2,12 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type * as TreeSitter from '@vscode/tree-sitter-wasm';
 import { abbreviate, oneLine } from '../../base/text';
-import { LONGEST_SIGNATURE, type Definition } from './definition';
+import { MAX_SIGNATURE_LENGTH, type Definition } from './definition';
 import type { Language } from './languages';
 
 type Node = TreeSitter.Node;
 
-const MOST_PARSE_MS = 5000;
+const MAX_PARSE_MS = 5000;
 /** Nodes that belong to the one definition in them: `export`, decorators, `const`, `template <…>`. */
 const WRAPPERS =
   /^(export_statement|ambient_declaration|expression_statement|decorated_definition|template_declaration|(lexical|variable|type|const|var)_declaration)$/;
@@ -42,7 +42,7 @@ export async function parseDefinitions(
   const loading = parsers.get(language.grammar) ?? loadParser(grammarFolder, language.grammar);
   parsers.set(language.grammar, loading);
   const parser = await loading;
-  const deadline = performance.now() + MOST_PARSE_MS;
+  const deadline = performance.now() + MAX_PARSE_MS;
   parser.reset();
   const tree = parser.parse(text, null, { progressCallback: () => performance.now() > deadline });
   try {
@@ -89,7 +89,7 @@ function collect(root: Node, text: string, { functions, containers, others }: La
           .replace(/\s*[{:;=]$/, '')
           .replace(/\( /g, '(')
           .replace(/,? \)/g, ')'),
-        LONGEST_SIGNATURE,
+        MAX_SIGNATURE_LENGTH,
       ),
       depth: outer.length,
       start: whole.startPosition.row + 1,

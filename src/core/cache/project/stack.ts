@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import * as z from 'zod';
-import { unlessMissing } from '../../base/errors';
-import { isInside, upwardFrom } from '../../base/paths';
+import { ignoreMissing } from '../../base/errors';
+import { ancestorsOf, isInside } from '../../base/paths';
 import { readJsonFile } from '../../settings/jsonFile';
 
 export interface Stack {
@@ -25,9 +25,9 @@ const manifestSchema = z.object({
   packageManager: z.string().catch(''),
   workspaces: z.unknown().optional(),
 });
-const MOST_SUBPROJECTS = 6;
+const MAX_SUBPROJECTS = 6;
 
-const textOf = (path: string) => unlessMissing(() => readFileSync(path, 'utf8')) ?? '';
+const textOf = (path: string) => ignoreMissing(() => readFileSync(path, 'utf8')) ?? '';
 const matchesOf = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].flatMap(([, name]) => name ?? []);
 
 /** What is built in `root`; where that is nothing, what is built in the folders just below it. */
@@ -41,13 +41,13 @@ export function findStacks(root: string, worktree: string): Stack[] {
   return below(root)
     .flatMap((folder) => (/[\\/](packages|apps|services)$/.test(folder) ? below(folder) : [folder]))
     .flatMap((folder) => stacksIn(folder, worktree).map((stack) => ({ ...stack, folder: relative(root, folder) })))
-    .slice(0, MOST_SUBPROJECTS);
+    .slice(0, MAX_SUBPROJECTS);
 }
 
 function stacksIn(folder: string, worktree: string): Stack[] {
   const has = (name: string) => existsSync(join(folder, name));
   // In a monorepo the lockfile is further up.
-  const folders = upwardFrom(folder).filter((at) => isInside(at, worktree));
+  const folders = ancestorsOf(folder).filter((at) => isInside(at, worktree));
   const lockedBy = (managers: Record<string, string>) =>
     folders.flatMap((at) =>
       Object.entries(managers).flatMap(([file, manager]) => (existsSync(join(at, file)) ? [manager] : [])),

@@ -10,7 +10,7 @@ import { nameOfCommand, type RunResult } from '../commands/results';
 export type Check = RunResult & { changed: Part[] };
 
 /** How commands last ended, beside the state of the files now. */
-export interface Evidence {
+export interface CheckHistory {
   worktree: string;
   /** The latest of each command, newest first. */
   results: Check[];
@@ -18,46 +18,47 @@ export interface Evidence {
   testCommand: string | undefined;
 }
 
-const MOST_COMMANDS = 8;
+const MAX_COMMANDS = 8;
 
 export const latestOfEach = <Result extends RunResult>(results: Result[]): Result[] =>
   results
     .filter((result, index) => results.findIndex((other) => nameOfCommand(other) === nameOfCommand(result)) === index)
-    .slice(0, MOST_COMMANDS);
+    .slice(0, MAX_COMMANDS);
 
-const applies = (result: Check, { files }: Evidence) =>
+const applies = (result: Check, { files }: CheckHistory) =>
   files !== undefined && result.files === files && result.changed.length === 0;
 
-function describeResult(result: Check, evidence: Evidence): string {
+function describeResult(result: Check, history: CheckHistory): string {
   const { words, folder, exitCode, at } = result;
-  const where = relative(evidence.worktree, folder);
-  const standing = applies(result, evidence)
+  const where = relative(history.worktree, folder);
+  const standing = applies(result, history)
     ? 'on these very files'
-    : result.files && evidence.files
-      ? `but ${result.files === evidence.files ? result.changed.map((part) => PARTS[part]).join(' and ') : 'files'} have changed since`
+    : result.files && history.files
+      ? `but ${result.files === history.files ? result.changed.map((part) => PARTS[part]).join(' and ') : 'files'} have changed since`
       : 'and whether that holds for the files now is not known';
   return `${joinCommand(words)}${where ? ` (in ${where})` : ''} ${exitCode ? `failed (exit ${exitCode})` : 'passed'} ${formatAge(Date.now() - at)} ago, ${standing}.`;
 }
 
-const howToRun = ({ testCommand }: Evidence) => (testCommand ? `Run: ${testCommand}` : 'No test command was found.');
+const howToRun = ({ testCommand }: CheckHistory) =>
+  testCommand ? `Run: ${testCommand}` : 'No test command was found.';
 
-export function testVerdict(evidence: Evidence): string {
-  const tests = evidence.results.filter(({ words }) => isTestCommand(words));
+export function testVerdict(history: CheckHistory): string {
+  const tests = history.results.filter(({ words }) => isTestCommand(words));
   const [last] = tests;
-  if (!last) return `No test run is known from the last 24 hours. ${howToRun(evidence)}`;
+  if (!last) return `No test run is known from the last 24 hours. ${howToRun(history)}`;
   const ending = last.exitCode ? last.output.split('\n').slice(-12) : [];
   return [
-    ...tests.map((result) => describeResult(result, evidence)),
+    ...tests.map((result) => describeResult(result, history)),
     ...ending,
-    ...(applies(last, evidence) ? [] : [howToRun(evidence)]),
+    ...(applies(last, history) ? [] : [howToRun(history)]),
   ]
     .filter(Boolean)
     .join('\n');
 }
 
-export function readinessVerdict(status: GitStatus, evidence: Evidence): string {
-  const checks = evidence.results;
-  const current = checks.filter((result) => applies(result, evidence));
+export function readinessVerdict(status: GitStatus, history: CheckHistory): string {
+  const checks = history.results;
+  const current = checks.filter((result) => applies(result, history));
   const obstacles = [
     status.operation && `a ${status.operation} is in progress`,
     !status.branch && 'HEAD is detached',
@@ -66,7 +67,7 @@ export function readinessVerdict(status: GitStatus, evidence: Evidence): string 
     status.behind && `the branch is ${status.behind} behind its upstream`,
     checks.some(({ exitCode }) => exitCode !== 0) && 'a check failed when it was last run',
     !current.some(({ words, exitCode }) => isTestCommand(words) && exitCode === 0) &&
-      `no test run has passed on these files. ${howToRun(evidence)}`,
+      `no test run has passed on these files. ${howToRun(history)}`,
   ].filter(Boolean);
   const verdict =
     obstacles.length > 0
@@ -77,6 +78,6 @@ export function readinessVerdict(status: GitStatus, evidence: Evidence): string 
   return [
     verdict,
     `${describeBranch(status)}; ${describeChanges(status.changes, 10)}`,
-    ...checks.map((result) => describeResult(result, evidence)),
+    ...checks.map((result) => describeResult(result, history)),
   ].join('\n');
 }

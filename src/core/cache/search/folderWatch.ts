@@ -5,7 +5,7 @@ import { currentStamp } from '../../base/stamp';
 /** ext, XFS, Btrfs, ZFS, F2FS, tmpfs and overlayfs. Elsewhere another machine may write without this kernel knowing. */
 const LOCAL_FILE_SYSTEMS = [0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf2f52010, 0x01021994, 0x794c7630];
 /** The user's watches are limited, and the editor needs them too. */
-const MOST_FOLDERS = 5000;
+const MAX_FOLDERS = 5000;
 
 export interface Watched {
   folders: string[];
@@ -32,7 +32,7 @@ export class FolderWatch {
   start({ folders, lifeMs }: Watched): void {
     this.stop();
     this.rootStamp = currentStamp(this.root);
-    if (process.platform !== 'linux' || folders.length > MOST_FOLDERS || !this.rootStamp) return;
+    if (process.platform !== 'linux' || folders.length > MAX_FOLDERS || !this.rootStamp) return;
     try {
       for (const folder of folders) {
         if (!LOCAL_FILE_SYSTEMS.includes(statfsSync(folder).type)) return this.stop();

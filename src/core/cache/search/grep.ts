@@ -21,7 +21,7 @@ export const grepInput = z.object({
   cached_only: z.boolean().default(false),
 });
 
-export type GrepRequest = Omit<z.output<typeof grepInput>, 'cached_only'> & { mostChars: number; only?: Set<string> };
+export type GrepRequest = Omit<z.output<typeof grepInput>, 'cached_only'> & { maxChars: number; only?: Set<string> };
 
 export interface GrepResult {
   /** A hit is `12:text` and context `13-text`. */
@@ -41,7 +41,7 @@ export interface GrepSources {
   ripgrep: RipgrepOptions;
 }
 
-const LONGEST_LINE = 300;
+const MAX_LINE_LENGTH = 300;
 const HIT = /^\d+:/;
 
 export async function grep(
@@ -58,7 +58,7 @@ export async function grep(
     ...(output === 'matches'
       ? ['--heading', '--line-number', `--context=${request.context_lines}`, '--no-context-separator']
       : ['--count']),
-    ...['--with-filename', '--crlf', '--engine=auto', `--max-columns=${LONGEST_LINE}`, '--max-columns-preview'],
+    ...['--with-filename', '--crlf', '--engine=auto', `--max-columns=${MAX_LINE_LENGTH}`, '--max-columns-preview'],
     ...(fixed_string ? ['--fixed-strings'] : []),
     ...(request.case_sensitive ? [] : ['--ignore-case']),
     ...(/^utf-?8$/i.test(settings.encoding) ? [] : [`--encoding=${settings.encoding}`]),
@@ -145,7 +145,7 @@ function select(
     total_matches: found.reduce((sum, [, { hits }]) => sum + hits, 0),
     files_matched: found.length,
   };
-  let [hitsLeft, charsLeft] = [request.max_matches, request.mostChars];
+  let [hitsLeft, charsLeft] = [request.max_matches, request.maxChars];
   for (const [file, { hits, rows }] of request.output === 'count' ? [] : found) {
     if (result.files.length === request.max_files) result.limit_reached ??= 'max_files';
     if (hitsLeft === 0) result.limit_reached ??= 'max_matches';

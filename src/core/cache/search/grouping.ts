@@ -1,5 +1,5 @@
 /** A marker-free rewrite needs no way back, but a smaller saving is not worth a changed format. */
-const LEAST_SAVING_CHARS = 200;
+const MIN_SAVING_CHARS = 200;
 
 const NUMBERED = /^(.+?):\d+:/;
 /** Without line numbers, only what plainly looks like a path is taken for one. */
@@ -35,7 +35,7 @@ export function groupByFile(output: string): string | undefined {
     return path === undefined ? undefined : blocks.at(-1)?.push(row.slice(path.length + 1));
   });
   const grouped = blocks.map((block) => block.join('\n')).join('\n\n') + output.slice(output.trimEnd().length);
-  return output.length - grouped.length >= LEAST_SAVING_CHARS && ungroup(grouped) === output ? grouped : undefined;
+  return output.length - grouped.length >= MIN_SAVING_CHARS && ungroup(grouped) === output ? grouped : undefined;
 }
 
 function ungroup(grouped: string): string {

@@ -1,9 +1,9 @@
 import { readdirSync, type Dirent } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isInside, upwardFrom } from '../../base/paths';
+import { ancestorsOf, isInside } from '../../base/paths';
 import { currentStamp } from '../../base/stamp';
 
-const MOST_UNLISTED_FOLDERS = 500;
+const MAX_UNLISTED_FOLDERS = 500;
 
 /** A project's folders with their entries as of the last listing, since a new file shows only in these. */
 export class KnownFolders {
@@ -14,8 +14,8 @@ export class KnownFolders {
   noteListing(files: string[], startedAt: number): void {
     const folders = this.above(files);
     // A new file can also turn up in a folder that is empty, or holds only ignored files so far.
-    const most = folders.size + MOST_UNLISTED_FOLDERS;
-    for (const folder of folders) for (const inner of foldersIn(folder)) if (folders.size < most) folders.add(inner);
+    const limit = folders.size + MAX_UNLISTED_FOLDERS;
+    for (const folder of folders) for (const inner of foldersIn(folder)) if (folders.size < limit) folders.add(inner);
     // A folder that changed during the listing is noted as unknown, so that the next search lists again.
     const stateOf = (folder: string) => {
       const stamp = currentStamp(folder, startedAt);
@@ -41,7 +41,7 @@ export class KnownFolders {
 
   private above(files: string[]): Set<string> {
     const parents = new Set([this.root, ...files.map(dirname)]);
-    return new Set([...parents].flatMap(upwardFrom).filter((folder) => isInside(folder, this.root)));
+    return new Set([...parents].flatMap(ancestorsOf).filter((folder) => isInside(folder, this.root)));
   }
 }
 

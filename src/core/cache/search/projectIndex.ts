@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { setImmediate as letQueriesIn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { asRefusal, Refusal } from '../../base/errors';
 import { isInside } from '../../base/paths';
 import { currentStamp } from '../../base/stamp';
-import { within } from '../../base/timeout';
+import { withTimeout } from '../../base/timeout';
 import type { Settings } from '../../settings/schema';
 import { readBytes } from '../../workspace/disk';
 import { decode } from '../../workspace/encoding';
@@ -48,12 +48,12 @@ interface FileState {
   status: 'indexed' | 'skipped' | 'leftOut';
 }
 
-const MOST_FILES = 20_000;
-const MOST_BYTES = 64 * 2 ** 20;
-const MOST_FILE_BYTES = 2 ** 20;
+const MAX_FILES = 20_000;
+const MAX_BYTES = 64 * 2 ** 20;
+const MAX_FILE_BYTES = 2 ** 20;
 const SEGMENT = { files: 250, bytes: 2 ** 20 };
 /** A query waits this long for indexing to finish, and then answers from what there is. */
-const PATIENCE_MS = 2000;
+const MAX_WAIT_MS = 2000;
 const RELIST_MS = 30_000;
 const LISTING_TIMEOUT_MS = 10_000;
 
@@ -90,7 +90,7 @@ export class ProjectIndex {
   async search({ text: query, folder, limit, knownVersion, wantsWatch }: Query): Promise<SearchResult> {
     const versionBefore = this.version;
     await this.catchUp();
-    if (this.indexing) await within(PATIENCE_MS, this.indexing);
+    if (this.indexing) await withTimeout(MAX_WAIT_MS, this.indexing);
     // Where nothing has changed since the last search, the next may well find the same.
     if (this.version === versionBefore && !this.watch.isWatching()) setImmediate(() => this.startWatching());
     const { version } = this;
@@ -186,7 +186,7 @@ export class ProjectIndex {
       }
       this.index.add(batch);
       this.forgetAnswers();
-      await letQueriesIn();
+      await yieldToEventLoop();
     }
   }
 
@@ -198,9 +198,8 @@ export class ProjectIndex {
     this.files.set(path, state);
     if (isSecretPath(path, this.settings)) return undefined;
     try {
-      if (this.index.size >= MOST_FILES || this.bytes >= MOST_BYTES)
-        throw new Refusal('too_large', 'The index is full.');
-      const { bytes } = readBytes(path, path, MOST_FILE_BYTES);
+      if (this.index.size >= MAX_FILES || this.bytes >= MAX_BYTES) throw new Refusal('too_large', 'The index is full.');
+      const { bytes } = readBytes(path, path, MAX_FILE_BYTES);
       assertNoKeyIn(bytes, path, this.settings);
       const text = decode(bytes, this.settings.encoding, path)?.text;
       if (text === undefined) return undefined;

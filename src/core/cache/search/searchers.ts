@@ -9,7 +9,7 @@ import type { CacheContext } from '../files/cacheOperations';
 import type { SearchResult } from './projectIndex';
 import type { SearchRequest, WorkerReply } from './searchWorker';
 
-const MOST_PROJECTS = 4;
+const MAX_PROJECTS = 4;
 /** Several times what the largest index needs. With the default, V8 lets garbage grow to four times what is alive. */
 const HEAP = { maxOldGenerationSizeMb: 1536, maxYoungGenerationSizeMb: 24 };
 const IDLE_MS = 30 * 60_000;
@@ -45,7 +45,7 @@ class Searcher {
 
 export class Searchers {
   private readonly open = new LRUCache<string, Searcher>({
-    max: MOST_PROJECTS,
+    max: MAX_PROJECTS,
     ttl: IDLE_MS,
     ttlAutopurge: true,
     updateAgeOnGet: true,

@@ -17,7 +17,7 @@ interface Segment {
 
 const [K1, B] = [1.2, 0.75];
 const SMALL_SEGMENT = 20;
-const MOST_SMALL_SEGMENTS = 16;
+const MAX_SMALL_SEGMENTS = 16;
 
 /**
  * A lunr index cannot be changed, so files are added in segments and removed by being passed over. Scores from
@@ -60,7 +60,7 @@ export class SegmentedIndex {
   pathsToRepack(): string[] {
     const small = [...this.segments].filter(({ live }) => live < SMALL_SEGMENT);
     const hollow = [...this.segments].filter(({ live, documents }) => live < documents.length / 2);
-    return [...new Set([...hollow, ...(small.length > MOST_SMALL_SEGMENTS ? small : [])])].flatMap(({ documents }) =>
+    return [...new Set([...hollow, ...(small.length > MAX_SMALL_SEGMENTS ? small : [])])].flatMap(({ documents }) =>
       documents.flatMap((document) => (this.documents.get(document.path) === document ? [document.path] : [])),
     );
   }

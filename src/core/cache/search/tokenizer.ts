@@ -5,7 +5,7 @@ const WORD = /[\p{L}\p{N}\p{M}_]+/gu;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]+/gu;
 const PART = /\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+|\p{N}+/gu;
 /** Longer ones are hashes and encoded data. */
-const LONGEST_WORD = 64;
+const MAX_WORD_LENGTH = 64;
 
 const known = new LRUCache<string, string[]>({ max: 50_000 });
 
@@ -28,13 +28,13 @@ function termsOf(word: string): string[] {
     const characters = Array.from(run);
     return [...characters, ...characters.slice(1).map((character, index) => `${characters[index] ?? ''}${character}`)];
   });
-  const spaced = own.split(UNSPACED).filter((piece) => piece.length <= LONGEST_WORD);
+  const spaced = own.split(UNSPACED).filter((piece) => piece.length <= MAX_WORD_LENGTH);
   const parts = spaced.flatMap((piece) => [
     piece.replaceAll('_', ''),
     ...(piece.match(PART) ?? []).filter((part) => part.length > 1),
   ]);
   terms = [...new Set([...pairs, ...parts.filter(Boolean).map((part) => singular(part.toLowerCase()))])];
-  if (word.length <= LONGEST_WORD) known.set(Buffer.from(word).toString(), terms);
+  if (word.length <= MAX_WORD_LENGTH) known.set(Buffer.from(word).toString(), terms);
   return terms;
 }
 

@@ -1,10 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import {
   findCollisions,
+  lastingKeys,
   RECENT_EDIT_MS,
-  standingKeys,
   type Collision,
-  type Surroundings,
+  type PeerActivity,
 } from '../../core/bus/claims/collisions';
 import { renderLapsed } from '../../core/bus/render';
 import type { HubClient } from '../../hub/client';
@@ -12,8 +12,8 @@ import { inBackground } from '../log';
 import type { Identity } from './identity';
 
 /** The claims and recent edits that the hub has pushed here, and which of them each conversation has been told. */
-export class Neighbours {
-  private around: Surroundings = { worktree: '', claims: [], edits: [], unsaved: [] };
+export class CollisionWatch {
+  private around: PeerActivity = { worktree: '', claims: [], edits: [], unsaved: [] };
   private lapsed: Record<string, string[]> = {};
   /** By collision, the conversations that have been told. */
   private readonly told = new LRUCache<string, Set<string>>({ max: 5000, ttl: RECENT_EDIT_MS });
@@ -23,7 +23,7 @@ export class Neighbours {
     private readonly identity: Identity,
   ) {
     hub.events.on((event) => {
-      const before = standingKeys(this.around);
+      const before = lastingKeys(this.around);
       if (event.type === 'unsaved') this.around.unsaved = event.paths;
       else if (event.type === 'claims') {
         this.around = { ...this.around, worktree: event.worktree, claims: event.claims };
@@ -32,7 +32,7 @@ export class Neighbours {
         const all = [...this.around.edits, ...event.edits].filter(({ at }) => Date.now() - at < RECENT_EDIT_MS);
         this.around.edits = [...new Map(all.map((edit) => [`${edit.agent} ${edit.path}`, edit])).values()];
       }
-      const standing = new Set(standingKeys(this.around));
+      const standing = new Set(lastingKeys(this.around));
       for (const key of before) if (!standing.has(key)) this.told.delete(key);
     });
   }
@@ -62,7 +62,7 @@ export class Neighbours {
       const told = this.told.get(key) ?? new Set();
       if (told.has(conversation)) return [];
       // A claim is told once for as long as it stands, and an edit once while it is recent.
-      this.told.set(key, told.add(conversation), standingKeys(this.around).includes(key) ? { ttl: 0 } : {});
+      this.told.set(key, told.add(conversation), lastingKeys(this.around).includes(key) ? { ttl: 0 } : {});
       return [`Agent Oracle: ${text}`];
     });
   }
