@@ -1,9 +1,6 @@
-import { createHash } from 'node:crypto';
 import { chmodSync, copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
-import { Script } from 'node:vm';
 import { rgPath } from '@vscode/ripgrep';
 import { build } from 'esbuild';
 import { noticesFor } from './scripts/notices.mjs';
@@ -33,40 +30,19 @@ const options = {
   metafile: true,
 };
 
-/** A program whose start-up time matters: src/loader.ts under its name, with a bundle and that bundle's bytecode. */
-async function buildPrecompiled(name, entry) {
-  // With no import(), which a script run from bytecode cannot serve.
-  const { outputFiles, metafile } = await build({
-    ...options,
-    entryPoints: [entry],
-    write: false,
-    supported: { 'dynamic-import': false },
-  });
-  // esbuild escapes all but regular expressions, and one byte per character is what the loader reads.
-  const code = outputFiles[0].text.replace(
-    /[^\0-\x7f]/g,
-    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-  const digest = `// ${createHash('sha256').update(code).digest('hex').slice(0, 29)}`;
-  const source = `${digest}\n(function (require, module, exports, __filename, __dirname) {${code}\n})`;
-  setFlagsFromString('--no-lazy');
-  const script = new Script(source);
-  setFlagsFromString('--lazy');
-  writeFileSync(join(dist, `${name}.bundle.js`), source);
-  writeFileSync(join(dist, `${name}.bytecode`), Buffer.concat([Buffer.from(digest), script.createCachedData()]));
-  await build({ ...options, entryPoints: { [name]: 'src/loader.ts' }, banner: { js: '#!/usr/bin/env node' } });
-  chmodSync(join(dist, `${name}.js`), 0o755);
-  return { metafile };
-}
-
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 const builds = await Promise.all([
-  buildPrecompiled('cli', 'src/cli/main.ts'),
-  buildPrecompiled('mcp', 'src/mcp/main.ts'),
+  build({
+    ...options,
+    entryPoints: { cli: 'src/start.ts', mcp: 'src/start.ts' },
+    banner: { js: '#!/usr/bin/env node' },
+  }),
   build({
     ...options,
     entryPoints: {
+      'cli.bundle': 'src/cli/main.ts',
+      'mcp.bundle': 'src/mcp/main.ts',
       commands: 'src/cli/commands.ts',
       hub: 'src/hub/main.ts',
       uninstall: 'src/cli/uninstall.ts',
@@ -78,6 +54,7 @@ const builds = await Promise.all([
     },
   }),
 ]);
+for (const name of ['cli.js', 'mcp.js']) chmodSync(join(dist, name), 0o755);
 copyFileSync(resolve('sql.js/dist/sql-wasm.wasm'), join(dist, 'sql-wasm.wasm'));
 copyFileSync(rgPath, join(dist, basename(rgPath)));
 mkdirSync(join(dist, 'grammars'));

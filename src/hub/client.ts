@@ -6,6 +6,7 @@ import { Refusal } from '../core/base/errors';
 import { VERSION } from '../core/base/version';
 import { findCacheFolder, findStateFolder, type Environment, type StateFolder } from '../core/storage/stateFolder';
 import type { Holding, HoldingsQuestion } from '../core/work/heldOperations';
+import type { Place } from '../core/workspace/worktree';
 import { launchHub } from './launch';
 import { randomName, reachOwner } from './owners';
 import {
@@ -37,6 +38,8 @@ export interface CallOptions {
   timeoutMs?: number;
   /** Time that the operation itself is expected to wait, on top of the limit. */
   waitMs?: number;
+  /** Where the call comes from, if that may not be where the connection is. */
+  place?: Place;
 }
 
 const DEFAULT_TIMEOUT_MS = 30_000;
@@ -73,7 +76,7 @@ export class HubClient {
     options: CallOptions = {},
   ): Promise<ResultOf<Name>> {
     const { signal, waitMs = 0, timeoutMs = this.options.timeoutMs?.() ?? DEFAULT_TIMEOUT_MS } = options;
-    const call = { request: `${this.instance}-${++this.calls}`, input };
+    const call = { request: `${this.instance}-${++this.calls}`, input, place: options.place };
     const startedAt = performance.now();
     const cancellation = new CancellationTokenSource();
 

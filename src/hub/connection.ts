@@ -6,7 +6,7 @@ import { asRefusal, describeError, Refusal } from '../core/base/errors';
 import { parseInput, type Operation } from '../core/base/operation';
 import { withTimeout } from '../core/base/timeout';
 import { VERSION } from '../core/base/version';
-import { introductionSchema, type Caller } from '../core/bus/agents/caller';
+import { introductionSchema, placeSchema, type Caller } from '../core/bus/agents/caller';
 import type { Holding } from '../core/work/heldOperations';
 import { OPERATIONS } from './operations';
 import { REFUSED, type HubEvent, type RefusalData } from './protocol';
@@ -19,7 +19,12 @@ const ANSWER_TIMEOUT_MS = 1000;
 /** Each one that waits is looked at on every change. */
 const MAX_OPEN_CALLS = 200;
 
-const callSchema = z.object({ request: z.string(), ageMs: z.number().default(0), input: z.unknown() });
+const callSchema = z.object({
+  request: z.string(),
+  ageMs: z.number().default(0),
+  input: z.unknown(),
+  place: placeSchema.optional(),
+});
 const helloSchema = introductionSchema.extend({
   version: z.string(),
   cacheFolder: z.string(),
@@ -92,26 +97,37 @@ export class Connection {
     return { version: VERSION };
   }
 
-  private run(method: string, { input, ...call }: z.output<typeof callSchema>, token: CancellationToken): unknown {
+  private async run(
+    method: string,
+    { input, ...call }: z.output<typeof callSchema>,
+    token: CancellationToken,
+  ): Promise<unknown> {
     if (!this.client) throw new Refusal('protocol', 'The first call must be hello.');
     if (!Object.hasOwn(OPERATIONS, method)) {
       throw new Refusal('protocol', `The hub (${VERSION}) has no operation "${method}".`, 'Run: oracle hub stop');
     }
     const operation = OPERATIONS[method as keyof typeof OPERATIONS] as Operation<typeof context, z.ZodType, unknown>;
     this.client.caller.lastActiveAt = this.services.bus.now();
-    let cancelled: AbortController | undefined;
-    const abort = () => cancelled?.abort();
-    const signal = () => {
-      if (cancelled) return cancelled.signal;
-      cancelled = new AbortController();
-      token.onCancellationRequested(abort);
-      this.closed.signal.addEventListener('abort', abort);
-      if (token.isCancellationRequested || this.closed.signal.aborted) abort();
-      return cancelled.signal;
+    const cancelled = new AbortController();
+    const abort = () => cancelled.abort();
+    token.onCancellationRequested(abort);
+    this.closed.signal.addEventListener('abort', abort);
+    if (token.isCancellationRequested || this.closed.signal.aborted) abort();
+    const { signal } = cancelled;
+    const context = {
+      ...this.services,
+      ...this.control,
+      ...this.client,
+      ...call,
+      place: call.place ?? this.client.caller.place,
+      signal,
+      closed: this.closed.signal,
     };
-    const context = { ...this.services, ...this.control, ...this.client, ...call, signal, closed: this.closed.signal };
-    const result = operation.run(context, parseInput(operation.input, input));
-    return Promise.resolve(result).finally(() => this.closed.signal.removeEventListener('abort', abort));
+    try {
+      return await operation.run(context, parseInput(operation.input, input));
+    } finally {
+      this.closed.signal.removeEventListener('abort', abort);
+    }
   }
 
   private close(): void {

@@ -1,5 +1,4 @@
 import { asRefusal, describeWriteFailure } from '../core/base/errors';
-import { optimiseSooner } from '../core/optimiseSooner';
 import { stateFolder } from '../core/storage/stateFolder';
 import { runHub } from './hub';
 import type { StartReport } from './launch';
@@ -15,7 +14,6 @@ function report(outcome: StartReport, exitCode?: number): void {
 const [home] = process.argv.slice(2);
 if (!home) throw new Error('The hub is started by its clients, with the state folder as its argument.');
 process.umask(0o077);
-optimiseSooner();
 runHub(stateFolder(home)).then(
   (isOwner) => report({}, isOwner ? undefined : 0),
   (error: unknown) => {

@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { CallerEvent, Introduction } from '../core/bus/agents/caller';
+import type { Place } from '../core/workspace/worktree';
 import type { OPERATIONS } from './operations';
 
 // JSON-RPC over a local socket. Each operation is a method that takes a `Call`; the hub sends `event` notifications.
@@ -14,6 +15,7 @@ export interface Call {
   /** The same for each resend of one call. */
   request: string;
   ageMs?: number;
+  place?: Place;
   input: unknown;
 }
 

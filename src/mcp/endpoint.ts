@@ -21,7 +21,6 @@ import { Presence } from './bus/presence';
 import { Commands } from './commands';
 import { log } from './log';
 import { Reporter } from './reporter';
-import { SearchMemory } from './searchMemory';
 
 /** What the MCP server knows of its client. */
 export interface ClientFacts {
@@ -72,8 +71,7 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
   const presence = new Presence(hub, identity);
   const mailbox = new Mailbox(hub, identity, settings);
   const collisions = new CollisionWatch(hub, identity);
-  const searches = new SearchMemory();
-  const reporter = new Reporter(hub, searches.doubt);
+  const reporter = new Reporter(hub);
   const chargeOverhead = () => reporter.count(() => ({ 'tokens.overhead': -estimateTokens(client.overheadText()) }));
   const conversations = new Conversations(env.ORACLE_PLUGIN === '1', settings, chargeOverhead);
 
@@ -127,7 +125,6 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
     briefs: new Briefs(hub, identity, collisions),
     reporter,
     conversations,
-    searches,
     commands: new Commands(env, settings, hub, clientRules),
     claudeSettings,
     chargeOverhead,

@@ -21,10 +21,7 @@ export class Reporter {
   private sending = Promise.resolve();
   private readonly soon = throttled(() => void this.flush(), REPORT_DELAY_MS);
 
-  constructor(
-    private readonly hub: HubClient,
-    private readonly onRead: () => void,
-  ) {}
+  constructor(private readonly hub: HubClient) {}
 
   /** Pass a function for a tally that takes work, such as counting tokens. */
   count(tally: Tally | (() => Tally), path?: string): void {
@@ -33,7 +30,6 @@ export class Reporter {
   }
 
   noteRead(target: ResolvedPath, hit: boolean): void {
-    this.onRead();
     const path = target.realPath;
     const { reads = 0, hits = 0 } = this.reads.get(path) ?? {};
     if (reads === 0 && this.reads.size >= MAX_UNREPORTED_FILES) return;

@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { eventually, expectRefusal, sampleText, sandbox, STRUCTURED } from '../support/sandbox.mjs';
@@ -215,8 +216,8 @@ test('read_image goes by the first bytes, within its limit', async () => {
   await expectRefusal(agent.call('read_image', { path: 'big.gif' }), /over the limit/);
 });
 
-test('a repeated search sees every change at once, though on Linux it no longer asks the hub', async () => {
-  const box = sandbox({ TOOL_TIMEOUT: '1' });
+test('a repeated search sees every change at once', async () => {
+  const box = sandbox();
   box.write('.gitignore', 'ignored\n');
   for (const name of ['src/a.ts', 'src/deep/b.ts', 'ignored/c.ts']) box.write(name, 'needle');
   const agent = await box.agent();
@@ -225,15 +226,11 @@ test('a repeated search sees every change at once, though on Linux it no longer 
       .match(/^\S+\.ts/gm)
       .sort()
       .join(' ');
-  // Answered while the hub is frozen, so from this process's own watch.
-  const untilWatched = () =>
-    eventually(async () => {
-      for (let times = 0; times < 4; times++) await found();
-      if (process.platform !== 'linux') return;
-      box.signalHub('SIGSTOP');
-      await found().finally(() => box.signalHub('SIGCONT'));
-    });
+  const link = join(box.home, 'link');
+  fs.linkSync(box.path('src/a.ts'), link);
   const changes = [
+    [() => fs.writeFileSync(link, 'thread'), 'src/deep/b.ts'],
+    [() => box.write('src/a.ts', 'needle'), 'src/a.ts src/deep/b.ts'],
     [() => box.write('src/a.ts', 'thread'), 'src/deep/b.ts'],
     [() => box.write('src/deep/new/er/d.ts', 'needle'), 'src/deep/b.ts src/deep/new/er/d.ts'],
     [() => fs.renameSync(box.path('src/deep'), box.path('src/moved')), 'src/moved/b.ts src/moved/new/er/d.ts'],
@@ -242,7 +239,7 @@ test('a repeated search sees every change at once, though on Linux it no longer 
     [() => box.ok(['config', 'set', 'secretFiles', 'd.ts']), 'src/moved/b.ts'],
   ];
   for (const [change, expected] of changes) {
-    await untilWatched();
+    for (let times = 0; times < 4; times++) await found();
     await change();
     expect(await found()).toBe(expected);
   }

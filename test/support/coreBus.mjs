@@ -50,7 +50,8 @@ export function coreBus(options) {
         caller,
         request: `request${++ids}`,
         ageMs: 0,
-        signal: () => new AbortController().signal,
+        place: caller.place,
+        signal: new AbortController().signal,
       };
       return OPERATIONS[name].run(context, parseInput(OPERATIONS[name].input, input));
     };

@@ -12,6 +12,5 @@ export function copyAsVersion(box, version) {
       join(folder, name),
       readFileSync(join(DIST, name), 'utf8').replaceAll(`"${VERSION}"`, `"${version}"`),
     );
-  for (const name of ['cli.bytecode', 'mcp.bytecode']) writeFileSync(join(folder, name), '');
   return folder;
 }

@@ -36,7 +36,6 @@ export class Bus {
   readonly now: () => number;
   private readonly store: RecordStore<BusRules>;
   private readonly maxBytes: number;
-  private measureAtBytes = 0;
   private touched = nothingTouched();
 
   constructor(options: BusOptions) {
@@ -87,11 +86,7 @@ export class Bus {
   }
 
   private assertNotFull(): void {
-    if (this.store.bytesWritten < this.measureAtBytes) return;
-    // Measuring takes as long as a change does, so while there is room it is done only now and then.
-    const room = this.maxBytes - this.sql.usedBytes();
-    this.measureAtBytes = this.store.bytesWritten + room / 100;
-    if (room > 0) return;
+    if (this.sql.usedBytes() < this.maxBytes) return;
     const message = `Nothing was stored: the bus is at its limit of ${formatBytes(this.maxBytes)}.`;
     throw new Refusal('bus_full', message, 'The user can run oracle export, and then oracle msg prune --before DATE.');
   }

@@ -1,5 +1,6 @@
 import { operationsOn } from '../base/operation';
 import type { Settings } from '../settings/schema';
+import type { Place } from '../workspace/worktree';
 import type { Caller } from './agents/caller';
 import type { Directory } from './agents/directory';
 import type { Bus } from './bus';
@@ -15,12 +16,14 @@ export interface BusContext {
   roomFolder?: string;
   settings: () => Settings;
   caller: Caller;
+  /** Where this call comes from. A subagent may be in another worktree than its connection. */
+  place: Place | undefined;
   /** The id of this call. Give it to the one commit that must not happen twice. */
   request: string;
   /** How long ago the call was first sent. A resend does not start a wait afresh. */
   ageMs: number;
   /** Fires when the caller gives up or goes away. */
-  signal: () => AbortSignal;
+  signal: AbortSignal;
 }
 
 export const busOperation = operationsOn<BusContext>();

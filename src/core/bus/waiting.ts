@@ -11,15 +11,15 @@ export function waitUntil(
     const finish = () => {
       clearTimeout(timer);
       for (const listener of listeners) listener.dispose();
-      signal().removeEventListener('abort', finish);
+      signal.removeEventListener('abort', finish);
       resolve();
     };
     const check = () => {
-      if (signal().aborted || isMet()) finish();
+      if (signal.aborted || isMet()) finish();
     };
     const timer = setTimeout(finish, timeoutMs);
     const listeners = [bus.changed.on(check), directory.changed.on(check), rooms.changed.on(check)];
-    signal().addEventListener('abort', finish);
+    signal.addEventListener('abort', finish);
     check();
   });
 }

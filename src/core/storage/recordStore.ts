@@ -50,8 +50,6 @@ const OWN_TABLES = `
 /** An in-memory database made durable by a journal of records and by snapshots. One process owns it. */
 export class RecordStore<R extends Rules> {
   readonly sql: Sql;
-  /** Of the journal, since the store was opened. */
-  bytesWritten = 0;
   private readonly files: Generations;
   private journal: Journal;
   private sequence: number;
@@ -138,9 +136,7 @@ export class RecordStore<R extends Rules> {
 
   private append(record: StoredRecord): void {
     try {
-      const before = this.journal.bytes;
       this.journal.append(record);
-      this.bytesWritten += this.journal.bytes - before;
     } catch (error) {
       const suggestion = `Try again once ${this.options.folder} can be written.`;
       throw new Refusal('not_stored', `Nothing was stored: ${describeWriteFailure(error)}.`, suggestion);

@@ -60,8 +60,7 @@ export class Sql {
   }
 
   private prepare(text: string) {
-    // SQLite compiles a statement anew on each use if its limit is a bare parameter.
-    const statement = this.database.prepare(text.replaceAll('LIMIT ?', 'LIMIT +?'));
+    const statement = this.database.prepare(text);
     const prepared = { statement, columns: statement.getColumnNames() };
     this.statements.set(text, prepared);
     return prepared;

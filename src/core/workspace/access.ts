@@ -21,8 +21,6 @@ export interface ResolvedPath {
   root: string;
   /** For replies: relative to the first root where it lies below that. */
   name: string;
-  /** What was there, if this very call has looked already. */
-  stats?: BigIntStats;
 }
 
 export type AccessKind = 'read' | 'change';

@@ -22,10 +22,8 @@ export function statFile(path: string, name: string, maxBytes = MAX_FILE_BYTES):
   return stats;
 }
 
-/** `seen` saves a look, for a caller that has just had one. */
-export function readBytes(path: string, name: string, maxBytes = MAX_FILE_BYTES, seen?: fs.BigIntStats): FileBytes {
-  if (seen) assertReadable(seen, name, maxBytes);
-  else statFile(path, name, maxBytes);
+export function readBytes(path: string, name: string, maxBytes = MAX_FILE_BYTES): FileBytes {
+  statFile(path, name, maxBytes);
   let descriptor: number;
   try {
     // Without O_NONBLOCK, a FIFO put in the file's place since the stat would hang the process.

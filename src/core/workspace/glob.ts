@@ -69,7 +69,7 @@ export async function expandPaths(access: FileAccess, entries: string[], options
       const stats = access.stat(entry);
       if (stats ? !stats.isDirectory() : !isGlob(entry)) {
         const target = access.locate(entry);
-        files.set(target.realPath, { ...target, stats });
+        files.set(target.realPath, target);
         continue;
       }
       const found = await filesIn(access, stats ? globScope(access, '**', entry) : globScope(access, entry), options);

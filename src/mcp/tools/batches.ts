@@ -48,7 +48,7 @@ const batchRead = defineTool({
     const rank = ({ realPath }: ResolvedPath) => (first.includes(realPath) ? first.indexOf(realPath) : first.length);
     const queue = files.map((target) => ({
       place: target,
-      size: Number((target.stats ?? access.stat(target.realPath))?.size ?? 0),
+      size: Number(access.stat(target.realPath)?.size ?? 0),
     }));
     queue.sort((a, b) => rank(a.place) - rank(b.place) || a.size - b.size);
 
@@ -133,7 +133,6 @@ const warmTool = defineTool({
       onProgress: call.progress,
       isStopped: () => signal.aborted || performance.now() > deadline,
     });
-    call.searches.doubt();
     inBackground(hub.call('searchFiles', { root: base }));
     return { text: renderWarm(data), data };
   },

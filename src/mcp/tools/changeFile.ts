@@ -59,8 +59,7 @@ export async function changeFile(
   return { ...head, text: text.filter(Boolean).join('\n'), data };
 }
 
-export function noteChange({ touch, conversations, origin, searches }: ToolCall, target: ResolvedPath): void {
-  searches.doubt();
+export function noteChange({ touch, conversations, origin }: ToolCall, target: ResolvedPath): void {
   touch(target, 'change');
   // Were the file put back as it was, "as you last saw them" would hide that this change is gone.
   for (const conversation of conversations.behind(origin)) conversation.forget(target.path);

@@ -103,9 +103,7 @@ function countRead(
       };
     const range = result.kind === 'unchanged' ? result.range : undefined;
     const wanted = range ? text.slice(startOfLine(text, range.start), startOfLine(text, range.end + 1)) : text;
-    const plain = wanted.slice(0, request.maxChars);
-    const plainTokens = plain.length === text.length ? (file.tokens ??= estimateTokens(text)) : estimateTokens(plain);
-    return { 'files.read': 1, ...tallyShortReply(plainTokens, reply.text) };
+    return { 'files.read': 1, ...tallyShortReply(estimateTokens(wanted.slice(0, request.maxChars)), reply.text) };
   }, target.realPath);
 }
 

@@ -18,20 +18,13 @@ export async function searchFiles(
   call: ToolCall,
   { query, k, directory = '.', show_preview }: z.output<typeof searchInput>,
 ): Promise<Reply> {
-  const { hub, reporter, searches } = call;
+  const { hub, reporter } = call;
   const { access, reader } = await call.files();
   const { root, realPath: folder } = access.locateExistingFolder(directory);
-  const rules = call.claudeSettings()?.rules();
-  const key = JSON.stringify([query, k, folder, show_preview, access.roots, call.settings(), rules]);
-  const earlier = await searches.recall(key);
-  if (earlier?.isCurrent) return earlier.reply;
   await reporter.flushReads();
-  const found = await searches.watching(root, (wantsWatch) => {
-    const request = { text: query, folder, limit: k + SPARE_HITS, knownVersion: earlier?.version, wantsWatch };
-    return hub.call('searchFiles', { root, query: request }, { signal: call.signal });
-  });
-  if (earlier && !found?.ranking) return earlier.reply;
-  const { hits = [], weights = {}, searched = 0, total = 0, stillIndexing } = found?.ranking ?? {};
+  const request = { text: query, folder, limit: k + SPARE_HITS };
+  const { ranking } = await hub.call('searchFiles', { root, query: request }, { signal: call.signal });
+  const { hits = [], weights = {}, searched = 0, total = 0, stillIndexing } = ranking ?? {};
 
   const matches = [];
   let [best, charsLeft] = [0, contentBudget(call.settings())];
@@ -54,9 +47,7 @@ export async function searchFiles(
     ...matches.map(({ path, similarity, preview }) => `${path} (${similarity})\n${preview}`.trimEnd()),
     ...(matches.length === 0 ? ['No matches.'] : []),
   ];
-  const reply = { text: rows.join('\n'), data: { matches, files_searched: searched, files_total: total } };
-  if (found) searches.remember(key, found.version, reply);
-  return reply;
+  return { text: rows.join('\n'), data: { matches, files_searched: searched, files_total: total } };
 }
 
 export const searchTool = defineTool({

@@ -5,6 +5,13 @@ import type { RecentEdit } from '../claims/collisions';
 import type { Message } from '../messages/messages';
 import type { Workload } from '../tasks/brief';
 
+export const placeSchema = z.object({
+  project: z.string(),
+  worktree: z.string(),
+  root: z.string().optional(),
+  branch: z.string().optional(),
+});
+
 export const introductionSchema = z.object({
   /**
    * `agent` is an MCP connection, `agentShell` a command that an agent ran, `script` any other command without
@@ -13,9 +20,8 @@ export const introductionSchema = z.object({
   role: z.enum(['agent', 'agentShell', 'script', 'person']),
   /** The same across one process's reconnections. */
   instance: z.string(),
-  place: z
-    .object({ project: z.string(), worktree: z.string(), root: z.string().optional(), branch: z.string().optional() })
-    .optional(),
+  /** Where its main conversation is. A call may say that it comes from elsewhere. */
+  place: placeSchema.optional(),
   /** From ORACLE_AGENT_NAME. */
   chosenName: z.string().optional(),
   /** The Claude Code sessions that it serves, or that it was run by. The last is the current one. */

@@ -48,8 +48,7 @@ export const wakeOperations = {
       if (!session.name && (session.chosenName ?? (earlierName && findAgent(bus.sql, earlierName))))
         directory.join(session);
 
-      const isRetired = () =>
-        signal().aborted || session.waiter !== caller || directory.connectionOf(caller) !== session;
+      const isRetired = () => signal.aborted || session.waiter !== caller || directory.connectionOf(caller) !== session;
       while (!isRetired()) {
         const found = nextWake(context, session);
         if (found) {

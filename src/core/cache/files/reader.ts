@@ -15,8 +15,6 @@ export interface FileVersion {
   /** Undefined for a binary file. */
   text: string | undefined;
   lines: number;
-  /** Once they have been estimated. */
-  tokens?: number;
 }
 
 const MEMORY_CHARS = 16 * 2 ** 20;
@@ -34,14 +32,14 @@ export class FileReader {
     private readonly settings: () => Settings,
   ) {}
 
-  current({ realPath, name, stats }: ResolvedPath, maxBytes?: number): FileVersion {
+  current({ realPath, name }: ResolvedPath, maxBytes?: number): FileVersion {
     const settings = this.settings();
     const latest = this.latest.get(realPath);
-    const stamp = latest && stampOf(stats ?? statFile(realPath, name, maxBytes));
+    const stamp = latest && stampOf(statFile(realPath, name, maxBytes));
     const known = latest && latest.stamp === `${stamp ?? ''}/${settings.encoding}` && this.versions.get(latest.key);
     if (known) return known;
 
-    const file = readBytes(realPath, name, maxBytes, stats);
+    const file = readBytes(realPath, name, maxBytes);
     assertNoKeyIn(file.bytes, name, settings);
     const text = decode(file.bytes, settings.encoding, name)?.text;
     const snapshot = { digest: this.digest(file.bytes), size: file.bytes.length, text, lines: countLines(text ?? '') };

@@ -34,11 +34,6 @@ export class KnownFolders {
     return false;
   }
 
-  /** All of them, and those of some more files. */
-  including(files: string[]): string[] {
-    return [...new Set([...this.folders.keys(), ...this.above(files)])];
-  }
-
   private above(files: string[]): Set<string> {
     const parents = new Set([this.root, ...files.map(dirname)]);
     return new Set([...parents].flatMap(ancestorsOf).filter((folder) => isInside(folder, this.root)));

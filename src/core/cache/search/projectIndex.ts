@@ -1,6 +1,4 @@
-import { randomUUID } from 'node:crypto';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { LRUCache } from 'lru-cache';
 import { asRefusal, Refusal } from '../../base/errors';
 import { isInside } from '../../base/paths';
 import { currentStamp } from '../../base/stamp';
@@ -10,7 +8,6 @@ import { readBytes } from '../../workspace/disk';
 import { decode } from '../../workspace/encoding';
 import { listFiles } from '../../workspace/ripgrep';
 import { assertNoKeyIn, isSecretPath } from '../../workspace/secrets';
-import { FolderWatch, type Watched } from './folderWatch';
 import { KnownFolders } from './knownFolders';
 import { SegmentedIndex } from './segmentedIndex';
 import { countTerms } from './tokenizer';
@@ -19,21 +16,9 @@ export interface Query {
   text: string;
   folder: string;
   limit: number;
-  /** The version behind the caller's last answer to this query. */
-  knownVersion?: string;
-  wantsWatch?: boolean;
 }
 
-export interface SearchResult {
-  /** The same for as long as no file has changed. */
-  version: string;
-  /** Left out if `knownVersion` still stands. */
-  ranking?: Ranking;
-  /** For a caller that repeats itself: what it can watch, to know that without asking. */
-  watched?: Watched;
-}
-
-interface Ranking {
+export interface Ranking {
   hits: { path: string; score: number }[];
   weights: Record<string, number>;
   searched: number;
@@ -57,7 +42,7 @@ const MAX_WAIT_MS = 2000;
 const RELIST_MS = 30_000;
 const LISTING_TIMEOUT_MS = 10_000;
 
-/** The search index of one folder. Before each answer it checks every file itself, unless the kernel says that none has changed. */
+/** The search index of one folder. Before each answer it checks every file itself. */
 export class ProjectIndex {
   private readonly index = new SegmentedIndex();
   private readonly files = new Map<string, FileState>();
@@ -68,9 +53,6 @@ export class ProjectIndex {
   private indexing: Promise<void> | undefined;
   private listing: Promise<void> | undefined;
   private bytes = 0;
-  private version = randomUUID();
-  private readonly watch: FolderWatch;
-  private readonly answers = new LRUCache<string, ReturnType<SegmentedIndex['search']>>({ max: 32 });
 
   constructor(
     private readonly root: string,
@@ -78,7 +60,6 @@ export class ProjectIndex {
     private readonly runtimeFolder: string,
   ) {
     this.folders = new KnownFolders(root);
-    this.watch = new FolderWatch(root);
   }
 
   /** Cached files are indexed first, and also where an ignore file names them. */
@@ -87,21 +68,10 @@ export class ProjectIndex {
     for (const path of paths) if (!this.files.has(path)) this.pending.add(path);
   }
 
-  async search({ text: query, folder, limit, knownVersion, wantsWatch }: Query): Promise<SearchResult> {
-    const versionBefore = this.version;
+  async search({ text, folder, limit }: Query): Promise<Ranking> {
     await this.catchUp();
     if (this.indexing) await withTimeout(MAX_WAIT_MS, this.indexing);
-    // Where nothing has changed since the last search, the next may well find the same.
-    if (this.version === versionBefore && !this.watch.isWatching()) setImmediate(() => this.startWatching());
-    const { version } = this;
-    if (version !== knownVersion) return { version, ranking: this.rank(query, folder, limit) };
-    return { version, watched: wantsWatch && this.watch.isWatching() ? this.toWatch() : undefined };
-  }
-
-  private rank(query: string, folder: string, limit: number): Ranking {
-    const answer = this.answers.get(query) ?? this.index.search([...countTerms(query).keys()]);
-    this.answers.set(query, answer);
-
+    const answer = this.index.search([...countTerms(text).keys()]);
     const inScope = (path: string) => folder === this.root || isInside(path, folder);
     let [searched, total] = [0, [...this.pending].filter((path) => !this.files.has(path) && inScope(path)).length];
     for (const [path, { status }] of this.files) {
@@ -120,8 +90,6 @@ export class ProjectIndex {
 
   /** Drops whatever has changed, and starts indexing what is missing. */
   async catchUp(): Promise<void> {
-    if (this.pending.size === 0 && (await this.watch.isQuiet())) return;
-    this.watch.stop();
     const changed = this.changedFiles();
     for (const path of changed) this.drop(path);
     this.pending = new Set([...changed, ...this.pending]);
@@ -137,27 +105,6 @@ export class ProjectIndex {
     for (const [path, { stamp }] of this.files)
       if (stamp === undefined || stamp !== currentStamp(path)) changed.push(path);
     return changed;
-  }
-
-  /** Until the next listing is due. */
-  private toWatch(): Watched {
-    return {
-      folders: this.folders.including([...this.files.keys()]),
-      lifeMs: RELIST_MS - (performance.now() - this.listedAt),
-    };
-  }
-
-  private startWatching(): void {
-    if (this.watch.isWatching() || this.pending.size > 0 || this.listing) return;
-    this.watch.start(this.toWatch());
-    // Something may have changed before its folder was watched.
-    const hasChanged = () => this.changedFiles().length > 0 || this.folders.hasNewNames();
-    if (this.watch.isWatching() && hasChanged()) this.watch.stop();
-  }
-
-  private forgetAnswers(): void {
-    this.answers.clear();
-    this.version = randomUUID();
   }
 
   private relist(): Promise<void> {
@@ -185,7 +132,6 @@ export class ProjectIndex {
         if (terms && (bytes += this.files.get(path)?.size ?? 0) > SEGMENT.bytes) break;
       }
       this.index.add(batch);
-      this.forgetAnswers();
       await yieldToEventLoop();
     }
   }
@@ -214,7 +160,7 @@ export class ProjectIndex {
 
   private drop(path: string): void {
     this.bytes -= this.files.get(path)?.size ?? 0;
-    if (this.files.delete(path)) this.forgetAnswers();
+    this.files.delete(path);
     this.index.remove(path);
   }
 }

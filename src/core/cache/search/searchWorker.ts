@@ -1,7 +1,7 @@
 import { parentPort } from 'node:worker_threads';
 import { describeError } from '../../base/errors';
 import type { Settings } from '../../settings/schema';
-import { ProjectIndex, type Query, type SearchResult } from './projectIndex';
+import { ProjectIndex, type Query, type Ranking } from './projectIndex';
 
 // The entry point of a worker thread, which keeps one project's index off the hub's own thread.
 
@@ -16,13 +16,13 @@ export interface SearchRequest {
 
 export interface WorkerReply {
   id: number;
-  result?: SearchResult;
+  result?: Ranking;
   error?: string;
 }
 
 let entry: { index: ProjectIndex; rules: string } | undefined;
 
-async function answer({ root, settings, cached, query }: SearchRequest): Promise<SearchResult | undefined> {
+async function answer({ root, settings, cached, query }: SearchRequest): Promise<Ranking | undefined> {
   const rules = JSON.stringify([settings.encoding, settings.secretFiles]);
   if (entry?.rules !== rules) entry = { index: new ProjectIndex(root, settings, __dirname), rules };
   if (cached) entry.index.setCached(cached);

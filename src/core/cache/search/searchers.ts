@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
@@ -6,7 +7,7 @@ import { Refusal } from '../../base/errors';
 import { operationsOn } from '../../base/operation';
 import type { Settings } from '../../settings/schema';
 import type { CacheContext } from '../files/cacheOperations';
-import type { SearchResult } from './projectIndex';
+import type { Ranking } from './projectIndex';
 import type { SearchRequest, WorkerReply } from './searchWorker';
 
 const MAX_PROJECTS = 4;
@@ -33,7 +34,7 @@ class Searcher {
       });
   }
 
-  async ask(request: SearchRequest): Promise<SearchResult | undefined> {
+  async ask(request: SearchRequest): Promise<Ranking | undefined> {
     const id = ++this.lastId;
     this.worker.postMessage({ id, ...request });
     const { result, error } = await new Promise<Omit<WorkerReply, 'id'>>((resolve) => this.waiting.set(id, resolve));
@@ -72,24 +73,17 @@ export const searchOperations = {
   searchFiles: operation({
     input: z.object({
       root: z.string(),
-      query: z
-        .object({
-          text: z.string(),
-          folder: z.string(),
-          limit: z.int(),
-          knownVersion: z.string().optional(),
-          wantsWatch: z.boolean().optional(),
-        })
-        .optional(),
+      query: z.object({ text: z.string(), folder: z.string(), limit: z.int() }).optional(),
     }),
-    run({ searchers, caches, cacheFolder, settings }, { root, query }) {
+    async run({ searchers, caches, cacheFolder, settings }, { root, query }) {
       const searcher = searchers.of(root);
       const cached =
         searcher.cacheVersion === caches.version
           ? undefined
           : caches.entriesUnder(cacheFolder, [root]).map(({ path }) => path);
       searcher.cacheVersion = caches.version;
-      return searcher.ask({ root, settings: settings(), cached, query });
+      // A process of the first release keeps a reply for as long as `version` stays the same.
+      return { version: randomUUID(), ranking: await searcher.ask({ root, settings: settings(), cached, query }) };
     },
   }),
 };
