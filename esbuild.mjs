@@ -46,7 +46,7 @@ const builds = await Promise.all([
       commands: 'src/cli/commands.ts',
       hub: 'src/hub/main.ts',
       uninstall: 'src/cli/uninstall.ts',
-      advisers: 'src/mcp/advisers.ts',
+      advisers: 'src/mcp/adviserBundle.ts',
       host: 'src/core/bus/roomHost/daemon.ts',
       nats: 'src/nats/main.ts',
       search: 'src/core/cache/search/searchWorker.ts',

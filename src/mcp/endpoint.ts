@@ -18,7 +18,7 @@ import { CollisionWatch } from './bus/collisions';
 import { Identity } from './bus/identity';
 import { Mailbox } from './bus/mailbox';
 import { Presence } from './bus/presence';
-import { Commands } from './commands';
+import { Commands } from '../core/cache/commands/agentCommands';
 import { log } from './log';
 import { Reporter } from './reporter';
 

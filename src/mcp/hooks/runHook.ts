@@ -15,7 +15,7 @@ import {
   nowIdle,
   nowWaiting,
   nowWorking,
-} from './mail';
+} from './bus';
 import { countBuiltInCalls, groupSearchOutput, hintAtReuse, recordOutcome } from './shell';
 
 /** No handler may wait for the hub. */

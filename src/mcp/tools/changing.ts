@@ -6,7 +6,7 @@ import { toLf } from '../../core/cache/edits/lineEndings';
 import { explainMismatch } from '../../core/cache/edits/nearest';
 import { findMatches, listLines, type TextEdit } from '../../core/cache/edits/textEdits';
 import { defineTool } from '../tool';
-import { changeFile, changeOptions, noteChange, targetOf } from './changeFile';
+import { changeFile, changeOptions, noteChange, targetOf } from '../../core/cache/edits/changeFile';
 
 const path = z.string().min(1);
 const lineNumber = z.int().min(1);

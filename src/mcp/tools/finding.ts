@@ -4,7 +4,7 @@ import { withTimeout } from '../../core/base/timeout';
 import { grep, grepInput, renderGrep, type GrepRequest } from '../../core/cache/search/grep';
 import { filesIn, globScope } from '../../core/workspace/glob';
 import { contentBudget, defineTool, type ToolCall } from '../tool';
-import { searchTool } from './search';
+import { searchTool } from '../../core/cache/search/rankFiles';
 
 const MAX_GLOB_MATCHES = 1000;
 const GLOB_TIMEOUT_MS = 5000;

@@ -1,17 +1,17 @@
 import { createRequire } from 'node:module';
 import * as z from 'zod';
-import { describeError } from '../../core/base/errors';
-import { abbreviate } from '../../core/base/text';
-import { keywordsOf, topicOf, type Topic } from '../../core/cache/project/questions';
-import { describeStack } from '../../core/cache/project/stack';
-import { latestOfEach, readinessVerdict, testVerdict, type CheckHistory } from '../../core/cache/project/verdicts';
-import { describeChanges, describeGit, git, type GitStatus } from '../../core/workspace/git';
-import { environmentFor, findProgram } from '../../core/workspace/programs';
-import type * as Advisers from '../advisers';
-import { log } from '../log';
-import { projectOf } from '../project';
-import { defineTool, type ToolCall } from '../tool';
-import { searchFiles } from './search';
+import { describeError } from '../../base/errors';
+import { abbreviate } from '../../base/text';
+import { keywordsOf, topicOf, type Topic } from './questions';
+import { describeStack } from './stack';
+import { latestOfEach, readinessVerdict, testVerdict, type CheckHistory } from './verdicts';
+import { describeChanges, describeGit, git, type GitStatus } from '../../workspace/git';
+import { environmentFor, findProgram } from '../../workspace/programs';
+import type * as Advisers from '../../../mcp/adviserBundle';
+import { log } from '../../../mcp/log';
+import { projectOf } from '../../../mcp/project';
+import { defineTool, type ToolCall } from '../../../mcp/tool';
+import { searchFiles } from '../search/rankFiles';
 
 const MAX_CHUNKHOUND_CHARS = 6000;
 

@@ -1,12 +1,12 @@
-import { assertCommandAllowed, type PermissionRule } from '../clients/claude/permissions';
-import type { Command } from '../core/cache/commands/results';
-import { Runner } from '../core/cache/commands/runner';
-import type { Settings } from '../core/settings/schema';
-import type { Environment } from '../core/storage/stateFolder';
-import { joinCommand } from '../core/workspace/commandLine';
-import { findWorktree } from '../core/workspace/worktree';
-import type { HubClient } from '../hub/client';
-import { inBackground } from './log';
+import { assertCommandAllowed, type PermissionRule } from '../../../clients/claude/permissions';
+import type { Command } from './results';
+import { Runner } from './runner';
+import type { Settings } from '../../settings/schema';
+import type { Environment } from '../../storage/stateFolder';
+import { joinCommand } from '../../workspace/commandLine';
+import { findWorktree } from '../../workspace/worktree';
+import type { HubClient } from '../../../hub/client';
+import { inBackground } from '../../../mcp/log';
 
 /** Recording an outcome is not worth keeping a question waiting for long. */
 const RECORD_TIMEOUT_MS = 3000;

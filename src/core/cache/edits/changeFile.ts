@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { describeError, Refusal } from '../../core/base/errors';
-import type { Change, ChangeOutcome } from '../../core/cache/edits/changeOperations';
-import { format } from '../../core/cache/edits/formatters';
-import { shortHash } from '../../core/cache/files/digest';
-import { readFile } from '../../core/cache/files/read';
-import type { ResolvedPath } from '../../core/workspace/access';
-import { contentBudget, type Reply, type ToolCall } from '../tool';
+import { describeError, Refusal } from '../../base/errors';
+import type { Change, ChangeOutcome } from './changeOperations';
+import { format } from './formatters';
+import { shortHash } from '../files/digest';
+import { readFile } from '../files/read';
+import type { ResolvedPath } from '../../workspace/access';
+import { contentBudget, type Reply, type ToolCall } from '../../../mcp/tool';
 
 /** What `write`, `edit` and `batch_edit` all take. */
 export const changeOptions = z.object({

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { Refusal } from '../../core/base/errors';
-import { formatNumber } from '../../core/base/text';
-import { bestLines } from '../../core/cache/search/bestLines';
-import { contentBudget, defineTool, type Reply, type ToolCall } from '../tool';
+import { Refusal } from '../../base/errors';
+import { formatNumber } from '../../base/text';
+import { bestLines } from './bestLines';
+import { contentBudget, defineTool, type Reply, type ToolCall } from '../../../mcp/tool';
 
 /** Ranked files beyond `k`, in place of those that the client's rules keep from this agent. */
 const SPARE_HITS = 200;

@@ -1,15 +1,15 @@
 import mime from 'mime/lite';
-import { Refusal } from '../../core/base/errors';
-import { startOfLine } from '../../core/base/lines';
-import { formatRange } from '../../core/base/ranges';
-import { count, formatBytes } from '../../core/base/text';
-import { readFile, readInput, type ReadProof, type ReadRequest, type ReadResult } from '../../core/cache/files/read';
-import type { FileVersion } from '../../core/cache/files/reader';
-import { tallyShortReply } from '../../core/usage/savings';
-import { estimateTokens } from '../../core/usage/tokens';
-import type { ResolvedPath } from '../../core/workspace/access';
-import { readBytes } from '../../core/workspace/disk';
-import { contentBudget, defineTool, type Reply, type ToolCall } from '../tool';
+import { Refusal } from '../../base/errors';
+import { startOfLine } from '../../base/lines';
+import { formatRange } from '../../base/ranges';
+import { count, formatBytes } from '../../base/text';
+import { readFile, readInput, type ReadProof, type ReadRequest, type ReadResult } from './read';
+import type { FileVersion } from './reader';
+import { tallyShortReply } from '../../usage/savings';
+import { estimateTokens } from '../../usage/tokens';
+import type { ResolvedPath } from '../../workspace/access';
+import { readBytes } from '../../workspace/disk';
+import { contentBudget, defineTool, type Reply, type ToolCall } from '../../../mcp/tool';
 
 const read = defineTool({
   name: 'read',

@@ -1,14 +1,14 @@
 import * as z from 'zod';
-import { asRefusal } from '../../core/base/errors';
-import { orStringified, splitCommaList } from '../../core/base/operation';
-import { count, formatNumber } from '../../core/base/text';
-import { MAX_WARMED_FILES, renderWarm, warm } from '../../core/cache/files/warm';
-import { estimateTokens, estimateTokensOfBytes } from '../../core/usage/tokens';
-import type { FileAccess, ResolvedPath } from '../../core/workspace/access';
-import { expandPaths } from '../../core/workspace/glob';
-import { inBackground } from '../log';
-import { contentBudget, defineTool, type ToolCall } from '../tool';
-import { prepareRead } from './reading';
+import { asRefusal } from '../../base/errors';
+import { orStringified, splitCommaList } from '../../base/operation';
+import { count, formatNumber } from '../../base/text';
+import { MAX_WARMED_FILES, renderWarm, warm } from './warm';
+import { estimateTokens, estimateTokensOfBytes } from '../../usage/tokens';
+import type { FileAccess, ResolvedPath } from '../../workspace/access';
+import { expandPaths } from '../../workspace/glob';
+import { inBackground } from '../../../mcp/log';
+import { contentBudget, defineTool, type ToolCall } from '../../../mcp/tool';
+import { prepareRead } from './readReply';
 
 const MAX_BATCH_FILES = 50;
 const MAX_SKIPPED_NAMED = 50;
