@@ -7,7 +7,7 @@ import * as z from 'zod';
 import { ROOT } from './sandbox.mjs';
 
 async function loadTables() {
-  const contents = `export * from './src/mcp/catalogue'; export * from './src/core/settings/schema';`;
+  const contents = `export * from './src/mcp/catalogue'; export * from './src/mcp/tool'; export * from './src/core/settings/schema';`;
   const options = {
     stdin: { contents, resolveDir: ROOT },
     bundle: true,
@@ -64,7 +64,7 @@ function toolsPage({ TOOLS }) {
     '# Tools',
     'Replies are compact text. A failure sets `isError` and says what to do next. With the `structuredContent` ' +
       '[setting](settings.md) each reply also carries its fields, and a failure `{code, message, suggestion}`.',
-    "Relative paths start at the client's first root. `abs_path`, `file`, `filename`, `filepath` and `file_path` are accepted for " +
+    "Relative paths start at the client's first root, or at the top of the worktree that the agent has entered. `abs_path`, `file`, `filename`, `filepath` and `file_path` are accepted for " +
       '`path`, and `query` and `q` for `pattern`. A list or object may also be given as a string that holds its JSON. ' +
       'Arguments that name an agent default to the caller.',
     ...groups.flatMap((group) => [
@@ -121,9 +121,22 @@ function manifest({ SETTINGS }) {
   return JSON.stringify(json, null, 2);
 }
 
+/** What set-up and replay need to know of the tools, which lie in a layer above them. */
+function catalogue({ TOOLS, INSTRUCTIONS, hasSideEffects }) {
+  const rows = TOOLS.map((tool) =>
+    JSON.stringify({ name: tool.name, group: tool.group, hasSideEffects: hasSideEffects(tool) }),
+  );
+  return `{"instructions":${JSON.stringify(INSTRUCTIONS, null, 2)},"tools":[\n${rows.join(',\n')}\n]}`;
+}
+
 /** Each file's text, by its path in the project. */
 export async function generatedFiles() {
   const tables = await loadTables();
-  const makers = { 'docs/tools.md': toolsPage, 'docs/settings.md': settingsPage, 'package.json': manifest };
+  const makers = {
+    'docs/tools.md': toolsPage,
+    'docs/settings.md': settingsPage,
+    'package.json': manifest,
+    'src/clients/catalogue.generated.json': catalogue,
+  };
   return Object.fromEntries(Object.entries(makers).map(([path, make]) => [path, `${make(tables)}\n`]));
 }

@@ -1,22 +1,13 @@
+import { claudeCode } from '../clients/claude/client';
+import { isRunByAgent } from '../clients/footprint';
 import type { RoomNote } from '../core/bus/rooms/routing';
 import { findPlace } from '../core/workspace/worktree';
 import { HubClient } from '../hub/client';
 import type { Hello } from '../hub/protocol';
 import { warn } from './terminal';
 
-/** Variables that coding agents set for the commands that they run. */
-const AGENT_VARIABLES = [
-  'CLAUDECODE',
-  'CLAUDE_CODE_SESSION_ID',
-  'CODEX_THREAD_ID',
-  'CODEX_SANDBOX',
-  'GEMINI_CLI',
-  'OPENCODE',
-  'CURSOR_AGENT',
-];
-
 function roleOfThisCommand(): Hello['role'] {
-  if (AGENT_VARIABLES.some((name) => process.env[name])) return 'agentShell';
+  if (isRunByAgent(process.env)) return 'agentShell';
   // A command that `msg watch` runs has the terminal, but it speaks for a message and not for the person.
   if (process.env.ORACLE_MSG_ID) return 'script';
   return process.stdout.isTTY || (process.stderr.isTTY && process.stdin.isTTY) ? 'person' : 'script';
@@ -38,7 +29,7 @@ export async function withHub<Result>(
     role: roleOfThisCommand(),
     place: findPlace(process.cwd()),
     chosenName: env.ORACLE_AGENT_NAME || undefined,
-    sessions: env.CLAUDE_CODE_SESSION_ID ? [env.CLAUDE_CODE_SESSION_ID] : [],
+    sessions: claudeCode.sessionsIn(env),
     ...hello,
   });
   const hub = new HubClient({ env, runtimeFolder: __dirname, introduce });

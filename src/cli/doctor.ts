@@ -1,15 +1,13 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { ClaudeSettings, PLUGIN_NAME } from '../clients/claude/settings';
-import { asJsonText } from '../clients/claude/setup/install';
-import { hookDefinitions, HOOKS_FILE } from '../clients/claude/setup/pluginFiles';
-import { pluginFolder, type PluginFolder } from '../clients/claude/setup/pluginFolder';
+import { ClaudeSettings } from '../clients/claude/settings';
+import { checkClaudeSettings, checkPlugin } from '../clients/claude/setup/checks';
+import { pluginFolder } from '../clients/claude/setup/pluginFolder';
 import { installedServer, startTrial, tryMail, tryReads, type Trial } from '../clients/claude/setup/trial';
-import { asRefusal, Refusal } from '../core/base/errors';
+import type { Environment } from '../core/base/environment';
+import { asRefusal } from '../core/base/errors';
 import { VERSION } from '../core/base/version';
-import { isJsonObject, readJsonFile } from '../core/settings/jsonFile';
 import { loadSettings } from '../core/settings/settingsFile';
-import { findStateFolder, type Environment } from '../core/storage/stateFolder';
+import { findStateFolder } from '../core/storage/stateFolder';
+import { HubClient } from '../hub/client';
 import { withHub } from './connect';
 
 export interface Finding {
@@ -59,7 +57,7 @@ export async function diagnose(env: Environment): Promise<Finding[]> {
 
   const plugin = pluginFolder(env);
   if (!(await attempt('Plugin', () => checkPlugin(plugin)))) return findings;
-  await attempt('Claude Code settings', () => checkClaudeSettings(plugin));
+  await attempt('Claude Code settings', () => checkClaudeSettings(plugin, process.cwd()));
   const installed = plugin.readReceipt()?.version;
   if (installed !== VERSION)
     warn('Plugin', `It is version ${installed ?? '?'}, and this command is ${VERSION}.`, SET_UP);
@@ -76,7 +74,7 @@ export async function diagnose(env: Environment): Promise<Finding[]> {
 
   const trials: Trial[] = [];
   await attempt('Server', async () => {
-    const trial = await startTrial(plugin);
+    const trial = await startTrial(plugin, stopHub);
     trials.push(trial);
     return `It starts and lists ${(await trial.client.listTools()).tools.length} tools.`;
   });
@@ -88,40 +86,14 @@ export async function diagnose(env: Environment): Promise<Finding[]> {
   return findings;
 }
 
-function checkPlugin(plugin: PluginFolder): string {
-  if (!plugin.readReceipt()) throw new Error(`It is not installed in ${plugin.root}.`);
-  for (const name of [join('.claude-plugin', 'plugin.json'), '.mcp.json', HOOKS_FILE]) {
-    const path = join(plugin.root, name);
-    const problem = existsSync(path) ? readJsonFile(path).problem : `${path} is missing.`;
-    if (problem) throw new Error(problem);
-  }
-  const {
-    command,
-    args,
-    env: { ORACLE_PLUGIN, ...env },
-  } = installedServer(plugin);
-  const missing = [command, ...args].find((path) => !existsSync(path));
-  if (missing) throw new Error(`It runs ${missing}, which does not exist.`);
-  const hooksDiffer =
-    readFileSync(join(plugin.root, HOOKS_FILE), 'utf8') !== asJsonText(hookDefinitions(plugin.root, { command, env }));
-  if (hooksDiffer && plugin.readReceipt()?.version === VERSION)
-    throw new Error(`${HOOKS_FILE} is not as setup would write it.`);
-  return `Installed in ${plugin.root}.`;
-}
-
-function checkClaudeSettings(plugin: PluginFolder): string {
-  const inProject = ['settings.json', 'settings.local.json'].map((name) => join(process.cwd(), '.claude', name));
-  for (const path of [plugin.userSettings, ...inProject]) {
-    const { value, problem } = readJsonFile(path);
-    const fail = (message: string, cure: string) => new Refusal('settings', message, cure);
-    if (problem) throw fail(problem, 'Correct the file.');
-    if (value.disableAllHooks === true)
-      throw fail(`disableAllHooks is set in ${path}.`, 'Remove it: no Read is shortened without hooks.');
-    if (isJsonObject(value.enabledPlugins) && value.enabledPlugins[`${PLUGIN_NAME}@skills-dir`] === false) {
-      throw fail(`The plugin is switched off in ${path}.`, `Run: claude plugin enable ${PLUGIN_NAME}@skills-dir`);
-    }
-  }
-  return 'Nothing in them switches the plugin off.';
+async function stopHub(env: Environment): Promise<void> {
+  const hub = new HubClient({ env, runtimeFolder: __dirname, introduce: () => ({ role: 'script', passive: true }) });
+  const stopped = new Promise((resolve) => hub.disconnected.on(resolve));
+  await hub.call('stop', {}).then(
+    () => stopped,
+    () => undefined,
+  );
+  hub.close();
 }
 
 export const describeFindings = (findings: Finding[]): string =>

@@ -1,10 +1,11 @@
 import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { clientFootprint } from '../clients/footprint';
 import { Refusal } from '../core/base/errors';
 import { realPathOf } from '../core/base/paths';
 import { MAX_WARMED_FILES, renderWarm, warm } from '../core/cache/files/warm';
 import { findDefinitions, renderOutline } from '../core/cache/outline/outline';
-import { createFileAccess } from '../core/workspace/access';
+import { FileAccess } from '../core/workspace/access';
 import { readBytes } from '../core/workspace/disk';
 import { decode } from '../core/workspace/encoding';
 import { expandPaths } from '../core/workspace/glob';
@@ -53,15 +54,12 @@ export function addFileCommands(program: Command): void {
       }
       const here = realPathOf(process.cwd());
       const settings = currentSettings();
-      const access = createFileAccess(
-        process.env,
-        [here, findWorktree(here)],
-        () => settings,
-        () => [],
-      );
+      const footprint = clientFootprint(process.env);
+      const access = new FileAccess({ env: process.env, roots: [here, findWorktree(here)], settings, footprint });
       const found = await expandPaths(access, paths.length > 0 ? paths : ['.'], {
         runtimeFolder: __dirname,
         env: process.env,
+        footprint,
         timeoutMs: LISTING_TIMEOUT_MS,
       });
       const bar = progressBar('Warming');

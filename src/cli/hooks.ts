@@ -1,5 +1,5 @@
-import { json } from 'node:stream/consumers';
 import type { Command } from 'commander';
+import { continueTurn, mayWait, readHookInput, WAKE_EXIT_CODE } from '../clients/claude/commandHooks';
 import { count } from '../core/base/text';
 import { renderArrival, renderMessages } from '../core/bus/render';
 import { localDay, tallyInjected } from '../core/usage/tally';
@@ -9,13 +9,6 @@ import { print, warn } from './terminal';
 
 const STOP_TIMEOUT_MS = 3000;
 const PARENT_CHECK_MS = 2000;
-/** What makes Claude Code wake the session and show it our standard error. */
-const WAKE_EXIT_CODE = 2;
-
-interface HookInput {
-  session_id?: string;
-  stop_hook_active?: boolean;
-}
 
 /** Commands for Claude Code's command hooks. Whatever goes wrong, they say nothing and exit 0. */
 export function addHookCommands(program: Command): void {
@@ -32,19 +25,17 @@ export function addHookCommands(program: Command): void {
     .action(() => wakeOnMail().catch(() => undefined));
 }
 
-const readInput = async () => (process.stdin.isTTY ? {} : await json(process.stdin).catch(() => ({}))) as HookInput;
-
-const asSession = (input: HookInput) => ({
+const asSession = ({ session }: { session?: string }) => ({
   role: 'agentShell' as const,
-  ...(input.session_id && { sessions: [input.session_id] }),
+  ...(session && { sessions: [session] }),
 });
 
 const charge = (hub: HubClient, text: string) =>
   hub.call('addSavings', { day: localDay(new Date()), tally: tallyInjected(text) }, { timeoutMs: STOP_TIMEOUT_MS });
 
 async function holdStop(name: string | undefined): Promise<void> {
-  const input = name ? await readInput() : undefined;
-  if (!name || !input || input.stop_hook_active) return;
+  const input = name ? await readHookInput(process.stdin) : undefined;
+  if (!name || !input || input.wasContinued) return;
   const hold = async (hub: HubClient) => {
     const options = { timeoutMs: STOP_TIMEOUT_MS };
     const { agent, messages, unreadCount } = await hub.call('wakingMail', { agent: name }, options);
@@ -55,16 +46,14 @@ async function holdStop(name: string | undefined): Promise<void> {
       renderMessages(messages.slice(-3), 500),
       'Read them with oracle_msg_inbox, and oracle_msg_ack what you have handled.',
     ];
-    print(JSON.stringify({ decision: 'block', reason: reason.join('\n') }));
+    print(continueTurn(reason.join('\n')));
     await charge(hub, reason.join('\n'));
   };
   await withHub(hold, { ...asSession(input), chosenName: name });
 }
 
 async function wakeOnMail(): Promise<void> {
-  // A one-shot `claude -p` prints nothing until its hooks have ended, so nobody waits unless a person attends.
-  const { ORACLE_WAKE, CLAUDE_CODE_SESSION_ATTENDED } = process.env;
-  if ((ORACLE_WAKE || CLAUDE_CODE_SESSION_ATTENDED) !== '1') return;
+  if (!mayWait(process.env)) return;
   const parent = process.ppid;
   setInterval(() => {
     if (process.ppid !== parent) process.exit(0);
@@ -79,5 +68,5 @@ async function wakeOnMail(): Promise<void> {
     process.exitCode = WAKE_EXIT_CODE;
     await charge(hub, text);
   };
-  await withHub(wait, asSession(await readInput()));
+  await withHub(wait, asSession(await readHookInput(process.stdin)));
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { clientFootprint } from '../clients/footprint';
 import { realPathOf } from '../core/base/paths';
 import { Runner } from '../core/cache/commands/runner';
 import { describeEnd, tallyRun } from '../core/cache/commands/runReport';
@@ -46,7 +47,7 @@ export function addProjectCommands(program: Command): void {
 
 export function runnerIn(folder: string, hub: HubClient): Runner {
   const settings = currentSettings();
-  return new Runner(findWorktree(folder), process.env, () => settings, hub);
+  return new Runner(findWorktree(folder), process.env, () => settings, hub, clientFootprint(process.env));
 }
 
 /** The command has a process group of its own, so the terminal's Ctrl-C reaches it only through us. */

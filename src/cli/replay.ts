@@ -1,15 +1,13 @@
-import { createReadStream, readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { createReadStream, statSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
+import { claudeCode } from '../clients/claude/client';
 import { Replay } from '../clients/claude/replay';
-import { claudeConfigFolder } from '../clients/claude/settings';
-import { transcriptFolderName } from '../clients/claude/transcript';
+import { findTranscripts } from '../clients/claude/transcript';
 import { Refusal } from '../core/base/errors';
 import { count, formatNumber } from '../core/base/text';
 import { signed } from '../core/usage/tally';
 import { estimateTokens } from '../core/usage/tokens';
-import { overheadText } from '../mcp/catalogue';
 import { currentSettings } from './currentSettings';
 import { progressBar, show, type JsonOption } from './terminal';
 
@@ -20,28 +18,14 @@ export function addReplayCommand(program: Command): void {
     .argument('[transcripts...]', ".jsonl files or folders of them (default: this folder's sessions)")
     .option('--json', 'print JSON')
     .action(async (given: string[], options: JsonOption) => {
-      const report = await replayFiles(findTranscripts(given));
+      const report = await replayFiles(findTranscripts(given, process.env, process.cwd()));
       show(options, report, () => describe(report));
     });
 }
 
-function findTranscripts(given: string[]): string[] {
-  const own = join(claudeConfigFolder(process.env), 'projects', transcriptFolderName(process.cwd()));
-  const files = (given.length > 0 ? given : [own]).flatMap((path) => {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats && given.length > 0) throw new Refusal('not_found', `${path} does not exist.`);
-    if (!stats?.isDirectory()) return stats ? [path] : [];
-    const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.jsonl'));
-    return names.sort().map((name) => join(path, name));
-  });
-  if (files.length > 0) return [...new Set(files)];
-  const suggestion = 'Run this in a folder where you have used Claude Code, or name the transcripts.';
-  throw new Refusal('not_found', `There are no transcripts in ${given.join(', ') || own}.`, suggestion);
-}
-
 async function replayFiles(files: string[]) {
   const settings = currentSettings();
-  const overheadTokens = estimateTokens(overheadText(settings.toolGroups, true));
+  const overheadTokens = estimateTokens(claudeCode.overheadText(settings.toolGroups));
   const replay = new Replay({ holdMs: settings.holdMinutes * 60_000, overheadTokens });
   const totalBytes = files.reduce((sum, path) => sum + statSync(path).size, 0);
   const progress = progressBar(`Replaying ${count(files.length, 'transcript')}`);

@@ -4,9 +4,9 @@ import { dirname, join, resolve } from 'node:path';
 import { satisfies, validate } from 'compare-versions';
 import which from 'which';
 import { engines } from '../../package.json';
+import type { Environment } from '../core/base/environment';
 import { ignoreMissing } from '../core/base/errors';
 import { replaceFile } from '../core/base/replaceFile';
-import type { Environment } from '../core/storage/stateFolder';
 
 export interface Launcher {
   command: string;

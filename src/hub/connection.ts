@@ -7,7 +7,7 @@ import { parseInput, type Operation } from '../core/base/operation';
 import { withTimeout } from '../core/base/timeout';
 import { VERSION } from '../core/base/version';
 import { introductionSchema, placeSchema, type Caller } from '../core/bus/agents/caller';
-import type { Holding } from '../core/work/heldOperations';
+import type { Holding } from '../core/cache/heldLines/holdings';
 import { OPERATIONS } from './operations';
 import { REFUSED, type HubEvent, type RefusalData } from './protocol';
 import { rpcOver } from './rpc';

@@ -51,7 +51,7 @@ const hubOperations = {
     run: (context, { worktree }) => ({
       cachedFiles: context.caches.of(context.cacheFolder, worktree).entries.size,
       agents: roster(context)
-        .filter(({ state, project }) => state !== 'offline' && project === context.caller.place?.project)
+        .filter(({ state, project }) => state !== 'offline' && project === context.place?.project)
         .map(({ name, state, branch }) => ({ name, state, branch })),
     }),
   }),

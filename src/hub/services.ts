@@ -1,3 +1,4 @@
+import { clientFootprint } from '../clients/footprint';
 import { describeError } from '../core/base/errors';
 import { Directory } from '../core/bus/agents/directory';
 import { Bus } from '../core/bus/bus';
@@ -76,6 +77,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
     writer,
     coverage,
     searchers,
+    footprint: clientFootprint({}),
     runs,
     assertOwner,
     flush,

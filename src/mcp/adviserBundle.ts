@@ -4,6 +4,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import * as z from 'zod';
 import { VERSION } from '../core/base/version';
+import type { ModelRequest } from '../core/cache/project/answers';
 
 const CHUNKHOUND_TIMEOUT_MS = 10_000;
 const MODEL_TIMEOUT_MS = 20_000;
@@ -40,14 +41,7 @@ export async function startChunkhound(command: string, root: string, env: Record
   };
 }
 
-export async function askModel(options: {
-  apiKey: string;
-  baseURL?: string;
-  model: string;
-  question: string;
-  context: string;
-  signal: AbortSignal;
-}): Promise<string> {
+export async function askModel(options: ModelRequest): Promise<string> {
   const { apiKey, baseURL, model, question, context, signal } = options;
   const client = new Anthropic({ apiKey, baseURL, timeout: MODEL_TIMEOUT_MS, maxRetries: 0 });
   const system = `Answer briefly, about the project described here. Say so if this is not enough to tell.\n\n${context}`;

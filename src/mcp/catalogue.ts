@@ -1,16 +1,16 @@
 import * as z from 'zod';
-import { TOOL_PREFIX } from '../clients/claude/settings';
+import { longReplyMeta } from '../clients/claude/client';
 import type { Settings } from '../core/settings/schema';
-import { hasSideEffects, MAX_REPLY_CHARS, type Tool } from './tool';
+import { MAX_REPLY_CHARS, type Tool } from './tool';
 import { agentTools } from './tools/agents';
-import { askTool } from '../core/cache/project/answers';
-import { batchTools } from '../core/cache/files/batchRead';
+import { askTool } from './tools/ask';
+import { batchTools } from './tools/batches';
 import { changingTools } from './tools/changing';
 import { findingTools } from './tools/finding';
 import { heldFileTools } from './tools/heldFiles';
 import { oracleGrepTool } from './tools/heldSearch';
 import { messageTools } from './tools/messages';
-import { readingTools } from '../core/cache/files/readReply';
+import { readingTools } from './tools/reading';
 import { runTool } from './tools/run';
 import { statsTools } from './tools/stats';
 import { statusTool } from './tools/status';
@@ -34,7 +34,7 @@ export const TOOLS: Tool[] = [
 
 type Groups = Settings['toolGroups'];
 
-const INSTRUCTIONS: Record<Groups[number], string> = {
+export const INSTRUCTIONS: Record<Groups[number], string> = {
   files:
     'Pass the content_hash from a read back as known_hash to get only what changed. For a long file, read its outline first.',
   project:
@@ -47,10 +47,6 @@ const INSTRUCTIONS: Record<Groups[number], string> = {
 };
 
 export const toolsIn = (groups: Groups): Tool[] => TOOLS.filter(({ group }) => groups.includes(group));
-
-/** What setup may allow without a prompt: the bus tools, less any that can run a command. */
-export const busToolRules = (): string[] =>
-  toolsIn(['bus']).flatMap((tool) => (hasSideEffects(tool) ? [] : [TOOL_PREFIX + tool.name]));
 
 export const instructionsFor = (groups: Groups): string => groups.map((group) => INSTRUCTIONS[group]).join('\n');
 
@@ -77,14 +73,13 @@ export function describeTool({ name, description, input, effect, long }: Tool) {
     description,
     inputSchema: JSON.parse(schema) as { type: 'object' },
     ...(effect === 'reads' && { annotations: { readOnlyHint: true } }),
-    ...(long && { _meta: { 'anthropic/maxResultSizeChars': MAX_REPLY_CHARS } }),
+    ...(long && { _meta: longReplyMeta(MAX_REPLY_CHARS) }),
   };
 }
 
-/** What a conversation carries before it uses any tool. Claude Code loads a tool's schema only on demand. */
-export function overheadText(groups: Groups, isClaudeCode: boolean): string {
+/** What a conversation carries before it uses any tool. */
+export function overheadText(groups: Groups): string {
   const tools = toolsIn(groups).map((tool) => {
-    if (isClaudeCode) return TOOL_PREFIX + tool.name;
     const { name, description, inputSchema } = describeTool(tool);
     return JSON.stringify({ name, description, inputSchema });
   });

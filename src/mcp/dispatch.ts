@@ -1,9 +1,11 @@
 import { asRefusal, describeError, Refusal } from '../core/base/errors';
 import { parseInput } from '../core/base/operation';
+import type { Reply } from '../core/base/reply';
 import type { RoomNote } from '../core/bus/rooms/routing';
 import { tallyInjected } from '../core/usage/tally';
+import type { Endpoint } from './endpoint';
 import { log } from './log';
-import { hasSideEffects, isStructured, type Reply, type Tool, type ToolCall } from './tool';
+import { hasSideEffects, isStructured, type Tool, type ToolCall } from './tool';
 
 export interface ToolResult {
   content: ({ type: 'text'; text: string } | { type: 'image'; data: string; mimeType: string })[];
@@ -20,15 +22,13 @@ const ALIASES: Record<string, string[]> = {
 /** Checks the arguments, runs the tool, and turns any failure into a result that says what to do next. */
 export async function dispatch(
   tool: Tool,
-  base: Omit<ToolCall, 'touch'>,
+  endpoint: Endpoint,
+  call: Omit<ToolCall, 'addNotes'>,
   given: Record<string, unknown>,
 ): Promise<ToolResult> {
-  const { origin, reporter, collisions, presence, settings } = base;
+  const { reporter, collisions, presence, settings } = endpoint;
+  const { origin } = call;
   const notes: string[] = [];
-  const touch: ToolCall['touch'] = ({ realPath }, purpose) => {
-    notes.push(...collisions.newWarnings(origin.key, origin.subagent, realPath));
-    if (purpose === 'change') collisions.reportEdit(origin.subagent, realPath);
-  };
   const startedAt = performance.now();
   const result = ({ text, data, image, isError }: Reply): ToolResult => {
     const timing = `${tool.name} took ${(performance.now() - startedAt).toFixed(1)} ms`;
@@ -57,7 +57,7 @@ export async function dispatch(
         'Call it once the plan is approved.',
       );
     }
-    const reply = await tool.run({ ...base, touch }, input);
+    const reply = await tool.run(endpoint, { ...call, addNotes: (more) => notes.push(...more) }, input);
     const { roomNote, roomGuide }: RoomNote = reply.data;
     return result({ ...reply, text: [reply.text, roomGuide, roomNote].filter(Boolean).join('\n') });
   } catch (error) {

@@ -1,58 +1,53 @@
-import { join } from 'node:path';
-import { claudeConfigFolder, ClaudeSettings } from '../clients/claude/settings';
+import { claudeCode, isClaudeCode, withoutPluginVariables } from '../clients/claude/client';
+import { plainClient, type AgentClient } from '../clients/client';
+import { clientFootprint } from '../clients/footprint';
+import type { Environment } from '../core/base/environment';
 import { realPathOf } from '../core/base/paths';
+import { AgentCommands } from '../core/cache/commands/agentCommands';
 import { CoverageTokens } from '../core/cache/files/coverage';
 import { loadDigest } from '../core/cache/files/digest';
-import type { ReadSources } from '../core/cache/files/read';
 import { FileReader } from '../core/cache/files/reader';
 import { Conversations } from '../core/cache/heldLines/conversations';
+import type { Holding, HoldingsQuestion } from '../core/cache/heldLines/holdings';
 import { liveSettings } from '../core/settings/settingsFile';
-import { findStateFolder, type Environment } from '../core/storage/stateFolder';
+import { findStateFolder } from '../core/storage/stateFolder';
 import { estimateTokens } from '../core/usage/tokens';
-import type { Holding, HoldingsQuestion } from '../core/work/heldOperations';
-import { createFileAccess, type FileAccess } from '../core/workspace/access';
-import { findWorktree } from '../core/workspace/worktree';
+import { FileAccess } from '../core/workspace/access';
+import { readOnlyFoldersOf } from '../core/workspace/reach';
+import { findPlace } from '../core/workspace/worktree';
 import { HubClient } from '../hub/client';
 import { Briefs } from './bus/briefs';
 import { CollisionWatch } from './bus/collisions';
 import { Identity } from './bus/identity';
 import { Mailbox } from './bus/mailbox';
 import { Presence } from './bus/presence';
-import { Commands } from '../core/cache/commands/agentCommands';
 import { log } from './log';
+import { Places } from './places';
 import { Reporter } from './reporter';
 
-/** What the MCP server knows of its client. */
-export interface ClientFacts {
-  isClaudeCode: () => boolean;
+/** What MCP itself tells of the other end. */
+export interface Peer {
+  name: () => string | undefined;
   /** The folders that it has offered, if any. */
   roots: () => Promise<string[]>;
-  /** What each of its conversations carries because we are connected. */
+  /** What each of its conversations carries, if it loads every tool. */
   overheadText: () => string;
-}
-
-export interface FileServices extends ReadSources {
-  access: FileAccess;
-  reader: FileReader;
 }
 
 export type Endpoint = ReturnType<typeof createEndpoint>;
 
-/** A diff is worth a short wait for the hub. After that the whole text is sent. */
-const EARLIER_TEXT_TIMEOUT_MS = 400;
-
 /** All that belongs to one agent. Nothing here touches the hub or the disk until it is first used. */
-export function createEndpoint(env: Environment, client: ClientFacts) {
+export function createEndpoint(processEnv: Environment, peer: Peer) {
+  const env = withoutPluginVariables(processEnv);
   const state = findStateFolder(env);
   const settings = liveSettings(state.settings, env, log);
+  const footprint = clientFootprint(env);
   const startFolder = realPathOf(process.cwd());
-  let firstRoot = startFolder;
+  const places = new Places(startFolder, peer.roots);
+  const client = (): AgentClient => (conversations.hooksRun || isClaudeCode(peer.name()) ? claudeCode : plainClient);
+  const clientSettings = (folder: string) => client().settingsAt(env, startFolder, folder);
 
-  const identity = new Identity(
-    env,
-    () => firstRoot,
-    () => env.ORACLE_PLUGIN === '1' || client.isClaudeCode(),
-  );
+  const identity = new Identity(env, () => findPlace(places.baseAt(places.folderOf())), client);
   const timeoutMs = () => settings().toolTimeoutSeconds * 1000;
   const introduce = () => ({
     ...identity.introduce(),
@@ -72,51 +67,29 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
   const mailbox = new Mailbox(hub, identity, settings);
   const collisions = new CollisionWatch(hub, identity);
   const reporter = new Reporter(hub);
-  const chargeOverhead = () => reporter.count(() => ({ 'tokens.overhead': -estimateTokens(client.overheadText()) }));
+  const overheadText = () => client().overheadText?.(toolGroups) ?? peer.overheadText();
+  const chargeOverhead = () => reporter.count(() => ({ 'tokens.overhead': -estimateTokens(overheadText()) }));
   const conversations = new Conversations(env.ORACLE_PLUGIN === '1', settings, chargeOverhead);
+  const { toolGroups } = settings();
 
-  let claude: ClaudeSettings | undefined;
-  const claudeSettings = () => {
-    if (claude || !(conversations.hooksRun || client.isClaudeCode())) return claude;
-    const project = env.CLAUDE_PROJECT_DIR || startFolder;
-    return (claude = new ClaudeSettings(claudeConfigFolder(env), [...new Set([project, findWorktree(project)])]));
-  };
-
-  const clientRules = () => claudeSettings()?.rules() ?? [];
-
-  async function openFiles(): Promise<FileServices> {
-    const [offered, digest] = await Promise.all([client.roots(), loadDigest()]);
-    const [first = startFolder, ...others] = offered.map(realPathOf);
-    firstRoot = first;
-    const reader = new FileReader(digest, settings);
-    const access = createFileAccess(env, [first, ...others], settings, clientRules);
-    const earlierText: ReadSources['earlierText'] = async (target, hash) => {
-      const fromHub = () =>
-        hub
-          .call(
-            'earlierText',
-            { root: reporter.cacheRootOf(target), path: target.realPath, hash },
-            { timeoutMs: EARLIER_TEXT_TIMEOUT_MS },
-          )
-          .then(
-            ({ text }) => text,
-            () => undefined,
-          );
-      return reader.earlier(target, hash) ?? (await fromHub());
-    };
-    return {
-      access,
-      reader,
-      earlierText,
-      grammarFolder: join(__dirname, 'grammars'),
-      coverage: new CoverageTokens(state.signingKey),
-    };
+  async function accessAt(folder: string | undefined): Promise<FileAccess> {
+    const roots = await places.rootsAt(folder);
+    const rules = clientSettings(roots[0]).rules();
+    const readOnlyFolders = readOnlyFoldersOf(roots);
+    return new FileAccess({ env, roots, readOnlyFolders, settings: settings(), footprint, rules });
   }
-  let opening: Promise<FileServices> | undefined;
+
+  let reader: Promise<FileReader> | undefined;
 
   return {
     env,
     settings,
+    toolGroups,
+    footprint,
+    client,
+    clientSettings,
+    places,
+    accessAt,
     hub,
     identity,
     presence,
@@ -125,11 +98,9 @@ export function createEndpoint(env: Environment, client: ClientFacts) {
     briefs: new Briefs(hub, identity, collisions),
     reporter,
     conversations,
-    commands: new Commands(env, settings, hub, clientRules),
-    claudeSettings,
+    commands: new AgentCommands(env, settings, hub, footprint),
+    coverage: new CoverageTokens(state.signingKey),
+    reader: () => (reader ??= loadDigest().then((digest) => new FileReader(digest, settings))),
     chargeOverhead,
-    ripgrepOptions: (signal: AbortSignal) => ({ runtimeFolder: __dirname, env, timeoutMs: timeoutMs(), signal }),
-    files: () => (opening ??= openFiles()),
-    rootsChanged: () => void (opening = undefined),
   };
 }

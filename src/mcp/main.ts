@@ -26,11 +26,9 @@ const MAX_MESSAGE_BYTES = 256 * 2 ** 20;
 const ROOTS_TIMEOUT_MS = 3000;
 const LAST_REPORT_MS = 1500;
 
-const isClaudeCode = () => server.getClientVersion()?.name === 'claude-code';
-
 const endpoint = createEndpoint(process.env, {
-  isClaudeCode,
-  overheadText: () => overheadText(groups, isClaudeCode()),
+  name: () => server.getClientVersion()?.name,
+  overheadText: () => overheadText(groups),
   async roots() {
     if (!server.getClientCapabilities()?.roots) return [];
     try {
@@ -42,7 +40,7 @@ const endpoint = createEndpoint(process.env, {
     }
   },
 });
-const groups = endpoint.settings().toolGroups;
+const groups = endpoint.toolGroups;
 const tools = new Map(toolsIn(groups).map((tool) => [tool.name, tool]));
 
 // eslint-disable-next-line @typescript-eslint/no-deprecated -- McpServer cannot serve a tool that it does not list
@@ -67,7 +65,7 @@ server.setRequestHandler(
     if (name === HOOK_TOOL) return { content: [{ type: 'text', text: await runHook(endpoint, given) }] };
     const tool = tools.get(name);
     if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool "${name}".`);
-    const origin = endpoint.conversations.originOf(String(_meta?.['claudecode/toolUseId']));
+    const origin = endpoint.conversations.originOf(endpoint.client().callIdOf(_meta ?? {}));
     const progressToken = _meta?.progressToken;
     const progress = (done: number, total: number) => {
       if (progressToken === undefined) return;
@@ -75,7 +73,7 @@ server.setRequestHandler(
         sendNotification({ method: 'notifications/progress', params: { progressToken, progress: done, total } }),
       );
     };
-    return { ...(await dispatch(tool, { ...endpoint, origin, signal, progress }, given)) };
+    return { ...(await dispatch(tool, endpoint, { origin, signal, progress }, given)) };
   },
 );
 
@@ -84,7 +82,7 @@ server.oninitialized = () => {
   if (endpoint.conversations.hooksRun) endpoint.hub.stayConnected();
 };
 
-server.setNotificationHandler(RootsListChangedNotificationSchema, endpoint.rootsChanged);
+server.setNotificationHandler(RootsListChangedNotificationSchema, () => endpoint.places.rootsChanged());
 
 const exit = () =>
   void withTimeout(LAST_REPORT_MS, Promise.all([endpoint.reporter.flush(), endpoint.commands.settled()])).then(() =>

@@ -1,5 +1,6 @@
 import { throttled } from '../core/base/emitter';
 import { describeError } from '../core/base/errors';
+import type { ReadReporter } from '../core/cache/context';
 import { addTally, localDay, netTokens, type Tally } from '../core/usage/tally';
 import type { ResolvedPath } from '../core/workspace/access';
 import { findWorktree } from '../core/workspace/worktree';
@@ -11,19 +12,17 @@ const REPORT_DELAY_MS = 100;
 const MAX_UNREPORTED_FILES = 10_000;
 
 /** Tells the hub what this agent has read and saved, in batches and off the path of any reply. */
-export class Reporter {
+export class Reporter implements ReadReporter {
   private readonly session: Tally = {};
   private unsent: Tally = {};
   private unsentByFile: Tally = {};
   private uncounted: { measure: () => Tally; path?: string }[] = [];
   private reads = new Map<string, InputOf<'noteReads'>[number]>();
-  private readonly worktrees = new Map<string, string>();
   private sending = Promise.resolve();
   private readonly soon = throttled(() => void this.flush(), REPORT_DELAY_MS);
 
   constructor(private readonly hub: HubClient) {}
 
-  /** Pass a function for a tally that takes work, such as counting tokens. */
   count(tally: Tally | (() => Tally), path?: string): void {
     this.uncounted.push({ measure: typeof tally === 'function' ? tally : () => tally, path });
     this.soon.request();
@@ -33,14 +32,8 @@ export class Reporter {
     const path = target.realPath;
     const { reads = 0, hits = 0 } = this.reads.get(path) ?? {};
     if (reads === 0 && this.reads.size >= MAX_UNREPORTED_FILES) return;
-    this.reads.set(path, { root: this.cacheRootOf(target), path, reads: reads + 1, hits: hits + Number(hit) });
+    this.reads.set(path, { root: findWorktree(target.root), path, reads: reads + 1, hits: hits + Number(hit) });
     this.soon.request();
-  }
-
-  cacheRootOf({ root }: Pick<ResolvedPath, 'root'>): string {
-    const worktree = this.worktrees.get(root) ?? findWorktree(root);
-    this.worktrees.set(root, worktree);
-    return worktree;
   }
 
   sessionTally(): Tally {
@@ -60,7 +53,6 @@ export class Reporter {
     return (this.sending = this.sending.then(() => this.send()));
   }
 
-  /** For a call whose answer depends on what is cached. */
   flushReads(): Promise<void> {
     return this.reads.size > 0 ? this.flush() : this.sending;
   }

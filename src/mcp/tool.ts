@@ -1,25 +1,16 @@
 import type * as z from 'zod';
+import type { Reply } from '../core/base/reply';
 import type { CallOrigin } from '../core/cache/heldLines/conversations';
 import type { Settings } from '../core/settings/schema';
-import type { AccessKind, ResolvedPath } from '../core/workspace/access';
 import type { Endpoint } from './endpoint';
 
-export interface Reply {
-  /** Compact, for a model. */
-  text: string;
-  /** The same for programs, sent only where structured content is on. */
-  data: object;
-  image?: { data: string; mimeType: string };
-  /** For a call that failed, but has more to report than an error's fields. */
-  isError?: boolean;
-}
-
-export interface ToolCall extends Endpoint {
+/** One call of a tool. */
+export interface ToolCall {
   origin: CallOrigin;
   signal: AbortSignal;
   progress: (done: number, total: number) => void;
-  /** Says that the call read or changed a file, so that the agent hears of a collision, and others of the change. */
-  touch: (target: ResolvedPath, purpose: AccessKind) => void;
+  /** Adds lines below the reply. */
+  addNotes: (notes: string[]) => void;
 }
 
 export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
@@ -34,14 +25,22 @@ export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   effect: 'reads' | 'changesBus' | 'changesCache' | 'changesFiles' | 'runsCommands';
   /** Whether its replies may be longer than a client would pass on by default. */
   long?: boolean;
-  run(call: ToolCall, input: z.output<Schema>): Reply | Promise<Reply>;
+  run(endpoint: Endpoint, call: ToolCall, input: z.output<Schema>): Promise<Reply>;
 }
 
-export const defineTool = <Schema extends z.ZodObject>(tool: Tool<Schema>): Tool => tool;
+/** Makes the function that declares one family of tools. Each gets what `open` gives, and no more of the endpoint. */
+export const toolsWith =
+  <Context>(open: (endpoint: Endpoint, call: ToolCall) => Context | Promise<Context>) =>
+  <Schema extends z.ZodObject>(
+    tool: Omit<Tool<Schema>, 'run'> & { run: (context: Context, input: z.output<Schema>) => Reply | Promise<Reply> },
+  ): Tool => ({
+    ...tool,
+    run: async (endpoint, call, input: z.output<Schema>) => tool.run(await open(endpoint, call), input),
+  });
 
 export const hasSideEffects = ({ effect }: Tool): boolean => effect === 'changesFiles' || effect === 'runsCommands';
 
-/** Declared to Claude Code as `anthropic/maxResultSizeChars`. A longer reply would reach the model cut. */
+/** Declared to the client. A longer reply would reach the model cut. */
 export const MAX_REPLY_CHARS = 500_000;
 
 /** A tool that lists an output schema must send what it describes. */

@@ -6,7 +6,7 @@ import events from '../../src/clients/claude/hookEvents.json';
 import { generatedFiles } from '../../scripts/generated.mjs';
 import { ROOT } from '../../scripts/sandbox.mjs';
 import { estimateTokens } from '../../src/core/usage/tokens';
-import { HANDLERS } from '../../src/mcp/hooks/runHook';
+import { EVENTS } from '../../src/clients/claude/hooks';
 import { sandbox } from '../support/sandbox.mjs';
 
 test('the generated docs and settings are current (npm run generate)', async () => {
@@ -14,8 +14,8 @@ test('the generated docs and settings are current (npm run generate)', async () 
     expect(readFileSync(join(ROOT, path), 'utf8')).toBe(text);
 });
 
-test('every hook that the plugin declares has a handler, and the reverse', () => {
-  expect(Object.keys(events).sort()).toEqual(Object.keys(HANDLERS).sort());
+test('every hook that the plugin declares is one of our events, and the reverse', () => {
+  expect(Object.keys(events).sort()).toEqual(Object.keys(EVENTS).sort());
 });
 
 test('the tools and instructions are within their token budgets', async () => {

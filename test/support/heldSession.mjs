@@ -1,5 +1,5 @@
 import { DeliveryTracker } from '../../src/core/cache/heldLines/deliveryTracker';
-import { parseFileEvent } from '../../src/clients/claude/toolResults';
+import { parseFileCall, parseFileEvent } from '../../src/clients/claude/toolResults';
 import { Conversation } from '../../src/core/cache/heldLines/conversation';
 import { editCall, readCall, render, writeCall } from './clientTools.mjs';
 
@@ -33,7 +33,10 @@ export class HeldSession {
     return { id, tool, input, text: shown.file ? render(shown.file) : 'ok' };
   }
 
-  deliver = (...calls) => this.thread.batchDelivered(calls, '/p');
+  deliver = (...calls) =>
+    this.thread.batchDelivered(
+      calls.map((call) => ({ ...call, path: parseFileCall(call.tool, call.input, '/p')?.path })),
+    );
 
   play(call) {
     const started = this.start(call);

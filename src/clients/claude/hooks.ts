@@ -1,5 +1,9 @@
 import * as z from 'zod';
-import type { DeliveredCall } from '../../core/cache/heldLines/deliveryTracker';
+import type { AgentClient } from '../client';
+import type { EventDetails, EventType, HookAnswer, ToolOutcome, ToolUse } from '../events';
+import { commandOf, isSearchCall, parseSearchResult } from './searchResults';
+import { TOOL_PREFIX } from './settings';
+import { parseFileCall, parseFileEvent } from './toolResults';
 
 // An mcp_tool hook passes every field as a string: objects as JSON, and a missing one as "".
 const text = z.string().default('');
@@ -21,44 +25,108 @@ const batchSchema = z.array(
   }),
 );
 
-const deliveredCalls = (calls: unknown): DeliveredCall[] =>
-  batchSchema
-    .parse(calls)
-    .map((call) => ({ id: call.tool_use_id, tool: call.tool_name, input: call.tool_input, text: call.tool_response }));
+/** The fields that hookEvents.json asks for. */
+const payloadSchema = z.object({
+  event: text,
+  session: z.string().min(1),
+  agent: text,
+  cwd: text,
+  mode: text,
+  source: text,
+  tool: text,
+  id: text,
+  input: json,
+  response: json,
+  calls: json,
+  error: text,
+  duration: text,
+});
 
-/** The fields that hooks/events.json asks for. */
-export const payloadSchema = z
-  .object({
-    event: text,
-    session: z.string().min(1),
-    agent: text,
-    cwd: text,
-    mode: text,
-    source: text,
-    tool: text,
-    id: text,
-    input: json,
-    response: json,
-    calls: json,
-    error: text,
-    duration: text,
-  })
-  .transform((payload) => ({
-    ...payload,
-    calls: payload.event === 'PostToolBatch' ? deliveredCalls(payload.calls) : [],
-  }));
+type Payload = z.output<typeof payloadSchema>;
+type Details = { [Type in EventType]: { type: Type } & EventDetails[Type] }[EventType];
 
-export type HookPayload = z.output<typeof payloadSchema>;
+const ranToItsEnd = z.object({ interrupted: z.literal(false).optional(), backgroundTaskId: z.undefined().optional() });
 
-/** The `hookSpecificOutput` of a reply. */
-export interface HookOutput {
-  updatedToolOutput?: unknown;
-  additionalContext?: string;
-  /** Never "allow": we approve nothing. */
-  permissionDecision?: 'ask';
-  permissionDecisionReason?: string;
+/** Our event for each of Claude Code's. */
+export const EVENTS: Record<string, (payload: Payload) => Details> = {
+  UserPromptSubmit: () => ({ type: 'promptSubmitted' }),
+  SubagentStart: () => ({ type: 'subagentStarted' }),
+  SubagentStop: () => ({ type: 'subagentStopped' }),
+  PreToolUse: (payload) => ({ type: 'toolStarting', call: toolUseOf(payload), inPlanMode: payload.mode === 'plan' }),
+  PermissionRequest: () => ({ type: 'permissionRequested' }),
+  PostToolUse: (payload) => ({
+    type: 'toolFinished',
+    call: toolUseOf(payload),
+    file: parseFileEvent(payload.tool, payload.input, payload.response, payload.cwd),
+    search: parseSearchResult(payload.tool, payload.input, payload.response),
+    shell: shellRunOf(payload, ranToItsEnd.safeParse(payload.response).success ? '0' : undefined),
+  }),
+  PostToolUseFailure: (payload) => ({
+    type: 'toolFailed',
+    call: toolUseOf(payload),
+    shell: shellRunOf(payload, /^Exit code (\d+)/.exec(payload.error)?.[1]),
+  }),
+  PostToolBatch: ({ calls, cwd }) => ({
+    type: 'resultsDelivered',
+    calls: batchSchema.parse(calls).map((call) => ({
+      ...toolUseOf({ id: call.tool_use_id, tool: call.tool_name, input: call.tool_input, cwd }),
+      text: call.tool_response,
+    })),
+  }),
+  Stop: () => ({ type: 'turnEnding' }),
+  StopFailure: () => ({ type: 'idle' }),
+  // No Stop follows an interrupt, but this does.
+  Notification: () => ({ type: 'idle' }),
+  // Any one of these would do for a compaction. There are three so that one hook that is lost does no harm.
+  PreCompact: () => ({ type: 'compacting' }),
+  SessionStart: ({ source }) => ({ type: 'restarted', isCleared: source === 'clear' }),
+  PostCompact: () => ({ type: 'compacting' }),
+};
+
+export const parseHook: AgentClient['parseHook'] = (given) => {
+  const payload = payloadSchema.parse(given);
+  const { event: name, session, agent, cwd } = payload;
+  const details = Object.hasOwn(EVENTS, name) ? EVENTS[name]?.(payload) : undefined;
+  return {
+    event: details && { ...details, session, agent, folder: cwd || undefined },
+    render: (answer) => renderAnswer(name, answer),
+  };
+};
+
+function toolUseOf({ id, tool, input, cwd }: Pick<Payload, 'id' | 'tool' | 'input' | 'cwd'>): ToolUse {
+  const path = parseFileCall(tool, input, cwd)?.path;
+  return {
+    id,
+    tool,
+    ours: tool.startsWith(TOOL_PREFIX) ? { name: tool.slice(TOOL_PREFIX.length), input } : undefined,
+    file: path ? { path, kind: tool === 'Read' ? 'read' : 'change' } : undefined,
+    job: tool === 'Read' ? 'read' : isSearchCall(tool, input) ? 'grep' : tool === 'Bash' ? 'run' : undefined,
+  };
 }
 
-/** With nothing to say, a hook adds nothing at all. */
-export const adding = (additionalContext: string | undefined): HookOutput | undefined =>
-  additionalContext ? { additionalContext } : undefined;
+const shellRunOf = ({ tool, input, duration }: Payload, exitCode: string | undefined): ToolOutcome['shell'] =>
+  tool === 'Bash'
+    ? {
+        command: commandOf(input),
+        exitCode: exitCode ? Number(exitCode) : undefined,
+        durationMs: Number(duration) || 0,
+      }
+    : undefined;
+
+/** An answer is empty, plain text or JSON, and never two of those. Beside anything else, plain text goes as context. */
+function renderAnswer(hookEventName: string, { text, ...answer }: HookAnswer): string {
+  if (!Object.values(answer).some(Boolean)) return text ?? '';
+  const { context, notice, block, ask, replacement } = answer;
+  const isBeforeCall = hookEventName === 'PreToolUse';
+  const reason = isBeforeCall ? (block ?? ask) : undefined;
+  const specific = {
+    updatedToolOutput: replacement,
+    additionalContext: [context, text].filter(Boolean).join('\n') || undefined,
+    ...(reason && { permissionDecision: block ? 'deny' : 'ask', permissionDecisionReason: reason }),
+  };
+  return JSON.stringify({
+    systemMessage: notice,
+    ...(block && !isBeforeCall && { decision: 'block', reason: block }),
+    ...(Object.values(specific).some(Boolean) && { hookSpecificOutput: { hookEventName, ...specific } }),
+  });
+}

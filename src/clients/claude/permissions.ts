@@ -3,15 +3,10 @@ import { parse, relative, resolve, sep } from 'node:path';
 import ignore from 'ignore';
 import { Refusal } from '../../core/base/errors';
 import { isInside, realPathOf } from '../../core/base/paths';
-import type { AccessKind } from '../../core/workspace/access';
+import type { PermissionRule } from '../../core/workspace/permissions';
 
-/** One of the user's deny or ask rules. We cannot ask on Claude Code's behalf, so both refuse. */
-export interface PermissionRule {
-  kind: 'deny' | 'ask';
-  text: string;
-  tool: string;
-  covers: (subject: string) => boolean;
-}
+/** We cannot ask on Claude Code's behalf, so both kinds refuse. */
+type RuleKind = 'deny' | 'ask';
 
 interface Bases {
   /** Where a pattern that starts with one slash is anchored. */
@@ -20,7 +15,7 @@ interface Bases {
 }
 
 /** Undefined for other rules, and for a blanket denial of a file tool, which is how people switch to ours. */
-export function pathRule(kind: PermissionRule['kind'], text: string, bases: Bases): PermissionRule | undefined {
+export function pathRule(kind: RuleKind, text: string, bases: Bases): PermissionRule | undefined {
   const [, tool, specifier] = /^(Read|Edit|Write)\((.+)\)$/s.exec(text.trim()) ?? [];
   if (!tool || !specifier || specifier === '*') return undefined;
 
@@ -41,46 +36,25 @@ export function pathRule(kind: PermissionRule['kind'], text: string, bases: Base
     roots.some(
       (root) => path !== root && isInside(path, root) && matcher.ignores(relative(root, path).replaceAll(sep, '/')),
     );
-  return { kind, text, tool, covers };
+  return { forbids: tool === 'Read' ? 'read' : 'change', covers, refusal: refusalBy(kind, text) };
 }
 
 /** A rule for Bash: all of it, a command, a prefix (`npm test:*`) or a pattern (`npm * --watch`). */
-export function commandRule(kind: PermissionRule['kind'], text: string): PermissionRule | undefined {
+export function commandRule(kind: RuleKind, text: string): PermissionRule | undefined {
   const [match, specifier = '*'] = /^Bash(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
   if (!match) return undefined;
   const literal = (part: string) => part.replace(/[^\w ]/g, '\\$&');
   const stem = specifier.replace(/[: ]\*$/, '');
   const pattern = new RegExp(`^${stem.split('*').map(literal).join('.*')}${stem === specifier ? '' : '( .*)?'}$`, 's');
   return {
-    kind,
-    text,
-    tool: 'Bash',
+    forbids: 'run',
+    refusal: refusalBy(kind, text),
     covers: (command) => pattern.test(command) || pattern.test(command.replaceAll("'", '')),
   };
 }
 
-export function assertCommandAllowed(rules: PermissionRule[], command: string): void {
-  const rule = rules.find(({ tool, covers }) => tool === 'Bash' && covers(command));
-  if (rule) throw refusalBy(rule, `"${command}"`);
-}
-
-export function findPathRule(
-  rules: PermissionRule[],
-  paths: string[],
-  purpose: AccessKind,
-): PermissionRule | undefined {
-  // A change shows some of the file, so the rules for reading bind it too.
-  const tools = purpose === 'read' ? ['Read'] : ['Read', 'Edit', 'Write'];
-  return rules.find(({ tool, covers }) => tools.includes(tool) && paths.some(covers));
-}
-
-export function assertPathAllowed(rules: PermissionRule[], paths: string[], name: string, purpose: AccessKind): void {
-  const rule = findPathRule(rules, paths, purpose);
-  if (rule) throw refusalBy(rule, name);
-}
-
-function refusalBy({ kind, text }: PermissionRule, subject: string): Refusal {
-  return kind === 'deny'
+const refusalBy = (kind: RuleKind, text: string) => (subject: string) =>
+  kind === 'deny'
     ? new Refusal(
         'denied',
         `${subject} is denied by the rule ${text} in Claude Code's settings.`,
@@ -91,4 +65,3 @@ function refusalBy({ kind, text }: PermissionRule, subject: string): Refusal {
         `${subject} needs the user's approval under the rule ${text}.`,
         "Use Claude Code's own tool, which can ask.",
       );
-}

@@ -1,13 +1,13 @@
 import { Conversation } from '../../core/cache/heldLines/conversation';
-import { DeliveryTracker, type DeliveredCall } from '../../core/cache/heldLines/deliveryTracker';
+import { DeliveryTracker, tallyClientRead, type DeliveredCall } from '../../core/cache/heldLines/deliveryTracker';
 import { isMarker } from '../../core/cache/heldLines/markers';
 import { numbered } from '../../core/cache/heldLines/shorten';
 import { groupByFile } from '../../core/cache/search/grouping';
-import { tallyClientRead, tallyGrouping } from '../../core/usage/savings';
+import { tallyGrouping } from '../../core/usage/savings';
 import { addTally, netTokens, type Tally } from '../../core/usage/tally';
 import { estimateTokens } from '../../core/usage/tokens';
 import { parseSearchResult } from './searchResults';
-import { parseFileEvent } from './toolResults';
+import { parseFileCall, parseFileEvent } from './toolResults';
 import { parseTranscriptLine, type TranscriptEvent } from './transcript';
 
 interface SessionFigures {
@@ -17,8 +17,8 @@ interface SessionFigures {
   savedChars: number;
 }
 
-interface ReplayedThread {
-  thread: DeliveryTracker;
+interface ReplayedConversation {
+  tracker: DeliveryTracker;
   figures: SessionFigures;
   turn?: string;
   calls: Map<string, { tool: string; input: unknown }>;
@@ -36,15 +36,15 @@ export class Replay {
   constructor(private readonly options: { holdMs: number; overheadTokens: number }) {}
 
   async addTranscript(name: string, lines: AsyncIterable<string>): Promise<void> {
-    const threads = new Map<string, ReplayedThread>();
+    const conversations = new Map<string, ReplayedConversation>();
     for await (const line of lines) {
       const row = parseTranscriptLine(line);
       if (!row && line.trim()) this.skippedLines++;
       if (!row?.event) continue;
       if (!Number.isNaN(row.at)) this.now = row.at;
       const session = row.session ?? name;
-      const replayed = threads.get(`${session}/${row.agent}`) ?? this.startThread(session);
-      threads.set(`${session}/${row.agent}`, replayed);
+      const replayed = conversations.get(`${session}/${row.agent}`) ?? this.startConversation(session);
+      conversations.set(`${session}/${row.agent}`, replayed);
       this.play(replayed, row.event, row.cwd);
     }
   }
@@ -78,24 +78,24 @@ export class Replay {
     };
   }
 
-  private startThread(session: string): ReplayedThread {
+  private startConversation(session: string): ReplayedConversation {
     const figures = this.sessions.get(session) ?? { tally: {}, readTokens: 0, readChars: 0, savedChars: 0 };
     this.sessions.set(session, figures);
     addTally(figures.tally, { 'tokens.overhead': -this.options.overheadTokens });
-    const thread = new DeliveryTracker(
+    const tracker = new DeliveryTracker(
       new Conversation(
         () => this.now,
         () => this.options.holdMs,
       ),
     );
-    return { thread, figures, calls: new Map(), batch: [] };
+    return { tracker, figures, calls: new Map(), batch: [] };
   }
 
-  private play(replayed: ReplayedThread, event: TranscriptEvent, cwd: string): void {
-    const { thread, calls, batch, figures } = replayed;
-    if (event.kind === 'compaction') return thread.forgetAll();
+  private play(replayed: ReplayedConversation, event: TranscriptEvent, cwd: string): void {
+    const { tracker, calls, batch, figures } = replayed;
+    if (event.kind === 'compaction') return tracker.forgetAll();
     if (event.kind === 'turn') {
-      if (event.turn === undefined || event.turn !== replayed.turn) thread.batchDelivered(batch.splice(0), cwd);
+      if (event.turn === undefined || event.turn !== replayed.turn) tracker.batchDelivered(batch.splice(0));
       replayed.turn = event.turn;
       for (const { id, ...call } of event.calls) calls.set(id, call);
       return;
@@ -114,12 +114,13 @@ export class Replay {
     const found = isError ? undefined : parseFileEvent(call.tool, call.input, response, cwd);
     // A transcript made while we were connected holds our result, not the original.
     const fileEvent = found?.kind === 'read' && found.read.excerpt.lines.some(isMarker) ? undefined : found;
-    const plan = fileEvent && thread.toolFinished(id, fileEvent, 'shorten');
-    if (!plan || fileEvent.kind !== 'read') return void batch.push({ id, ...call, text: '' });
+    const plan = fileEvent && tracker.toolFinished(id, fileEvent, 'shorten');
+    if (!plan || fileEvent.kind !== 'read')
+      return void batch.push({ id, path: parseFileCall(call.tool, call.input, cwd)?.path, text: '' });
 
     const full = numbered(fileEvent.read.excerpt);
     const text = plan.kind === 'shortened' ? numbered(plan.excerpt) : full;
-    batch.push({ id, ...call, text });
+    batch.push({ id, path: fileEvent.path, text });
     if (this.counted.has(id)) return;
     this.counted.add(id);
     // These reads were made with nothing left out, so none of them is a repeat that we caused.

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { ToolOutcome } from '../events';
 
 const SEARCH_COMMAND = /(^|[;&|(]|\bxargs\s[^|;&]*?)\s*(git\s+(-\S+\s+(\S+\s+)?)*)?([ef]?grep|rg)\s/;
 /** Past these sizes the client stores the output in a file, and sends the model a preview. */
@@ -19,11 +20,7 @@ export const isSearchCall = (tool: string, input: unknown): boolean =>
   tool === 'Grep' || (tool === 'Bash' && SEARCH_COMMAND.test(commandOf(input).slice(0, 2000)));
 
 /** The rows of one of the client's own searches, if the model is about to get them whole. */
-export function parseSearchResult(
-  tool: string,
-  input: unknown,
-  response: unknown,
-): { output: string; respond: (output: string) => unknown } | undefined {
+export function parseSearchResult(tool: string, input: unknown, response: unknown): ToolOutcome['search'] {
   if (!isSearchCall(tool, input)) return undefined;
   const grep = tool === 'Grep' ? grepResponse.safeParse(response).data : undefined;
   if (grep) return { output: grep.content, respond: (content) => ({ ...grep, content }) };

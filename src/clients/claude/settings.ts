@@ -1,11 +1,13 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
+import type { Environment } from '../../core/base/environment';
 import { listFolder } from '../../core/base/paths';
 import { cachedUntilChanged } from '../../core/base/stamp';
 import { readJsonFile } from '../../core/settings/jsonFile';
-import type { Environment } from '../../core/storage/stateFolder';
-import { commandRule, pathRule, type PermissionRule } from './permissions';
+import type { PermissionRule } from '../../core/workspace/permissions';
+import type { ClientSettings } from '../client';
+import { commandRule, pathRule } from './permissions';
 
 export const PLUGIN_NAME = 'oracle';
 export const SERVER_NAME = 'hub';
@@ -40,23 +42,22 @@ interface SettingsFile {
 }
 
 /** What Claude Code's settings files say, as they are now. Settings given on its command line are out of our sight. */
-export class ClaudeSettings {
+export class ClaudeSettings implements ClientSettings {
   private readonly files: (() => SettingsFile)[];
   private readonly pluginMatchers: () => string[];
 
-  constructor(configFolder: string, projectFolders: string[]) {
+  /** Settings are read in `projectFolders`, and their rules bind the files of `anchors`. */
+  constructor(configFolder: string, projectFolders: string[], anchors = projectFolders) {
     const read = (path: string, base: string): SettingsFile => {
       const { value } = readJsonFile(path);
       const { permissions } = settingsSchema.parse(value);
       const rules = (['deny', 'ask'] as const).flatMap((kind) =>
         permissions[kind].flatMap(
-          (text) => pathRule(kind, text, { settingsFolder: base, projectFolders }) ?? commandRule(kind, text) ?? [],
+          (text) =>
+            pathRule(kind, text, { settingsFolder: base, projectFolders: anchors }) ?? commandRule(kind, text) ?? [],
         ),
       );
-      return {
-        rules,
-        matchers: matchersIn(value),
-      };
+      return { rules, matchers: matchersIn(value) };
     };
     const live = (base: string, ...parts: string[]) =>
       cachedUntilChanged(join(base, ...parts), () => read(join(base, ...parts), base));
@@ -92,7 +93,6 @@ export class ClaudeSettings {
     return this.files.flatMap((file) => file().rules);
   }
 
-  /** Whether a hook besides ours runs after `tool`. It may replace the result, to hide secrets for one. */
   hasOtherHookOn(tool: string): boolean {
     return [...this.files.flatMap((file) => file().matchers), ...this.pluginMatchers()].some((matcher) =>
       matches(matcher, tool),

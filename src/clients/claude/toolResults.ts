@@ -1,16 +1,7 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import type { Read } from '../../core/cache/heldLines/conversation';
+import type { FileEvent } from '../../core/cache/heldLines/deliveryTracker';
 import type { Excerpt } from '../../core/cache/heldLines/heldFile';
-import type { OwnEdit } from '../../core/cache/heldLines/ownEdits';
-
-/** What a call of one of Claude Code's file tools showed or did. */
-export type FileEvent =
-  | { kind: 'read'; path: string; read: Read; replaceable: boolean; respond: (excerpt: Excerpt) => unknown }
-  | { kind: 'edit'; path: string; edit: OwnEdit }
-  | { kind: 'write'; path: string; text: string }
-  /** Anything that we do not fully understand. */
-  | { kind: 'unknown'; path: string };
 
 const FILE_TOOLS = ['Read', 'Edit', 'Write'];
 
@@ -68,7 +59,7 @@ export function parseFileEvent(tool: string, rawInput: unknown, response: unknow
       file: { ...file, content: shown.lines.join('\n'), numLines: shown.lines.length, startLine: shown.start },
     });
     // The client adds a note on where a partial page ends, which a replacement would make untrue.
-    return { kind: 'read', path, read, replaceable: !file.truncatedByTokenCap, respond };
+    return { kind: 'read', path, read, replaceable: !file.truncatedByTokenCap, respond, shows: showsExactly };
   }
 
   const edited = tool === 'Edit' ? editResponse.safeParse(response).data : undefined;
@@ -88,7 +79,7 @@ export function parseFileEvent(tool: string, rawInput: unknown, response: unknow
 }
 
 /** Whether a rendered Read result is exactly these numbered lines, apart from notes that the client put around them. */
-export function showsExactly(rendered: string, { start, lines }: Excerpt): boolean {
+function showsExactly(rendered: string, { start, lines }: Excerpt): boolean {
   const rows = rendered.split('\n').flatMap((row) => {
     const match = /^ *(\d+)[\t→](.*)$/s.exec(row);
     return match ? [match] : [];

@@ -1,4 +1,9 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import * as z from 'zod';
+import type { Environment } from '../../core/base/environment';
+import { Refusal } from '../../core/base/errors';
+import { claudeConfigFolder } from './settings';
 
 /** What a row of a Claude Code transcript means to a replay. */
 export type TranscriptEvent =
@@ -60,4 +65,19 @@ function eventOf(row: z.output<typeof rowSchema>): TranscriptEvent | undefined {
 }
 
 /** Where Claude Code keeps the transcripts of sessions started in `folder`, below its `projects` folder. */
-export const transcriptFolderName = (folder: string): string => folder.replace(/[^a-zA-Z0-9]/g, '-');
+const transcriptFolderName = (folder: string): string => folder.replace(/[^a-zA-Z0-9]/g, '-');
+
+/** Those at or below the `given` paths, or with none given, those of the sessions that began in `folder`. */
+export function findTranscripts(given: string[], env: Environment, folder: string): string[] {
+  const own = join(claudeConfigFolder(env), 'projects', transcriptFolderName(folder));
+  const files = (given.length > 0 ? given : [own]).flatMap((path) => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats && given.length > 0) throw new Refusal('not_found', `${path} does not exist.`);
+    if (!stats?.isDirectory()) return stats ? [path] : [];
+    const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.jsonl'));
+    return names.sort().map((name) => join(path, name));
+  });
+  if (files.length > 0) return [...new Set(files)];
+  const suggestion = 'Run this in a folder where you have used Claude Code, or name the transcripts.';
+  throw new Refusal('not_found', `There are no transcripts in ${given.join(', ') || own}.`, suggestion);
+}

@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import type { Environment } from '../../core/base/environment';
 import { asRefusal, ignoreMissing, Refusal } from '../../core/base/errors';
 import { makePrivateFolder, replaceFile } from '../../core/base/replaceFile';
 import { isJsonObject } from '../../core/settings/jsonFile';
-import { findStateFolder, type Environment } from '../../core/storage/stateFolder';
+import { findStateFolder } from '../../core/storage/stateFolder';
 import { launcher, runtimeFiles, writeWhereDifferent } from '../runtime';
 import { CLIENTS, ENTRY_NAME } from './formats';
 

@@ -1,5 +1,5 @@
+import iconv from 'iconv-lite';
 import * as z from 'zod';
-import { isKnownEncoding } from '../workspace/encoding';
 
 interface Setting<Schema extends z.ZodType = z.ZodType> {
   schema: Schema;
@@ -28,7 +28,7 @@ const SECRET_FILES = [
 export const SETTINGS = {
   shortenResults: setting(
     z.boolean().default(true),
-    "Shorten the results of Claude Code's own tools. Turning this off pauses the shortening at once, in every session.",
+    "Shorten the results of the client's own tools. Turning this off pauses the shortening at once, in every session.",
   ),
   holdMinutes: setting(
     z.number().min(0).default(60),
@@ -61,7 +61,7 @@ export const SETTINGS = {
   ),
   askBeforeCollisions: setting(
     z.boolean().default(false),
-    'Have Claude Code ask you before it changes a file that another agent has claimed or has just changed.',
+    'Have the client ask you before it changes a file that another agent has claimed or has just changed.',
   ),
   notifications: setting(
     z.boolean().default(true),
@@ -76,7 +76,10 @@ export const SETTINGS = {
     "Files that the tools refuse and the cache never stores, as .gitignore patterns for a file's name or its folder and name.",
   ),
   encoding: setting(
-    z.string().refine(isKnownEncoding, 'is not a known encoding').default('utf8'),
+    z
+      .string()
+      .refine((name) => iconv.encodingExists(name), 'is not a known encoding')
+      .default('utf8'),
     'The encoding of files that have no byte order mark, such as utf8, windows-1252 or shift_jis.',
   ),
   maxContentSize: setting(
@@ -121,7 +124,7 @@ export const SETTINGS = {
   ),
   structuredContent: setting(
     z.boolean().default(false),
-    'Also return structuredContent from every tool. Claude Code then shows the model only that, which costs more tokens.',
+    'Also return structuredContent from every tool. Some clients then show the model only that, which costs more tokens.',
     'SCMCP_STRUCTURED_CONTENT',
   ),
   publishOutputSchema: setting(

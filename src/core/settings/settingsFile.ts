@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
 import * as z from 'zod';
+import type { Environment } from '../base/environment';
 import { describeError, Refusal } from '../base/errors';
 import { parseInput, splitCommaList } from '../base/operation';
 import { makePrivateFolder, replaceFile } from '../base/replaceFile';
 import { cachedUntilChanged } from '../base/stamp';
-import type { Environment } from '../storage/stateFolder';
 import { removeJsonValue, setJsonValue } from './jsonEdits';
 import { readJsonFile, readValidJsonFile } from './jsonFile';
 import { SETTING_NAMES, SETTINGS, type SettingName, type Settings } from './schema';

@@ -1,7 +1,7 @@
+import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-
-export type Environment = Record<string, string | undefined>;
+import type { Environment } from '../base/environment';
 
 /** Where everything that we store lives. The old product's files sit beside `root`, in `home`. */
 export function stateFolder(home: string) {
@@ -35,4 +35,10 @@ export function findStateFolder(env: Environment): StateFolder {
 export function findCacheFolder(env: Environment): string {
   const moved = env.ORACLE_DIR || env.SEMANTIC_CACHE_DIR;
   return moved ? resolve(moved, 'agent-oracle') : findStateFolder(env).caches;
+}
+
+/** Each worktree has its own results, and a folder of the outputs that were too long to send. */
+export function runsFolder(cacheFolder: string, worktree: string) {
+  const root = join(cacheFolder, 'runs', createHash('sha256').update(worktree).digest('hex').slice(0, 12));
+  return { results: join(root, 'results.json'), outputs: join(root, 'outputs') };
 }

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import type * as z from 'zod';
+import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
 import type { ClientOf } from '../base/operation';
 import type { ChecklistItem, Task } from '../bus/tasks/task';
 import type { taskOperations, TaskView } from '../bus/tasks/taskOperations';
 import type { Runner } from '../cache/commands/runner';
 import { renderRun } from '../cache/commands/runReport';
-import type { Environment } from '../storage/stateFolder';
 import { splitCommand } from '../workspace/commandLine';
 import { git, gitStatus } from '../workspace/git';
 

@@ -1,14 +1,14 @@
 import type { BigIntStats } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import { assertPathAllowed, findPathRule, type PermissionRule } from '../../clients/claude/permissions';
-import { claudeConfigFolder } from '../../clients/claude/settings';
+import type { Environment } from '../base/environment';
 import { errorCode, Refusal } from '../base/errors';
 import { isInside, realPathOf } from '../base/paths';
 import { statOf } from '../base/stamp';
-import { runsFolder } from '../cache/commands/results';
 import type { Settings } from '../settings/schema';
-import { findCacheFolder, findStateFolder, type Environment } from '../storage/stateFolder';
+import { findCacheFolder, findStateFolder, runsFolder } from '../storage/stateFolder';
+import type { ClientFootprint } from './footprint';
+import { findPathRule, type AccessKind, type PermissionRule } from './permissions';
 import { assertNotSecret, isSecretPath } from './secrets';
 import { findWorktree } from './worktree';
 
@@ -23,31 +23,41 @@ export interface ResolvedPath {
   name: string;
 }
 
-export type AccessKind = 'read' | 'change';
+/** Real paths of the folders to work in. Relative paths start at the first. */
+export type Roots = [string, ...string[]];
 
 export interface AccessOptions {
-  /** The client's roots, as real paths. Relative paths start at the first. */
-  roots: [string, ...string[]];
-  /** Real paths of our own state. */
-  ownFolders: string[];
-  /** The one part of it that may be read: the whole output of this worktree's commands. */
-  outputFolder: string;
-  settings: () => Settings;
-  /** The real path of Claude Code's configuration. */
-  clientFolder: string;
-  clientRules: () => PermissionRule[];
+  env: Environment;
+  roots: Roots;
+  /** Real paths of folders that may only be read. */
+  readOnlyFolders?: string[];
+  settings: Settings;
+  footprint: ClientFootprint;
+  rules?: PermissionRule[];
 }
 
-/** Decides which paths the tools may reach. */
+/** Decides which paths one call may reach. */
 export class FileAccess {
-  constructor(private readonly options: AccessOptions) {}
+  readonly base: string;
+  readonly roots: string[];
+  readonly rules: PermissionRule[];
+  /** Our own state. */
+  private readonly ownFolders: string[];
+  /** The one part of it that may be read: the whole output of this worktree's commands. */
+  private readonly outputFolder: string;
+  private readonly writableFolders: string[];
 
-  get base(): string {
-    return this.options.roots[0];
-  }
-
-  get roots(): string[] {
-    return this.options.roots;
+  constructor(private readonly options: AccessOptions) {
+    const { env, roots, rules = [], settings } = options;
+    this.base = roots[0];
+    this.roots = roots;
+    this.rules = rules;
+    this.ownFolders = [findStateFolder(env).root, findCacheFolder(env)].map(realPathOf);
+    this.outputFolder = realPathOf(runsFolder(findCacheFolder(env), findWorktree(this.base)).outputs);
+    this.writableFolders = [
+      ...roots,
+      ...settings.extraFolders.map((folder) => realPathOf(resolve(expandHome(folder)))),
+    ];
   }
 
   absolute(given: string): string {
@@ -60,23 +70,14 @@ export class FileAccess {
   }
 
   /** A file. With `asLink`, a symlink is meant itself and not its target. */
-  locate(given: string, purpose: AccessKind = 'read', asLink = false): ResolvedPath {
+  locate(given: string, kind: AccessKind = 'read', asLink = false): ResolvedPath {
     const target = this.reach(given, asLink);
-    const { path, realPath, root, name } = target;
+    const { path, realPath, name } = target;
     const spellings = path === realPath ? [path] : [path, realPath];
-    assertNotSecret(spellings, name, this.options.settings());
-    const isGuarded = (spelling: string) =>
-      GUARDED.test(isInside(spelling, root) ? relative(dirname(root), spelling) : spelling) ||
-      isInside(spelling, this.options.clientFolder);
-    if (purpose === 'change' && root === this.options.outputFolder)
-      throw new Refusal('protected', `${name} can only be read.`);
-    if (purpose === 'change' && spellings.some(isGuarded)) {
-      throw new Refusal(
-        'protected',
-        `${name} is one of git's or the client's own files, which these tools never change.`,
-      );
-    }
-    assertPathAllowed(this.options.clientRules(), spellings, name, purpose);
+    assertNotSecret(spellings, name, this.options.settings);
+    if (kind === 'change') this.assertWritable(target);
+    const rule = findPathRule(this.rules, spellings, kind);
+    if (rule) throw rule.refusal(name);
     return target;
   }
 
@@ -102,9 +103,8 @@ export class FileAccess {
 
   /** Says which real paths, from a listing of a located folder, may be read. */
   filter(): (realPath: string) => boolean {
-    const settings = this.options.settings();
-    const rules = this.options.clientRules();
-    return (path) => !isSecretPath(path, settings) && !this.isOwn(path) && !findPathRule(rules, [path], 'read');
+    const { settings } = this.options;
+    return (path) => !isSecretPath(path, settings) && !this.isOwn(path) && !findPathRule(this.rules, [path], 'read');
   }
 
   resolveListed(realPath: string): ResolvedPath {
@@ -117,35 +117,49 @@ export class FileAccess {
     const realPath = asLink ? join(followLinks(dirname(path), name), basename(path)) : followLinks(path, name);
     const root = this.rootOf(realPath);
     if (!root) {
-      const message = `${name} is outside the folders in reach (${this.folders().join(', ')}).`;
+      const message = `${name} is outside the folders in reach (${this.writableFolders.join(', ')}).`;
       throw new Refusal('outside_roots', message, 'The user can add a folder in the "extraFolders" setting.');
     }
     if (this.isOwn(realPath)) throw new Refusal('protected', `${name} is part of Agent Oracle's own state.`);
     return { path, realPath, root, name };
   }
 
-  private folders(): string[] {
-    return [
-      ...this.roots,
-      ...this.options.settings().extraFolders.map((folder) => realPathOf(resolve(expandHome(folder)))),
-    ];
+  private assertWritable({ path, realPath, root, name }: ResolvedPath): void {
+    if (root === this.outputFolder) throw new Refusal('protected', `${name} can only be read.`);
+    const folder = this.writableFolders.find((writable) => isInside(realPath, writable));
+    if (!folder) {
+      const suggestion = `This call was made in ${this.base}.`;
+      throw new Refusal('protected', `${name} is in another worktree, and so can only be read.`, suggestion);
+    }
+    // Writing to these could make git or a client run something, or widen what the agent may do.
+    const { configNames, configFolders } = this.options.footprint;
+    const isConfiguration = (spelling: string) =>
+      (isInside(spelling, folder) ? relative(dirname(folder), spelling) : spelling)
+        .toLowerCase()
+        .split(/[\\/]/)
+        .some((part) => part === '.git' || configNames.includes(part)) ||
+      configFolders.some((config) => isInside(spelling, config));
+    if (![path, realPath].some(isConfiguration)) return;
+    throw new Refusal(
+      'protected',
+      `${name} is one of git's or the client's own files, which these tools never change.`,
+    );
   }
 
   private rootOf(realPath: string): string | undefined {
     const holds = (folder: string) => isInside(realPath, folder);
-    return [this.options.outputFolder, ...this.roots].find(holds) ?? this.folders().find(holds);
+    const writable = this.writableFolders.find(holds);
+    // One worktree may lie inside another, and its files are then its own.
+    const inner = this.options.readOnlyFolders?.filter(
+      (folder) => holds(folder) && isInside(folder, writable ?? folder),
+    );
+    return [this.outputFolder].find(holds) ?? inner?.sort().at(-1) ?? writable;
   }
 
   private isOwn(realPath: string): boolean {
-    return (
-      !isInside(realPath, this.options.outputFolder) &&
-      this.options.ownFolders.some((folder) => isInside(realPath, folder))
-    );
+    return !isInside(realPath, this.outputFolder) && this.ownFolders.some((folder) => isInside(realPath, folder));
   }
 }
-
-/** Writing here could make git or the client run something, or widen what the agent may do. */
-const GUARDED = /(^|[\\/])(\.git|\.claude|\.mcp\.json)($|[\\/])/i;
 
 const expandHome = (path: string) => path.replace(/^~(?=$|[\\/])/, () => homedir());
 
@@ -158,22 +172,4 @@ function followLinks(path: string, name: string): string {
       `${JSON.stringify(name.slice(0, 200))} is not a usable path (${errorCode(error) ?? ''}).`,
     );
   }
-}
-
-export function createFileAccess(
-  env: Environment,
-  roots: AccessOptions['roots'],
-  settings: () => Settings,
-  clientRules: AccessOptions['clientRules'],
-): FileAccess {
-  const ownFolders = [findStateFolder(env).root, findCacheFolder(env)].map(realPathOf);
-  const outputFolder = realPathOf(runsFolder(findCacheFolder(env), findWorktree(roots[0])).outputs);
-  return new FileAccess({
-    roots,
-    settings,
-    clientRules,
-    ownFolders,
-    outputFolder,
-    clientFolder: realPathOf(claudeConfigFolder(env)),
-  });
 }

@@ -31,8 +31,6 @@ export function decode(bytes: Buffer, configured: string, name: string): Decoded
 
 export const encode = ({ text, encoding, bom }: DecodedText): Buffer => iconv.encode(text, encoding, { addBOM: bom });
 
-export const isKnownEncoding = (name: string): boolean => iconv.encodingExists(name);
-
 /** Refuses text that the file's encoding has no bytes for, which would otherwise become question marks. */
 export function encodeExactly(decoded: DecodedText, name: string): Buffer {
   const bytes = encode(decoded);

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Environment } from '../storage/stateFolder';
+import type { Environment } from '../base/environment';
 import { captureProcess } from './runProcess';
 import { findGitFolder } from './worktree';
 

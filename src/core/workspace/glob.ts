@@ -1,6 +1,7 @@
 import { relative, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { Refusal } from '../base/errors';
+import { splitCommaList } from '../base/operation';
 import { statOf } from '../base/stamp';
 import type { FileAccess, ResolvedPath } from './access';
 import { listFiles, type RipgrepOptions } from './ripgrep';
@@ -64,7 +65,9 @@ export async function expandPaths(access: FileAccess, entries: string[], options
   const files = new Map<string, ResolvedPath>();
   const failures: Expansion['failures'] = [];
   let complete = true;
-  for (const entry of entries) {
+  // A list may come as one string, unless that is the name of something.
+  const isOneString = entries.length === 1 && !access.stat(entries[0] ?? '');
+  for (const entry of isOneString ? entries.flatMap(splitCommaList) : entries) {
     try {
       const stats = access.stat(entry);
       if (stats ? !stats.isDirectory() : !isGlob(entry)) {

@@ -1,13 +1,13 @@
 import { delimiter, join } from 'node:path';
 import which from 'which';
+import type { Environment } from '../base/environment';
 import { ancestorsOf, isInside } from '../base/paths';
-import type { Environment } from '../storage/stateFolder';
 
 const VENV_BIN = process.platform === 'win32' ? 'Scripts' : 'bin';
 
 /** `env` for one of the user's programs: without the editor's variables or ours, and with the project's own programs first on PATH. */
 export function environmentFor(env: Environment, folder: string, worktree: string): Environment {
-  const kept = Object.entries(env).filter(([name]) => !/^(ELECTRON_|VSCODE_|ORACLE_PLUGIN$|CLAUDE_PLUGIN_)/.test(name));
+  const kept = Object.entries(env).filter(([name]) => !/^(ELECTRON_|VSCODE_|ORACLE_PLUGIN$)/.test(name));
   const own = ancestorsOf(folder)
     .filter((at) => isInside(at, worktree))
     .flatMap((at) => [join(at, 'node_modules', '.bin'), join(at, '.venv', VENV_BIN), join(at, 'venv', VENV_BIN)]);

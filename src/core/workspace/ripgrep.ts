@@ -1,33 +1,36 @@
 import { join } from 'node:path';
+import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
-import type { Environment } from '../storage/stateFolder';
+import type { ClientFootprint } from './footprint';
 import { captureProcess } from './runProcess';
+import { findGitFolder, findWorktree } from './worktree';
 
 export interface RipgrepOptions {
   runtimeFolder: string;
   env: Environment;
   timeoutMs: number;
+  footprint: Pick<ClientFootprint, 'worktreeGlobs'>;
   signal?: AbortSignal;
 }
 
-/** Hidden files count, ignore files are honoured with or without git, and links are not followed out of the roots. */
-const COMMON = [
-  '--no-config',
-  '--hidden',
-  '--no-require-git',
-  '--null',
-  '--glob=!.git',
-  '--glob=!**/.claude/worktrees',
-];
+/** Hidden files count, and links are not followed out of the roots. */
+const COMMON = ['--no-config', '--hidden', '--null', '--glob=!.git'];
 const MAX_OUTPUT_BYTES = 32 * 2 ** 20;
 
 /** Runs the ripgrep that we ship on absolute `targets`. */
-export async function ripgrep(args: string[], targets: string[], { runtimeFolder, ...options }: RipgrepOptions) {
+export async function ripgrep(
+  args: string[],
+  targets: string[],
+  { runtimeFolder, footprint, ...options }: RipgrepOptions,
+) {
   const program = join(runtimeFolder, process.platform === 'win32' ? 'rg.exe' : 'rg');
+  const skipped = footprint.worktreeGlobs.map((glob) => `--glob=!${glob}`);
+  // Ignore files count without git too. With it, those above a worktree are another's and must not.
+  const ignoring = targets.every((target) => findGitFolder(findWorktree(target))) ? [] : ['--no-require-git'];
   try {
     return await captureProcess(
       program,
-      [...COMMON, ...args, '--', ...targets],
+      [...COMMON, ...skipped, ...ignoring, ...args, '--', ...targets],
       { ...options, cwd: runtimeFolder },
       MAX_OUTPUT_BYTES,
     );

@@ -1,5 +1,5 @@
 import spawn from 'cross-spawn';
-import type { Environment } from '../storage/stateFolder';
+import type { Environment } from '../base/environment';
 
 export interface ProcessOptions {
   cwd: string;

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { ignoreMissing } from '../base/errors';
-import { ancestorsOf, realPathOf } from '../base/paths';
+import { ancestorsOf, listFolder, realPathOf } from '../base/paths';
+import { statOf } from '../base/stamp';
 
 /** Where an agent works. */
 export interface Place {
@@ -29,7 +30,7 @@ export const findProjectRoot = (folder: string): string => nearestWith(folder, [
 /** The folder with a worktree's own HEAD and index. */
 export function findGitFolder(worktree: string): string | undefined {
   const path = join(worktree, '.git');
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return existsSync(path) ? path : undefined;
+  if (!statOf(path)?.isFile()) return existsSync(path) ? path : undefined;
   return resolve(worktree, readLine(path)?.replace(/^gitdir: /, '') ?? '');
 }
 
@@ -46,3 +47,21 @@ export function findPlace(folder: string): Place {
 }
 
 const readLine = (path: string) => ignoreMissing(() => readFileSync(path, 'utf8').trim());
+
+/** Every worktree of a place's repository that still exists, the main checkout first. */
+export function listWorktrees({ project, worktree }: Place): string[] {
+  const records = join(findGitFolder(project) ?? project, 'worktrees');
+  const linked = listFolder(records).flatMap((name) => {
+    const link = readLine(join(records, name, 'gitdir'));
+    return link ? [realPathOf(dirname(resolve(records, name, link)))] : [];
+  });
+  // A record alone proves nothing, since it could name any folder. That folder must point back.
+  const belongs = (folder: string) => findGitFolder(folder) && findPlace(folder).project === project;
+  return [...new Set([...[project, ...linked].filter(belongs), worktree])];
+}
+
+/** `folder` in each worktree of its repository, whether or not it exists there. */
+export function twinsOf(folder: string): string[] {
+  const place = findPlace(folder);
+  return listWorktrees(place).map((worktree) => join(worktree, relative(place.worktree, realPathOf(folder))));
+}

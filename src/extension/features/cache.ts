@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
+import { clientFootprint } from '../../clients/footprint';
 import { realPathOf } from '../../core/base/paths';
 import { MAX_WARMED_FILES, renderWarm, warm } from '../../core/cache/files/warm';
-import { createFileAccess } from '../../core/workspace/access';
+import { FileAccess } from '../../core/workspace/access';
 import { expandPaths } from '../../core/workspace/glob';
 import type { Commands } from '../editor';
 import { asText, choose, confirm } from '../text';
@@ -29,13 +30,19 @@ export const cacheCommands: Commands = {
             )
           ).label
         : first);
-    const access = createFileAccess(process.env, [first, ...others], settings, () => []);
+    const footprint = clientFootprint(process.env);
+    const access = new FileAccess({ env: process.env, roots: [first, ...others], settings: settings(), footprint });
 
     const options = { location: vscode.ProgressLocation.Notification, title: 'Warming the cache', cancellable: true };
     const result = await vscode.window.withProgress(options, async (progress, token) => {
       let reported = 0;
       return warm(
-        await expandPaths(access, [folder], { runtimeFolder, env: process.env, timeoutMs: LISTING_TIMEOUT_MS }),
+        await expandPaths(access, [folder], {
+          runtimeFolder,
+          footprint,
+          env: process.env,
+          timeoutMs: LISTING_TIMEOUT_MS,
+        }),
         {
           maxFiles: MAX_WARMED_FILES,
           hub,

@@ -26,10 +26,10 @@ export class Briefs {
   of(subagent: string | undefined): string | undefined {
     const { identity } = this;
     const name = subagent ? identity.nameOf(subagent) : (identity.name ?? [...this.workloads.keys()][0]);
-    const standing = name === undefined ? undefined : this.workloads.get(name);
+    const workload = name === undefined ? undefined : this.workloads.get(name);
     const seats = identity.namesReadBy(subagent).filter(roomOfAddress);
     const inRooms = seats.flatMap((address) => this.workloads.get(address) ?? []);
-    return standing && renderBrief(inRooms.reduce(addWorkload, standing), this.collisions.claimsOf(standing.name));
+    return workload && renderBrief(inRooms.reduce(addWorkload, workload), this.collisions.claimsOf(workload.name));
   }
 
   takeFirst(): string | undefined {

@@ -1,6 +1,7 @@
+import type { AgentClient } from '../../clients/client';
+import type { Environment } from '../../core/base/environment';
 import type { Activity } from '../../core/bus/agents/caller';
-import type { Environment } from '../../core/storage/stateFolder';
-import { findPlace } from '../../core/workspace/worktree';
+import type { Place } from '../../core/workspace/worktree';
 import type { HubEvent } from '../../hub/protocol';
 
 const SESSIONS_KEPT = 8;
@@ -16,9 +17,8 @@ export class Identity {
 
   constructor(
     private readonly env: Environment,
-    private readonly folder: () => string,
-    /** Any other client has a session's id in its environment only because that session started it. */
-    private readonly isClaudeCode: () => boolean,
+    readonly place: () => Place,
+    private readonly client: () => AgentClient,
   ) {}
 
   get hasChosenName(): boolean {
@@ -26,12 +26,11 @@ export class Identity {
   }
 
   readonly introduce = () => {
-    const first = this.isClaudeCode() ? this.env.CLAUDE_CODE_SESSION_ID : undefined;
     return {
       role: 'agent' as const,
-      place: findPlace(this.folder()),
+      place: this.place(),
       chosenName: this.env.ORACLE_AGENT_NAME || undefined,
-      sessions: [...(first ? [first] : []), ...this.sessions],
+      sessions: [...this.client().sessionsIn(this.env), ...this.sessions],
       activity: this.activity,
       names: this.name === undefined ? this.names : [...new Set([this.name, ...this.names])],
     };
@@ -63,7 +62,7 @@ export class Identity {
     return name && this.names.includes(name) ? name : undefined;
   }
 
-  /** The names whose mail goes to a thread. The main one takes whatever no running subagent does. */
+  /** The names whose mail goes to a conversation. The main one takes whatever no running subagent does. */
   namesReadBy(subagent: string | undefined): string[] {
     if (subagent) return this.names.filter((name) => name === this.nameOf(subagent) && name !== this.name);
     const taken = [...this.subagents.values()].flatMap(({ name, isRunning }) => (isRunning ? [name] : []));

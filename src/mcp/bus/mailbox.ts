@@ -25,7 +25,7 @@ export class Mailbox {
     });
   }
 
-  /** New mail for a thread, as text to add to it. With `toWake`, only what is worth making it take a turn for. */
+  /** New mail for a conversation, as text to add to it. With `toWake`, only what is worth making it take a turn for. */
   take(subagent: string | undefined, toWake = false): string | undefined {
     for (const name of this.identity.namesReadBy(subagent)) {
       const mail = this.waiting.get(name);

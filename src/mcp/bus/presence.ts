@@ -9,9 +9,10 @@ const REMINDER_MS = 30_000;
 
 /** Tells the hub what this agent is doing, without ever waiting for it. */
 export class Presence {
-  private mainThread: Activity = 'idle';
+  private mainActivity: Activity = 'idle';
   private readonly atPrompts = new Set<string>();
   private sentAt = -Infinity;
+  private sentWorktree: string | undefined;
 
   constructor(
     private readonly hub: HubClient,
@@ -23,9 +24,9 @@ export class Presence {
     const { identity } = this;
     if (activity === 'waiting') this.atPrompts.add(agent);
     else this.atPrompts.delete(agent);
-    if (!agent && activity !== 'waiting') this.mainThread = activity;
+    if (!agent && activity !== 'waiting') this.mainActivity = activity;
     const before = identity.activity;
-    identity.activity = this.atPrompts.size > 0 ? 'waiting' : this.mainThread;
+    identity.activity = this.atPrompts.size > 0 ? 'waiting' : this.mainActivity;
     // Idle is always said, because the hub takes a session that it has woken to be working.
     if (identity.enterSession(session) || identity.activity !== before || activity === 'idle') this.send();
     else this.toolCalled();
@@ -35,13 +36,16 @@ export class Presence {
     // A client with no hooks joins when it first uses the bus, so that one that only reads files is not listed.
     const takesPart =
       this.identity.name !== undefined || this.identity.activity !== undefined || this.identity.hasChosenName;
-    if (takesPart && Math.abs(Date.now() - this.sentAt) > REMINDER_MS) this.send();
+    const hasMoved = () => this.identity.place().worktree !== this.sentWorktree;
+    if (takesPart && (Math.abs(Date.now() - this.sentAt) > REMINDER_MS || hasMoved())) this.send();
     this.hub.stayConnected();
   }
 
   private send(): void {
     this.sentAt = Date.now();
     this.hub.stayConnected();
-    inBackground(this.hub.call('presence', this.identity.introduce()));
+    const introduction = this.identity.introduce();
+    this.sentWorktree = introduction.place.worktree;
+    inBackground(this.hub.call('presence', introduction));
   }
 }

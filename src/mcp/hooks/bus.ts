@@ -1,44 +1,33 @@
-import { adding, type HookOutput, type HookPayload } from '../../clients/claude/hooks';
-import type { Endpoint } from '../endpoint';
+import type { HookHandler } from './handler';
 
-export function nowWorking({ presence, identity }: Endpoint, payload: HookPayload): undefined {
-  identity.setRunning(payload.agent, true);
-  presence.set(payload, 'working');
-}
+export const nowWorking: HookHandler = ({ presence, identity }, event) => {
+  identity.setRunning(event.agent, true);
+  presence.set(event, 'working');
+};
 
-export function nowWaiting({ presence }: Endpoint, payload: HookPayload): undefined {
-  presence.set(payload, 'waiting');
-}
+export const nowWaiting: HookHandler = ({ presence }, event) => void presence.set(event, 'waiting');
 
-export function nowIdle({ presence }: Endpoint, payload: HookPayload): undefined {
-  presence.set(payload, 'idle');
-}
+export const nowIdle: HookHandler = ({ presence }, event) => void presence.set(event, 'idle');
 
-/** `/clear` starts a new session in the same process, which keeps its name. */
-export function followClear(endpoint: Endpoint, payload: HookPayload): undefined {
-  if (payload.source === 'clear') nowIdle(endpoint, payload);
-}
+/** Clearing starts a new session in the same process, which keeps its name. */
+export const followClear: HookHandler<'restarted'> = (endpoint, event) =>
+  event.isCleared ? nowIdle(endpoint, event) : undefined;
 
-export function endSubagent({ identity, presence }: Endpoint, payload: HookPayload): undefined {
-  identity.setRunning(payload.agent, false);
-  if (payload.agent) presence.set(payload, 'working');
-}
+export const endSubagent: HookHandler = ({ identity, presence }, event) => {
+  identity.setRunning(event.agent, false);
+  if (event.agent) presence.set(event, 'working');
+};
 
-export function deliverMail({ mailbox }: Endpoint, { agent }: HookPayload): HookOutput | undefined {
-  return adding(mailbox.take(agent));
-}
+export const deliverMail: HookHandler = ({ mailbox }, { agent }) => ({ context: mailbox.take(agent) });
 
-/** Context added at Stop continues the turn, and unlike a "block" it raises no error. */
-export function continueForMail(endpoint: Endpoint, payload: HookPayload): HookOutput | undefined {
-  const additionalContext = endpoint.mailbox.take(undefined, true);
-  endpoint.presence.set(payload, additionalContext ? 'working' : 'idle');
-  return adding(additionalContext);
-}
+/** Added context continues the turn, and unlike a block it raises no error. */
+export const continueForMail: HookHandler = ({ mailbox, presence }, event) => {
+  const context = mailbox.take(undefined, true);
+  presence.set(event, context ? 'working' : 'idle');
+  return { context };
+};
 
-export function briefAfterForgetting({ briefs }: Endpoint, { agent }: HookPayload): HookOutput | undefined {
-  return adding(briefs.of(agent));
-}
+export const briefAfterForgetting: HookHandler = ({ briefs }, { agent }) => ({ context: briefs.of(agent) });
 
-export function briefOnResuming({ briefs }: Endpoint, { agent }: HookPayload): HookOutput | undefined {
-  return agent ? undefined : adding(briefs.takeFirst());
-}
+export const briefOnResuming: HookHandler = ({ briefs }, { agent }) =>
+  agent ? undefined : { context: briefs.takeFirst() };

@@ -1,39 +1,38 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { adding, type HookOutput, type HookPayload } from '../../clients/claude/hooks';
-import { TOOL_PREFIX } from '../../clients/claude/settings';
-import { parseFileCall } from '../../clients/claude/toolResults';
+import type { ToolUse } from '../../clients/events';
 import { realPathOf } from '../../core/base/paths';
 import { keyOf } from '../../core/cache/heldLines/conversations';
+import { findWorktree } from '../../core/workspace/worktree';
 import { TOOLS } from '../catalogue';
-import type { Endpoint } from '../endpoint';
+import type { HookHandler } from './handler';
 
-/** The file that a call is about to change, whether by the client's tools or by ours. */
-function changedBy({ tool, input, cwd }: HookPayload): string | undefined {
-  if (tool === 'Edit' || tool === 'Write') return parseFileCall(tool, input, cwd)?.path;
-  const isOurs = TOOLS.some(({ name, effect }) => effect === 'changesFiles' && TOOL_PREFIX + name === tool);
-  const path = isOurs
-    ? z.object({ path: z.string(), dry_run: z.literal(false).optional() }).safeParse(input).data?.path
-    : undefined;
-  return path && resolve(cwd, path);
+const ourChange = z.object({ path: z.string(), dry_run: z.literal(false).optional() });
+
+/** The real path that a call changes, whether by the client's tools or by ours. */
+function changedBy({ file, ours }: ToolUse, base: () => string): string | undefined {
+  if (file?.kind === 'change') return realPathOf(file.path);
+  const isChange = TOOLS.some(({ name, effect }) => effect === 'changesFiles' && name === ours?.name);
+  const path = isChange ? ourChange.safeParse(ours?.input).data?.path : undefined;
+  return path && realPathOf(resolve(base(), path));
 }
 
 /** A note would arrive only after the change. Asking is the one way to come before it. */
-export function askBeforeCollision({ collisions, settings }: Endpoint, payload: HookPayload): HookOutput | undefined {
-  const path = !collisions.isQuiet && settings().askBeforeCollisions ? changedBy(payload) : undefined;
-  const found = path ? collisions.collisions(payload.agent, realPathOf(path)).filter(({ isHere }) => isHere) : [];
-  if (found.length === 0) return undefined;
-  return { permissionDecision: 'ask', permissionDecisionReason: found.map(({ text }) => text).join(' ') };
-}
+export const askBeforeCollision: HookHandler<'toolStarting'> = ({ collisions, settings, places }, event) => {
+  const base = () => places.baseAt(event.folder);
+  const path = settings().askBeforeCollisions ? changedBy(event.call, base) : undefined;
+  const found = path ? collisions.find(event.agent, path, findWorktree(base())) : [];
+  return { ask: found.flatMap(({ isHere, text }) => (isHere ? [text] : [])).join(' ') };
+};
 
-export function reportEdit({ collisions }: Endpoint, payload: HookPayload): undefined {
-  const path = changedBy(payload);
-  if (path) collisions.reportEdit(payload.agent, realPathOf(path));
-}
+export const reportEdit: HookHandler<'toolFinished'> = ({ collisions }, { agent, call: { file } }) => {
+  if (file?.kind === 'change') collisions.reportEdit(agent, realPathOf(file.path));
+};
 
-export function warnOfCollisions({ collisions }: Endpoint, payload: HookPayload): HookOutput | undefined {
-  const calls = collisions.isQuiet ? [] : payload.calls;
-  const paths = calls.flatMap(({ tool, input }) => parseFileCall(tool, input, payload.cwd)?.path ?? []);
-  const warnings = paths.flatMap((path) => collisions.newWarnings(keyOf(payload), payload.agent, realPathOf(path)));
-  return adding([...warnings, ...collisions.newLapses(payload.agent)].join('\n'));
-}
+export const warnOfCollisions: HookHandler<'resultsDelivered'> = ({ collisions, places }, event) => {
+  const origin = { key: keyOf(event), subagent: event.agent };
+  const warnings = event.calls.flatMap(({ file }) =>
+    file ? collisions.newWarnings(origin, realPathOf(file.path), findWorktree(places.baseAt(event.folder))) : [],
+  );
+  return { context: [...warnings, ...collisions.newLapses(event.agent)].join('\n') };
+};

@@ -1,48 +1,47 @@
-import type { HookOutput, HookPayload } from '../../clients/claude/hooks';
-import { TOOL_PREFIX } from '../../clients/claude/settings';
-import { parseFileEvent } from '../../clients/claude/toolResults';
+import type { HookEvent } from '../../clients/events';
 import { keyOf } from '../../core/cache/heldLines/conversations';
-import type { DeliveredRead } from '../../core/cache/heldLines/deliveryTracker';
-import { tallyClientRead } from '../../core/usage/savings';
+import { tallyClientRead, type DeliveredRead } from '../../core/cache/heldLines/deliveryTracker';
 import type { Endpoint } from '../endpoint';
+import { inBackground } from '../log';
+import type { HookHandler } from './handler';
 
-export function identifyCall({ conversations }: Endpoint, payload: HookPayload): undefined {
-  if (payload.tool.startsWith(TOOL_PREFIX)) conversations.announce(payload.id, payload, payload.mode === 'plan');
-}
+/** Makes sure that a conversation in which no tool is used is charged for what it carries. */
+export const noteConversation: HookHandler = ({ conversations }, event) => void conversations.trackerOf(event);
 
-export function shortenRead(endpoint: Endpoint, payload: HookPayload): HookOutput | undefined {
-  const event = parseFileEvent(payload.tool, payload.input, payload.response, payload.cwd);
-  if (!event) return undefined;
-  const mode = endpoint.settings().shortenResults
-    ? mayBeReplaced(endpoint, 'Read')
-      ? 'bareOnly'
-      : 'shorten'
-    : 'paused';
-  const plan = endpoint.conversations.thread(payload).toolFinished(payload.id, event, mode);
-  return event.kind === 'read' && plan.kind === 'shortened'
-    ? { updatedToolOutput: event.respond(plan.excerpt) }
-    : undefined;
-}
+export const identifyCall: HookHandler<'toolStarting'> = ({ conversations }, { session, agent, call, inPlanMode }) => {
+  if (call.ours) conversations.announce(call.id, { session, agent }, inPlanMode);
+};
 
-export function confirmBatch(endpoint: Endpoint, payload: HookPayload): undefined {
-  const { reads, sawRival } = endpoint.conversations.thread(payload).batchDelivered(payload.calls, payload.cwd);
-  if (sawRival) endpoint.conversations.replacedByOthers.add('Read');
-  for (const read of reads) endpoint.reporter.count(() => tallyClientRead(read), read.event.path);
-  if (reads.length > 0) setImmediate(() => void feedCache(endpoint, reads));
-}
+export const shortenRead: HookHandler<'toolFinished'> = (endpoint, event) => {
+  const { file, call } = event;
+  if (!file) return undefined;
+  const mode = !endpoint.settings().shortenResults ? 'paused' : mayBeReplaced(endpoint, event) ? 'bareOnly' : 'shorten';
+  const plan = endpoint.conversations.trackerOf(event).toolFinished(call.id, file, mode);
+  return file.kind === 'read' && plan.kind === 'shortened' ? { replacement: file.respond(plan.excerpt) } : undefined;
+};
 
-export function forgetConversation({ conversations, collisions }: Endpoint, payload: HookPayload): undefined {
-  collisions.forget(keyOf(payload));
-  if (payload.source === 'clear') conversations.forgetAll();
-  else conversations.forget(payload);
-}
+export const confirmBatch: HookHandler<'resultsDelivered'> = (endpoint, event) => {
+  const { conversations, reporter } = endpoint;
+  const calls = event.calls.map((call) => ({ ...call, path: call.file?.path }));
+  const { reads, sawRival } = conversations.trackerOf(event).batchDelivered(calls);
+  for (const { job, tool } of sawRival ? calls : []) if (job === 'read') conversations.replacedByOthers.add(tool);
+  for (const read of reads) reporter.count(() => tallyClientRead(read), read.event.path);
+  if (reads.length > 0) setImmediate(() => inBackground(feedCache(endpoint, event.folder, reads)));
+};
+
+export const forgetConversation: HookHandler = ({ conversations, collisions }, event) => {
+  collisions.forget(keyOf(event));
+  if (event.type === 'restarted' && event.isCleared) conversations.forgetAll();
+  else conversations.forget(event);
+};
 
 /** If two hooks replace a result the later wins, and the other may be hiding secrets. */
-export const mayBeReplaced = ({ conversations, claudeSettings }: Endpoint, tool: string): boolean =>
-  conversations.replacedByOthers.has(tool) || (claudeSettings()?.hasOtherHookOn(tool) ?? true);
+export const mayBeReplaced = (endpoint: Endpoint, { call, folder }: HookEvent<'toolFinished'>): boolean =>
+  endpoint.conversations.replacedByOthers.has(call.tool) ||
+  endpoint.clientSettings(endpoint.places.baseAt(folder)).hasOtherHookOn(call.tool);
 
-async function feedCache({ files, reporter }: Endpoint, reads: DeliveredRead[]): Promise<void> {
-  const { access } = await files();
+async function feedCache({ accessAt, reporter }: Endpoint, folder: string | undefined, reads: DeliveredRead[]) {
+  const access = await accessAt(folder);
   for (const { event, plan } of reads) {
     try {
       reporter.noteRead(access.locate(event.path), plan.kind === 'shortened');

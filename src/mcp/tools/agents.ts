@@ -4,14 +4,14 @@ import { realPathOf } from '../../core/base/paths';
 import { agentOperations } from '../../core/bus/agents/agentOperations';
 import { claimOperations } from '../../core/bus/claims/claimOperations';
 import { renderAgents, renderClaims, renderInbox } from '../../core/bus/render';
-import { defineTool } from '../tool';
 import { busTool } from './busTool';
+import { agentTool } from './families';
 import { handOver } from './messages';
 
 const claimInput = claimOperations.claim.input;
 
 export const agentTools = [
-  defineTool({
+  agentTool({
     name: 'oracle_msg_register',
     group: 'bus',
     description: 'Choose your name. Lists the agents and your unread mail.',
@@ -19,12 +19,12 @@ export const agentTools = [
     input: agentOperations.register.input.omit({ forSubagent: true }),
     effect: 'changesBus',
     long: true,
-    async run(call, input) {
-      const { subagent } = call.origin;
-      const data = await call.hub.call('register', { ...input, forSubagent: subagent !== undefined });
-      if (subagent) call.identity.nameSubagent(subagent, input.name);
+    async run(context, input) {
+      const { hub, identity, subagent } = context;
+      const data = await hub.call('register', { ...input, forSubagent: subagent !== undefined });
+      if (subagent) identity.nameSubagent(subagent, input.name);
       const others = data.roster.filter(({ name }) => name !== input.name);
-      const inbox = handOver(call, {
+      const inbox = handOver(context, {
         agent: input.name,
         messages: data.unread,
         remaining: data.unreadCount - data.unread.length,
@@ -38,15 +38,15 @@ export const agentTools = [
     },
   }),
 
-  defineTool({
+  agentTool({
     name: 'oracle_msg_agents',
     group: 'bus',
     description: 'List the agents and their state.',
     input: agentOperations.agents.input,
     effect: 'reads',
-    async run({ hub, identity, origin }) {
+    async run({ hub, identity, ownName }) {
       const data = await hub.call('agents', {});
-      const own = identity.nameOf(origin.subagent) ?? identity.name;
+      const own = ownName ?? identity.name;
       return { text: `${own ? `You are ${own}.\n` : ''}${renderAgents(data.agents)}`, data };
     },
   }),
@@ -78,7 +78,7 @@ export const agentTools = [
     render: ({ name, removed }) => (removed ? `Removed ${name}.` : `${name} was not registered.`),
   }),
 
-  defineTool({
+  agentTool({
     name: 'oracle_claim',
     group: 'bus',
     description: 'Tell other agents you are working on these files or globs. No paths: list, or release all.',
@@ -87,12 +87,11 @@ export const agentTools = [
       .omit({ agent: true })
       .extend({ paths: orStringified(claimInput.shape.paths.unwrap(), splitCommaList).optional() }),
     effect: 'changesBus',
-    async run({ hub, files, identity, origin }, input) {
-      const { base } = (await files()).access;
+    async run({ hub, base, identity, ownName }, input) {
       const paths = input.paths?.map((path) => realPathOf(resolve(base, path)));
       // The client's roots may have moved this agent since it connected.
       await hub.call('presence', identity.introduce());
-      const data = await hub.call('claim', { ...input, paths, agent: identity.nameOf(origin.subagent) });
+      const data = await hub.call('claim', { ...input, paths, agent: ownName });
       return { text: renderClaims(data), data };
     },
   }),

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import type { InputOf, OperationName, ResultOf } from '../../hub/protocol';
-import { defineTool, type Tool } from '../tool';
+import type { Tool } from '../tool';
+import { agentTool } from './families';
 
 interface BusTool<Name extends OperationName> extends Omit<Tool, 'group' | 'run' | 'effect'> {
   operation: Name;
@@ -19,12 +20,12 @@ export function busTool<Name extends OperationName>({
   effect = 'changesBus',
   ...tool
 }: BusTool<Name>): Tool {
-  return defineTool({
+  return agentTool({
     ...tool,
     group: 'bus',
     effect,
-    async run({ hub, identity, origin }, input) {
-      const own = actor && { [actor]: input[actor] ?? identity.nameOf(origin.subagent) };
+    async run({ hub, ownName }, input) {
+      const own = actor && { [actor]: input[actor] ?? ownName };
       const result = await hub.call(operation, { ...input, ...own } as InputOf<Name>);
       return { text: render(result), data: result as object };
     },

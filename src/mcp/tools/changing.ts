@@ -2,16 +2,16 @@ import * as z from 'zod';
 import { Refusal } from '../../core/base/errors';
 import { orStringified, parseInput } from '../../core/base/operation';
 import { abbreviate, count, oneLine } from '../../core/base/text';
+import { changeFile, changeOptions, noteChange, targetOf } from '../../core/cache/edits/changeFile';
 import { toLf } from '../../core/cache/edits/lineEndings';
 import { explainMismatch } from '../../core/cache/edits/nearest';
 import { findMatches, listLines, type TextEdit } from '../../core/cache/edits/textEdits';
-import { defineTool } from '../tool';
-import { changeFile, changeOptions, noteChange, targetOf } from '../../core/cache/edits/changeFile';
+import { fileTool } from './families';
 
 const path = z.string().min(1);
 const lineNumber = z.int().min(1);
 
-const write = defineTool({
+const write = fileTool({
   name: 'write',
   group: 'files',
   description: 'Create, replace or append to a file. Refused if known_hash is out of date.',
@@ -24,15 +24,15 @@ const write = defineTool({
     ...changeOptions.shape,
   }),
   effect: 'changesFiles',
-  run: (call, { content, append, create_parents, ...options }) =>
-    changeFile(call, options, { kind: 'write', content, append, createParents: create_parents }, ({ existed }) => {
+  run: (context, { content, append, create_parents, ...options }) =>
+    changeFile(context, options, { kind: 'write', content, append, createParents: create_parents }, ({ existed }) => {
       const verb = existed ? 'update' : 'create';
       const status = options.dry_run ? `would_${verb}` : `${verb}d`;
       return { text: `${status}.`, data: { status } };
     }),
 });
 
-const edit = defineTool({
+const edit = fileTool({
   name: 'edit',
   group: 'files',
   description: 'Replace old_string (exact, unique), or lines start_line to end_line, or old_string within them.',
@@ -47,11 +47,11 @@ const edit = defineTool({
     ...changeOptions.shape,
   }),
   effect: 'changesFiles',
-  run(call, { old_string, new_string, replace_all, start_line, end_line, ...options }) {
+  run(context, { old_string, new_string, replace_all, start_line, end_line, ...options }) {
     const edits = [
       { old: old_string, new: new_string, replaceAll: replace_all, startLine: start_line, endLine: end_line },
     ];
-    return changeFile(call, options, { kind: 'edits', edits }, ({ failures: [failure], lines, changed }) => {
+    return changeFile(context, options, { kind: 'edits', edits }, ({ failures: [failure], lines, changed }) => {
       if (failure) throw new Refusal(failure.code, failure.message, failure.suggestion);
       const status = options.dry_run ? 'would_edit' : 'edited';
       const where = `${lines.length > 1 ? `${lines.length} places, ` : ''}line ${listLines(lines)}`;
@@ -87,7 +87,7 @@ function parseEdits(edits: unknown[]): TextEdit[] {
   }));
 }
 
-const batchEdit = defineTool({
+const batchEdit = fileTool({
   name: 'batch_edit',
   group: 'files',
   description: 'Several edits to one file, each {old,new,start_line?,end_line?}. Lines are those before the batch.',
@@ -105,9 +105,9 @@ const batchEdit = defineTool({
     ...changeOptions.shape,
   }),
   effect: 'changesFiles',
-  run(call, { edits: given, ...options }) {
+  run(context, { edits: given, ...options }) {
     const edits = parseEdits(given);
-    return changeFile(call, options, { kind: 'edits', edits }, (outcome) => {
+    return changeFile(context, options, { kind: 'edits', edits }, (outcome) => {
       const failures = outcome.failures.map(({ index, message, suggestion }) => ({
         index,
         old: edits[index]?.old ?? null,
@@ -136,14 +136,13 @@ const batchEdit = defineTool({
 const SNIPPETS = 5;
 const SNIPPET_CHARS = 120;
 
-const editPreview = defineTool({
+const editPreview = fileTool({
   name: 'edit_preview',
   group: 'files',
   description: 'Where old_string matches. Changes nothing.',
   input: z.object({ path, old_string: z.string().min(1) }),
   effect: 'reads',
-  async run({ files }, input) {
-    const { access, reader } = await files();
+  run({ access, reader }, input) {
     const target = access.locate(input.path);
     const content = reader.current(target).text;
     if (content === undefined) throw new Refusal('binary', `${target.name} is a binary file.`);
@@ -168,17 +167,17 @@ const editPreview = defineTool({
   },
 });
 
-const remove = defineTool({
+const remove = fileTool({
   name: 'delete',
   group: 'files',
   description: 'Delete one file or symlink.',
   details: 'A link is deleted, not its target. A path that does not exist is no error.',
   input: z.object({ path, dry_run: z.boolean().default(false) }),
   effect: 'changesFiles',
-  async run(call, input) {
-    const target = (await call.files()).access.locate(input.path, 'change', true);
-    const { existed } = await call.hub.call('deleteFile', { ...targetOf(call, target), dryRun: input.dry_run });
-    if (existed && !input.dry_run) noteChange(call, target);
+  async run(context, input) {
+    const target = context.access.locate(input.path, 'change', true);
+    const { existed } = await context.hub.call('deleteFile', { ...targetOf(target), dryRun: input.dry_run });
+    if (existed && !input.dry_run) noteChange(context, target);
     const status = !existed ? 'not_found' : input.dry_run ? 'would_delete' : 'deleted';
     return { text: `${status}.`, data: { path: target.name, status, dry_run: input.dry_run || undefined } };
   },

@@ -1,29 +1,23 @@
 import * as z from 'zod';
 import { count, formatNumber } from '../../core/base/text';
 import { withTimeout } from '../../core/base/timeout';
-import { grep, grepInput, renderGrep, type GrepRequest } from '../../core/cache/search/grep';
+import type { FileContext } from '../../core/cache/context';
+import { grep, grepInput, renderGrep } from '../../core/cache/search/grep';
+import { rankFiles, searchInput } from '../../core/cache/search/rankFiles';
 import { filesIn, globScope } from '../../core/workspace/glob';
-import { contentBudget, defineTool, type ToolCall } from '../tool';
-import { searchTool } from '../../core/cache/search/rankFiles';
+import { fileTool } from './families';
 
 const MAX_GLOB_MATCHES = 1000;
 const GLOB_TIMEOUT_MS = 5000;
 /** Which files are cached is a detail that a listing does not wait long for. */
 const CACHE_TIMEOUT_MS = 500;
 
-async function cachedPaths({ hub, files, reporter }: ToolCall, timeoutMs?: number): Promise<Set<string>> {
-  const { roots: folders } = (await files()).access;
+async function cachedPaths({ hub, access, reporter }: FileContext, timeoutMs?: number): Promise<Set<string>> {
   await withTimeout(timeoutMs ?? CACHE_TIMEOUT_MS, reporter.flushReads());
-  return new Set((await hub.call('cachedFiles', { folders }, { timeoutMs })).map(({ path }) => path));
+  return new Set((await hub.call('cachedFiles', { folders: access.roots }, { timeoutMs })).map(({ path }) => path));
 }
 
-export async function runGrep(call: ToolCall, request: Omit<GrepRequest, 'maxChars'>) {
-  const settings = call.settings();
-  const sources = { access: (await call.files()).access, settings, ripgrep: call.ripgrepOptions(call.signal) };
-  return grep(sources, { ...request, maxChars: contentBudget(settings) });
-}
-
-const grepTool = defineTool({
+const grepTool = fileTool({
   name: 'grep',
   group: 'files',
   description: 'Regex search on disk. path: file, folder, suffix or glob.',
@@ -31,14 +25,18 @@ const grepTool = defineTool({
   input: grepInput,
   effect: 'reads',
   long: true,
-  async run(call, { cached_only, ...request }) {
-    const result = await runGrep(call, { ...request, only: cached_only ? await cachedPaths(call) : undefined });
+  async run(context, { cached_only, ...request }) {
+    const result = await grep(context, {
+      ...request,
+      maxChars: context.maxChars,
+      only: cached_only ? await cachedPaths(context) : undefined,
+    });
     const files = request.output === 'count' ? undefined : result.files;
     return { text: renderGrep(result), data: { ...result, files, complete: result.limit_reached === undefined } };
   },
 });
 
-const globTool = defineTool({
+const globTool = fileTool({
   name: 'glob',
   group: 'files',
   description: 'List files that match, such as src/**/*.ts.',
@@ -50,15 +48,15 @@ const globTool = defineTool({
   }),
   effect: 'reads',
   long: true,
-  async run(call, { pattern, directory, cached_only }) {
-    const { access } = await call.files();
+  async run(context, { pattern, directory, cached_only }) {
+    const { access, ripgrep, maxChars } = context;
     const scope = globScope(access, pattern, access.locateExistingFolder(directory).path);
     const [found, cached] = await Promise.all([
-      filesIn(access, scope, { ...call.ripgrepOptions(call.signal), timeoutMs: GLOB_TIMEOUT_MS }),
-      cached_only ? cachedPaths(call) : cachedPaths(call, CACHE_TIMEOUT_MS).catch(() => new Set<string>()),
+      filesIn(access, scope, { ...ripgrep, timeoutMs: GLOB_TIMEOUT_MS }),
+      cached_only ? cachedPaths(context) : cachedPaths(context, CACHE_TIMEOUT_MS).catch(() => new Set<string>()),
     ]);
     const paths = cached_only ? found.paths.filter((path) => cached.has(path)) : found.paths;
-    let charsLeft = contentBudget(call.settings());
+    let charsLeft = maxChars;
     const matches = paths
       .slice(0, MAX_GLOB_MATCHES)
       .map((path) => ({ path: access.nameOf(path), cached: cached.has(path) }))
@@ -75,6 +73,17 @@ const globTool = defineTool({
     };
     return { text: [`${count(paths.length, 'file')}${cut}`, ...matches.map(({ path }) => path)].join('\n'), data };
   },
+});
+
+const searchTool = fileTool({
+  name: 'search',
+  group: 'files',
+  description: 'Rank files by keywords (BM25), with their best lines.',
+  details: 'Words are joined by OR, and any text is a valid query. `show_preview` gives 5 lines a file instead of 2.',
+  input: searchInput,
+  effect: 'reads',
+  long: true,
+  run: rankFiles,
 });
 
 export const findingTools = [grepTool, searchTool, globTool];

@@ -1,23 +1,27 @@
 import * as z from 'zod';
-import { grepInput, renderGrep, type GrepResult } from '../../core/cache/search/grep';
+import { grep, grepInput, renderGrep, type GrepResult } from '../../core/cache/search/grep';
 import { compareMatches } from '../../core/cache/search/matchChanges';
 import { tallyShortReply } from '../../core/usage/savings';
 import { estimateTokens } from '../../core/usage/tokens';
-import { defineTool } from '../tool';
-import { runGrep } from './finding';
+import { fileTool } from './families';
 
 const MAX_ROWS = 50;
 
-export const oracleGrepTool = defineTool({
+export const oracleGrepTool = fileTool({
   name: 'oracle_grep',
   group: 'project',
   description: 'Regex search; a repeat gives only matches added or removed.',
   details: 'Up to 50 rows. A search with more is always sent afresh.',
   input: grepInput.pick({ pattern: true, path: true }).extend({ full: z.boolean().default(false) }),
   effect: 'reads',
-  async run(call, { full, ...input }) {
-    const { origin, reporter } = call;
-    const result = await runGrep(call, { ...grepInput.parse(input), max_matches: MAX_ROWS, max_files: MAX_ROWS });
+  async run(context, { full, ...input }) {
+    const { origin, reporter, maxChars } = context;
+    const result = await grep(context, {
+      ...grepInput.parse(input),
+      maxChars,
+      max_matches: MAX_ROWS,
+      max_files: MAX_ROWS,
+    });
     const whole = renderGrep(result);
     const key = `grep ${JSON.stringify([input.pattern, input.path ?? '.'])}`;
     const isComplete = result.limit_reached === undefined && result.reason === undefined;

@@ -9,19 +9,17 @@ import {
   renderMessages,
   renderSent,
 } from '../../core/bus/render';
-import { contentBudget, defineTool, type ToolCall } from '../tool';
 import { busTool } from './busTool';
+import { agentTool, type AgentContext } from './families';
 
 /** Cuts an inbox to what one reply can carry, and counts that much as delivered. */
 export function handOver<Inbox extends { agent: string; messages: Message[]; remaining: number }>(
-  call: ToolCall,
+  { identity, mailbox, subagent, signal, maxChars }: AgentContext,
   inbox: Inbox,
 ): Inbox {
-  const messages = fitMessages(inbox.messages, contentBudget(call.settings()));
-  const { identity, origin, signal } = call;
-  const isForAnotherThread =
-    identity.names.includes(inbox.agent) && !identity.namesReadBy(origin.subagent).includes(inbox.agent);
-  if (!signal.aborted && !isForAnotherThread) call.mailbox.delivered(inbox.agent, messages);
+  const messages = fitMessages(inbox.messages, maxChars);
+  const isForAnother = identity.names.includes(inbox.agent) && !identity.namesReadBy(subagent).includes(inbox.agent);
+  if (!signal.aborted && !isForAnother) mailbox.delivered(inbox.agent, messages);
   return {
     ...inbox,
     messages,
@@ -42,17 +40,17 @@ export const messageTools = [
     render: renderSent,
   }),
 
-  defineTool({
+  agentTool({
     name: 'oracle_msg_inbox',
     group: 'bus',
     description: 'Your mail, oldest first. wait=true blocks until there is some. Does not acknowledge.',
     input: inboxInput,
     effect: 'reads',
     long: true,
-    async run(call, input) {
-      const agent = input.agent ?? call.identity.nameOf(call.origin.subagent);
-      const options = { signal: call.signal, waitMs: input.wait ? input.timeoutSeconds * 1000 : 0 };
-      const data = handOver(call, await call.hub.call('inbox', { ...input, agent }, options));
+    async run(context, input) {
+      const agent = input.agent ?? context.ownName;
+      const options = { signal: context.signal, waitMs: input.wait ? input.timeoutSeconds * 1000 : 0 };
+      const data = handOver(context, await context.hub.call('inbox', { ...input, agent }, options));
       return { text: renderInbox(data), data };
     },
   }),
@@ -77,16 +75,16 @@ export const messageTools = [
     render: renderHistory,
   }),
 
-  defineTool({
+  agentTool({
     name: 'oracle_msg_thread',
     group: 'bus',
     description: 'The whole thread of a message.',
     input: historyOperations.thread.input,
     effect: 'reads',
     long: true,
-    async run({ hub, settings }, input) {
+    async run({ hub, maxChars }, input) {
       const { messages: all, roomNote } = await hub.call('thread', input);
-      const messages = fitMessages(all, contentBudget(settings()));
+      const messages = fitMessages(all, maxChars);
       const remaining = all.length - messages.length;
       const note = remaining ? `\n${remaining} later messages did not fit; oracle msg thread shows all.` : '';
       return {

@@ -2,10 +2,9 @@ import * as z from 'zod';
 import { orStringified } from '../../core/base/operation';
 import { renderRun, tallyRun } from '../../core/cache/commands/runReport';
 import { splitCommand } from '../../core/workspace/commandLine';
-import { projectOf } from '../project';
-import { defineTool } from '../tool';
+import { projectTool } from './families';
 
-export const runTool = defineTool({
+export const runTool = projectTool({
   name: 'oracle_run',
   group: 'project',
   description: 'Run test/lint/build commands (allowlisted, no shell). A pass is reused while nothing has changed.',
@@ -18,19 +17,18 @@ export const runTool = defineTool({
   }),
   effect: 'runsCommands',
   long: true,
-  async run(call, { commands: texts, directory, force }) {
-    const { access } = await call.files();
-    const folder = directory ? access.locateExistingFolder(directory).realPath : (await projectOf(call)).root;
+  async run({ access, root, commands, signal, reporter, progress }, { commands: texts, directory, force }) {
+    const folder = directory ? access.locateExistingFolder(directory).realPath : root;
     // All are checked before any is run.
-    const commands = texts.map((text) => call.commands.permit({ words: splitCommand(text), folder }));
+    const permitted = texts.map((text) => commands.permit({ words: splitCommand(text), folder }, access.rules));
 
-    await call.commands.settled();
+    await commands.settled();
     const outcomes = [];
-    for (const { runner, command } of commands) {
-      if (call.signal.aborted) break;
-      const outcome = await runner.run(command, { force, signal: call.signal });
-      call.reporter.count(() => tallyRun(outcome));
-      call.progress(outcomes.push(outcome), commands.length);
+    for (const { runner, command } of permitted) {
+      if (signal.aborted) break;
+      const outcome = await runner.run(command, { force, signal });
+      reporter.count(() => tallyRun(outcome));
+      progress(outcomes.push(outcome), permitted.length);
     }
     const results = outcomes.map(({ exitCode, source, at, durationMs, output, note, stoppedBy }, index) => ({
       command: texts[index],

@@ -2,18 +2,17 @@ import * as z from 'zod';
 import { count, formatBytes, formatNumber } from '../../core/base/text';
 import { savingsReport } from '../../core/usage/report';
 import { countersUnder, describeTally, summarise } from '../../core/usage/tally';
-import { defineTool } from '../tool';
+import { cacheTool } from './families';
 
-const stats = defineTool({
+const stats = cacheTool({
   name: 'stats',
   group: 'files',
   description: 'Cache size, hits and estimated net tokens saved.',
   details: 'See [Savings](savings.md) for what is counted.',
   input: z.object({}),
   effect: 'reads',
-  async run({ hub, reporter, files }) {
+  async run({ hub, reporter, access }) {
     await reporter.flush();
-    const { access } = await files();
     const [storage, { lifetime }, status] = await Promise.all([
       hub.call('cacheSize', { folders: access.roots }),
       hub.call('savings', {}),
@@ -46,7 +45,7 @@ const stats = defineTool({
   },
 });
 
-const oracleStats = defineTool({
+const oracleStats = cacheTool({
   name: 'oracle_stats',
   group: 'project',
   description: 'Savings: this session, recent ones, all time.',

@@ -1,32 +1,29 @@
 import * as z from 'zod';
 import { count } from '../../core/base/text';
-import { describeStack } from '../../core/cache/project/stack';
+import { describeStack, findStacks } from '../../core/cache/project/stack';
 import { tallyShortReply } from '../../core/usage/savings';
 import { estimateTokens } from '../../core/usage/tokens';
-import { describeChanges, describeGit } from '../../core/workspace/git';
-import { projectOf } from '../project';
-import { defineTool } from '../tool';
+import { describeChanges, describeGit, gitStatus } from '../../core/workspace/git';
+import { projectTool } from './families';
 
 /** The status does not wait long for what only the hub knows. */
 const HUB_TIMEOUT_MS = 1000;
 const MAX_NAMED = 4;
 
-export const statusTool = defineTool({
+export const statusTool = projectTool({
   name: 'oracle_status',
   group: 'project',
   description: 'Stack, test/lint/build commands, git state, other agents. A repeat gives only changes.',
   input: z.object({ full: z.boolean().default(false) }),
   effect: 'reads',
-  async run(call, { full }) {
-    const { hub, origin, identity, reporter } = call;
-    const project = await projectOf(call);
+  async run({ hub, origin, ownNames, reporter, root, worktree, env }, { full }) {
     const [git, around] = await Promise.all([
-      project.status(),
-      hub.call('around', { worktree: project.worktree }, { timeoutMs: HUB_TIMEOUT_MS }).catch(() => undefined),
+      gitStatus(worktree, env),
+      hub.call('around', { worktree }, { timeoutMs: HUB_TIMEOUT_MS }).catch(() => undefined),
     ]);
-    const stacks = project.stacks();
+    const stacks = findStacks(root, worktree);
     const changes = typeof git === 'string' ? undefined : git.changes;
-    const others = around?.agents.filter(({ name }) => !identity.names.includes(name)) ?? [];
+    const others = around?.agents.filter(({ name }) => !ownNames.includes(name)) ?? [];
     const lines: Record<string, string> = {
       stack: stacks.map(describeStack).join('\n') || 'no known stack',
       git: describeGit(git),
@@ -53,6 +50,6 @@ export const statusTool = defineTool({
     const text = before && short.length < whole.length ? short : whole;
     origin.whenAnswerDelivered('status', text, now, text === whole);
     if (text !== whole) reporter.count(() => tallyShortReply(estimateTokens(whole), text));
-    return { text, data: { root: project.root, stacks, git, cached_files: around?.cachedFiles, agents: others } };
+    return { text, data: { root, stacks, git, cached_files: around?.cachedFiles, agents: others } };
   },
 });

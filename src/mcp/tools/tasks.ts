@@ -10,26 +10,12 @@ import {
 } from '../../core/bus/tasks/render';
 import { taskOperations } from '../../core/bus/tasks/taskOperations';
 import { voteOperations } from '../../core/bus/tasks/voteOperations';
-import { submitChecked, tickItem, type Checker } from '../../core/work/checks';
-import { projectOf } from '../project';
-import { defineTool, type ToolCall } from '../tool';
+import { submitChecked, tickItem } from '../../core/work/checks';
 import { busTool } from './busTool';
+import { checkTool } from './families';
 
 const MAX_LISTED = 100;
 const MAX_NOTES_SHOWN = 30;
-
-async function checkerOf(call: ToolCall): Promise<Checker> {
-  const { hub, env, signal, commands } = call;
-  const { root: folder } = await projectOf(call);
-  return {
-    hub,
-    env,
-    signal,
-    folder,
-    runnerFor: (at) => commands.runnerFor(at),
-    assertAllowed: (words) => commands.assertClientAllows(words),
-  };
-}
 
 const item = z.union(
   [z.string(), z.object({ text: z.string(), command: z.string().optional() })],
@@ -76,33 +62,27 @@ export const taskTools = [
     render: renderTaskChange,
   }),
 
-  defineTool({
+  checkTool({
     name: 'oracle_task_checklist',
     group: 'bus',
     description: 'Tick an item (from 0), running its command if it has one.',
     input: taskOperations.tickTask.input.omit({ verification: true }),
     effect: 'runsCommands',
-    async run(call, input) {
-      const data = await tickItem(await checkerOf(call), {
-        ...input,
-        agent: input.agent ?? call.identity.nameOf(call.origin.subagent),
-      });
+    async run({ checker, ownName }, input) {
+      const data = await tickItem(checker, { ...input, agent: input.agent ?? ownName });
       return { text: renderTaskChange(data), data };
     },
   }),
 
-  defineTool({
+  checkTool({
     name: 'oracle_task_submit',
     group: 'bus',
     description: 'Submit your task for review, once every item is ticked.',
     details: 'It runs again each check that passed on other files than the present ones.',
     input: taskOperations.submitTask.input.omit({ changedFiles: true }),
     effect: 'runsCommands',
-    async run(call, input) {
-      const data = await submitChecked(await checkerOf(call), {
-        ...input,
-        agent: input.agent ?? call.identity.nameOf(call.origin.subagent),
-      });
+    async run({ checker, ownName }, input) {
+      const data = await submitChecked(checker, { ...input, agent: input.agent ?? ownName });
       return { text: renderTaskChange(data), data };
     },
   }),

@@ -3,7 +3,8 @@ import * as z from 'zod';
 import { replaceFile } from '../../../core/base/replaceFile';
 import { removeJsonValue, setJsonValue } from '../../../core/settings/jsonEdits';
 import { parseJsonText, readJsonFile, readValidJsonFile, type JsonObject } from '../../../core/settings/jsonFile';
-import { busToolRules } from '../../../mcp/catalogue';
+import catalogue from '../../catalogue.generated.json';
+import { TOOL_PREFIX } from '../settings';
 import type { Receipt } from './pluginFolder';
 
 type Allowed = NonNullable<Receipt['allowed']>;
@@ -14,7 +15,9 @@ const permissionsOf = (settings: JsonObject) => permissionsSchema.safeParse(sett
 
 export function missingAllowRules(settingsPath: string): string[] {
   const present = permissionsOf(readJsonFile(settingsPath).value)?.allow ?? [];
-  return busToolRules().filter((rule) => !present.includes(rule));
+  // The bus tools, less any that can run a command.
+  const safe = catalogue.tools.filter(({ group, hasSideEffects }) => group === 'bus' && !hasSideEffects);
+  return safe.map(({ name }) => TOOL_PREFIX + name).filter((rule) => !present.includes(rule));
 }
 
 /** The settings' new text and what to record for undoing it, or undefined if the rules are all there. */

@@ -1,10 +1,10 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Environment } from '../../../core/base/environment';
 import { ignoreMissing, Refusal } from '../../../core/base/errors';
 import { ancestorsOf, isInside } from '../../../core/base/paths';
 import { replaceFile } from '../../../core/base/replaceFile';
 import { VERSION } from '../../../core/base/version';
-import type { Environment } from '../../../core/storage/stateFolder';
 import { runtimeFiles, writeWhereDifferent, type FileToWrite } from '../../runtime';
 import { planAllowRules, removeAllowRules } from './allowRules';
 import { pluginDefinition, RUNTIME_FOLDER } from './pluginFiles';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import type { Environment } from '../../../core/base/environment';
 import { VERSION } from '../../../core/base/version';
-import type { Environment } from '../../../core/storage/stateFolder';
 import { launcher, type Launcher } from '../../runtime';
 import events from '../hookEvents.json';
 import { HOOK_TOOL, PLUGIN_NAME, SERVER_NAME } from '../settings';
@@ -34,7 +34,7 @@ export const HOOKS_FILE = join('hooks', 'hooks.json');
 export function hookDefinitions(root: string, { command, env }: Launcher) {
   const group = ({ matcher, fields }: { matcher?: string; fields: string[] }) => {
     const input = Object.fromEntries(
-      ['event', 'session', 'agent', ...fields].map((name) => [name, `\${${FIELDS[name] ?? name}}`]),
+      ['event', 'session', 'agent', 'cwd', ...fields].map((name) => [name, `\${${FIELDS[name] ?? name}}`]),
     );
     const server = `plugin:${PLUGIN_NAME}:${SERVER_NAME}`;
     return { matcher, hooks: [{ type: 'mcp_tool', server, tool: HOOK_TOOL, input, timeout: HOOK_TIMEOUT_SECONDS }] };

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { Environment } from '../../../core/base/environment';
 import { readJsonFile } from '../../../core/settings/jsonFile';
-import type { Environment } from '../../../core/storage/stateFolder';
 import { claudeConfigFolder, PLUGIN_NAME } from '../settings';
 
 const receiptSchema = z.object({

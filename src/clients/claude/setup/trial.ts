@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import * as z from 'zod';
+import type { Environment } from '../../../core/base/environment';
 import { describeError } from '../../../core/base/errors';
 import { VERSION } from '../../../core/base/version';
 import { isMarker } from '../../../core/cache/heldLines/markers';
 import { numbered } from '../../../core/cache/heldLines/shorten';
-import { HubClient } from '../../../hub/client';
 import { SERVER_NAME } from '../settings';
 import { HOOKS_FILE } from './pluginFiles';
 import type { PluginFolder } from './pluginFolder';
@@ -44,7 +44,7 @@ export const installedServer = (plugin: PluginFolder) =>
 export type Trial = Awaited<ReturnType<typeof startTrial>>;
 
 /** Starts the installed server as Claude Code would, but on a throwaway project and state folder. */
-export async function startTrial(plugin: PluginFolder) {
+export async function startTrial(plugin: PluginFolder, stopHub: (env: Environment) => Promise<void>) {
   const server = installedServer(plugin);
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'oracle-doctor-')));
   const env = {
@@ -61,13 +61,7 @@ export async function startTrial(plugin: PluginFolder) {
 
   async function close(): Promise<void> {
     await client.close();
-    const hub = new HubClient({ env, runtimeFolder: __dirname, introduce: () => ({ role: 'script', passive: true }) });
-    const stopped = new Promise((resolve) => hub.disconnected.on(resolve));
-    await hub.call('stop', {}).then(
-      () => stopped,
-      () => undefined,
-    );
-    hub.close();
+    await stopHub(env);
     rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   }
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Holding, HoldingsQuestion } from '../../work/heldOperations';
+import type { Holding, HoldingsQuestion } from '../../cache/heldLines/holdings';
 import type { Claim } from '../claims/claims';
 import type { RecentEdit } from '../claims/collisions';
 import type { Message } from '../messages/messages';

@@ -21,7 +21,6 @@ export interface Collision {
 }
 
 export interface PeerActivity {
-  worktree: string;
   /** Those of the project. */
   claims: Claim[];
   /** Those of other connections. */
@@ -40,11 +39,12 @@ export const lastingKeys = ({ claims, unsaved }: PeerActivity): string[] => [
   ...unsaved.map(keyOfUnsaved),
 ];
 
-/** What an agent that goes by `ownNames` should know before it works on `path`. */
+/** What an agent that goes by `ownNames` should know before it works on `path` from `worktree`. */
 export function findCollisions(
-  { worktree, claims, edits, unsaved }: PeerActivity,
+  { claims, edits, unsaved }: PeerActivity,
   ownNames: string[],
   path: string,
+  worktree: string,
   now: number,
 ): Collision[] {
   const name = inWorktree(worktree, path);

@@ -4,8 +4,8 @@ import { connect, isIPv6 } from 'node:net';
 import { hostname } from 'node:os';
 import { delimiter } from 'node:path';
 import { satisfies } from 'compare-versions';
+import type { Environment } from '../../base/environment';
 import { ignoreMissing, Refusal } from '../../base/errors';
-import type { Environment } from '../../storage/stateFolder';
 import { findProgram } from '../../workspace/programs';
 import { hostPaths, type Listener } from './hostFile';
 

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { basename, dirname, relative } from 'node:path';
+import type { Environment } from '../../base/environment';
 import { realPathOf } from '../../base/paths';
-import type { Environment } from '../../storage/stateFolder';
+import type { ClientFootprint } from '../../workspace/footprint';
 import { findProgram } from '../../workspace/programs';
 import { scanIgnoredFiles } from './ignoredFiles';
 import { identityOf, lstat, SourceTree, type Listing } from './sourceTree';
@@ -25,13 +26,13 @@ export interface Fingerprint {
   details: Record<Part, Map<string, string>>;
 }
 
-/** Variables that tell one terminal or agent session from another, and nothing else. */
+/** Variables that tell one terminal or agent from another, and nothing else. */
 const PER_TERMINAL = new RegExp(
   `^(${[
     '_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|COLORTERM|WINDOWID|GPG_TTY|STY|SECURITYSESSIONID',
     'TERM|TERM_PROGRAM(_VERSION)?|TERM_SESSION_ID|TMUX|TMUX_PANE|(ITERM|KITTY|WEZTERM|XDG_SESSION)_.*|WT_SESSION',
     'SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY)',
-    'CLAUDECODE|CLAUDE_(CODE_.*|PID|PROJECT_DIR|EFFORT)|CODEX_THREAD_ID|ORACLE_(AGENT_NAME|WAKE|MSG_.*)',
+    'ORACLE_(AGENT_NAME|WAKE|MSG_.*)',
   ].join('|')})$`,
 );
 
@@ -54,7 +55,10 @@ const contentsOf = ({ files }: Listing) => {
 export class Fingerprinter {
   private readonly tree: SourceTree;
 
-  constructor(readonly worktree: string) {
+  constructor(
+    readonly worktree: string,
+    private readonly footprint: ClientFootprint,
+  ) {
     this.tree = new SourceTree(worktree);
   }
 
@@ -84,7 +88,9 @@ export class Fingerprinter {
         program: new Map(programs.map((path) => [path, identityOf(lstat(path))])),
         environment: new Map(
           Object.entries(env)
-            .flatMap(([name, value = '']): [string, string][] => (PER_TERMINAL.test(name) ? [] : [[name, value]]))
+            .flatMap(([name, value = '']): [string, string][] =>
+              PER_TERMINAL.test(name) || this.footprint.sessionVariables.test(name) ? [] : [[name, value]],
+            )
             .sort(),
         ),
       };

@@ -7,7 +7,7 @@ import { identityOf, lstat } from './sourceTree';
 
 /** Names whose content never decides a result. */
 const KNOWN_CACHES =
-  /^(\.git|\.claude|\.idea|\.DS_Store|__pycache__|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.cache|\.parcel-cache|\.turbo|\.nx|\.eslintcache|\.nyc_output|\.coverage|.*\.tsbuildinfo)$/;
+  /^(\.git|\.idea|\.DS_Store|__pycache__|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.cache|\.parcel-cache|\.turbo|\.nx|\.eslintcache|\.nyc_output|\.coverage|.*\.tsbuildinfo)$/;
 /** These are reports only where they are what is ignored: `dist/coverage` may be a module. */
 const REPORTS = ['coverage', 'htmlcov'];
 const MAX_FILES = 100_000;

@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto';
-import { join } from 'node:path';
 import * as z from 'zod';
 import { loadJsonOrDiscard } from '../../storage/savedValue';
+import { runsFolder } from '../../storage/stateFolder';
 import { partsOf, type RunKey } from './fingerprint';
 
 export const RESULT_LIFE_MS = 24 * 3_600_000;
@@ -34,12 +33,6 @@ export type RunResult = z.output<typeof resultSchema>;
 export type Command = Pick<RunResult, 'words' | 'folder'>;
 
 export const nameOfCommand = ({ words, folder }: Command): string => JSON.stringify([folder, words]);
-
-/** Each worktree has its own results, and a folder of the outputs that were too long to send. */
-export function runsFolder(cacheFolder: string, worktree: string) {
-  const root = join(cacheFolder, 'runs', createHash('sha256').update(worktree).digest('hex').slice(0, 12));
-  return { results: join(root, 'results.json'), outputs: join(root, 'outputs') };
-}
 
 /** Newest first. Only the hub writes them, but anyone may read. */
 export function loadResults(cacheFolder: string, worktree: string, now: number): RunResult[] {

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { operationsOn } from '../../base/operation';
 import { listFolder } from '../../base/paths';
 import { makePrivateFolder, replaceFile } from '../../base/replaceFile';
+import { runsFolder } from '../../storage/stateFolder';
 import { partsOf, type RunKey } from './fingerprint';
 import {
   findPass,
@@ -13,7 +14,6 @@ import {
   RESULT_LIFE_MS,
   resultSchema,
   runKeySchema,
-  runsFolder,
   type RunResult,
 } from './results';
 

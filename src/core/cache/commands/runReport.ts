@@ -16,7 +16,7 @@ export function describeEnd({ exitCode, durationMs, at, source, stoppedBy, note 
 export const renderRun = (outcome: RunOutcome): string =>
   `$ ${joinCommand(outcome.words)}\n${describeEnd(outcome)}\n${outcome.output}`.trimEnd();
 
-/** Past this Claude Code's Bash sends only a preview, so cutting more than that saves nothing. */
+/** Past this the client's own shell sends only a preview, so cutting more than that saves nothing. */
 const [CLIENT_LIMIT_CHARS, CLIENT_PREVIEW_CHARS] = [30_000, 2000];
 
 export function tallyRun(outcome: RunOutcome): Tally {

@@ -1,17 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Environment } from '../../base/environment';
 import { Refusal } from '../../base/errors';
 import type { ClientOf } from '../../base/operation';
 import { makePrivateFolder } from '../../base/replaceFile';
 import type { Settings } from '../../settings/schema';
-import { findCacheFolder, type Environment } from '../../storage/stateFolder';
+import { findCacheFolder, runsFolder } from '../../storage/stateFolder';
+import type { ClientFootprint } from '../../workspace/footprint';
 import { environmentFor, findProgram } from '../../workspace/programs';
 import { runProcess, type ProcessEnd, type ProcessOptions } from '../../workspace/runProcess';
 import { assertAllowed, writesOutput } from './allowlist';
 import { Fingerprinter, keptItsInputs, partsOf, wasUntouched, type Fingerprint, type Part } from './fingerprint';
 import { condense, OutputBuffer } from './output';
-import { findPass, loadResults, nameOfCommand, runsFolder, type Command, type RunResult } from './results';
+import { findPass, loadResults, nameOfCommand, type Command, type RunResult } from './results';
 import type { runOperations } from './runOperations';
 
 export interface RunOptions {
@@ -41,8 +43,9 @@ export class Runner {
     private readonly env: Environment,
     private readonly settings: () => Settings,
     private readonly hub: ClientOf<typeof runOperations>,
+    footprint: ClientFootprint,
   ) {
-    this.fingerprints = new Fingerprinter(worktree);
+    this.fingerprints = new Fingerprinter(worktree, footprint);
   }
 
   /** Throws if the command may not be run or cannot be found. */

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join, sep } from 'node:path';
+import type { Environment } from '../../base/environment';
 import { ignoreMissing } from '../../base/errors';
 import { tickMs } from '../../base/stamp';
 import { timeSlicer } from '../../base/timeSlicer';
-import type { Environment } from '../../storage/stateFolder';
 import { git } from '../../workspace/git';
 
 /** A file that git does not ignore. */

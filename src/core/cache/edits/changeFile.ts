@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import { describeError, Refusal } from '../../base/errors';
-import type { Change, ChangeOutcome } from './changeOperations';
-import { format } from './formatters';
+import type { Reply } from '../../base/reply';
+import type { ResolvedPath } from '../../workspace/access';
+import { findWorktree } from '../../workspace/worktree';
+import type { FileContext } from '../context';
 import { shortHash } from '../files/digest';
 import { readFile } from '../files/read';
-import type { ResolvedPath } from '../../workspace/access';
-import { contentBudget, type Reply, type ToolCall } from '../../../mcp/tool';
+import type { Change, ChangeOutcome } from './changeOperations';
+import { format } from './formatters';
 
 /** What `write`, `edit` and `batch_edit` all take. */
 export const changeOptions = z.object({
@@ -19,27 +21,27 @@ type Options = z.output<typeof changeOptions> & { path: string };
 
 /** Has the hub make a change, and completes the reply that `describe` begins. */
 export async function changeFile(
-  call: ToolCall,
+  context: FileContext,
   options: Options,
   change: Change,
   describe: (outcome: ChangeOutcome) => Reply,
 ): Promise<Reply> {
   const { dry_run: dryRun, known_hash: knownHash } = options;
-  const target = (await call.files()).access.locate(options.path, 'change');
-  const showDiff = options.show_diff || dryRun || call.settings().outputMode !== 'compact';
-  const outcome = await send(call, target, { change, knownHash, dryRun, showDiff }).catch(async (error: unknown) => {
+  const target = context.access.locate(options.path, 'change');
+  const showDiff = options.show_diff || dryRun || context.settings.outputMode !== 'compact';
+  const outcome = await send(context, target, { change, knownHash, dryRun, showDiff }).catch(async (error: unknown) => {
     throw error instanceof Refusal && error.code === 'stale_hash'
-      ? await withDiffSince(call, target, knownHash, error)
+      ? await withDiffSince(context, target, knownHash, error)
       : error;
   });
   const head = describe(outcome);
 
   const isDone = outcome.changed && !dryRun;
   if (isDone) {
-    noteChange(call, target);
-    call.reporter.count({ [change.kind === 'write' ? 'files.written' : 'files.edited']: 1 });
+    noteChange(context, target);
+    context.reporter.count({ [change.kind === 'write' ? 'files.written' : 'files.edited']: 1 });
   }
-  const formatting = isDone && options.auto_format ? await formatFile(call, target) : undefined;
+  const formatting = isDone && options.auto_format ? await formatFile(context, target) : undefined;
   const content_hash = outcome.earnsHash && !formatting?.formatted ? outcome.hash : undefined;
   const { diff, diffState } = outcome;
   const text = [
@@ -59,41 +61,35 @@ export async function changeFile(
   return { ...head, text: text.filter(Boolean).join('\n'), data };
 }
 
-export function noteChange({ touch, conversations, origin }: ToolCall, target: ResolvedPath): void {
+export function noteChange({ touch, origin }: FileContext, target: ResolvedPath): void {
   touch(target, 'change');
   // Were the file put back as it was, "as you last saw them" would hide that this change is gone.
-  for (const conversation of conversations.behind(origin)) conversation.forget(target.path);
+  for (const conversation of origin.candidates) conversation.forget(target.path);
 }
 
-export const targetOf = ({ reporter }: ToolCall, target: ResolvedPath) => ({
+export const targetOf = (target: ResolvedPath) => ({
   path: target.realPath,
   name: target.name,
-  root: reporter.cacheRootOf(target),
+  root: findWorktree(target.root),
 });
 
 function send(
-  call: ToolCall,
+  context: FileContext,
   target: ResolvedPath,
   request: { change: Change; knownHash?: string; dryRun: boolean; showDiff: boolean },
 ) {
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- there is no other way to learn it, and no thread to race with
-  return call.hub.call('changeFile', { ...targetOf(call, target), ...request, umask: process.umask() });
+  return context.hub.call('changeFile', { ...targetOf(target), ...request, umask: process.umask() });
 }
 
 async function withDiffSince(
-  call: ToolCall,
+  context: FileContext,
   target: ResolvedPath,
   known_hash: string | undefined,
   refusal: Refusal,
 ): Promise<Refusal> {
-  const files = await call.files();
-  const request = {
-    known_hash,
-    line_numbers: false,
-    outline: false,
-    maxChars: Math.min(20_000, contentBudget(call.settings())),
-  };
-  const now = await (async () => readFile(files, target, files.reader.current(target), request))().catch(
+  const request = { known_hash, maxChars: Math.min(20_000, context.maxChars) };
+  const now = await (async () => readFile(context.sources, target, context.reader.current(target), request))().catch(
     () => undefined,
   );
   if (!now || !('content' in now) || !('contentHash' in now.proof)) {
@@ -104,20 +100,20 @@ async function withDiffSince(
 }
 
 /** Never throws: the change stands whatever the formatter does. */
-async function formatFile(call: ToolCall, target: ResolvedPath): Promise<{ formatted: boolean; note: string }> {
+async function formatFile(context: FileContext, target: ResolvedPath): Promise<{ formatted: boolean; note: string }> {
   const stands = (problem: string) => ({ formatted: false, note: `The change stands unformatted: ${problem}` });
   try {
-    const { text = '', digest } = (await call.files()).reader.current(target);
+    const { text = '', digest } = context.reader.current(target);
     const options = {
-      env: call.env,
-      worktree: call.reporter.cacheRootOf(target),
-      signal: call.signal,
-      timeoutMs: call.settings().formatTimeoutSeconds * 1000,
+      env: context.env,
+      worktree: findWorktree(target.root),
+      signal: context.signal,
+      timeoutMs: context.settings.formatTimeoutSeconds * 1000,
     };
     const result = await format(target.realPath, text, options);
     if ('problem' in result) return stands(result.problem);
     const change = { kind: 'write', content: result.text, append: false, createParents: false } as const;
-    const { changed } = await send(call, target, {
+    const { changed } = await send(context, target, {
       change,
       knownHash: shortHash(digest),
       dryRun: false,

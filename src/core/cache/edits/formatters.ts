@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
+import type { Environment } from '../../base/environment';
 import { describeError } from '../../base/errors';
 import { ancestorsOf, isInside } from '../../base/paths';
 import { abbreviate } from '../../base/text';
-import type { Environment } from '../../storage/stateFolder';
 import { environmentFor, findProgram } from '../../workspace/programs';
 import { captureProcess } from '../../workspace/runProcess';
 

@@ -4,14 +4,13 @@ import * as z from 'zod';
 import { Refusal } from '../../base/errors';
 import { operationsOn } from '../../base/operation';
 import { isInside } from '../../base/paths';
-import type { Courier } from '../../bus/courier';
 import type { FileCaches } from './fileCaches';
 import type { CacheEntry, ProjectCache } from './projectCache';
 import type { WarmOutcome } from './warm';
 
 export interface CacheContext {
   caches: FileCaches;
-  courier: Pick<Courier, 'pushToAll'>;
+  courier: { pushToAll: (event: { type: 'forget'; paths: string[] }) => void };
   cacheFolder: string;
   mostCacheEntries?: number;
 }

@@ -22,7 +22,7 @@ export const readInput = z.object({
   line_numbers: z.boolean().default(false),
 });
 
-export type ReadRequest = Omit<z.output<typeof readInput>, 'path' | 'max_size'> & { maxChars: number };
+export type ReadRequest = Partial<Omit<z.output<typeof readInput>, 'path' | 'max_size'>> & { maxChars: number };
 
 /** What the caller can now prove: all of this version, or some lines of it. */
 export type ReadProof = { contentHash: string } | { fileHash: string; coverageToken?: string };

@@ -1,85 +1,25 @@
 import mime from 'mime/lite';
-import { Refusal } from '../../base/errors';
 import { startOfLine } from '../../base/lines';
 import { formatRange } from '../../base/ranges';
+import type { Reply } from '../../base/reply';
 import { count, formatBytes } from '../../base/text';
-import { readFile, readInput, type ReadProof, type ReadRequest, type ReadResult } from './read';
-import type { FileVersion } from './reader';
 import { tallyShortReply } from '../../usage/savings';
 import { estimateTokens } from '../../usage/tokens';
 import type { ResolvedPath } from '../../workspace/access';
-import { readBytes } from '../../workspace/disk';
-import { contentBudget, defineTool, type Reply, type ToolCall } from '../../../mcp/tool';
-
-const read = defineTool({
-  name: 'read',
-  group: 'files',
-  description:
-    'Read a file, limit lines from offset, its outline, or one symbol. Pass a content_hash or coverage_token that you still hold as known_hash to get "unchanged" or a diff.',
-  details:
-    'Without `known_hash` the reply is always the text. A whole read earns a `content_hash`. A range earns a `coverage_token`; ' +
-    'pass it with the next range, and once every line is covered you get the `content_hash`. `max_size` is in characters, ' +
-    'and at most 10 times the `maxContentSize` setting.',
-  input: readInput,
-  effect: 'reads',
-  long: true,
-  async run(call, { path, max_size, ...request }) {
-    const settings = call.settings();
-    const maxChars = Math.min(
-      max_size ?? settings.maxContentSize,
-      10 * settings.maxContentSize,
-      contentBudget(settings),
-    );
-    const target = (await call.files()).access.locate(path);
-    const { reply, count } = await prepareRead(call, target, { ...request, maxChars });
-    count();
-    return reply;
-  },
-});
-
-const IMAGE_TYPES = ['png', 'apng', 'jpg', 'gif', 'tif', 'bmp', 'webp'];
-
-const readImage = defineTool({
-  name: 'read_image',
-  group: 'files',
-  description: 'Look at an image file.',
-  details: 'PNG, JPEG, GIF, TIFF, BMP or WebP, told by its first bytes. Images are never cached.',
-  input: readInput.pick({ path: true }),
-  effect: 'reads',
-  async run({ files, settings }, input) {
-    const { realPath, name: path } = (await files()).access.locate(input.path);
-    const { maxImageBytes, maxEncodedImageBytes } = settings();
-    const { bytes } = readBytes(realPath, path, Math.min(maxImageBytes, Math.floor(maxEncodedImageBytes / 4) * 3));
-    const type = await (
-      await import('file-type/core')
-    )
-      .fileTypeFromBuffer(bytes.subarray(0, 4100))
-      .catch(() => undefined);
-    if (!type || !IMAGE_TYPES.includes(type.ext))
-      throw new Refusal('not_an_image', `${path} is no PNG, JPEG, GIF, TIFF, BMP or WebP image.`);
-    const mimeType = type.mime.replace('apng', 'png');
-    const image = { data: bytes.toString('base64'), mimeType };
-    return {
-      text: `${path}, ${mimeType}, ${formatBytes(bytes.length)}`,
-      data: { path, size: bytes.length, mime: mimeType },
-      image,
-    };
-  },
-});
-
-export const readingTools = [read, readImage];
+import type { FileContext } from '../context';
+import { readFile, type ReadProof, type ReadRequest, type ReadResult } from './read';
+import type { FileVersion } from './reader';
 
 /** Reads a file and renders the reply. Call `count` if that is sent. */
-export async function prepareRead(call: ToolCall, target: ResolvedPath, request: ReadRequest) {
-  const files = await call.files();
-  const file = files.reader.current(target);
-  const result = await readFile(files, target, file, request);
+export async function prepareRead(context: FileContext, target: ResolvedPath, request: ReadRequest) {
+  const file = context.reader.current(target);
+  const result = await readFile(context.sources, target, file, request);
   const reply = renderRead(target, result);
-  return { result, reply, count: () => countRead(call, target, request, file, result, reply) };
+  return { result, reply, count: () => countRead(context, target, request, file, result, reply) };
 }
 
 function countRead(
-  call: ToolCall,
+  { origin, touch, reporter }: FileContext,
   target: ResolvedPath,
   request: ReadRequest,
   file: FileVersion,
@@ -89,12 +29,10 @@ function countRead(
   const { text } = file;
   if (result.kind === 'binary' || text === undefined) return;
   const hit = result.kind === 'unchanged' || result.kind === 'diff';
-  for (const conversation of call.conversations.behind(call.origin)) {
-    conversation.forgetUnlessCurrent(target.path, text);
-  }
-  call.touch(target, 'read');
-  call.reporter.noteRead(target, hit);
-  call.reporter.count(() => {
+  for (const conversation of origin.candidates) conversation.forgetUnlessCurrent(target.path, text);
+  touch(target, 'read');
+  reporter.noteRead(target, hit);
+  reporter.count(() => {
     if (!hit)
       return {
         'files.read': 1,

@@ -2,13 +2,13 @@ import { LRUCache } from 'lru-cache';
 import { steadyNow } from '../../base/clock';
 import { isInside, realPathOf } from '../../base/paths';
 import type { Settings } from '../../settings/schema';
-import type { Holding, HoldingsQuestion } from '../../work/heldOperations';
 import { Conversation } from './conversation';
 import { DeliveryTracker } from './deliveryTracker';
+import type { Holding, HoldingsQuestion } from './holdings';
 
 export interface ConversationId {
   session: string;
-  /** Empty on the main thread. */
+  /** Empty for the main conversation. */
   agent: string;
 }
 
@@ -18,6 +18,8 @@ export const keyOf = ({ session, agent }: ConversationId): string => `${session}
 export interface CallOrigin {
   /** Undefined if we cannot tell which it is. It then gets everything. */
   conversation?: Conversation;
+  /** Those that may be the one that made the call. */
+  candidates: Conversation[];
   /** The subagent's id, if one made the call. */
   subagent?: string;
   /** Tells this conversation from the others of its connection. */
@@ -35,7 +37,7 @@ export interface CallOrigin {
 export class Conversations {
   /** The client's tools whose results another hook has been seen to replace. */
   readonly replacedByOthers = new Set<string>();
-  private readonly threads = new LRUCache<string, DeliveryTracker>({ max: 64 });
+  private readonly trackers = new LRUCache<string, DeliveryTracker>({ max: 64 });
   private readonly announced = new LRUCache<string, ConversationId & { inPlanMode: boolean }>({ max: 500 });
   private lastWasInPlanMode = false;
   private readonly connection: Conversation;
@@ -44,35 +46,35 @@ export class Conversations {
     /** Set by the plugin, and by any hook that arrives. */
     public hooksRun: boolean,
     private readonly settings: () => Settings,
-    private readonly onNewThread: () => void,
+    private readonly onNewConversation: () => void,
   ) {
     this.connection = this.newConversation();
   }
 
-  thread(id: ConversationId): DeliveryTracker {
+  trackerOf(id: ConversationId): DeliveryTracker {
     const key = keyOf(id);
-    let thread = this.threads.get(key);
-    if (!thread) {
-      this.threads.set(key, (thread = new DeliveryTracker(this.newConversation())));
-      this.onNewThread();
+    let tracker = this.trackers.get(key);
+    if (!tracker) {
+      this.trackers.set(key, (tracker = new DeliveryTracker(this.newConversation())));
+      this.onNewConversation();
     }
-    return thread;
+    return tracker;
   }
 
   forget(id: ConversationId): void {
-    this.threads.get(keyOf(id))?.forgetAll();
+    this.trackers.get(keyOf(id))?.forgetAll();
   }
 
   forgetAll(): void {
-    for (const thread of this.threads.values()) thread.forgetAll();
+    for (const tracker of this.trackers.values()) tracker.forgetAll();
   }
 
   holdings({ paths, withLines }: HoldingsQuestion): Holding[] {
-    const threads = [...this.threads.entries()].map(([key, { conversation }]) => ({
+    const tracked = [...this.trackers.entries()].map(([key, { conversation }]) => ({
       conversation,
       subagent: key.split('/')[1] || undefined,
     }));
-    return [{ conversation: this.connection, subagent: undefined }, ...threads].flatMap(({ conversation, subagent }) =>
+    return [{ conversation: this.connection, subagent: undefined }, ...tracked].flatMap(({ conversation, subagent }) =>
       conversation.paths().flatMap((spelled) => {
         const path = realPathOf(spelled);
         const lines = paths.includes(path) ? conversation.linesOf(spelled) : [];
@@ -88,46 +90,40 @@ export class Conversations {
     }
   }
 
-  /** Those that may be the one behind a call. */
-  behind({ conversation }: CallOrigin): Conversation[] {
-    return conversation ? [conversation] : this.all();
-  }
-
   all(): Conversation[] {
-    return [this.connection, ...[...this.threads.values()].map(({ conversation }) => conversation)];
+    return [this.connection, ...[...this.trackers.values()].map(({ conversation }) => conversation)];
   }
 
-  /** A tool call does not say which conversation made it, but the PreToolUse hook just before it does. */
-  announce(toolUseId: string, thread: ConversationId, inPlanMode: boolean): void {
+  /** A tool call does not say which conversation made it, but the hook just before it does. */
+  announce(toolUseId: string, id: ConversationId, inPlanMode: boolean): void {
     this.lastWasInPlanMode = inPlanMode;
-    this.announced.set(toolUseId, { ...thread, inPlanMode });
+    this.announced.set(toolUseId, { ...id, inPlanMode });
   }
 
   originOf(toolUseId: string): CallOrigin {
     const origin = this.identify(toolUseId);
+    const candidates = origin.conversation ? [origin.conversation] : this.all();
     const whenAnswerDelivered: CallOrigin['whenAnswerDelivered'] = (key, reply, value, isWhole) => {
       // Until this one is known to have arrived, nobody can say which answer was the last.
-      const [earlierAt] = (origin.conversation ? [origin.conversation] : this.all()).map((conversation) =>
-        conversation.dropAnswer(key),
-      );
+      const [earlierAt] = candidates.map((conversation) => conversation.dropAnswer(key));
       origin.whenDelivered([], reply, () =>
         origin.conversation?.holdAnswer(key, value, isWhole ? undefined : earlierAt),
       );
     };
-    return { ...origin, whenAnswerDelivered };
+    return { ...origin, candidates, whenAnswerDelivered };
   }
 
-  private identify(toolUseId: string): Omit<CallOrigin, 'whenAnswerDelivered'> {
+  private identify(toolUseId: string): Omit<CallOrigin, 'candidates' | 'whenAnswerDelivered'> {
     const announced = this.announced.get(toolUseId);
     if (announced) {
-      const thread = this.thread(announced);
+      const tracker = this.trackerOf(announced);
       return {
-        conversation: thread.conversation,
+        conversation: tracker.conversation,
         key: keyOf(announced),
         subagent: announced.agent || undefined,
         inPlanMode: announced.inPlanMode,
-        isSettled: (path) => !thread.isUnsettled(path),
-        whenDelivered: (paths, reply, action) => thread.expect(toolUseId, paths, reply, action),
+        isSettled: (path) => !tracker.isUnsettled(path),
+        whenDelivered: (paths, reply, action) => tracker.expect(toolUseId, paths, reply, action),
       };
     }
     if (!this.hooksRun) {

@@ -1,12 +1,34 @@
-import { parseFileCall, showsExactly, type FileEvent } from '../../../clients/claude/toolResults';
-import type { Conversation, ReadPlan } from './conversation';
+import { CALL_TOKENS } from '../../usage/savings';
+import type { Tally } from '../../usage/tally';
+import { estimateTokens } from '../../usage/tokens';
+import type { Conversation, Read, ReadPlan } from './conversation';
+import type { Excerpt } from './heldFile';
+import type { OwnEdit } from './ownEdits';
+import { numbered } from './shorten';
 
-/** One entry of a PostToolBatch: a result as the model gets it, after every hook. */
+/** What a call of one of the client's own file tools showed or did. */
+export type FileEvent =
+  | {
+      kind: 'read';
+      path: string;
+      read: Read;
+      replaceable: boolean;
+      /** The result that shows `excerpt` instead, in the client's own shape. */
+      respond: (excerpt: Excerpt) => unknown;
+      /** Whether the text that the model got is exactly these lines. */
+      shows: (delivered: string, excerpt: Excerpt) => boolean;
+    }
+  | { kind: 'edit'; path: string; edit: OwnEdit }
+  | { kind: 'write'; path: string; text: string }
+  /** Anything that we do not fully understand. */
+  | { kind: 'unknown'; path: string };
+
+/** A result as the model gets it, after every hook. */
 export interface DeliveredCall {
   id: string;
-  tool: string;
-  input: unknown;
   text: string;
+  /** The file, for one of the client's own file tools. */
+  path?: string;
 }
 
 export interface DeliveredRead {
@@ -30,8 +52,8 @@ interface PendingCall {
 const FULL: ReadPlan = { kind: 'full', wentBack: false };
 
 /**
- * Follows one Claude Code conversation through its hooks. PostToolUse tells what a tool found, but only the
- * PostToolBatch after it tells what the model got, so nothing counts as held until then.
+ * Follows one conversation through its hooks. One hook tells what a tool found, but only a later one tells what the
+ * model got, so nothing counts as held until then.
  */
 export class DeliveryTracker {
   private readonly pending = new Map<string, PendingCall>();
@@ -71,14 +93,13 @@ export class DeliveryTracker {
     return [...this.pending.values()].some(({ paths }) => paths.includes(path));
   }
 
-  batchDelivered(calls: DeliveredCall[], cwd: string): BatchOutcome {
+  batchDelivered(calls: DeliveredCall[]): BatchOutcome {
     const outcome: BatchOutcome = { reads: [], sawRival: false };
     const doubtful: string[] = [];
-    for (const { id, tool, input, text } of calls) {
+    for (const { id, text, path } of calls) {
       const call = this.pending.get(id);
       this.pending.delete(id);
-      const path = parseFileCall(tool, input, cwd)?.path;
-      // With no PostToolUse the call failed or our hook was late. After a failed Edit, too, the agent needs the text.
+      // A call that was not seen to finish failed, or our hook was late. After a failed Edit, too, the agent needs the text.
       if (!call) doubtful.push(...(path ? [path] : []));
       else if (!call.settle(text, outcome)) doubtful.push(...call.paths);
     }
@@ -99,8 +120,8 @@ export class DeliveryTracker {
     if (event.kind === 'write') this.conversation.holdWhole(event.path, event.text);
     if (event.kind !== 'read') return event.kind !== 'unknown';
 
-    const shortened = plan.kind === 'shortened' && showsExactly(text, plan.excerpt) ? plan : undefined;
-    if (!shortened && !showsExactly(text, event.read.excerpt)) {
+    const shortened = plan.kind === 'shortened' && event.shows(text, plan.excerpt) ? plan : undefined;
+    if (!shortened && !event.shows(text, event.read.excerpt)) {
       outcome.sawRival = true;
       return false;
     }
@@ -108,4 +129,13 @@ export class DeliveryTracker {
     outcome.reads.push({ event, plan: plan.kind === 'full' ? plan : (shortened ?? FULL) });
     return true;
   }
+}
+
+/** What one of the client's own Reads saved or cost. */
+export function tallyClientRead({ event, plan }: DeliveredRead): Tally {
+  const fullTokens = () => estimateTokens(numbered(event.read.excerpt));
+  if (plan.kind === 'shortened') {
+    return { 'files.read': 1, hits: 1, 'tokens.heldLines': fullTokens() - estimateTokens(numbered(plan.excerpt)) };
+  }
+  return { 'files.read': 1, misses: 1, ...(plan.wentBack && { 'tokens.repeats': -fullTokens() - CALL_TOKENS }) };
 }

@@ -36,7 +36,7 @@ export function spliceOwnEdit(file: HeldFile, edit: OwnEdit, now: number): boole
 }
 
 function findReplacements({ original, oldText, newText, replaceAll }: OwnEdit): Replacement[] {
-  // Claude Code removes the line break along with text that is replaced by nothing.
+  // The client removes the line break along with text that is replaced by nothing.
   const withBreak = newText === '' && !oldText.endsWith('\n') && original.includes(`${oldText}\n`);
   const sought = withBreak ? `${oldText}\n` : oldText;
   if (oldText === '') return [];

@@ -13,7 +13,7 @@ const CONTEXT_LINES = 3;
 const MIN_SAVING_CHARS = 600;
 const MIN_SAVING_PER_MARKER = 100;
 
-/** An excerpt as the model gets it from Claude Code. */
+/** An excerpt as the model gets it from the client. */
 export const numbered = ({ start, lines }: Excerpt): string =>
   lines.map((text, index) => `${start + index}\t${text}`).join('\n');
 

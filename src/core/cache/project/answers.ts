@@ -1,86 +1,97 @@
-import { createRequire } from 'node:module';
-import * as z from 'zod';
+import type { Environment } from '../../base/environment';
 import { describeError } from '../../base/errors';
+import type { Reply } from '../../base/reply';
 import { abbreviate } from '../../base/text';
-import { keywordsOf, topicOf, type Topic } from './questions';
-import { describeStack } from './stack';
-import { latestOfEach, readinessVerdict, testVerdict, type CheckHistory } from './verdicts';
-import { describeChanges, describeGit, git, type GitStatus } from '../../workspace/git';
+import { describeChanges, describeGit, git, gitStatus, type GitStatus } from '../../workspace/git';
 import { environmentFor, findProgram } from '../../workspace/programs';
-import type * as Advisers from '../../../mcp/adviserBundle';
-import { log } from '../../../mcp/log';
-import { projectOf } from '../../../mcp/project';
-import { defineTool, type ToolCall } from '../../../mcp/tool';
-import { searchFiles } from '../search/rankFiles';
+import type { AgentCommands } from '../commands/agentCommands';
+import type { FileContext } from '../context';
+import { rankFiles } from '../search/rankFiles';
+import { keywordsOf, topicOf, type Topic } from './questions';
+import { describeStack, findStacks } from './stack';
+import { latestOfEach, readinessVerdict, testVerdict, type CheckHistory } from './verdicts';
+
+export interface ProjectContext extends FileContext {
+  /** In a monorepo, the package. */
+  root: string;
+  worktree: string;
+  commands: AgentCommands;
+  advisers: Advisers;
+}
+
+/** Outside help, which most users do not have. */
+export interface Advisers {
+  /** Undefined if it fails. */
+  askChunkhound: (command: string, root: string, env: Environment, question: string) => Promise<string | undefined>;
+  askModel: (request: ModelRequest) => Promise<string>;
+}
+
+export interface ModelRequest {
+  apiKey: string;
+  baseURL?: string;
+  model: string;
+  question: string;
+  context: string;
+  signal: AbortSignal;
+}
 
 const MAX_CHUNKHOUND_CHARS = 6000;
 
-const advisers = () => createRequire(__filename)('./advisers.js') as typeof Advisers;
-const chunkhounds = new Map<string, ReturnType<typeof Advisers.startChunkhound>>();
+export async function answerQuestion(project: ProjectContext, question: string): Promise<Reply> {
+  const topic = topicOf(question);
+  const answer = await ANSWERS[topic](project, question);
+  return { text: answer, data: { topic, answer } };
+}
 
-async function evidenceOf(call: ToolCall): Promise<CheckHistory> {
-  const { worktree, stacks } = await projectOf(call);
-  await call.commands.settled();
-  const runner = call.commands.runnerFor(worktree);
+async function checkHistoryOf(project: ProjectContext): Promise<CheckHistory> {
+  const { root, worktree } = project;
+  await project.commands.settled();
+  const runner = project.commands.runnerFor(worktree);
   const results = [];
   for (const result of latestOfEach(runner.results()))
     results.push({ ...result, changed: await runner.changedSince(result) });
   return {
     worktree,
-    files: (await runner.fingerprints.files(call.env))?.digest,
+    files: (await runner.fingerprints.files(project.env))?.digest,
     results,
-    testCommand: stacks()[0]?.test,
+    testCommand: findStacks(root, worktree)[0]?.test,
   };
 }
 
 async function withGit(
-  call: ToolCall,
+  project: ProjectContext,
   answer: (status: GitStatus, worktree: string) => Promise<string>,
 ): Promise<string> {
-  const project = await projectOf(call);
-  const status = await project.status();
+  const status = await gitStatus(project.worktree, project.env);
   return typeof status === 'string' ? `That cannot be told: ${describeGit(status)}.` : answer(status, project.worktree);
 }
 
-async function search(call: ToolCall, question: string): Promise<string> {
+async function search(project: ProjectContext, question: string): Promise<string> {
   const query = keywordsOf(question) || question;
-  return `Searched for "${query}":\n${(await searchFiles(call, { query, k: 5, show_preview: false })).text}`;
+  return `Searched for "${query}":\n${(await rankFiles(project, { query, k: 5, show_preview: false })).text}`;
 }
 
-async function askChunkhound(call: ToolCall, question: string): Promise<string | undefined> {
-  const { root, worktree } = await projectOf(call);
-  const env = environmentFor(call.env, root, worktree);
+async function askChunkhound(project: ProjectContext, question: string): Promise<string | undefined> {
+  const { root, worktree, env, access, advisers } = project;
   // It cannot be told of the client's rules for paths, so where there are any it is not used.
-  const hasRules = call
-    .claudeSettings()
-    ?.rules()
-    .some(({ tool }) => tool === 'Read');
-  const command = hasRules ? undefined : findProgram('chunkhound', call.env);
-  if (!command) return undefined;
-  try {
-    const started = chunkhounds.get(root) ?? advisers().startChunkhound(command, root, env as Record<string, string>);
-    chunkhounds.set(root, started);
-    const answer = await (await started)(question);
-    return !answer.trim() || /"results":\s*\[\s*\]/.test(answer)
-      ? undefined
-      : `From chunkhound:\n${abbreviate(answer, MAX_CHUNKHOUND_CHARS)}`;
-  } catch (error) {
-    log(`chunkhound failed, so search is used. ${describeError(error)}`);
-    return undefined;
-  }
+  const command = access.rules.some(({ forbids }) => forbids === 'read') ? undefined : findProgram('chunkhound', env);
+  const answer =
+    command && (await advisers.askChunkhound(command, root, environmentFor(env, root, worktree), question));
+  if (!answer?.trim() || /"results":\s*\[\s*\]/.test(answer)) return undefined;
+  return `From chunkhound:\n${abbreviate(answer, MAX_CHUNKHOUND_CHARS)}`;
 }
 
-const ANSWERS: Record<Topic, (call: ToolCall, question: string) => Promise<string>> = {
-  changes: (call) =>
-    withGit(call, async (status, worktree) => {
-      const { origin } = call;
+const ANSWERS: Record<Topic, (project: ProjectContext, question: string) => Promise<string>> = {
+  changes: (project) =>
+    withGit(project, async (status, worktree) => {
+      const { origin } = project;
       const since = origin.conversation?.recallAnswer('head') as string | undefined;
       const range = since ? [`${since}..HEAD`, '-10'] : ['-3'];
       const [commits, size] = await Promise.all(
         [
           ['log', '--format=%h %s', ...range],
           ['diff', '--shortstat', '--no-ext-diff', 'HEAD'],
-        ].map((args) => git(worktree, call.env, args)),
+        ].map((args) => git(worktree, project.env, args)),
       );
       const history = commits?.trim()
         ? `${since ? 'Commits since you last asked' : 'Latest commits'}:\n${commits.trim()}`
@@ -92,17 +103,17 @@ const ANSWERS: Record<Topic, (call: ToolCall, question: string) => Promise<strin
       return text;
     }),
 
-  readiness: (call) => withGit(call, async (status) => readinessVerdict(status, await evidenceOf(call))),
+  readiness: (project) => withGit(project, async (status) => readinessVerdict(status, await checkHistoryOf(project))),
 
-  tests: async (call) => testVerdict(await evidenceOf(call)),
+  tests: async (project) => testVerdict(await checkHistoryOf(project)),
 
-  async stack(call) {
-    const { root, worktree, stacks } = await projectOf(call);
-    const described = stacks().map(
+  async stack(project) {
+    const { root, worktree } = project;
+    const described = findStacks(root, worktree).map(
       (stack) =>
         `${describeStack(stack)}${stack.libraries.length > 0 ? `\nUses ${abbreviate(stack.libraries.join(', '), 400)}` : ''}`,
     );
-    const folders = (await git(root, call.env, ['ls-tree', '-d', '--name-only', 'HEAD']))
+    const folders = (await git(root, project.env, ['ls-tree', '-d', '--name-only', 'HEAD']))
       ?.trim()
       .split('\n')
       .join(', ');
@@ -112,32 +123,18 @@ const ANSWERS: Record<Topic, (call: ToolCall, question: string) => Promise<strin
     ].join('\n');
   },
 
-  code: async (call, question) => (await askChunkhound(call, question)) ?? search(call, question),
+  code: async (project, question) => (await askChunkhound(project, question)) ?? search(project, question),
 
-  async other(call, question) {
-    const found = await search(call, question);
-    const { modelFallback, fallbackModel: model } = call.settings();
-    const { ANTHROPIC_API_KEY: apiKey, ANTHROPIC_BASE_URL: baseURL } = call.env;
+  async other(project, question) {
+    const found = await search(project, question);
+    const { modelFallback, fallbackModel: model } = project.settings;
+    const { ANTHROPIC_API_KEY: apiKey, ANTHROPIC_BASE_URL: baseURL } = project.env;
     if (!modelFallback || !apiKey) return found;
     try {
-      const context = `${await ANSWERS.stack(call, question)}\n${found}`;
-      return `A model (${model}) answered this, and may be wrong:\n${await advisers().askModel({ apiKey, baseURL, model, question, context, signal: call.signal })}`;
+      const context = `${await ANSWERS.stack(project, question)}\n${found}`;
+      return `A model (${model}) answered this, and may be wrong:\n${await project.advisers.askModel({ apiKey, baseURL, model, question, context, signal: project.signal })}`;
     } catch (error) {
       return `The model did not answer (${abbreviate(describeError(error), 120)}). ${found}`;
     }
   },
 };
-
-export const askTool = defineTool({
-  name: 'oracle_ask',
-  group: 'project',
-  description: 'Ask what changed, if ready to push, if tests pass, the stack, or where code is.',
-  details: 'It routes by keyword. See [Project tools](project-tools.md).',
-  input: z.object({ question: z.string().trim().min(1).max(2000) }),
-  effect: 'reads',
-  async run(call, { question }) {
-    const topic = topicOf(question);
-    const answer = await ANSWERS[topic](call, question);
-    return { text: answer, data: { topic, answer } };
-  },
-});

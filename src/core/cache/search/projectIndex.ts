@@ -6,7 +6,7 @@ import { withTimeout } from '../../base/timeout';
 import type { Settings } from '../../settings/schema';
 import { readBytes } from '../../workspace/disk';
 import { decode } from '../../workspace/encoding';
-import { listFiles } from '../../workspace/ripgrep';
+import { listFiles, type RipgrepOptions } from '../../workspace/ripgrep';
 import { assertNoKeyIn, isSecretPath } from '../../workspace/secrets';
 import { KnownFolders } from './knownFolders';
 import { SegmentedIndex } from './segmentedIndex';
@@ -57,7 +57,7 @@ export class ProjectIndex {
   constructor(
     private readonly root: string,
     private readonly settings: Settings,
-    private readonly runtimeFolder: string,
+    private readonly ripgrep: Pick<RipgrepOptions, 'runtimeFolder' | 'footprint'>,
   ) {
     this.folders = new KnownFolders(root);
   }
@@ -110,7 +110,7 @@ export class ProjectIndex {
   private relist(): Promise<void> {
     const list = async () => {
       const startedAt = Date.now();
-      const options = { runtimeFolder: this.runtimeFolder, env: {}, timeoutMs: LISTING_TIMEOUT_MS };
+      const options = { ...this.ripgrep, env: {}, timeoutMs: LISTING_TIMEOUT_MS };
       const { paths } = await listFiles([this.root], options, ['--no-ignore-global']);
       this.listedAt = performance.now();
       this.folders.noteListing(paths, startedAt);

@@ -1,33 +1,32 @@
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
+import type { Reply } from '../../base/reply';
 import { formatNumber } from '../../base/text';
+import type { FileContext } from '../context';
 import { bestLines } from './bestLines';
-import { contentBudget, defineTool, type Reply, type ToolCall } from '../../../mcp/tool';
 
 /** Ranked files beyond `k`, in place of those that the client's rules keep from this agent. */
 const SPARE_HITS = 200;
 
-const searchInput = z.object({
+export const searchInput = z.object({
   query: z.string().max(8000),
   k: z.int().min(1).max(100).default(10),
   directory: z.string().optional(),
   show_preview: z.boolean().default(false),
 });
 
-export async function searchFiles(
-  call: ToolCall,
+export async function rankFiles(
+  { hub, reporter, access, reader, signal, maxChars }: FileContext,
   { query, k, directory = '.', show_preview }: z.output<typeof searchInput>,
 ): Promise<Reply> {
-  const { hub, reporter } = call;
-  const { access, reader } = await call.files();
   const { root, realPath: folder } = access.locateExistingFolder(directory);
   await reporter.flushReads();
   const request = { text: query, folder, limit: k + SPARE_HITS };
-  const { ranking } = await hub.call('searchFiles', { root, query: request }, { signal: call.signal });
+  const { ranking } = await hub.call('searchFiles', { root, query: request }, { signal });
   const { hits = [], weights = {}, searched = 0, total = 0, stillIndexing } = ranking ?? {};
 
   const matches = [];
-  let [best, charsLeft] = [0, contentBudget(call.settings())];
+  let [best, charsLeft] = [0, maxChars];
   for (const { path, score } of hits) {
     if (matches.length === k || charsLeft < 0) break;
     try {
@@ -49,14 +48,3 @@ export async function searchFiles(
   ];
   return { text: rows.join('\n'), data: { matches, files_searched: searched, files_total: total } };
 }
-
-export const searchTool = defineTool({
-  name: 'search',
-  group: 'files',
-  description: 'Rank files by keywords (BM25), with their best lines.',
-  details: 'Words are joined by OR, and any text is a valid query. `show_preview` gives 5 lines a file instead of 2.',
-  input: searchInput,
-  effect: 'reads',
-  long: true,
-  run: searchFiles,
-});

@@ -1,6 +1,7 @@
 import { parentPort } from 'node:worker_threads';
 import { describeError } from '../../base/errors';
 import type { Settings } from '../../settings/schema';
+import type { ClientFootprint } from '../../workspace/footprint';
 import { ProjectIndex, type Query, type Ranking } from './projectIndex';
 
 // The entry point of a worker thread, which keeps one project's index off the hub's own thread.
@@ -8,6 +9,7 @@ import { ProjectIndex, type Query, type Ranking } from './projectIndex';
 export interface SearchRequest {
   root: string;
   settings: Settings;
+  footprint: ClientFootprint;
   /** Left out while it is the same as last time. */
   cached?: string[];
   /** With none, indexing is only started. */
@@ -22,9 +24,10 @@ export interface WorkerReply {
 
 let entry: { index: ProjectIndex; rules: string } | undefined;
 
-async function answer({ root, settings, cached, query }: SearchRequest): Promise<Ranking | undefined> {
+async function answer({ root, settings, footprint, cached, query }: SearchRequest): Promise<Ranking | undefined> {
   const rules = JSON.stringify([settings.encoding, settings.secretFiles]);
-  if (entry?.rules !== rules) entry = { index: new ProjectIndex(root, settings, __dirname), rules };
+  if (entry?.rules !== rules)
+    entry = { index: new ProjectIndex(root, settings, { runtimeFolder: __dirname, footprint }), rules };
   if (cached) entry.index.setCached(cached);
   if (query) return entry.index.search(query);
   await entry.index.catchUp();

@@ -6,6 +6,7 @@ import * as z from 'zod';
 import { Refusal } from '../../base/errors';
 import { operationsOn } from '../../base/operation';
 import type { Settings } from '../../settings/schema';
+import type { ClientFootprint } from '../../workspace/footprint';
 import type { CacheContext } from '../files/cacheOperations';
 import type { Ranking } from './projectIndex';
 import type { SearchRequest, WorkerReply } from './searchWorker';
@@ -66,7 +67,9 @@ export class Searchers {
   }
 }
 
-const operation = operationsOn<CacheContext & { searchers: Searchers; settings: () => Settings }>();
+const operation = operationsOn<
+  CacheContext & { searchers: Searchers; settings: () => Settings; footprint: ClientFootprint }
+>();
 
 export const searchOperations = {
   /** With no query it only starts the indexing. */
@@ -75,7 +78,7 @@ export const searchOperations = {
       root: z.string(),
       query: z.object({ text: z.string(), folder: z.string(), limit: z.int() }).optional(),
     }),
-    async run({ searchers, caches, cacheFolder, settings }, { root, query }) {
+    async run({ searchers, caches, cacheFolder, settings, footprint }, { root, query }) {
       const searcher = searchers.of(root);
       const cached =
         searcher.cacheVersion === caches.version
@@ -83,7 +86,10 @@ export const searchOperations = {
           : caches.entriesUnder(cacheFolder, [root]).map(({ path }) => path);
       searcher.cacheVersion = caches.version;
       // A process of the first release keeps a reply for as long as `version` stays the same.
-      return { version: randomUUID(), ranking: await searcher.ask({ root, settings: settings(), cached, query }) };
+      return {
+        version: randomUUID(),
+        ranking: await searcher.ask({ root, settings: settings(), footprint, cached, query }),
+      };
     },
   }),
 };

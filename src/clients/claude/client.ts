@@ -1,0 +1,45 @@
+import { LRUCache } from 'lru-cache';
+import type { Environment } from '../../core/base/environment';
+import { findPlace, twinsOf } from '../../core/workspace/worktree';
+import catalogue from '../catalogue.generated.json';
+import type { AgentClient } from '../client';
+import { parseHook } from './hooks';
+import { claudeConfigFolder, ClaudeSettings, TOOL_PREFIX } from './settings';
+
+const openSettings = new LRUCache<string, ClaudeSettings>({ max: 32 });
+
+export const claudeCode = {
+  parseHook,
+  callIdOf: (meta) => String(meta['claudecode/toolUseId']),
+  sessionsIn: ({ CLAUDE_CODE_SESSION_ID: id }) => (id ? [id] : []),
+
+  settingsAt(env, startFolder, folder) {
+    const project = env.CLAUDE_PROJECT_DIR || startFolder;
+    const places = [project, folder].map(findPlace);
+    // In a worktree, Claude Code still takes settings.local.json from the main checkout.
+    const folders = [...new Set([project, ...places.flatMap((place) => [place.worktree, place.project])])];
+    // A rule for a file binds its twins too, or another worktree would be a way round it.
+    const anchors = [...new Set([...folders, ...folders.flatMap(twinsOf)])];
+    const key = JSON.stringify([folders, anchors]);
+    const settings = openSettings.get(key) ?? new ClaudeSettings(claudeConfigFolder(env), folders, anchors);
+    openSettings.set(key, settings);
+    return settings;
+  },
+
+  // It loads a tool's schema only on demand.
+  overheadText: (groups) =>
+    [
+      ...groups.map((group) => catalogue.instructions[group]),
+      ...catalogue.tools.flatMap(({ name, group }) => (groups.some((on) => on === group) ? [TOOL_PREFIX + name] : [])),
+    ].join('\n'),
+} satisfies AgentClient;
+
+/** Tells a client by the name that it gives in MCP's `initialize`. */
+export const isClaudeCode = (clientName: string | undefined): boolean => clientName === 'claude-code';
+
+/** Without what Claude Code sets for our plugin's own use, which the user's programs must not get. */
+export const withoutPluginVariables = (env: Environment): Environment =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('CLAUDE_PLUGIN_')));
+
+/** How a tool tells Claude Code that its replies may be longer than it would pass on by default. */
+export const longReplyMeta = (maxChars: number) => ({ 'anthropic/maxResultSizeChars': maxChars });

@@ -1,0 +1,84 @@
+import type { ConversationId } from '../core/cache/heldLines/conversations';
+import type { FileEvent } from '../core/cache/heldLines/deliveryTracker';
+import type { AccessKind } from '../core/workspace/permissions';
+
+/** One call of a tool, the client's or ours. */
+export interface ToolUse {
+  id: string;
+  /** The client's name for the tool. */
+  tool: string;
+  /** For one of our tools: its name among them, and its arguments. */
+  ours?: { name: string; input: unknown };
+  /** For one of the client's file tools: the absolute path, and what is done to it. */
+  file?: { path: string; kind: AccessKind };
+  /** For one of the client's tools that we have an equal of. */
+  job?: 'read' | 'grep' | 'run';
+}
+
+/** What we understand of the result of one of the client's own tools. */
+export interface ToolOutcome {
+  file?: FileEvent;
+  /** The rows of a search, and how to make a result of other rows. */
+  search?: { output: string; respond: (output: string) => unknown };
+  /** There is no `exitCode` for a command that was interrupted or goes on in the background. */
+  shell?: { command: string; exitCode?: number; durationMs: number };
+}
+
+/** What each event tells, besides where it happened. */
+export interface EventDetails {
+  promptSubmitted: object;
+  subagentStarted: object;
+  subagentStopped: object;
+  toolStarting: { call: ToolUse; inPlanMode: boolean };
+  permissionRequested: object;
+  toolFinished: { call: ToolUse } & ToolOutcome;
+  toolFailed: { call: ToolUse } & Pick<ToolOutcome, 'shell'>;
+  /** The results of a batch of calls, as the model gets them. */
+  resultsDelivered: { calls: (ToolUse & { text: string })[] };
+  /** Context that is added here continues the turn. */
+  turnEnding: object;
+  idle: object;
+  /** The conversation is about to lose its history, or has just lost it. */
+  compacting: object;
+  /** It goes on from a summary or, if cleared, from nothing. */
+  restarted: { isCleared: boolean };
+}
+
+export type EventType = keyof EventDetails;
+
+/** Something that happened in a conversation, whichever client carries it. */
+export type HookEvent<Type extends EventType = EventType> = {
+  [Each in Type]: ConversationId & {
+    type: Each;
+    /** Its working folder, if told. */ folder?: string;
+  } & EventDetails[Each];
+}[Type];
+
+/** What we say to an event. There is no way to approve a call, since we never do. */
+export interface HookAnswer {
+  /** Added to the conversation, for the model. */
+  context?: string;
+  /** Shown to the person, and not to the model. */
+  notice?: string;
+  /** Stops the prompt or the call, for this reason. */
+  block?: string;
+  /** Has the person asked before the call, for this reason. */
+  ask?: string;
+  /** Plain output, such as instructions for a summary. */
+  text?: string;
+  /** Takes the place of the tool's result. It comes from the event's own `respond`. */
+  replacement?: unknown;
+}
+
+export function mergeAnswers(answers: HookAnswer[]): HookAnswer {
+  const joined = (key: Exclude<keyof HookAnswer, 'replacement'>) =>
+    answers.flatMap((answer) => answer[key] || []).join('\n') || undefined;
+  return {
+    context: joined('context'),
+    notice: joined('notice'),
+    block: joined('block'),
+    ask: joined('ask'),
+    text: joined('text'),
+    replacement: answers.find(({ replacement }) => replacement)?.replacement,
+  };
+}

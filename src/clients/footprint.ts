@@ -1,0 +1,24 @@
+import type { Environment } from '../core/base/environment';
+import { realPathOf } from '../core/base/paths';
+import type { ClientFootprint } from '../core/workspace/footprint';
+import { claudeConfigFolder } from './claude/settings';
+
+export const clientFootprint = (env: Environment): ClientFootprint => ({
+  configFolders: [realPathOf(claudeConfigFolder(env))],
+  configNames: ['.claude', '.mcp.json'],
+  worktreeGlobs: ['**/.claude/worktrees'],
+  sessionVariables: /^(CLAUDECODE|CLAUDE_(CODE_.*|PID|PROJECT_DIR|EFFORT|PLUGIN_.*)|CODEX_THREAD_ID)$/,
+});
+
+/** Variables that coding agents set for the commands that they run. */
+const AGENT_VARIABLES = [
+  'CLAUDECODE',
+  'CLAUDE_CODE_SESSION_ID',
+  'CODEX_THREAD_ID',
+  'CODEX_SANDBOX',
+  'GEMINI_CLI',
+  'OPENCODE',
+  'CURSOR_AGENT',
+];
+
+export const isRunByAgent = (env: Environment): boolean => AGENT_VARIABLES.some((name) => env[name]);

@@ -1,0 +1,95 @@
+// What each family of tools is handed. All of it is at the place of the call, which need not be the connection's.
+import { join } from 'node:path';
+import type { FileContext } from '../../core/cache/context';
+import type { ReadSources } from '../../core/cache/files/read';
+import type { Checker } from '../../core/work/checks';
+import { assertCommandAllowed } from '../../core/workspace/permissions';
+import { findPlace, findProjectRoot, findWorktree } from '../../core/workspace/worktree';
+import type { HubClient } from '../../hub/client';
+import type { Endpoint } from '../endpoint';
+import { contentBudget, toolsWith, type ToolCall } from '../tool';
+
+/** A diff is worth a short wait for the hub. After that the whole text is sent. */
+const EARLIER_TEXT_TIMEOUT_MS = 400;
+
+export const fileTool = toolsWith(openFiles);
+export const projectTool = toolsWith(openProject);
+export const cacheTool = toolsWith(async (endpoint, call) => {
+  const { reporter, conversations } = endpoint;
+  const { access, hub } = await openFiles(endpoint, call);
+  return { access, hub, reporter, conversations };
+});
+export const agentTool = toolsWith(openBus);
+export const checkTool = toolsWith(async (endpoint, call) => {
+  const { hub, env, signal, commands, access, root } = await openProject(endpoint, call);
+  const checker: Checker = {
+    hub,
+    env,
+    signal,
+    folder: root,
+    runnerFor: (folder) => commands.runnerFor(folder),
+    assertAllowed: (words) => assertCommandAllowed(access.rules, words),
+  };
+  return { checker, ownName: endpoint.identity.nameOf(call.origin.subagent) };
+});
+
+export type AgentContext = Awaited<ReturnType<typeof openBus>>;
+
+function hubAt({ hub }: Endpoint, base: string): Pick<HubClient, 'call'> {
+  return { call: (name, input, options) => hub.call(name, input, { ...options, place: findPlace(base) }) };
+}
+
+async function openBus(endpoint: Endpoint, { origin: { subagent }, signal }: ToolCall) {
+  const { identity, mailbox, places, settings } = endpoint;
+  const [base] = await places.rootsAt(places.folderOf(subagent));
+  return {
+    hub: hubAt(endpoint, base),
+    base,
+    identity,
+    mailbox,
+    subagent,
+    /** The name that the calling subagent registered, if any. */
+    ownName: identity.nameOf(subagent),
+    signal,
+    maxChars: contentBudget(settings()),
+  };
+}
+
+async function openFiles(endpoint: Endpoint, { origin, signal, progress, addNotes }: ToolCall) {
+  const { env, places, collisions, reporter, footprint, coverage } = endpoint;
+  const settings = endpoint.settings();
+  const [access, reader] = await Promise.all([endpoint.accessAt(places.folderOf(origin.subagent)), endpoint.reader()]);
+  if (!origin.conversation) places.assertAllInOnePlace();
+  const hub = hubAt(endpoint, access.base);
+  const earlierText: ReadSources['earlierText'] = async (target, hash) => {
+    const request = { root: findWorktree(target.root), path: target.realPath, hash };
+    const fromHub = () =>
+      hub.call('earlierText', request, { timeoutMs: EARLIER_TEXT_TIMEOUT_MS }).catch(() => undefined);
+    return reader.earlier(target, hash) ?? (await fromHub())?.text;
+  };
+  const context: FileContext = {
+    access,
+    reader,
+    sources: { coverage, earlierText, grammarFolder: join(__dirname, 'grammars') },
+    ripgrep: { runtimeFolder: __dirname, env, footprint, timeoutMs: settings.toolTimeoutSeconds * 1000, signal },
+    settings,
+    maxChars: contentBudget(settings),
+    origin,
+    reporter,
+    hub,
+    env,
+    signal,
+    touch({ realPath }, kind) {
+      addNotes(collisions.newWarnings(origin, realPath, findWorktree(access.base)));
+      if (kind === 'change') collisions.reportEdit(origin.subagent, realPath);
+    },
+  };
+  return { ...context, hub, progress };
+}
+
+async function openProject(endpoint: Endpoint, call: ToolCall) {
+  const files = await openFiles(endpoint, call);
+  const { commands, identity } = endpoint;
+  const { base } = files.access;
+  return { ...files, commands, root: findProjectRoot(base), worktree: findWorktree(base), ownNames: identity.names };
+}
