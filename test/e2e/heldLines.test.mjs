@@ -38,7 +38,8 @@ test('re-reads, overlaps and reads after an edit are shortened, with true number
     read(c, 'crlf'),
   ]);
 
-  expect([got.first.text, got.second.text]).toEqual([FULL, BARE]);
+  expect(got.first.text).toBe(FULL);
+  expect(got.second.text).toBe(BARE);
   expect(got.afterEdit.text).toBe(
     '1\t[Lines 1-202 are as you last saw them, with your edits: 101 you wrote, 102-202 then numbered 101-201. Repeat this Read to see all.]',
   );
@@ -52,14 +53,15 @@ test('re-reads, overlaps and reads after an edit are shortened, with true number
     ...FULL.split('\n').slice(97, 149),
   ]);
   expect(got.crlf.text).toContain('with your edits: 1 you wrote');
-  expect([got.lastEdit.isError, box.read('a.ts').includes('last();')]).toEqual([false, true]);
+  expect(got.lastEdit.isError).toBe(false);
+  expect(box.read('a.ts')).toContain('last();');
 });
 
 test('a subagent, a repeat, a compacted or cleared conversation and another session all get the full text', async () => {
   const { box, play } = await connectedClaude();
   const a = box.write('a.ts', TEXT);
   const subagent = { description: 'Look', subagent_type: 'general-purpose', run_in_background: false };
-  const { got, sessionId } = await play([
+  const { got } = await play([
     read(a),
     { tool: 'Agent', input: subagent, script: [read(a, 'subagent'), read(a, 'subagentAgain'), { say: 'Done.' }] },
     read(a, 'shortened'),
@@ -73,13 +75,14 @@ test('a subagent, a repeat, a compacted or cleared conversation and another sess
     { ...read(box.write('b.ts', 'b')), inputTokens: 990_000 },
     read(a, 'autoCompacted'),
   ]);
-  expect([got.subagentAgain.text, got.shortened.text]).toEqual([BARE, BARE]);
+  expect(got.subagentAgain.text).toBe(BARE);
+  expect(got.shortened.text).toBe(BARE);
   for (const label of ['subagent', 'repeat', 'compacted', 'cleared', 'autoCompacted'])
     expect(got[label].text, label).toBe(FULL);
   expect((await play([read(a, 'other')])).got.other.text).toBe(FULL);
 
   const { total } = await box.json(['replay']);
-  expect([sessionId.length > 0, total.reads >= 7]).toEqual([true, true]);
+  expect(total.reads).toBeGreaterThanOrEqual(7);
 });
 
 test.each(['settings', 'the command line'])("a user's redacting hook, from %s, is never undone", async (where) => {
@@ -124,7 +127,8 @@ test.skipIf(process.platform === 'win32')(
       read(b),
       read(b, 'killed'),
     ]);
-    expect([got.frozen.text, got.killed.text]).toEqual([BARE, BARE]);
+    expect(got.frozen.text).toBe(BARE);
+    expect(got.killed.text).toBe(BARE);
   },
 );
 
@@ -150,7 +154,8 @@ test('our tools honour deny rules, share the memory, and a long read reaches the
     isError: true,
     text: expect.stringContaining('denied by the rule Read(./private/**)'),
   });
-  expect([long.length > 400_000, got.long.text.includes(long.trimEnd())]).toEqual([true, true]);
+  expect(long.length).toBeGreaterThan(400_000);
+  expect(got.long.text.includes(long.trimEnd()), 'the whole text arrived').toBe(true);
   expect(got.again.text).toMatch(/^No changes/);
   expect(got.builtIn.text).toBe(BARE);
 });

@@ -43,13 +43,10 @@ test('fifty tool calls with an empty inbox add nothing, and then mail comes with
   ]);
   expect(listed).toMatchObject([{ name: expect.stringMatching(/^shop-/), state: 'working', project: box.project }]);
   const quiet = results.filter(({ label }) => label === 'quiet');
-  expect([quiet.length, quiet.flatMap(({ injected }) => injected).filter((text) => /hook|oracle/i.test(text))]).toEqual(
-    [50, []],
-  );
-  expect([ourWords(got.next), ourWords(got.later)]).toEqual([
-    expect.stringMatching(/peer agent lead.*\n> Mind the schema/),
-    '',
-  ]);
+  expect(quiet).toHaveLength(50);
+  expect(quiet.flatMap(({ injected }) => injected).filter((text) => /hook|oracle/i.test(text))).toEqual([]);
+  expect(ourWords(got.next)).toMatch(/peer agent lead.*\n> Mind the schema/);
+  expect(ourWords(got.later)).toBe('');
   expect(events.find(({ subtype }) => subtype === 'init').plugin_errors ?? []).toEqual([]);
   await eventually(async () => expect(await box.json(['msg', 'agents'])).toEqual([]));
 });
@@ -76,10 +73,8 @@ test('an idle session is woken, again and again, and leaves no waiter behind', a
   const { got } = await play([bash(), idle('first'), bash(), idle('second'), bash()], {
     env: { ...CODER, ORACLE_WAKE: '1' },
   });
-  expect([ourWords(got.first), ourWords(got.second)]).toEqual([
-    expect.stringContaining('> first'),
-    expect.stringContaining('> second'),
-  ]);
+  expect(ourWords(got.first)).toContain('> first');
+  expect(ourWords(got.second)).toContain('> second');
   await eventually(async () => expect((await box.json(['hub', 'status'])).clients).toBe(0));
 });
 
@@ -98,15 +93,13 @@ test("a session keeps its name across /clear and --resume, and its shell can use
     oracle('human', '-f human'),
   ]);
   const second = await play([whoAmI('resumed')], { extraArgs: ['--resume', first.sessionId] });
-  const [name, ...later] = [first.got.start, first.got.cleared, second.got.resumed].map(
-    ({ text }) => /^You are (\S+)\./.exec(text)[1],
-  );
-  expect(later).toEqual([name, name]);
+  const nameIn = ({ text }) => /^You are (\S+)\./.exec(text)[1];
+  const name = nameIn(first.got.start);
+  expect(nameIn(first.got.cleared)).toBe(name);
+  expect(nameIn(second.got.resumed)).toBe(name);
   expect(await box.json(['msg', 'inbox', '-a', 'lead'])).toMatchObject([{ from: name }]);
-  expect([first.got.other.text, first.got.human.text]).toEqual([
-    expect.stringContaining('another live session'),
-    expect.stringContaining('Only the editor'),
-  ]);
+  expect(first.got.other.text).toContain('another live session');
+  expect(first.got.human.text).toContain('Only the editor');
 });
 
 test('a claimed file brings one warning, and with the setting on an edit needs approval', async () => {
@@ -127,9 +120,8 @@ test('a claimed file brings one warning, and with the setting on an edit needs a
     { do: () => box.ok(['config', 'set', 'askBeforeCollisions', 'true']) },
     edit('asked', 'two', 'three'),
   ]);
-  expect([ourWords(got.read), ourWords(got.edit)]).toEqual([
-    expect.stringMatching(/cart.ts is claimed.*lead.*new totals/),
-    '',
-  ]);
-  expect([got.asked.isError, box.read('cart.ts')]).toEqual([true, 'two']);
+  expect(ourWords(got.read)).toMatch(/cart.ts is claimed.*lead.*new totals/);
+  expect(ourWords(got.edit)).toBe('');
+  expect(got.asked.isError).toBe(true);
+  expect(box.read('cart.ts')).toBe('two');
 });

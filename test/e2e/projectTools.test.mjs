@@ -16,7 +16,8 @@ test("grep -rn through Bash, and the client's own Grep, arrive grouped", async (
   const grouped = ['src/checkout/totals.ts', ...sampleLines(20).map((line, index) => `${index + 1}:${line}`)].join(
     '\n',
   );
-  expect([got.bash.text, got.grep.text]).toEqual([grouped, grouped]);
+  expect(got.bash.text).toBe(grouped);
+  expect(got.grep.text).toBe(grouped);
   expect((await box.json(['stats'])).lifetime.tokens_by_source.groupedSearches).toBeGreaterThan(100);
 });
 
@@ -33,9 +34,7 @@ test('a test run that fails in Bash is known, and drops the stored pass', async 
     { do: () => box.write('src/sum.js', '// sound.\n') },
     run('again'),
   ]);
-  expect([got.reused.text, got.asked.text, got.again.text]).toEqual([
-    expect.stringContaining('Cached result'),
-    expect.stringMatching(/^npm test failed \(exit 3\) \d+s ago, on these very files/),
-    expect.stringContaining('exit 0 in'),
-  ]);
+  expect(got.reused.text).toContain('Cached result');
+  expect(got.asked.text).toMatch(/^npm test failed \(exit 3\) \d+s ago, on these very files/);
+  expect(got.again.text).toContain('exit 0 in');
 });

@@ -49,14 +49,10 @@ test('two sessions play a task through: a refused tick, a fix, submit, reject, s
     isError: true,
     text: expect.stringMatching(/check failed[^]*FAIL src\/sum.js/),
   });
-  expect([coder.got.rejection.text, coder.got.approval.text]).toEqual([
-    expect.stringMatching(/was rejected[^]*Say why/),
-    expect.stringContaining('was approved'),
-  ]);
-  expect([lead.got.review.text, lead.got.approved.text]).toEqual([
-    expect.stringContaining('verified by: npm test, exit 0'),
-    expect.stringMatching(/^t1 done/),
-  ]);
+  expect(coder.got.rejection.text).toMatch(/was rejected[^]*Say why/);
+  expect(coder.got.approval.text).toContain('was approved');
+  expect(lead.got.review.text).toContain('verified by: npm test, exit 0');
+  expect(lead.got.approved.text).toMatch(/^t1 done/);
 });
 
 test('a brief follows a compaction, /clear and a resume, but only for an agent with something in hand', async () => {
@@ -76,6 +72,8 @@ test('a brief follows a compaction, /clear and a resume, but only for an agent w
     extraArgs: ['--resume', first.sessionId],
   });
   const brief = expect.stringMatching(/you are coder\.\\nt1 /);
-  expect(['idle', 'compacted', 'cleared'].map((label) => briefsIn(first.got[label]))).toEqual([[], [brief], [brief]]);
+  expect(briefsIn(first.got.idle)).toEqual([]);
+  expect(briefsIn(first.got.compacted)).toEqual([brief]);
+  expect(briefsIn(first.got.cleared)).toEqual([brief]);
   expect(briefsIn({ request: second.requests.find(({ kind }) => kind === 'turn').body })).toEqual([brief, brief]);
 });

@@ -33,7 +33,8 @@ test('four processes make 200 edits to one file, and appends, while the hub is k
       }
     }),
   );
-  expect([box.read('a.ts'), kills > 8]).toEqual([sampleText(200, 'edited'), true]);
+  expect(box.read('a.ts')).toBe(sampleText(200, 'edited'));
+  expect(kills).toBeGreaterThan(8);
   expect(
     box
       .read('same-log')
@@ -94,15 +95,11 @@ test.skipIf(posixOnly)(
     expect(fs.readFileSync(box.path('real.ts'))).toEqual(Buffer.from('\uFEFFé\r\nc\r\nd\r\n', 'utf16le'));
     await write({ path: '-new dir/[a], b.txt', content: '' });
     const modeOf = (name) => fs.statSync(box.path(name)).mode & 0o777;
-    expect(['a.ts', '-new dir', '-new dir/[a], b.txt'].map(modeOf)).toEqual([
-      0o751,
-      0o777 & ~process.umask(),
-      0o666 & ~process.umask(),
-    ]);
-    expect([await agent.text('delete', { path: 'a.ts' }), await agent.text('delete', { path: 'a.ts' })]).toEqual([
-      'deleted.',
-      'not_found.',
-    ]);
+    expect(modeOf('a.ts')).toBe(0o751);
+    expect(modeOf('-new dir')).toBe(0o777 & ~process.umask());
+    expect(modeOf('-new dir/[a], b.txt')).toBe(0o666 & ~process.umask());
+    expect(await agent.text('delete', { path: 'a.ts' }), 'the first time').toBe('deleted.');
+    expect(await agent.text('delete', { path: 'a.ts' }), 'the second time').toBe('not_found.');
     expect(fs.readdirSync(box.project)).toEqual(['-new dir', 'real.ts']);
   },
 );
@@ -172,7 +169,8 @@ test.skipIf(posixOnly)('what must not or cannot be changed is refused, and left 
   await box.ok(['config', 'set', 'encoding', 'latin1']);
   await expectRefusal(agent.call('edit', { path: 'a.ts', old_string: 'caf', new_string: '漢' }), /cannot hold/);
   await expectRefusal(hooksOf(agent).ours('delete', { path: 'a.ts' }, { mode: 'plan' }), /plan mode/);
-  expect([box.read('a.ts'), fs.existsSync(join(box.root, 'outside'))]).toEqual(['café', false]);
+  expect(box.read('a.ts')).toBe('café');
+  expect(fs.existsSync(join(box.root, 'outside'))).toBe(false);
 });
 
 describe.skipIf(posixOnly)('auto_format', () => {
@@ -181,7 +179,9 @@ describe.skipIf(posixOnly)('auto_format', () => {
     fs.mkdirSync(box.path('node_modules/.bin'), { recursive: true });
     fs.symlinkSync(join(ROOT, 'node_modules/.bin/prettier'), box.path('node_modules/.bin/prettier'));
     const result = await write({ content: 'let  a=1', auto_format: true });
-    expect([box.read('a.ts'), result.formatted, result.content_hash]).toEqual(['let a = 1;\n', true, undefined]);
+    expect(box.read('a.ts')).toBe('let a = 1;\n');
+    expect(result.formatted).toBe(true);
+    expect(result.content_hash).toBeUndefined();
   });
 
   test.each([

@@ -48,12 +48,10 @@ describe('between tool calls', () => {
     await send(box, 'helper', 'for the helper');
     await send(box, 'main', 'for main');
     await hooksOf(agent, { agent: 'nosy' }).ours('oracle_msg_inbox', {});
-    expect([
-      await injected(BASH, hooksOf(agent, { agent: 'other' })),
-      await injected(),
-      await injected(),
-      await injected(BASH, sub),
-    ]).toEqual(['', expect.stringContaining('for main'), '', expect.stringContaining('for the helper')]);
+    expect(await injected(BASH, hooksOf(agent, { agent: 'other' })), 'another subagent').toBe('');
+    expect(await injected(), 'the main agent').toContain('for main');
+    expect(await injected(), 'the main agent again').toBe('');
+    expect(await injected(BASH, sub), 'the subagent').toContain('for the helper');
     await sub.fire('SubagentStop');
     await send(box, 'helper', 'too late');
     expect(await injected()).toContain('too late');
@@ -92,7 +90,8 @@ describe('at Stop and when idle', () => {
     await send(box, '*', 'to all');
     expect(await stop()).toBeUndefined();
     await send(box, 'coder', 'first');
-    expect([await stop(), await stop()]).toEqual([expect.stringContaining('> first'), undefined]);
+    expect(await stop(), 'the first Stop').toContain('> first');
+    expect(await stop(), 'the second Stop').toBeUndefined();
     await send(box, 'coder', 'second');
     expect(await stop()).toBeUndefined();
     expect(await box.ok(['msg', 'agents'])).toContain('wake-up cap reached');
@@ -101,14 +100,26 @@ describe('at Stop and when idle', () => {
   test('presence follows the hooks and the connection', async () => {
     const box = sandbox();
     const { agent, hooks, settle } = await session(box, { name: 'coder' });
-    const states = [await stateOf(box)];
-    for (const step of [() => hooks.fire('PermissionRequest'), () => hooks.builtIn(BASH), () => hooks.fire('Stop')]) {
+    const states = { prompted: await stateOf(box) };
+    const steps = {
+      askedPermission: () => hooks.fire('PermissionRequest'),
+      ranTool: () => hooks.builtIn(BASH),
+      stopped: () => hooks.fire('Stop'),
+    };
+    for (const [name, step] of Object.entries(steps)) {
       await step();
       await settle();
-      states.push(await stateOf(box));
+      states[name] = await stateOf(box);
     }
     await agent.close();
-    expect([...states, await stateOf(box)]).toEqual(['working', 'waiting', 'working', 'idle', 'offline']);
+    states.closed = await stateOf(box);
+    expect(states).toEqual({
+      prompted: 'working',
+      askedPermission: 'waiting',
+      ranTool: 'working',
+      stopped: 'idle',
+      closed: 'offline',
+    });
   });
 
   test('there is one waiter: a newer one retires it, it outlives a hub crash, and it ends with its session', async () => {
@@ -140,13 +151,12 @@ describe('at Stop and when idle', () => {
     const box = sandbox();
     const hook = (args, input = '{}') => box.ok(['hook', 'stop', ...args], { input });
     for (const body of ['one', 'two', 'three', 'four']) await send(box, 'coder', body);
-    expect([await hook([]), await hook(['not a name']), await hook(['coder'], '{"stop_hook_active":true}')]).toEqual([
-      '',
-      '',
-      '',
-    ]);
+    expect(await hook([]), 'no name').toBe('');
+    expect(await hook(['not a name']), 'a bad name').toBe('');
+    expect(await hook(['coder'], '{"stop_hook_active":true}'), 'already continued').toBe('');
     const { decision, reason } = JSON.parse(await hook(['coder']));
-    expect([decision, reason.match(/4 unread|> \w+/g)]).toEqual(['block', ['4 unread', '> two', '> three', '> four']]);
+    expect(decision).toBe('block');
+    expect(reason.match(/4 unread|> \w+/g)).toEqual(['4 unread', '> two', '> three', '> four']);
     expect(await hook(['coder'])).toBe('');
   });
 });
@@ -166,11 +176,9 @@ describe('collisions', () => {
     expect(await coder.injected(read('src/a.ts'))).toBe(
       'Agent Oracle: src/a.ts is claimed (as src/**/*.{ts,js}) by peer agent lead, whose note is "renaming things".',
     );
-    expect([
-      await coder.injected(read('src/a.ts')),
-      await coder.injected(read('README.md')),
-      await lead.injected(read('src/a.ts')),
-    ]).toEqual(['', '', '']);
+    expect(await coder.injected(read('src/a.ts')), 'told already').toBe('');
+    expect(await coder.injected(read('README.md')), 'not claimed').toBe('');
+    expect(await lead.injected(read('src/a.ts')), 'its own claim').toBe('');
     expect(await far.injected(read('../feature/app/[id].tsx'))).toContain('is claimed in another worktree');
     expect(await coder.agent.text('oracle_claim', { paths: ['src'] })).toMatch(/overlap:\nsrc\/\*\*.*: lead/);
     await lead.agent.text('oracle_claim', { release: true });

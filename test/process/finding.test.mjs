@@ -36,11 +36,9 @@ describe('grep', () => {
     for (const path of ['src', 'src/b.py', '.py', 'b.py', '*.py', 'src/**']) {
       expect(await grep({ path, output: 'paths', case_sensitive: false })).toBe('2 matches in 1 file\nsrc/b.py');
     }
-    expect([
-      await grep({ path: '*.rs' }),
-      await grep({ pattern: '-x' }),
-      await grep({ pattern: 'one|Need(?=le)', output: 'count' }),
-    ]).toEqual(['No file matches path.', '0 matches in 0 files', '2 matches in 2 files']);
+    expect(await grep({ path: '*.rs' })).toBe('No file matches path.');
+    expect(await grep({ pattern: '-x' })).toBe('0 matches in 0 files');
+    expect(await grep({ pattern: 'one|Need(?=le)', output: 'count' })).toBe('2 matches in 2 files');
     expect((await agent.data('grep', { pattern: 'needle', cached_only: true })).reason).toBe(
       'no_files_cached_under_path',
     );
@@ -78,10 +76,8 @@ test('glob keeps to what may be read, and says what is cached', async () => {
       { path: 'app/[id]/page.ts', cached: false },
     ]),
   );
-  expect([await agent.text('glob', { pattern: '*.ts' }), await agent.text('glob', { pattern: 'app/[id]/*' })]).toEqual([
-    '1 file\na.ts',
-    '1 file\napp/[id]/page.ts',
-  ]);
+  expect(await agent.text('glob', { pattern: '*.ts' })).toBe('1 file\na.ts');
+  expect(await agent.text('glob', { pattern: 'app/[id]/*' })).toBe('1 file\napp/[id]/page.ts');
   await expectRefusal(agent.call('glob', { pattern: '*a'.repeat(30) }), /wildcards/);
 });
 
@@ -102,18 +98,17 @@ describe('search', () => {
 
     const { mtime } = fs.statSync(box.path('src/users.ts'));
     fs.utimesSync(box.write('src/users.ts', '// People.\nexport function putItemCode(id) {}\n'), mtime, mtime);
-    expect([await paths('getUserName'), await paths('item code')]).toEqual([['notes.md'], ['src/users.ts']]);
+    expect(await paths('getUserName')).toEqual(['notes.md']);
+    expect(await paths('item code')).toEqual(['src/users.ts']);
     fs.mkdirSync(box.path('src/deep'));
     await sleep(100);
     await paths('nothing');
     box.write('src/deep/new.ts', 'brandNew');
     fs.rmSync(box.path('notes.md'));
     await agent.text('read', { path: 'ignored/a.ts' });
-    expect([await paths('brand'), await paths('compute'), await paths('needle')]).toEqual([
-      ['src/deep/new.ts'],
-      [],
-      ['ignored/a.ts'],
-    ]);
+    expect(await paths('brand')).toEqual(['src/deep/new.ts']);
+    expect(await paths('compute')).toEqual([]);
+    expect(await paths('needle')).toEqual(['ignored/a.ts']);
     expect(
       (await (await box.agent({ cwd: box.path('../outside') })).data('search', { query: 'brand needle' })).matches,
     ).toMatchObject([{ path: 'a.ts' }]);
@@ -184,11 +179,9 @@ test('outlines, symbols and summaries come through read, and the command prints 
   const code = `// Adds.\nfunction add(a, b) {\n  return a + b;\n}\nfunction rest() {\n${sampleText(3000)}}\n`;
   const { box, agent } = await project({ 'a.js': code, line: 'x'.repeat(20 * 2 ** 20) });
   const outline = await agent.data('read', { path: 'a.js', outline: true });
-  expect([outline.content, `${outline.content}\n`, outline.content_hash]).toEqual([
-    '2-4 function add(a, b)\n5-3006 function rest()',
-    await box.ok(['outline', 'a.js']),
-    undefined,
-  ]);
+  expect(outline.content).toBe('2-4 function add(a, b)\n5-3006 function rest()');
+  expect(outline.content_hash).toBeUndefined();
+  expect(await box.ok(['outline', 'a.js'])).toBe(`${outline.content}\n`);
   expect((await agent.data('read', { path: 'a.js', symbol: 'add' })).content).toBe(
     '// Adds.\nfunction add(a, b) {\n  return a + b;\n}\n',
   );

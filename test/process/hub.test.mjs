@@ -72,7 +72,8 @@ test('with no room the hub runs without the NATS bundle', async () => {
   const dist = copyAsVersion(box, VERSION);
   fs.rmSync(join(dist, 'nats.js'));
   await box.ok(SEND, { dist });
-  expect([await bodiesFor(box, 'b'), fs.existsSync(join(box.state, 'rooms'))]).toEqual([['hello'], false]);
+  expect(await bodiesFor(box, 'b')).toEqual(['hello']);
+  expect(fs.existsSync(join(box.state, 'rooms'))).toBe(false);
 });
 
 test('state from a newer format is refused and not touched', async () => {
@@ -132,7 +133,8 @@ test('a client that sends garbage is cut off and harms no other', async () => {
   for (const garbage of ['nonsense\r\n\r\n', 'Content-Length: 3\r\n\r\n{{{']) {
     await new Promise((resolve) => connect(endpoint).on('close', resolve).resume().write(garbage));
   }
-  expect([await bodiesFor(box, 'b'), box.hubPid()]).toEqual([['hello'], pid]);
+  expect(await bodiesFor(box, 'b')).toEqual(['hello']);
+  expect(box.hubPid()).toBe(pid);
 });
 
 test('ORACLE_DIR moves the caches alone', async () => {

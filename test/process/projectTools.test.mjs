@@ -25,7 +25,8 @@ describe('oracle_status', () => {
     expect(first).toMatch(
       /^Node \(npm\): npm test \| npm run lint \| npm run build\nmain at \w{7}, 1 ahead of origin\/main\n1 dirty: M src\/sum.js\n0 files cached\nalso here: lead \(working\)$/,
     );
-    expect([countTokens(first) <= 80, fs.statSync(box.path('.git/index')).ino]).toEqual([true, index]);
+    expect(countTokens(first)).toBeLessThanOrEqual(80);
+    expect(fs.statSync(box.path('.git/index')).ino).toBe(index);
     expect(await agent.text('oracle_status')).toBe('No change. full=true gives all.');
     git('mv', 'fixture.json', 'a b.json');
     expect(await agent.text('oracle_status')).toBe('Changed:\n2 dirty: R a b.json, M src/sum.js\nfull=true gives all.');
@@ -64,10 +65,8 @@ test('oracle_grep gives what was added and removed, not what moved, and forgets 
   box.write('a.rs', 'todo one\ntodo two\n');
   const hooks = hooksOf(await box.agent());
   const grep = async () => (await hooks.ours('oracle_grep', { pattern: 'todo|fixme' })).text;
-  expect([await grep(), await grep()]).toEqual([
-    '2 matches in 1 file\na.rs\n1:todo one\n2:todo two',
-    'Same matches as before (2). full=true lists all.',
-  ]);
+  expect(await grep(), 'the first search').toBe('2 matches in 1 file\na.rs\n1:todo one\n2:todo two');
+  expect(await grep(), 'the repeat').toBe('Same matches as before (2). full=true lists all.');
   box.write('a.rs', '\ntodo one\ntodo two\n');
   expect(await grep()).toContain('Same matches as before (2), some at other line numbers');
   box.write('a.rs', 'todo two\nfixme three\n');
@@ -84,11 +83,9 @@ test("the client's search output is left alone when paused, stored in a file or 
   const stdout = Array.from({ length: 20 }, (_, index) => `src/deep/file.ts:${index + 1}:text`).join('\n');
   const isGrouped = async (command, more) =>
     (await hooks.builtIn({ tool: 'Bash', input: { command }, response: { stdout, ...more } })).text !== stdout;
-  expect([
-    await isGrouped('cd x && git grep -n text'),
-    await isGrouped('cat log'),
-    await isGrouped('rg text', { persistedOutputPath: '/x' }),
-  ]).toEqual([true, false, false]);
+  expect(await isGrouped('cd x && git grep -n text')).toBe(true);
+  expect(await isGrouped('cat log')).toBe(false);
+  expect(await isGrouped('rg text', { persistedOutputPath: '/x' })).toBe(false);
   await box.ok(['config', 'set', 'shortenResults', 'false']);
   expect(await isGrouped('rg text')).toBe(false);
   await box.ok(['config', 'unset', 'shortenResults']);
@@ -170,7 +167,8 @@ describe.skipIf(process.platform === 'win32')('oracle_ask', () => {
       ANTHROPIC_API_KEY: 'dummy',
       ANTHROPIC_BASE_URL: `http://127.0.0.1:${server.address().port}`,
     });
-    expect([await ask('should we refuse early?'), requests]).toEqual([expect.stringMatching(/^Searched/), []]);
+    expect(await ask('should we refuse early?')).toMatch(/^Searched/);
+    expect(requests).toEqual([]);
     await box.ok(['config', 'set', 'modelFallback', 'true']);
     expect(await ask('should we refuse early?')).toMatch(/^A model \(claude-haiku-4-5\) answered.*\nProbably\.$/);
     expect(requests).toMatchObject([

@@ -19,7 +19,8 @@ describe('hashes', () => {
   test('the text is raw, under one heading, and the hash is BLAKE3', async () => {
     const { agent } = await withFile('abc', {});
     const result = await agent.call('read', { file: 'a.ts' });
-    expect([result.text, result.data]).toEqual(['[1 line; content_hash 6437b3ac38465133]\nabc', undefined]);
+    expect(result.text).toBe('[1 line; content_hash 6437b3ac38465133]\nabc');
+    expect(result.data).toBeUndefined();
   });
 
   test('only a hash of 16 digits or more proves anything', async () => {
@@ -45,7 +46,8 @@ describe('hashes', () => {
     box.write('a.ts', changed);
     for (const reader of [agent, await box.agent()]) {
       const { is_diff, content } = await reader.data('read', { path: 'a.ts', known_hash });
-      expect([is_diff, applyPatch(TEXT, content)]).toEqual([true, changed]);
+      expect(is_diff).toBe(true);
+      expect(applyPatch(TEXT, content)).toBe(changed);
     }
   });
 
@@ -120,12 +122,10 @@ describe('ranges', () => {
     expect(part.data.content_hash).toBeUndefined();
     box.write('a.ts', 'x'.repeat(5000));
     const line = await read({ offset: 1, max_size: 1000 });
-    expect([line.content.length, line.truncated, line.content_hash, line.coverage_token]).toEqual([
-      1000,
-      true,
-      undefined,
-      undefined,
-    ]);
+    expect(line.content).toHaveLength(1000);
+    expect(line.truncated).toBe(true);
+    expect(line.content_hash).toBeUndefined();
+    expect(line.coverage_token).toBeUndefined();
   });
 });
 
@@ -245,7 +245,9 @@ test('stats are net of costs, and outlive the hub', async () => {
   for (let times = 0; times < 3; times++) await read({ known_hash });
   const { session, storage } = await agent.data('stats');
   expect(session).toMatchObject({ hits: 3, misses: 1, hit_rate: 0.75 });
-  expect([session.tokens_saved > 0, session.tokens_by_source.overhead < 0, storage.files]).toEqual([true, true, 1]);
+  expect(session.tokens_saved).toBeGreaterThan(0);
+  expect(session.tokens_by_source.overhead).toBeLessThan(0);
+  expect(storage.files).toBe(1);
   await box.ok(['hub', 'stop']);
   await eventually(async () =>
     expect(await (await box.agent()).data('stats')).toMatchObject({ lifetime: { hits: 3 }, storage: { files: 1 } }),

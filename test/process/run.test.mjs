@@ -47,10 +47,9 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
       box.write(name, '// broken\n');
       if (stats) fs.utimesSync(box.path(name), stats.atime, stats.mtime);
       const failure = await run();
-      expect(
-        [failure.includes(`changed since it last passed: ${cause}\n`), /exit 3[^]*FAIL/.test(failure), runs()],
-        failure,
-      ).toEqual([true, true, before + 1]);
+      expect(failure).toContain(`changed since it last passed: ${cause}\n`);
+      expect(failure).toMatch(/exit 3[^]*FAIL/);
+      expect(runs(), name).toBe(before + 1);
       box.write(name, '{}');
     }
   }, 120_000);
@@ -62,11 +61,9 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
     expect(await other({ env: { TMUX_PANE: '%9', VSCODE_PID: '1' } })).toContain('Cached result');
     expect(await other({ env: { TERMS_URL: 'x' } })).toMatch(/exit 0 in.*the environment/);
     expect(await other({ env: { MODE: 'broken' } })).toMatch(/exit 3.*the environment/);
-    expect([await run(), await run({ force: true }), runs()]).toEqual([
-      expect.stringContaining('exit 0 in'),
-      expect.stringContaining('exit 0 in'),
-      5,
-    ]);
+    expect(await run()).toContain('exit 0 in');
+    expect(await run({ force: true })).toContain('exit 0 in');
+    expect(runs()).toBe(5);
 
     git('worktree', 'add', '../feature');
     box.write('../feature/src/sum.js', 'broken');
@@ -91,10 +88,8 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
       await eventually(() => expect(runs()).toBe(1));
       box.write(name, 'broken');
       fs.rmSync(hold);
-      expect([await running, await run()]).toEqual([
-        expect.stringMatching(/exit 0/),
-        expect.stringContaining('exit 3'),
-      ]);
+      expect(await running, 'the run in progress').toMatch(/exit 0/);
+      expect(await run(), 'the next run').toContain('exit 3');
     },
   );
 
@@ -107,14 +102,16 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
     await eventually(() => expect(runs()).toBe(1));
     await new Promise((resolve) => setTimeout(resolve, 1000));
     fs.rmSync(hold);
-    expect([(await both).map((text) => /exit 3/.test(text)), runs()]).toEqual([[true, true], 1]);
+    for (const reply of await both) expect(reply).toContain('exit 3');
+    expect(runs()).toBe(1);
   });
 
   test('nothing is reused outside git', async () => {
     const { box, run, runs } = await project();
     fs.rmSync(box.path('.git'), { recursive: true });
     await run();
-    expect([await run(), runs()]).toEqual([expect.stringContaining('exit 0 in'), 2]);
+    expect(await run()).toContain('exit 0 in');
+    expect(runs()).toBe(2);
   });
 
   test('a syntax error beside a passing test comes through 5 MB of noise, and all of it can be read', async () => {
@@ -130,7 +127,8 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
       box.write(`suite/${name}.js`, code);
     const text = await run();
     expect(text).toMatch(/exit 1 in[^]*SyntaxError: Unexpected token[^]*fail 1/);
-    expect([text.length < 8000, text.includes('\x1b')]).toEqual([true, false]);
+    expect(text.length).toBeLessThan(8000);
+    expect(text).not.toContain('\x1b');
     const [, path] = /All of it, for read or grep: (.*)\]/.exec(text);
     expect(await agent.text('grep', { pattern: 'without fuss', path, output: 'count' })).toBe(
       '50,000 matches in 1 file',
@@ -170,13 +168,13 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
     const inShell = async () =>
       (await hooks.builtIn({ tool: 'Bash', input: { command: 'npm test 2>&1' }, response: { stdout: '' } })).injected;
     const ask = () => agent.text('oracle_ask', { question: 'are tests passing?' });
-    expect([await inShell(), await ask()]).toEqual([
-      '',
-      expect.stringMatching(/^npm test passed \ds ago, on these very files/),
-    ]);
-    expect([await run(), await inShell()]).toEqual([expect.stringContaining('exit 0 in'), '']);
+    expect(await inShell()).toBe('');
+    expect(await ask()).toMatch(/^npm test passed \ds ago, on these very files/);
+    expect(await run()).toContain('exit 0 in');
+    expect(await inShell()).toBe('');
     await box.ok(['config', 'set', 'hints', 'true']);
-    expect([await inShell(), await inShell()]).toEqual([expect.stringContaining('oracle_run would have'), '']);
+    expect(await inShell(), 'the first time').toContain('oracle_run would have');
+    expect(await inShell(), 'the second time').toBe('');
 
     await hooks.fire('PostToolUseFailure', {
       tool: 'Bash',
@@ -186,10 +184,8 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
     expect(await ask()).toMatch(/^npm test failed \(exit 1\)/);
     await run();
     await run();
-    expect([runs(), await agent.text('oracle_stats')]).toEqual([
-      2,
-      expect.stringMatching(/1 hits in 3 .*\n.*run 3\/4/),
-    ]);
+    expect(runs()).toBe(2);
+    expect(await agent.text('oracle_stats')).toMatch(/1 hits in 3 .*\n.*run 3\/4/);
     expect((await box.json(['stats'])).lifetime.seconds_saved).toBeGreaterThan(0);
   });
 });

@@ -52,7 +52,8 @@ test.each([
   const before = tree(box);
   await box.ok([...SETUP, '--allow-bus']);
   const { value, cause } = parseJsonText(box.read(SETTINGS));
-  expect([cause, value.permissions.deny]).toEqual(['', parseJsonText(settings ?? '').value.permissions?.deny]);
+  expect(cause).toBe('');
+  expect(value.permissions.deny).toEqual(parseJsonText(settings ?? '').value.permissions?.deny);
   expect(value.permissions.allow).toContain('mcp__plugin_oracle_hub__oracle_msg_inbox');
   expect(value.permissions.allow.filter((rule) => !/__oracle_(msg|claim|task|coordination)/.test(rule))).toEqual([]);
   expect(value.permissions.allow.filter((rule) => /checklist|submit/.test(rule))).toEqual([]);
@@ -95,11 +96,10 @@ test('refresh renews an installed plugin but never goes back, and uninstalling l
     await box.ok(['refresh']);
     return box.read(`${PLUGIN}/runtime/hub.js`) === version ? 'kept' : 'renewed';
   };
-  expect([await afterRefreshFrom('0.0.1'), await afterRefreshFrom('99.0.0')]).toEqual(['renewed', 'kept']);
-  expect([
-    (await box.run(process.execPath, [join(DIST, 'uninstall.js')])).code,
-    fs.existsSync(box.path(PLUGIN)),
-  ]).toEqual([0, true]);
+  expect(await afterRefreshFrom('0.0.1')).toBe('renewed');
+  expect(await afterRefreshFrom('99.0.0')).toBe('kept');
+  expect((await box.run(process.execPath, [join(DIST, 'uninstall.js')])).code).toBe(0);
+  expect(fs.existsSync(box.path(PLUGIN))).toBe(true);
 });
 
 describe('doctor', () => {
@@ -184,6 +184,7 @@ describe('other clients', () => {
   test.each(['openclaw', 'hermes', 'codex'])('--print for %s writes nothing', async (client) => {
     const box = sandbox();
     expect(await box.ok(setUp(client, '--print'))).toContain('mcp.js');
-    expect([fs.readdirSync(box.project), fs.readdirSync(box.home)]).toEqual([[], []]);
+    expect(fs.readdirSync(box.project)).toEqual([]);
+    expect(fs.readdirSync(box.home)).toEqual([]);
   });
 });

@@ -126,7 +126,8 @@ describe.skipIf(process.platform !== 'linux')('a client', () => {
         ),
       );
     for (let round = 0; round < 20; round++) await expectUnharmed();
-    expect([socket.writableLength > 0, residentMegabytes(pid) - before < 200]).toEqual([true, true]);
+    expect(socket.writableLength).toBeGreaterThan(0);
+    expect(residentMegabytes(pid) - before).toBeLessThan(200);
 
     const { call } = await connectToHub(box);
     const waits = Array.from({ length: 201 }, () => call('inbox', { agent: 'nobody', wait: true }));
@@ -166,7 +167,8 @@ describe.skipIf(process.platform !== 'linux')('a client', () => {
     await eventually(() => expect(runs()).toBe(1));
     process.kill(victim.pid, 'SIGKILL');
     await eventually(() => expect(processesWith(script)).toEqual([]));
-    expect([(await agent.data('oracle_msg_agents')).count, await box.ok(['claim'])]).toEqual([1, 'No claims.\n']);
+    expect((await agent.data('oracle_msg_agents')).count).toBe(1);
+    expect(await box.ok(['claim'])).toBe('No claims.\n');
     fs.rmSync(join(box.home, 'hold'));
     expect(await agent.text('oracle_run', { commands: ['npm test'] })).toContain('1 passed');
     await expectUnharmed();

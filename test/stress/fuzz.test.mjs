@@ -221,18 +221,21 @@ test('room records: members agree, however the log is cut into batches and where
       await restarted.readUpTo(link, Infinity);
       const [first, second] = [steady, restarted].map(({ bus }) => {
         for (const { type, agent } of eventsAfter(bus.sql, 'shop', 0)) seen.add(type).add(agent);
-        const tables = ['entries', 'messages', 'receipts', 'tasks', 'agents'].map((table) =>
+        const tables = ['entries', 'messages', 'receipts', 'tasks', 'agents'].map((table) => [
+          table,
           bus.sql.all(`SELECT * FROM ${table}`),
-        );
+        ]);
         bus.close();
-        return tables;
+        return Object.fromEntries(tables);
       });
       for (const name of ['steady', 'restarted']) fs.rmSync(join(root, name), { recursive: true });
-      expect([second, first[0].length]).toEqual([first, log.length]);
+      expect(second).toEqual(first);
+      expect(first.entries).toHaveLength(log.length);
     }),
     fuzzing(1000),
   );
-  expect([seen.has('swarm.task.submitted'), seen.has('human@shop')]).toEqual([true, false]);
+  expect(seen.has('swarm.task.submitted')).toBe(true);
+  expect(seen.has('human@shop')).toBe(false);
 });
 
 test('tokens: one with a typo proves nothing', () => {
@@ -299,7 +302,8 @@ test.skipIf(process.platform === 'win32')('command lines: what is not refused is
     fc.property(line, (text) => {
       const words = unlessRefused(() => splitCommand(text));
       if (!words) return;
-      expect([splitCommand(joinCommand(words)), byShell(joinCommand(words))]).toEqual([words, words]);
+      expect(splitCommand(joinCommand(words))).toEqual(words);
+      expect(byShell(joinCommand(words))).toEqual(words);
       // We expand nothing, where a shell would even inside double quotes.
       if (!/[$`]/.test(text)) expect(words).toEqual(byShell(text));
     }),

@@ -44,7 +44,8 @@ describe.skipIf(process.platform !== 'linux')('a hub', () => {
     await eventually(() => newcomer.text('oracle_msg_agents'));
     await agent.text('oracle_msg_send', { to: 'lead', body: 'After' });
     expect((await box.json(['msg', 'inbox', '-a', 'lead'])).map(({ body }) => body)).toEqual(['Late', 'After']);
-    expect([box.read('b.txt'), hubsOf(box)]).toEqual(['once\n', [pid]]);
+    expect(box.read('b.txt')).toBe('once\n');
+    expect(hubsOf(box)).toEqual([pid]);
   });
 
   test('gives way to a newer version under traffic, and old sessions keep their names, waits and mail', async () => {
@@ -76,7 +77,8 @@ describe.skipIf(process.platform !== 'linux')('a hub', () => {
       await Promise.all([old, updated].map((agent) => agent.text('oracle_msg_agents')));
       const { pid, version } = await box.json(['hub', 'status']);
       await box.ok(['msg', 'agents']);
-      expect([version, box.hubPid()]).toEqual(['99.0.0', pid]);
+      expect(version).toBe('99.0.0');
+      expect(box.hubPid()).toBe(pid);
     }
     await eventually(() => expect(hubsOf(box)).toHaveLength(1));
   });

@@ -49,8 +49,13 @@ const TRAFFIC = {
     }
     return ({ stored }) => {
       const own = stored.filter(({ type, createdBy }) => type === 'task' && createdBy === name);
-      const summary = ({ id, status, history, notes }) => [id, status, history.length, notes.length];
-      expect(own.map(summary)).toEqual(done.map((id) => [id, 'done', 6, 2]));
+      const summary = ({ id, status, history, notes }) => ({
+        id,
+        status,
+        historyEntries: history.length,
+        notes: notes.length,
+      });
+      expect(own.map(summary)).toEqual(done.map((id) => ({ id, status: 'done', historyEntries: 6, notes: 2 })));
       expect(stored.filter(({ taskId }) => done.includes(taskId))).toHaveLength(3 * done.length);
       return 5 * done.length;
     };

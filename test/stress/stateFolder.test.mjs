@@ -37,10 +37,8 @@ async function expectReadsToWork(box) {
   const path = box.write('a.ts', TEXT);
   const agent = await box.agent({ env: { ORACLE_PLUGIN: '1' } });
   const read = async () => (await hooksOf(agent).builtIn(readCall(path, TEXT))).text;
-  expect([await read(), await read()]).toEqual([
-    expect.stringContaining('value200'),
-    expect.stringContaining('[Lines 1-201'),
-  ]);
+  expect(await read(), 'the first read').toContain('value200');
+  expect(await read(), 'the repeat').toContain('[Lines 1-201');
   expect(await agent.text('read', { path, offset: 2, limit: 1 })).toContain('value2 ');
   return agent;
 }
@@ -58,7 +56,8 @@ describe.skipIf(!MAY_MOUNT)('on a real file system', () => {
     await expectRefusal(agent.call('oracle_msg_inbox'), /could not start: the disk is full, with its state in/);
     disk.empty();
     await agent.text('oracle_msg_send', { from: 'a', to: 'b', body: 'after' });
-    expect([await bodies(box), (await box.json(['hub', 'status'])).warnings]).toEqual([['before', 'after'], []]);
+    expect(await bodies(box)).toEqual(['before', 'after']);
+    expect((await box.json(['hub', 'status'])).warnings).toEqual([]);
   });
 
   test('that fills up under traffic, all that was acknowledged is there', async () => {
@@ -88,10 +87,8 @@ describe.skipIf(!MAY_MOUNT)('on a real file system', () => {
     await expectRefusal(agent.call('edit', edit), /was not changed \(the disk is full\)/);
     fs.linkSync(box.path('small/a.ts'), box.path('small/twin.ts'));
     await expectRefusal(agent.call('edit', edit), /was not changed \(the disk is full\)/);
-    expect([box.read('small/a.ts'), fs.readdirSync(box.path('small')).sort()]).toEqual([
-      TEXT,
-      ['a.ts', 'filler', 'twin.ts'],
-    ]);
+    expect(box.read('small/a.ts')).toBe(TEXT);
+    expect(fs.readdirSync(box.path('small')).sort()).toEqual(['a.ts', 'filler', 'twin.ts']);
   });
 
   test('that is read-only, reads work and the bus says why it does not', async () => {
@@ -191,7 +188,8 @@ describe('damage', () => {
       expect(sent.length - found.length).toBeLessThanOrEqual(kind === 'journal' ? 2 : 0);
       expect(fs.readFileSync(`${path}.damaged`).equals(damaged)).toBe(true);
       await box.ok(['hub', 'stop']);
-      expect([await notices(box), await bodies(box)]).toEqual([[expect.stringContaining(`${path}.damaged`)], found]);
+      expect(await notices(box)).toEqual([expect.stringContaining(`${path}.damaged`)]);
+      expect(await bodies(box)).toEqual(found);
       await box.ok(['hub', 'stop']);
       fs.rmSync(folder, { recursive: true });
       fs.cpSync(sound, folder, { recursive: true });
@@ -202,7 +200,11 @@ describe('damage', () => {
     const { box, sent, files } = await filledBus();
     for (const path of files('snapshot')) flip(path, (bytes) => bytes.lastIndexOf('{"body":"5 x') + 20);
     const found = await bodies(box);
-    expect([found.length, found.filter((body) => !sent.includes(body)).length]).toEqual([250, 1]);
+    expect(found, 'messages found').toHaveLength(250);
+    expect(
+      found.filter((body) => !sent.includes(body)),
+      'messages altered',
+    ).toHaveLength(1);
     expect(await notices(box)).toEqual([expect.stringContaining('Some text may be wrong')]);
   });
 

@@ -127,7 +127,8 @@ test('the original can be rebuilt from any grouped search output', () => {
     const result = groupByFile(output);
     if (result === undefined) return;
     grouped++;
-    expect([rebuild(result), output.length - result.length >= 200]).toEqual([output, true]);
+    expect(rebuild(result)).toBe(output);
+    expect(output.length - result.length).toBeGreaterThanOrEqual(200);
   };
   fc.assert(
     fc.property(
@@ -142,8 +143,6 @@ test('the original can be rebuilt from any grouped search output', () => {
 
 test('lines that look like progress go only from output that is too long, and that counts as a cut', () => {
   const text = 'Checking totals: expected 3, got 4\n72% is below the threshold\ndone';
-  expect([condense(text, 100), condense(text, 20)]).toEqual([
-    { text, isCut: false },
-    { text: 'done', isCut: true },
-  ]);
+  expect(condense(text, 100)).toEqual({ text, isCut: false });
+  expect(condense(text, 20)).toEqual({ text: 'done', isCut: true });
 });

@@ -23,10 +23,8 @@ test('a rename that was not reached is undone, and one that was is remembered', 
   const { root, crashDuring } = scene();
   const temporary = join(root, 'temporary');
   fs.writeFileSync(temporary, 'new');
-  expect([crashDuring({ kind: 'rename', temporary }).resultOf('r'), fs.existsSync(temporary)]).toEqual([
-    undefined,
-    false,
-  ]);
+  expect(crashDuring({ kind: 'rename', temporary }).resultOf('r')).toBeUndefined();
+  expect(fs.existsSync(temporary)).toBe(false);
   expect(crashDuring({ kind: 'rename', temporary }).resultOf('r')).toBe('done');
 });
 
@@ -42,10 +40,8 @@ test.each([
     [path, found],
   ])
     fs.writeFileSync(file, text);
-  expect([crashDuring({ kind: 'inPlace', path }).resultOf('r'), fs.readFileSync(path, 'utf8')]).toEqual([
-    result,
-    expected,
-  ]);
+  expect(crashDuring({ kind: 'inPlace', path }).resultOf('r')).toBe(result);
+  expect(fs.readFileSync(path, 'utf8')).toBe(expected);
 });
 
 test('a file that something else changed meanwhile is not overwritten', () => {
@@ -55,5 +51,6 @@ test('a file that something else changed meanwhile is not overwritten', () => {
   expect(() =>
     new FileWriter(state, () => {}).replace('r', 'done', { path, bytes: Buffer.from('ours'), earlier, umask: 0 }),
   ).toThrow(ChangedMeanwhile);
-  expect([fs.readFileSync(path, 'utf8'), fs.readdirSync(root)]).toEqual(['old content and theirs', ['file', 'state']]);
+  expect(fs.readFileSync(path, 'utf8')).toBe('old content and theirs');
+  expect(fs.readdirSync(root)).toEqual(['file', 'state']);
 });

@@ -92,10 +92,8 @@ describe('symbol', async () => {
   const definitions = await definitionsOf('a.ts', text);
 
   test('comes with its comment and its overloads, and can be qualified', () => {
-    expect([findSymbol(definitions, 'add', 'a.ts'), findSymbol(definitions, 'B::run', 'a.ts')]).toEqual([
-      { start: 2, end: 5 },
-      { start: 8, end: 9 },
-    ]);
+    expect(findSymbol(definitions, 'add', 'a.ts')).toEqual({ start: 2, end: 5 });
+    expect(findSymbol(definitions, 'B::run', 'a.ts')).toEqual({ start: 8, end: 9 });
   });
 
   test('that is ambiguous or missing is refused with the choices', () => {
@@ -117,5 +115,6 @@ test.each([100, 2000, 100_000])('a summary within %i characters accounts for eve
     expect(Number(from)).toBe(next);
     next = Number(to) + 1;
   }
-  expect([next - 1, summary.length <= maxChars]).toEqual([lines.length, true]);
+  expect(next - 1, 'the last line accounted for').toBe(lines.length);
+  expect(summary.length).toBeLessThanOrEqual(maxChars);
 });

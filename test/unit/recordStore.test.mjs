@@ -43,17 +43,17 @@ test('records survive snapshots and restarts, and old generations go', () => {
   fill(400);
   const store = open();
   expect(ids(store)).toHaveLength(400);
-  expect([files('snapshot').length, files('journal').length, store.warnings()]).toEqual([2, 2, []]);
+  expect(files('snapshot')).toHaveLength(2);
+  expect(files('journal')).toHaveLength(2);
+  expect(store.warnings()).toEqual([]);
 });
 
 test('a resend after a restart gets its first result and adds nothing', () => {
   const { open, fill } = storeFolder(1000);
   fill(100);
   const store = open();
-  expect([store.commit('add', { text: 'again' }, 'r3'), store.commit('add', { text: 'again' }, 'r100')]).toEqual([
-    'n3',
-    'n100',
-  ]);
+  expect(store.commit('add', { text: 'again' }, 'r3')).toBe('n3');
+  expect(store.commit('add', { text: 'again' }, 'r100')).toBe('n100');
   expect(ids(store)).toHaveLength(100);
 });
 
@@ -62,7 +62,8 @@ test('a refused change leaves nothing, not even a used id', () => {
   const store = open();
   expect(() => store.commit('add', { text: 'x', thenFail: true })).toThrow('refused');
   store.commit('add', { text: 'y' });
-  expect([ids(store), ids(open())]).toEqual([['n1'], ['n1']]);
+  expect(ids(store), 'before a restart').toEqual(['n1']);
+  expect(ids(open()), 'after a restart').toEqual(['n1']);
 });
 
 test('a torn last record is cut off quietly', () => {
@@ -72,10 +73,8 @@ test('a torn last record is cut off quietly', () => {
   fs.truncateSync(journal, fs.statSync(journal).size - 9);
   open().commit('add', { text: 'after' });
   const store = open();
-  expect([store.sql.all('SELECT text FROM notes').map(({ text }) => text), store.warnings()]).toEqual([
-    ['note 1', 'note 2', 'after'],
-    [],
-  ]);
+  expect(store.sql.all('SELECT text FROM notes').map(({ text }) => text)).toEqual(['note 1', 'note 2', 'after']);
+  expect(store.warnings()).toEqual([]);
 });
 
 test('damage in the middle of the journal is kept and reported, and later records keep their ids', () => {

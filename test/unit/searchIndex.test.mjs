@@ -42,7 +42,8 @@ test('eviction keeps the working set through a large warm, and drops what is old
   const working = entries('hot', 90, { frequency: 2, lastReadAt: now - 86_400_000 });
   const policy = new EvictionPolicy();
   const victims = policy.choose([...working, ...entries('warmed', 1000)], 100, now);
-  expect([victims.length, victims.filter((path) => path.startsWith('hot'))]).toEqual([990, []]);
+  expect(victims).toHaveLength(990);
+  expect(victims.filter((path) => path.startsWith('hot'))).toEqual([]);
   expect(policy.choose(entries('old', 1, { frequency: 9, lastReadAt: now - 30 * 86_400_000 }), 100, now)).toEqual([
     'old0',
   ]);

@@ -96,7 +96,8 @@ test('over any contents, encoding and line endings an edit changes only its own 
     const untouchedTail = byLines ? join(rows.slice(last + 1)) : tail;
     const [before, after] = [iconv.encode(head, encoding, { addBOM: bom }), iconv.encode(untouchedTail, encoding)];
     expect(failures).toEqual([]);
-    expect([bytes.subarray(0, before.length), bytes.subarray(bytes.length - after.length)]).toEqual([before, after]);
+    expect(bytes.subarray(0, before.length), 'the bytes before the edit').toEqual(before);
+    expect(bytes.subarray(bytes.length - after.length), 'the bytes after the edit').toEqual(after);
     expect(text.replaceAll('\r\n', '\n')).toBe((head + edit.new + tail).replaceAll('\r\n', '\n'));
     if (rows.length > 1 && new Set(file.map(({ ending }) => ending)).size === 1)
       expect(text).toBe(head + typed.join(file[0].ending) + tail);
