@@ -165,7 +165,7 @@ test.skipIf(posixOnly)('what must not or cannot be changed is refused, and left 
     agent.call('edit', { path: 'a.ts', old_string: 'café', new_text: 'tea' }),
     /no argument new_text/,
   );
-  await expectRefusal(agent.call('delete', { path: '.' }), /./);
+  await expectRefusal(agent.call('delete', { path: '.' }), /is a folder/);
   await box.ok(['config', 'set', 'encoding', 'latin1']);
   await expectRefusal(agent.call('edit', { path: 'a.ts', old_string: 'caf', new_string: '漢' }), /cannot hold/);
   await expectRefusal(hooksOf(agent).ours('delete', { path: 'a.ts' }, { mode: 'plan' }), /plan mode/);

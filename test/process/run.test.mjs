@@ -143,10 +143,13 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
     );
     await box.ok(['config', 'set', 'runTimeoutSeconds', how === 'timeout' ? '3' : '100']);
     const controller = new AbortController();
-    const running = agent.text('oracle_run', NPM_TEST, { signal: controller.signal }).catch(() => 'timed out');
+    const running = agent.text('oracle_run', NPM_TEST, { signal: controller.signal });
     const pid = await eventually(() => fs.readFileSync(join(box.home, 'pid'), 'utf8'));
-    if (how === 'cancellation') controller.abort();
-    expect(await running).toContain('timed out');
+    if (how === 'timeout') expect(await running).toContain('timed out');
+    else {
+      controller.abort();
+      await expect(running).rejects.toThrow(/aborted/);
+    }
     await eventually(async () => expect((await box.run('ps', ['-o', 'stat=', '-p', pid])).stdout).toMatch(/^(Z|$)/));
   });
 

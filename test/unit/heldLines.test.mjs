@@ -5,6 +5,7 @@ import { sampleLines } from '../support/sandbox.mjs';
 
 const LINES = [...sampleLines(200), ''];
 const BACK = 'Repeat this Read to see all.';
+const BARE = `1\t[Lines 1-201 are as you last saw them. ${BACK}]`;
 
 /** A session that has read the whole file. */
 function holding() {
@@ -32,7 +33,7 @@ const expectFull = (session, range) => expect(session.read(range)).toBe(session.
 
 describe('what is cut', () => {
   test('a second read is a bare marker', () => {
-    expect(outline(holding())).toEqual([`1\t[Lines 1-201 are as you last saw them. ${BACK}]`]);
+    expect(outline(holding())).toEqual([BARE]);
   });
 
   test('an overlapping range keeps true numbers and three lines of context', () => {
@@ -114,14 +115,16 @@ describe('what is cut', () => {
     const session = holding();
     session.play(editCall(session.path, session.text, LINES[9], ''));
     session.lines.splice(9, 1);
-    expect(outline(session)).toHaveLength(1);
+    expect(outline(session)).toEqual([
+      `1\t[Lines 1-200 are as you last saw them, with your edits: 10-200 then numbered 11-201. ${BACK}]`,
+    ]);
   });
 
   test('a written file is held, whatever its line endings', () => {
     const session = new HeldSession([]);
     session.write(LINES.map((line) => line && `${line}\r`));
     session.lines = LINES;
-    expect(outline(session)).toHaveLength(1);
+    expect(outline(session)).toEqual([BARE]);
   });
 
   test('what a formatter did beside an edit is shown', () => {
@@ -215,7 +218,7 @@ describe('beside another hook', () => {
   test('only a bare marker is used', () => {
     const session = holding();
     session.mode = 'bareOnly';
-    expect(outline(session)).toHaveLength(1);
+    expect(outline(session)).toEqual([BARE]);
     session.lines[99] = 'SECRET';
     expectFull(session);
   });
