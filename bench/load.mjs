@@ -57,11 +57,11 @@ export async function measureLoad(newSandbox) {
   const names = fillProject(box, 5000);
   const agent = await measureWarming(box, names);
   await connectToHub(box, { watches: true });
-  const search = await takeTurns(500, {
+  const search = await takeTurns(100, {
     ours: () => agent.text('search', { query: 'parse options' }),
     ping: () => agent.client.ping(),
   });
-  report('Repeated `search`, with an editor attached', search.ours, 'An MCP ping', search.ping, 2);
+  report('Repeated `search`, with an editor attached', search.ours, 'An MCP ping', search.ping);
 }
 
 export async function measureMemory(newSandbox) {

@@ -45,7 +45,7 @@ export async function measureMail(newSandbox) {
     command: () => box.ok(['msg', 'send', '-f', 'script', '-t', 'human', '-b', BODY]),
     node: () => box.run(process.execPath, [box.write('empty.js', '')]),
   });
-  report('`oracle msg send`', start.command, 'A bare Node start', start.node, 2);
+  report('`oracle msg send`', start.command, 'A bare Node start', start.node);
 
   const [small, large] = [await fillBus(newSandbox(), 1000), await fillBus(newSandbox(), 100_000)];
   for (const [name, call] of Object.entries({

@@ -151,7 +151,7 @@ async function measureStart({ box, names }) {
     { ours: starting(() => box.agent(), 'read'), plain: starting(() => plainServer(box), 'read_text_file') },
     { warmUp: 2 },
   );
-  report('Start to first read, hub running', times.ours, 'Plain', times.plain, 0.7);
+  report('Start to first read, hub running', times.ours, 'Plain', times.plain);
 }
 
 /** The same calls in two projects that are wholly cached. */

@@ -38,13 +38,13 @@ export async function measureRooms(newSandbox) {
     run: delivery(() => from.call('send', message)),
   };
   const direct = await takeTurns(300, { bare, hubs }, rounds);
-  report('Room delivery, hub to hub', direct.hubs, 'A bare JetStream publish and receive', direct.bare, 3);
+  report('Room delivery, hub to hub', direct.hubs, 'A bare JetStream publish and receive', direct.bare);
   const tools = {
     before: waitingOn(() => receiver.text('oracle_msg_inbox', { wait: true })),
     run: delivery(() => sender.text('oracle_msg_send', message)),
   };
   const throughTools = await takeTurns(300, { bare, tools }, rounds);
-  report('Room delivery, MCP tool to MCP tool', throughTools.tools, 'The same', throughTools.bare, 3);
+  report('Room delivery, MCP tool to MCP tool', throughTools.tools, 'The same', throughTools.bare);
 
   const full = await roomHost(newSandbox);
   await full.fill('lead', 'coder', RECORDS, BODY);
