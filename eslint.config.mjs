@@ -3,21 +3,22 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-const VSCODE = '^vscode$';
-const MCP_SDK = '^@modelcontextprotocol/';
-const NATS = '^@nats-io/';
-const layers = (...names) => `^(\\.\\./)+(${names.join('|')})/`;
+/** A model's name is no client's. */
+const CLIENT_NAME = /claude(?!-(haiku|sonnet|opus))|codex|gemini|opencode/gi;
 
-/** Imports point inward: faces use the hub's client and the core, and the core uses nobody. */
-const forbid = (folder, ...patterns) => ({
-  files: [`src/${folder}/**`],
-  rules: {
-    'no-restricted-imports': [
-      'error',
-      { patterns: patterns.map((regex) => ({ regex, message: `Not from src/${folder}: see docs/architecture.md.` })) },
-    ],
-  },
-});
+const noClientNames = {
+  create: (context) => ({
+    Program() {
+      for (const { index, 0: name } of context.sourceCode.text.matchAll(CLIENT_NAME)) {
+        const loc = context.sourceCode.getLocFromIndex(index);
+        context.report({
+          loc,
+          message: `The core names no client. Hand in what it needs of ${name} from src/clients.`,
+        });
+      }
+    },
+  }),
+};
 
 export default defineConfig(
   { ignores: ['dist', '.vscode-test', 'test-results', 'test/fixtures'] },
@@ -33,11 +34,9 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
     },
   },
-  forbid('core', VSCODE, MCP_SDK, NATS, layers('nats', 'hub', 'mcp', 'cli', 'extension')),
-  forbid('nats', VSCODE, MCP_SDK, layers('hub', 'mcp', 'cli', 'extension')),
-  forbid('hub', VSCODE, MCP_SDK, NATS, layers('nats', 'mcp', 'cli', 'extension')),
-  forbid('mcp', VSCODE, NATS, layers('nats', 'cli', 'extension')),
-  // Setup and replay need to know the tools, and doctor is a client of the server.
-  forbid('cli', VSCODE, NATS, layers('nats', 'extension'), `${layers('mcp')}(?!catalogue$)`),
-  forbid('extension', MCP_SDK, NATS, layers('nats', 'mcp', 'cli')),
+  {
+    files: ['src/core/**'],
+    plugins: { layers: { rules: { 'no-client-names': noClientNames } } },
+    rules: { 'layers/no-client-names': 'error' },
+  },
 );

@@ -6,7 +6,6 @@ import { operationsOn } from '../../base/operation';
 import { isInside } from '../../base/paths';
 import type { FileCaches } from './fileCaches';
 import type { CacheEntry, ProjectCache } from './projectCache';
-import type { WarmOutcome } from './warm';
 
 export interface CacheContext {
   caches: FileCaches;
@@ -14,6 +13,8 @@ export interface CacheContext {
   cacheFolder: string;
   mostCacheEntries?: number;
 }
+
+type WarmOutcome = { status: 'warmed' | 'current'; tokens: number } | { status: 'failed'; reason: string };
 
 const operation = operationsOn<CacheContext>();
 const folders = z.array(z.string());

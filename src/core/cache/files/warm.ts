@@ -4,8 +4,6 @@ import type { Expansion } from '../../workspace/glob';
 import { findWorktree } from '../../workspace/worktree';
 import type { cacheOperations } from './cacheOperations';
 
-export type WarmOutcome = { status: 'warmed' | 'current'; tokens: number } | { status: 'failed'; reason: string };
-
 export const MAX_WARMED_FILES = 10_000;
 const FILES_PER_CALL = 50;
 const MAX_FAILURES_NAMED = 20;

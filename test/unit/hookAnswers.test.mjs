@@ -1,0 +1,50 @@
+import { expect, test, vi } from 'vitest';
+import { claudeCode } from '../../src/clients/claude/client';
+import { runHook } from '../../src/mcp/hooks/runHook';
+
+/** What Claude Code is told when these handlers answer its `event`. */
+async function answer(event, ...handlers) {
+  const endpoint = {
+    client: () => claudeCode,
+    places: { note() {} },
+    reporter: { count() {} },
+    conversations: { forgetAll: vi.fn() },
+  };
+  const table = { promptSubmitted: handlers, toolStarting: handlers, compacting: handlers };
+  return { output: await runHook(endpoint, { event, session: 's1' }, table), endpoint };
+}
+
+const inPrompt = (fields) => ({ hookSpecificOutput: { hookEventName: 'UserPromptSubmit', ...fields } });
+
+test.each([
+  ['a notice', 'UserPromptSubmit', { notice: 'Dear.' }, { systemMessage: 'Dear.' }],
+  ['a blocked prompt', 'UserPromptSubmit', { block: 'Wait.' }, { decision: 'block', reason: 'Wait.' }],
+  [
+    'a blocked call',
+    'PreToolUse',
+    { block: 'No.', ask: 'Sure?' },
+    {
+      hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision: 'deny', permissionDecisionReason: 'No.' },
+    },
+  ],
+  ['text beside context', 'UserPromptSubmit', { context: 'a', text: 'b' }, inPrompt({ additionalContext: 'a\nb' })],
+])('%s is said as Claude Code expects', async (_, event, given, expected) => {
+  expect(JSON.parse((await answer(event, () => given)).output)).toEqual(expected);
+});
+
+test('plain text goes as it is, and nothing to say is an empty answer', async () => {
+  expect((await answer('PreCompact', () => ({ text: 'Keep the plan.' }))).output).toBe('Keep the plan.');
+  expect((await answer('UserPromptSubmit', () => ({ context: '' }))).output).toBe('');
+});
+
+test('a handler that fails costs only its own answer, and what the conversations were thought to hold', async () => {
+  const { output, endpoint } = await answer(
+    'UserPromptSubmit',
+    () => ({ context: 'Mail from lead.' }),
+    () => JSON.parse('{'),
+    () => Promise.reject(new Error('late')),
+    () => ({ notice: 'Dear.' }),
+  );
+  expect(JSON.parse(output)).toEqual({ systemMessage: 'Dear.', ...inPrompt({ additionalContext: 'Mail from lead.' }) });
+  expect(endpoint.conversations.forgetAll).toHaveBeenCalled();
+});
