@@ -5,9 +5,13 @@ export const nowWorking: HookHandler = ({ presence, identity }, event) => {
   presence.set(event, 'working');
 };
 
-export const nowWaiting: HookHandler = ({ presence }, event) => void presence.set(event, 'waiting');
+export const nowWaiting: HookHandler = ({ presence }, event) => {
+  presence.set(event, 'waiting');
+};
 
-export const nowIdle: HookHandler = ({ presence }, event) => void presence.set(event, 'idle');
+export const nowIdle: HookHandler = ({ presence }, event) => {
+  presence.set(event, 'idle');
+};
 
 /** Clearing starts a new session in the same process, which keeps its name. */
 export const followClear: HookHandler<'restarted'> = (endpoint, event) =>
