@@ -7,7 +7,6 @@ import { parseInput, type Operation } from '../core/base/operation';
 import { withTimeout } from '../core/base/timeout';
 import { VERSION } from '../core/base/version';
 import { introductionSchema, placeSchema, type Caller } from '../core/bus/agents/caller';
-import type { Holding } from '../core/cache/heldLines/holdings';
 import { OPERATIONS } from './operations';
 import { REFUSED, type HubEvent, type RefusalData } from './protocol';
 import { rpcOver } from './rpc';
@@ -89,11 +88,12 @@ export class Connection {
     // The client gets no answer, and so connects again when this hub has gone.
     if (!passive && this.control.stepDownFor(version)) return new Promise(() => undefined);
     this.watches = watches;
-    this.client = { caller: this.services.directory.connect(introduction, this.push), cacheFolder, mostCacheEntries };
-    this.client.caller.askHoldings = async (question) => {
-      const asking = this.rpc.sendRequest<Holding[]>('holdings', question).catch(() => []);
-      return (await withTimeout(ANSWER_TIMEOUT_MS, asking)) ?? [];
-    };
+    this.client = { caller: this.services.registry.connect(introduction, this.push), cacheFolder, mostCacheEntries };
+    this.client.caller.ask = (method, question) =>
+      withTimeout(
+        ANSWER_TIMEOUT_MS,
+        this.rpc.sendRequest(method, question).catch(() => undefined),
+      );
     return { version: VERSION };
   }
 
@@ -136,7 +136,7 @@ export class Connection {
     try {
       if (!this.client) return;
       this.services.unsaved.set(this.client.caller.instance, 0, []);
-      this.services.directory.disconnect(this.client.caller);
+      this.services.registry.disconnect(this.client.caller);
     } catch (error) {
       this.services.log(`A departure was not recorded. ${describeError(error)}`);
     }

@@ -88,7 +88,7 @@ export async function runHub(state: StateFolder): Promise<boolean> {
     mailChanged();
     if (tasks) tasksChanged();
   });
-  services.directory.changed.on(agentsChanged);
+  services.registry.changed.on(agentsChanged);
   services.rooms.changed.on(({ touched }) => {
     mailChanged();
     agentsChanged();

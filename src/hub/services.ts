@@ -1,8 +1,8 @@
 import { clientFootprint } from '../clients/footprint';
 import { describeError } from '../core/base/errors';
-import { Directory } from '../core/bus/agents/directory';
+import { AgentRegistry } from '../core/bus/agents/registry';
 import { Bus } from '../core/bus/bus';
-import { Courier } from '../core/bus/courier';
+import { Notifier } from '../core/bus/notifier';
 import { runHousekeeping } from '../core/bus/housekeeping';
 import { importOldData } from '../core/bus/legacy/importer';
 import { describeImports } from '../core/bus/legacy/report';
@@ -32,11 +32,11 @@ export async function openServices(state: StateFolder, log: (message: string) =>
   const now = () => Date.now();
   const settings = liveSettings(state.settings, {}, log);
   const bus = new Bus({ folder: state.bus, engine, now, assertOwner, log });
-  const directory = new Directory(bus);
+  const registry = new AgentRegistry(bus);
   const unsaved = new UnsavedFiles(state.unsaved, log);
   const transport = () => loadTransport(__dirname);
-  const rooms = new Rooms(bus, directory, { folder: state.rooms, engine, now, assertOwner, log, transport });
-  const courier = new Courier(bus, directory, unsaved, rooms);
+  const rooms = new Rooms(bus, registry, { folder: state.rooms, engine, now, assertOwner, log, transport });
+  const notifier = new Notifier(bus, registry, unsaved, rooms);
   const attempt = (action: () => void) => {
     try {
       action();
@@ -50,7 +50,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
     if (reports.length > 0) log(describeImports(reports));
   });
   // Not at once: agents that are still connecting again would be taken for gone.
-  setInterval(() => attempt(() => runHousekeeping({ bus, directory })), HOUSEKEEPING_MS).unref();
+  setInterval(() => attempt(() => runHousekeeping({ bus, registry })), HOUSEKEEPING_MS).unref();
   const caches = new FileCaches({ digest, settings, now, log });
   const ledger = new Ledger(state.savings, log);
   const writer = new FileWriter(state.changes, log);
@@ -67,8 +67,8 @@ export async function openServices(state: StateFolder, log: (message: string) =>
     settings,
     engine,
     bus,
-    directory,
-    courier,
+    registry,
+    notifier,
     rooms,
     unsaved,
     caches,

@@ -5,8 +5,8 @@ import initSqlJs from 'sql.js';
 import { onTestFinished } from 'vitest';
 import { Bus } from '../../src/core/bus/bus';
 import { introductionSchema } from '../../src/core/bus/agents/caller';
-import { Courier } from '../../src/core/bus/courier';
-import { Directory } from '../../src/core/bus/agents/directory';
+import { Notifier } from '../../src/core/bus/notifier';
+import { AgentRegistry } from '../../src/core/bus/agents/registry';
 import { UnsavedFiles } from '../../src/core/workspace/unsaved';
 import { parseInput } from '../../src/core/base/operation';
 import { Rooms } from '../../src/core/bus/rooms/rooms';
@@ -22,14 +22,14 @@ export function coreBus(options) {
   const clock = { now: Date.parse('2026-03-31T12:00:00Z') };
   const open = () => new Bus({ folder, engine, now: () => clock.now, assertOwner() {}, log() {}, ...options });
   const bus = open();
-  const directory = new Directory(bus);
+  const registry = new AgentRegistry(bus);
   const { settings } = loadSettings(join(folder, 'none.json'), {});
-  const rooms = new Rooms(bus, directory, { folder: join(folder, 'rooms') });
+  const rooms = new Rooms(bus, registry, { folder: join(folder, 'rooms') });
   const services = {
     rooms,
     bus,
-    directory,
-    courier: new Courier(bus, directory, new UnsavedFiles(join(folder, 'unsaved.json'), () => {}), rooms),
+    registry,
+    notifier: new Notifier(bus, registry, new UnsavedFiles(join(folder, 'unsaved.json'), () => {}), rooms),
     settings: () => settings,
   };
   let ids = 0;
@@ -42,7 +42,7 @@ export function coreBus(options) {
       place: { project, worktree },
       ...more,
     });
-    const caller = directory.connect(introduction, (event) => events.push(event));
+    const caller = registry.connect(introduction, (event) => events.push(event));
     const call = (name, input = {}) => {
       caller.lastActiveAt = clock.now;
       const context = {
@@ -55,7 +55,7 @@ export function coreBus(options) {
       };
       return OPERATIONS[name].run(context, parseInput(OPERATIONS[name].input, input));
     };
-    return { caller, call, events, leave: () => directory.disconnect(caller) };
+    return { caller, call, events, leave: () => registry.disconnect(caller) };
   }
 
   function named(name, place) {

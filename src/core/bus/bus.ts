@@ -29,7 +29,7 @@ export interface Touched {
 
 const nothingTouched = (): Touched => ({ names: new Set(), claims: false, tasks: false });
 
-/** The durable half of the bus, or the copy of a room. Who is connected right now is the directory's business. */
+/** The durable half of the bus, or the copy of a room. Who is connected right now is the registry's business. */
 export class Bus {
   readonly changed = new Emitter<Touched>();
   readonly sql: Sql;

@@ -2,15 +2,15 @@ import { operationsOn } from '../base/operation';
 import type { Settings } from '../settings/schema';
 import type { Place } from '../workspace/worktree';
 import type { Caller } from './agents/caller';
-import type { Directory } from './agents/directory';
+import type { AgentRegistry } from './agents/registry';
 import type { Bus } from './bus';
-import type { Courier } from './courier';
+import type { Notifier } from './notifier';
 import type { Rooms } from './rooms/rooms';
 
 export interface BusContext {
   bus: Bus;
-  directory: Directory;
-  courier: Courier;
+  registry: AgentRegistry;
+  notifier: Notifier;
   rooms: Rooms;
   /** Where `bus` is the copy of a room: the project here that is connected to it. */
   roomFolder?: string;

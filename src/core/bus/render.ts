@@ -2,9 +2,8 @@ import { basename } from 'node:path';
 import { abbreviate, count, formatAge, oneLine } from '../base/text';
 import type { Agent } from './agents/roster';
 import type { Claim } from './claims/claims';
-import type { Message } from './messages/messages';
+import type { Message, Sent } from './messages/messages';
 import { HUMAN, POSTMASTER } from './names';
-import type { Sent } from './rooms/sendRoutes';
 
 export const ageOf = (time: string): string => `${formatAge(Date.now() - Date.parse(time))} ago`;
 
@@ -86,7 +85,7 @@ export function fitMessages(messages: Message[], maxChars: number, maxBodyChars?
   );
 }
 
-/** Claude Code turns added context of over 10,000 characters into a file. */
+/** A client may turn added context of over 10,000 characters into a file. */
 const MAX_ADDED_CHARS = 5000;
 const MAX_ADDED_BODY_CHARS = 1500;
 

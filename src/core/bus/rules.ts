@@ -1,7 +1,6 @@
-import type { Step } from '../storage/recordStore';
+import type { Transaction } from '../storage/recordStore';
 import { agentRules, type Registration } from './agents/agents';
 import { claimRules } from './claims/claims';
-import { housekeepingRules } from './housekeeping';
 import { importRules } from './legacy/importRules';
 import { messageRules } from './messages/messageRules';
 import { outboxRules } from './rooms/outbox';
@@ -10,9 +9,9 @@ import { renameInTasks, taskRules } from './tasks/taskRules';
 import { voteRules } from './tasks/voteRules';
 import { workflowRules } from './tasks/workflowRules';
 
-function register(step: Step, registration: Registration): void {
-  agentRules.register(step, registration);
-  if (registration.replaces) renameInTasks(step.sql, registration.replaces, registration.name);
+function register(tx: Transaction, registration: Registration): void {
+  agentRules.register(tx, registration);
+  if (registration.replaces) renameInTasks(tx.sql, registration.replaces, registration.name);
 }
 
 /** Every kind of record, and how it is applied. Records outlive releases: add kinds and optional fields, change none. */
@@ -20,7 +19,6 @@ export const RULES = {
   ...agentRules,
   ...messageRules,
   ...claimRules,
-  ...housekeepingRules,
   ...importRules,
   ...taskRules,
   ...voteRules,

@@ -3,7 +3,7 @@ import { MAX_WAIT_SECONDS } from './messages/limits';
 
 /** Resolves when `isMet` holds, the time is up or the caller has gone. It is checked on each change, never polled. */
 export function waitUntil(
-  { bus, directory, rooms, signal }: BusContext,
+  { bus, registry, rooms, signal }: BusContext,
   isMet: () => boolean,
   timeoutMs: number,
 ): Promise<void> {
@@ -18,7 +18,7 @@ export function waitUntil(
       if (signal.aborted || isMet()) finish();
     };
     const timer = setTimeout(finish, timeoutMs);
-    const listeners = [bus.changed.on(check), directory.changed.on(check), rooms.changed.on(check)];
+    const listeners = [bus.changed.on(check), registry.changed.on(check), rooms.changed.on(check)];
     signal.addEventListener('abort', finish);
     check();
   });

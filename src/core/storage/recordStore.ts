@@ -7,19 +7,19 @@ import { Recovery } from './recovery';
 import type { Sql } from './sql';
 
 /** What a rule may use. Nothing else may influence it. */
-export interface Step {
+export interface Transaction {
   sql: Sql;
   at: number;
   newId: (prefix: string) => string;
 }
 
-export type Rules = Record<string, (step: Step, change: never) => unknown>;
+export type Rules = Record<string, (tx: Transaction, change: never) => unknown>;
 
 /** The one way in which the data changes: for live writes, recovery and the records of a room alike. */
-export function applyRule(rules: Rules, step: Step, type: string, change: unknown): unknown {
+export function applyRule(rules: Rules, tx: Transaction, type: string, change: unknown): unknown {
   const rule = Object.hasOwn(rules, type) ? rules[type] : undefined;
   if (!rule) throw new Error(`Unknown record type ${type}.`);
-  return rule(step, change as never);
+  return rule(tx, change as never);
 }
 
 export interface StoreOptions<R extends Rules> {

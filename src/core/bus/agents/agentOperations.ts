@@ -12,7 +12,7 @@ export const agentOperations = {
   register: busOperation({
     input: z.object({ name: agentName, role: z.string().max(200).optional(), forSubagent: z.boolean().default(false) }),
     run(context, { name, role, forSubagent }) {
-      context.directory.register(context.caller, name, role, !forSubagent);
+      context.registry.register(context.caller, name, role, !forSubagent);
       const agents = roster(context);
       const { messages, remaining } = mailOf(context.bus.sql, name, 'unread', MAX_UNREAD_ON_REGISTERING);
       const agent = agents.find((candidate) => candidate.name === name);
@@ -23,14 +23,14 @@ export const agentOperations = {
   /** What an agent's hooks or tool calls show. The first one makes it join. */
   presence: busOperation({
     input: introductionSchema.pick({ sessions: true, activity: true, place: true }),
-    run({ directory, caller }, update) {
+    run({ registry, caller }, update) {
       const isNews =
         !caller.name ||
         update.sessions.at(-1) !== caller.sessions.at(-1) ||
         update.place?.project !== caller.place?.project;
       Object.assign(caller, update);
-      if (isNews) directory.join(caller);
-      directory.changed.fire();
+      if (isNews) registry.join(caller);
+      registry.changed.fire();
     },
   }),
 
@@ -44,10 +44,10 @@ export const agentOperations = {
 
   heartbeat: busOperation({
     input: z.object({ name: agentName.optional() }),
-    run({ bus, directory, caller }, input) {
-      const name = directory.actAs(caller, input.name);
+    run({ bus, registry, caller }, input) {
+      const name = registry.actAs(caller, input.name);
       if (findAgent(bus.sql, name)) bus.commit('seen', { names: [name] });
-      else directory.register(caller, name, undefined, true);
+      else registry.register(caller, name, undefined, true);
       return { name, active: true, lastSeen: new Date(bus.now()).toISOString() };
     },
   }),
@@ -64,10 +64,10 @@ export const agentOperations = {
 
   unregister: busOperation({
     input: z.object({ name: agentName.optional() }),
-    run({ bus, directory, caller, request }, input) {
-      const name = directory.actAs(caller, input.name);
+    run({ bus, registry, caller, request }, input) {
+      const name = registry.actAs(caller, input.name);
       const removed = bus.commit('unregister', { name }, request);
-      directory.release(name);
+      registry.release(name);
       return { name, removed };
     },
   }),

@@ -1,4 +1,4 @@
-import type { Step } from '../../storage/recordStore';
+import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { HUMAN } from '../names';
 
@@ -28,7 +28,7 @@ export const hasSession = (sql: Sql, name: string): boolean =>
 export const isKnownName = (sql: Sql, name: string): boolean =>
   name === HUMAN || Boolean(findAgent(sql, name) ?? sql.get('SELECT 1 FROM messages WHERE sender = ? LIMIT 1', name));
 
-export function markSeen({ sql, at }: Step, name: string): void {
+export function markSeen({ sql, at }: Transaction, name: string): void {
   sql.run('UPDATE agents SET last_seen = max(last_seen, ?) WHERE name = ?', at, name);
 }
 
@@ -45,7 +45,7 @@ export interface Registration {
 }
 
 export const agentRules = {
-  register({ sql, at }: Step, { name, named, role, project, branch, session, replaces }: Registration): void {
+  register({ sql, at }: Transaction, { name, named, role, project, branch, session, replaces }: Registration): void {
     sql.run(
       `INSERT INTO agents VALUES (?1, ?2, ?3, ?4, ?5, ?6, (SELECT coalesce(max(n), 0) FROM messages), ?6, NULL)
        ON CONFLICT DO UPDATE SET role = coalesce(?2, role), named = max(named, ?3), project = coalesce(?4, project),
@@ -61,11 +61,11 @@ export const agentRules = {
     sql.run('UPDATE OR IGNORE receipts SET agent = ?1 WHERE agent = ?2', name, replaces);
   },
 
-  seen(step: Step, { names }: { names: string[] }): void {
-    for (const name of names) markSeen(step, name);
+  seen(tx: Transaction, { names }: { names: string[] }): void {
+    for (const name of names) markSeen(tx, name);
   },
 
-  unregister({ sql }: Step, { name }: { name: string }): boolean {
+  unregister({ sql }: Transaction, { name }: { name: string }): boolean {
     sql.run('DELETE FROM sessions WHERE name = ?', name);
     sql.run('DELETE FROM claims WHERE agent = ?', name);
     return sql.run('DELETE FROM agents WHERE name = ?', name) > 0;

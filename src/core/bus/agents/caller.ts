@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { Holding, HoldingsQuestion } from '../../cache/heldLines/holdings';
 import type { Claim } from '../claims/claims';
 import type { RecentEdit } from '../claims/collisions';
 import type { Message } from '../messages/messages';
@@ -24,7 +23,7 @@ export const introductionSchema = z.object({
   place: placeSchema.optional(),
   /** From ORACLE_AGENT_NAME. */
   chosenName: z.string().optional(),
-  /** The Claude Code sessions that it serves, or that it was run by. The last is the current one. */
+  /** The client's sessions that it serves, or that it was run by. The last is the current one. */
   sessions: z.array(z.string()).default([]),
   /** What its hooks last said. Other clients have none. */
   activity: z.enum(['working', 'waiting', 'idle']).optional(),
@@ -63,7 +62,8 @@ export interface Caller extends Omit<Introduction, 'names'> {
   name?: string;
   /** The process that will wake it. */
   waiter?: Caller;
-  askHoldings?: (question: HoldingsQuestion) => Promise<Holding[]>;
+  /** Puts a question to its process. Gives undefined if that fails or is slow. */
+  ask?: (method: string, question: object) => Promise<unknown>;
   lastActiveAt: number;
   push: (event: CallerEvent) => void;
 }

@@ -31,13 +31,13 @@ const WORKING_MS = 60_000;
 export function roster(context: BusContext): Agent[] {
   const rows = context.bus.sql.all<AgentRow>(
     'SELECT * FROM agents WHERE named OR name IN (SELECT value FROM json_each(?))',
-    JSON.stringify(context.directory.heldNames()),
+    JSON.stringify(context.registry.heldNames()),
   );
   return rows.map((row) => describeAgent(context, row)).sort((a, b) => b.lastSeen.localeCompare(a.lastSeen));
 }
 
-export function describeAgent({ bus, directory, settings }: BusContext, row: AgentRow): Agent {
-  const holder = directory.holderOf(row.name);
+export function describeAgent({ bus, registry, settings }: BusContext, row: AgentRow): Agent {
+  const holder = registry.holderOf(row.name);
   const lastSeen = Math.max(row.last_seen, holder?.lastActiveAt ?? 0);
   const wakes = recentWakes(bus.sql, row.name, bus.now());
   const quietMs = bus.now() - lastSeen;

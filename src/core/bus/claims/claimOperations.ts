@@ -15,13 +15,13 @@ export const claimOperations = {
       note: z.string().max(200).optional(),
       agent: agentName.optional(),
     }),
-    run({ bus, directory, caller, request }, { paths, release, note, ...input }) {
+    run({ bus, registry, caller, request }, { paths, release, note, ...input }) {
       const { project = '', worktree = '' } = caller.place ?? {};
       const inProject = () => activeClaims(bus.sql).filter((claim) => claim.project === project);
       const outcome = { claimed: [] as string[], released: [] as string[], lapsed: [] as string[] };
       if (paths.length === 0 && !release) return { ...outcome, claims: inProject() };
 
-      const agent = directory.actAs(caller, input.agent);
+      const agent = registry.actAs(caller, input.agent);
       const patterns = paths.map((path) => {
         const pattern = inWorktree(worktree, path);
         if (pattern === undefined) throw new Refusal('outside_roots', `${path} is outside this project (${worktree}).`);
@@ -48,13 +48,13 @@ export const claimOperations = {
 
   lapseTold: busOperation({
     input: z.object({ agent: agentName }),
-    run: ({ bus, directory, caller }, { agent }) => bus.commit('lapseTold', { agent: directory.actAs(caller, agent) }),
+    run: ({ bus, registry, caller }, { agent }) => bus.commit('lapseTold', { agent: registry.actAs(caller, agent) }),
   }),
 
   /** The calling agent has changed these files. */
   noteEdits: busOperation({
     input: z.object({ paths: z.array(z.string()), agent: agentName.optional() }),
-    run: ({ courier, directory, caller }, { paths, agent }) =>
-      courier.noteEdits(caller, directory.actAs(caller, agent), paths),
+    run: ({ notifier, registry, caller }, { paths, agent }) =>
+      notifier.noteEdits(caller, registry.actAs(caller, agent), paths),
   }),
 };

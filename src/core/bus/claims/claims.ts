@@ -1,4 +1,4 @@
-import type { Step } from '../../storage/recordStore';
+import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 
 /** A notice that an agent is working on some files. It binds nobody. */
@@ -23,7 +23,7 @@ export const lapsedClaims = (sql: Sql, agent: string): string[] =>
 
 export const claimRules = {
   claim(
-    { sql, at }: Step,
+    { sql, at }: Transaction,
     { agent, project, worktree, patterns, note }: Omit<Claim, 'pattern' | 'at'> & { patterns: string[] },
   ): void {
     for (const pattern of patterns) {
@@ -41,7 +41,7 @@ export const claimRules = {
 
   /** With no patterns, all of the agent's. */
   release(
-    { sql }: Step,
+    { sql }: Transaction,
     { agent, project, patterns }: { agent: string; project?: string; patterns?: string[] },
   ): string[] {
     const rows = sql.all<Claim>(
@@ -51,15 +51,15 @@ export const claimRules = {
     return rows.map(({ pattern }) => pattern);
   },
 
-  lapse({ sql }: Step, { agents }: { agents: string[] }): void {
+  lapse({ sql }: Transaction, { agents }: { agents: string[] }): void {
     for (const agent of agents) sql.run('UPDATE claims SET lapsed = 1 WHERE agent = ?', agent);
   },
 
-  revokeClaim({ sql }: Step, { agent, project, pattern }: Pick<Claim, 'agent' | 'project' | 'pattern'>): void {
+  revokeClaim({ sql }: Transaction, { agent, project, pattern }: Pick<Claim, 'agent' | 'project' | 'pattern'>): void {
     sql.run('UPDATE claims SET lapsed = 1 WHERE agent = ? AND project = ? AND pattern = ?', agent, project, pattern);
   },
 
-  lapseTold({ sql }: Step, { agent }: { agent: string }): void {
+  lapseTold({ sql }: Transaction, { agent }: { agent: string }): void {
     sql.run('DELETE FROM claims WHERE lapsed AND agent = ?', agent);
   },
 };

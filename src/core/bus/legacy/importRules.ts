@@ -1,4 +1,4 @@
-import type { Step } from '../../storage/recordStore';
+import type { Transaction } from '../../storage/recordStore';
 import { addMessage } from '../messages/messageRules';
 import { findMessage, type Stage } from '../messages/messages';
 import { EVERYONE, HUMAN, POSTMASTER } from '../names';
@@ -14,7 +14,7 @@ export interface ImportReport {
 
 /** Each gives the number that were new. What the bus already has wins. */
 export const importRules = {
-  importMessages({ sql }: Step, { items }: { items: OldMessage[] }): number {
+  importMessages({ sql }: Transaction, { items }: { items: OldMessage[] }): number {
     return items.filter(({ id, ts, from, to, replyTo, readBy, deadLetteredAt, ...content }) => {
       if (findMessage(sql, id)) return false;
       // A reply whose parent is missing waits under the parent's id, in case that is imported later.
@@ -39,7 +39,7 @@ export const importRules = {
     }).length;
   },
 
-  importAgents({ sql }: Step, { items }: { items: OldAgent[] }): number {
+  importAgents({ sql }: Transaction, { items }: { items: OldAgent[] }): number {
     const insert = `INSERT OR IGNORE INTO agents VALUES (?, ?, 1, NULL, NULL, ?, (SELECT coalesce(max(n), 0) FROM messages), ?, NULL)`;
     return items.filter(
       ({ name, role, registeredAt, lastSeen }) =>
@@ -47,23 +47,23 @@ export const importRules = {
     ).length;
   },
 
-  importTasks({ sql }: Step, { items }: { items: Task[] }): number {
+  importTasks({ sql }: Transaction, { items }: { items: Task[] }): number {
     const fresh = items.filter(({ id }) => !findTask(sql, id));
     for (const task of fresh) storeTask(sql, task);
     return fresh.length;
   },
 
-  importWorkflows({ sql }: Step, { items }: { items: Workflow[] }): number {
+  importWorkflows({ sql }: Transaction, { items }: { items: Workflow[] }): number {
     const fresh = items.filter(({ id }) => !findWorkflow(sql, id));
     for (const workflow of fresh) storeWorkflow(sql, workflow);
     return fresh.length;
   },
 
   /** Marks sources as done, and tells the person if anything was left out. */
-  importFinished(step: Step, { reports, notice }: { reports: ImportReport[]; notice?: string }): void {
+  importFinished(tx: Transaction, { reports, notice }: { reports: ImportReport[]; notice?: string }): void {
     for (const report of reports)
-      step.sql.run('INSERT OR REPLACE INTO imports VALUES (?, ?)', report.source, JSON.stringify(report));
+      tx.sql.run('INSERT OR REPLACE INTO imports VALUES (?, ?)', report.source, JSON.stringify(report));
     if (notice)
-      addMessage(step, { from: POSTMASTER, to: HUMAN, subject: 'Some old data was not imported', body: notice });
+      addMessage(tx, { from: POSTMASTER, to: HUMAN, subject: 'Some old data was not imported', body: notice });
   },
 };

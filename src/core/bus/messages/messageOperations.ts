@@ -37,8 +37,8 @@ export const messageOperations = {
       ack: z.boolean().optional(),
     }),
     run(context, { subject, replyTo, ...draft }) {
-      const { bus, directory, caller, request } = context;
-      const from = directory.actAs(caller, draft.from);
+      const { bus, registry, caller, request } = context;
+      const from = registry.actAs(caller, draft.from);
       const change = {
         ...draft,
         from,
@@ -54,8 +54,8 @@ export const messageOperations = {
   /** The client says this once it has passed the messages on, so that a reply that never arrived delivers nothing. */
   confirmDelivery: busOperation({
     input: z.object({ agent: agentAddress, ids: z.array(messageId), woke: z.boolean().optional() }),
-    run({ bus, directory, caller, request }, { agent, ids, woke }) {
-      if (woke ? !directory.objection(caller, agent) : directory.isRecipient(caller, agent))
+    run({ bus, registry, caller, request }, { agent, ids, woke }) {
+      if (woke ? !registry.refusalToActAs(caller, agent) : registry.isRecipient(caller, agent))
         bus.commit('deliver', { agent, ids, woke }, woke ? request : undefined);
     },
   }),
@@ -65,15 +65,15 @@ export const messageOperations = {
       ids: orStringified(z.array(messageId).min(1).max(200), splitCommaList),
       agent: agentAddress.optional(),
     }),
-    run({ bus, directory, caller, request }, { ids, agent }) {
-      return { acked: bus.commit('ack', { agent: directory.actAs(caller, agent), ids }, request) };
+    run({ bus, registry, caller, request }, { ids, agent }) {
+      return { acked: bus.commit('ack', { agent: registry.actAs(caller, agent), ids }, request) };
     },
   }),
 
   ackAll: busOperation({
     input: z.object({ agent: agentAddress.optional() }),
-    run({ bus, directory, caller, request }, input) {
-      const agent = directory.actAs(caller, input.agent);
+    run({ bus, registry, caller, request }, input) {
+      const agent = registry.actAs(caller, input.agent);
       const ids = mailOf(bus.sql, agent, 'unread', Number.MAX_SAFE_INTEGER).messages.map(({ id }) => id);
       return { acked: bus.commit('ack', { agent, ids }, request) };
     },
@@ -81,13 +81,13 @@ export const messageOperations = {
 };
 
 /** Anyone may look into another's inbox, as a search would. Only an agent that asks for the person's is stopped. */
-export function readerFor({ directory, caller }: BusContext, name = directory.defaultName(caller)): string {
-  return name === HUMAN && caller.role !== 'script' ? directory.actAs(caller, name) : name;
+export function readerFor({ registry, caller }: BusContext, name = registry.defaultName(caller)): string {
+  return name === HUMAN && caller.role !== 'script' ? registry.actAs(caller, name) : name;
 }
 
 export function warningAbout(context: BusContext, from: string, to: string): string | undefined {
   if (to === from) return 'It is addressed to you, and no inbox shows its owner their own mail.';
-  if (findAgent(context.bus.sql, to)?.named === 0 && !context.directory.holderOf(to)) {
+  if (findAgent(context.bus.sql, to)?.named === 0 && !context.registry.holderOf(to)) {
     return `The session of "${to}" has ended; it gets this only if it is resumed.`;
   }
   if (to === EVERYONE || isKnownName(context.bus.sql, to)) return undefined;

@@ -1,9 +1,12 @@
 import { Refusal } from '../../base/errors';
-import type { Step } from '../../storage/recordStore';
+import { count } from '../../base/text';
+import type { Transaction } from '../../storage/recordStore';
 import { currentName, markSeen } from '../agents/agents';
-import { EVERYONE } from '../names';
+import { EVERYONE, POSTMASTER } from '../names';
 import { findMessage, type MessageContent, type MessageRow, type Stage } from './messages';
 import { WAKE_WINDOW_MS } from './waking';
+
+const MAX_IDS_IN_A_NOTICE = 20;
 
 export interface Draft extends MessageContent {
   from: string;
@@ -12,18 +15,18 @@ export interface Draft extends MessageContent {
   project?: string;
 }
 
-export function requireMessage({ sql }: Pick<Step, 'sql'>, id: string, argument = 'id'): MessageRow {
+export function requireMessage({ sql }: Pick<Transaction, 'sql'>, id: string, argument = 'id'): MessageRow {
   const row = findMessage(sql, id);
   if (row) return row;
   throw new Refusal('not_found', `${argument} "${id}" names no message.`, 'Take the id from the inbox or a search.');
 }
 
-export function addMessage(step: Step, { from, to: given, replyTo, project, ...content }: Draft) {
-  const { sql, at } = step;
-  const parent = replyTo === undefined ? undefined : requireMessage(step, replyTo, 'replyTo');
+export function addMessage(tx: Transaction, { from, to: given, replyTo, project, ...content }: Draft) {
+  const { sql, at } = tx;
+  const parent = replyTo === undefined ? undefined : requireMessage(tx, replyTo, 'replyTo');
   const to = currentName(sql, given);
-  let id = step.newId('m');
-  while (findMessage(sql, id)) id = step.newId('m'); // An imported message may have it.
+  let id = tx.newId('m');
+  while (findMessage(sql, id)) id = tx.newId('m'); // An imported message may have it.
   // No inbox shows its owner's own mail.
   const stage: Stage = to === EVERYONE ? 'broadcast' : to === from ? 'read' : 'sent';
   sql.run(
@@ -34,7 +37,7 @@ export function addMessage(step: Step, { from, to: given, replyTo, project, ...c
 }
 
 /** Moves a reader's messages on to `stage`. Gives the ids that this changed. */
-function advance({ sql, at }: Step, agent: string, ids: string[], stage: 'delivered' | 'read'): string[] {
+function advance({ sql, at }: Transaction, agent: string, ids: string[], stage: 'delivered' | 'read'): string[] {
   return [...new Set(ids)].filter((id) => {
     const row = findMessage(sql, id);
     if (!row || row.stage === 'dead' || row.sender === agent || ![agent, EVERYONE].includes(row.recipient))
@@ -49,23 +52,49 @@ function advance({ sql, at }: Step, agent: string, ids: string[], stage: 'delive
 }
 
 export const messageRules = {
-  send(step: Step, { ack, ...draft }: Draft & { ack?: boolean }) {
-    const sent = addMessage(step, draft);
-    if (ack && draft.replyTo) advance(step, draft.from, [draft.replyTo], 'read');
-    markSeen(step, draft.from);
+  send(tx: Transaction, { ack, ...draft }: Draft & { ack?: boolean }) {
+    const sent = addMessage(tx, draft);
+    if (ack && draft.replyTo) advance(tx, draft.from, [draft.replyTo], 'read');
+    markSeen(tx, draft.from);
     return sent;
   },
 
   /** With `woke`, the delivery made the agent take a turn. */
-  deliver(step: Step, { agent, ids, woke }: { agent: string; ids: string[]; woke?: boolean }): void {
-    advance(step, agent, ids, 'delivered');
+  deliver(tx: Transaction, { agent, ids, woke }: { agent: string; ids: string[]; woke?: boolean }): void {
+    advance(tx, agent, ids, 'delivered');
     if (!woke) return;
-    step.sql.run('DELETE FROM wakes WHERE at <= ?', step.at - WAKE_WINDOW_MS);
-    step.sql.run('INSERT INTO wakes VALUES (?, ?)', agent, step.at);
+    tx.sql.run('DELETE FROM wakes WHERE at <= ?', tx.at - WAKE_WINDOW_MS);
+    tx.sql.run('INSERT INTO wakes VALUES (?, ?)', agent, tx.at);
   },
 
-  ack(step: Step, { agent, ids }: { agent: string; ids: string[] }) {
-    markSeen(step, agent);
-    return advance(step, agent, ids, 'read');
+  ack(tx: Transaction, { agent, ids }: { agent: string; ids: string[] }) {
+    markSeen(tx, agent);
+    return advance(tx, agent, ids, 'read');
   },
+
+  setAside(tx: Transaction, { ids }: { ids: string[] }): void {
+    const bySender = new Map<string, string[]>();
+    for (const id of ids) {
+      const row = findMessage(tx.sql, id);
+      if (!row || row.stage === 'dead') continue;
+      tx.sql.run(`UPDATE messages SET stage = 'dead' WHERE n = ?`, row.n);
+      const entry = `${id} to ${row.recipient}`;
+      if (row.sender !== POSTMASTER && !bySender.get(row.sender)?.push(entry)) bySender.set(row.sender, [entry]);
+    }
+    for (const [to, entries] of bySender) {
+      const list = `${entries.slice(0, MAX_IDS_IN_A_NOTICE).join(', ')}${entries.length > MAX_IDS_IN_A_NOTICE ? ' and more' : ''}`;
+      const body = `Unread for 7 days, and addressed to a name that is unknown or gone: ${list}. See: oracle msg dead`;
+      addMessage(tx, { from: POSTMASTER, to, subject: `${count(entries.length, 'message')} set aside`, body });
+    }
+  },
+
+  /** With no ids, every dead letter. */
+  purgeDead: ({ sql }: Transaction, { ids }: { ids?: string[] }): number =>
+    sql.run(
+      `DELETE FROM messages WHERE stage = 'dead' AND (?1 IS NULL OR id IN (SELECT value FROM json_each(?1)))`,
+      ids && JSON.stringify(ids),
+    ),
+
+  prune: ({ sql }: Transaction, { before }: { before: number }): number =>
+    sql.run('DELETE FROM messages WHERE at < ?', before),
 };

@@ -18,6 +18,20 @@ export interface Message extends MessageContent {
   readBy: string[];
 }
 
+export interface Sent {
+  /** A message that is queued has no id or time yet. */
+  id?: string;
+  ts?: string;
+  from: string;
+  to: string;
+  warning?: string;
+  /** The room that it went to, or is queued for. */
+  room?: string;
+  queued?: boolean;
+  /** In a project that has a room, for a message that did not go there. */
+  local?: boolean;
+}
+
 export type Stage = 'sent' | 'delivered' | 'read' | 'dead' | 'broadcast';
 
 export interface MessageRow {

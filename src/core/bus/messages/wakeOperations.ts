@@ -24,7 +24,7 @@ export const wakeOperations = {
   wakingMail: busOperation({
     input: z.object({ agent: agentName }),
     run(context, input) {
-      const agent = context.directory.actAs(context.caller, input.agent);
+      const agent = context.registry.actAs(context.caller, input.agent);
       return {
         agent,
         messages: mailWorthATurn(context, agent),
@@ -37,18 +37,18 @@ export const wakeOperations = {
   awaitWake: busOperation({
     input: z.object({}),
     async run(context): Promise<{ agent?: string; messages: Message[] }> {
-      const { bus, directory, caller, signal } = context;
-      await waitUntil(context, () => directory.connectionOf(caller) !== undefined, CONNECTION_GRACE_MS);
-      const session = directory.connectionOf(caller);
+      const { bus, registry, caller, signal } = context;
+      await waitUntil(context, () => registry.connectionOf(caller) !== undefined, CONNECTION_GRACE_MS);
+      const session = registry.connectionOf(caller);
       if (!session) return { messages: [] };
       session.waiter = caller;
-      directory.changed.fire();
+      registry.changed.fire();
       // A session that already has a name can get mail before its first prompt.
       const earlierName = nameOfSession(bus.sql, session.sessions.at(-1) ?? '');
       if (!session.name && (session.chosenName ?? (earlierName && findAgent(bus.sql, earlierName))))
-        directory.join(session);
+        registry.join(session);
 
-      const isRetired = () => signal.aborted || session.waiter !== caller || directory.connectionOf(caller) !== session;
+      const isRetired = () => signal.aborted || session.waiter !== caller || registry.connectionOf(caller) !== session;
       while (!isRetired()) {
         const found = nextWake(context, session);
         if (found) {
@@ -64,6 +64,6 @@ export const wakeOperations = {
 
 function nextWake(context: BusContext, session: Caller) {
   if ((session.activity ?? 'idle') !== 'idle') return undefined;
-  const mail = context.directory.namesOf(session).map((agent) => ({ agent, messages: mailWorthATurn(context, agent) }));
+  const mail = context.registry.namesOf(session).map((agent) => ({ agent, messages: mailWorthATurn(context, agent) }));
   return mail.find(({ messages }) => messages.length > 0);
 }

@@ -42,7 +42,7 @@ export class Follower {
   ) {}
 
   /** Whether the copy has all that has been heard of. */
-  get isLevel(): boolean {
+  get isCaughtUp(): boolean {
     return this.state === 'online' && this.announced <= this.replica.position;
   }
 

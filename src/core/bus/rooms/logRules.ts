@@ -1,5 +1,5 @@
 import { Refusal } from '../../base/errors';
-import { applyRule, type Step } from '../../storage/recordStore';
+import { applyRule, type Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { RULES } from '../rules';
 import { SENDER_FIELDS, type ReadEntry, type RoomRecord } from './records';
@@ -31,7 +31,7 @@ export function outcomeOf(sql: Sql, sender: string, request: string): Outcome | 
 
 export const logRules = {
   /** Applies the next entries of a room's log to its copy here, by the rules of the local bus. */
-  follow({ sql, newId }: Step, { room, entries }: { room: string; entries: ReadEntry[] }): void {
+  follow({ sql, newId }: Transaction, { room, entries }: { room: string; entries: ReadEntry[] }): void {
     for (const { position, at, sender, record } of entries) {
       if (!record || outcomeOf(sql, sender, record.request)) {
         sql.run('INSERT INTO entries (position, at, sender) VALUES (?, ?, ?)', position, at, sender);
@@ -47,10 +47,10 @@ export const logRules = {
   },
 };
 
-function attempt(step: Step, sender: string, { type, change }: RoomRecord): Outcome {
+function attempt(tx: Transaction, sender: string, { type, change }: RoomRecord): Outcome {
   try {
     return {
-      result: step.sql.transaction(() => applyRule(RULES, step, type, { ...change, [SENDER_FIELDS[type]]: sender })),
+      result: tx.sql.transaction(() => applyRule(RULES, tx, type, { ...change, [SENDER_FIELDS[type]]: sender })),
     };
   } catch (error) {
     // Anything else is this machine's own trouble, and to go on would be to disagree with the others.

@@ -27,9 +27,9 @@ const SEEN_PRECISION_MS = 60_000;
 function inboxesOf(context: BusContext, name: string | undefined) {
   const { rooms, caller, bus } = context;
   const id = roomOfAddress(name);
-  const agent = id === undefined ? readerFor(context, name) : rooms.seats.reach(caller, id, name).address;
+  const agent = id === undefined ? readerFor(context, name) : rooms.members.roomFor(caller, id, name).address;
   const remote = () =>
-    id === undefined ? rooms.seats.readBy(caller, agent) : rooms.all.filter(({ address }) => address === agent);
+    id === undefined ? rooms.members.readBy(caller, agent) : rooms.all.filter(({ address }) => address === agent);
   const boxes = () => [
     ...(id === undefined ? [{ sql: bus.sql, name: agent, isFilling: false }] : []),
     ...remote().map(({ bus: { sql }, address, follower }) => ({
@@ -38,7 +38,7 @@ function inboxesOf(context: BusContext, name: string | undefined) {
       isFilling: follower.state === 'connecting',
     })),
   ];
-  return { agent, remote, boxes, purpose: id === undefined ? ('glance' as const) : ('room' as const) };
+  return { agent, remote, boxes, purpose: id === undefined ? ('brief' as const) : ('full' as const) };
 }
 
 /** Oldest first, except that each list keeps its own order, whatever its clock did. */
@@ -60,14 +60,14 @@ export function mailEverywhere(context: BusContext, name: string, selection: Sel
 }
 
 async function inbox(context: BusContext, input: z.output<typeof inboxInput>) {
-  const { bus, directory } = context;
+  const { bus, registry } = context;
   const { agent, remote, boxes, purpose } = inboxesOf(context, input.agent);
   const lastSeen = findAgent(bus.sql, agent)?.last_seen ?? Infinity;
-  if (!directory.holderOf(agent) && bus.now() - lastSeen > SEEN_PRECISION_MS) bus.commit('seen', { names: [agent] });
+  if (!registry.holderOf(agent) && bus.now() - lastSeen > SEEN_PRECISION_MS) bus.commit('seen', { names: [agent] });
   for (const room of remote()) void room.presence.announce();
   const hasMail = () => boxes().some((box) => countMail(box.sql, box.name, 'unread') > 0);
   if (input.wait) await untilTimedOut(context, hasMail, input.timeoutSeconds);
-  const note = await refreshed(remote(), input.wait ? 'afterWait' : purpose);
+  const note = await refreshed(remote(), input.wait ? 'ifBehind' : purpose);
   const { messages, remaining } = mailEverywhere(context, agent, input.unreadOnly ? 'unread' : 'all', input.limit);
   const waitTimedOut = input.wait ? !hasMail() : undefined;
   return { agent, count: messages.length, messages, remaining, waitTimedOut, ...note };
@@ -87,7 +87,7 @@ async function ackInRoom(context: BusContext, room: Room, ids: string[]): Promis
 async function ackEverywhere(context: BusContext, agent: string | undefined, ids: string[]) {
   const here = ids.filter((id) => !roomOfId(id));
   const rooms = [...new Set(ids.flatMap((id) => roomOfId(id) ?? []))].map((id) =>
-    context.rooms.seats.actIn(context.caller, id, agent),
+    context.rooms.members.actIn(context.caller, id, agent),
   );
   const acked = here.length > 0 && !roomOfAddress(agent) ? local.ack.run(context, { agent, ids: here }).acked : [];
   for (const room of rooms) {
@@ -97,7 +97,7 @@ async function ackEverywhere(context: BusContext, agent: string | undefined, ids
   const waiting = rooms.filter(({ queued }) => queued > 0);
   return {
     acked,
-    roomNote: waiting.map((room) => `${room.obstacle().message} It is told later.`).join('\n') || undefined,
+    roomNote: waiting.map((room) => `${room.unavailableError().message} It is told later.`).join('\n') || undefined,
   };
 }
 
@@ -132,8 +132,8 @@ export const mailRoutes = {
       const here = ids.filter((id) => !roomOfId(id));
       if (here.length > 0 && !roomOfAddress(agent)) local.confirmDelivery.run(context, { agent, ids: here, woke });
       for (const room of here.length < ids.length ? inboxesOf(context, agent).remote() : []) {
-        const namesake = context.rooms.seats.namesakeOf(room);
-        if (namesake && !woke && !context.directory.isRecipient(context.caller, namesake)) continue;
+        const namesake = context.rooms.members.namesakeOf(room);
+        if (namesake && !woke && !context.registry.isRecipient(context.caller, namesake)) continue;
         const own = ids.filter((id) => roomOfId(id) === room.id);
         if (own.length > 0) local.confirmDelivery.run(inRoom(context, room), { agent: room.address, ids: own, woke });
       }
@@ -152,7 +152,7 @@ export const mailRoutes = {
     }),
     async run(context, { after, roomsAfter, ...input }) {
       const { agent, remote, boxes } = inboxesOf(context, input.agent);
-      if (after === undefined) await refreshed(remote(), 'room');
+      if (after === undefined) await refreshed(remote(), 'full');
       const given = { ...(after !== undefined && { [agent]: after }), ...roomsAfter };
       // The history of a room that has just been joined is no news.
       const watched = () => boxes().filter(({ name, isFilling }) => !isFilling || Object.hasOwn(given, name));
@@ -168,11 +168,11 @@ export const mailRoutes = {
 
   wakingMail: merged(
     local.wakingMail,
-    ({ rooms, caller }, { agent }) => rooms.seats.readBy(caller, agent),
+    ({ rooms, caller }, { agent }) => rooms.members.readBy(caller, agent),
     (context, _rooms, input) => {
       const here = local.wakingMail.run(context, input);
       const { messages, remaining } = mailEverywhere(context, here.agent, 'unread', 1);
-      const remote = context.rooms.seats.readBy(context.caller, here.agent);
+      const remote = context.rooms.members.readBy(context.caller, here.agent);
       return {
         agent: here.agent,
         messages: [...here.messages, ...remote.flatMap(({ address }) => mailWorthATurn(context, address))],
@@ -183,7 +183,7 @@ export const mailRoutes = {
 
   searchMessages: merged(
     local.searchMessages,
-    ({ rooms, caller }) => rooms.seats.inView(caller, caller.role === 'person' ? 'all' : undefined),
+    ({ rooms, caller }) => rooms.members.inView(caller, caller.role === 'person' ? 'all' : undefined),
     (context, rooms, input) => {
       const inRooms = rooms.map((room) => {
         const to = input.to === addressIn(room.id, EVERYONE) ? withoutRoom(input.to) : input.to;

@@ -1,4 +1,4 @@
-import type { Step } from '../../storage/recordStore';
+import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { addMessage } from '../messages/messageRules';
 import { HUMAN, POSTMASTER } from '../names';
@@ -25,14 +25,17 @@ export const countQueued = (sql: Sql, member: string): number =>
   sql.get<{ count: number }>('SELECT count(*) count FROM outbox WHERE member = ?', member)?.count ?? 0;
 
 export const outboxRules = {
-  queue({ sql }: Step, { member, record, position, at }: Queued & { member: string }): void {
+  queue({ sql }: Transaction, { member, record, position, at }: Queued & { member: string }): void {
     const values = [member, record.request, JSON.stringify(record), position, at];
     sql.run('INSERT OR IGNORE INTO outbox VALUES (NULL, ?, ?, ?, ?, ?)', ...values);
   },
 
   /** With `rejection`, it was not sent, and the person gets it back if it is a message. */
-  unqueue(step: Step, { member, request, rejection }: { member: string; request: string; rejection?: string }): void {
-    const row = step.sql.get<{ record: string }>(
+  unqueue(
+    tx: Transaction,
+    { member, request, rejection }: { member: string; request: string; rejection?: string },
+  ): void {
+    const row = tx.sql.get<{ record: string }>(
       'DELETE FROM outbox WHERE member = ? AND request = ? RETURNING record',
       member,
       request,
@@ -40,6 +43,6 @@ export const outboxRules = {
     const record = row && (JSON.parse(row.record) as RoomRecord);
     if (record?.type !== 'send' || !rejection) return;
     const body = `${rejection} ${member} had queued: ${JSON.stringify(record.change)}`;
-    addMessage(step, { from: POSTMASTER, to: HUMAN, subject: 'A queued message was not sent', body });
+    addMessage(tx, { from: POSTMASTER, to: HUMAN, subject: 'A queued message was not sent', body });
   },
 };

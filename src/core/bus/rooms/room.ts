@@ -17,12 +17,12 @@ import type { Transport } from './transport';
 /** How long a call that is about this room waits for it. */
 const MAX_WAIT_MS = 3000;
 /** How long a call that is also about the local bus does, unless the hub has only just started. */
-const GLANCE_MS = 300;
+const BRIEF_WAIT_MS = 300;
 /** The server's own limit, less room for the subject. */
 const MAX_RECORD_BYTES = 1_000_000;
 
-/** Why a room is read: for its own sake, along with the local bus, or after a wait that its news would have ended. */
-export type RefreshMode = 'room' | 'glance' | 'afterWait';
+/** How long a read waits for a room: in full, briefly, or only if the copy is known to be behind. */
+export type RefreshMode = 'full' | 'brief' | 'ifBehind';
 
 type ResultOf<Type extends RecordType> = ReturnType<(typeof RULES)[Type]>;
 
@@ -77,22 +77,22 @@ export class Room {
 
   /** For a problem that does not pass by itself. */
   warning(): string | undefined {
-    return isShutOut(this.follower.state) ? `${describeError(this.obstacle())}${this.queueNote()}` : undefined;
+    return isShutOut(this.follower.state) ? `${describeError(this.unavailableError())}${this.queueNote()}` : undefined;
   }
 
   /** Brings the copy up to date. If that cannot be done in time, gives the words that say so. */
-  async refresh(purpose: RefreshMode): Promise<string | undefined> {
+  async refresh(mode: RefreshMode): Promise<string | undefined> {
     const { follower } = this;
-    if (purpose === 'afterWait' && follower.isLevel) return undefined;
+    if (mode === 'ifBehind' && follower.isCaughtUp) return undefined;
     const startingMs = follower.state === 'connecting' ? MAX_WAIT_MS - (performance.now() - this.openedAt) : 0;
-    const glanceMs = follower.problem ? 0 : Math.max(GLANCE_MS, startingMs);
+    const briefMs = follower.problem ? 0 : Math.max(BRIEF_WAIT_MS, startingMs);
     const update = follower.state === 'online' ? follower.catchUp() : follower.connect();
     const isCurrent = await withTimeout(
-      purpose === 'room' ? MAX_WAIT_MS : glanceMs,
+      mode === 'full' ? MAX_WAIT_MS : briefMs,
       update.then(() => follower.state === 'online').catch(() => false),
     );
     if (isCurrent) return undefined;
-    return `${describeError(this.obstacle())} What is shown of it is this machine's copy, and may be out of date.${this.queueNote()}`;
+    return `${describeError(this.unavailableError())} What is shown of it is this machine's copy, and may be out of date.${this.queueNote()}`;
   }
 
   /** A step counts only once the log has ordered it among the others', so it cannot wait. */
@@ -104,7 +104,7 @@ export class Room {
       await withTimeout(MAX_WAIT_MS, this.follower.connect());
       return this.write(record).catch(() => {
         this.assertOpen();
-        const message = `${this.obstacle().message} The step may or may not have been stored.`;
+        const message = `${this.unavailableError().message} The step may or may not have been stored.`;
         throw new Refusal('room_unreachable', message, 'Look at the task once the room is back.');
       });
     });
@@ -126,7 +126,7 @@ export class Room {
       );
     const outcome = this.queued === 0 ? await this.write(record).catch(() => undefined) : this.outcomeOf(record);
     if (outcome) return resultOf(outcome) as ResultOf<Type>;
-    if (type === 'send' && isShutOut(this.follower.state)) throw this.obstacle();
+    if (type === 'send' && isShutOut(this.follower.state)) throw this.unavailableError();
     beforeQueuing?.();
     const { position, at } = lastEntry(this.bus.sql) ?? {};
     this.local.commit('queue', { member: this.address, record, position, at });
@@ -134,13 +134,13 @@ export class Room {
     return 'queued';
   }
 
-  obstacle(): Refusal {
+  unavailableError(): Refusal {
     const what = this.follower.state === 'connecting' ? 'is still being fetched' : 'is slow to answer';
     return this.follower.problem ?? new Refusal('room_unreachable', `Room ${this.id} ${what}.`);
   }
 
   stepNotTaken(): Refusal {
-    const { code, message, suggestion } = this.obstacle();
+    const { code, message, suggestion } = this.unavailableError();
     return new Refusal(
       code,
       `${message} The step was not taken.`,

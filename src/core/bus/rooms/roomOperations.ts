@@ -24,7 +24,7 @@ const WATCH_HEARTBEAT_SECONDS = 30;
 const member = z.string();
 
 const roomOf = ({ rooms, caller }: BusContext, address: string): Room =>
-  rooms.seats.reach(caller, roomOfAddress(address) ?? '', address);
+  rooms.members.roomFor(caller, roomOfAddress(address) ?? '', address);
 
 function membersOf(context: BusContext, room: Room) {
   return room.bus.sql.all<AgentRow>('SELECT * FROM agents ORDER BY name').map((row) => {
@@ -55,7 +55,7 @@ function describeRoom(context: BusContext, room: Room) {
     messages: total('sum(count) total FROM stage_counts'),
     activeTasks: total(`count(*) total FROM tasks WHERE ${ACTIVE}`),
     /** The agent on this machine that gets the room's mail. */
-    heldBy: context.rooms.seats.holderOf(room)?.name,
+    heldBy: context.rooms.members.holderOf(room)?.name,
   };
 }
 
@@ -114,7 +114,7 @@ export const roomOperations = {
     run({ rooms, caller }, { project, agent }) {
       const fits = ({ id, membership }: Room) =>
         (project ?? id) === id && (agent ?? membership.agentName) === membership.agentName;
-      const room = rooms.seats.inView(caller).findLast(fits) ?? rooms.all.findLast(fits);
+      const room = rooms.members.inView(caller).findLast(fits) ?? rooms.all.findLast(fits);
       if (room) return { room: room.id, member: room.address };
       const which = [project && ` ${project}`, agent && ` as ${agent}`].filter(Boolean).join('');
       const suggestion = rooms.unopened[0] ?? 'Run: oracle connect URL --project P --agent A';
@@ -126,7 +126,7 @@ export const roomOperations = {
     input: z.object({ member }),
     async run(context, input) {
       const room = roomOf(context, input.member);
-      const note = await refreshed([room], 'room');
+      const note = await refreshed([room], 'full');
       if (!note.roomNote) {
         const announced = room.presence.announce();
         await withTimeout(
@@ -144,7 +144,7 @@ export const roomOperations = {
     async run(context, { after, state, ...input }) {
       const room = roomOf(context, input.member);
       void room.presence.announce();
-      if (state === undefined) await room.refresh('room');
+      if (state === undefined) await room.refresh('full');
       const isNews = () =>
         !context.rooms.all.includes(room) || room.replica.position > after || room.follower.state !== state;
       await untilTimedOut(context, isNews, WATCH_HEARTBEAT_SECONDS);
@@ -158,7 +158,7 @@ export const roomOperations = {
   roomThreads: busOperation({
     input: viewOperations.threads.input.omit({ own: true }),
     run: (context, { projects, limit }) =>
-      context.rooms.seats.inView(context.caller, projects ?? 'all').map((room) => ({
+      context.rooms.members.inView(context.caller, projects ?? 'all').map((room) => ({
         room: describeRoom(context, room),
         ...viewOperations.threads.run(inRoom(context, room), { own: false, limit }),
       })),
@@ -166,7 +166,7 @@ export const roomOperations = {
 
   agents: merged(
     agentOperations.agents,
-    ({ rooms, caller }) => rooms.seats.inView(caller, caller.role === 'person' ? 'all' : undefined),
+    ({ rooms, caller }) => rooms.members.inView(caller, caller.role === 'person' ? 'all' : undefined),
     (context, rooms, input) => {
       const all = withMembers(context, rooms, agentOperations.agents.run(context, input).agents);
       return { count: all.agents.length, ...all };
@@ -175,11 +175,11 @@ export const roomOperations = {
 
   register: merged(
     agentOperations.register,
-    ({ rooms, caller }) => rooms.seats.inView(caller),
+    ({ rooms, caller }) => rooms.members.inView(caller),
     (context, _rooms, input) => {
       const here = agentOperations.register.run(context, input);
       // The new name may be that of another membership.
-      const { agents, roomGuide } = withMembers(context, context.rooms.seats.inView(context.caller), here.roster);
+      const { agents, roomGuide } = withMembers(context, context.rooms.members.inView(context.caller), here.roster);
       const { messages, remaining } = mailEverywhere(context, input.name, 'unread', MAX_UNREAD_ON_REGISTERING);
       return { ...here, roster: agents, unreadCount: messages.length + remaining, unread: messages, roomGuide };
     },

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { Emitter } from '../../base/emitter';
 import { describeError, Refusal } from '../../base/errors';
-import type { Directory } from '../agents/directory';
+import type { AgentRegistry } from '../agents/registry';
 import type { Bus, BusOptions, Touched } from '../bus';
 import { isShutOut } from './follower';
 import { folderOf, loadMemberships, removeMembership, saveMembership, type Membership } from './memberships';
 import { Replica } from './replica';
 import { Room } from './room';
-import { Seats } from './seats';
+import { LocalMembers } from './localMembers';
 import type { Transport } from './transport';
 
 const HEARTBEAT_MS = 30_000;
@@ -22,19 +22,19 @@ export class Rooms {
   readonly changed = new Emitter<{ room: Room; touched?: Touched }>();
   /** Oldest first. */
   all: Room[] = [];
-  readonly seats: Seats;
+  readonly members: LocalMembers;
   /** Why a saved membership is not among them. */
   unopened: string[] = [];
   private readonly heartbeats = new Map<Room, NodeJS.Timeout>();
 
   constructor(
     private readonly local: Bus,
-    directory: Directory,
+    registry: AgentRegistry,
     private readonly options: RoomsOptions,
   ) {
-    this.seats = new Seats(local, directory, () => this.all);
-    directory.changed.on(() => {
-      for (const room of this.all) this.announceIfSeated(room);
+    this.members = new LocalMembers(local, registry, () => this.all);
+    registry.changed.on(() => {
+      for (const room of this.all) this.announceIfHeld(room);
     });
     const { memberships, warnings } = loadMemberships(options.folder);
     this.unopened = warnings;
@@ -91,20 +91,20 @@ export class Rooms {
     const room = new Room(membership, replica, options.transport(), this.local, options.log);
     replica.changed.on((touched) => this.changed.fire({ room, touched }));
     room.presence.changed.on(() => this.changed.fire({ room }));
-    room.follower.connected.on(() => this.announceIfSeated(room));
+    room.follower.connected.on(() => this.announceIfHeld(room));
     room.follower.stateChanged.on(() => {
       const { state, problem } = room.follower;
       options.log(problem ? describeError(problem) : `Room ${room.id} is ${state}.`);
       this.changed.fire({ room });
     });
     const beat = () => {
-      this.announceIfSeated(room);
-      void room.refresh('glance'); // In case the last news was missed.
+      this.announceIfHeld(room);
+      void room.refresh('brief'); // In case the last news was missed.
       this.changed.fire({ room }); // The others go idle with time alone.
     };
     this.heartbeats.set(room, setInterval(beat, HEARTBEAT_MS).unref());
     this.all = [...this.all, room];
-    this.seats.assign();
+    this.members.assign();
     this.changed.fire({ room });
     void room.follower.connect();
     return room;
@@ -114,13 +114,13 @@ export class Rooms {
     clearInterval(this.heartbeats.get(room));
     this.heartbeats.delete(room);
     this.all = this.all.filter((other) => other !== room);
-    this.seats.vacate(room);
+    this.members.unassign(room);
     room.close();
     this.changed.fire({ room });
   }
 
-  private announceIfSeated(room: Room): void {
-    const holder = this.seats.holderOf(room);
+  private announceIfHeld(room: Room): void {
+    const holder = this.members.holderOf(room);
     if (holder) void room.presence.announce(holder.activity === 'working');
   }
 }

@@ -54,8 +54,8 @@ export function routedById<Schema extends z.ZodType<{ id: string }>, Result exte
     local,
     ({ id }) => roomOfId(id),
     async (context, id, input) => {
-      const room = context.rooms.seats.reach(context.caller, id);
-      const note = await refreshed([room], 'room');
+      const room = context.rooms.members.roomFor(context.caller, id);
+      const note = await refreshed([room], 'full');
       return { ...noting(note, () => local.run(inRoom(context, room), input)), ...note, you: room.address };
     },
   );
@@ -82,7 +82,7 @@ export function merged<Schema extends z.ZodType, Result>(
     run(context, input) {
       const rooms = context.rooms.all.length > 0 ? roomsOf(context, input) : [];
       if (rooms.length === 0) return local.run(context, input);
-      return refreshed(rooms, 'glance').then(async (note) => ({ ...note, ...(await merge(context, rooms, input)) }));
+      return refreshed(rooms, 'brief').then(async (note) => ({ ...note, ...(await merge(context, rooms, input)) }));
     },
   };
 }

@@ -10,13 +10,13 @@ import { roomOfAddress } from './address';
 import { relativePath, type RecordType } from './records';
 import type { Room } from './room';
 import { inRoom, merged, refreshed, roomNamed, routed, routedById } from './routing';
-import { isIn } from './seats';
+import { isIn } from './localMembers';
 
 // The bus's operations on tasks, for a machine that may have rooms.
 
 /** Takes a step on one task, and gives the task as it then is. */
 const step = (type: RecordType) => (context: BusContext, id: string, input: { id: string; agent?: string }) =>
-  context.rooms.seats.write(context.caller, id, input.agent, async (room) => {
+  context.rooms.members.write(context.caller, id, input.agent, async (room) => {
     await room.takeStep(type, input, context.request);
     return currentTask(inRoom(context, room), input.id);
   });
@@ -29,8 +29,8 @@ const folderFor = ({ caller }: BusContext, room: Room) =>
 
 /** The task as the server has it, before a check is run for it. */
 async function beforeChecking(context: BusContext, id: string, input: { id: string; agent?: string }) {
-  const room = context.rooms.seats.actIn(context.caller, id, input.agent);
-  if (await room.refresh('room')) throw room.stepNotTaken();
+  const room = context.rooms.members.actIn(context.caller, id, input.agent);
+  if (await room.refresh('full')) throw room.stepNotTaken();
   return { room, folder: folderFor(context, room), ...currentTask(inRoom(context, room), input.id) };
 }
 
@@ -46,7 +46,7 @@ export const taskRoutes = {
       assertRunnable(checklist);
       // With no assignee it would leave this machine on the strength of an id alone.
       const assignee = nobodyAs(draft.assignee ?? (roomOfAddress(draft.createdBy) ? undefined : ''), id, undefined);
-      return context.rooms.seats.write(context.caller, id, draft.createdBy, async (room) => {
+      return context.rooms.members.write(context.caller, id, draft.createdBy, async (room) => {
         const created = await room.takeStep(
           'createTask',
           { ...draft, assignee, checklist, dependsOn },
@@ -62,13 +62,13 @@ export const taskRoutes = {
   listTasks: merged(
     local.listTasks,
     ({ rooms, caller }, { projects, allProjects }) =>
-      rooms.seats.inView(caller, projects ?? (allProjects ? 'all' : undefined)),
+      rooms.members.inView(caller, projects ?? (allProjects ? 'all' : undefined)),
     (context, rooms, input) => {
       const inRooms = rooms.map((room) => {
         // An agent that asks for its own tasks means those of its seat too.
-        const seated = (name: string | undefined) =>
-          name && context.rooms.seats.readBy(context.caller, name).includes(room) ? room.address : name;
-        const filters = { ...input, assignee: seated(input.assignee), createdBy: seated(input.createdBy) };
+        const taken = (name: string | undefined) =>
+          name && context.rooms.members.readBy(context.caller, name).includes(room) ? room.address : name;
+        const filters = { ...input, assignee: taken(input.assignee), createdBy: taken(input.createdBy) };
         return local.listTasks.run(inRoom(context, room), filters);
       });
       const lists = [local.listTasks.run(context, input), ...inRooms];
@@ -83,8 +83,8 @@ export const taskRoutes = {
       context: BusContext,
       { member, ...filters }: Parameters<typeof local.listTasks.run>[1] & { member: string },
     ) {
-      const room = context.rooms.seats.reach(context.caller, roomOfAddress(member) ?? '', member);
-      return { ...(await refreshed([room], 'room')), ...local.listTasks.run(inRoom(context, room), filters) };
+      const room = context.rooms.members.roomFor(context.caller, roomOfAddress(member) ?? '', member);
+      return { ...(await refreshed([room], 'full')), ...local.listTasks.run(inRoom(context, room), filters) };
     },
   },
 
@@ -123,7 +123,7 @@ export const taskRoutes = {
   }),
 
   submitTask: routed(local.submitTask, roomOfStep, (context, id, input) => {
-    const room = context.rooms.seats.reach(context.caller, id, input.agent);
+    const room = context.rooms.members.roomFor(context.caller, id, input.agent);
     const worktree = (isIn(room, context.caller) && context.caller.place?.worktree) || room.membership.folder;
     const change = {
       ...input,
@@ -140,7 +140,7 @@ export const taskRoutes = {
     voteOperations.propose,
     ({ taskId, proposerAgentId }) => roomNamed([proposerAgentId], [taskId]),
     ({ rooms, caller, request }, id, draft) =>
-      rooms.seats.write(caller, id, draft.proposerAgentId, async (room) => {
+      rooms.members.write(caller, id, draft.proposerAgentId, async (room) => {
         const proposalId = await room.takeStep('propose', draft, request);
         return { proposal: requireProposal(room.bus.sql, proposalId).proposal };
       }),
@@ -150,7 +150,7 @@ export const taskRoutes = {
     voteOperations.vote,
     ({ proposalId, agentId }) => roomNamed([agentId], [proposalId]),
     ({ rooms, caller, request }, id, vote) =>
-      rooms.seats.write(caller, id, vote.agentId, async (room) => {
+      rooms.members.write(caller, id, vote.agentId, async (room) => {
         const late = await room.takeStep('vote', vote, request);
         return describeVote(room.bus.sql, vote.proposalId, late);
       }),

@@ -1,4 +1,4 @@
-import type { Step } from '../../storage/recordStore';
+import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 
 export const lastWriter = (sql: Sql, member: string): string | undefined =>
@@ -6,7 +6,7 @@ export const lastWriter = (sql: Sql, member: string): string | undefined =>
 
 export const writerRules = {
   /** It replaces both the member's earlier writer, and the member that this agent wrote as before. */
-  wrote({ sql }: Step, { room, member, agent }: { room: string; member: string; agent: string }): void {
+  wrote({ sql }: Transaction, { room, member, agent }: { room: string; member: string; agent: string }): void {
     sql.run('INSERT OR REPLACE INTO writers VALUES (?, ?, ?)', room, member, agent);
   },
 };

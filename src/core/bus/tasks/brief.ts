@@ -2,7 +2,7 @@ import { abbreviate, count, oneLine } from '../../base/text';
 import type { Sql } from '../../storage/sql';
 import { estimateTokens } from '../../usage/tokens';
 import { countMail } from '../messages/messages';
-import { progressOf } from './render';
+import { progressOf } from './task';
 import { ACTIVE, selectTasks } from './taskStore';
 
 /** What an agent has in hand, for when its conversation has lost that. */

@@ -1,12 +1,9 @@
 import { abbreviate, count, oneLine } from '../../base/text';
 import { ageOf, quoted, speakerOf } from '../render';
-import { describeVotes, type ChecklistItem, type Proposal, type Task } from './task';
+import { describeVotes, progressOf, type ChecklistItem, type Proposal } from './task';
 import type { TaskView } from './taskOperations';
 import type { WorkflowView } from './voteOperations';
 import type { RecoveryReport } from './workflowRules';
-
-export const progressOf = ({ checklist }: Task): string =>
-  checklist.length > 0 ? `${checklist.filter(({ done }) => done).length}/${checklist.length}` : '';
 
 function renderTaskLine(task: TaskView): string {
   const { id, status, title, createdBy, assignee = 'nobody', waitingFor } = task;

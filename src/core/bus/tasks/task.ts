@@ -88,6 +88,9 @@ export interface Workflow {
   createdAt: string;
 }
 
+export const progressOf = ({ checklist }: Task): string =>
+  checklist.length > 0 ? `${checklist.filter(({ done }) => done).length}/${checklist.length}` : '';
+
 export function tallyOf({ votes }: Proposal): Record<Decision, number> {
   const among = (decision: Decision) => votes.filter((vote) => vote.decision === decision).length;
   return { approve: among('approve'), reject: among('reject'), abstain: among('abstain') };

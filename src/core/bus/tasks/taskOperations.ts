@@ -36,27 +36,27 @@ export const currentTask = (context: BusContext, id: string) => ({
   task: viewOf(context, requireTask(context.bus.sql, id)),
 });
 
-const actorOf = ({ directory, caller }: BusContext, id: string, name: string | undefined) => ({
+const actorOf = ({ registry, caller }: BusContext, id: string, name: string | undefined) => ({
   id,
-  agent: directory.actAs(caller, name),
+  agent: registry.actAs(caller, name),
   // A script or the person may be anywhere.
-  folder: directory.connectionOf(caller) ? caller.place?.root : undefined,
+  folder: registry.connectionOf(caller) ? caller.place?.root : undefined,
 });
 
 /** The old checklist call named nobody. It is the assignee's, unless the caller is plainly someone else. */
-function tickerOf({ bus, directory, caller }: BusContext, { assignee }: Task): string | undefined {
-  const own = directory.connectionOf(caller)?.name;
+function tickerOf({ bus, registry, caller }: BusContext, { assignee }: Task): string | undefined {
+  const own = registry.connectionOf(caller)?.name;
   const isSomeoneElse =
     own !== undefined &&
     findAgent(bus.sql, own)?.named === 1 &&
-    directory.holderOf(assignee ?? '') !== directory.connectionOf(caller);
-  return !assignee || isSomeoneElse || directory.objection(caller, assignee) ? undefined : assignee;
+    registry.holderOf(assignee ?? '') !== registry.connectionOf(caller);
+  return !assignee || isSomeoneElse || registry.refusalToActAs(caller, assignee) ? undefined : assignee;
 }
 
 /** Where a task's checks are run: where its assignee is, or last was. */
-function folderFor({ directory, caller }: BusContext, task: Task): string | undefined {
-  const holder = directory.holderOf(task.assignee ?? '');
-  return holder === directory.connectionOf(caller) && holder
+function folderFor({ registry, caller }: BusContext, task: Task): string | undefined {
+  const holder = registry.holderOf(task.assignee ?? '');
+  return holder === registry.connectionOf(caller) && holder
     ? caller.place?.root
     : (holder?.place?.root ?? task.folder ?? caller.place?.root);
 }
@@ -87,9 +87,9 @@ export const taskOperations = {
       createdBy: agent,
     }),
     run(context, { checklist = [], dependsOn = [], ...draft }) {
-      const { bus, directory, caller, request } = context;
+      const { bus, registry, caller, request } = context;
       assertRunnable(checklist);
-      const createdBy = directory.actAs(caller, draft.createdBy);
+      const createdBy = registry.actAs(caller, draft.createdBy);
       const id = bus.commit(
         'createTask',
         { ...draft, checklist, dependsOn, createdBy, project: caller.place?.project },

@@ -1,6 +1,6 @@
 import { Refusal } from '../../base/errors';
 import { count } from '../../base/text';
-import type { Step } from '../../storage/recordStore';
+import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { currentName } from '../agents/agents';
 import { assertMay } from './permissions';
@@ -34,12 +34,12 @@ interface Actor {
   folder?: string;
 }
 
-export function createTask(step: Step, draft: TaskDraft): string {
-  const { sql } = step;
+export function createTask(tx: Transaction, draft: TaskDraft): string {
+  const { sql } = tx;
   if (draft.parentId !== undefined) requireTask(sql, draft.parentId, 'parentId');
-  const now = timeOf(step);
+  const now = timeOf(tx);
   const task: Task = {
-    id: freshId(step, 't', 'tasks'),
+    id: freshId(tx, 't', 'tasks'),
     ...draft,
     assignee: draft.assignee && currentName(sql, draft.assignee),
     status: 'pending',
@@ -48,8 +48,8 @@ export function createTask(step: Step, draft: TaskDraft): string {
   };
   storeTask(sql, task);
   setDependencies(sql, task, draft.dependsOn);
-  announceAssignment(step, task, task.createdBy);
-  recordStep(step, task, task.createdBy, `created it${task.assignee ? ` for ${task.assignee}` : ''}`);
+  announceAssignment(tx, task, task.createdBy);
+  recordStep(tx, task, task.createdBy, `created it${task.assignee ? ` for ${task.assignee}` : ''}`);
   return task.id;
 }
 
@@ -89,11 +89,11 @@ export const taskRules = {
 
   /** An empty `assignee` leaves the task for anyone to take. */
   updateTask(
-    step: Step,
+    tx: Transaction,
     change: Actor & { note?: string; status?: Status; assignee?: string; dependsOn?: string[] },
   ): void {
     const { agent, note, status, assignee, dependsOn } = change;
-    const task = requireTask(step.sql, change.id);
+    const task = requireTask(tx.sql, change.id);
     if (status === 'review' || status === 'done') {
       throw new Refusal(
         'wrong_state',
@@ -101,29 +101,29 @@ export const taskRules = {
         'Its assignee submits it, and then its creator closes it.',
       );
     }
-    if (dependsOn) changeDependencies(step, task, agent, dependsOn);
-    if (assignee !== undefined) reassign(step, task, agent, assignee, status);
-    else if (status) setStatus(step, task, agent, status, note);
-    if (note) addNote(step, task, agent, note);
+    if (dependsOn) changeDependencies(tx, task, agent, dependsOn);
+    if (assignee !== undefined) reassign(tx, task, agent, assignee, status);
+    else if (status) setStatus(tx, task, agent, status, note);
+    if (note) addNote(tx, task, agent, note);
     noteFolder(task, change);
-    storeTask(step.sql, task);
+    storeTask(tx.sql, task);
   },
 
   /** A check that failed is recorded too, and leaves its item unticked. */
-  tickTask(step: Step, change: Actor & { index: number; done: boolean; verification?: Verification }): void {
+  tickTask(tx: Transaction, change: Actor & { index: number; done: boolean; verification?: Verification }): void {
     const { agent, index, verification } = change;
-    const task = requireTask(step.sql, change.id);
+    const task = requireTask(tx.sql, change.id);
     assertMay(task, agent, change.done ? 'tick' : 'untick');
     const item = itemOf(task, index);
     const isRun = change.done && item.command !== undefined;
     if (isRun && !verification)
       throw new Refusal('unverified', `Item ${index} is ticked only by running: ${item.command ?? ''}`);
     item.done = change.done && (!isRun || verification?.exitCode === 0);
-    item.verification = isRun && verification ? { ...verification, ts: timeOf(step) } : undefined;
+    item.verification = isRun && verification ? { ...verification, ts: timeOf(tx) } : undefined;
     if (task.status === 'review') task.status = 'in_progress';
     noteFolder(task, change);
     recordStep(
-      step,
+      tx,
       task,
       agent,
       isRun
@@ -132,34 +132,34 @@ export const taskRules = {
     );
   },
 
-  submitTask(step: Step, change: Actor & { summary: string; changedFiles?: string[] }): void {
+  submitTask(tx: Transaction, change: Actor & { summary: string; changedFiles?: string[] }): void {
     const { agent, summary, changedFiles } = change;
-    const task = requireTask(step.sql, change.id);
-    assertSubmittable(step.sql, task, agent);
+    const task = requireTask(tx.sql, change.id);
+    assertSubmittable(tx.sql, task, agent);
     Object.assign(task, { status: 'review', summary, changedFiles });
     noteFolder(task, change);
-    task.notes.push({ ts: timeOf(step), agent, text: summary });
+    task.notes.push({ ts: timeOf(tx), agent, text: summary });
     const verified = task.checklist.filter(({ command }) => command).length;
     notify(
-      step,
+      tx,
       task,
       agent,
       task.createdBy,
       'is ready for review',
       `${summary}\n${verified} of ${count(task.checklist.length, 'item')} verified by a command.`,
     );
-    recordStep(step, task, agent, 'submitted');
+    recordStep(tx, task, agent, 'submitted');
   },
 
-  closeTask(step: Step, { id, agent, approved, note }: Actor & { approved: boolean; note?: string }): void {
-    const task = requireTask(step.sql, id);
+  closeTask(tx: Transaction, { id, agent, approved, note }: Actor & { approved: boolean; note?: string }): void {
+    const task = requireTask(tx.sql, id);
     assertMay(task, agent, 'close');
     task.status = approved ? 'done' : 'in_progress';
-    if (note) task.notes.push({ ts: timeOf(step), agent, text: note });
-    notify(step, task, agent, task.assignee, approved ? 'was approved' : 'was rejected', note);
-    recordStep(step, task, agent, approved ? 'approved' : 'rejected');
-    for (const waiting of approved ? selectTasks(step.sql, ACTIVE) : [])
-      if (waiting.dependsOn.includes(id)) announceIfReady(step, waiting, agent);
+    if (note) task.notes.push({ ts: timeOf(tx), agent, text: note });
+    notify(tx, task, agent, task.assignee, approved ? 'was approved' : 'was rejected', note);
+    recordStep(tx, task, agent, approved ? 'approved' : 'rejected');
+    for (const waiting of approved ? selectTasks(tx.sql, ACTIVE) : [])
+      if (waiting.dependsOn.includes(id)) announceIfReady(tx, waiting, agent);
   },
 };
 
@@ -172,25 +172,25 @@ export function renameInTasks(sql: Sql, from: string, to: string): void {
   }
 }
 
-function setStatus(step: Step, task: Task, agent: string, status: Status, note?: string): void {
+function setStatus(tx: Transaction, task: Task, agent: string, status: Status, note?: string): void {
   if (status === 'in_progress' && !task.assignee && isOpen(task)) {
-    const unmet = unmetDependencies(step.sql, task);
+    const unmet = unmetDependencies(tx.sql, task);
     if (unmet.length > 0)
       throw new Refusal('not_ready', `${task.id} waits for ${unmet.join(', ')}.`, 'Pick a task that is ready.');
     Object.assign(task, { assignee: agent, status });
-    return recordStep(step, task, agent, 'took it');
+    return recordStep(tx, task, agent, 'took it');
   }
   const isReopening = !isOpen(task) && (status === 'pending' || status === 'cancelled');
   assertMay(task, agent, isReopening ? 'reassign, reopen or cancel' : 'change the state of');
   if (task.status === status) return;
   task.status = status;
   if (status === 'cancelled')
-    notify(step, task, agent, agent === task.assignee ? task.createdBy : task.assignee, 'was cancelled', note);
-  else if (isReopening) notify(step, task, agent, task.assignee, 'was reopened', note);
-  recordStep(step, task, agent, `set it to ${status}`);
+    notify(tx, task, agent, agent === task.assignee ? task.createdBy : task.assignee, 'was cancelled', note);
+  else if (isReopening) notify(tx, task, agent, task.assignee, 'was reopened', note);
+  recordStep(tx, task, agent, `set it to ${status}`);
 }
 
-function reassign(step: Step, task: Task, agent: string, given: string, status: Status = 'pending'): void {
+function reassign(tx: Transaction, task: Task, agent: string, given: string, status: Status = 'pending'): void {
   assertMay(task, agent, 'reassign, reopen or cancel');
   if (status !== 'pending' && status !== 'cancelled') {
     throw new Refusal(
@@ -199,17 +199,17 @@ function reassign(step: Step, task: Task, agent: string, given: string, status: 
       'To take a task, leave out assignee.',
     );
   }
-  const [before, assignee] = [task.assignee, given ? currentName(step.sql, given) : undefined];
+  const [before, assignee] = [task.assignee, given ? currentName(tx.sql, given) : undefined];
   Object.assign(task, { assignee, status, folder: undefined });
-  if (before !== assignee) notify(step, task, agent, before, 'is no longer yours');
-  if (status === 'pending') announceAssignment(step, task, agent);
-  recordStep(step, task, agent, `assigned it to ${assignee ?? 'nobody'}`);
+  if (before !== assignee) notify(tx, task, agent, before, 'is no longer yours');
+  if (status === 'pending') announceAssignment(tx, task, agent);
+  recordStep(tx, task, agent, `assigned it to ${assignee ?? 'nobody'}`);
 }
 
-function announceAssignment(step: Step, task: Task, agent: string): void {
-  const unmet = unmetDependencies(step.sql, task);
+function announceAssignment(tx: Transaction, task: Task, agent: string): void {
+  const unmet = unmetDependencies(tx.sql, task);
   notify(
-    step,
+    tx,
     task,
     agent,
     task.assignee,
@@ -223,18 +223,18 @@ function announceAssignment(step: Step, task: Task, agent: string): void {
   );
 }
 
-function announceIfReady(step: Step, task: Task, agent: string): void {
-  if (!isOpen(task) || unmetDependencies(step.sql, task).length > 0) return;
-  notify(step, task, agent, task.assignee, 'is ready to start');
-  storeTask(step.sql, task);
+function announceIfReady(tx: Transaction, task: Task, agent: string): void {
+  if (!isOpen(task) || unmetDependencies(tx.sql, task).length > 0) return;
+  notify(tx, task, agent, task.assignee, 'is ready to start');
+  storeTask(tx.sql, task);
 }
 
-function changeDependencies(step: Step, task: Task, agent: string, dependsOn: string[]): void {
+function changeDependencies(tx: Transaction, task: Task, agent: string, dependsOn: string[]): void {
   assertMay(task, agent, 'change the dependencies of');
-  const wasWaiting = unmetDependencies(step.sql, task).length > 0;
-  setDependencies(step.sql, task, dependsOn);
-  recordStep(step, task, agent, `made it depend on ${task.dependsOn.join(', ') || 'nothing'}`);
-  if (wasWaiting) announceIfReady(step, task, agent);
+  const wasWaiting = unmetDependencies(tx.sql, task).length > 0;
+  setDependencies(tx.sql, task, dependsOn);
+  recordStep(tx, task, agent, `made it depend on ${task.dependsOn.join(', ') || 'nothing'}`);
+  if (wasWaiting) announceIfReady(tx, task, agent);
 }
 
 /** A parent waits for its children, so those count towards a cycle too. */
@@ -251,9 +251,9 @@ function setDependencies(sql: Sql, task: Task, ids: string[]): void {
   }
 }
 
-function addNote(step: Step, task: Task, agent: string, text: string): void {
-  task.notes.push({ ts: timeOf(step), agent, text });
-  recordStep(step, task, agent, 'added a note');
+function addNote(tx: Transaction, task: Task, agent: string, text: string): void {
+  task.notes.push({ ts: timeOf(tx), agent, text });
+  recordStep(tx, task, agent, 'added a note');
 }
 
 function noteFolder(task: Task, { agent, folder }: Actor): void {

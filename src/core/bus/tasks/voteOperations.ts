@@ -17,10 +17,10 @@ const proposeInput = z.object({
   proposerAgentId: agentAddress.optional(),
 });
 
-function propose({ bus, directory, caller, request }: BusContext, draft: z.output<typeof proposeInput>) {
+function propose({ bus, registry, caller, request }: BusContext, draft: z.output<typeof proposeInput>) {
   const id = bus.commit(
     'propose',
-    { ...draft, proposerAgentId: directory.actAs(caller, draft.proposerAgentId) },
+    { ...draft, proposerAgentId: registry.actAs(caller, draft.proposerAgentId) },
     request,
   );
   return { proposal: requireProposal(bus.sql, id).proposal };
@@ -57,8 +57,8 @@ export const voteOperations = {
       justification: z.string().max(1000).default(''),
       agentId: agentAddress.optional(),
     }),
-    run({ bus, directory, caller, request }, vote) {
-      const late = bus.commit('vote', { ...vote, agentId: directory.actAs(caller, vote.agentId) }, request);
+    run({ bus, registry, caller, request }, vote) {
+      const late = bus.commit('vote', { ...vote, agentId: registry.actAs(caller, vote.agentId) }, request);
       return describeVote(bus.sql, vote.proposalId, late);
     },
   }),
@@ -72,8 +72,8 @@ export const voteOperations = {
       qa: agentName,
     }),
     run(context, { title, ...assignedRoles }) {
-      const { bus, directory, caller, request } = context;
-      directory.actAs(caller, assignedRoles.architect);
+      const { bus, registry, caller, request } = context;
+      registry.actAs(caller, assignedRoles.architect);
       const id = bus.commit('createWorkflow', { title, assignedRoles, project: caller.place?.project }, request);
       return viewOf(context, requireWorkflow(context, id));
     },

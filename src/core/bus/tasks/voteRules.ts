@@ -1,6 +1,6 @@
 import { Refusal } from '../../base/errors';
 import { abbreviate } from '../../base/text';
-import type { Step } from '../../storage/recordStore';
+import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { isKnownName } from '../agents/agents';
 import { describeVotes, isOpen, tallyOf, type Decision, type Proposal, type Task } from './task';
@@ -22,27 +22,27 @@ export function tickConsensus(task: Task): boolean {
 }
 
 export const voteRules = {
-  propose(step: Step, draft: Omit<Proposal, 'id' | 'status' | 'createdAt' | 'votes'>): string {
-    const task = requireTask(step.sql, draft.taskId, 'taskId');
-    const id = freshId(step, 'p', 'proposals');
-    task.proposals.push({ id, ...draft, status: 'pending', createdAt: timeOf(step), votes: [] });
-    recordStep(step, task, draft.proposerAgentId, `proposed ${id}`);
+  propose(tx: Transaction, draft: Omit<Proposal, 'id' | 'status' | 'createdAt' | 'votes'>): string {
+    const task = requireTask(tx.sql, draft.taskId, 'taskId');
+    const id = freshId(tx, 'p', 'proposals');
+    task.proposals.push({ id, ...draft, status: 'pending', createdAt: timeOf(tx), votes: [] });
+    recordStep(tx, task, draft.proposerAgentId, `proposed ${id}`);
     return id;
   },
 
   /** True if the vote came too late to count. */
   vote(
-    step: Step,
+    tx: Transaction,
     { proposalId, ...vote }: { proposalId: string; agentId: string; decision: Decision; justification: string },
   ): boolean {
-    const { task, proposal } = requireProposal(step.sql, proposalId);
+    const { task, proposal } = requireProposal(tx.sql, proposalId);
     const { agentId } = vote;
     const involved = [
       task.createdBy,
       task.assignee,
-      ...Object.values(findWorkflow(step.sql, task.workflowId)?.assignedRoles ?? {}),
+      ...Object.values(findWorkflow(tx.sql, task.workflowId)?.assignedRoles ?? {}),
     ];
-    if (!involved.includes(agentId) && !isKnownName(step.sql, agentId)) {
+    if (!involved.includes(agentId) && !isKnownName(tx.sql, agentId)) {
       throw new Refusal(
         'unknown_agent',
         `Nobody is called "${agentId}", and only known agents vote.`,
@@ -53,7 +53,7 @@ export const voteRules = {
 
     proposal.votes = [
       ...proposal.votes.filter((earlier) => earlier.agentId !== agentId),
-      { ...vote, timestamp: timeOf(step) },
+      { ...vote, timestamp: timeOf(tx) },
     ];
     const { approve, reject } = tallyOf(proposal);
     const steps = [`voted ${vote.decision} on ${proposalId}`];
@@ -64,9 +64,9 @@ export const voteRules = {
         ...(proposal.status === 'approved' && tickConsensus(task) ? ['and ticked item 0'] : []),
       );
       const detail = `${describeVotes(proposal)}: ${attributed(abbreviate(proposal.proposedAction, 500), proposal.proposerAgentId, agentId)}`;
-      notify(step, task, agentId, task.createdBy, `had proposal ${proposalId} ${proposal.status}`, detail);
+      notify(tx, task, agentId, task.createdBy, `had proposal ${proposalId} ${proposal.status}`, detail);
     }
-    recordStep(step, task, agentId, steps.join(', '));
+    recordStep(tx, task, agentId, steps.join(', '));
     return false;
   },
 };

@@ -1,4 +1,4 @@
-import type { Step } from '../../storage/recordStore';
+import type { Transaction } from '../../storage/recordStore';
 import { addMessage } from '../messages/messageRules';
 import { findMessage } from '../messages/messages';
 import { POSTMASTER } from '../names';
@@ -31,9 +31,14 @@ const emptyReport = () => ({
 
 export type RecoveryReport = ReturnType<typeof emptyReport>;
 
-function createWorkflowTask(step: Step, { id, title, project }: Workflow, architect: string, coder: string): string {
+function createWorkflowTask(
+  tx: Transaction,
+  { id, title, project }: Workflow,
+  architect: string,
+  coder: string,
+): string {
   const checklist = [{ text: 'Reach consensus on the approach' }, { text: 'Verify the result' }];
-  return createTask(step, {
+  return createTask(tx, {
     title,
     createdBy: architect,
     assignee: coder,
@@ -46,48 +51,47 @@ function createWorkflowTask(step: Step, { id, title, project }: Workflow, archit
 
 export const workflowRules = {
   createWorkflow(
-    step: Step,
+    tx: Transaction,
     draft: { title: string; project?: string; assignedRoles: Required<Workflow['assignedRoles']> },
   ): string {
     const workflow: Workflow = {
-      id: freshId(step, 'w', 'workflows'),
+      id: freshId(tx, 'w', 'workflows'),
       ...draft,
       status: 'active',
       taskIds: [],
       proposals: [],
-      createdAt: timeOf(step),
+      createdAt: timeOf(tx),
     };
-    const primaryTaskId = createWorkflowTask(step, workflow, draft.assignedRoles.architect, draft.assignedRoles.coder);
-    storeWorkflow(step.sql, { ...workflow, primaryTaskId, taskIds: [primaryTaskId] });
+    const primaryTaskId = createWorkflowTask(tx, workflow, draft.assignedRoles.architect, draft.assignedRoles.coder);
+    storeWorkflow(tx.sql, { ...workflow, primaryTaskId, taskIds: [primaryTaskId] });
     return workflow.id;
   },
 
   /** Our own records are whole, so what there is to mend was imported from the old product in that state. */
-  recover(step: Step): RecoveryReport {
+  recover(tx: Transaction): RecoveryReport {
     const report = emptyReport();
-    for (const workflow of allWorkflows(step.sql)) {
+    for (const workflow of allWorkflows(tx.sql)) {
       const before = JSON.stringify(workflow);
-      const isTaskMended = repair(step, workflow, report);
+      const isTaskMended = repair(tx, workflow, report);
       report.workflowsScanned++;
       if (workflow.lastError) report.errors.push({ workflowId: workflow.id, error: workflow.lastError });
       else if (isTaskMended || JSON.stringify(workflow) !== before) report.workflowsRepaired++;
-      storeWorkflow(step.sql, workflow);
+      storeWorkflow(tx.sql, workflow);
     }
-    for (const task of selectTasks(step.sql, `document LIKE '%"coordinationEvents":[{%'`))
-      sendUnsent(step, task, report);
+    for (const task of selectTasks(tx.sql, `document LIKE '%"coordinationEvents":[{%'`)) sendUnsent(tx, task, report);
     return report;
   },
 };
 
 /** True if its task had to be changed. */
-function repair(step: Step, workflow: Workflow, report: RecoveryReport): boolean {
-  const { sql } = step;
+function repair(tx: Transaction, workflow: Workflow, report: RecoveryReport): boolean {
+  const { sql } = tx;
   const { architect, coder } = workflow.assignedRoles;
   let task =
     [workflow.primaryTaskId, ...workflow.taskIds].map((id) => findTask(sql, id)).find(Boolean) ??
     selectTasks(sql, `document ->> 'workflowId' = ?`, workflow.id)[0];
   if (!task && architect && coder) {
-    task = requireTask(sql, createWorkflowTask(step, workflow, architect, coder));
+    task = requireTask(sql, createWorkflowTask(tx, workflow, architect, coder));
     report.tasksCreated++;
     report.messagesDelivered += task.messageIds.length;
   }
@@ -113,7 +117,7 @@ function repair(step: Step, workflow: Workflow, report: RecoveryReport): boolean
   const isTicked = !wasEverTicked && task.proposals.some(({ status }) => status === 'approved') && tickConsensus(task);
   const isMended = JSON.stringify(task) !== before;
   if (isMended)
-    recordStep(step, task, POSTMASTER, `relinked it to ${workflow.id}${isTicked ? ' and ticked item 0' : ''}`);
+    recordStep(tx, task, POSTMASTER, `relinked it to ${workflow.id}${isTicked ? ' and ticked item 0' : ''}`);
   const taskIds = [...new Set([...workflow.taskIds.filter((id) => findTask(sql, id)), task.id])];
   Object.assign(workflow, {
     primaryTaskId: task.id,
@@ -124,24 +128,24 @@ function repair(step: Step, workflow: Workflow, report: RecoveryReport): boolean
   return isMended;
 }
 
-function sendUnsent(step: Step, task: Task, report: RecoveryReport): void {
+function sendUnsent(tx: Transaction, task: Task, report: RecoveryReport): void {
   const unsent = task.coordinationEvents?.filter(({ status }) => status !== 'sent') ?? [];
   for (const event of unsent) {
     const { id, from, to, subject, body, messageId } = event;
     // The old product could stop between sending a notice and noting that it had.
     const sent =
-      (messageId ? findMessage(step.sql, messageId) : undefined) ??
-      step.sql.get<{ id: string }>(
+      (messageId ? findMessage(tx.sql, messageId) : undefined) ??
+      tx.sql.get<{ id: string }>(
         `SELECT id FROM messages WHERE sender = ? AND content ->> 'coordinationEventId' = ?`,
         from,
         id,
       );
     event.messageId = (
-      sent ?? addMessage(step, { from, to, subject, body, taskId: task.id, workflowId: task.workflowId })
+      sent ?? addMessage(tx, { from, to, subject, body, taskId: task.id, workflowId: task.workflowId })
     ).id;
     event.status = 'sent';
     task.messageIds = [...new Set([...task.messageIds, event.messageId])];
     if (!sent) report.messagesDelivered++;
   }
-  if (unsent.length > 0) storeTask(step.sql, task);
+  if (unsent.length > 0) storeTask(tx.sql, task);
 }

@@ -9,7 +9,7 @@ import type { CacheEntry, ProjectCache } from './projectCache';
 
 export interface CacheContext {
   caches: FileCaches;
-  courier: { pushToAll: (event: { type: 'forget'; paths: string[] }) => void };
+  notifier: { pushToAll: (event: { type: 'forget'; paths: string[] }) => void };
   cacheFolder: string;
   mostCacheEntries?: number;
 }
@@ -86,8 +86,8 @@ export const cacheOperations = {
   /** Empties the cache at and below these paths. */
   clearCache: operation({
     input: z.object({ folders }),
-    run({ caches, cacheFolder, courier }, input) {
-      courier.pushToAll({ type: 'forget', paths: input.folders });
+    run({ caches, cacheFolder, notifier }, input) {
+      notifier.pushToAll({ type: 'forget', paths: input.folders });
       const paths = caches.entriesUnder(cacheFolder, input.folders).map(({ path }) => path);
       for (const cache of caches.touching(cacheFolder, input.folders)) {
         for (const path of paths) cache.remove(path);

@@ -1,7 +1,7 @@
 import { Refusal } from '../../base/errors';
 import { currentName, findAgent } from '../agents/agents';
 import type { Caller } from '../agents/caller';
-import type { Directory } from '../agents/directory';
+import type { AgentRegistry } from '../agents/registry';
 import type { Bus } from '../bus';
 import { roomOfAddress } from './address';
 import type { Room } from './room';
@@ -12,43 +12,43 @@ import { lastWriter } from './writers';
  * member's name, even while it is away. If none has, it is the session there that last wrote to the room, or else the oldest.
  * A session that did not choose a member's name is at most one member of a room, so that it answers as the one that it read for.
  */
-export class Seats {
+export class LocalMembers {
   constructor(
     private readonly local: Bus,
-    private readonly directory: Directory,
+    private readonly registry: AgentRegistry,
     private readonly rooms: () => Room[],
   ) {
-    directory.changed.on(() => this.assign());
+    registry.changed.on(() => this.assign());
   }
 
   holderOf(room: Room): Caller | undefined {
-    return this.directory.holderOf(room.address);
+    return this.registry.holderOf(room.address);
   }
 
   assign(): void {
     const holders = new Map<Room, Caller | undefined>();
     const latestFirst = this.rooms().toReversed();
     const holding = (room: Room, name: string) =>
-      this.agentsFor(room).filter((agent) => agent === this.directory.holderOf(name));
+      this.agentsFor(room).filter((agent) => agent === this.registry.holderOf(name));
     for (const room of latestFirst) {
       const namesake = this.namesakeOf(room);
       if (namesake) holders.set(room, holding(room, namesake)[0]);
     }
-    const seatFirstFree = (candidatesFor: (room: Room) => Caller[]) => {
+    const assignFirstFree = (candidatesFor: (room: Room) => Caller[]) => {
       for (const room of latestFirst.filter((each) => !holders.has(each))) {
-        const seated = [...holders].flatMap(([{ id }, holder]) => (id === room.id ? [holder] : []));
-        const free = candidatesFor(room).find((agent) => !seated.includes(agent));
+        const taken = [...holders].flatMap(([{ id }, holder]) => (id === room.id ? [holder] : []));
+        const free = candidatesFor(room).find((agent) => !taken.includes(agent));
         if (free) holders.set(room, free);
       }
     };
-    seatFirstFree((room) => holding(room, this.lastWriterOf(room)));
+    assignFirstFree((room) => holding(room, this.lastWriterOf(room)));
     const joinedAt = ({ name = '' }: Caller) => findAgent(this.local.sql, name)?.joined_at ?? 0;
-    seatFirstFree((room) => this.agentsFor(room).sort((a, b) => joinedAt(a) - joinedAt(b)));
-    for (const room of latestFirst) this.directory.seat(room.address, holders.get(room));
+    assignFirstFree((room) => this.agentsFor(room).sort((a, b) => joinedAt(a) - joinedAt(b)));
+    for (const room of latestFirst) this.registry.assignAddress(room.address, holders.get(room));
   }
 
-  vacate(room: Room): void {
-    this.directory.seat(room.address, undefined);
+  unassign(room: Room): void {
+    this.registry.assignAddress(room.address, undefined);
   }
 
   /** One for each room of the caller's project, or of `projects`. With 'all', of any project. */
@@ -66,13 +66,13 @@ export class Seats {
   readBy(caller: Caller, name: string): Room[] {
     return this.rooms().filter((room) =>
       room.membership.agentName === name
-        ? isIn(room, this.directory.holderOf(name) ?? caller)
+        ? isIn(room, this.registry.holderOf(name) ?? caller)
         : !this.namesakeOf(room) && this.holderOf(room)?.name === name,
     );
   }
 
   /** The membership through which `caller` reaches room `id`. `actor` is the name that it gave as its own, if any. */
-  reach(caller: Caller, id: string, actor?: string): Room {
+  roomFor(caller: Caller, id: string, actor?: string): Room {
     const joined = this.rooms().filter((room) => room.id === id);
     const rooms = joined.filter((room) => caller.role !== 'agent' || isIn(room, caller));
     if (rooms.length === 0) {
@@ -86,14 +86,14 @@ export class Seats {
 
   /** The same, for a caller that is about to act there. */
   actIn(caller: Caller, id: string, actor?: string): Room {
-    const { directory } = this;
-    const room = this.reach(caller, id, actor);
-    if (actor !== undefined && roomOfAddress(actor) === undefined) directory.actAs(caller, actor);
+    const { registry } = this;
+    const room = this.roomFor(caller, id, actor);
+    if (actor !== undefined && roomOfAddress(actor) === undefined) registry.actAs(caller, actor);
     const namesake = this.namesakeOf(room);
-    const objection = namesake && directory.objection(caller, namesake);
-    if (objection) {
-      const message = `In room ${id} this machine is ${namesake}, and ${objection.message}`;
-      throw new Refusal(objection.code, message, `Ask ${namesake} to pass it on, or the user for a token of your own.`);
+    const refusal = namesake && registry.refusalToActAs(caller, namesake);
+    if (refusal) {
+      const message = `In room ${id} this machine is ${namesake}, and ${refusal.message}`;
+      throw new Refusal(refusal.code, message, `Ask ${namesake} to pass it on, or the user for a token of your own.`);
     }
     void room.presence.announce();
     return room;
@@ -107,7 +107,7 @@ export class Seats {
     action: (room: Room) => Promise<Result>,
   ): Promise<Result> {
     const room = this.actIn(caller, id, actor);
-    const agent = this.directory.connectionOf(caller) && this.directory.defaultName(caller);
+    const agent = this.registry.connectionOf(caller) && this.registry.defaultName(caller);
     const result = await action(room);
     if (agent && agent !== this.lastWriterOf(room) && !this.namesakeOf(room)) {
       this.local.commit('wrote', { room: id, member: room.address, agent });
@@ -123,7 +123,7 @@ export class Seats {
   }
 
   private closest(rooms: Room[], caller: Caller, actor?: string): Room {
-    const connection = this.directory.connectionOf(caller);
+    const connection = this.registry.connectionOf(caller);
     const own = actor ?? connection?.name ?? caller.chosenName?.toLowerCase();
     const rank = (room: Room) =>
       (own === room.address || own === room.membership.agentName ? 4 : 0) +
@@ -137,7 +137,7 @@ export class Seats {
   }
 
   private agentsFor(room: Room): Caller[] {
-    return this.directory.agents().filter((agent) => agent.name !== undefined && isIn(room, agent));
+    return this.registry.agents().filter((agent) => agent.name !== undefined && isIn(room, agent));
   }
 }
 

@@ -1,7 +1,7 @@
 import type { UnsavedFiles } from '../workspace/unsaved';
 import { nameOfSession } from './agents/agents';
 import type { Caller, CallerEvent } from './agents/caller';
-import type { Directory } from './agents/directory';
+import type { AgentRegistry } from './agents/registry';
 import type { Bus } from './bus';
 import { activeClaims, lapsedClaims } from './claims/claims';
 import { RECENT_EDIT_MS, type RecentEdit } from './claims/collisions';
@@ -16,13 +16,13 @@ const MESSAGES_PUSHED = 5;
 const MAX_RECENT_EDITS = 1000;
 
 /** Keeps each agent's own process supplied with its undelivered mail and its neighbours' doings, so that no hook has to ask. */
-export class Courier {
+export class Notifier {
   private edits: (RecentEdit & { instance: string })[] = [];
   private readonly supplied = new WeakMap<Caller, string>();
 
   constructor(
     private readonly bus: Bus,
-    private readonly directory: Directory,
+    private readonly registry: AgentRegistry,
     private readonly unsaved: Pick<UnsavedFiles, 'all' | 'changed'>,
     private readonly rooms: Rooms,
   ) {
@@ -31,16 +31,16 @@ export class Courier {
     });
     unsaved.changed.on(() => this.pushToAll({ type: 'unsaved', paths: unsaved.all() }));
     bus.changed.on(({ names, claims }) => {
-      for (const name of names.has(EVERYONE) ? directory.heldNames() : names) this.pushMail(name);
-      if (claims) for (const agent of directory.agents()) this.pushClaims(agent);
+      for (const name of names.has(EVERYONE) ? registry.heldNames() : names) this.pushMail(name);
+      if (claims) for (const agent of registry.agents()) this.pushClaims(agent);
     });
-    directory.changed.on(() => {
-      for (const agent of directory.agents()) this.supply(agent);
+    registry.changed.on(() => {
+      for (const agent of registry.agents()) this.supply(agent);
     });
   }
 
   pushToAll(event: CallerEvent): void {
-    for (const agent of this.directory.agents()) agent.push(event);
+    for (const agent of this.registry.agents()) agent.push(event);
   }
 
   noteEdits({ instance }: Caller, agent: string, paths: string[]): void {
@@ -50,19 +50,19 @@ export class Courier {
     );
     const edits = paths.map((path) => ({ agent, path, at, instance }));
     this.edits = [...kept, ...edits].slice(-MAX_RECENT_EDITS);
-    for (const other of this.directory.agents()) if (other.instance !== instance) other.push({ type: 'edits', edits });
+    for (const other of this.registry.agents()) if (other.instance !== instance) other.push({ type: 'edits', edits });
   }
 
   /** Sends everything to a connection that is new, has moved or has a new name. */
   private supply(agent: Caller): void {
-    const names = this.directory.namesOf(agent);
+    const names = this.registry.namesOf(agent);
     const key = JSON.stringify([names, agent.place?.worktree]);
     if (this.supplied.get(agent) === key) return;
     this.supplied.set(agent, key);
     for (const name of names) this.pushMail(name);
     // A resumed session's first prompt comes before it has joined again.
     const expected = agent.chosenName?.toLowerCase() ?? nameOfSession(this.bus.sql, agent.sessions.at(-1) ?? '');
-    if (names.length === 0 && expected && !this.directory.holderOf(expected)) this.sendWorkload(agent, expected);
+    if (names.length === 0 && expected && !this.registry.holderOf(expected)) this.sendWorkload(agent, expected);
     this.pushClaims(agent);
     agent.push({ type: 'unsaved', paths: this.unsaved.all() });
     agent.push({ type: 'edits', edits: this.edits.filter(({ instance }) => instance !== agent.instance) });
@@ -70,7 +70,7 @@ export class Courier {
 
   private pushMail(name: string): void {
     const { sql } = this.rooms.busOf(name);
-    const holder = this.directory.holderOf(name);
+    const holder = this.registry.holderOf(name);
     this.sendWorkload(holder, name);
     holder?.push({
       type: 'mail',
@@ -88,7 +88,7 @@ export class Courier {
   private pushClaims(agent: Caller): void {
     const { sql } = this.bus;
     const claims = activeClaims(sql).filter(({ project }) => project === agent.place?.project);
-    const lapsed = Object.fromEntries(this.directory.namesOf(agent).map((name) => [name, lapsedClaims(sql, name)]));
+    const lapsed = Object.fromEntries(this.registry.namesOf(agent).map((name) => [name, lapsedClaims(sql, name)]));
     agent.push({ type: 'claims', worktree: agent.place?.worktree ?? '', claims, lapsed });
   }
 }

@@ -12,7 +12,7 @@ import type { Caller, CallerEvent, Introduction } from './caller';
 import { generateName } from './generateName';
 
 /** Who is connected, which names each connection holds, and so who may act as whom. */
-export class Directory {
+export class AgentRegistry {
   readonly changed = new Emitter();
   private readonly callers = new Set<Caller>();
   private readonly holders = new Map<string, Caller>();
@@ -95,7 +95,7 @@ export class Directory {
   }
 
   /** Gives an address in a room to a connection, or to none. It holds that beside its own name. */
-  seat(address: string, caller: Caller | undefined): void {
+  assignAddress(address: string, caller: Caller | undefined): void {
     const before = this.holders.get(address);
     if (before === caller) return;
     if (caller) this.holders.set(address, caller);
@@ -113,12 +113,12 @@ export class Directory {
   /** The name under which `caller` acts: `name` if it may use that, and its own if none is given. */
   actAs(caller: Caller, name: string | undefined): string {
     name ??= this.defaultName(caller);
-    const refusal = this.objection(caller, name);
+    const refusal = this.refusalToActAs(caller, name);
     if (refusal) throw refusal;
     return name;
   }
 
-  objection(caller: Caller, name: string): Refusal | undefined {
+  refusalToActAs(caller: Caller, name: string): Refusal | undefined {
     if (name === HUMAN && caller.role !== 'person') {
       const message = `Only the editor and an interactive terminal act as "${HUMAN}".`;
       return new Refusal('name_reserved', message, 'Use a name of your own.');
