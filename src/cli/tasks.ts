@@ -12,11 +12,11 @@ import { asNumber } from './program';
 import { interruption, runnerIn } from './project';
 import { show, type JsonOption } from './terminal';
 
-interface Acting extends JsonOption {
+interface Options extends JsonOption {
   agent?: string;
 }
 
-export interface CreateOptions extends JsonOption {
+interface CreateOptions extends Options {
   title: string;
   createdBy?: string;
   assignee?: string;
@@ -27,7 +27,7 @@ export interface CreateOptions extends JsonOption {
   dependsOn?: string[];
 }
 
-export interface ListOptions extends JsonOption {
+interface ListOptions extends Options {
   assignee?: string;
   createdBy?: string;
   status?: Status;
@@ -36,62 +36,42 @@ export interface ListOptions extends JsonOption {
   all?: boolean;
 }
 
-export const withDraftOptions = (command: Command): Command =>
-  command
-    .requiredOption('--title <text>')
-    .option('--assignee <name>', 'with none, anyone may take it')
-    .option('--description <text>')
-    .option('--checklist <items...>', 'items that the assignee states are done')
-    .option('--check <commands...>', 'items that are ticked only by passing, such as "npm test"')
-    .option('--parent <id>')
-    .option('--depends-on <ids...>');
-
-export const checklistFrom = ({ checklist = [], check = [] }: CreateOptions) => [
-  ...checklist,
-  ...check.map((text) => ({ text, command: text })),
-];
-
-export function checkerOf(hub: HubClient): Checker {
-  const folder = findProjectRoot(realPathOf(process.cwd()));
-  return {
-    hub,
-    env: process.env,
-    signal: interruption(),
-    folder,
-    runnerFor: (at) => runnerIn(at, hub),
-    assertAllowed: () => undefined,
-  };
+interface UpdateOptions extends Options {
+  note?: string;
+  status?: Status;
+  assignee?: string;
+  dependsOn?: string[] | true;
 }
 
-async function change(options: JsonOption, action: (hub: HubClient) => Promise<{ task: TaskView }>): Promise<void> {
-  const result = await withHub(action);
-  show(options, result.task, () => renderTaskChange(result));
+/** A connection to the hub, with the way in which a command's names and ids are completed. */
+export interface Session {
+  hub: HubClient;
+  /** The address under which a `team` command acts. */
+  member?: string;
+  name: <Given extends string | undefined>(given: Given) => Given | string;
+  id: <Given extends string | undefined>(given: Given) => Given | string;
+}
+
+/** All that differs between `oracle task` and `oracle team task`. */
+interface Variant {
+  /** Adds a command. `localOption` is one that makes no sense in a room, where the membership decides. */
+  command: (usage: string, description: string, localOption?: [flags: string, description: string]) => Command;
+  connect: <Result>(options: Options, action: (session: Session) => Promise<Result>) => Promise<Result>;
+  show: typeof show;
 }
 
 export function addTaskCommands(program: Command): void {
   const task = program.command('task').description('Hand over work, and review it');
-  const command = (usage: string, description: string) =>
-    task.command(usage).description(description).option('--json', 'print JSON');
-  const step = (usage: string, description: string) =>
-    command(usage, description).option('-a, --agent <name>', 'who takes the step (default: you)');
-
-  withDraftOptions(command('create', 'Create a task'))
-    .option('--created-by <name>', 'default: you')
-    .action(({ parent: parentId, json, ...draft }: CreateOptions) =>
-      change({ json }, (hub) => hub.call('createTask', { ...draft, parentId, checklist: checklistFrom(draft) })),
-    );
-
-  command('list', "List this project's tasks")
-    .option('--assignee <name>')
-    .option('--created-by <name>')
-    .option('--status <state>', STATUSES.join(', '))
-    .option('--active', 'neither done nor cancelled')
-    .option('--ready', 'unassigned, with every dependency done')
-    .option('--all', 'of every project')
-    .action(async ({ active: activeOnly, all: allProjects, json, ...filters }: ListOptions) => {
-      const { tasks } = await withHub((hub) => hub.call('listTasks', { ...filters, activeOnly, allProjects }));
-      show({ json }, tasks, () => renderTaskList(tasks));
-    });
+  const command: Variant['command'] = (usage, description, localOption) => {
+    const added = task.command(usage).description(description).option('--json', 'print JSON');
+    return localOption ? added.option(...localOption) : added;
+  };
+  const asGiven = <Given>(given: Given) => given;
+  defineTaskCommands({
+    command,
+    connect: (_options, action) => withHub((hub) => action({ hub, name: asGiven, id: asGiven })),
+    show,
+  });
 
   command('board', 'Show the agents, and the active tasks by state')
     .option('--created-by <name>')
@@ -104,9 +84,59 @@ export function addTaskCommands(program: Command): void {
       tasks.sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
       show({ json }, { agents, tasks }, () => `${renderAgents(agents)}\n\n${renderTaskList(tasks)}`);
     });
+}
 
-  command('get <id>', 'Show a task in full').action(async (id: string, options: JsonOption) => {
-    const found = await withHub((hub) => hub.call('getTask', { id }));
+export function defineTaskCommands({ command, connect, show }: Variant): void {
+  const step = (usage: string, description: string) =>
+    command(usage, description, ['-a, --agent <name>', 'who takes the step (default: you)']);
+  const change = async (
+    options: Options,
+    action: (session: Session, agent?: string) => Promise<{ task: TaskView }>,
+  ) => {
+    const result = await connect(options, (session) => action(session, session.member ?? options.agent));
+    show(options, result.task, () => renderTaskChange(result));
+  };
+
+  command('create', 'Create a task', ['--created-by <name>', 'default: you'])
+    .requiredOption('--title <text>')
+    .option('--assignee <name>', 'with none, anyone may take it')
+    .option('--description <text>')
+    .option('--checklist <items...>', 'items that the assignee states are done')
+    .option('--check <commands...>', 'items that are ticked only by passing, such as "npm test"')
+    .option('--parent <id>')
+    .option('--depends-on <ids...>')
+    .action(({ title, description, checklist = [], check = [], ...options }: CreateOptions) =>
+      change(options, ({ hub, member, name, id }) =>
+        hub.call('createTask', {
+          title,
+          description,
+          createdBy: member ?? options.createdBy,
+          assignee: name(options.assignee),
+          checklist: [...checklist, ...check.map((text) => ({ text, command: text }))],
+          parentId: id(options.parent),
+          dependsOn: options.dependsOn?.map(id),
+        }),
+      ),
+    );
+
+  command('list', 'List the tasks here', ['--all', 'of every project'])
+    .option('--assignee <name>')
+    .option('--created-by <name>')
+    .option('--status <state>', STATUSES.join(', '))
+    .option('--active', 'neither done nor cancelled')
+    .option('--ready', 'unassigned, with every dependency done')
+    .action(
+      async ({ assignee, createdBy, status, active: activeOnly, ready, all: allProjects, ...options }: ListOptions) => {
+        const filters = { status, activeOnly, ready, allProjects };
+        const { tasks } = await connect(options, ({ hub, member, name }) =>
+          hub.call('listTasks', { ...filters, member, assignee: name(assignee), createdBy: name(createdBy) }),
+        );
+        show(options, tasks, () => renderTaskList(tasks));
+      },
+    );
+
+  command('get <id>', 'Show a task in full').action(async (given: string, options: Options) => {
+    const found = await connect(options, ({ hub, id }) => hub.call('getTask', { id: id(given) }));
     show(options, found.task, () => renderTask(found.task));
   });
 
@@ -115,38 +145,48 @@ export function addTaskCommands(program: Command): void {
     .option('--status <state>', 'pending, in_progress, blocked or cancelled')
     .option('--assignee <name>', 'reassign it; "" for nobody')
     .option('--depends-on [ids...]', 'replace its dependencies')
-    .action(
-      (
-        id: string,
-        {
-          json,
-          dependsOn,
-          ...update
-        }: Acting & { note?: string; status?: Status; assignee?: string; dependsOn?: string[] | true },
-      ) =>
-        change({ json }, (hub) =>
-          hub.call('updateTask', { id, ...update, dependsOn: dependsOn === true ? [] : dependsOn }),
-        ),
+    .action((given: string, { note, status, assignee, dependsOn, ...options }: UpdateOptions) =>
+      change(options, ({ hub, name, id }, agent) => {
+        const update = {
+          note,
+          status,
+          assignee: name(assignee),
+          dependsOn: dependsOn === true ? [] : dependsOn?.map(id),
+        };
+        return hub.call('updateTask', { id: id(given), agent, ...update });
+      }),
     );
 
   step('check', 'Tick an item as the assignee, running its command if it has one')
     .argument('<id>')
     .argument('<index>', 'from 0', asNumber)
     .option('--undo', 'untick it')
-    .action((id: string, index: number, options: Acting & { undo?: boolean }) =>
-      change(options, (hub) => tickItem(checkerOf(hub), { id, index, done: !options.undo, agent: options.agent })),
+    .action((given: string, index: number, { undo, ...options }: Options & { undo?: boolean }) =>
+      change(options, ({ hub, id }, agent) => tickItem(checkerOf(hub), { id: id(given), index, done: !undo, agent })),
     );
 
   step('submit <id>', 'Submit a task for review')
     .requiredOption('--summary <text>')
-    .action((id: string, { json, ...submission }: Acting & { summary: string }) =>
-      change({ json }, (hub) => submitChecked(checkerOf(hub), { id, ...submission })),
+    .action((given: string, { summary, ...options }: Options & { summary: string }) =>
+      change(options, ({ hub, id }, agent) => submitChecked(checkerOf(hub), { id: id(given), summary, agent })),
     );
 
   step('close <id>', 'Approve a task that is in review')
     .option('--reject', 'send it back instead')
     .option('--note <text>')
-    .action((id: string, { json, reject, ...rest }: Acting & { reject?: boolean; note?: string }) =>
-      change({ json }, (hub) => hub.call('closeTask', { id, approved: !reject, ...rest })),
+    .action((given: string, { reject, note, ...options }: Options & { reject?: boolean; note?: string }) =>
+      change(options, ({ hub, id }, agent) => hub.call('closeTask', { id: id(given), approved: !reject, note, agent })),
     );
+}
+
+function checkerOf(hub: HubClient): Checker {
+  const folder = findProjectRoot(realPathOf(process.cwd()));
+  return {
+    hub,
+    env: process.env,
+    signal: interruption(),
+    folder,
+    runnerFor: (at) => runnerIn(at, hub),
+    assertAllowed: () => undefined,
+  };
 }

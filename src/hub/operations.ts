@@ -9,10 +9,7 @@ import { importOldData, importReports } from '../core/bus/legacy/importer';
 import { historyOperations } from '../core/bus/messages/historyOperations';
 import { messageOperations } from '../core/bus/messages/messageOperations';
 import { wakeOperations } from '../core/bus/messages/wakeOperations';
-import { mailRoutes } from '../core/bus/rooms/mailRoutes';
 import { roomOperations } from '../core/bus/rooms/roomOperations';
-import { sendRoutes } from '../core/bus/rooms/sendRoutes';
-import { taskRoutes } from '../core/bus/rooms/taskRoutes';
 import { taskOperations } from '../core/bus/tasks/taskOperations';
 import { voteOperations } from '../core/bus/tasks/voteOperations';
 import { viewOperations } from '../core/bus/viewOperations';
@@ -84,14 +81,10 @@ export const OPERATIONS = {
   ...unsavedOperations,
   ...taskOperations,
   ...voteOperations,
+  ...roomOperations,
   ...cacheOperations,
   ...changeOperations,
   ...searchOperations,
   ...runOperations,
   ...savingsOperations,
-  // These replace some of the above, and pass on to them whatever concerns no room.
-  ...sendRoutes,
-  ...mailRoutes,
-  ...taskRoutes,
-  ...roomOperations,
 };

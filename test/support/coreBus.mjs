@@ -39,18 +39,18 @@ export function coreBus(options) {
     const introduction = introductionSchema.parse({
       role,
       instance: `instance${++ids}`,
-      place: { project, worktree },
+      place: { project, worktree, root: worktree },
       ...more,
     });
     const caller = registry.connect(introduction, (event) => events.push(event));
-    const call = (name, input = {}) => {
+    const call = async (name, input = {}, place = caller.place) => {
       caller.lastActiveAt = clock.now;
       const context = {
         ...services,
         caller,
         request: `request${++ids}`,
         ageMs: 0,
-        place: caller.place,
+        place,
         signal: new AbortController().signal,
       };
       return OPERATIONS[name].run(context, parseInput(OPERATIONS[name].input, input));
@@ -58,9 +58,9 @@ export function coreBus(options) {
     return { caller, call, events, leave: () => registry.disconnect(caller) };
   }
 
-  function named(name, place) {
+  async function named(name, place) {
     const agent = connect('agent', place);
-    agent.call('register', { name });
+    await agent.call('register', { name });
     return agent;
   }
 

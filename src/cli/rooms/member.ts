@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { addressIn, roomOfAddress } from '../../core/bus/rooms/address';
-import type { HubClient } from '../../hub/client';
 import { withHub } from '../connect';
+import type { Session } from '../tasks';
 import type { JsonOption } from '../terminal';
 
 export interface MemberOptions extends JsonOption {
@@ -10,12 +10,9 @@ export interface MemberOptions extends JsonOption {
 }
 
 /** The membership that a `team` command acts under. In such a command names and ids may leave out the room. */
-export interface Member {
-  hub: HubClient;
+export interface Member extends Session {
   room: string;
   member: string;
-  name: <Given extends string | undefined>(given: Given) => Given | string;
-  id: <Given extends string | undefined>(given: Given) => Given | string;
 }
 
 export const memberCommand = (group: Command, usage: string, description: string): Command =>

@@ -3,20 +3,20 @@ import { Option, type Command } from 'commander';
 import { ignoreMissing, Refusal } from '../../core/base/errors';
 import { count, oneLine } from '../../core/base/text';
 import { MAX_WAIT_SECONDS } from '../../core/bus/messages/limits';
+import { MAX_ROOM_BODY_CHARS } from '../../core/bus/recordVersions';
 import { ageOf, renderAcked, renderInbox, renderSent } from '../../core/bus/render';
 import { isShutOut } from '../../core/bus/rooms/follower';
-import { MAX_ROOM_BODY_CHARS } from '../../core/bus/rooms/records';
 import type { RoomStatus } from '../../core/bus/rooms/roomOperations';
 import { withHub } from '../connect';
 import { readBody } from '../messageBody';
 import { confirmShown } from '../messages';
 import { asNumber } from '../program';
+import { defineTaskCommands } from '../tasks';
 import { show, warn, type JsonOption } from '../terminal';
 import { ignoreTimeout } from '../watch';
 import { addTokenCommands } from './daemon';
 import { asMember, memberCommand, type Member, type MemberOptions } from './member';
 import { printEvent, showInRoom } from './output';
-import { addTeamTaskCommands } from './teamTasks';
 
 interface ConnectOptions extends JsonOption {
   project: string;
@@ -136,7 +136,12 @@ export function addTeamCommands(program: Command): void {
     .option('--after <id>', 'start after this event', asNumber, 0)
     .action((options: MemberOptions & { after: number }) => asMember(options, (member) => watch(member, options)));
 
-  addTeamTaskCommands(team);
+  const task = team.command('task').description('Hand over work in the room, and review it');
+  defineTaskCommands({
+    command: (usage, description) => memberCommand(task, usage, description),
+    connect: asMember,
+    show: showInRoom,
+  });
 }
 
 async function watch({ hub, room, member }: Member, options: JsonOption & { after: number }): Promise<void> {

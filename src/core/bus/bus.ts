@@ -4,20 +4,31 @@ import { formatBytes } from '../base/text';
 import { RecordStore, type StoreOptions } from '../storage/recordStore';
 import type { Sql } from '../storage/sql';
 import { HUMAN, POSTMASTER } from './names';
+import { assertPermitted } from './recordVersions';
 import { logRules } from './rooms/logRules';
+import { outboxRules } from './rooms/outbox';
+import { writerRules } from './rooms/writers';
 import { RULES } from './rules';
 import { prepareBusTables } from './tables';
 
-const BUS_RULES = { ...RULES, ...logRules };
+const BUS_RULES = { ...RULES, ...logRules, ...outboxRules, ...writerRules };
 
 type BusRules = typeof BUS_RULES;
 
-export type BusOptions = Omit<StoreOptions<BusRules>, 'prepare' | 'rules'> & { maxBytes?: number };
+export type BusOptions = Omit<StoreOptions<BusRules>, 'prepare' | 'rules' | 'assertPermitted'> & { maxBytes?: number };
 
 /** The database is in memory, and a snapshot must stay well under the 2 GiB that Node reads at once. */
 const MAX_BYTES = 2 ** 30;
 /** Past the limit, mail can still be read and acknowledged, and tasks finished. */
-const GROWING: (keyof BusRules)[] = ['send', 'queue', 'createTask', 'createWorkflow', 'importMessages', 'follow'];
+const GROWING: (keyof BusRules)[] = [
+  'send',
+  'queue',
+  'createTask',
+  'createWorkflow',
+  'importMessages',
+  'follow',
+  'followLater',
+];
 
 /** What one stored change affected. */
 export interface Touched {
@@ -39,7 +50,7 @@ export class Bus {
   private touched = nothingTouched();
 
   constructor(options: BusOptions) {
-    this.store = new RecordStore({ ...options, prepare: prepareBusTables, rules: BUS_RULES });
+    this.store = new RecordStore({ ...options, prepare: prepareBusTables, rules: BUS_RULES, assertPermitted });
     this.sql = this.store.sql;
     this.now = options.now;
     this.maxBytes = options.maxBytes ?? MAX_BYTES;

@@ -8,12 +8,11 @@ import type { Notifier } from './notifier';
 import type { Rooms } from './rooms/rooms';
 
 export interface BusContext {
+  /** The local bus. An operation that also serves rooms uses a `BusScope` instead. */
   bus: Bus;
   registry: AgentRegistry;
   notifier: Notifier;
   rooms: Rooms;
-  /** Where `bus` is the copy of a room: the project here that is connected to it. */
-  roomFolder?: string;
   settings: () => Settings;
   caller: Caller;
   /** Where this call comes from. A subagent may be in another worktree than its connection. */

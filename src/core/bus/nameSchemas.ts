@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { EVERYONE, HUMAN, POSTMASTER } from './names';
-import { MEMBER_NAME, ROOM_NAME } from './rooms/address';
+import { addressIn, MEMBER_NAME, ROOM_NAME, roomOfId } from './rooms/address';
 
 const NAME = /^[a-z0-9][a-z0-9_-]{0,63}$/;
 const NAME_RULE = 'must be 1 to 64 letters, digits, - or _, starting with a letter or digit';
@@ -32,3 +32,22 @@ export const memberName = lowerCase
     'must be 1 to 64 letters, digits, . - or _, starting with a letter or digit',
   )
   .refine((name) => name !== HUMAN && name !== POSTMASTER, `must be an agent's name, not ${HUMAN} or ${POSTMASTER}`);
+
+/** The names and ids that a record of one room may hold. */
+export function roomSchemas(room: string) {
+  const name = z
+    .string()
+    .refine((text) => ![HUMAN, POSTMASTER].some((reserved) => text === addressIn(room, reserved)), {
+      error: `must be an agent: a room has no ${HUMAN} or ${POSTMASTER}`,
+    })
+    .refine(
+      (text) => text.endsWith(`@${room}`) && MEMBER_NAME.test(text.slice(0, -room.length - 1)),
+      `must be in room ${room} too, as in name@${room}`,
+    );
+  const id = z.string().refine((text) => roomOfId(text) === room, `must be in room ${room} too, as in ${room}:m1`);
+  const nameOr = (other: string) =>
+    z.union([z.literal(other), name], `must be in room ${room} too, as in name@${room}`);
+  return { id, name, nameOr };
+}
+
+export type RoomSchemas = ReturnType<typeof roomSchemas>;

@@ -1,10 +1,9 @@
 import type { Transaction } from '../storage/recordStore';
+import type { Sql } from '../storage/sql';
 import { agentRules, type Registration } from './agents/agents';
 import { claimRules } from './claims/claims';
 import { importRules } from './legacy/importRules';
 import { messageRules } from './messages/messageRules';
-import { outboxRules } from './rooms/outbox';
-import { writerRules } from './rooms/writers';
 import { renameInTasks, taskRules } from './tasks/taskRules';
 import { voteRules } from './tasks/voteRules';
 import { workflowRules } from './tasks/workflowRules';
@@ -14,7 +13,11 @@ function register(tx: Transaction, registration: Registration): void {
   if (registration.replaces) renameInTasks(tx.sql, registration.replaces, registration.name);
 }
 
-/** Every kind of record, and how it is applied. Records outlive releases: add kinds and optional fields, change none. */
+/**
+ * The bus's kinds of record, and how each is applied. Records outlive releases: add kinds and optional fields, change none.
+ * A rule also runs at each replay, so it refuses only what cannot be applied, such as an id that names nothing.
+ * Who may write a record is a permission: see recordVersions.ts.
+ */
 export const RULES = {
   ...agentRules,
   ...messageRules,
@@ -23,7 +26,11 @@ export const RULES = {
   ...taskRules,
   ...voteRules,
   ...workflowRules,
-  ...outboxRules,
-  ...writerRules,
   register,
 };
+
+export type ChangeOf<Type extends keyof typeof RULES> = Parameters<(typeof RULES)[Type]>[1];
+export type ResultOf<Type extends keyof typeof RULES> = ReturnType<(typeof RULES)[Type]>;
+
+/** For some kinds of record, a function that throws unless the change may be written. */
+export type Permissions = { [Type in keyof typeof RULES]?: (sql: Sql, change: ChangeOf<Type>) => void };

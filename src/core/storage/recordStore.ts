@@ -28,6 +28,8 @@ export interface StoreOptions<R extends Rules> {
   /** Creates whatever tables and functions are missing. */
   prepare: (sql: Sql) => void;
   rules: R;
+  /** Throws for a change that may not be written. A stored record is a fact, so a replay does not ask. */
+  assertPermitted?: (sql: Sql, type: string, change: unknown) => void;
   now: () => number;
   /** Throws unless this process may still write. */
   assertOwner: () => void;
@@ -86,6 +88,7 @@ export class RecordStore<R extends Rules> {
     if (earlier) return JSON.parse(earlier.result) as ReturnType<R[Type]>;
 
     this.options.assertOwner();
+    this.options.assertPermitted?.(this.sql, type, change);
     const rows = this.sql.all<{ prefix: string; value: number }>('SELECT prefix, value FROM last_ids');
     const lastIds = Object.fromEntries(rows.map(({ prefix, value }) => [prefix, value]));
     const record: StoredRecord = {

@@ -37,7 +37,7 @@ export const taskTools = [
     name: 'oracle_task_list',
     description: "This project's tasks. ready: those free to take.",
     operation: 'listTasks',
-    input: taskOperations.listTasks.input.omit({ projects: true, latest: true }),
+    input: taskOperations.listTasks.input.omit({ projects: true, latest: true, member: true }),
     effect: 'reads',
     render: ({ tasks }) => renderTaskList(tasks, MAX_LISTED),
   }),

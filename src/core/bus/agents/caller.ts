@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Place } from '../../workspace/worktree';
 import type { Claim } from '../claims/claims';
 import type { RecentEdit } from '../claims/collisions';
 import type { Message } from '../messages/messages';
@@ -64,6 +65,8 @@ export interface Caller extends Omit<Introduction, 'names'> {
   waiter?: Caller;
   /** Puts a question to its process. Gives undefined if that fails or is slow. */
   ask?: (method: string, question: object) => Promise<unknown>;
+  /** Where it registered each of its names. */
+  placesByName: Map<string, Place | undefined>;
   lastActiveAt: number;
   push: (event: CallerEvent) => void;
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Emitter } from '../../base/emitter';
 import { Refusal } from '../../base/errors';
 import { parseInput } from '../../base/operation';
+import type { Place } from '../../workspace/worktree';
 import type { Bus } from '../bus';
 import { activeClaims } from '../claims/claims';
 import { HUMAN, POSTMASTER } from '../names';
@@ -20,7 +21,7 @@ export class AgentRegistry {
   constructor(private readonly bus: Bus) {}
 
   connect({ names, ...introduction }: Introduction, push: (event: CallerEvent) => void): Caller {
-    const caller: Caller = { ...introduction, lastActiveAt: this.bus.now(), push };
+    const caller: Caller = { ...introduction, lastActiveAt: this.bus.now(), placesByName: new Map(), push };
     for (const other of this.callers) if (other.instance === caller.instance) this.forget(other);
     this.callers.add(caller);
     for (const [index, name] of names.entries()) {
@@ -47,6 +48,12 @@ export class AgentRegistry {
 
   holderOf(name: string): Caller | undefined {
     return this.holders.get(name);
+  }
+
+  /** Where the holder of a name is. A subagent may be in another worktree than its connection. */
+  placeOf(name: string): Place | undefined {
+    const holder = this.holders.get(name);
+    return holder?.name === name ? holder.place : holder?.placesByName.get(name);
   }
 
   heldNames(): string[] {
@@ -81,16 +88,17 @@ export class AgentRegistry {
   }
 
   /** With `asOwn`, the name becomes the connection's own, and takes over from one that it was given on joining. */
-  register(caller: Caller, name: string, role: string | undefined, asOwn: boolean): void {
+  register(caller: Caller, place: Place | undefined, name: string, role: string | undefined, asOwn: boolean): void {
     if (name === HUMAN) throw new Refusal('name_reserved', `"${HUMAN}" is the person's name.`, 'Choose another.');
     this.actAs(caller, name);
     const own = caller.name === undefined ? undefined : findAgent(this.bus.sql, caller.name);
     const becomesOwn = asOwn && caller.role === 'agent';
     const replaces = becomesOwn && own && !own.named && own.name !== name ? own.name : undefined;
-    const { project, branch } = caller.place ?? {};
+    const { project, branch } = place ?? {};
     const session = becomesOwn ? sessionOf(caller) : undefined;
     this.bus.commit('register', { name, named: true, role, project, branch, session, replaces });
     if (replaces) this.holders.delete(replaces);
+    caller.placesByName.set(name, place);
     if (caller.role === 'agent') this.hold(caller, name, becomesOwn);
   }
 

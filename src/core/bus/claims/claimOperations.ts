@@ -15,8 +15,8 @@ export const claimOperations = {
       note: z.string().max(200).optional(),
       agent: agentName.optional(),
     }),
-    run({ bus, registry, caller, request }, { paths, release, note, ...input }) {
-      const { project = '', worktree = '' } = caller.place ?? {};
+    run({ bus, registry, caller, place, request }, { paths, release, note, ...input }) {
+      const { project = '', worktree = '' } = place ?? {};
       const inProject = () => activeClaims(bus.sql).filter((claim) => claim.project === project);
       const outcome = { claimed: [] as string[], released: [] as string[], lapsed: [] as string[] };
       if (paths.length === 0 && !release) return { ...outcome, claims: inProject() };

@@ -7,7 +7,11 @@ import { activeClaims } from '../claims/claims';
 import { busOperation } from '../context';
 import { runHousekeeping } from '../housekeeping';
 import { agentAddress, recipientAddress } from '../nameSchemas';
+import { storedName } from '../rooms/address';
+import { readById, refreshAll, scopesInView } from '../rooms/routing';
+import type { BusScope } from '../scope';
 import { allWorkflows, selectTasks } from '../tasks/taskStore';
+import { interleave } from './mailboxes';
 import { messageId } from './messageOperations';
 import { requireMessage } from './messageRules';
 import { countDead, inOrderOfSending, toMessage, type MessageRow } from './messages';
@@ -28,6 +32,25 @@ function withReceipts(sql: Sql, row: MessageRow) {
   return { ...toMessage(sql, row), project: row.project, deadLettered: row.stage === 'dead', receipts };
 }
 
+type Filters = Partial<Record<'query' | 'from' | 'to' | 'since' | 'until', string>>;
+
+/** Newest first. */
+function search({ bus: { sql, now }, room }: BusScope, { query, from, to, since, until }: Filters, limit: number) {
+  const filters = Object.entries({
+    'sender = ?': from,
+    'recipient = ?': storedName(room?.id, to),
+    'at >= ?': since ? parseTime('since', since, now()) : undefined,
+    'at <= ?': until ? parseTime('until', until, now(), 'end') : undefined,
+    // SQLite's own search is many times quicker, but knows only ASCII and sees the text as JSON.
+    'content LIKE ?': query && /^[ !#-[\]-~]+$/.test(query) ? `%${query}%` : undefined,
+    'mentions(content, ?)': query?.toLowerCase() || undefined,
+  }).filter(([, value]) => value !== undefined);
+  const where = [`stage != 'dead'`, ...filters.map(([condition]) => condition)].join(' AND ');
+  const values = filters.map(([, value]) => value);
+  const rows = sql.all<MessageRow>(`SELECT * FROM messages WHERE ${where} ORDER BY n DESC LIMIT ?`, ...values, limit);
+  return rows.map((row) => toMessage(sql, row));
+}
+
 export const historyOperations = {
   searchMessages: busOperation({
     input: z.object({
@@ -38,40 +61,28 @@ export const historyOperations = {
       until: z.string().optional(),
       limit: z.int().min(1).max(50).default(20),
     }),
-    run({ bus: { sql, now } }, { query, from, to, since, until, limit }) {
-      const filters = Object.entries({
-        'sender = ?': from,
-        'recipient = ?': to,
-        'at >= ?': since ? parseTime('since', since, now()) : undefined,
-        'at <= ?': until ? parseTime('until', until, now(), 'end') : undefined,
-        // SQLite's own search is many times quicker, but knows only ASCII and sees the text as JSON.
-        'content LIKE ?': query && /^[ !#-[\]-~]+$/.test(query) ? `%${query}%` : undefined,
-        'mentions(content, ?)': query?.toLowerCase() || undefined,
-      }).filter(([, value]) => value !== undefined);
-      const where = [`stage != 'dead'`, ...filters.map(([condition]) => condition)].join(' AND ');
-      return listed(
-        sql,
-        sql.all(
-          `SELECT * FROM messages WHERE ${where} ORDER BY n DESC LIMIT ?`,
-          ...filters.map(([, value]) => value),
-          limit,
-        ),
-      );
+    async run(context, { limit, ...filters }) {
+      const scopes = scopesInView(context, context.caller.role === 'person' ? 'all' : undefined);
+      const note = await refreshAll(scopes);
+      const found = scopes.map((scope) => search(scope, filters, limit).reverse());
+      const messages = interleave(found).reverse().slice(0, limit);
+      return { count: messages.length, messages, ...note };
     },
   }),
 
   thread: busOperation({
     input: z.object({ id: messageId }),
-    run({ bus: { sql } }, { id }) {
-      const { thread } = requireMessage({ sql }, id);
-      const rows = sql.all<MessageRow>(`SELECT * FROM messages WHERE thread = ? AND stage != 'dead'`, thread);
-      return listed(sql, rows.sort(inOrderOfSending));
-    },
+    run: (context, { id }) =>
+      readById(context, id, ({ bus: { sql } }) => {
+        const { thread } = requireMessage({ sql }, id);
+        const rows = sql.all<MessageRow>(`SELECT * FROM messages WHERE thread = ? AND stage != 'dead'`, thread);
+        return listed(sql, rows.sort(inOrderOfSending));
+      }),
   }),
 
   messageStatus: busOperation({
     input: z.object({ id: messageId }),
-    run: ({ bus: { sql } }, { id }) => withReceipts(sql, requireMessage({ sql }, id)),
+    run: (context, { id }) => readById(context, id, ({ bus }) => withReceipts(bus.sql, requireMessage(bus, id))),
   }),
 
   deadLetters: busOperation({

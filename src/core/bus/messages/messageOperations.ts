@@ -1,22 +1,31 @@
-import { closest, distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 import { orStringified, splitCommaList } from '../../base/operation';
-import { findAgent, isKnownName } from '../agents/agents';
-import { roster } from '../agents/roster';
 import { busOperation, type BusContext } from '../context';
-import { EVERYONE, HUMAN } from '../names';
 import { agentAddress, recipientAddress } from '../nameSchemas';
+import { MAX_ROOM_BODY_CHARS, MAX_ROOM_SUBJECT_CHARS } from '../recordVersions';
+import { addressIn } from '../rooms/address';
+import { asRoomNote, idsIn, mailboxesOf, scopeOf, splitByScope } from '../rooms/routing';
+import { untilTimedOut } from '../waiting';
 import { MAX_BODY_CHARS, MAX_WAIT_SECONDS } from './limits';
-import { mailOf } from './messages';
+import { countUnread, interleave, mailFor, readerFor, refreshMail } from './mailboxes';
+import { mailSince, newestNumber, type Sent } from './messages';
+import { recipientWarning } from './recipientWarning';
 
 export const messageId = z.string().trim().min(1);
 
-export const messageBody = (characters: number) =>
-  z
-    .string()
-    .min(1)
-    .max(characters)
-    .refine((body) => body === '' || /\S/.test(body), 'must not be blank');
+const sendInput = (bodyChars: number, subjectChars: number) =>
+  z.object({
+    to: recipientAddress,
+    body: z
+      .string()
+      .min(1)
+      .max(bodyChars)
+      .refine((body) => body === '' || /\S/.test(body), 'must not be blank'),
+    subject: z.string().max(subjectChars).optional(),
+    replyTo: z.string().trim().optional(),
+    from: agentAddress.optional(),
+    ack: z.boolean().optional(),
+  });
 
 export const inboxInput = z.object({
   agent: agentAddress.optional(),
@@ -26,37 +35,59 @@ export const inboxInput = z.object({
   timeoutSeconds: z.number().min(1).max(MAX_WAIT_SECONDS).default(120),
 });
 
+async function send(
+  context: BusContext,
+  { from, room, subject, replyTo, ...draft }: z.output<ReturnType<typeof sendInput>> & { room?: string },
+): Promise<Sent> {
+  const scope = scopeOf(context, { actor: from, names: [room && addressIn(room, ''), draft.to], ids: [replyTo] });
+  const project = context.place?.project;
+  const sent = await scope.send({ ...draft, subject: subject || undefined, replyTo: replyTo || undefined, project });
+  return sent.queued
+    ? sent
+    : { ...sent, warning: recipientWarning(context, scope, sent.from, sent.to) ?? sent.warning };
+}
+
+async function inbox(context: BusContext, input: z.output<typeof inboxInput>) {
+  const agent = readerFor(context, input.agent);
+  for (const { scope, name } of mailboxesOf(context, agent)) scope.markSeen(name);
+  const hasMail = () => countUnread(context, agent) > 0;
+  if (input.wait) await untilTimedOut(context, hasMail, input.timeoutSeconds);
+  const note = await refreshMail(context, agent, input.wait ? 'ifBehind' : undefined);
+  const { messages, remaining } = mailFor(context, agent, input.unreadOnly ? 'unread' : 'all', input.limit);
+  const waitTimedOut = input.wait ? !hasMail() : undefined;
+  return { agent, count: messages.length, messages, remaining, waitTimedOut, ...note };
+}
+
+async function ack(context: BusContext, { agent, ids }: { agent?: string; ids: string[] }) {
+  const parts = splitByScope(context, agent, ids);
+  for (const { scope } of parts) scope.actor(); // So that a refusal comes before any of it is stored.
+  const results = [];
+  for (const part of parts) results.push(await part.scope.ack(part.ids));
+  return { acked: results.flatMap(({ acked }) => acked), ...asRoomNote(results.map(({ note }) => note)) };
+}
+
 export const messageOperations = {
-  send: busOperation({
-    input: z.object({
-      to: recipientAddress,
-      body: messageBody(MAX_BODY_CHARS),
-      subject: z.string().max(200).optional(),
-      replyTo: z.string().trim().optional(),
-      from: agentAddress.optional(),
-      ack: z.boolean().optional(),
-    }),
-    run(context, { subject, replyTo, ...draft }) {
-      const { bus, registry, caller, request } = context;
-      const from = registry.actAs(caller, draft.from);
-      const change = {
-        ...draft,
-        from,
-        subject: subject || undefined,
-        replyTo: replyTo || undefined,
-        project: caller.place?.project,
-      };
-      const sent = bus.commit('send', change, request);
-      return { ...sent, from, warning: warningAbout(context, from, sent.to) };
-    },
+  send: busOperation({ input: sendInput(MAX_BODY_CHARS, 200), run: send }),
+  inbox: busOperation({ input: inboxInput, run: inbox }),
+
+  // The same two for `oracle team`, whose limits are higher.
+  roomSend: busOperation({
+    input: sendInput(MAX_ROOM_BODY_CHARS, MAX_ROOM_SUBJECT_CHARS).extend({ room: z.string().min(1) }),
+    run: send,
   }),
+  roomInbox: busOperation({ input: inboxInput.extend({ limit: z.int().min(1).max(500).default(50) }), run: inbox }),
 
   /** The client says this once it has passed the messages on, so that a reply that never arrived delivers nothing. */
   confirmDelivery: busOperation({
     input: z.object({ agent: agentAddress, ids: z.array(messageId), woke: z.boolean().optional() }),
-    run({ bus, registry, caller, request }, { agent, ids, woke }) {
-      if (woke ? !registry.refusalToActAs(caller, agent) : registry.isRecipient(caller, agent))
-        bus.commit('deliver', { agent, ids, woke }, woke ? request : undefined);
+    run(context, { agent, ids, woke }) {
+      const { registry, caller, request } = context;
+      for (const { scope, name } of mailboxesOf(context, readerFor(context, agent))) {
+        const change = { agent: name, ids: idsIn(scope, ids), woke };
+        const counts = woke ? !registry.refusalToActAs(caller, name) : scope.isRecipient(name);
+        // Delivery is this machine's own business, so a room is not told.
+        if (counts && change.ids.length > 0) scope.bus.commit('deliver', change, woke ? request : undefined);
+      }
     },
   }),
 
@@ -65,33 +96,43 @@ export const messageOperations = {
       ids: orStringified(z.array(messageId).min(1).max(200), splitCommaList),
       agent: agentAddress.optional(),
     }),
-    run({ bus, registry, caller, request }, { ids, agent }) {
-      return { acked: bus.commit('ack', { agent: registry.actAs(caller, agent), ids }, request) };
-    },
+    run: ack,
   }),
 
   ackAll: busOperation({
     input: z.object({ agent: agentAddress.optional() }),
-    run({ bus, registry, caller, request }, input) {
-      const agent = registry.actAs(caller, input.agent);
-      const ids = mailOf(bus.sql, agent, 'unread', Number.MAX_SAFE_INTEGER).messages.map(({ id }) => id);
-      return { acked: bus.commit('ack', { agent, ids }, request) };
+    run(context, input) {
+      const agent = readerFor(context, input.agent);
+      const ids = mailFor(context, agent, 'unread', Number.MAX_SAFE_INTEGER).messages.map(({ id }) => id);
+      return ack(context, { agent, ids });
+    },
+  }),
+
+  /**
+   * Waits for mail that is newer than `after` here, or than `roomsAfter` in a room. With no `after`, it only says where the
+   * newest is, and so it does when the reader gains a room.
+   */
+  newMail: busOperation({
+    input: z.object({
+      agent: agentAddress.optional(),
+      after: z.int().optional(),
+      roomsAfter: z.record(z.string(), z.int()).optional(),
+    }),
+    async run(context, { after, roomsAfter, ...input }) {
+      const agent = readerFor(context, input.agent);
+      if (after === undefined) await refreshMail(context, agent, 'full');
+      const given = { ...(after !== undefined && { [agent]: after }), ...roomsAfter };
+      const boxes = () => mailboxesOf(context, agent);
+      // The history of a room that has just been joined is no news.
+      const watched = () => boxes().filter(({ scope, name }) => !scope.isLoading || Object.hasOwn(given, name));
+      const cursors = () => Object.fromEntries(watched().map(({ scope, name }) => [name, newestNumber(scope.bus.sql)]));
+      const from = { ...cursors(), ...given };
+      const arrived = () =>
+        interleave(boxes().map(({ scope, name }) => mailSince(scope.bus.sql, name, from[name] ?? Infinity)));
+      const hasNewRoom = () => watched().some(({ name }) => !Object.hasOwn(from, name));
+      if (after !== undefined) await untilTimedOut(context, () => arrived().length > 0 || hasNewRoom());
+      const { [agent]: cursor = 0, ...roomCursors } = cursors();
+      return { agent, messages: arrived(), cursor, roomCursors };
     },
   }),
 };
-
-/** Anyone may look into another's inbox, as a search would. Only an agent that asks for the person's is stopped. */
-export function readerFor({ registry, caller }: BusContext, name = registry.defaultName(caller)): string {
-  return name === HUMAN && caller.role !== 'script' ? registry.actAs(caller, name) : name;
-}
-
-export function warningAbout(context: BusContext, from: string, to: string): string | undefined {
-  if (to === from) return 'It is addressed to you, and no inbox shows its owner their own mail.';
-  if (findAgent(context.bus.sql, to)?.named === 0 && !context.registry.holderOf(to)) {
-    return `The session of "${to}" has ended; it gets this only if it is resumed.`;
-  }
-  if (to === EVERYONE || isKnownName(context.bus.sql, to)) return undefined;
-  const nearest = closest(to, [HUMAN, ...roster(context).map(({ name }) => name)]);
-  const hint = distance(to, nearest) < Math.max(to.length, nearest.length) * 0.7 ? ` Did you mean "${nearest}"?` : '';
-  return `Nobody is called "${to}" yet; the message is kept for that name.${hint}`;
-}

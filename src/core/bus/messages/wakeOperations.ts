@@ -3,8 +3,10 @@ import { findAgent, nameOfSession } from '../agents/agents';
 import type { Caller } from '../agents/caller';
 import { busOperation, type BusContext } from '../context';
 import { agentName } from '../nameSchemas';
+import { mailboxesOf } from '../rooms/routing';
 import { waitUntil } from '../waiting';
-import { countMail, type Message } from './messages';
+import { countUnread, refreshMail } from './mailboxes';
+import type { Message } from './messages';
 import { isUnderWakeCap, recentWakes, wakingMail } from './waking';
 
 /** How long a waiter gives its session's server to turn up, at launch or after the hub has restarted. */
@@ -13,7 +15,7 @@ const CONNECTION_GRACE_MS = 20_000;
 const RECHECK_MS = 60_000;
 const MAX_MESSAGES = 200;
 
-export function mailWorthATurn({ rooms, settings }: BusContext, agent: string): Message[] {
+function mailWorthATurn({ rooms, settings }: BusContext, agent: string): Message[] {
   const bus = rooms.busOf(agent);
   const mayWake = isUnderWakeCap(recentWakes(bus.sql, agent, bus.now()), bus.now(), settings().wakesPerHour);
   return mayWake ? wakingMail(bus.sql, agent, MAX_MESSAGES) : [];
@@ -23,13 +25,11 @@ export const wakeOperations = {
   /** For the stand-alone Stop hook. */
   wakingMail: busOperation({
     input: z.object({ agent: agentName }),
-    run(context, input) {
+    async run(context, input) {
       const agent = context.registry.actAs(context.caller, input.agent);
-      return {
-        agent,
-        messages: mailWorthATurn(context, agent),
-        unreadCount: countMail(context.bus.sql, agent, 'unread'),
-      };
+      const note = await refreshMail(context, agent);
+      const messages = mailboxesOf(context, agent).flatMap(({ name }) => mailWorthATurn(context, name));
+      return { agent, messages, unreadCount: countUnread(context, agent), ...note };
     },
   }),
 

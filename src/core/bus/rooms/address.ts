@@ -10,3 +10,7 @@ export const roomOfAddress = (address: string | undefined): string | undefined =
 export const withoutRoom = (address: string): string => address.replace(/@.*/, '');
 
 export const roomOfId = (id: string | undefined): string | undefined => /^([a-z0-9-]+):[mtp]\d+$/.exec(id ?? '')?.[1];
+
+/** A name as a room stores it: `*@room` is everyone there, and `@room` nobody. */
+export const storedName = (room: string | undefined, name: string | undefined): string | undefined =>
+  room !== undefined && (name === `*@${room}` || name === `@${room}`) ? withoutRoom(name) : name;

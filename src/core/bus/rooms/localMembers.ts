@@ -84,33 +84,27 @@ export class LocalMembers {
     throw new Refusal('not_permitted', `This machine has no token for ${actor ?? ''}.`, `You are "${room.address}".`);
   }
 
-  /** The same, for a caller that is about to act there. */
-  actIn(caller: Caller, id: string, actor?: string): Room {
+  /** The member's address, for a caller that is about to act as it. Throws if it may not. */
+  actAs(caller: Caller, room: Room, actor?: string): string {
     const { registry } = this;
-    const room = this.roomFor(caller, id, actor);
     if (actor !== undefined && roomOfAddress(actor) === undefined) registry.actAs(caller, actor);
     const namesake = this.namesakeOf(room);
     const refusal = namesake && registry.refusalToActAs(caller, namesake);
     if (refusal) {
-      const message = `In room ${id} this machine is ${namesake}, and ${refusal.message}`;
+      const message = `In room ${room.id} this machine is ${namesake}, and ${refusal.message}`;
       throw new Refusal(refusal.code, message, `Ask ${namesake} to pass it on, or the user for a token of your own.`);
     }
     void room.presence.announce();
-    return room;
+    return room.address;
   }
 
-  /** An agent whose `action` succeeds becomes the room's last writer. */
-  async write<Result>(
-    caller: Caller,
-    id: string,
-    actor: string | undefined,
-    action: (room: Room) => Promise<Result>,
-  ): Promise<Result> {
-    const room = this.actIn(caller, id, actor);
+  /** The same, around a write. An agent whose write succeeds becomes the room's last writer. */
+  async asWriter<Result>(caller: Caller, room: Room, actor: string | undefined, write: () => Promise<Result>) {
+    const member = this.actAs(caller, room, actor);
     const agent = this.registry.connectionOf(caller) && this.registry.defaultName(caller);
-    const result = await action(room);
+    const result = await write();
     if (agent && agent !== this.lastWriterOf(room) && !this.namesakeOf(room)) {
-      this.local.commit('wrote', { room: id, member: room.address, agent });
+      this.local.commit('wrote', { room: room.id, member, agent });
       this.assign();
     }
     return result;
@@ -141,4 +135,4 @@ export class LocalMembers {
   }
 }
 
-export const isIn = (room: Room, { place }: Caller): boolean => place?.project === room.membership.folder;
+const isIn = (room: Room, { place }: Caller): boolean => place?.project === room.membership.folder;

@@ -1,8 +1,9 @@
 import { Refusal } from '../../base/errors';
 import { applyRule, type Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
+import { assertPermitted, RECORD_VERSIONS, SENDER_FIELDS } from '../recordVersions';
 import { RULES } from '../rules';
-import { SENDER_FIELDS, type ReadEntry, type RoomRecord } from './records';
+import type { ReadEntry, RoomRecord } from './records';
 
 /** What the rules made of a record. Every member finds the same. */
 export type Outcome = { result?: unknown; refusal?: Pick<Refusal, 'code' | 'message' | 'suggestion'> };
@@ -29,29 +30,35 @@ export function outcomeOf(sql: Sql, sender: string, request: string): Outcome | 
   return row?.outcome === undefined ? undefined : (JSON.parse(row.outcome) as Outcome);
 }
 
-export const logRules = {
-  /** Applies the next entries of a room's log to its copy here, by the rules of the local bus. */
-  follow({ sql, newId }: Transaction, { room, entries }: { room: string; entries: ReadEntry[] }): void {
-    for (const { position, at, sender, record } of entries) {
-      if (!record || outcomeOf(sql, sender, record.request)) {
-        sql.run('INSERT INTO entries (position, at, sender) VALUES (?, ?, ?)', position, at, sender);
-        continue;
-      }
-      const outcome = attempt({ sql, at, newId: (kind) => newId(`${room}:${kind}`) }, sender, record);
-      const [event, about] = outcome.refusal ? [] : eventOf(record, outcome.result);
-      sql.run(
-        'INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)',
-        ...[position, at, sender, record.request, JSON.stringify(outcome), event, JSON.stringify(about)],
-      );
+/** Applies the next entries of a room's log to its copy here. */
+function follow({ sql, newId }: Transaction, { room, entries }: { room: string; entries: ReadEntry[] }): void {
+  for (const { position, at, sender, record } of entries) {
+    if (!record || outcomeOf(sql, sender, record.request)) {
+      sql.run('INSERT INTO entries (position, at, sender) VALUES (?, ?, ?)', position, at, sender);
+      continue;
     }
-  },
-};
+    const outcome = attempt({ sql, at, newId: (kind) => newId(`${room}:${kind}`) }, sender, record);
+    const [event, about] = outcome.refusal ? [] : eventOf(record, outcome.result);
+    sql.run(
+      'INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)',
+      ...[position, at, sender, record.request, JSON.stringify(outcome), event, JSON.stringify(about)],
+    );
+  }
+}
 
-function attempt(tx: Transaction, sender: string, { type, change }: RoomRecord): Outcome {
+/**
+ * `followLater` is for entries above version 1. Under `follow`, a hub of the first release that opened the copy would misread
+ * them. A kind that it does not know makes it fetch the log again, and stop at the newer record.
+ */
+export const logRules = { follow, followLater: follow };
+
+/** A room has no single writer who could decide beforehand, so each member judges a record, by the record's own version. */
+function attempt(tx: Transaction, sender: string, { v = 1, type, change: fields }: RoomRecord): Outcome {
+  if (v > RECORD_VERSIONS.length) throw new Error(`The copy was written by a release that has record version ${v}.`);
+  const change = { ...fields, [SENDER_FIELDS[type]]: sender };
   try {
-    return {
-      result: tx.sql.transaction(() => applyRule(RULES, tx, type, { ...change, [SENDER_FIELDS[type]]: sender })),
-    };
+    assertPermitted(tx.sql, type, change, v);
+    return { result: tx.sql.transaction(() => applyRule(RULES, tx, type, change)) };
   } catch (error) {
     // Anything else is this machine's own trouble, and to go on would be to disagree with the others.
     if (!(error instanceof Refusal)) throw error;

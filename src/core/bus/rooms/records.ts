@@ -1,35 +1,14 @@
 import * as z from 'zod';
 import { parseInput } from '../../base/operation';
-import { EVERYONE, HUMAN, POSTMASTER } from '../names';
-import { memberName } from '../nameSchemas';
-import { STATUSES } from '../tasks/task';
-import { addressIn, MEMBER_NAME, roomOfId } from './address';
+import { POSTMASTER } from '../names';
+import { memberName, roomSchemas } from '../nameSchemas';
+import { RECORD_VERSIONS, SENDER_FIELDS, type RecordType } from '../recordVersions';
+import { addressIn } from './address';
 import type { LogEntry } from './transport';
 
-// What a room's log may hold. Members of different releases must accept and skip exactly the same entries, so nothing here
-// may change, not even a limit, and neither may the rules that apply it. Anything new needs a higher RECORD_VERSION.
-
-const RECORD_VERSION = 1;
-export const MAX_ROOM_BODY_CHARS = 100_000;
-export const MAX_ROOM_SUBJECT_CHARS = 300;
-
-/** For each kind, the field that is filled with its sender. Whatever a record says there is dropped. */
-export const SENDER_FIELDS = {
-  register: 'by',
-  send: 'from',
-  ack: 'agent',
-  createTask: 'createdBy',
-  updateTask: 'agent',
-  tickTask: 'agent',
-  submitTask: 'agent',
-  closeTask: 'agent',
-  propose: 'proposerAgentId',
-  vote: 'agentId',
-} as const;
-
-export type RecordType = keyof typeof SENDER_FIELDS;
-
 export interface RoomRecord {
+  /** Its version. The first release stored none in its outbox and its copy, which means 1. */
+  v?: number;
   /** The same for each resend. */
   request: string;
   type: RecordType;
@@ -44,93 +23,39 @@ export interface ReadEntry {
   record?: RoomRecord;
 }
 
-/** One that stays inside the project on every system. */
-export const relativePath = z
-  .string()
-  .min(1)
-  .max(4096)
-  .refine((path) => !/(^|[\\/])\.\.([\\/]|$)|^[\\/]|^[a-z]:/i.test(path));
-
-function changeSchemas(room: string) {
-  const name = z
-    .string()
-    .refine((text) => ![HUMAN, POSTMASTER].some((reserved) => text === addressIn(room, reserved)), {
-      error: `must be an agent: a room has no ${HUMAN} or ${POSTMASTER}`,
-    })
-    .refine(
-      (text) => text.endsWith(`@${room}`) && MEMBER_NAME.test(text.slice(0, -room.length - 1)),
-      `must be in room ${room} too, as in name@${room}`,
-    );
-  const id = z.string().refine((text) => roomOfId(text) === room, `must be in room ${room} too, as in ${room}:m1`);
-  const or = (other: string) => z.union([z.literal(other), name], `must be in room ${room} too, as in name@${room}`);
-  const text = (limit: number) => z.string().min(1).max(limit);
-  const note = z.string().max(2000).optional();
-  return {
-    register: z.object({ name, role: text(200), named: z.literal(true) }),
-    send: z.object({
-      to: or(EVERYONE),
-      body: text(MAX_ROOM_BODY_CHARS),
-      subject: text(MAX_ROOM_SUBJECT_CHARS).optional(),
-      replyTo: id.optional(),
-      ack: z.boolean().optional(),
-    }),
-    ack: z.object({ ids: z.array(id).max(500) }),
-    createTask: z.object({
-      title: text(200),
-      description: z.string().max(5000).optional(),
-      assignee: name.optional(),
-      checklist: z.array(z.object({ text: text(500), command: text(1000).optional() })).max(50),
-      dependsOn: z.array(id).max(50),
-      parentId: id.optional(),
-    }),
-    updateTask: z.object({
-      id,
-      note,
-      status: z.enum(STATUSES).optional(),
-      assignee: or('').optional(),
-      dependsOn: z.array(id).max(50).optional(),
-    }),
-    tickTask: z.object({
-      id,
-      index: z.int().min(0),
-      done: z.boolean(),
-      verification: z
-        .object({ exitCode: z.int(), files: text(100).optional(), output: z.string().max(100_000) })
-        .optional(),
-    }),
-    submitTask: z.object({ id, summary: text(2000), changedFiles: z.array(relativePath).max(500).optional() }),
-    closeTask: z.object({ id, approved: z.boolean(), note }),
-    propose: z.object({
-      taskId: id,
-      proposedAction: text(5000),
-      requiredQuorum: z.int().min(1).max(50),
-      approvalThresholdRatio: z.number().min(0).max(1),
-    }),
-    vote: z.object({
-      proposalId: id,
-      decision: z.enum(['approve', 'reject', 'abstain']),
-      justification: z.string().max(1000),
-    }),
-  } satisfies Record<RecordType, z.ZodObject>;
-}
+const versioned = z.object({ v: z.int().min(1) });
+const envelope = versioned.extend({
+  request: z.string().regex(/^[\w.-]{1,100}$/),
+  type: z.enum(Object.keys(SENDER_FIELDS) as RecordType[]),
+  change: z.unknown(),
+});
 
 /** Reads and writes the records of one room. */
 export function recordFormat(room: string) {
-  const changes = changeSchemas(room);
-  const newer = z.object({ v: z.int().gt(RECORD_VERSION) });
-  const envelope = z.object({
-    v: z.literal(RECORD_VERSION),
-    request: z.string().regex(/^[\w.-]{1,100}$/),
-    type: z.enum(Object.keys(SENDER_FIELDS) as RecordType[]),
-    change: z.unknown(),
-  });
+  const added = RECORD_VERSIONS.map(({ fields }) => fields?.(roomSchemas(room)) ?? {});
+  // For each version, the schemas of the kinds that it has.
+  const schemas: Partial<Record<string, z.ZodObject>>[] = [];
+  for (const fields of added) {
+    const earlier = schemas.at(-1);
+    const changed = Object.entries(fields).map(
+      ([type, shape]) => [type, (earlier?.[type] ?? z.object({})).extend(shape)] as const,
+    );
+    schemas.push({ ...earlier, ...Object.fromEntries(changed) });
+  }
 
-  /** Keeps only the fields that may leave this machine. Throws for a name or an id from elsewhere. */
-  const make = (type: RecordType, change: object, request: string): RoomRecord => ({
-    request,
-    type,
-    change: parseInput(changes[type], change),
-  });
+  /**
+   * Keeps only the fields that may leave this machine. Throws for a name or an id from elsewhere.
+   * A member stops at a version that it does not know, so a record has the last one that it needs: for a field that it uses,
+   * or for a permission that was added to its whole kind.
+   */
+  function make(type: RecordType, given: object, request: string): RoomRecord {
+    const change = parseInput(schemas.at(-1)?.[type] ?? z.never(), given);
+    const needed = RECORD_VERSIONS.findLastIndex(({ permissions }, index) => {
+      const fields = added[index]?.[type];
+      return fields ? Object.keys(fields).some((field) => change[field] !== undefined) : permissions?.[type];
+    });
+    return { v: needed + 1, request, type, change };
+  }
 
   function read({ position, at, sender, data }: LogEntry): ReadEntry | 'newer' {
     const entry = { position, at, sender: addressIn(room, sender) };
@@ -140,16 +65,16 @@ export function recordFormat(room: string) {
     } catch {
       return entry;
     }
-    const outer = envelope.safeParse(json).data;
-    if (!outer) return newer.safeParse(json).success ? 'newer' : entry;
-    const { request, type } = outer;
+    if ((versioned.safeParse(json).data?.v ?? 0) > schemas.length) return 'newer';
+    const record = envelope.safeParse(json).data;
+    if (!record) return entry;
     // Only the host says who the members are, and it says nothing else.
-    const maySend = type === 'register' ? sender === POSTMASTER : memberName.safeParse(sender).data === sender;
-    const change = maySend ? changes[type].safeParse(outer.change).data : undefined;
-    return change ? { ...entry, record: { request, type, change } } : entry;
+    const maySend = record.type === 'register' ? sender === POSTMASTER : memberName.safeParse(sender).data === sender;
+    const change = maySend ? schemas[record.v - 1]?.[record.type]?.safeParse(record.change).data : undefined;
+    return change ? { ...entry, record: { ...record, change } } : entry;
   }
 
   return { make, read };
 }
 
-export const writeRecord = (record: RoomRecord): string => JSON.stringify({ v: RECORD_VERSION, ...record });
+export const writeRecord = ({ v = 1, ...record }: RoomRecord): string => JSON.stringify({ v, ...record });

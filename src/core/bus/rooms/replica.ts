@@ -45,7 +45,8 @@ export class Replica {
     const read = fetched.filter(({ position }) => position > this.position).map(this.format.read);
     const newerAt = read.indexOf('newer');
     const entries = (newerAt < 0 ? read : read.slice(0, newerAt)) as ReadEntry[];
-    if (entries.length > 0) this.bus.commit('follow', { room: this.room, entries });
+    const type = entries.some(({ record }) => (record?.v ?? 1) > 1) ? 'followLater' : 'follow';
+    if (entries.length > 0) this.bus.commit(type, { room: this.room, entries });
     this.position = entries.at(-1)?.position ?? this.position;
     if (newerAt < 0) return;
     const message = `Room ${this.room} has a record from a newer version of Agent Oracle.`;

@@ -3,14 +3,15 @@ import { count } from '../../base/text';
 import { withTimeout } from '../../base/timeout';
 import type { Bus } from '../bus';
 import { HUMAN, POSTMASTER } from '../names';
-import type { RULES } from '../rules';
+import type { RecordType } from '../recordVersions';
+import type { ResultOf } from '../rules';
 import { addressIn } from './address';
 import { Follower, isShutOut } from './follower';
 import { hasEntry, lastEntry, outcomeOf, type Outcome } from './logRules';
 import type { Membership } from './memberships';
 import { countQueued, nextQueued } from './outbox';
 import { RoomPresence } from './presence';
-import { writeRecord, type RecordType, type RoomRecord } from './records';
+import { writeRecord, type RoomRecord } from './records';
 import type { Replica } from './replica';
 import type { Transport } from './transport';
 
@@ -23,8 +24,6 @@ const MAX_RECORD_BYTES = 1_000_000;
 
 /** How long a read waits for a room: in full, briefly, or only if the copy is known to be behind. */
 export type RefreshMode = 'full' | 'brief' | 'ifBehind';
-
-type ResultOf<Type extends RecordType> = ReturnType<(typeof RULES)[Type]>;
 
 /** One membership at work: what its member writes to the room, and how far what it reads can be trusted. */
 export class Room {
@@ -96,13 +95,13 @@ export class Room {
   }
 
   /** A step counts only once the log has ordered it among the others', so it cannot wait. */
-  async takeStep<Type extends RecordType>(type: Type, change: object, request: string): Promise<ResultOf<Type>> {
+  async write<Type extends RecordType>(type: Type, change: object, request: string): Promise<ResultOf<Type>> {
     const record = this.recordOf(type, change, request);
     await withTimeout(MAX_WAIT_MS, this.follower.connect());
-    if (!this.outcomeOf(record) && this.follower.state !== 'online') throw this.stepNotTaken();
-    const outcome = await this.write(record).catch(async () => {
+    if (!this.outcomeOf(record) && this.follower.state !== 'online') throw this.notWrittenError();
+    const outcome = await this.append(record).catch(async () => {
       await withTimeout(MAX_WAIT_MS, this.follower.connect());
-      return this.write(record).catch(() => {
+      return this.append(record).catch(() => {
         this.assertOpen();
         const message = `${this.unavailableError().message} The step may or may not have been stored.`;
         throw new Refusal('room_unreachable', message, 'Look at the task once the room is back.');
@@ -112,7 +111,7 @@ export class Room {
   }
 
   /** Mail can wait, and keeps its order. `beforeQueuing` may refuse that. */
-  async post<Type extends 'send' | 'ack'>(
+  async writeOrQueue<Type extends 'send' | 'ack'>(
     type: Type,
     change: object,
     request: string,
@@ -124,7 +123,7 @@ export class Room {
         MAX_WAIT_MS,
         this.follower.connect().then(() => this.flushing),
       );
-    const outcome = this.queued === 0 ? await this.write(record).catch(() => undefined) : this.outcomeOf(record);
+    const outcome = this.queued === 0 ? await this.append(record).catch(() => undefined) : this.outcomeOf(record);
     if (outcome) return resultOf(outcome) as ResultOf<Type>;
     if (type === 'send' && isShutOut(this.follower.state)) throw this.unavailableError();
     beforeQueuing?.();
@@ -139,7 +138,7 @@ export class Room {
     return this.follower.problem ?? new Refusal('room_unreachable', `Room ${this.id} ${what}.`);
   }
 
-  stepNotTaken(): Refusal {
+  notWrittenError(): Refusal {
     const { code, message, suggestion } = this.unavailableError();
     return new Refusal(
       code,
@@ -174,7 +173,7 @@ export class Room {
   }
 
   /** Safe to repeat: every member skips a record whose request it has seen. */
-  private async write(record: RoomRecord): Promise<Outcome> {
+  private async append(record: RoomRecord): Promise<Outcome> {
     if (!this.outcomeOf(record)) await this.follower.append(writeRecord(record));
     const outcome = this.outcomeOf(record);
     if (!outcome) throw new Error('The record is not in the log.');
@@ -189,7 +188,7 @@ export class Room {
         // In another log its names and ids would mean others.
         const isSameLog = position === undefined || hasEntry(this.bus.sql, position, at);
         const rejection = isSameLog
-          ? (await this.write(record)).refusal?.message
+          ? (await this.append(record)).refusal?.message
           : `Room ${this.id} no longer has the log that this was written for.`;
         this.local.commit('unqueue', { member: this.address, request: record.request, rejection });
       }

@@ -1,21 +1,17 @@
 import * as z from 'zod';
 import { describeError, Refusal } from '../../base/errors';
 import { withTimeout } from '../../base/timeout';
-import { agentOperations, MAX_UNREAD_ON_REGISTERING } from '../agents/agentOperations';
-import type { AgentRow } from '../agents/agents';
-import { describeAgent, type Agent } from '../agents/roster';
 import { busOperation, type BusContext } from '../context';
 import { countMail } from '../messages/messages';
 import { memberName, roomName } from '../nameSchemas';
 import { ACTIVE } from '../tasks/taskStore';
 import { viewOperations } from '../viewOperations';
 import { untilTimedOut } from '../waiting';
-import { addressIn, roomOfAddress, withoutRoom } from './address';
+import { addressIn, roomOfAddress } from './address';
 import { eventsAfter } from './events';
-import { mailEverywhere } from './mailRoutes';
 import { normaliseUrl } from './memberships';
 import type { Room } from './room';
-import { inRoom, merged, refreshed } from './routing';
+import { membersOf } from './roomScope';
 
 const PRESENCE_WAIT_MS = 1000;
 /** A watch asks again this often, which shows that its member is there. */
@@ -25,20 +21,6 @@ const member = z.string();
 
 const roomOf = ({ rooms, caller }: BusContext, address: string): Room =>
   rooms.members.roomFor(caller, roomOfAddress(address) ?? '', address);
-
-function membersOf(context: BusContext, room: Room) {
-  return room.bus.sql.all<AgentRow>('SELECT * FROM agents ORDER BY name').map((row) => {
-    const { status, lastSeen, isWorking } = room.presence.of(withoutRoom(row.name), row.last_seen);
-    const agent: Agent = {
-      ...describeAgent(inRoom(context, room), row),
-      state: status === 'offline' ? status : isWorking ? 'working' : 'idle',
-      active: status !== 'offline',
-      lastSeen: new Date(lastSeen).toISOString(),
-      project: room.membership.folder,
-    };
-    return { ...agent, room: room.id, status };
-  });
-}
 
 function describeRoom(context: BusContext, room: Room) {
   const { token, ca, ...membership } = room.membership;
@@ -61,16 +43,6 @@ function describeRoom(context: BusContext, room: Room) {
 
 export type RoomStatus = ReturnType<typeof describeRoom>;
 
-/** This is how an agent learns that its project has a room. */
-function withMembers(context: BusContext, rooms: Room[], agents: Agent[]) {
-  const guide = ({ id, address }: Room) =>
-    `In room ${id} this machine is ${address}. Mail and tasks for name@${id} go there (*@${id}: all; assignee @${id}: anyone); all else stays here.`;
-  return {
-    agents: [...agents, ...rooms.flatMap((room) => membersOf(context, room))],
-    roomGuide: rooms.map(guide).join('\n'),
-  };
-}
-
 export const roomOperations = {
   /** Answers once the room's history has been fetched. */
   joinRoom: busOperation({
@@ -82,7 +54,7 @@ export const roomOperations = {
       ca: z.string().max(1_000_000).optional(),
     }),
     async run(context, { url, project, agent, token, ca }) {
-      const folder = context.caller.place?.project ?? '';
+      const folder = context.place?.project ?? '';
       const before = context.rooms.all.find(({ address }) => address === addressIn(project, agent))?.membership.folder;
       const room = await context.rooms.join({
         url: normaliseUrl(url),
@@ -126,15 +98,15 @@ export const roomOperations = {
     input: z.object({ member }),
     async run(context, input) {
       const room = roomOf(context, input.member);
-      const note = await refreshed([room], 'full');
-      if (!note.roomNote) {
+      const roomNote = await room.refresh('full');
+      if (!roomNote) {
         const announced = room.presence.announce();
         await withTimeout(
           PRESENCE_WAIT_MS,
           announced.then(() => room.presence.refresh()),
         );
       }
-      return { ...describeRoom(context, room), agents: membersOf(context, room), ...note };
+      return { ...describeRoom(context, room), agents: membersOf(context, room), roomNote };
     },
   }),
 
@@ -160,28 +132,7 @@ export const roomOperations = {
     run: (context, { projects, limit }) =>
       context.rooms.members.inView(context.caller, projects ?? 'all').map((room) => ({
         room: describeRoom(context, room),
-        ...viewOperations.threads.run(inRoom(context, room), { own: false, limit }),
+        ...viewOperations.threads.run({ ...context, bus: room.bus }, { own: false, limit }),
       })),
   }),
-
-  agents: merged(
-    agentOperations.agents,
-    ({ rooms, caller }) => rooms.members.inView(caller, caller.role === 'person' ? 'all' : undefined),
-    (context, rooms, input) => {
-      const all = withMembers(context, rooms, agentOperations.agents.run(context, input).agents);
-      return { count: all.agents.length, ...all };
-    },
-  ),
-
-  register: merged(
-    agentOperations.register,
-    ({ rooms, caller }) => rooms.members.inView(caller),
-    (context, _rooms, input) => {
-      const here = agentOperations.register.run(context, input);
-      // The new name may be that of another membership.
-      const { agents, roomGuide } = withMembers(context, context.rooms.members.inView(context.caller), here.roster);
-      const { messages, remaining } = mailEverywhere(context, input.name, 'unread', MAX_UNREAD_ON_REGISTERING);
-      return { ...here, roster: agents, unreadCount: messages.length + remaining, unread: messages, roomGuide };
-    },
-  ),
 };

@@ -4,6 +4,10 @@ export type Status = (typeof STATUSES)[number];
 export const OPEN: Status[] = ['pending', 'in_progress', 'blocked'];
 export const isOpen = ({ status }: { status: Status }): boolean => OPEN.includes(status);
 
+/** Whether whoever sets this status becomes the task's assignee. */
+export const isTaking = (task: Task, status: Status): boolean =>
+  status === 'in_progress' && !task.assignee && isOpen(task);
+
 /** One real run of an item's command. */
 export interface Verification {
   exitCode: number;

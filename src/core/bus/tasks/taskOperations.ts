@@ -4,12 +4,13 @@ import { orStringified, splitCommaList } from '../../base/operation';
 import { splitCommand } from '../../workspace/commandLine';
 import { findAgent } from '../agents/agents';
 import { busOperation, type BusContext } from '../context';
-import { warningAbout } from '../messages/messageOperations';
+import { recipientWarning } from '../messages/recipientWarning';
 import { agentAddress, assigneeAddress } from '../nameSchemas';
-import { assertMay } from './permissions';
+import { assertPermitted } from '../recordVersions';
+import { mailboxesOf, readById, refreshAll, scopeOf, scopesInView } from '../rooms/routing';
+import type { BusScope } from '../scope';
 import { STATUSES, type Task } from './task';
-import { assertSubmittable, itemOf } from './taskRules';
-import { ACTIVE, isReady, requireTask, selectTasks, unmetDependencies } from './taskStore';
+import { ACTIVE, findTask, isReady, itemOf, requireTask, selectTasks, unmetDependencies } from './taskStore';
 
 export const taskId = z.string().trim().min(1);
 const ids = orStringified(z.array(taskId).max(50), splitCommaList);
@@ -25,55 +26,80 @@ const note = z.string().max(2000).optional();
 const agent = agentAddress.optional();
 
 /** A task with what depends on other tasks. */
-function viewOf({ bus: { sql }, roomFolder }: BusContext, task: Task) {
+function viewOf({ bus: { sql }, room }: BusScope, task: Task) {
   const subtasks = selectTasks(sql, 'parent = ?', task.id).map(({ id, status }) => ({ id, status }));
-  return { ...task, waitingFor: unmetDependencies(sql, task), subtasks, roomFolder };
+  return { ...task, waitingFor: unmetDependencies(sql, task), subtasks, roomFolder: room?.folder };
 }
 
 export type TaskView = ReturnType<typeof viewOf>;
 
-export const currentTask = (context: BusContext, id: string) => ({
-  task: viewOf(context, requireTask(context.bus.sql, id)),
-});
-
-const actorOf = ({ registry, caller }: BusContext, id: string, name: string | undefined) => ({
-  id,
-  agent: registry.actAs(caller, name),
-  // A script or the person may be anywhere.
-  folder: registry.connectionOf(caller) ? caller.place?.root : undefined,
-});
+const currentTask = (scope: BusScope, id: string) => ({ task: viewOf(scope, requireTask(scope.bus.sql, id)) });
 
 /** The old checklist call named nobody. It is the assignee's, unless the caller is plainly someone else. */
-function tickerOf({ bus, registry, caller }: BusContext, { assignee }: Task): string | undefined {
-  const own = registry.connectionOf(caller)?.name;
-  const isSomeoneElse =
-    own !== undefined &&
-    findAgent(bus.sql, own)?.named === 1 &&
-    registry.holderOf(assignee ?? '') !== registry.connectionOf(caller);
-  return !assignee || isSomeoneElse || registry.refusalToActAs(caller, assignee) ? undefined : assignee;
+function defaultTicker({ bus, registry, caller }: BusContext, id: string): string | undefined {
+  const assignee = findTask(bus.sql, id)?.assignee;
+  const connection = registry.connectionOf(caller);
+  if (!assignee || registry.refusalToActAs(caller, assignee)) return undefined;
+  const hasChosenName = findAgent(bus.sql, connection?.name ?? '')?.named === 1;
+  return hasChosenName && registry.holderOf(assignee) !== connection ? undefined : assignee;
 }
 
-/** Where a task's checks are run: where its assignee is, or last was. */
-function folderFor({ registry, caller }: BusContext, task: Task): string | undefined {
-  const holder = registry.holderOf(task.assignee ?? '');
-  return holder === registry.connectionOf(caller) && holder
-    ? caller.place?.root
-    : (holder?.place?.root ?? task.folder ?? caller.place?.root);
+/** The folder of the call, if it is the acting agent's own. A script, the person or a stand-in may be anywhere. */
+function ownFolder({ registry, caller }: BusContext, scope: BusScope, givenName?: string): string | undefined {
+  const [actor, connection] = [scope.actor(), registry.connectionOf(caller)];
+  return connection && (givenName ?? connection.name) === actor ? scope.place?.root : undefined;
 }
 
-export function assertRunnable(checklist: { command?: string }[]): void {
-  for (const { command } of checklist) if (command !== undefined) splitCommand(command);
-}
+/** Where a task's checks run: in the place of its assignee's own call, or else where the assignee last worked on it. */
+const checkFolder = (context: BusContext, scope: BusScope, task: Task, givenName?: string) =>
+  ownFolder(context, scope, givenName) ??
+  task.folder ??
+  context.registry.placeOf(task.assignee ?? '')?.root ??
+  scope.place?.root;
 
-export function assertHasChange(change: {
-  note?: string;
-  status?: string;
-  assignee?: string;
-  dependsOn?: string[];
-}): void {
-  if (change.note || (change.status ?? change.assignee ?? change.dependsOn) !== undefined) return;
-  throw new Refusal('invalid_argument', 'Give a note, status, assignee or dependsOn.');
-}
+/** A task with no project, as an imported one or a room's is, belongs to all. */
+const listTasks = busOperation({
+  input: z.object({
+    assignee: agent,
+    createdBy: agent,
+    status: z.enum(STATUSES).optional(),
+    activeOnly: z.boolean().default(false),
+    ready: z.boolean().default(false),
+    allProjects: z.boolean().default(false),
+    /** For the editor: its several projects, and how many of the tasks it shows. */
+    projects: z.array(z.string()).optional(),
+    latest: z.int().min(1).optional(),
+    /** For `oracle team`: only the tasks of this member's room. */
+    member: agent,
+  }),
+  async run(context, { assignee, createdBy, status, activeOnly, ready, allProjects, projects, latest, member }) {
+    const scopes = member
+      ? [scopeOf(context, { actor: member })]
+      : scopesInView(context, projects ?? (allProjects ? 'all' : undefined));
+    const note = await refreshAll(scopes);
+    // An agent that asks for its own tasks means those that it has as a room's member too.
+    const namesOf = (name?: string) => name && [name, ...mailboxesOf(context, name).map((box) => box.name)];
+    const own = allProjects || !context.place ? undefined : [context.place.project];
+    const lists = [namesOf(assignee), namesOf(createdBy), projects ?? own].map((list) => list && JSON.stringify(list));
+    const among = (column: string, n: number) => `(?${n} IS NULL OR ${column} IN (SELECT value FROM json_each(?${n})))`;
+    const where = `${among('assignee', 1)} AND ${among('created_by', 2)} AND (project IS NULL OR ${among('project', 3)})
+      AND (?4 IS NULL OR status = ?4) AND ${activeOnly || ready ? ACTIVE : 'true'}`;
+    const shown = latest
+      ? `id IN (SELECT id FROM tasks WHERE ${where} ORDER BY updated_at DESC LIMIT ${latest})`
+      : where;
+    const tasks = scopes
+      .flatMap((scope) =>
+        selectTasks(scope.bus.sql, shown, ...lists, status)
+          .filter((task) => !ready || isReady(scope.bus.sql, task))
+          .map((task) => viewOf(scope, task)),
+      )
+      .sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
+    if (!latest) return { count: tasks.length, tasks, ...note };
+    const totalIn = ({ bus }: BusScope) =>
+      bus.sql.get<{ total: number }>(`SELECT count(*) total FROM tasks WHERE ${where}`, ...lists, status)?.total ?? 0;
+    return { count: scopes.reduce((sum, scope) => sum + totalIn(scope), 0), tasks: tasks.slice(-latest), ...note };
+  },
+});
 
 export const taskOperations = {
   createTask: busOperation({
@@ -86,56 +112,26 @@ export const taskOperations = {
       parentId: taskId.optional(),
       createdBy: agent,
     }),
-    run(context, { checklist = [], dependsOn = [], ...draft }) {
-      const { bus, registry, caller, request } = context;
-      assertRunnable(checklist);
-      const createdBy = registry.actAs(caller, draft.createdBy);
-      const id = bus.commit(
-        'createTask',
-        { ...draft, checklist, dependsOn, createdBy, project: caller.place?.project },
-        request,
-      );
-      const warning =
-        draft.assignee && draft.assignee !== createdBy ? warningAbout(context, createdBy, draft.assignee) : undefined;
-      return { ...currentTask(context, id), warning };
+    async run(context, { checklist = [], dependsOn = [], createdBy: actor, ...draft }) {
+      for (const { command } of checklist) if (command !== undefined) splitCommand(command);
+      const scope = scopeOf(context, { actor, names: [draft.assignee], ids: [draft.parentId, ...dependsOn] });
+      const id = await scope.write('createTask', { ...draft, checklist, dependsOn, project: context.place?.project });
+      const { task } = currentTask(scope, id);
+      const { createdBy, assignee = createdBy } = task;
+      return {
+        task,
+        warning: assignee === createdBy ? undefined : recipientWarning(context, scope, createdBy, assignee),
+      };
     },
   }),
 
-  /** A task with no project, as an imported one is, belongs to all. */
-  listTasks: busOperation({
-    input: z.object({
-      assignee: agent,
-      createdBy: agent,
-      status: z.enum(STATUSES).optional(),
-      activeOnly: z.boolean().default(false),
-      ready: z.boolean().default(false),
-      allProjects: z.boolean().default(false),
-      /** For the editor: its several projects, and how many of the tasks it shows. */
-      projects: z.array(z.string()).optional(),
-      latest: z.int().min(1).optional(),
-    }),
-    run(context, { assignee, createdBy, status, activeOnly, ready, allProjects, projects, latest }) {
-      const { sql } = context.bus;
-      const where = `(?1 IS NULL OR assignee = ?1) AND (?2 IS NULL OR created_by = ?2) AND (?3 IS NULL OR status = ?3)
-        AND (?4 IS NULL OR project IS NULL OR project IN (SELECT value FROM json_each(?4))) AND ${activeOnly || ready ? ACTIVE : 'true'}`;
-      const own = allProjects ? undefined : context.caller.place?.project;
-      const values = [assignee, createdBy, status, (projects ?? own) && JSON.stringify(projects ?? [own])];
-      const total =
-        latest && sql.get<{ total: number }>(`SELECT count(*) total FROM tasks WHERE ${where}`, ...values)?.total;
-      const tasks = selectTasks(
-        sql,
-        latest ? `id IN (SELECT id FROM tasks WHERE ${where} ORDER BY updated_at DESC LIMIT ${latest})` : where,
-        ...values,
-      )
-        .filter((task) => !ready || isReady(sql, task))
-        .map((task) => viewOf(context, task));
-      return { count: total ?? tasks.length, tasks };
-    },
-  }),
+  listTasks,
+  /** Its name for the `oracle team` of the first release. */
+  roomTasks: listTasks,
 
   getTask: busOperation({
     input: z.object({ id: taskId }),
-    run: (context, { id }) => ({ found: true, ...currentTask(context, id) }),
+    run: (context, { id }) => readById(context, id, (scope) => ({ found: true, ...currentTask(scope, id) })),
   }),
 
   updateTask: busOperation({
@@ -150,10 +146,13 @@ export const taskOperations = {
       dependsOn: ids.optional(),
       agent,
     }),
-    run(context, { id, agent: name, ...change }) {
-      assertHasChange(change);
-      context.bus.commit('updateTask', { ...change, ...actorOf(context, id, name) }, context.request);
-      return currentTask(context, id);
+    async run(context, { id, agent: actor, ...change }) {
+      const { note: text, ...fields } = change;
+      if (!text && Object.values<unknown>(fields).every((value) => value === undefined))
+        throw new Refusal('invalid_argument', 'Give a note, status, assignee or dependsOn.');
+      const scope = scopeOf(context, { actor, names: [change.assignee], ids: [id, ...(change.dependsOn ?? [])] });
+      await scope.write('updateTask', { id, ...change, folder: ownFolder(context, scope, actor) });
+      return currentTask(scope, id);
     },
   }),
 
@@ -168,27 +167,37 @@ export const taskOperations = {
         .object({ exitCode: z.int(), files: z.string().optional(), folder: z.string().optional(), output: z.string() })
         .optional(),
     }),
-    run(context, { id, agent: name, ...change }): { task: TaskView; toRun?: { command: string; folder?: string } } {
-      const task = requireTask(context.bus.sql, id);
-      const actor = actorOf(context, id, name ?? tickerOf(context, task));
-      const { command } = itemOf(task, change.index);
-      if (command !== undefined && change.done && !change.verification) {
-        assertMay(task, actor.agent, 'tick');
-        return { ...currentTask(context, id), toRun: { command, folder: folderFor(context, task) } };
+    async run(
+      context,
+      { agent: actor, ...change },
+    ): Promise<{ task: TaskView; toRun?: { command: string; folder?: string } }> {
+      const { id } = change;
+      const scope = scopeOf(context, { actor: actor ?? defaultTicker(context, id), ids: [id] });
+      if (change.done && !change.verification) {
+        await scope.requireCurrent();
+        const { task } = currentTask(scope, id);
+        const { command } = itemOf(task, change.index);
+        if (command !== undefined) {
+          // Nothing is run for a caller whose pass would be refused.
+          const passed = { ...change, agent: scope.actor(), verification: { exitCode: 0, output: '' } };
+          assertPermitted(scope.bus.sql, 'tickTask', passed);
+          return { task, toRun: { command, folder: checkFolder(context, scope, task, actor) } };
+        }
       }
-      context.bus.commit('tickTask', { ...change, ...actor }, context.request);
-      return currentTask(context, id);
+      await scope.write('tickTask', { ...change, folder: ownFolder(context, scope, actor) });
+      return currentTask(scope, id);
     },
   }),
 
   /** Refuses what `submitTask` would, and says where to check that the verified items still hold. */
   prepareSubmission: busOperation({
     input: z.object({ id: taskId, agent }),
-    run(context, { id, agent: name }) {
-      const task = requireTask(context.bus.sql, id);
-      const actor = actorOf(context, id, name);
-      assertSubmittable(context.bus.sql, task, actor.agent);
-      return { task, agent: actor.agent, folder: folderFor(context, task) };
+    async run(context, { id, agent: actor }) {
+      const scope = scopeOf(context, { actor, ids: [id] });
+      await scope.requireCurrent();
+      const task = requireTask(scope.bus.sql, id);
+      assertPermitted(scope.bus.sql, 'submitTask', { id, agent: scope.actor(), summary: '' });
+      return { task, agent: scope.actor(), folder: checkFolder(context, scope, task, actor) };
     },
   }),
 
@@ -199,17 +208,19 @@ export const taskOperations = {
       agent,
       changedFiles: z.array(z.string()).max(500).optional(),
     }),
-    run(context, { id, agent: name, ...change }) {
-      context.bus.commit('submitTask', { ...change, ...actorOf(context, id, name) }, context.request);
-      return currentTask(context, id);
+    async run(context, { agent: actor, ...change }) {
+      const scope = scopeOf(context, { actor, ids: [change.id] });
+      await scope.write('submitTask', { ...change, folder: ownFolder(context, scope, actor) });
+      return currentTask(scope, change.id);
     },
   }),
 
   closeTask: busOperation({
     input: z.object({ id: taskId, approved: z.boolean(), note, agent }),
-    run(context, { id, agent: name, ...change }) {
-      context.bus.commit('closeTask', { ...change, ...actorOf(context, id, name) }, context.request);
-      return currentTask(context, id);
+    async run(context, { agent: actor, ...change }) {
+      const scope = scopeOf(context, { actor, ids: [change.id] });
+      await scope.write('closeTask', change);
+      return currentTask(scope, change.id);
     },
   }),
 };

@@ -3,13 +3,13 @@ import { count } from '../../base/text';
 import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { currentName } from '../agents/agents';
-import { assertMay } from './permissions';
-import { isOpen, type ChecklistItem, type Status, type Task, type Verification } from './task';
+import { isOpen, isTaking, type ChecklistItem, type Status, type Task, type Verification } from './task';
 import {
   ACTIVE,
   attributed,
   findTask,
   freshId,
+  itemOf,
   notify,
   recordStep,
   requireTask,
@@ -34,6 +34,14 @@ interface Actor {
   folder?: string;
 }
 
+export interface TaskUpdate extends Actor {
+  note?: string;
+  status?: Status;
+  /** An empty one leaves the task for anyone to take. */
+  assignee?: string;
+  dependsOn?: string[];
+}
+
 export function createTask(tx: Transaction, draft: TaskDraft): string {
   const { sql } = tx;
   if (draft.parentId !== undefined) requireTask(sql, draft.parentId, 'parentId');
@@ -53,54 +61,12 @@ export function createTask(tx: Transaction, draft: TaskDraft): string {
   return task.id;
 }
 
-export function itemOf(task: Task, index: number): ChecklistItem {
-  const item = task.checklist[index];
-  if (item) return item;
-  const range = task.checklist.length > 0 ? `The items are 0 to ${task.checklist.length - 1}.` : '';
-  throw new Refusal(
-    'invalid_argument',
-    `index ${index} is no item of ${task.id}, which has ${count(task.checklist.length, 'item')}.`,
-    range,
-  );
-}
-
-export function assertSubmittable(sql: Sql, task: Task, agent: string): void {
-  assertMay(task, agent, 'submit');
-  const unticked = task.checklist.flatMap(({ text, done }, index) =>
-    done ? [] : [`${index} ${JSON.stringify(text)}`],
-  );
-  if (unticked.length > 0)
-    throw new Refusal(
-      'unticked',
-      `${task.id} has unticked items: ${unticked.join(', ')}.`,
-      'Finish and tick them first.',
-    );
-  const children = selectTasks(sql, 'parent = ?', task.id).filter(isOpen);
-  if (children.length > 0)
-    throw new Refusal(
-      'open_children',
-      `${task.id} has open subtasks: ${children.map(({ id }) => id).join(', ')}.`,
-      'They come first.',
-    );
-}
-
 export const taskRules = {
   createTask,
 
-  /** An empty `assignee` leaves the task for anyone to take. */
-  updateTask(
-    tx: Transaction,
-    change: Actor & { note?: string; status?: Status; assignee?: string; dependsOn?: string[] },
-  ): void {
+  updateTask(tx: Transaction, change: TaskUpdate): void {
     const { agent, note, status, assignee, dependsOn } = change;
     const task = requireTask(tx.sql, change.id);
-    if (status === 'review' || status === 'done') {
-      throw new Refusal(
-        'wrong_state',
-        `A task is not set to ${status}.`,
-        'Its assignee submits it, and then its creator closes it.',
-      );
-    }
     if (dependsOn) changeDependencies(tx, task, agent, dependsOn);
     if (assignee !== undefined) reassign(tx, task, agent, assignee, status);
     else if (status) setStatus(tx, task, agent, status, note);
@@ -113,11 +79,8 @@ export const taskRules = {
   tickTask(tx: Transaction, change: Actor & { index: number; done: boolean; verification?: Verification }): void {
     const { agent, index, verification } = change;
     const task = requireTask(tx.sql, change.id);
-    assertMay(task, agent, change.done ? 'tick' : 'untick');
     const item = itemOf(task, index);
     const isRun = change.done && item.command !== undefined;
-    if (isRun && !verification)
-      throw new Refusal('unverified', `Item ${index} is ticked only by running: ${item.command ?? ''}`);
     item.done = change.done && (!isRun || verification?.exitCode === 0);
     item.verification = isRun && verification ? { ...verification, ts: timeOf(tx) } : undefined;
     if (task.status === 'review') task.status = 'in_progress';
@@ -135,7 +98,6 @@ export const taskRules = {
   submitTask(tx: Transaction, change: Actor & { summary: string; changedFiles?: string[] }): void {
     const { agent, summary, changedFiles } = change;
     const task = requireTask(tx.sql, change.id);
-    assertSubmittable(tx.sql, task, agent);
     Object.assign(task, { status: 'review', summary, changedFiles });
     noteFolder(task, change);
     task.notes.push({ ts: timeOf(tx), agent, text: summary });
@@ -153,7 +115,6 @@ export const taskRules = {
 
   closeTask(tx: Transaction, { id, agent, approved, note }: Actor & { approved: boolean; note?: string }): void {
     const task = requireTask(tx.sql, id);
-    assertMay(task, agent, 'close');
     task.status = approved ? 'done' : 'in_progress';
     if (note) task.notes.push({ ts: timeOf(tx), agent, text: note });
     notify(tx, task, agent, task.assignee, approved ? 'was approved' : 'was rejected', note);
@@ -173,32 +134,20 @@ export function renameInTasks(sql: Sql, from: string, to: string): void {
 }
 
 function setStatus(tx: Transaction, task: Task, agent: string, status: Status, note?: string): void {
-  if (status === 'in_progress' && !task.assignee && isOpen(task)) {
-    const unmet = unmetDependencies(tx.sql, task);
-    if (unmet.length > 0)
-      throw new Refusal('not_ready', `${task.id} waits for ${unmet.join(', ')}.`, 'Pick a task that is ready.');
+  if (isTaking(task, status)) {
     Object.assign(task, { assignee: agent, status });
     return recordStep(tx, task, agent, 'took it');
   }
-  const isReopening = !isOpen(task) && (status === 'pending' || status === 'cancelled');
-  assertMay(task, agent, isReopening ? 'reassign, reopen or cancel' : 'change the state of');
+  const wasOpen = isOpen(task);
   if (task.status === status) return;
   task.status = status;
   if (status === 'cancelled')
     notify(tx, task, agent, agent === task.assignee ? task.createdBy : task.assignee, 'was cancelled', note);
-  else if (isReopening) notify(tx, task, agent, task.assignee, 'was reopened', note);
+  else if (!wasOpen) notify(tx, task, agent, task.assignee, 'was reopened', note);
   recordStep(tx, task, agent, `set it to ${status}`);
 }
 
 function reassign(tx: Transaction, task: Task, agent: string, given: string, status: Status = 'pending'): void {
-  assertMay(task, agent, 'reassign, reopen or cancel');
-  if (status !== 'pending' && status !== 'cancelled') {
-    throw new Refusal(
-      'invalid_argument',
-      `A task that is reassigned becomes pending, not ${status}.`,
-      'To take a task, leave out assignee.',
-    );
-  }
   const [before, assignee] = [task.assignee, given ? currentName(tx.sql, given) : undefined];
   Object.assign(task, { assignee, status, folder: undefined });
   if (before !== assignee) notify(tx, task, agent, before, 'is no longer yours');
@@ -230,7 +179,6 @@ function announceIfReady(tx: Transaction, task: Task, agent: string): void {
 }
 
 function changeDependencies(tx: Transaction, task: Task, agent: string, dependsOn: string[]): void {
-  assertMay(task, agent, 'change the dependencies of');
   const wasWaiting = unmetDependencies(tx.sql, task).length > 0;
   setDependencies(tx.sql, task, dependsOn);
   recordStep(tx, task, agent, `made it depend on ${task.dependsOn.join(', ') || 'nothing'}`);

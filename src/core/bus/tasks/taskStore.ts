@@ -1,10 +1,10 @@
 import { Refusal } from '../../base/errors';
-import { abbreviate } from '../../base/text';
+import { abbreviate, count } from '../../base/text';
 import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { addMessage } from '../messages/messageRules';
 import { HUMAN } from '../names';
-import { isOpen, type Task, type Workflow } from './task';
+import { isOpen, type ChecklistItem, type Task, type Workflow } from './task';
 
 // A task is one JSON document. The columns beside it are only for finding it.
 export const TASK_TABLES = `
@@ -31,6 +31,17 @@ export function requireTask(sql: Sql, id: string, argument = 'id'): Task {
   const task = findTask(sql, id);
   if (task) return task;
   throw new Refusal('not_found', `${argument} "${id}" names no task.`, 'Take the id from the list of tasks.');
+}
+
+export function itemOf(task: Task, index: number): ChecklistItem {
+  const item = task.checklist[index];
+  if (item) return item;
+  const range = task.checklist.length > 0 ? `The items are 0 to ${task.checklist.length - 1}.` : '';
+  throw new Refusal(
+    'invalid_argument',
+    `index ${index} is no item of ${task.id}, which has ${count(task.checklist.length, 'item')}.`,
+    range,
+  );
 }
 
 export function storeTask(sql: Sql, task: Task): void {

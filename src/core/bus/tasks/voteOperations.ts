@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
-import type { Sql } from '../../storage/sql';
 import { busOperation, type BusContext } from '../context';
 import { agentAddress, agentName } from '../nameSchemas';
+import { scopeOf } from '../rooms/routing';
 import { tallyOf, type Workflow } from './task';
 import { taskId } from './taskOperations';
 import { allWorkflows, findTask, findWorkflow } from './taskStore';
@@ -17,19 +17,10 @@ const proposeInput = z.object({
   proposerAgentId: agentAddress.optional(),
 });
 
-function propose({ bus, registry, caller, request }: BusContext, draft: z.output<typeof proposeInput>) {
-  const id = bus.commit(
-    'propose',
-    { ...draft, proposerAgentId: registry.actAs(caller, draft.proposerAgentId) },
-    request,
-  );
-  return { proposal: requireProposal(bus.sql, id).proposal };
-}
-
-export function describeVote(sql: Sql, proposalId: string, late: boolean) {
-  const { proposal } = requireProposal(sql, proposalId);
-  const { status, votes, taskId } = proposal;
-  return { status, voteCount: votes.length, taskId, late, tally: tallyOf(proposal), proposal };
+async function propose(context: BusContext, { proposerAgentId: actor, ...draft }: z.output<typeof proposeInput>) {
+  const scope = scopeOf(context, { actor, ids: [draft.taskId] });
+  const id = await scope.write('propose', draft);
+  return { proposal: requireProposal(scope.bus.sql, id).proposal };
 }
 
 function requireWorkflow({ bus }: BusContext, id: string): Workflow {
@@ -57,9 +48,12 @@ export const voteOperations = {
       justification: z.string().max(1000).default(''),
       agentId: agentAddress.optional(),
     }),
-    run({ bus, registry, caller, request }, vote) {
-      const late = bus.commit('vote', { ...vote, agentId: registry.actAs(caller, vote.agentId) }, request);
-      return describeVote(bus.sql, vote.proposalId, late);
+    async run(context, { agentId: actor, ...vote }) {
+      const scope = scopeOf(context, { actor, ids: [vote.proposalId] });
+      const late = await scope.write('vote', vote);
+      const { proposal } = requireProposal(scope.bus.sql, vote.proposalId);
+      const { status, votes, taskId } = proposal;
+      return { status, voteCount: votes.length, taskId, late, tally: tallyOf(proposal), proposal };
     },
   }),
 
@@ -72,9 +66,9 @@ export const voteOperations = {
       qa: agentName,
     }),
     run(context, { title, ...assignedRoles }) {
-      const { bus, registry, caller, request } = context;
+      const { bus, registry, caller, place, request } = context;
       registry.actAs(caller, assignedRoles.architect);
-      const id = bus.commit('createWorkflow', { title, assignedRoles, project: caller.place?.project }, request);
+      const id = bus.commit('createWorkflow', { title, assignedRoles, project: place?.project }, request);
       return viewOf(context, requireWorkflow(context, id));
     },
   }),
@@ -95,7 +89,7 @@ export const voteOperations = {
     input: z.object({ allProjects: z.boolean().default(false) }),
     run: (context, { allProjects }) =>
       allWorkflows(context.bus.sql)
-        .filter(({ project }) => allProjects || !project || project === context.caller.place?.project)
+        .filter(({ project }) => allProjects || !project || project === context.place?.project)
         .map((workflow) => viewOf(context, workflow)),
   }),
 

@@ -2,9 +2,8 @@ import { Refusal } from '../../base/errors';
 import { abbreviate } from '../../base/text';
 import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
-import { isKnownName } from '../agents/agents';
 import { describeVotes, isOpen, tallyOf, type Decision, type Proposal, type Task } from './task';
-import { attributed, findTask, findWorkflow, freshId, notify, recordStep, requireTask, timeOf } from './taskStore';
+import { attributed, findTask, freshId, notify, recordStep, requireTask, timeOf } from './taskStore';
 
 export function requireProposal(sql: Sql, id: string): { task: Task; proposal: Proposal } {
   const task = findTask(sql, sql.get<{ task: string }>('SELECT task FROM proposals WHERE id = ?', id)?.task);
@@ -37,18 +36,6 @@ export const voteRules = {
   ): boolean {
     const { task, proposal } = requireProposal(tx.sql, proposalId);
     const { agentId } = vote;
-    const involved = [
-      task.createdBy,
-      task.assignee,
-      ...Object.values(findWorkflow(tx.sql, task.workflowId)?.assignedRoles ?? {}),
-    ];
-    if (!involved.includes(agentId) && !isKnownName(tx.sql, agentId)) {
-      throw new Refusal(
-        'unknown_agent',
-        `Nobody is called "${agentId}", and only known agents vote.`,
-        'Register first.',
-      );
-    }
     if (proposal.status !== 'pending') return true;
 
     proposal.votes = [

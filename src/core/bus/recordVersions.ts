@@ -1,0 +1,105 @@
+import * as z from 'zod';
+import type { Sql } from '../storage/sql';
+import { EVERYONE } from './names';
+import type { RoomSchemas } from './nameSchemas';
+import type { Permissions } from './rules';
+import { taskPermissions } from './tasks/permissions';
+
+/** The kinds of record that a room may hold, each with the field that is filled with its sender. */
+export const SENDER_FIELDS = {
+  register: 'by',
+  send: 'from',
+  ack: 'agent',
+  createTask: 'createdBy',
+  updateTask: 'agent',
+  tickTask: 'agent',
+  submitTask: 'agent',
+  closeTask: 'agent',
+  propose: 'proposerAgentId',
+  vote: 'agentId',
+} as const;
+
+export type RecordType = keyof typeof SENDER_FIELDS;
+
+/** What one version adds to those before it. */
+interface RecordVersion {
+  /** What a record may hold in a room. Nothing else leaves the machine. */
+  fields?: (room: RoomSchemas) => Partial<Record<RecordType, z.ZodRawShape>>;
+  permissions?: Permissions;
+}
+
+export const MAX_ROOM_BODY_CHARS = 100_000;
+export const MAX_ROOM_SUBJECT_CHARS = 300;
+
+const text = (limit: number) => z.string().min(1).max(limit);
+const note = z.string().max(2000).optional();
+
+/** One that stays inside the project on every system. */
+export const relativePath = z
+  .string()
+  .min(1)
+  .max(4096)
+  .refine((path) => !/(^|[\\/])\.\.([\\/]|$)|^[\\/]|^[a-z]:/i.test(path));
+
+/**
+ * Version 1 first. Members of different releases must accept and skip exactly the same entries of a room's log, so a version
+ * never changes once it is released, not even a limit. A new field or a tighter permission is a new version.
+ */
+export const RECORD_VERSIONS: RecordVersion[] = [
+  {
+    fields: ({ id, name, nameOr }) => ({
+      register: { name, role: text(200), named: z.literal(true) },
+      send: {
+        to: nameOr(EVERYONE),
+        body: text(MAX_ROOM_BODY_CHARS),
+        subject: text(MAX_ROOM_SUBJECT_CHARS).optional(),
+        replyTo: id.optional(),
+        ack: z.boolean().optional(),
+      },
+      ack: { ids: z.array(id).max(500) },
+      createTask: {
+        title: text(200),
+        description: z.string().max(5000).optional(),
+        assignee: name.optional(),
+        checklist: z.array(z.object({ text: text(500), command: text(1000).optional() })).max(50),
+        dependsOn: z.array(id).max(50),
+        parentId: id.optional(),
+      },
+      updateTask: {
+        id,
+        note,
+        status: z.enum(['pending', 'in_progress', 'blocked', 'review', 'done', 'cancelled']).optional(),
+        assignee: nameOr('').optional(),
+        dependsOn: z.array(id).max(50).optional(),
+      },
+      tickTask: {
+        id,
+        index: z.int().min(0),
+        done: z.boolean(),
+        verification: z
+          .object({ exitCode: z.int(), files: text(100).optional(), output: z.string().max(100_000) })
+          .optional(),
+      },
+      submitTask: { id, summary: text(2000), changedFiles: z.array(relativePath).max(500).optional() },
+      closeTask: { id, approved: z.boolean(), note },
+      propose: {
+        taskId: id,
+        proposedAction: text(5000),
+        requiredQuorum: z.int().min(1).max(50),
+        approvalThresholdRatio: z.number().min(0).max(1),
+      },
+      vote: {
+        proposalId: id,
+        decision: z.enum(['approve', 'reject', 'abstain']),
+        justification: z.string().max(1000),
+      },
+    }),
+    permissions: taskPermissions,
+  },
+];
+
+/** Judges a change by the permissions of `version`. What is about to be written here is judged by the latest. */
+export function assertPermitted(sql: Sql, type: string, change: unknown, version = RECORD_VERSIONS.length): void {
+  for (const { permissions } of RECORD_VERSIONS.slice(0, version))
+    permissions?.[type as keyof Permissions]?.(sql, change as never);
+}
