@@ -108,10 +108,8 @@ describe('a token', () => {
     await expectFailure(host.box.oracle(['team', 'token', '--project', 'a.b', '--agent', 'x']), /project must be/);
     const [lead] = await Promise.all([host.member('lead'), host.issue('coder'), host.issue('lead', 'other')]);
     const secret = lead.token.replace('oracle_swarm_', '');
-    expect([filesWith(host.box.state, secret), filesWith(lead.state, secret)]).toEqual([
-      [],
-      [join('rooms', 'lead@shop', 'remote.json')],
-    ]);
+    expect(filesWith(host.box.state, secret)).toEqual([]);
+    expect(filesWith(lead.state, secret)).toEqual([join('rooms', 'lead@shop', 'remote.json')]);
     expect(statSync(join(lead.state, 'rooms', 'lead@shop', 'remote.json')).mode & 0o777).toBe(0o600);
 
     const box = sandbox();
@@ -177,7 +175,8 @@ describe('a token', () => {
       headers: forged,
     });
     const [message] = await lead.team('inbox');
-    expect([message.from, Date.now() - Date.parse(message.ts) < 600_000]).toEqual(['spy', true]);
+    expect(message.from).toBe('spy');
+    expect(Math.abs(Date.now() - Date.parse(message.ts))).toBeLessThan(600_000);
   });
 
   test('that is revoked is cut off and cannot connect, and the others go on', async () => {
@@ -225,7 +224,8 @@ test('a malformed record is skipped by everyone, and a newer one stops them with
   await publish('{"v":2}');
   await publish(record({ to: 'lead@shop', body: 'After' }));
   const { stdout, stderr } = await lead.oracle(['team', 'inbox', '--json']);
-  expect([JSON.parse(stdout).length, stderr]).toEqual([1, expect.stringMatching(/newer version.*Update Agent Oracle/)]);
+  expect(JSON.parse(stdout)).toHaveLength(1);
+  expect(stderr).toMatch(/newer version.*Update Agent Oracle/);
   await expectFailure(lead.oracle(['team', 'send', '-t', 'late', '-b', 'x']), /Update Agent Oracle/);
   await lead.ok(['msg', 'send', '-f', 'a', '-t', 'b', '-b', 'The local bus goes on']);
 });

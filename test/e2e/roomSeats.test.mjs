@@ -15,10 +15,8 @@ test("the room's mail goes to the agent with the member's name, or else the one 
   expect(await holder()).toBe('first');
   await second.text('oracle_msg_send', { to: 'lead@shop', body: 'Hello' });
   await lead.team('send', '-t', 'coder', '-b', 'Answer');
-  expect([await first.text('oracle_msg_inbox'), await second.text('oracle_msg_inbox')]).toEqual([
-    'No mail for first.',
-    expect.stringContaining('> Answer'),
-  ]);
+  expect(await first.text('oracle_msg_inbox')).toBe('No mail for first.');
+  expect(await second.text('oracle_msg_inbox')).toContain('> Answer');
   expect(await first.text('oracle_msg_register', { name: 'coder' })).toContain('> Answer');
   await expectRefusal(
     second.call('oracle_msg_send', { to: 'lead@shop', body: 'x' }),
@@ -55,7 +53,8 @@ test('with two tokens on a machine, a session is one member, and answers as the 
   expect(await bodies(first)).toEqual(['For tester', 'For *']);
   expect(await first.text('oracle_msg_ack', { ids: ['shop:m2', 'shop:m3'] })).toBe('Acknowledged shop:m2, shop:m3.');
   const second = await registered(coder, 'second');
-  expect([await bodies(first), await bodies(second)]).toEqual([null, ['For coder', 'For *']]);
+  expect(await bodies(first)).toBeNull();
+  expect(await bodies(second)).toEqual(['For coder', 'For *']);
   expect(await second.text('oracle_msg_send', { to: 'lead@shop', body: 'x' })).toMatch(/as coder@shop\.$/);
 });
 

@@ -81,7 +81,8 @@ describe('tasks', () => {
     await expectFailure(lead.oracle(['team', 'task', 'check', 't1', '0']), /Only its assignee/);
     await expectFailure(coder.oracle(['team', 'task', 'check', 't1', '0']), /not on the allowlist/);
     await expectRefusal((await coder.agent()).call('oracle_task_checklist', { id: 'shop:t1', index: 0 }), /allowlist/);
-    expect([existsSync(coder.path('ran')), existsSync(lead.path('ran'))]).toEqual([false, false]);
+    expect(existsSync(coder.path('ran'))).toBe(false);
+    expect(existsSync(lead.path('ran'))).toBe(false);
     await coder.ok(['config', 'set', 'allowedCommands', 'touch']);
     await coder.ok(['team', 'task', 'check', 't1', '0'], { cwd: coder.home });
     expect(existsSync(coder.path('ran'))).toBe(true);
@@ -117,10 +118,8 @@ describe('mail', () => {
     ]);
     await dotted.team('send', '-t', '*', '-b', 'Seen', '--reply-to', 'shop:m1');
     expect(await dotted.team('ack', 'shop:m1')).toEqual({ acked: ['shop:m1'] });
-    expect([await dotted.team('inbox'), await dotted.team('inbox', '--all')]).toMatchObject([
-      [],
-      [{ readBy: ['build.bot'] }],
-    ]);
+    expect(await dotted.team('inbox')).toEqual([]);
+    expect(await dotted.team('inbox', '--all')).toMatchObject([{ readBy: ['build.bot'] }]);
     expect(await lead.team('inbox')).toMatchObject([{ from: 'build.bot', to: '*', replyTo: 'shop:m1' }]);
     await expectFailure(
       lead.oracle(['team', 'send', '-t', 'coder', '-b', 'x', '--reply-to', 'm9']),
@@ -184,7 +183,9 @@ describe('mail', () => {
     const stored = join(host.box.state, 'host', 'jetstream');
     const blocks = readdirSync(stored, { recursive: true }).filter((name) => name.endsWith('.blk'));
     const log = blocks.map((name) => readFileSync(join(stored, name), 'latin1')).join();
-    expect([log.includes('Hello'), log.includes('secret'), log.includes(lead.root)]).toEqual([true, false, false]);
+    expect(log).toContain('Hello');
+    expect(log).not.toContain('secret');
+    expect(log).not.toContain(lead.root);
 
     expect((await send('coder@shop', { replyTo: 'shop:m1' })).text).toBe(
       'Sent shop:m2 to coder@shop, in room shop as lead@shop.',

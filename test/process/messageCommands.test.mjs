@@ -178,10 +178,8 @@ describe('import', () => {
 
     await box.ok(['msg', 'prune', '--before', '2026-01-03']);
     await box.ok(['hub', 'stop']);
-    expect([await inbox(box, 'builder', '--all'), await inbox(box, 'human')]).toMatchObject([
-      [],
-      [{ body: expect.stringContaining('torn.json') }],
-    ]);
+    expect(await inbox(box, 'builder', '--all')).toEqual([]);
+    expect(await inbox(box, 'human')).toMatchObject([{ body: expect.stringContaining('torn.json') }]);
     for (const [name, content] of Object.entries(files))
       expect(fs.readFileSync(box.path(`../home/.oracle/${name}`))).toEqual(Buffer.from(content));
   });

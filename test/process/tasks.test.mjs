@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { connectToHub } from '../support/hubSocket.mjs';
 import { npmProject } from '../support/npmProject.mjs';
 import { oldDatabase } from '../support/oldDatabase.mjs';
 import { eventually, expectFailure, expectRefusal, sandbox, STRUCTURED } from '../support/sandbox.mjs';
@@ -33,7 +34,8 @@ test('a check is really run, never reused, and run again by submit if the files 
   await expectFailure(submit(), /unticked items: 1 "npm test"/);
   box.write('src/sum.js', 'mended');
   await box.ok(task('check', 't1', '1'));
-  expect([(await submit()).code, runs()]).toEqual([0, 4]);
+  expect((await submit()).code).toBe(0);
+  expect(runs()).toBe(4);
   expect(await box.ok(task('get', 't1'))).toMatch(
     /^t1 review.*\n0 \[x\] Tidy \(stated\)\n1 \[x\] npm test \(verified by: npm test, exit 0.*\nChanged: .*sum.js/,
   );
@@ -68,6 +70,23 @@ test("a check runs in the assignee's worktree, under the allowlist, and cannot b
   );
 });
 
+test("a subagent's check runs in its own worktree, and not in that of the connection that it shares", async () => {
+  const box = sandbox();
+  npmProject(box).git('worktree', 'add', '../feature');
+  box.write('../feature/src/sum.js', 'broken');
+  await box.ok(task('create', '--title', 'Sum', '--created-by', 'lead', '--check', 'npm test'));
+  const [main, feature] = [box.project, box.path('../feature')].map((root) => ({
+    project: box.project,
+    worktree: root,
+    root,
+  }));
+  const { call } = await connectToHub(box, { role: 'agent', place: main });
+  await call('register', { name: 'lead' });
+  await call('register', { name: 'helper', forSubagent: true });
+  await call('updateTask', { id: 't1', agent: 'helper', status: 'in_progress' }, feature);
+  await expectFailure(box.oracle(task('check', 't1', '0')), /FAIL src\/sum.js/);
+});
+
 test('four processes add 200 notes, vote and race for a task while the hub is killed: nothing is lost or doubled', async () => {
   const box = sandbox(STRUCTURED);
   const agents = await Promise.all([0, 1, 2, 3].map(() => box.agent()));
@@ -88,7 +107,9 @@ test('four processes add 200 notes, vote and race for a task while the hub is ki
     }),
   );
   const { notes, proposals } = await box.json(task('get', 't1'));
-  expect([notes.length, new Set(notes.map(({ text }) => text)).size, kills > 6]).toEqual([200, 200, true]);
+  expect(notes).toHaveLength(200);
+  expect(new Set(notes.map(({ text }) => text)).size).toBe(200);
+  expect(kills).toBeGreaterThan(6);
   expect(proposals.map(({ status, votes }) => `${status} ${votes.length}`)).toEqual(Array(10).fill('approved 4'));
   expect((await box.json(['msg', 'inbox', '-a', 'lead'])).map(({ subject }) => /p\d+/.exec(subject)[0])).toEqual(
     proposals.map(({ id }) => id),

@@ -11,7 +11,8 @@ export async function connectToHub(box, hello = {}) {
   const rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
   socket.on('close', () => rpc.dispose());
   rpc.listen();
-  const call = (name, input = {}) => rpc.sendRequest(name, { request: `direct${++calls}`, input });
+  const call = (name, input = {}, place = undefined) =>
+    rpc.sendRequest(name, { request: `direct${++calls}`, input, place });
   await call('hello', {
     role: 'person',
     instance: `direct${++calls}`,

@@ -6,17 +6,16 @@ import { renderBrief, workloadOf } from '../../src/core/bus/tasks/brief';
 import { selectTasks } from '../../src/core/bus/tasks/taskStore';
 import { coreBus } from '../support/coreBus.mjs';
 
-function team() {
+async function team() {
   const world = coreBus();
   const agents = {
     human: world.connect('person'),
-    ...Object.fromEntries(['lead', 'coder', 'other'].map((name) => [name, world.named(name)])),
+    lead: await world.named('lead'),
+    coder: await world.named('coder'),
+    other: await world.named('other'),
   };
-  const subjects = (name) =>
-    agents.lead
-      .call('searchMessages', { to: name })
-      .messages.map(({ subject }) => subject)
-      .reverse();
+  const subjects = async (name) =>
+    (await agents.lead.call('searchMessages', { to: name })).messages.map(({ subject }) => subject).reverse();
   return { world, ...agents, agents, subjects };
 }
 
@@ -52,8 +51,8 @@ function model(task, who, step) {
   return allowed ? { ...task, status } : undefined;
 }
 
-test('under random steps by random agents the table holds, and done is reached only by review with every item ticked', () => {
-  const { world, agents, lead } = team();
+test('under random steps by random agents the table holds, and done is reached only by review with every item ticked', async () => {
+  const { world, agents, lead } = await team();
   const kind = (name, fields, weight = 1) => ({ weight, arbitrary: fc.record({ kind: fc.constant(name), ...fields }) });
   const index = fc.constantFrom(0, 1);
   const step = fc.oneof(
@@ -65,12 +64,14 @@ test('under random steps by random agents the table holds, and done is reached o
     kind('status', { status: fc.constantFrom(...OPEN, 'review', 'done', 'cancelled') }, 3),
   );
   let approvals = 0;
-  const play = (steps) => {
-    const { id } = lead.call('createTask', {
-      title: 'T',
-      assignee: 'coder',
-      checklist: ['stated', { text: 'run', command: 'npm test' }],
-    }).task;
+  const play = async (steps) => {
+    const { id } = (
+      await lead.call('createTask', {
+        title: 'T',
+        assignee: 'coder',
+        checklist: ['stated', { text: 'run', command: 'npm test' }],
+      })
+    ).task;
     let expected = { status: 'pending', assignee: 'coder', ticks: [false, false] };
     for (const [who, next] of steps) {
       const verification = next.exitCode === undefined ? undefined : { exitCode: next.exitCode, output: '' };
@@ -83,21 +84,22 @@ test('under random steps by random agents the table holds, and done is reached o
         status: ['updateTask', { status: next.status }],
       }[next.kind];
       try {
-        agents[who].call(name, { id, agent: who, ...input });
+        await agents[who].call(name, { id, agent: who, ...input });
       } catch (error) {
         expect(error).toBeInstanceOf(Refusal);
       }
       const before = expected;
       expected = model(expected, who, next) ?? expected;
-      const { status, assignee, checklist } = lead.call('getTask', { id }).task;
+      const { status, assignee, checklist } = (await lead.call('getTask', { id })).task;
       expect({ status, assignee, ticks: checklist.map(({ done }) => done) }).toEqual(expected);
       if (status !== 'done' || before.status === 'done') continue;
       approvals++;
-      expect([before.status, checklist[0].done, checklist[1].verification.exitCode]).toEqual(['review', true, 0]);
+      expect(before.status).toBe('review');
+      expect(checklist).toMatchObject([{ done: true }, { verification: { exitCode: 0 } }]);
     }
   };
-  fc.assert(
-    fc.property(
+  await fc.assert(
+    fc.asyncProperty(
       fc.array(fc.tuple(fc.constantFrom('coder', 'human', ...Object.keys(agents)), step), {
         minLength: 25,
         maxLength: 50,
@@ -110,101 +112,102 @@ test('under random steps by random agents the table holds, and done is reached o
   expect(selectTasks(world.reopen().sql, 'true')).toEqual(selectTasks(world.bus.sql, 'true'));
 });
 
-test('each party is told once and never of its own step, and a refusal says what is missing', () => {
-  const { lead, coder, other, subjects } = team();
-  lead.call('createTask', { title: 'Cart', assignee: 'coder', checklist: ['Add it', 'Test it'] });
-  coder.call('tickTask', { id: 't1', index: 0 });
-  expect(() => coder.call('submitTask', { id: 't1', summary: 's' })).toThrow('unticked items: 1 "Test it"');
-  expect(() => other.call('tickTask', { id: 't1', index: 1 })).toThrow(
+test('each party is told once and never of its own step, and a refusal says what is missing', async () => {
+  const { lead, coder, other, subjects } = await team();
+  await lead.call('createTask', { title: 'Cart', assignee: 'coder', checklist: ['Add it', 'Test it'] });
+  await coder.call('tickTask', { id: 't1', index: 0 });
+  await expect(coder.call('submitTask', { id: 't1', summary: 's' })).rejects.toThrow('unticked items: 1 "Test it"');
+  await expect(other.call('tickTask', { id: 't1', index: 1 })).rejects.toThrow(
     'Only its assignee (coder) may tick t1, and you are other',
   );
-  expect(() => coder.call('tickTask', { id: 't1', index: 2 })).toThrow('index 2 is no item');
-  coder.call('tickTask', { id: 't1', index: 1 });
+  await expect(coder.call('tickTask', { id: 't1', index: 2 })).rejects.toThrow('index 2 is no item');
+  await coder.call('tickTask', { id: 't1', index: 1 });
   for (const approved of [false, true]) {
-    coder.call('submitTask', { id: 't1', summary: 's' });
-    lead.call('closeTask', { id: 't1', approved });
+    await coder.call('submitTask', { id: 't1', summary: 's' });
+    await lead.call('closeTask', { id: 't1', approved });
   }
-  lead.call('createTask', { title: 'Own', assignee: 'lead' });
-  expect(subjects('coder')).toEqual(
+  await lead.call('createTask', { title: 'Own', assignee: 'lead' });
+  expect(await subjects('coder')).toEqual(
     ['is assigned to coder', 'was rejected', 'was approved'].map((event) => `Task t1 ${event}: Cart`),
   );
-  expect(subjects('lead')).toEqual(Array(2).fill('Task t1 is ready for review: Cart'));
+  expect(await subjects('lead')).toEqual(Array(2).fill('Task t1 is ready for review: Cart'));
   expect(
-    lead
-      .call('getTask', { id: 't1' })
-      .task.history.map(({ agent, step }) => `${agent} ${step}`)
-      .slice(-2),
+    (await lead.call('getTask', { id: 't1' })).task.history.map(({ agent, step }) => `${agent} ${step}`).slice(-2),
   ).toEqual(['coder submitted', 'lead approved']);
 });
 
-test('work is taken once it is ready, by one agent; cycles and open subtasks are refused', () => {
-  const { world, lead, coder, other, subjects } = team();
-  const ready = () => other.call('listTasks', { ready: true }).tasks.map(({ id }) => id);
+test('work is taken once it is ready, by one agent; cycles and open subtasks are refused', async () => {
+  const { world, lead, coder, other, subjects } = await team();
+  const ready = async () => (await other.call('listTasks', { ready: true })).tasks.map(({ id }) => id);
   const take = (agent, id) => agent.call('updateTask', { id, status: 'in_progress' });
-  lead.call('createTask', { title: 'First' });
-  lead.call('createTask', { title: 'Second', dependsOn: ['t1'] });
-  lead.call('createTask', { title: 'Third', dependsOn: 't1', assignee: 'other' });
-  lead.call('createTask', { title: 'Part', parentId: 't1', assignee: 'coder' });
-  expect(ready()).toEqual(['t1']);
-  expect(() => take(coder, 't2')).toThrow('t2 waits for t1');
-  expect(() => lead.call('updateTask', { id: 't1', dependsOn: ['t2'] })).toThrow('t1 waits for t2 waits for t1');
-  expect(() => lead.call('createTask', { title: 'x', parentId: 't1', dependsOn: ['t2'] })).toThrow('cycle');
-  take(coder, 't1');
-  expect(() => take(other, 't1')).toThrow('its assignee (coder)');
-  expect(() => coder.call('submitTask', { id: 't1', summary: 's' })).toThrow('open subtasks: t4');
-  coder.call('updateTask', { id: 't4', status: 'cancelled' });
-  coder.call('submitTask', { id: 't1', summary: 's' });
-  lead.call('closeTask', { id: 't1', approved: true });
-  expect([ready(), subjects('other').at(-1)]).toEqual([['t2'], 'Task t3 is ready to start: Third']);
-  const far = world.named('far', { project: '/elsewhere' });
-  expect([far.call('listTasks').count, far.call('listTasks', { allProjects: true }).count]).toEqual([0, 4]);
-});
-
-test('a vote can be changed, abstentions count for nothing, and a late or unknown voter is told', () => {
-  const { world, lead, coder, other, human, subjects } = team();
-  lead.call('createTask', { title: 'Cart' });
-  const proposalId = coder.call('propose', { taskId: 't1', proposedAction: 'Rewrite it' }).proposal.id;
-  const vote = (agent, decision, agentId) => agent.call('vote', { proposalId, decision, agentId });
-  expect(() => vote(world.connect('script'), 'approve', 'ghost')).toThrow('only known agents vote');
-  expect([vote(coder, 'reject'), vote(coder, 'approve'), vote(human, 'abstain')].map(({ status }) => status)).toEqual(
-    Array(3).fill('pending'),
+  await lead.call('createTask', { title: 'First' });
+  await lead.call('createTask', { title: 'Second', dependsOn: ['t1'] });
+  await lead.call('createTask', { title: 'Third', dependsOn: 't1', assignee: 'other' });
+  await lead.call('createTask', { title: 'Part', parentId: 't1', assignee: 'coder' });
+  expect(await ready()).toEqual(['t1']);
+  await expect(take(coder, 't2')).rejects.toThrow('t2 waits for t1');
+  await expect(lead.call('updateTask', { id: 't1', dependsOn: ['t2'] })).rejects.toThrow(
+    't1 waits for t2 waits for t1',
   );
-  expect(vote(other, 'reject')).toMatchObject({ status: 'rejected', tally: { approve: 1, reject: 1, abstain: 1 } });
-  expect([vote(lead, 'approve'), subjects('lead')]).toMatchObject([
-    { late: true, status: 'rejected', voteCount: 3 },
-    [expect.stringContaining('p1 rejected')],
-  ]);
+  await expect(lead.call('createTask', { title: 'x', parentId: 't1', dependsOn: ['t2'] })).rejects.toThrow('cycle');
+  await take(coder, 't1');
+  await expect(take(other, 't1')).rejects.toThrow('its assignee (coder)');
+  await expect(coder.call('submitTask', { id: 't1', summary: 's' })).rejects.toThrow('open subtasks: t4');
+  await coder.call('updateTask', { id: 't4', status: 'cancelled' });
+  await coder.call('submitTask', { id: 't1', summary: 's' });
+  await lead.call('closeTask', { id: 't1', approved: true });
+  expect(await ready()).toEqual(['t2']);
+  expect((await subjects('other')).at(-1)).toBe('Task t3 is ready to start: Third');
+  const far = await world.named('far', { project: '/elsewhere' });
+  expect((await far.call('listTasks')).count).toBe(0);
+  expect((await far.call('listTasks', { allProjects: true })).count).toBe(4);
 });
 
-test('tasks follow a self-joined agent to the name that it chooses', () => {
-  const { world, lead } = team();
+test('a vote can be changed, abstentions count for nothing, and a late or unknown voter is told', async () => {
+  const { world, lead, coder, other, human, subjects } = await team();
+  await lead.call('createTask', { title: 'Cart' });
+  const proposalId = (await coder.call('propose', { taskId: 't1', proposedAction: 'Rewrite it' })).proposal.id;
+  const vote = (agent, decision, agentId) => agent.call('vote', { proposalId, decision, agentId });
+  await expect(vote(world.connect('script'), 'approve', 'ghost')).rejects.toThrow('only known agents vote');
+  expect((await vote(coder, 'reject')).status).toBe('pending');
+  expect((await vote(coder, 'approve')).status).toBe('pending');
+  expect((await vote(human, 'abstain')).status).toBe('pending');
+  expect(await vote(other, 'reject')).toMatchObject({
+    status: 'rejected',
+    tally: { approve: 1, reject: 1, abstain: 1 },
+  });
+  expect(await vote(lead, 'approve')).toMatchObject({ late: true, status: 'rejected', voteCount: 3 });
+  expect(await subjects('lead')).toEqual([expect.stringContaining('p1 rejected')]);
+});
+
+test('tasks follow a self-joined agent to the name that it chooses', async () => {
+  const { world, lead } = await team();
   const agent = world.connect();
-  agent.call('createTask', { title: 'Mine' });
-  lead.call('createTask', { title: 'Yours', assignee: agent.caller.name });
-  agent.call('register', { name: 'named' });
-  expect(lead.call('listTasks').tasks).toMatchObject([{ createdBy: 'named' }, { assignee: 'named' }]);
+  await agent.call('createTask', { title: 'Mine' });
+  await lead.call('createTask', { title: 'Yours', assignee: agent.caller.name });
+  await agent.call('register', { name: 'named' });
+  expect((await lead.call('listTasks')).tasks).toMatchObject([{ createdBy: 'named' }, { assignee: 'named' }]);
 });
 
 test.each(['plain words ', '漢字🎉', 'x7$Qz'])(
   'a brief stays under 300 tokens with many titles of %s, and is absent with nothing in hand',
-  (word) => {
-    const { world, lead } = team();
+  async (word) => {
+    const { world, lead } = await team();
     expect(renderBrief(workloadOf(world.bus.sql, 'coder'), [])).toBeUndefined();
-    for (let count = 0; count < 20; count++) lead.call('createTask', { title: word.repeat(15), assignee: 'coder' });
+    for (let count = 0; count < 20; count++)
+      await lead.call('createTask', { title: word.repeat(15), assignee: 'coder' });
     const brief = renderBrief(workloadOf(world.bus.sql, 'coder'), Array(50).fill(word));
-    expect([countTokens(brief) < 300, brief]).toEqual([
-      true,
-      expect.stringMatching(/t20 [^]*more tasks[^]*claimed[^]*20 unread/),
-    ]);
+    expect(countTokens(brief)).toBeLessThan(300);
+    expect(brief).toMatch(/t20 [^]*more tasks[^]*claimed[^]*20 unread/);
   },
 );
 
 test("an agent's words stay marked as its own in a notice that the person's step causes", async () => {
-  const { lead, coder, human } = team();
-  lead.call('createTask', { title: 'Title', description: 'Description' });
-  human.call('updateTask', { id: 't1', assignee: 'coder' });
-  coder.call('propose', { taskId: 't1', proposedAction: 'Action', requiredQuorum: 1 });
-  human.call('vote', { proposalId: 'p1', decision: 'approve' });
+  const { lead, coder, human } = await team();
+  await lead.call('createTask', { title: 'Title', description: 'Description' });
+  await human.call('updateTask', { id: 't1', assignee: 'coder' });
+  await coder.call('propose', { taskId: 't1', proposedAction: 'Action', requiredQuorum: 1 });
+  await human.call('vote', { proposalId: 'p1', decision: 'approve' });
   const mail = [...(await coder.call('inbox')).messages, ...(await lead.call('inbox')).messages];
   expect(
     mail.flatMap(({ subject, body }) => `${subject} ${body}`.match(/(peer agent \w+, )?"?(Title|Description|Action)/g)),
@@ -214,4 +217,25 @@ test("an agent's words stay marked as its own in a notice that the person's step
     'peer agent lead, "Title',
     'peer agent coder, "Action',
   ]);
+});
+
+test("claims and checks use the place of the call, and another's call the place where the assignee last worked", async () => {
+  const { lead, human } = await team();
+  const [feature, other] = ['/feature', '/other'].map((root) => ({ project: '/shop', worktree: root, root }));
+  // A subagent shares the connection of lead, which is in /shop.
+  await lead.call('register', { name: 'helper', forSubagent: true }, feature);
+  await lead.call('claim', { agent: 'helper', paths: ['/feature/a.ts'] }, feature);
+  expect((await human.call('claim')).claims).toMatchObject([{ worktree: '/feature', pattern: 'a.ts' }]);
+
+  const checklist = [{ text: 'Test', command: 'npm test' }];
+  await lead.call('createTask', { title: 'Pay', assignee: 'helper', checklist });
+  const folderOf = async (client, agent, place) =>
+    (await client.call('tickTask', { id: 't1', index: 0, agent }, place)).toRun.folder;
+  expect(await folderOf(human)).toBe('/feature');
+  expect(await folderOf(lead, 'helper', other)).toBe('/other');
+  await lead.call('updateTask', { id: 't1', agent: 'helper', status: 'in_progress' }, other);
+  expect(await folderOf(lead)).toBe('/other');
+  await lead.call('tickTask', { id: 't1', index: 0, verification: { exitCode: 0, output: '' } });
+  expect((await human.call('prepareSubmission', { id: 't1' })).folder).toBe('/other');
+  expect((await lead.call('prepareSubmission', { id: 't1', agent: 'helper' }, feature)).folder).toBe('/feature');
 });
