@@ -37,6 +37,8 @@ interface ListOptions extends Options {
 }
 
 interface UpdateOptions extends Options {
+  title?: string;
+  description?: string;
   note?: string;
   status?: Status;
   assignee?: string;
@@ -140,12 +142,14 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
     show(options, found.task, () => renderTask(found.task));
   });
 
-  step('update <id>', 'Add a note, set the state, take the task or reassign it')
+  step('update <id>', 'Add a note, set the state, take the task, reassign or edit it')
+    .option('--title <text>')
+    .option('--description <text>', '"" removes it')
     .option('--note <text>')
     .option('--status <state>', 'pending, in_progress, blocked or cancelled')
     .option('--assignee <name>', 'reassign it; "" for nobody')
     .option('--depends-on [ids...]', 'replace its dependencies')
-    .action((given: string, { note, status, assignee, dependsOn, ...options }: UpdateOptions) =>
+    .action((given: string, { title, description, note, status, assignee, dependsOn, ...options }: UpdateOptions) =>
       change(options, ({ hub, name, id }, agent) => {
         const update = {
           note,
@@ -153,7 +157,7 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
           assignee: name(assignee),
           dependsOn: dependsOn === true ? [] : dependsOn?.map(id),
         };
-        return hub.call('updateTask', { id: id(given), agent, ...update });
+        return hub.call('updateTask', { id: id(given), agent, title, description, ...update });
       }),
     );
 

@@ -221,7 +221,7 @@ test('a malformed record is skipped by everyone, and a newer one stops them with
     expect((await member.team('agents')).map(({ name }) => name)).toEqual(['late', 'lead', 'odd']);
   }
 
-  await publish('{"v":2}');
+  await publish('{"v":1000}');
   await publish(record({ to: 'lead@shop', body: 'After' }));
   const { stdout, stderr } = await lead.oracle(['team', 'inbox', '--json']);
   expect(JSON.parse(stdout)).toHaveLength(1);

@@ -88,6 +88,16 @@ describe('tasks', () => {
     expect(existsSync(coder.path('ran'))).toBe(true);
   });
 
+  test('its creator edits one, by command or by tool, and nobody else does', async () => {
+    const { lead, coder } = await twoMembers(sandbox);
+    await lead.team('task', 'create', '--title', 'Pay', '--assignee', 'coder');
+    await lead.ok(['task', 'update', 'shop:t1', '--title', 'Pay by card', '--description', 'Visa']);
+    expect(await coder.team('task', 'get', 't1')).toMatchObject({ title: 'Pay by card', description: 'Visa' });
+    await expectFailure(coder.oracle(['team', 'task', 'update', 't1', '--title', 'Rest']), /Only its creator/);
+    await (await lead.agent()).text('oracle_task_update', { id: 'shop:t1', description: 'Any card' });
+    expect(await coder.team('task', 'get', 't1')).toMatchObject({ title: 'Pay by card', description: 'Any card' });
+  });
+
   test('members vote on one', async () => {
     const { lead, coder } = await twoMembers(sandbox);
     const [a, b] = [await lead.agent(), await coder.agent()];

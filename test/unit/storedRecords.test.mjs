@@ -59,6 +59,18 @@ test("the first release's room log gives what it gave that release", () => {
   expect(contentsOf(member().replica.bus)).toEqual(EXPECTED);
 });
 
+test('only an update that edits a task needs version 2, and one in version 1 edits nothing', () => {
+  const { replica, receive, task } = member();
+  const versionOf = (change) => replica.format.make('updateTask', { id: 'shop:t2', ...change }, 'r').v;
+  expect(versionOf({ note: 'Hello', title: undefined })).toBe(1);
+  expect(versionOf({ description: '' })).toBe(2);
+  receive('lead', 1, 'updateTask', { id: 'shop:t2', title: 'Old record' });
+  receive('coder', 2, 'updateTask', { id: 'shop:t2', title: 'Not the creator' });
+  expect(task('shop:t2').title).toBe('Ship');
+  receive('lead', 2, 'updateTask', { id: 'shop:t2', title: 'Deliver' });
+  expect(task('shop:t2').title).toBe('Deliver');
+});
+
 describe('after a permission is tightened', () => {
   test('a state folder in format 1 opens whole, and a new approval is refused', () => {
     const open = () => new Bus(store(fixture('state-format-1', 'hub', 'bus')));

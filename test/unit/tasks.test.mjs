@@ -239,3 +239,25 @@ test("claims and checks use the place of the call, and another's call the place 
   expect((await human.call('prepareSubmission', { id: 't1' })).folder).toBe('/other');
   expect((await lead.call('prepareSubmission', { id: 't1', agent: 'helper' }, feature)).folder).toBe('/feature');
 });
+
+test('the creator or the person edits the title and description, and the assignee is told', async () => {
+  const { world, lead, coder, human, subjects } = await team();
+  await lead.call('createTask', { title: 'Cart', description: 'Old', assignee: 'coder' });
+  const update = async (client, change) => (await client.call('updateTask', { id: 't1', ...change })).task;
+  for (const change of [{ title: 'Mine' }, { description: '' }])
+    await expect(update(coder, change)).rejects.toThrow('Only its creator (lead) may edit t1');
+  await expect(update(lead, { title: ' ' })).rejects.toThrow('title must not be empty');
+  expect(await update(lead, { title: 'Basket' })).toMatchObject({ title: 'Basket', description: 'Old' });
+  await update(lead, { title: 'Basket' });
+  const { description, history } = await update(human, { description: '' });
+  expect(description).toBeUndefined();
+  expect(history.slice(1)).toMatchObject([
+    { agent: 'lead', step: 'changed the title' },
+    { agent: 'human', step: 'changed the description' },
+  ]);
+  expect((await subjects('coder')).slice(1)).toEqual([
+    'Task t1 has a new title: Basket',
+    'Task t1 has a new description: in the words of peer agent lead, "Basket"',
+  ]);
+  expect(selectTasks(world.reopen().sql, 'true')).toEqual(selectTasks(world.bus.sql, 'true'));
+});

@@ -3,7 +3,9 @@ import type { Sql } from '../storage/sql';
 import { EVERYONE } from './names';
 import type { RoomSchemas } from './nameSchemas';
 import type { Permissions } from './rules';
-import { taskPermissions } from './tasks/permissions';
+import { assertMay, taskPermissions } from './tasks/permissions';
+import { STATUSES } from './tasks/task';
+import { requireTask } from './tasks/taskStore';
 
 /** The kinds of record that a room may hold, each with the field that is filled with its sender. */
 export const SENDER_FIELDS = {
@@ -95,6 +97,15 @@ export const RECORD_VERSIONS: RecordVersion[] = [
       },
     }),
     permissions: taskPermissions,
+  },
+  {
+    fields: () => ({ updateTask: { title: text(200).optional(), description: z.string().max(5000).optional() } }),
+    permissions: {
+      updateTask(sql, { id, agent, title, description }) {
+        if ((title ?? description) !== undefined)
+          assertMay(requireTask(sql, id), agent, { verb: 'edit', by: ['creator'], from: STATUSES });
+      },
+    },
   },
 ];
 

@@ -22,6 +22,8 @@ const checklistItem = z.union(
   ],
   'must be text or {text, command}',
 );
+const title = z.string().trim().min(1).max(200);
+const description = z.string().max(5000).optional();
 const note = z.string().max(2000).optional();
 const agent = agentAddress.optional();
 
@@ -104,8 +106,8 @@ const listTasks = busOperation({
 export const taskOperations = {
   createTask: busOperation({
     input: z.object({
-      title: z.string().trim().min(1).max(200),
-      description: z.string().max(5000).optional(),
+      title,
+      description,
       assignee: assigneeAddress.optional(),
       checklist: orStringified(z.array(checklistItem).max(50)).optional(),
       dependsOn: ids.optional(),
@@ -137,6 +139,8 @@ export const taskOperations = {
   updateTask: busOperation({
     input: z.object({
       id: taskId,
+      title: title.optional(),
+      description,
       status: z.enum(STATUSES).optional(),
       note,
       assignee: z
@@ -149,7 +153,7 @@ export const taskOperations = {
     async run(context, { id, agent: actor, ...change }) {
       const { note: text, ...fields } = change;
       if (!text && Object.values<unknown>(fields).every((value) => value === undefined))
-        throw new Refusal('invalid_argument', 'Give a note, status, assignee or dependsOn.');
+        throw new Refusal('invalid_argument', 'Give a note, status, assignee, dependsOn, title or description.');
       const scope = scopeOf(context, { actor, names: [change.assignee], ids: [id, ...(change.dependsOn ?? [])] });
       await scope.write('updateTask', { id, ...change, folder: ownFolder(context, scope, actor) });
       return currentTask(scope, id);

@@ -35,6 +35,9 @@ interface Actor {
 }
 
 export interface TaskUpdate extends Actor {
+  title?: string;
+  /** An empty one removes it. */
+  description?: string;
   note?: string;
   status?: Status;
   /** An empty one leaves the task for anyone to take. */
@@ -67,6 +70,7 @@ export const taskRules = {
   updateTask(tx: Transaction, change: TaskUpdate): void {
     const { agent, note, status, assignee, dependsOn } = change;
     const task = requireTask(tx.sql, change.id);
+    edit(tx, task, change);
     if (dependsOn) changeDependencies(tx, task, agent, dependsOn);
     if (assignee !== undefined) reassign(tx, task, agent, assignee, status);
     else if (status) setStatus(tx, task, agent, status, note);
@@ -131,6 +135,18 @@ export function renameInTasks(sql: Sql, from: string, to: string): void {
     if (task.createdBy === from) task.createdBy = to;
     storeTask(sql, task);
   }
+}
+
+function edit(tx: Transaction, task: Task, { agent, assignee, ...given }: TaskUpdate): void {
+  const changed = (['title', 'description'] as const).filter(
+    (field) => given[field] !== undefined && given[field] !== (task[field] ?? ''),
+  );
+  if (changed.length === 0) return;
+  for (const field of changed) Object.assign(task, { [field]: given[field] || undefined });
+  const what = changed.join(' and ');
+  // A reassignment has a notice of its own.
+  if (isOpen(task) && assignee === undefined) notify(tx, task, agent, task.assignee, `has a new ${what}`);
+  recordStep(tx, task, agent, `changed the ${what}`);
 }
 
 function setStatus(tx: Transaction, task: Task, agent: string, status: Status, note?: string): void {
