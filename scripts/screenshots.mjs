@@ -90,9 +90,9 @@ async function stageWork() {
 try {
   await drawIcon();
   for (const [name, source] of Object.entries({
-    cart: 'bus/directory',
-    checkout: 'tasks/taskRules',
-    prices: 'files/read',
+    cart: 'bus/agents/registry',
+    checkout: 'bus/tasks/taskRules',
+    prices: 'cache/files/read',
   })) {
     box.write(`src/${name}.ts`, `// @ts-nocheck\n${readFileSync(join(ROOT, 'src', 'core', `${source}.ts`))}`);
   }
