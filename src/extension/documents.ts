@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { describeError } from '../core/base/errors';
-import type { Topic } from '../hub/protocol';
+import type { ChangeTopic } from '../hub/protocol';
 import type { Editor } from './editor';
 import { clicked } from './views/liveView';
 
@@ -8,7 +8,7 @@ import { clicked } from './views/liveView';
 export function liveDocuments(
   editor: Editor,
   scheme: string,
-  topics: Topic[],
+  topics: ChangeTopic[],
   load: (id: string) => Promise<string>,
 ): void {
   const changed = editor.own(new vscode.EventEmitter<vscode.Uri>());

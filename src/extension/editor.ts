@@ -4,7 +4,7 @@ import { realPathOf } from '../core/base/paths';
 import { liveSettings } from '../core/settings/settingsFile';
 import { findPlace } from '../core/workspace/worktree';
 import { HubClient, isStopped } from '../hub/client';
-import type { Topic } from '../hub/protocol';
+import type { ChangeTopic } from '../hub/protocol';
 import { TOGGLES, ViewState } from './viewState';
 
 /** What the `when` clauses in package.json can ask. */
@@ -71,7 +71,7 @@ export function createEditor(context: vscode.ExtensionContext) {
   });
 
   /** Runs `refresh` on each new connection and whenever the hub says that one of `topics` has changed. */
-  function follow(topics: Topic[], refresh: () => Promise<unknown>): () => void {
+  function follow(topics: ChangeTopic[], refresh: () => Promise<unknown>): () => void {
     let [isRunning, isStale] = [false, false];
     const run = () => {
       isStale = true;

@@ -22,7 +22,7 @@ import {
 } from './protocol';
 import { rpcOver } from './rpc';
 
-export interface ClientOptions {
+export interface HubClientOptions {
   env: Environment;
   /** Where `hub.js` is. */
   runtimeFolder: string;
@@ -63,7 +63,7 @@ export class HubClient {
   private stopReason: StopReason | undefined;
   private readonly closing = new AbortController();
 
-  constructor(private readonly options: ClientOptions) {
+  constructor(private readonly options: HubClientOptions) {
     this.state = findStateFolder(options.env);
   }
 

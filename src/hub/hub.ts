@@ -9,7 +9,7 @@ import type { StateFolder } from '../core/storage/stateFolder';
 import { Connection, type HubControl } from './connection';
 import { fileLog } from './log';
 import { takeOwnership } from './ownership';
-import type { StopReason, Topic } from './protocol';
+import type { StopReason, ChangeTopic } from './protocol';
 import { openServices, type Services } from './services';
 
 const IDLE_EXIT_MS = 5 * 60_000;
@@ -72,7 +72,7 @@ export async function runHub(state: StateFolder): Promise<boolean> {
     });
   }
 
-  const announce = (topic: Topic) =>
+  const announce = (topic: ChangeTopic) =>
     throttled(() => {
       for (const connection of connections) if (connection.watches) connection.push({ type: 'changed', topic });
     }, CHANGE_EVENT_MS).request;

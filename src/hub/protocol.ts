@@ -32,9 +32,9 @@ export interface Hello extends Partial<Introduction> {
   passive?: boolean;
 }
 
-export type Topic = 'files' | 'messages' | 'agents' | 'tasks' | 'savings';
+export type ChangeTopic = 'files' | 'messages' | 'agents' | 'tasks' | 'savings';
 
-export type HubEvent = CallerEvent | { type: 'changed'; topic: Topic } | { type: 'stopping'; reason: StopReason };
+export type HubEvent = CallerEvent | { type: 'changed'; topic: ChangeTopic } | { type: 'stopping'; reason: StopReason };
 
 export type StopReason = 'asked' | 'idle' | 'superseded' | 'displaced';
 

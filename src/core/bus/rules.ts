@@ -30,7 +30,7 @@ export const RULES = {
 };
 
 export type ChangeOf<Type extends keyof typeof RULES> = Parameters<(typeof RULES)[Type]>[1];
-export type ResultOf<Type extends keyof typeof RULES> = ReturnType<(typeof RULES)[Type]>;
+export type RuleResult<Type extends keyof typeof RULES> = ReturnType<(typeof RULES)[Type]>;
 
 /** For some kinds of record, a function that throws unless the change may be written. */
 export type Permissions = { [Type in keyof typeof RULES]?: (sql: Sql, change: ChangeOf<Type>) => void };

@@ -6,7 +6,7 @@ import type { BusContext } from './context';
 import type { Sent } from './messages/messages';
 import { SENDER_FIELDS, type RecordType } from './recordVersions';
 import type { RefreshMode } from './rooms/room';
-import type { ChangeOf, ResultOf } from './rules';
+import type { ChangeOf, RuleResult } from './rules';
 
 /** A change less its sender, whom the scope fills in. */
 export type Unsigned<Type extends RecordType> = Omit<ChangeOf<Type>, (typeof SENDER_FIELDS)[Type]>;
@@ -24,7 +24,7 @@ export interface BusScope {
   /** The name under which the caller acts here. Throws if it may not. */
   actor: () => string;
   /** Stores a record now, or throws. */
-  write: <Type extends RecordType>(type: Type, change: Unsigned<Type>) => Promise<ResultOf<Type>>;
+  write: <Type extends RecordType>(type: Type, change: Unsigned<Type>) => Promise<RuleResult<Type>>;
   /** Mail and acknowledgements are queued if they cannot be stored now. */
   send: (draft: Unsigned<'send'>) => Promise<Sent>;
   ack: (ids: string[]) => Promise<{ acked: string[]; note?: string }>;

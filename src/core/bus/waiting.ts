@@ -25,5 +25,5 @@ export function waitUntil(
 }
 
 /** The same for a wait that the caller asked for, which a resend does not start afresh. */
-export const untilTimedOut = (context: BusContext, isMet: () => boolean, seconds = MAX_WAIT_SECONDS): Promise<void> =>
+export const waitAsRequested = (context: BusContext, isMet: () => boolean, seconds = MAX_WAIT_SECONDS): Promise<void> =>
   waitUntil(context, isMet, seconds * 1000 - context.ageMs);

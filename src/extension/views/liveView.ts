@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import type { Topic } from '../../hub/protocol';
+import type { ChangeTopic } from '../../hub/protocol';
 import type { Editor } from '../editor';
 import { icon } from '../text';
 
@@ -18,7 +18,7 @@ const childrenOf = ({ children }: Row) => (typeof children === 'function' ? chil
 export function liveView(
   editor: Editor,
   id: string,
-  topics: Topic[],
+  topics: ChangeTopic[],
   load: (view: vscode.TreeView<Row>) => Promise<Row[]>,
 ): void {
   const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;

@@ -5,7 +5,7 @@ import { agentAddress, recipientAddress } from '../nameSchemas';
 import { MAX_ROOM_BODY_CHARS, MAX_ROOM_SUBJECT_CHARS } from '../recordVersions';
 import { addressIn } from '../rooms/address';
 import { asRoomNote, idsIn, mailboxesOf, scopeOf, splitByScope } from '../rooms/routing';
-import { untilTimedOut } from '../waiting';
+import { waitAsRequested } from '../waiting';
 import { MAX_BODY_CHARS, MAX_WAIT_SECONDS } from './limits';
 import { countUnread, interleave, mailFor, readerFor, refreshMail } from './mailboxes';
 import { mailSince, newestNumber, type Sent } from './messages';
@@ -51,7 +51,7 @@ async function inbox(context: BusContext, input: z.output<typeof inboxInput>) {
   const agent = readerFor(context, input.agent);
   for (const { scope, name } of mailboxesOf(context, agent)) scope.markSeen(name);
   const hasMail = () => countUnread(context, agent) > 0;
-  if (input.wait) await untilTimedOut(context, hasMail, input.timeoutSeconds);
+  if (input.wait) await waitAsRequested(context, hasMail, input.timeoutSeconds);
   const note = await refreshMail(context, agent, input.wait ? 'ifBehind' : undefined);
   const { messages, remaining } = mailFor(context, agent, input.unreadOnly ? 'unread' : 'all', input.limit);
   const waitTimedOut = input.wait ? !hasMail() : undefined;
@@ -130,7 +130,7 @@ export const messageOperations = {
       const arrived = () =>
         interleave(boxes().map(({ scope, name }) => mailSince(scope.bus.sql, name, from[name] ?? Infinity)));
       const hasNewRoom = () => watched().some(({ name }) => !Object.hasOwn(from, name));
-      if (after !== undefined) await untilTimedOut(context, () => arrived().length > 0 || hasNewRoom());
+      if (after !== undefined) await waitAsRequested(context, () => arrived().length > 0 || hasNewRoom());
       const { [agent]: cursor = 0, ...roomCursors } = cursors();
       return { agent, messages: arrived(), cursor, roomCursors };
     },

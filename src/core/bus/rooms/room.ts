@@ -4,7 +4,7 @@ import { withTimeout } from '../../base/timeout';
 import type { Bus } from '../bus';
 import { HUMAN, POSTMASTER } from '../names';
 import type { RecordType } from '../recordVersions';
-import type { ResultOf } from '../rules';
+import type { RuleResult } from '../rules';
 import { addressIn } from './address';
 import { Follower, isShutOut } from './follower';
 import { hasEntry, lastEntry, outcomeOf, type Outcome } from './logRules';
@@ -95,7 +95,7 @@ export class Room {
   }
 
   /** A step counts only once the log has ordered it among the others', so it cannot wait. */
-  async write<Type extends RecordType>(type: Type, change: object, request: string): Promise<ResultOf<Type>> {
+  async write<Type extends RecordType>(type: Type, change: object, request: string): Promise<RuleResult<Type>> {
     const record = this.recordOf(type, change, request);
     await withTimeout(MAX_WAIT_MS, this.follower.connect());
     if (!this.outcomeOf(record) && this.follower.state !== 'online') throw this.notWrittenError();
@@ -107,7 +107,7 @@ export class Room {
         throw new Refusal('room_unreachable', message, 'Look at the task once the room is back.');
       });
     });
-    return resultOf(outcome) as ResultOf<Type>;
+    return resultOf(outcome) as RuleResult<Type>;
   }
 
   /** Mail can wait, and keeps its order. `beforeQueuing` may refuse that. */
@@ -116,7 +116,7 @@ export class Room {
     change: object,
     request: string,
     beforeQueuing?: () => void,
-  ): Promise<ResultOf<Type> | 'queued'> {
+  ): Promise<RuleResult<Type> | 'queued'> {
     const record = this.recordOf(type, change, request);
     if (this.follower.state !== 'online' || this.queued > 0)
       await withTimeout(
@@ -124,7 +124,7 @@ export class Room {
         this.follower.connect().then(() => this.flushing),
       );
     const outcome = this.queued === 0 ? await this.append(record).catch(() => undefined) : this.outcomeOf(record);
-    if (outcome) return resultOf(outcome) as ResultOf<Type>;
+    if (outcome) return resultOf(outcome) as RuleResult<Type>;
     if (type === 'send' && isShutOut(this.follower.state)) throw this.unavailableError();
     beforeQueuing?.();
     const { position, at } = lastEntry(this.bus.sql) ?? {};

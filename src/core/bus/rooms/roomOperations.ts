@@ -6,7 +6,7 @@ import { countMail } from '../messages/messages';
 import { memberName, roomName } from '../nameSchemas';
 import { ACTIVE } from '../tasks/taskStore';
 import { viewOperations } from '../viewOperations';
-import { untilTimedOut } from '../waiting';
+import { waitAsRequested } from '../waiting';
 import { addressIn, roomOfAddress } from './address';
 import { eventsAfter } from './events';
 import { normaliseUrl } from './memberships';
@@ -119,7 +119,7 @@ export const roomOperations = {
       if (state === undefined) await room.refresh('full');
       const isNews = () =>
         !context.rooms.all.includes(room) || room.replica.position > after || room.follower.state !== state;
-      await untilTimedOut(context, isNews, WATCH_HEARTBEAT_SECONDS);
+      await waitAsRequested(context, isNews, WATCH_HEARTBEAT_SECONDS);
       const current = roomOf(context, input.member);
       const events = eventsAfter(current.bus.sql, current.id, after);
       return { events, cursor: events.at(-1)?.id ?? current.replica.position, room: describeRoom(context, current) };

@@ -2,7 +2,7 @@ import { diffArrays } from 'diff';
 import { rangeOf, type Excerpt, type HeldFile } from './heldFile';
 
 /** `length` lines at one end of an excerpt equal the held lines from index `from`. */
-export interface Match {
+export interface LineMatch {
   from: number;
   length: number;
 }
@@ -15,8 +15,8 @@ export interface Removal {
 
 /** How an excerpt lines up with what is held. A match of length 0 still fixes a place: the top or end of the file. */
 export interface Alignment {
-  head?: Match;
-  tail?: Match;
+  head?: LineMatch;
+  tail?: LineMatch;
 }
 
 /** A shorter match at another place is more likely chance than a move. */
