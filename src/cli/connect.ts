@@ -41,3 +41,6 @@ export async function withHub<Result>(
     hub.close();
   }
 }
+
+/** For a command that makes only one call. */
+export const callHub: HubClient['call'] = (name, input, options) => withHub((hub) => hub.call(name, input, options));

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { describeImports } from '../core/bus/legacy/report';
-import { withHub } from './connect';
+import { callHub, withHub } from './connect';
+import { jsonCommand } from './program';
 import { print, show, type JsonOption } from './terminal';
 
 export function addDataCommands(program: Command): void {
@@ -19,13 +20,10 @@ export function addDataCommands(program: Command): void {
       }),
     );
 
-  program
-    .command('import')
-    .description('Show what was imported from the old Oracle messaging, which happens once by itself')
+  jsonCommand(program, 'import', 'Show what was imported from the old Oracle messaging, which happens once by itself')
     .option('--again', 'look again, and add whatever the bus lacks')
-    .option('--json', 'print JSON')
     .action(async ({ again, json }: { again?: boolean } & JsonOption) => {
-      const reports = await withHub((hub) => hub.call('importOldData', { again }));
+      const reports = await callHub('importOldData', { again });
       show({ json }, reports, () => describeImports(reports));
     });
 }

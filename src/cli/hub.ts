@@ -6,6 +6,7 @@ import { findStateFolder } from '../core/storage/stateFolder';
 import { isStopped, type HubClient } from '../hub/client';
 import { reachOwner } from '../hub/owners';
 import { withHub } from './connect';
+import { jsonCommand } from './program';
 import { print, show, type JsonOption } from './terminal';
 
 const TIMEOUT_MS = 5000;
@@ -23,27 +24,23 @@ async function askIfRunning<Result>(ask: (hub: HubClient) => Promise<Result>) {
 export function addHubCommands(program: Command): void {
   const hub = program.command('hub').description('Manage the process that owns the caches and the bus');
 
-  hub
-    .command('status')
-    .description('Say whether the hub runs. It starts nothing')
-    .option('--json', 'print JSON')
-    .action(async (options: JsonOption) => {
-      const status = await askIfRunning((hub) => hub.call('status', {}, { timeoutMs: TIMEOUT_MS }));
-      show(options, { running: status !== undefined, pid: null, version: null, ...status }, () => {
-        if (!status) return 'The hub is not running. It starts when it is needed.';
-        const facts = [
-          `up ${formatAge(status.uptimeSeconds * 1000)}`,
-          count(status.clients, 'client'),
-          formatBytes(status.memoryBytes),
-        ];
-        const warnings = status.warnings.map((warning) => `Warning: ${warning}`);
-        return [
-          `Hub ${status.version} is running: pid ${status.pid}, ${facts.join(', ')}.`,
-          `State: ${status.folder}`,
-          ...warnings,
-        ].join('\n');
-      });
+  jsonCommand(hub, 'status', 'Say whether the hub runs. It starts nothing').action(async (options: JsonOption) => {
+    const status = await askIfRunning((hub) => hub.call('status', {}, { timeoutMs: TIMEOUT_MS }));
+    show(options, { running: status !== undefined, pid: null, version: null, ...status }, () => {
+      if (!status) return 'The hub is not running. It starts when it is needed.';
+      const facts = [
+        `up ${formatAge(status.uptimeSeconds * 1000)}`,
+        count(status.clients, 'client'),
+        formatBytes(status.memoryBytes),
+      ];
+      const warnings = status.warnings.map((warning) => `Warning: ${warning}`);
+      return [
+        `Hub ${status.version} is running: pid ${status.pid}, ${facts.join(', ')}.`,
+        `State: ${status.folder}`,
+        ...warnings,
+      ].join('\n');
     });
+  });
 
   hub
     .command('stop')

@@ -2,67 +2,59 @@ import type { Command } from 'commander';
 import { count } from '../core/base/text';
 import { ageOf, renderAgents, renderHistory, renderMessage, renderMessages } from '../core/bus/render';
 import type { InputOf, ResultOf } from '../hub/protocol';
-import { withHub } from './connect';
-import { asNumber } from './program';
+import { callHub } from './connect';
+import { asNumber, jsonCommand } from './program';
 import { print, show, type JsonOption } from './terminal';
 
 const DATES = 'an ISO time, a day (UTC) or an age such as 2h';
 
 export function addHistoryCommands(msg: Command): void {
-  msg
-    .command('status <id>')
-    .description('Show a message, and who has got it and who has acknowledged it')
-    .option('--json', 'print JSON')
-    .action(async (id: string, options: JsonOption) => {
-      const status = await withHub((hub) => hub.call('messageStatus', { id }));
+  jsonCommand(msg, 'status <id>', 'Show a message, and who has got it and who has acknowledged it').action(
+    async (id: string, options: JsonOption) => {
+      const status = await callHub('messageStatus', { id });
       show(options, status, () => `${renderMessage(status)}\n${describeFate(status)}`);
-    });
+    },
+  );
 
-  msg
-    .command('search [query]')
-    .description("Search everyone's messages, newest first")
+  jsonCommand(msg, 'search [query]', "Search everyone's messages, newest first", 'print a JSON array')
     .option('-q, --query <text>', 'the same as the argument')
     .option('-f, --from <name>', 'the sender')
     .option('-t, --to <name>', 'the recipient')
     .option('--since <date>', DATES)
     .option('--until <date>', DATES)
     .option('--limit <count>', 'the most to show', asNumber, 20)
-    .option('--json', 'print a JSON array')
     .action(async (query: string | undefined, { json, ...filters }: InputOf<'searchMessages'> & JsonOption) => {
-      const found = await withHub((hub) => hub.call('searchMessages', { query, ...filters }));
+      const found = await callHub('searchMessages', { query, ...filters });
       show({ json }, found.messages, () => renderHistory(found));
     });
 
-  msg
-    .command('thread <id>')
-    .description('Show the whole thread of a message')
-    .option('--json', 'print a JSON array')
-    .action(async (id: string, options: JsonOption) => {
-      const { messages } = await withHub((hub) => hub.call('thread', { id }));
+  jsonCommand(msg, 'thread <id>', 'Show the whole thread of a message', 'print a JSON array').action(
+    async (id: string, options: JsonOption) => {
+      const { messages } = await callHub('thread', { id });
       show(options, messages, () => renderMessages(messages));
-    });
+    },
+  );
 
-  msg
-    .command('agents')
-    .description('List the agents, latest seen first')
-    .option('--json', 'print a JSON array')
-    .action(async (options: JsonOption) => {
-      const { agents } = await withHub((hub) => hub.call('agents', {}));
+  jsonCommand(msg, 'agents', 'List the agents, latest seen first', 'print a JSON array').action(
+    async (options: JsonOption) => {
+      const { agents } = await callHub('agents', {});
       show(options, agents, () => renderAgents(agents));
-    });
+    },
+  );
 
-  msg
-    .command('dead [ids...]')
-    .description('List the mail that was set aside: unread for 7 days, to a name that is unknown or gone')
+  jsonCommand(
+    msg,
+    'dead [ids...]',
+    'List the mail that was set aside: unread for 7 days, to a name that is unknown or gone',
+  )
     .option('--purge', 'delete it, or only the given ids')
     .option('--limit <count>', 'the most to show', asNumber, 200)
-    .option('--json', 'print JSON')
     .action(async (ids: string[], options: { purge?: boolean; limit: number } & JsonOption) => {
       if (options.purge) {
-        const result = await withHub((hub) => hub.call('purgeDead', { ids: ids.length > 0 ? ids : undefined }));
+        const result = await callHub('purgeDead', { ids: ids.length > 0 ? ids : undefined });
         return show(options, result, () => `Deleted ${count(result.purged, 'dead letter')}.`);
       }
-      const { messages, total } = await withHub((hub) => hub.call('deadLetters', { limit: options.limit }));
+      const { messages, total } = await callHub('deadLetters', { limit: options.limit });
       show(options, messages, () => `${renderMessages(messages, 300)}\n${count(total, 'dead letter')}.`.trim());
     });
 
@@ -72,7 +64,7 @@ export function addHistoryCommands(msg: Command): void {
     .requiredOption('--before <date>', DATES)
     .option('--dry-run', 'only count them')
     .action(async (options: { before: string; dryRun?: boolean }) => {
-      const { pruned, before } = await withHub((hub) => hub.call('prune', options));
+      const { pruned, before } = await callHub('prune', options);
       print(`${options.dryRun ? 'Would delete' : 'Deleted'} ${count(pruned, 'message')} from before ${before}.`);
     });
 }

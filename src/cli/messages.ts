@@ -1,31 +1,19 @@
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import { Refusal } from '../core/base/errors';
 import { renderAcked, renderInbox, renderSent } from '../core/bus/render';
 import type { HubClient } from '../hub/client';
 import type { ResultOf } from '../hub/protocol';
-import { withHub } from './connect';
-import { readBody } from './messageBody';
+import { callHub, withHub } from './connect';
+import { readBody, withMessageOptions, type MessageOptions } from './messageOptions';
 import { addHistoryCommands } from './messageHistory';
-import { asNumber } from './program';
-import { print, show, warn } from './terminal';
+import { asNumber, jsonCommand } from './program';
+import { print, show, warn, type JsonOption } from './terminal';
 import { addWatchCommand } from './watch';
 
-interface SendOptions {
-  from?: string;
-  to: string;
-  body?: string;
-  bodyFile?: string;
-  subject?: string;
-  replyTo?: string;
-  ack?: boolean;
-  json?: boolean;
-}
-
-interface InboxOptions {
+interface InboxOptions extends JsonOption {
   agent?: string;
   all?: boolean;
   limit: number;
-  json?: boolean;
   wait?: boolean;
   timeout: number;
 }
@@ -45,34 +33,23 @@ export async function confirmShown(
 export function addMessageCommands(program: Command): void {
   const msg = program.command('msg').description('Send and read messages');
 
-  msg
-    .command('send')
-    .description('Send a message')
+  withMessageOptions(jsonCommand(msg, 'send', 'Send a message'), 'an agent, "human", or "*" for all')
     .option('-f, --from <name>', 'the sender (default: you)')
-    .requiredOption('-t, --to <name>', 'an agent, "human", or "*" for all')
-    .option('-b, --body <text>', 'the text, or - to read it from standard input')
-    .addOption(new Option('--body-file <file>', 'a UTF-8 file with the text').conflicts('body'))
-    .option('-s, --subject <text>', 'a subject')
-    .option('--reply-to <id>', 'the message that this answers')
     .option('--ack', 'also acknowledge the message that this answers')
-    .option('--json', 'print JSON')
-    .action(async (options: SendOptions) => {
+    .action(async (options: MessageOptions & JsonOption & { from?: string; ack?: boolean }) => {
       const { from, to, subject, replyTo, ack } = options;
       if (ack && !replyTo) throw new Refusal('invalid_argument', '--ack needs --reply-to.');
       const body = await readBody(options);
-      const sent = await withHub((hub) => hub.call('send', { from, to, body, subject, replyTo, ack }));
+      const sent = await callHub('send', { from, to, body, subject, replyTo, ack });
       show(options, sent, () => renderSent(sent));
     });
 
-  msg
-    .command('inbox')
-    .description('Show unread messages, oldest first')
+  jsonCommand(msg, 'inbox', 'Show unread messages, oldest first', 'print a JSON array')
     .option('-a, --agent <name>', 'whose inbox (default: yours)')
     .option('--all', 'include those already acknowledged')
     .option('--limit <count>', 'the most to show', asNumber, 50)
     .option('--wait', 'wait until there is unread mail')
     .option('--timeout <seconds>', 'how long to wait', asNumber, 120)
-    .option('--json', 'print a JSON array')
     .action(async ({ agent, all, limit, wait, timeout, json }: InboxOptions) => {
       await withHub(async (hub) => {
         const input = { agent, unreadOnly: !all, limit, wait, timeoutSeconds: timeout };
@@ -90,9 +67,7 @@ export function addMessageCommands(program: Command): void {
     .option('--all', 'every unread message')
     .action(async (ids: string[], { agent, all }: { agent?: string; all?: boolean }) => {
       if (Boolean(all) === ids.length > 0) throw new Refusal('invalid_argument', 'Give either message ids or --all.');
-      print(
-        renderAcked(await withHub((hub) => (all ? hub.call('ackAll', { agent }) : hub.call('ack', { agent, ids })))),
-      );
+      print(renderAcked(all ? await callHub('ackAll', { agent }) : await callHub('ack', { agent, ids })));
     });
 
   addWatchCommand(msg);

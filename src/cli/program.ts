@@ -19,6 +19,10 @@ export function runProgram(groups: CommandGroup[]): void {
   });
 }
 
+/** Adds a command that takes `--json`. */
+export const jsonCommand = (parent: Command, usage: string, description: string, jsonHelp = 'print JSON'): Command =>
+  parent.command(usage).description(description).option('--json', jsonHelp);
+
 export function asNumber(text: string): number {
   if (text.trim() === '' || !Number.isFinite(Number(text))) throw new InvalidArgumentError('It must be a number.');
   return Number(text);

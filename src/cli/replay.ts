@@ -9,14 +9,12 @@ import { count, formatNumber } from '../core/base/text';
 import { signed } from '../core/usage/tally';
 import { estimateTokens } from '../core/usage/tokens';
 import { currentSettings } from './currentSettings';
+import { jsonCommand } from './program';
 import { progressBar, show, type JsonOption } from './terminal';
 
 export function addReplayCommand(program: Command): void {
-  program
-    .command('replay')
-    .description('Estimate what would have been saved in past Claude Code sessions. It changes nothing')
+  jsonCommand(program, 'replay', 'Estimate what would have been saved in past Claude Code sessions. It changes nothing')
     .argument('[transcripts...]', ".jsonl files or folders of them (default: this folder's sessions)")
-    .option('--json', 'print JSON')
     .action(async (given: string[], options: JsonOption) => {
       const report = await replayFiles(findTranscripts(given, process.env, process.cwd()));
       show(options, report, () => describe(report));

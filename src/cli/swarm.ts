@@ -1,63 +1,57 @@
 import type { Command } from 'commander';
 import { renderProposal, renderRecovery, renderVote, renderWorkflow } from '../core/bus/tasks/render';
 import type { Decision } from '../core/bus/tasks/task';
-import { withHub } from './connect';
+import type { InputOf } from '../hub/protocol';
+import { callHub } from './connect';
+import { jsonCommand } from './program';
 import { show, type JsonOption } from './terminal';
 
 export function addSwarmCommands(program: Command): void {
   const swarm = program.command('swarm').description('Workflows of four roles that vote on one task');
-  const command = (usage: string, description: string) =>
-    swarm.command(usage).description(description).option('--json', 'print JSON');
 
-  command('create <title>', 'Create a workflow and its task, from architect to coder')
+  jsonCommand(swarm, 'create <title>', 'Create a workflow and its task, from architect to coder')
     .requiredOption('-a, --architect <name>')
     .requiredOption('-c, --coder <name>')
     .requiredOption('-r, --reviewer <name>')
     .requiredOption('-q, --qa <name>')
-    .action(
-      async (
-        title: string,
-        { json, ...roles }: Record<'architect' | 'coder' | 'reviewer' | 'qa', string> & JsonOption,
-      ) => {
-        const workflow = await withHub((hub) => hub.call('createWorkflow', { title, ...roles }));
-        show({ json }, workflow, () => renderWorkflow(workflow));
-      },
-    );
+    .action(async (title: string, { json, ...roles }: InputOf<'createWorkflow'> & JsonOption) => {
+      const workflow = await callHub('createWorkflow', { ...roles, title });
+      show({ json }, workflow, () => renderWorkflow(workflow));
+    });
 
-  command(
+  jsonCommand(
+    swarm,
     'propose <workflow> <agent> <action>',
     'Put an action to a vote. Two votes decide it, and a tie passes',
   ).action(async (workflowId: string, proposerAgentId: string, proposedAction: string, options: JsonOption) => {
-    const { proposal } = await withHub((hub) =>
-      hub.call('proposeInWorkflow', { workflowId, proposerAgentId, proposedAction }),
-    );
+    const { proposal } = await callHub('proposeInWorkflow', { workflowId, proposerAgentId, proposedAction });
     show(options, proposal, () => renderProposal(proposal));
   });
 
-  command('vote <proposal> <agent> <decision> [reason]', 'Vote approve, reject or abstain').action(
+  jsonCommand(swarm, 'vote <proposal> <agent> <decision> [reason]', 'Vote approve, reject or abstain').action(
     async (
       proposalId: string,
       agentId: string,
       decision: Decision,
-      justification: string | undefined,
+      reason: string | undefined,
       options: JsonOption,
     ) => {
-      const result = await withHub((hub) => hub.call('vote', { proposalId, agentId, decision, justification }));
+      const result = await callHub('vote', { proposalId, agentId, decision, justification: reason });
       show(options, result, () => renderVote(result));
     },
   );
 
-  command('recover', 'Repair imported workflows, and send the notices that were never sent').action(
+  jsonCommand(swarm, 'recover', 'Repair imported workflows, and send the notices that were never sent').action(
     async (options: JsonOption) => {
-      const result = await withHub((hub) => hub.call('recover', {}));
+      const result = await callHub('recover', {});
       show(options, result.report, () => renderRecovery(result));
     },
   );
 
-  command('status', "List this project's workflows")
+  jsonCommand(swarm, 'status', "List this project's workflows")
     .option('--all', 'of every project')
     .action(async (options: { all?: boolean } & JsonOption) => {
-      const workflows = await withHub((hub) => hub.call('workflows', { allProjects: options.all }));
+      const workflows = await callHub('workflows', { allProjects: options.all });
       show(options, workflows, () => workflows.map(renderWorkflow).join('\n') || 'No workflows.');
     });
 }

@@ -2,13 +2,14 @@ import type { Command } from 'commander';
 import { realPathOf } from '../core/base/paths';
 import { renderAgents } from '../core/bus/render';
 import { renderTask, renderTaskChange, renderTaskList } from '../core/bus/tasks/render';
-import { STATUSES, type Status } from '../core/bus/tasks/task';
+import { STATUSES } from '../core/bus/tasks/task';
 import type { TaskView } from '../core/bus/tasks/taskOperations';
 import { submitChecked, tickItem, type Checker } from '../core/work/checks';
 import { findProjectRoot } from '../core/workspace/worktree';
 import type { HubClient } from '../hub/client';
+import type { InputOf } from '../hub/protocol';
 import { withHub } from './connect';
-import { asNumber } from './program';
+import { asNumber, jsonCommand } from './program';
 import { interruption, runnerIn } from './project';
 import { show, type JsonOption } from './terminal';
 
@@ -16,32 +17,20 @@ interface Options extends JsonOption {
   agent?: string;
 }
 
-interface CreateOptions extends Options {
-  title: string;
-  createdBy?: string;
-  assignee?: string;
-  description?: string;
+interface CreateOptions
+  extends Options, Pick<InputOf<'createTask'>, 'title' | 'description' | 'createdBy' | 'assignee'> {
   checklist?: string[];
   check?: string[];
   parent?: string;
   dependsOn?: string[];
 }
 
-interface ListOptions extends Options {
-  assignee?: string;
-  createdBy?: string;
-  status?: Status;
+interface ListOptions extends Options, Pick<InputOf<'listTasks'>, 'assignee' | 'createdBy' | 'status' | 'ready'> {
   active?: boolean;
-  ready?: boolean;
   all?: boolean;
 }
 
-interface UpdateOptions extends Options {
-  title?: string;
-  description?: string;
-  note?: string;
-  status?: Status;
-  assignee?: string;
+interface UpdateOptions extends Options, Omit<InputOf<'updateTask'>, 'id' | 'dependsOn'> {
   dependsOn?: string[] | true;
 }
 
@@ -65,7 +54,7 @@ interface Variant {
 export function addTaskCommands(program: Command): void {
   const task = program.command('task').description('Hand over work, and review it');
   const command: Variant['command'] = (usage, description, localOption) => {
-    const added = task.command(usage).description(description).option('--json', 'print JSON');
+    const added = jsonCommand(task, usage, description);
     return localOption ? added.option(...localOption) : added;
   };
   const asGiven = <Given>(given: Given) => given;
@@ -151,13 +140,9 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
     .option('--depends-on [ids...]', 'replace its dependencies')
     .action((given: string, { title, description, note, status, assignee, dependsOn, ...options }: UpdateOptions) =>
       change(options, ({ hub, name, id }, agent) => {
-        const update = {
-          note,
-          status,
-          assignee: name(assignee),
-          dependsOn: dependsOn === true ? [] : dependsOn?.map(id),
-        };
-        return hub.call('updateTask', { id: id(given), agent, title, description, ...update });
+        const dependencies = dependsOn === true ? [] : dependsOn?.map(id);
+        const update = { title, description, note, status, assignee: name(assignee), dependsOn: dependencies };
+        return hub.call('updateTask', { id: id(given), agent, ...update });
       }),
     );
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { asRefusal, Refusal } from '../core/base/errors';
 import { abbreviate } from '../core/base/text';
@@ -6,6 +7,7 @@ import type { Message } from '../core/bus/messages/messages';
 import { EVERYONE } from '../core/bus/names';
 import { renderMessage } from '../core/bus/render';
 import { withHub } from './connect';
+import { jsonCommand } from './program';
 import { print, warn, type JsonOption } from './terminal';
 
 /** All that is ever typed into a pane. A message's own text would be taken for the user's. */
@@ -29,14 +31,11 @@ export function ignoreTimeout(error: unknown): undefined {
 }
 
 export function addWatchCommand(msg: Command): void {
-  msg
-    .command('watch')
-    .description('Report each message that arrives from now on')
+  jsonCommand(msg, 'watch', 'Report each message that arrives from now on', 'print one JSON object a line')
     .option('-a, --agent <name>', 'whose mail (default: yours)')
     .option('--exec <command>', 'run this in a shell for each, with ORACLE_MSG_ID, _FROM, _TO, _SUBJECT and _BODY set')
     .option('--tmux <pane>', 'type a fixed nudge into this tmux pane for direct mail')
     .option('--dry-run', 'say what would be run or typed, and do neither')
-    .option('--json', 'print one JSON object a line')
     .action((options: WatchOptions) =>
       withHub(async (hub) => {
         if (options.tmux) await tmux('has-session', '-t', options.tmux);
@@ -45,10 +44,8 @@ export function addWatchCommand(msg: Command): void {
         for (;;) {
           const mail = await hub
             .call('newMail', { agent, after: cursor, roomsAfter: roomCursors }, { waitMs: MAX_WAIT_SECONDS * 1000 })
-            .catch((error: unknown) => {
-              ignoreTimeout(error);
-              return { agent, cursor, roomCursors, messages: [] };
-            });
+            .catch(ignoreTimeout);
+          if (!mail) continue;
           ({ agent, cursor, roomCursors } = mail);
           await report(mail.messages, { ...options, agent });
         }
@@ -65,7 +62,7 @@ async function report(messages: Message[], { agent, json, exec, tmux: pane, dryR
   if (!pane || messages.every(({ to }) => to === EVERYONE)) return;
   if (dryRun) return warn(`Would type into ${pane}: ${NUDGE}`);
   await tmux('send-keys', '-t', pane, '-l', NUDGE);
-  await new Promise((resolve) => setTimeout(resolve, ENTER_DELAY_MS));
+  await sleep(ENTER_DELAY_MS);
   await tmux('send-keys', '-t', pane, 'Enter');
 }
 

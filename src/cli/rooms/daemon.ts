@@ -13,7 +13,7 @@ import type { Listener } from '../../core/bus/roomHost/hostFile';
 import { isLoopback, urlsOf } from '../../core/bus/roomHost/serverProcess';
 import { DEFAULT_PORT } from '../../core/bus/rooms/memberships';
 import { findStateFolder } from '../../core/storage/stateFolder';
-import { asNumber } from '../program';
+import { asNumber, jsonCommand } from '../program';
 import { print, show, warn, type JsonOption } from '../terminal';
 import { printEvent } from './output';
 
@@ -75,11 +75,9 @@ async function start(options: JsonOption, inBackground: boolean): Promise<void> 
 
 export function addDaemonCommands(program: Command): void {
   const group = program.command('daemon').description('Host rooms for other machines, on a nats-server');
-  const command = (usage: string, description: string) =>
-    group.command(usage).description(description).option('--json', 'print JSON');
 
   for (const [name, where] of Object.entries({ start: 'background', run: 'foreground' })) {
-    command(name, `Start the server in the ${where}`)
+    jsonCommand(group, name, `Start the server in the ${where}`)
       .option('--host <address>', 'where to listen (default: 127.0.0.1, or with --remote every address)')
       .option('--port <port>', 'for TCP', asNumber, DEFAULT_PORT)
       .option('--ws-port <port>', 'also serve WebSocket, on this port', asNumber)
@@ -89,32 +87,34 @@ export function addDaemonCommands(program: Command): void {
       .action((options: JsonOption) => start(options, name === 'start'));
   }
 
-  command('status', 'Say whether it runs, and list its rooms and tokens').action(async (options: JsonOption) => {
-    const status = await daemon().status();
-    show(options, status, () =>
-      [
-        'rooms' in status
-          ? `nats-server ${status.serverVersion} is running at ${status.url ?? ''} (pid ${status.pid}).`
-          : 'The room server is not running.',
-        ...('rooms' in status ? status.rooms : []).map(
-          ({ id, records, bytes }) => `Room ${id}: ${count(records, 'record')}, ${formatBytes(bytes)}`,
-        ),
-        ...status.tokens.map(
-          ({ id, agentName, projectId, revokedAt }) =>
-            `${id}: ${agentName} in ${projectId}${revokedAt ? ', revoked' : ''}`,
-        ),
-      ].join('\n'),
-    );
-  });
+  jsonCommand(group, 'status', 'Say whether it runs, and list its rooms and tokens').action(
+    async (options: JsonOption) => {
+      const status = await daemon().status();
+      show(options, status, () =>
+        [
+          'rooms' in status
+            ? `nats-server ${status.serverVersion} is running at ${status.url ?? ''} (pid ${status.pid}).`
+            : 'The room server is not running.',
+          ...('rooms' in status ? status.rooms : []).map(
+            ({ id, records, bytes }) => `Room ${id}: ${count(records, 'record')}, ${formatBytes(bytes)}`,
+          ),
+          ...status.tokens.map(
+            ({ id, agentName, projectId, revokedAt }) =>
+              `${id}: ${agentName} in ${projectId}${revokedAt ? ', revoked' : ''}`,
+          ),
+        ].join('\n'),
+      );
+    },
+  );
 
-  command('stop', 'Stop it. Its rooms are kept').action(async (options: JsonOption) => {
+  jsonCommand(group, 'stop', 'Stop it. Its rooms are kept').action(async (options: JsonOption) => {
     const pid = await daemon().stop();
     show(options, { stopped: pid !== undefined, pid }, () =>
       pid ? `Stopped the room server (pid ${pid}).` : 'The room server is not running.',
     );
   });
 
-  command('events', 'Print what has happened in its rooms')
+  jsonCommand(group, 'events', 'Print what has happened in its rooms')
     .option('--after <id>', 'only later events; each room counts its own', asNumber, 0)
     .option('--project <id>', 'only this room')
     .action(({ after, project, json }: { after: number; project?: string } & JsonOption) =>
@@ -123,14 +123,11 @@ export function addDaemonCommands(program: Command): void {
 }
 
 export function addTokenCommands(team: Command): void {
-  team
-    .command('token')
-    .description("On the host: issue a token for one agent in one project's room")
+  jsonCommand(team, 'token', "On the host: issue a token for one agent in one project's room")
     .requiredOption('--project <id>')
     .requiredOption('--agent <name>')
     .option('--role <role>', 'shown to the other members', 'worker')
     .option('--project-name <name>')
-    .option('--json', 'print JSON')
     .action(async (options: JsonOption) => {
       const { project, agent, ...more } = parseInput(tokenOptions, options);
       const issued = await daemon().issue({ projectId: project, agentName: agent, ...more });

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { addressIn, roomOfAddress } from '../../core/bus/rooms/address';
 import { withHub } from '../connect';
+import { jsonCommand } from '../program';
 import type { Session } from '../tasks';
 import type { JsonOption } from '../terminal';
 
@@ -16,12 +17,9 @@ export interface Member extends Session {
 }
 
 export const memberCommand = (group: Command, usage: string, description: string): Command =>
-  group
-    .command(usage)
-    .description(description)
+  jsonCommand(group, usage, description)
     .option('--project <id>', "the room (default: this project's, or the latest)")
-    .option('--agent <name>', 'the member, if this machine has several')
-    .option('--json', 'print JSON');
+    .option('--agent <name>', 'the member, if this machine has several');
 
 export function asMember<Result>({ project, agent }: MemberOptions, action: (member: Member) => Promise<Result>) {
   return withHub(async (hub) => {

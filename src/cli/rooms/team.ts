@@ -7,10 +7,11 @@ import { MAX_ROOM_BODY_CHARS } from '../../core/bus/recordVersions';
 import { ageOf, renderAcked, renderInbox, renderSent } from '../../core/bus/render';
 import { isShutOut } from '../../core/bus/rooms/follower';
 import type { RoomStatus } from '../../core/bus/rooms/roomOperations';
-import { withHub } from '../connect';
-import { readBody } from '../messageBody';
+import type { InputOf, ResultOf } from '../../hub/protocol';
+import { callHub } from '../connect';
+import { readBody, withMessageOptions, type MessageOptions } from '../messageOptions';
 import { confirmShown } from '../messages';
-import { asNumber } from '../program';
+import { asNumber, jsonCommand } from '../program';
 import { defineTaskCommands } from '../tasks';
 import { show, warn, type JsonOption } from '../terminal';
 import { ignoreTimeout } from '../watch';
@@ -18,39 +19,19 @@ import { addTokenCommands } from './daemon';
 import { asMember, memberCommand, type Member, type MemberOptions } from './member';
 import { printEvent, showInRoom } from './output';
 
-interface ConnectOptions extends JsonOption {
-  project: string;
-  agent: string;
-  token?: string;
-  ca?: string;
-}
-
-interface SendOptions extends MemberOptions {
-  to: string;
-  body?: string;
-  bodyFile?: string;
-  subject?: string;
-  replyTo?: string;
-}
-
 export function addConnectCommand(program: Command): void {
-  program
-    .command('connect <url>')
-    .description("Connect this folder's project to a room")
+  jsonCommand(program, 'connect <url>', "Connect this folder's project to a room")
     .requiredOption('--project <id>')
     .requiredOption('--agent <name>')
     .addOption(new Option('--token <token>', 'from oracle team token').env('ORACLE_SWARM_TOKEN'))
     .option('--ca <file>', "the server's certificate or its issuer's, if the system does not trust it")
-    .option('--json', 'print JSON')
-    .action(async (url: string, { project, agent, token, ca: path, json }: ConnectOptions) => {
+    .action(async (url: string, { project, agent, token, ca: path, json }: InputOf<'joinRoom'> & JsonOption) => {
       if (!token)
         throw new Refusal('invalid_argument', 'A token is required.', 'Pass --token, or set ORACLE_SWARM_TOKEN.');
       const ca = path && ignoreMissing(() => new TextDecoder().decode(readFileSync(path)));
       if (path && !ca?.includes('BEGIN CERTIFICATE'))
         throw new Refusal('invalid_argument', `--ca ${path} is not a certificate in PEM.`);
-      const room = await withHub((hub) =>
-        hub.call('joinRoom', { url, project, agent, token, ca }, { waitMs: Infinity }),
-      );
+      const room = await callHub('joinRoom', { url, project, agent, token, ca }, { waitMs: Infinity });
       show({ json }, room, () => describeRoom(room));
       if (room.movedFrom) warn(`${room.movedFrom} is no longer connected as ${room.address}.`);
       if (room.problem) process.exitCode = 1;
@@ -69,6 +50,9 @@ function describeRoom(room: RoomStatus): string {
     .join('\n');
 }
 
+const describeMember = ({ name, status, role = '', lastSeen }: ResultOf<'roomStatus'>['agents'][number]): string =>
+  `${name}: ${status}, seen ${ageOf(lastSeen)}, role ${JSON.stringify(oneLine(role))}`;
+
 export function addTeamCommands(program: Command): void {
   const team = program.command('team').description('Work in a room with agents on other machines');
   const command = (usage: string, description: string) => memberCommand(team, usage, description);
@@ -83,14 +67,7 @@ export function addTeamCommands(program: Command): void {
 
   command('agents', "List the room's members").action(async (options: MemberOptions) => {
     const { agents } = await statusOf(options);
-    showInRoom(options, agents, () =>
-      agents
-        .map(
-          ({ name, status, role = '', lastSeen }) =>
-            `${name}: ${status}, seen ${ageOf(lastSeen)}, role ${JSON.stringify(oneLine(role))}`,
-        )
-        .join('\n'),
-    );
+    showInRoom(options, agents, () => agents.map(describeMember).join('\n'));
   });
 
   command('disconnect', 'Forget the token, and the copy of the room').action(async (options: MemberOptions) => {
@@ -99,20 +76,16 @@ export function addTeamCommands(program: Command): void {
     show(options, left, () => `Disconnected ${left.address}.${queued}`);
   });
 
-  command('send', 'Send a message in the room')
-    .requiredOption('-t, --to <name>', 'a member, or "*" for all')
-    .option('-b, --body <text>', 'the text, or - to read it from standard input')
-    .addOption(new Option('--body-file <file>', 'a UTF-8 file with the text').conflicts('body'))
-    .option('-s, --subject <text>')
-    .option('--reply-to <id>')
-    .action(async (options: SendOptions) => {
+  withMessageOptions(command('send', 'Send a message in the room'), 'a member, or "*" for all').action(
+    async (options: MemberOptions & MessageOptions) => {
       const { to, subject, replyTo } = options;
       const body = await readBody(options, MAX_ROOM_BODY_CHARS);
       const sent = await asMember(options, ({ hub, room, member, name, id }) =>
         hub.call('roomSend', { room, from: member, to: name(to), body, subject, replyTo: id(replyTo) }),
       );
       showInRoom(options, sent, () => renderSent(sent));
-    });
+    },
+  );
 
   command('inbox', 'Show unread messages, oldest first')
     .option('--all', 'include those already acknowledged')

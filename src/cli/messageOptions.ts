@@ -1,11 +1,26 @@
 import { createReadStream } from 'node:fs';
+import { Option, type Command } from 'commander';
 import { errorCode, Refusal } from '../core/base/errors';
 import { MAX_BODY_CHARS } from '../core/bus/messages/limits';
 
-export async function readBody(
-  { body, bodyFile }: { body?: string; bodyFile?: string },
-  maxChars = MAX_BODY_CHARS,
-): Promise<string> {
+export interface MessageOptions {
+  to: string;
+  body?: string;
+  bodyFile?: string;
+  subject?: string;
+  replyTo?: string;
+}
+
+/** Adds the options that `msg send` and `team send` share. */
+export const withMessageOptions = (command: Command, recipientHelp: string): Command =>
+  command
+    .requiredOption('-t, --to <name>', recipientHelp)
+    .option('-b, --body <text>', 'the text, or - to read it from standard input')
+    .addOption(new Option('--body-file <file>', 'a UTF-8 file with the text').conflicts('body'))
+    .option('-s, --subject <text>', 'a subject')
+    .option('--reply-to <id>', 'the message that this answers');
+
+export async function readBody({ body, bodyFile }: MessageOptions, maxChars = MAX_BODY_CHARS): Promise<string> {
   // Above the limit in any encoding. Reading stops here, so that an endless input is refused quickly.
   const maxBytes = 5 * maxChars;
   if (body !== undefined && body !== '-') return body;
@@ -16,9 +31,8 @@ export async function readBody(
   const chunks: Buffer[] = [];
   let size = 0;
   try {
-    for await (const chunk of (bodyFile === undefined
-      ? process.stdin
-      : createReadStream(bodyFile)) as AsyncIterable<Buffer>) {
+    const input: AsyncIterable<Buffer> = bodyFile === undefined ? process.stdin : createReadStream(bodyFile);
+    for await (const chunk of input) {
       chunks.push(chunk);
       if ((size += chunk.length) > maxBytes) break;
     }
