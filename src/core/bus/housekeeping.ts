@@ -5,6 +5,7 @@ import { HUMAN } from './names';
 
 const CLAIM_LIFE_MS = 30 * 60_000;
 const DEAD_AFTER_MS = 7 * 86_400_000;
+const UNREAD = `stage IN ('sent', 'delivered')`;
 
 type Services = Pick<BusContext, 'bus' | 'registry'>;
 
@@ -26,20 +27,12 @@ export function runHousekeeping({ bus, registry }: Services): void {
   if (agents.length > 0) bus.commit('lapse', { agents });
 
   // An agent that chose its name is expected back until it is unregistered.
+  const isGone = (name: string) => name !== HUMAN && !registry.holderOf(name) && !findAgent(sql, name)?.named;
+  const overdue = `SELECT id FROM messages WHERE recipient = ? AND ${UNREAD} AND at <= ?`;
   const ids = sql
-    .all<{ recipient: string }>(
-      `SELECT DISTINCT recipient FROM stage_counts WHERE stage IN ('sent', 'delivered') AND count > 0`,
-    )
-    .filter(
-      ({ recipient }) => recipient !== HUMAN && !registry.holderOf(recipient) && !findAgent(sql, recipient)?.named,
-    )
-    .flatMap(({ recipient }) =>
-      sql.all<{ id: string }>(
-        `SELECT id FROM messages WHERE recipient = ? AND stage IN ('sent', 'delivered') AND at <= ?`,
-        recipient,
-        now - DEAD_AFTER_MS,
-      ),
-    )
+    .all<{ recipient: string }>(`SELECT DISTINCT recipient FROM stage_counts WHERE ${UNREAD} AND count > 0`)
+    .filter(({ recipient }) => isGone(recipient))
+    .flatMap(({ recipient }) => sql.all<{ id: string }>(overdue, recipient, now - DEAD_AFTER_MS))
     .map(({ id }) => id);
   if (ids.length > 0) bus.commit('setAside', { ids });
 }

@@ -46,24 +46,14 @@ export function renderAcked({ acked }: { acked: string[] }): string {
   return `Acknowledged ${acked.length > 20 ? count(acked.length, 'message') : acked.join(', ')}.`;
 }
 
-function renderAgent({
-  name,
-  role,
-  state,
-  lastSeen,
-  project,
-  branch,
-  unreadCount,
-  claims,
-  wakeCapReached,
-  room,
-}: Agent): string {
+function renderAgent(agent: Agent): string {
+  const { name, role, state, lastSeen, project, branch, unreadCount, claims } = agent;
   const facts = [
     state === 'waiting' ? 'waiting for the user' : state === 'offline' ? `offline, seen ${ageOf(lastSeen)}` : state,
-    !room && project && `${basename(project)}${branch ? `@${branch}` : ''}`,
+    !agent.room && project && `${basename(project)}${branch ? `@${branch}` : ''}`,
     unreadCount > 0 && `${unreadCount} unread`,
     claims.length > 0 && `claims ${abbreviate(claims.join(' '), 200)}`,
-    wakeCapReached && 'wake-up cap reached',
+    agent.wakeCapReached && 'wake-up cap reached',
     role && `role ${JSON.stringify(oneLine(role))}`,
   ];
   return `${name}: ${facts.filter(Boolean).join(', ')}`;

@@ -49,6 +49,8 @@ const OWN_TABLES = `
   CREATE TABLE IF NOT EXISTS requests (sequence INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, result TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS last_ids (prefix TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;`;
 
+const NEXT_ID = `INSERT INTO last_ids VALUES (?1, ?2 + 1) ON CONFLICT DO UPDATE SET value = max(value, ?2) + 1 RETURNING value`;
+
 /** An in-memory database made durable by a journal of records and by snapshots. One process owns it. */
 export class RecordStore<R extends Rules> {
   readonly sql: Sql;
@@ -121,14 +123,7 @@ export class RecordStore<R extends Rules> {
 
   private apply({ sequence, at, request, lastIds, type, change }: StoredRecord): unknown {
     const { sql } = this;
-    const newId = (prefix: string) => {
-      const next = sql.get<{ value: number }>(
-        `INSERT INTO last_ids VALUES (?1, ?2 + 1) ON CONFLICT DO UPDATE SET value = max(value, ?2) + 1 RETURNING value`,
-        prefix,
-        lastIds[prefix] ?? 0,
-      );
-      return `${prefix}${next?.value ?? 1}`;
-    };
+    const newId = (prefix: string) => `${prefix}${sql.number(NEXT_ID, prefix, lastIds[prefix] ?? 0)}`;
     const result = applyRule(this.options.rules, { sql, at, newId }, type, change);
     if (request) {
       sql.run('INSERT OR REPLACE INTO requests VALUES (?, ?, ?)', sequence, request, JSON.stringify(result ?? null));

@@ -41,6 +41,16 @@ export class Sql {
     }
   }
 
+  /** The one value of a query such as a count. With no row, or NULL, it is 0. */
+  number(text: string, ...parameters: Parameter[]): number {
+    return Object.values(this.get<Record<string, number>>(text, ...parameters) ?? {})[0] ?? 0;
+  }
+
+  /** Adds a row, given all of its columns in order. */
+  insert(table: string, values: Parameter[]): void {
+    this.run(`INSERT INTO ${table} VALUES (${values.map(() => '?').join(', ')})`, ...values);
+  }
+
   transaction<Result>(action: () => Result): Result {
     this.run('SAVEPOINT step');
     try {
@@ -55,8 +65,7 @@ export class Sql {
 
   /** Less the pages that deletions have freed. */
   usedBytes(): number {
-    const pragma = (name: string) => this.get<Record<string, number>>(`PRAGMA ${name}`)?.[name] ?? 0;
-    return (pragma('page_count') - pragma('freelist_count')) * pragma('page_size');
+    return (this.number('PRAGMA page_count') - this.number('PRAGMA freelist_count')) * this.number('PRAGMA page_size');
   }
 
   private prepare(text: string) {

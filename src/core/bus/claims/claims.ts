@@ -26,17 +26,8 @@ export const claimRules = {
     { sql, at }: Transaction,
     { agent, project, worktree, patterns, note }: Omit<Claim, 'pattern' | 'at'> & { patterns: string[] },
   ): void {
-    for (const pattern of patterns) {
-      sql.run(
-        `INSERT OR REPLACE INTO claims (${COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)`,
-        agent,
-        project,
-        worktree,
-        pattern,
-        note,
-        at,
-      );
-    }
+    const insert = `INSERT OR REPLACE INTO claims (${COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)`;
+    for (const pattern of patterns) sql.run(insert, agent, project, worktree, pattern, note, at);
   },
 
   /** With no patterns, all of the agent's. */

@@ -22,19 +22,9 @@ export const importRules = {
       if (thread !== id) sql.run('UPDATE messages SET thread = ? WHERE thread = ?', thread, id);
       const direct: Stage = readBy.includes(to) || from === to ? 'read' : 'sent';
       const stage: Stage = deadLetteredAt ? 'dead' : to === EVERYONE ? 'broadcast' : direct;
-      sql.run(
-        'INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, ?)',
-        id,
-        ts,
-        from,
-        to,
-        JSON.stringify(content),
-        replyTo,
-        thread,
-        stage,
-      );
+      sql.insert('messages', [null, id, ts, from, to, JSON.stringify(content), replyTo, thread, null, stage]);
       const n = findMessage(sql, id)?.n;
-      for (const reader of new Set(readBy)) sql.run('INSERT INTO receipts VALUES (?1, ?2, ?3, ?3)', n, reader, ts);
+      for (const reader of new Set(readBy)) sql.insert('receipts', [n, reader, ts, ts]);
       return true;
     }).length;
   },

@@ -4,7 +4,8 @@ import { describeError } from '../../base/errors';
 import { parseInput } from '../../base/operation';
 import { abbreviate } from '../../base/text';
 import type { Bus } from '../bus';
-import type { ImportReport } from './importRules';
+import type { ChangeOf } from '../rules';
+import type { ImportReport, importRules } from './importRules';
 import { describeImports } from './report';
 import { oldAgent, oldMessage } from './shapes';
 import { openOldDatabase, readOldFolder, readOldTable, type OldItem } from './sources';
@@ -21,10 +22,13 @@ interface Kind {
 
 const ITEMS_PER_RECORD = 500;
 
-function storing<Schema extends z.ZodType>(
-  shape: Schema,
-  timeOf: (item: z.output<Schema>) => number,
-  commit: (bus: Bus, items: z.output<Schema>[]) => number,
+type ImportType = Exclude<keyof typeof importRules, 'importFinished'>;
+type ItemOf<Type extends ImportType> = ChangeOf<Type>['items'][number];
+
+function storing<Type extends ImportType>(
+  type: Type,
+  shape: z.ZodType<ItemOf<Type>>,
+  timeOf: (item: ItemOf<Type>) => number,
 ): Kind['store'] {
   return (bus, items, report) => {
     const sound = items.flatMap((item) => {
@@ -38,7 +42,9 @@ function storing<Schema extends z.ZodType>(
     });
     sound.sort((a, b) => timeOf(a) - timeOf(b));
     for (let at = 0; at < sound.length; at += ITEMS_PER_RECORD)
-      report.imported += commit(bus, sound.slice(at, at + ITEMS_PER_RECORD));
+      report.imported += bus.commit<ImportType>(type, {
+        items: sound.slice(at, at + ITEMS_PER_RECORD),
+      } as ChangeOf<Type>);
   };
 }
 
@@ -51,42 +57,26 @@ const KINDS: Kind[] = [
       'deadLetteredAt', dead_lettered_at,
       'readBy', json((SELECT json_group_array(agent_name) FROM coordination_message_reads WHERE message_id = id))) json
       FROM coordination_messages`,
-    store: storing(
-      oldMessage,
-      ({ ts }) => ts,
-      (bus, items) => bus.commit('importMessages', { items }),
-    ),
+    store: storing('importMessages', oldMessage, ({ ts }) => ts),
   },
   {
     folder: 'agents',
     table: 'coordination_agents',
     query: `SELECT name id, json_object('name', name, 'role', role, 'registeredAt', registered_at, 'lastSeen', last_seen_at) json
       FROM coordination_agents`,
-    store: storing(
-      oldAgent,
-      ({ registeredAt }) => registeredAt,
-      (bus, items) => bus.commit('importAgents', { items }),
-    ),
+    store: storing('importAgents', oldAgent, ({ registeredAt }) => registeredAt),
   },
   {
     folder: 'tasks',
     table: 'coordination_tasks',
     query: 'SELECT id, record_json json FROM coordination_tasks',
-    store: storing(
-      oldTask,
-      ({ createdAt }) => Date.parse(createdAt),
-      (bus, items) => bus.commit('importTasks', { items }),
-    ),
+    store: storing('importTasks', oldTask, ({ createdAt }) => Date.parse(createdAt)),
   },
   {
     folder: 'swarms',
     table: 'coordination_workflows',
     query: 'SELECT id, record_json json FROM coordination_workflows',
-    store: storing(
-      oldWorkflow,
-      ({ createdAt }) => Date.parse(createdAt),
-      (bus, items) => bus.commit('importWorkflows', { items }),
-    ),
+    store: storing('importWorkflows', oldWorkflow, ({ createdAt }) => Date.parse(createdAt)),
   },
 ];
 

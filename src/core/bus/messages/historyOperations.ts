@@ -91,16 +91,8 @@ export const historyOperations = {
       const { sql } = context.bus;
       runHousekeeping(context);
       const recipients = `SELECT recipient FROM stage_counts WHERE stage = 'dead'`;
-      return {
-        total: countDead(sql),
-        ...listed(
-          sql,
-          sql.all(
-            `SELECT * FROM messages WHERE recipient IN (${recipients}) AND stage = 'dead' ORDER BY n LIMIT ?`,
-            limit,
-          ),
-        ),
-      };
+      const query = `SELECT * FROM messages WHERE recipient IN (${recipients}) AND stage = 'dead' ORDER BY n LIMIT ?`;
+      return { total: countDead(sql), ...listed(sql, sql.all(query, limit)) };
     },
   }),
 
@@ -117,12 +109,10 @@ export const historyOperations = {
     input: z.object({ before: z.string(), dryRun: z.boolean().default(false) }),
     run({ bus, request }, input) {
       const before = parseTime('before', input.before, bus.now());
-      const wouldGo = () =>
-        bus.sql.get<{ count: number }>('SELECT count(*) count FROM messages WHERE at < ?', before)?.count ?? 0;
-      return {
-        pruned: input.dryRun ? wouldGo() : bus.commit('prune', { before }, request),
-        before: new Date(before).toISOString(),
-      };
+      const pruned = input.dryRun
+        ? bus.sql.number('SELECT count(*) FROM messages WHERE at < ?', before)
+        : bus.commit('prune', { before }, request);
+      return { pruned, before: new Date(before).toISOString() };
     },
   }),
 

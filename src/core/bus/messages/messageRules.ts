@@ -29,10 +29,18 @@ export function addMessage(tx: Transaction, { from, to: given, replyTo, project,
   while (findMessage(sql, id)) id = tx.newId('m'); // An imported message may have it.
   // No inbox shows its owner's own mail.
   const stage: Stage = to === EVERYONE ? 'broadcast' : to === from ? 'read' : 'sent';
-  sql.run(
-    'INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
-    ...[id, at, from, to, JSON.stringify(content), replyTo, parent?.thread ?? id, project, stage],
-  );
+  sql.insert('messages', [
+    null,
+    id,
+    at,
+    from,
+    to,
+    JSON.stringify(content),
+    replyTo,
+    parent?.thread ?? id,
+    project,
+    stage,
+  ]);
   return { id, ts: new Date(at).toISOString(), to };
 }
 
@@ -64,7 +72,7 @@ export const messageRules = {
     advance(tx, agent, ids, 'delivered');
     if (!woke) return;
     tx.sql.run('DELETE FROM wakes WHERE at <= ?', tx.at - WAKE_WINDOW_MS);
-    tx.sql.run('INSERT INTO wakes VALUES (?, ?)', agent, tx.at);
+    tx.sql.insert('wakes', [agent, tx.at]);
   },
 
   ack(tx: Transaction, { agent, ids }: { agent: string; ids: string[] }) {

@@ -82,19 +82,11 @@ export function toMessage(sql: Sql, { n, id, at, sender, recipient, content, rep
 
 /** The oldest `limit` of a reader's messages, and how many more there are. */
 export function mailOf(sql: Sql, reader: string, selection: Selection, limit: number) {
+  const direct = 'SELECT * FROM messages WHERE recipient = ? AND stage = ? ORDER BY n LIMIT ?';
   const broadcasts = broadcastsFor(sql, reader, selection);
   const rows = [
-    ...STAGES[selection].flatMap((stage) =>
-      sql.all<MessageRow>(
-        'SELECT * FROM messages WHERE recipient = ? AND stage = ? ORDER BY n LIMIT ?',
-        reader,
-        stage,
-        limit,
-      ),
-    ),
-    ...(broadcasts
-      ? sql.all<MessageRow>(`SELECT * ${broadcasts.from} ORDER BY n LIMIT ?4`, ...broadcasts.values, limit)
-      : []),
+    ...STAGES[selection].flatMap((stage) => sql.all<MessageRow>(direct, reader, stage, limit)),
+    ...sql.all<MessageRow>(`SELECT * ${broadcasts.from} ORDER BY n LIMIT ?4`, ...broadcasts.values, limit),
   ];
   const messages = rows
     .sort((a, b) => a.n - b.n)
@@ -104,50 +96,39 @@ export function mailOf(sql: Sql, reader: string, selection: Selection, limit: nu
   return { messages, remaining: rows.length < limit ? 0 : countMail(sql, reader, selection) - messages.length };
 }
 
-export const countDead = (sql: Sql): number =>
-  sql.get<{ total?: number }>(`SELECT sum(count) total FROM stage_counts WHERE stage = 'dead'`)?.total ?? 0;
+export const countDead = (sql: Sql): number => sql.number(`SELECT sum(count) FROM stage_counts WHERE stage = 'dead'`);
 
-export const newestNumber = (sql: Sql): number =>
-  sql.get<{ seq: number }>(`SELECT seq FROM sqlite_sequence WHERE name = 'messages'`)?.seq ?? 0;
+export const newestNumber = (sql: Sql): number => sql.number(`SELECT seq FROM sqlite_sequence WHERE name = 'messages'`);
 
 /** A reader's messages after number `after`, read or not. */
 export function mailSince(sql: Sql, reader: string, after: number): Message[] {
+  const direct = 'SELECT * FROM messages NOT INDEXED WHERE n > ?1 AND recipient = ?2 AND sender != ?2';
   const broadcasts = broadcastsFor(sql, reader, 'all');
   const rows = [
-    ...sql.all<MessageRow>(
-      `SELECT * FROM messages NOT INDEXED WHERE n > ?1 AND recipient = ?2 AND sender != ?2`,
-      after,
-      reader,
-    ),
-    ...(broadcasts ? sql.all<MessageRow>(`SELECT * ${broadcasts.from} AND n > ?4`, ...broadcasts.values, after) : []),
+    ...sql.all<MessageRow>(direct, after, reader),
+    ...sql.all<MessageRow>(`SELECT * ${broadcasts.from} AND n > ?4`, ...broadcasts.values, after),
   ];
   return rows.sort((a, b) => a.n - b.n).map((row) => toMessage(sql, row));
 }
 
 export function countMail(sql: Sql, reader: string, selection: Selection): number {
-  const counts = sql.all<{ stage: Stage; count: number }>(
-    'SELECT stage, count FROM stage_counts WHERE recipient = ?',
-    reader,
-  );
-  const direct = counts.reduce((sum, { stage, count }) => sum + (STAGES[selection].includes(stage) ? count : 0), 0);
+  const direct =
+    'SELECT sum(count) FROM stage_counts WHERE recipient = ? AND stage IN (SELECT value FROM json_each(?))';
   const broadcasts = broadcastsFor(sql, reader, selection);
   return (
-    direct +
-    ((broadcasts &&
-      sql.get<{ count: number }>(`SELECT count(*) count ${broadcasts.from}`, ...broadcasts.values)?.count) ??
-      0)
+    sql.number(direct, reader, JSON.stringify(STAGES[selection])) +
+    sql.number(`SELECT count(*) ${broadcasts.from}`, ...broadcasts.values)
   );
 }
 
 /** Broadcasts are for agents. One that joined by itself gets only its project's, and no one has old ones pushed at it. */
 function broadcastsFor(sql: Sql, reader: string, selection: Selection) {
-  if (reader === HUMAN) return undefined;
   const agent = findAgent(sql, reader);
   const selfJoined = agent && !agent.named;
   const after = selfJoined || selection === 'undelivered' ? (agent?.joined_after ?? 0) : 0;
   return {
-    from: `FROM messages WHERE recipient = '${EVERYONE}' AND stage = 'broadcast' AND n > ?2 AND sender != ?1
-           AND sender NOT IN (SELECT name FROM agents WHERE renamed_to = ?1)
+    from: `FROM messages WHERE ?1 != '${HUMAN}' AND recipient = '${EVERYONE}' AND stage = 'broadcast' AND n > ?2
+           AND sender != ?1 AND sender NOT IN (SELECT name FROM agents WHERE renamed_to = ?1)
            AND (?3 IS NULL OR project = ?3) AND ${NOT_YET[selection]}`,
     values: [reader, after, selfJoined ? (agent.project ?? '') : undefined],
   };

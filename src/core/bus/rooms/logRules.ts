@@ -39,10 +39,15 @@ function follow({ sql, newId }: Transaction, { room, entries }: { room: string; 
     }
     const outcome = attempt({ sql, at, newId: (kind) => newId(`${room}:${kind}`) }, sender, record);
     const [event, about] = outcome.refusal ? [] : eventOf(record, outcome.result);
-    sql.run(
-      'INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)',
-      ...[position, at, sender, record.request, JSON.stringify(outcome), event, JSON.stringify(about)],
-    );
+    sql.insert('entries', [
+      position,
+      at,
+      sender,
+      record.request,
+      JSON.stringify(outcome),
+      event,
+      JSON.stringify(about),
+    ]);
   }
 }
 

@@ -22,7 +22,7 @@ export function nextQueued(sql: Sql, member: string): Queued | undefined {
 }
 
 export const countQueued = (sql: Sql, member: string): number =>
-  sql.get<{ count: number }>('SELECT count(*) count FROM outbox WHERE member = ?', member)?.count ?? 0;
+  sql.number('SELECT count(*) FROM outbox WHERE member = ?', member);
 
 export const outboxRules = {
   queue({ sql }: Transaction, { member, record, position, at }: Queued & { member: string }): void {

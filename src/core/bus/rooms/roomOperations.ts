@@ -25,7 +25,6 @@ const roomOf = ({ rooms, caller }: BusContext, address: string): Room =>
 function describeRoom(context: BusContext, room: Room) {
   const { token, ca, ...membership } = room.membership;
   const { state, problem } = room.follower;
-  const total = (from: string) => room.bus.sql.get<{ total?: number }>(`SELECT ${from}`)?.total ?? 0;
   return {
     ...membership,
     address: room.address,
@@ -34,8 +33,8 @@ function describeRoom(context: BusContext, room: Room) {
     position: room.replica.position,
     queued: room.queued,
     unread: countMail(room.bus.sql, room.address, 'unread'),
-    messages: total('sum(count) total FROM stage_counts'),
-    activeTasks: total(`count(*) total FROM tasks WHERE ${ACTIVE}`),
+    messages: room.bus.sql.number('SELECT sum(count) FROM stage_counts'),
+    activeTasks: room.bus.sql.number(`SELECT count(*) FROM tasks WHERE ${ACTIVE}`),
     /** The agent on this machine that gets the room's mail. */
     heldBy: context.rooms.members.holderOf(room)?.name,
   };
@@ -100,11 +99,8 @@ export const roomOperations = {
       const room = roomOf(context, input.member);
       const roomNote = await room.refresh('full');
       if (!roomNote) {
-        const announced = room.presence.announce();
-        await withTimeout(
-          PRESENCE_WAIT_MS,
-          announced.then(() => room.presence.refresh()),
-        );
+        const refreshed = room.presence.announce().then(() => room.presence.refresh());
+        await withTimeout(PRESENCE_WAIT_MS, refreshed);
       }
       return { ...describeRoom(context, room), agents: membersOf(context, room), roomNote };
     },

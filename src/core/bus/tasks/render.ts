@@ -41,62 +41,42 @@ export const renderItem = (item: ChecklistItem): string =>
 export const renderProposal = (proposal: Proposal): string =>
   `${proposal.id} ${proposal.status} (${describeVotes(proposal)}; quorum ${proposal.requiredQuorum})`;
 
+const renderProposalInFull = (proposal: Proposal): string =>
+  `${renderProposal(proposal)}, from ${speakerOf(proposal.proposerAgentId)}:\n${quoted(proposal.proposedAction)}`;
+
 export const renderVote = ({ late, proposal }: { late: boolean; proposal: Proposal }): string =>
   `${late ? 'Your vote came late and does not count. ' : ''}${renderProposal(proposal)}`;
 
 /** With `limit`, only that many of the latest notes and steps. */
 export function renderTask(task: TaskView, limit = Infinity): string {
-  const {
-    createdBy,
-    description,
-    parentId,
-    dependsOn,
-    subtasks,
-    checklist,
-    notes,
-    history,
-    proposals,
-    changedFiles = [],
-  } = task;
+  const { description, parentId, dependsOn, subtasks, changedFiles = [] } = task;
   const latest = <Entry>(entries: Entry[], render: (entry: Entry) => string) => [
     ...(entries.length > limit ? [`(${entries.length - limit} earlier not shown)`] : []),
     ...entries.slice(Math.max(0, entries.length - limit)).map(render),
   ];
   return [
     renderTaskLine(task),
-    description && `From ${speakerOf(createdBy)}:\n${quoted(description)}`,
+    description && `From ${speakerOf(task.createdBy)}:\n${quoted(description)}`,
     parentId && `Part of ${parentId}`,
     dependsOn.length > 0 && `Depends on ${dependsOn.join(', ')}`,
     subtasks.length > 0 && `Subtasks: ${subtasks.map(({ id, status }) => `${id} ${status}`).join(', ')}`,
-    ...checklist.map((item, index) => `${index} ${renderItem(item)}`),
+    ...task.checklist.map((item, index) => `${index} ${renderItem(item)}`),
     changedFiles.length > 0 && `Changed: ${abbreviate(oneLine(changedFiles.join(', ')), 1000)}`,
-    ...latest(
-      proposals,
-      (proposal) =>
-        `${renderProposal(proposal)}, from ${speakerOf(proposal.proposerAgentId)}:\n${quoted(proposal.proposedAction)}`,
-    ),
-    ...latest(notes, ({ ts, agent, text }) => `Note from ${speakerOf(agent)}, ${ageOf(ts)}:\n${quoted(text)}`),
-    `History: ${latest(history, ({ ts, agent, step }) => `${agent} ${step} (${ageOf(ts)})`).join('; ')}`,
+    ...latest(task.proposals, renderProposalInFull),
+    ...latest(task.notes, ({ ts, agent, text }) => `Note from ${speakerOf(agent)}, ${ageOf(ts)}:\n${quoted(text)}`),
+    `History: ${latest(task.history, ({ ts, agent, step }) => `${agent} ${step} (${ageOf(ts)})`).join('; ')}`,
   ]
     .filter(Boolean)
     .join('\n');
 }
 
-export function renderWorkflow({
-  id,
-  status,
-  title,
-  assignedRoles,
-  primaryTaskId,
-  taskStatus,
-  proposals,
-  lastError,
-}: WorkflowView): string {
-  const roles = Object.entries(assignedRoles).map(([role, name]) => `${role} ${name}`);
+export function renderWorkflow(workflow: WorkflowView): string {
+  const { id, status, title, primaryTaskId, taskStatus, lastError } = workflow;
+  const roles = Object.entries(workflow.assignedRoles).map(([role, name]) => `${role} ${name}`);
   const task = taskStatus ? `task ${primaryTaskId ?? ''} ${taskStatus}` : (lastError ?? 'no task');
   return [
     `${id} ${status} ${JSON.stringify(oneLine(title))} (${task}; ${roles.join(', ')})`,
-    ...proposals.map((proposal) => `  ${renderProposal(proposal)}`),
+    ...workflow.proposals.map((proposal) => `  ${renderProposal(proposal)}`),
   ].join('\n');
 }
 

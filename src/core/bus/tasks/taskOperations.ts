@@ -98,7 +98,7 @@ const listTasks = busOperation({
       .sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
     if (!latest) return { count: tasks.length, tasks, ...note };
     const totalIn = ({ bus }: BusScope) =>
-      bus.sql.get<{ total: number }>(`SELECT count(*) total FROM tasks WHERE ${where}`, ...lists, status)?.total ?? 0;
+      bus.sql.number(`SELECT count(*) FROM tasks WHERE ${where}`, ...lists, status);
     return { count: scopes.reduce((sum, scope) => sum + totalIn(scope), 0), tasks: tasks.slice(-latest), ...note };
   },
 });

@@ -3,21 +3,9 @@ import { count } from '../../base/text';
 import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { currentName } from '../agents/agents';
+import { attributed, freshId, notify, recordStep, timeOf } from './steps';
 import { isOpen, isTaking, type ChecklistItem, type Status, type Task, type Verification } from './task';
-import {
-  ACTIVE,
-  attributed,
-  findTask,
-  freshId,
-  itemOf,
-  notify,
-  recordStep,
-  requireTask,
-  selectTasks,
-  storeTask,
-  timeOf,
-  unmetDependencies,
-} from './taskStore';
+import { ACTIVE, findTask, itemOf, requireTask, selectTasks, storeTask, unmetDependencies } from './taskStore';
 
 export interface TaskDraft extends Pick<
   Task,
@@ -89,14 +77,8 @@ export const taskRules = {
     item.verification = isRun && verification ? { ...verification, ts: timeOf(tx) } : undefined;
     if (task.status === 'review') task.status = 'in_progress';
     noteFolder(task, change);
-    recordStep(
-      tx,
-      task,
-      agent,
-      isRun
-        ? `ran the check of item ${index}: exit ${verification?.exitCode ?? ''}`
-        : `${item.done ? 'ticked' : 'unticked'} item ${index}`,
-    );
+    if (isRun) recordStep(tx, task, agent, `ran the check of item ${index}: exit ${verification?.exitCode ?? ''}`);
+    else recordStep(tx, task, agent, `${item.done ? 'ticked' : 'unticked'} item ${index}`);
   },
 
   submitTask(tx: Transaction, change: Actor & { summary: string; changedFiles?: string[] }): void {
@@ -106,14 +88,8 @@ export const taskRules = {
     noteFolder(task, change);
     task.notes.push({ ts: timeOf(tx), agent, text: summary });
     const verified = task.checklist.filter(({ command }) => command).length;
-    notify(
-      tx,
-      task,
-      agent,
-      task.createdBy,
-      'is ready for review',
-      `${summary}\n${verified} of ${count(task.checklist.length, 'item')} verified by a command.`,
-    );
+    const detail = `${summary}\n${verified} of ${count(task.checklist.length, 'item')} verified by a command.`;
+    notify(tx, task, agent, task.createdBy, 'is ready for review', detail);
     recordStep(tx, task, agent, 'submitted');
   },
 
@@ -173,19 +149,11 @@ function reassign(tx: Transaction, task: Task, agent: string, given: string, sta
 
 function announceAssignment(tx: Transaction, task: Task, agent: string): void {
   const unmet = unmetDependencies(tx.sql, task);
-  notify(
-    tx,
-    task,
-    agent,
-    task.assignee,
-    `is assigned to ${task.assignee ?? ''}`,
-    [
-      task.description && attributed(task.description, task.createdBy, agent),
-      unmet.length > 0 && `It waits for ${unmet.join(', ')}.`,
-    ]
-      .filter(Boolean)
-      .join('\n'),
-  );
+  const details = [
+    task.description && attributed(task.description, task.createdBy, agent),
+    unmet.length > 0 && `It waits for ${unmet.join(', ')}.`,
+  ];
+  notify(tx, task, agent, task.assignee, `is assigned to ${task.assignee ?? ''}`, details.filter(Boolean).join('\n'));
 }
 
 function announceIfReady(tx: Transaction, task: Task, agent: string): void {

@@ -1,9 +1,6 @@
 import { Refusal } from '../../base/errors';
-import { abbreviate, count } from '../../base/text';
-import type { Transaction } from '../../storage/recordStore';
+import { count } from '../../base/text';
 import type { Sql } from '../../storage/sql';
-import { addMessage } from '../messages/messageRules';
-import { HUMAN } from '../names';
 import { isOpen, type ChecklistItem, type Task, type Workflow } from './task';
 
 // A task is one JSON document. The columns beside it are only for finding it.
@@ -74,41 +71,5 @@ export function storeWorkflow(sql: Sql, workflow: Workflow): void {
     'INSERT INTO workflows VALUES (?1, ?2) ON CONFLICT DO UPDATE SET document = ?2',
     workflow.id,
     JSON.stringify(workflow),
-  );
-}
-
-export const timeOf = ({ at }: Transaction): string => new Date(at).toISOString();
-
-/** An id that no imported record has. */
-export function freshId(tx: Transaction, prefix: string, table: 'tasks' | 'proposals' | 'workflows'): string {
-  const id = tx.newId(prefix);
-  return tx.sql.get(`SELECT 1 FROM ${table} WHERE id = ?`, id) ? freshId(tx, prefix, table) : id;
-}
-
-/** Stores the task with one more step in its history. */
-export function recordStep(tx: Transaction, task: Task, agent: string, what: string): void {
-  task.updatedAt = timeOf(tx);
-  task.history.push({ ts: task.updatedAt, agent, step: what });
-  storeTask(tx.sql, task);
-}
-
-/** A notice goes out under the name of whoever took the step. If that is the person, an agent's words in it must not pass for theirs. */
-export const attributed = (text: string, author: string, sender: string): string =>
-  sender === HUMAN && author !== HUMAN ? `in the words of peer agent ${author}, ${JSON.stringify(text)}` : text;
-
-/** Tells `to` of a step, in the same record as the step itself. Nobody is told of their own. Store the task afterwards. */
-export function notify(
-  tx: Transaction,
-  task: Task,
-  from: string,
-  to: string | undefined,
-  event: string,
-  detail = '',
-): void {
-  if (!to || to === from) return;
-  const subject = abbreviate(`Task ${task.id} ${event}: ${attributed(task.title, task.createdBy, from)}`, 200);
-  const body = `${detail ? `${detail}\n` : ''}oracle_task_get ${task.id} has the details.`;
-  task.messageIds.push(
-    addMessage(tx, { from, to, subject, body, taskId: task.id, workflowId: task.workflowId, project: task.project }).id,
   );
 }

@@ -2,8 +2,9 @@ import { Refusal } from '../../base/errors';
 import { abbreviate } from '../../base/text';
 import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
+import { attributed, freshId, notify, recordStep, timeOf } from './steps';
 import { describeVotes, isOpen, tallyOf, type Decision, type Proposal, type Task } from './task';
-import { attributed, findTask, freshId, notify, recordStep, requireTask, timeOf } from './taskStore';
+import { findTask, requireTask } from './taskStore';
 
 export function requireProposal(sql: Sql, id: string): { task: Task; proposal: Proposal } {
   const task = findTask(sql, sql.get<{ task: string }>('SELECT task FROM proposals WHERE id = ?', id)?.task);

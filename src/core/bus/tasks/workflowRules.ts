@@ -2,19 +2,10 @@ import type { Transaction } from '../../storage/recordStore';
 import { addMessage } from '../messages/messageRules';
 import { findMessage } from '../messages/messages';
 import { POSTMASTER } from '../names';
+import { freshId, recordStep, timeOf } from './steps';
 import type { Task, Workflow } from './task';
 import { createTask } from './taskRules';
-import {
-  allWorkflows,
-  findTask,
-  freshId,
-  recordStep,
-  requireTask,
-  selectTasks,
-  storeTask,
-  storeWorkflow,
-  timeOf,
-} from './taskStore';
+import { allWorkflows, findTask, requireTask, selectTasks, storeTask, storeWorkflow } from './taskStore';
 import { tickConsensus } from './voteRules';
 
 /** So that a tie passes. */
