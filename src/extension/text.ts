@@ -7,6 +7,10 @@ import { abbreviate, oneLine } from '../core/base/text';
 export const asText = (text: string, length = 100): string =>
   abbreviate(oneLine(text), length).replaceAll('$(', '$\u200b(').replaceAll('](', ']\u200b(');
 
+/** A row's description: those of `facts` that apply. */
+export const asFacts = (facts: (string | false | undefined)[], length?: number): string =>
+  asText(facts.filter(Boolean).join(' · '), length);
+
 export const asHtml = (text: string): string =>
   text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
@@ -21,6 +25,9 @@ export async function ask(options: vscode.InputBoxOptions & { required?: boolean
 
 export const choose = async <Item extends vscode.QuickPickItem>(items: Item[], placeHolder: string): Promise<Item> =>
   orCancel(await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }));
+
+export const chooseLabel = async <Label extends string>(labels: Label[], placeHolder: string): Promise<Label> =>
+  orCancel(await vscode.window.showQuickPick(labels, { placeHolder })) as Label;
 
 export async function confirm(question: string, action: string): Promise<void> {
   orCancel(await vscode.window.showWarningMessage(question, { modal: true }, action));

@@ -3,6 +3,7 @@ import { abbreviate } from '../../core/base/text';
 import type { Claim } from '../../core/bus/claims/claims';
 import { MAX_BODY_CHARS } from '../../core/bus/messages/limits';
 import { renderSent } from '../../core/bus/render';
+import type { InputOf } from '../../hub/protocol';
 import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, confirm } from '../text';
 import { agentsInView } from '../views/agents';
@@ -24,10 +25,7 @@ export async function chooseAgent(
   return (await choose(items, placeHolder)).name;
 }
 
-export async function send(
-  { hub }: Editor,
-  message: { to: string; body: string; subject?: string; replyTo?: string; ack?: boolean },
-): Promise<void> {
+export async function send({ hub }: Editor, message: InputOf<'send'>): Promise<void> {
   const sent = await hub.call('send', message);
   const { to, warning, room } = sent;
   if (warning) void vscode.window.showWarningMessage(asText(room ? renderSent(sent) : warning, 300));
@@ -44,10 +42,8 @@ export const agentCommands: Commands = {
     const active = vscode.window.activeTextEditor;
     if (!active) throw new Error('Open a file and select some lines first.');
     const { document, selection } = active;
-    const [first, last] = [
-      selection.start.line,
-      Math.max(selection.start.line, selection.end.line - (selection.end.character === 0 ? 1 : 0)),
-    ];
+    const first = selection.start.line;
+    const last = Math.max(first, selection.end.line - (selection.end.character === 0 ? 1 : 0));
     const text = document.getText(new vscode.Range(first, 0, last, document.lineAt(last).text.length));
     const where = `${document.uri.fsPath}:${first + 1}${last > first ? `-${last + 1}` : ''}`;
     const to = await chooseAgent(editor, 'Send the selection to');

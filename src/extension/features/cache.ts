@@ -5,7 +5,7 @@ import { MAX_WARMED_FILES, renderWarm, warm } from '../../core/cache/files/warm'
 import { FileAccess } from '../../core/workspace/access';
 import { expandPaths } from '../../core/workspace/glob';
 import type { Commands } from '../editor';
-import { asText, choose, confirm } from '../text';
+import { asText, chooseLabel, confirm } from '../text';
 import { clicked, type Row } from '../views/liveView';
 
 const LISTING_TIMEOUT_MS = 60_000;
@@ -20,39 +20,23 @@ export const cacheCommands: Commands = {
         : argument?.contextValue === 'folder'
           ? argument.target
           : undefined;
-    const folder =
-      given ??
-      (others.length > 0
-        ? (
-            await choose(
-              folders().map((label) => ({ label })),
-              'Which folder?',
-            )
-          ).label
-        : first);
+    const folder = given ?? (others.length > 0 ? await chooseLabel(folders(), 'Which folder?') : first);
     const footprint = clientFootprint(process.env);
     const access = new FileAccess({ env: process.env, roots: [first, ...others], settings: settings(), footprint });
 
     const options = { location: vscode.ProgressLocation.Notification, title: 'Warming the cache', cancellable: true };
     const result = await vscode.window.withProgress(options, async (progress, token) => {
+      const listing = { runtimeFolder, footprint, env: process.env, timeoutMs: LISTING_TIMEOUT_MS };
       let reported = 0;
-      return warm(
-        await expandPaths(access, [folder], {
-          runtimeFolder,
-          footprint,
-          env: process.env,
-          timeoutMs: LISTING_TIMEOUT_MS,
-        }),
-        {
-          maxFiles: MAX_WARMED_FILES,
-          hub,
-          onProgress(done, total) {
-            progress.report({ increment: (100 * (done - reported)) / total, message: `${done} of ${total} files` });
-            reported = done;
-          },
-          isStopped: () => token.isCancellationRequested,
+      return warm(await expandPaths(access, [folder], listing), {
+        maxFiles: MAX_WARMED_FILES,
+        hub,
+        onProgress(done, total) {
+          progress.report({ increment: (100 * (done - reported)) / total, message: `${done} of ${total} files` });
+          reported = done;
         },
-      );
+        isStopped: () => token.isCancellationRequested,
+      });
     });
     vscode.window.setStatusBarMessage(asText(renderWarm({ ...result, failures: [] }), 200), 8000);
   },

@@ -23,13 +23,9 @@ export function decorateClaimedFiles({ own, hub, follow, folders }: Editor): voi
     const place = places.find(({ worktree }) => isInside(path, worktree));
     const name = place && inWorktree(place.worktree, path);
     const claim = name && claims.find(({ project, pattern }) => project === place.project && covers(pattern, name));
-    return claim
-      ? new vscode.FileDecoration(
-          '◆',
-          `Claimed by ${claim.agent}${claim.note ? `: ${claim.note}` : ''}`,
-          new vscode.ThemeColor('charts.purple'),
-        )
-      : undefined;
+    if (!claim) return undefined;
+    const tooltip = `Claimed by ${claim.agent}${claim.note ? `: ${claim.note}` : ''}`;
+    return new vscode.FileDecoration('◆', tooltip, new vscode.ThemeColor('charts.purple'));
   };
   own(
     vscode.window.registerFileDecorationProvider({ onDidChangeFileDecorations: changed.event, provideFileDecoration }),

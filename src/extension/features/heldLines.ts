@@ -37,12 +37,8 @@ export function registerHeldLines(editor: Editor): void {
   });
   const gutterIconPath = editor.context.asAbsolutePath('media/seen.svg');
   const overviewRulerColor = new vscode.ThemeColor('charts.blue');
-  marks.set(
-    editor,
-    editor.own(
-      vscode.window.createTextEditorDecorationType({ gutterIconPath, gutterIconSize: 'contain', overviewRulerColor }),
-    ),
-  );
+  const style = { gutterIconPath, gutterIconSize: 'contain', overviewRulerColor };
+  marks.set(editor, editor.own(vscode.window.createTextEditorDecorationType(style)));
 }
 
 async function chooseHolding({ hub }: Editor, given: Row | vscode.Uri | undefined) {
@@ -67,6 +63,16 @@ async function chooseHolding({ hub }: Editor, given: Row | vscode.Uri | undefine
   return { uri, path, ...(items.length === 1 ? only : await choose(items, 'Whose view?')) };
 }
 
+/** The indexes in `now` of the lines that were sent. */
+function linesStillHeld(lines: (string | null)[], now: string[]): number[] {
+  const sent = lines.flatMap((line, index) => (line === null ? [] : [{ index, text: line.replace(/\r$/, '') }]));
+  if (sent.every(({ index, text }) => text === now[index])) return sent.map(({ index }) => index);
+  const held = sent.map(({ text }) => text);
+  return (diffArrays(held, now, { maxEditLength: MAX_EDITS }) ?? [])
+    .flatMap(({ added, removed, value }) => (removed ? [] : value.map(() => !added)))
+    .flatMap((isHeld, index) => (isHeld ? [index] : []));
+}
+
 function setMarks(editor: Editor, shown: vscode.TextEditor, ranges: vscode.Range[]): void {
   const type = marks.get(editor);
   if (type) shown.setDecorations(type, ranges);
@@ -79,22 +85,9 @@ export const heldLineCommands: Commands = {
     const { uri, label, lines } = await chooseHolding(editor, argument);
     const shown = await vscode.window.showTextDocument(uri);
     const now = shown.document.getText().split(/\r?\n/);
-    const held = lines.flatMap((line) => (line === null ? [] : [line.replace(/\r$/, '')]));
-    const isInPlace = lines.every((line, index) => line === null || line.replace(/\r$/, '') === now[index]);
-    const numbers = isInPlace ? lines.flatMap((line, index) => (line === null ? [] : [index])) : [];
-    let at = 0;
-    for (const { added, removed, value } of isInPlace
-      ? []
-      : (diffArrays(held, now, { maxEditLength: MAX_EDITS }) ?? [])) {
-      if (!added && !removed) numbers.push(...value.map((_, index) => at + index));
-      if (!removed) at += value.length;
-    }
-    setMarks(
-      editor,
-      shown,
-      numbers.map((line) => new vscode.Range(line, 0, line, 0)),
-    );
-    vscode.window.setStatusBarMessage(`${label} holds ${numbers.length} of these ${count(now.length, 'line')}`, 8000);
+    const ranges = linesStillHeld(lines, now).map((line) => new vscode.Range(line, 0, line, 0));
+    setMarks(editor, shown, ranges);
+    vscode.window.setStatusBarMessage(`${label} holds ${ranges.length} of these ${count(now.length, 'line')}`, 8000);
   },
 
   hideSeen(editor) {

@@ -18,12 +18,8 @@ export function notifyOfMail({ own, hub, follow, settings }: Editor): void {
     void vscode.window.showInformationMessage(asText(text, 160) + more, 'Open', 'Turn Off').then((choice) => {
       if (choice === 'Open')
         return vscode.commands.executeCommand(taskId ? 'agentOracle.openTask' : 'agentOracle.openThread', taskId ?? id);
-      return (
-        choice &&
-        vscode.workspace
-          .getConfiguration('agentOracle')
-          .update('notifications', false, vscode.ConfigurationTarget.Global)
-      );
+      const configuration = vscode.workspace.getConfiguration('agentOracle');
+      return choice && configuration.update('notifications', false, vscode.ConfigurationTarget.Global);
     });
   });
   own(vscode.window.onDidChangeWindowState(check));

@@ -4,7 +4,7 @@ import { renderItem, renderProposal, renderVote } from '../../core/bus/tasks/ren
 import type { TaskView } from '../../core/bus/tasks/taskOperations';
 import { documentUri, liveDocuments, targetOf, type Target } from '../documents';
 import type { Commands, Editor } from '../editor';
-import { ask, asText, choose, confirm } from '../text';
+import { ask, asText, choose, chooseLabel, confirm } from '../text';
 import { nameFor } from '../views/inbox';
 import { clicked, type Row } from '../views/liveView';
 import { changedPaths, STATES } from '../views/tasks';
@@ -16,24 +16,11 @@ const MAX_FILES_OPENED = 20;
 const ANYONE = { 'Anyone May Take It': '' };
 
 function describeTask(task: TaskView): string {
-  const {
-    id,
-    title,
-    status,
-    createdBy,
-    assignee,
-    description,
-    summary,
-    checklist,
-    notes,
-    history,
-    proposals,
-    changedFiles = [],
-  } = task;
+  const { id, title, status, createdBy, assignee, checklist, notes, history, proposals, changedFiles = [] } = task;
   const when = (ts: string) => new Date(ts).toLocaleString();
   const sections: Record<string, (string | undefined)[]> = {
-    Description: [description],
-    Summary: [summary],
+    Description: [task.description],
+    Summary: [task.summary],
     Checklist: checklist.flatMap((item) => [renderItem(item), item.verification?.output.replace(/^/gm, '    │ ')]),
     'Depends on': task.dependsOn,
     Subtasks: task.subtasks.map((child) => `${child.id} ${child.status}`),
@@ -64,12 +51,8 @@ async function taskId({ hub, projects }: Editor, argument: Target, status?: 'rev
   if (id !== undefined) return id;
   const { tasks } = await hub.call('listTasks', { status, activeOnly: true, allProjects: true, projects: projects() });
   if (tasks.length === 0) throw new Error(`No task is ${status ? 'in review' : 'active'}.`);
-  return (
-    await choose(
-      tasks.map((task) => ({ label: asText(task.title), description: task.id })),
-      'Which task?',
-    )
-  ).description;
+  const items = tasks.map((task) => ({ label: asText(task.title), description: task.id }));
+  return (await choose(items, 'Which task?')).description;
 }
 
 export const taskCommands: Commands = {
@@ -99,11 +82,8 @@ export const taskCommands: Commands = {
 
   async rejectTask(editor, argument: Target) {
     const id = await taskId(editor, argument, 'review');
-    await editor.hub.call('closeTask', {
-      id,
-      approved: false,
-      note: await ask({ title: `Reject ${asText(id)}`, placeHolder: 'What must change?', required: true }),
-    });
+    const note = await ask({ title: `Reject ${asText(id)}`, placeHolder: 'What must change?', required: true });
+    await editor.hub.call('closeTask', { id, approved: false, note });
   },
 
   async reassignTask(editor, argument: Target) {
@@ -131,14 +111,9 @@ export const taskCommands: Commands = {
 
   async vote({ hub }, row: Row) {
     const { target: proposalId = '' } = clicked(row);
-    const { label: decision } = await choose(
-      (['approve', 'reject', 'abstain'] as const).map((label) => ({ label })),
-      'Your vote',
-    );
+    const decision = await chooseLabel(['approve', 'reject', 'abstain'], 'Your vote');
     const justification = await ask({ title: 'Why? (optional)' });
-    vscode.window.setStatusBarMessage(
-      asText(renderVote(await hub.call('vote', { proposalId, decision, justification })), 200),
-      6000,
-    );
+    const outcome = await hub.call('vote', { proposalId, decision, justification });
+    vscode.window.setStatusBarMessage(asText(renderVote(outcome), 200), 6000);
   },
 };

@@ -17,17 +17,14 @@ export function guardUnsavedFiles({ own, hub, log }: Editor): void {
       .call('setUnsaved', { pid: process.pid, paths: dirty.map(realPathOf) })
       .catch((error: unknown) => log.warn(describeError(error)));
   };
-  const { onDidChangeTextDocument, onDidSaveTextDocument, onDidOpenTextDocument, onDidCloseTextDocument } =
-    vscode.workspace;
-  const { onDidChangeNotebookDocument, onDidSaveNotebookDocument, onDidCloseNotebookDocument } = vscode.workspace;
   const events = [
-    onDidChangeTextDocument,
-    onDidSaveTextDocument,
-    onDidOpenTextDocument,
-    onDidCloseTextDocument,
-    onDidChangeNotebookDocument,
-    onDidSaveNotebookDocument,
-    onDidCloseNotebookDocument,
+    vscode.workspace.onDidChangeTextDocument,
+    vscode.workspace.onDidSaveTextDocument,
+    vscode.workspace.onDidOpenTextDocument,
+    vscode.workspace.onDidCloseTextDocument,
+    vscode.workspace.onDidChangeNotebookDocument,
+    vscode.workspace.onDidSaveNotebookDocument,
+    vscode.workspace.onDidCloseNotebookDocument,
   ];
   for (const event of events) own(event(tell));
   own(

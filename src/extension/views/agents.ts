@@ -3,7 +3,7 @@ import type { Agent } from '../../core/bus/agents/roster';
 import type { Claim } from '../../core/bus/claims/claims';
 import type { Task } from '../../core/bus/tasks/task';
 import type { Editor } from '../editor';
-import { asText, icon } from '../text';
+import { asFacts, asText, icon } from '../text';
 import { liveView, opening, type Row } from './liveView';
 
 /** In the order in which they are listed. */
@@ -79,7 +79,7 @@ function agentRow(
     id: `${name}${children.length > 0 ? '+' : ''}`,
     target: name,
     label: name,
-    description: asText(facts.join(' · '), 200),
+    description: asFacts(facts, 200),
     tooltip: [name, ...facts, project].filter(Boolean).join('\n'),
     iconPath: icon(...STATES[state].icon),
     contextValue: state === 'offline' && !room ? 'agent.offline' : 'agent',

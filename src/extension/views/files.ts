@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { count, formatBytes } from '../../core/base/text';
 import type { Editor } from '../editor';
-import { asText } from '../text';
+import { asFacts, asText } from '../text';
 import { liveView, moreRow, opening, type Row } from './liveView';
 
 /** A folder with more files than this starts closed. */
@@ -38,9 +38,7 @@ async function rowsIn(editor: Editor, folder: string, root: string): Promise<Row
       id: `${root} ${path}`,
       target: path,
       label: asText(basename(path)),
-      description: asText(
-        [isChanged && 'changed', formatBytes(size), count(hits, 'hit'), holders].filter(Boolean).join(' · '),
-      ),
+      description: asFacts([isChanged && 'changed', formatBytes(size), count(hits, 'hit'), holders]),
       tooltip: [
         path,
         `${count(reads, 'read')}, ${hits} of them shortened`,

@@ -4,7 +4,7 @@ import { HUMAN } from '../../core/bus/names';
 import type { LinkState } from '../../core/bus/rooms/follower';
 import type { ResultOf } from '../../hub/protocol';
 import type { Editor } from '../editor';
-import { asText, icon } from '../text';
+import { asFacts, asText, icon } from '../text';
 import { liveView, moreRow, opening, type Row } from './liveView';
 
 export const nameFor = (name: string): string => (name === HUMAN ? 'you' : name === '*' ? 'all' : name);
@@ -32,30 +32,18 @@ export function registerInboxView(editor: Editor): void {
       viewState.isOn('showsTraffic') ? threadRows('traffic') : [],
     ]);
     view.badge = unread ? { value: unread, tooltip: `${count(unread, 'unread message')} for you` } : undefined;
-    const group = (label: string, symbol: string, more: Partial<Row>): Row => ({
-      id: label,
-      label,
-      iconPath: icon(symbol),
-      ...more,
-    });
-    return [
-      ...own,
-      ...rooms.map(roomRow),
-      ...(traffic.length > 0
-        ? [group('Between Agents', 'comment-discussion', { children: traffic, startsOpen: true })]
-        : []),
-      ...(dead > 0
-        ? [
-            group('Dead Letters', 'warning', {
-              description: String(dead),
-              children: () => deadRows(),
-              contextValue: 'deadLetters',
-            }),
-          ]
-        : []),
-    ];
+    const rows = [...own, ...rooms.map(roomRow)];
+    if (traffic.length > 0)
+      rows.push({ ...groupRow('Between Agents', 'comment-discussion'), children: traffic, startsOpen: true });
+    if (dead > 0) {
+      const details = { description: String(dead), children: () => deadRows(), contextValue: 'deadLetters' };
+      rows.push({ ...groupRow('Dead Letters', 'warning'), ...details });
+    }
+    return rows;
   });
 }
+
+const groupRow = (label: string, symbol: string): Row => ({ id: label, label, iconPath: icon(symbol) });
 
 const ROOM_STATES: Record<LinkState, string | undefined> = {
   online: undefined,
@@ -80,14 +68,11 @@ function roomRow({ room, threads, hasMore }: ResultOf<'roomThreads'>[number]): R
 
 function threadRow({ id, title, last, size, unread }: ResultOf<'threads'>['threads'][number], list: string): Row {
   const route = last.to === HUMAN ? last.from : `${nameFor(last.from)} → ${nameFor(last.to)}`;
-  const description = asText(
-    [route, size > 1 && count(size, 'message'), unread > 0 && 'unread'].filter(Boolean).join(' · '),
-  );
   return {
     id: `${list} ${id}`,
     target: id,
     label: asText(title, 60),
-    description,
+    description: asFacts([route, size > 1 && count(size, 'message'), unread > 0 && 'unread']),
     tooltip: `${last.from} to ${last.to}, ${new Date(last.ts).toLocaleString()}\n\n${last.body}`,
     iconPath: unread ? icon('mail', 'charts.blue') : list === 'own' ? icon('mail-read') : icon('comment'),
     contextValue: unread ? 'thread.unread' : 'thread',

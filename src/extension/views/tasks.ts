@@ -6,7 +6,7 @@ import { evidenceFor } from '../../core/bus/tasks/render';
 import { describeVotes, progressOf, type ChecklistItem, type Status } from '../../core/bus/tasks/task';
 import type { TaskView } from '../../core/bus/tasks/taskOperations';
 import type { Editor } from '../editor';
-import { asText, icon } from '../text';
+import { asFacts, asText, icon } from '../text';
 import { nameFor } from './inbox';
 import { liveView, moreRow, opening, type Row } from './liveView';
 
@@ -74,21 +74,13 @@ function taskRow(editor: Editor, task: TaskView, parent: string): Row {
     })),
     ...changedFiles.map((path) => fileRow(path, task.folder ?? task.roomFolder)),
   ];
+  const waiting = waitingFor.length > 0 && `waits for ${waitingFor.join(', ')}`;
   const hasChildren = [checklist, subtasks, dependsOn, proposals, changedFiles].some(({ length }) => length > 0);
   return {
     id: `${parent} ${id}`,
     target: id,
     label: asText(title, 60),
-    description: asText(
-      [
-        id,
-        nameFor(assignee ?? 'unassigned'),
-        progressOf(task),
-        waitingFor.length > 0 && `waits for ${waitingFor.join(', ')}`,
-      ]
-        .filter(Boolean)
-        .join(' · '),
-    ),
+    description: asFacts([id, nameFor(assignee ?? 'unassigned'), progressOf(task), waiting]),
     tooltip:
       `${title}\nFrom ${nameFor(createdBy)}; ${count(task.notes.length, 'note')}\n\n${(task.summary ?? task.description ?? '').slice(0, 600)}`.trim(),
     iconPath: icon(...STATES[status].icon),
@@ -121,10 +113,9 @@ function itemRow(item: ChecklistItem): Row {
 
 function fileRow(path: string, folder: string | undefined): Row {
   const resourceUri = vscode.Uri.file(path);
-  const description = asText(['changed', folder && relative(folder, dirname(path))].filter(Boolean).join(' · '));
   return {
     label: asText(basename(path)),
-    description,
+    description: asFacts(['changed', folder && relative(folder, dirname(path))]),
     resourceUri,
     iconPath: vscode.ThemeIcon.File,
     command: opening('vscode.open', resourceUri),
