@@ -7,6 +7,8 @@ import { callHub } from './connect';
 import { jsonCommand } from './program';
 import { show, type JsonOption } from './terminal';
 
+type ClaimOptions = Omit<InputOf<'claim'>, 'paths'> & JsonOption;
+
 export function addClaimCommand(program: Command): void {
   jsonCommand(
     program,
@@ -16,7 +18,7 @@ export function addClaimCommand(program: Command): void {
     .option('-a, --agent <name>', 'who claims (default: you)')
     .option('--note <text>', 'why')
     .option('--release', 'give them up; with no paths, all of yours')
-    .action(async (given: string[], { json, ...options }: InputOf<'claim'> & JsonOption) => {
+    .action(async (given: string[], { json, ...options }: ClaimOptions) => {
       const outcome = await callHub('claim', { ...options, paths: given.map((path) => realPathOf(resolve(path))) });
       show({ json }, outcome, () => renderClaims(outcome));
     });

@@ -14,7 +14,7 @@ export function addSwarmCommands(program: Command): void {
     .requiredOption('-c, --coder <name>')
     .requiredOption('-r, --reviewer <name>')
     .requiredOption('-q, --qa <name>')
-    .action(async (title: string, { json, ...roles }: InputOf<'createWorkflow'> & JsonOption) => {
+    .action(async (title: string, { json, ...roles }: Omit<InputOf<'createWorkflow'>, 'title'> & JsonOption) => {
       const workflow = await callHub('createWorkflow', { ...roles, title });
       show({ json }, workflow, () => renderWorkflow(workflow));
     });

@@ -1,12 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
 import { ResponseError, type CancellationToken } from 'vscode-jsonrpc/node';
-import * as z from 'zod';
+import type * as z from 'zod';
 import { asRefusal, describeError, Refusal } from '../core/base/errors';
 import { parseInput, type Operation } from '../core/base/operation';
 import { withTimeout } from '../core/base/timeout';
 import { VERSION } from '../core/base/version';
-import { introductionSchema, placeSchema, type Caller } from '../core/bus/agents/caller';
+import type { Caller } from '../core/bus/agents/caller';
+import { callSchema, helloSchema } from './callSchemas';
 import { OPERATIONS } from './operations';
 import { REFUSED, type HubEvent, type RefusalData } from './protocol';
 import { rpcOver } from './rpc';
@@ -17,20 +18,6 @@ const ANSWER_TIMEOUT_MS = 1000;
 
 /** Each one that waits is looked at on every change. */
 const MAX_OPEN_CALLS = 200;
-
-const callSchema = z.object({
-  request: z.string(),
-  ageMs: z.number().default(0),
-  input: z.unknown(),
-  place: placeSchema.optional(),
-});
-const helloSchema = introductionSchema.extend({
-  version: z.string(),
-  cacheFolder: z.string(),
-  mostCacheEntries: z.int().min(1).optional(),
-  watches: z.boolean().default(false),
-  passive: z.boolean().default(false),
-});
 
 export interface HubControl {
   connections: () => number;
@@ -68,7 +55,9 @@ export class Connection {
       if (++this.openCalls > MAX_OPEN_CALLS)
         throw new Refusal('too_many', `This client has ${MAX_OPEN_CALLS} calls open.`, 'Wait for some to end.');
       const call = parseInput(callSchema, parameters);
-      return await (method === 'hello' ? this.greet(call.input) : this.run(method, call, token));
+      return await (method === 'hello'
+        ? this.greet(parseInput(helloSchema, call.input))
+        : this.run(method, call, token));
     } catch (error) {
       if (!(error instanceof Refusal))
         this.services.log(`${method} failed: ${error instanceof Error ? error.stack : ''}`);
@@ -79,11 +68,8 @@ export class Connection {
     }
   }
 
-  private greet(input: unknown) {
-    const { version, cacheFolder, mostCacheEntries, watches, passive, ...introduction } = parseInput(
-      helloSchema,
-      input,
-    );
+  private greet(hello: z.output<typeof helloSchema>) {
+    const { version, cacheFolder, mostCacheEntries, watches, passive, ...introduction } = hello;
     if (this.client) throw new Refusal('protocol', 'hello was sent twice.');
     // The client gets no answer, and so connects again when this hub has gone.
     if (!passive && this.control.stepDownFor(version)) return new Promise(() => undefined);

@@ -1,9 +1,9 @@
 import type * as z from 'zod';
-import type { CallerEvent, Introduction } from '../core/bus/agents/caller';
-import type { Place } from '../core/workspace/worktree';
+import type { CallerEvent } from '../core/bus/agents/caller';
+import type { helloSchema } from './callSchemas';
 import type { OPERATIONS } from './operations';
 
-// JSON-RPC over a local socket. Each operation is a method that takes a `Call`; the hub sends `event` notifications.
+// JSON-RPC over a local socket. Each operation is a method that takes a `callSchema`; the hub sends `event` notifications.
 // Clients of older releases stay connected across an update, so operations only ever gain optional arguments.
 
 type Operations = typeof OPERATIONS;
@@ -11,26 +11,7 @@ export type OperationName = keyof Operations;
 export type InputOf<Name extends OperationName> = z.input<Operations[Name]['input']>;
 export type ResultOf<Name extends OperationName> = Awaited<ReturnType<Operations[Name]['run']>>;
 
-export interface Call {
-  /** The same for each resend of one call. */
-  request: string;
-  ageMs?: number;
-  place?: Place;
-  input: unknown;
-}
-
-/** The first call on every connection. */
-export interface Hello extends Partial<Introduction> {
-  role: Introduction['role'];
-  version: string;
-  cacheFolder: string;
-  /** Where its environment overrides the setting. */
-  mostCacheEntries?: number;
-  /** Whether it wants to hear of every change, as an editor does. */
-  watches?: boolean;
-  /** It only looks, so an older hub need not step down for it. */
-  passive?: boolean;
-}
+export type Hello = z.input<typeof helloSchema>;
 
 export type ChangeTopic = 'files' | 'messages' | 'agents' | 'tasks' | 'savings';
 

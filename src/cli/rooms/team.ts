@@ -19,13 +19,15 @@ import { addTokenCommands } from './daemon';
 import { asMember, memberCommand, type Member, type MemberOptions } from './member';
 import { printEvent, showInRoom } from './output';
 
+type ConnectOptions = Pick<InputOf<'joinRoom'>, 'project' | 'agent' | 'ca'> & JsonOption & { token?: string };
+
 export function addConnectCommand(program: Command): void {
   jsonCommand(program, 'connect <url>', "Connect this folder's project to a room")
     .requiredOption('--project <id>')
     .requiredOption('--agent <name>')
     .addOption(new Option('--token <token>', 'from oracle team token').env('ORACLE_SWARM_TOKEN'))
     .option('--ca <file>', "the server's certificate or its issuer's, if the system does not trust it")
-    .action(async (url: string, { project, agent, token, ca: path, json }: InputOf<'joinRoom'> & JsonOption) => {
+    .action(async (url: string, { project, agent, token, ca: path, json }: ConnectOptions) => {
       if (!token)
         throw new Refusal('invalid_argument', 'A token is required.', 'Pass --token, or set ORACLE_SWARM_TOKEN.');
       const ca = path && ignoreMissing(() => new TextDecoder().decode(readFileSync(path)));

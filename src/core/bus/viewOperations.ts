@@ -3,11 +3,13 @@ import { Refusal } from '../base/errors';
 import { abbreviate } from '../base/text';
 import { activeClaims } from './claims/claims';
 import { busOperation } from './context';
-import { countDead, countMail, mailOf, toMessage, type MessageRow } from './messages/messages';
+import { countDead, countMail, mailOf, toMessage, type Message, type MessageRow } from './messages/messages';
 import { HUMAN } from './names';
 
 /** How many of the latest messages are looked at for each thread that is wanted. */
 const MESSAGES_PER_THREAD = 10;
+
+const withBodyCut = (message: Message, length: number) => ({ ...message, body: abbreviate(message.body, length) });
 
 /** What the editor's views ask. Each reads a bounded part, however much is stored. */
 export const viewOperations = {
@@ -40,14 +42,8 @@ export const viewOperations = {
           thread,
         );
         if (!first || !last || !counts) return [];
-        return [
-          {
-            id: first.id,
-            title: abbreviate(first.subject ?? first.body, 200),
-            last: { ...last, body: abbreviate(last.body, 600) },
-            ...counts,
-          },
-        ];
+        const title = abbreviate(first.subject ?? first.body, 200);
+        return { id: first.id, title, last: withBodyCut(last, 600), ...counts };
       });
       return { threads, hasMore: found.length > limit || (found[0]?.seen ?? 0) >= limit * MESSAGES_PER_THREAD };
     },
@@ -57,10 +53,7 @@ export const viewOperations = {
     input: z.object({}),
     run: ({ bus: { sql } }) => ({
       unread: countMail(sql, HUMAN, 'unread'),
-      undelivered: mailOf(sql, HUMAN, 'undelivered', 200).messages.map((message) => ({
-        ...message,
-        body: abbreviate(message.body, 200),
-      })),
+      undelivered: mailOf(sql, HUMAN, 'undelivered', 200).messages.map((message) => withBodyCut(message, 200)),
       dead: countDead(sql),
     }),
   }),

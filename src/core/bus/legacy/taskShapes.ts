@@ -65,13 +65,8 @@ export const oldTask = z
     updatedAt: isoTime,
   })
   .transform((task): Task => {
-    const history = [
-      {
-        ts: task.updatedAt,
-        agent: task.createdBy,
-        step: `had it as ${JSON.stringify(task.status)} when it was imported`,
-      },
-    ];
+    const step = `had it as ${JSON.stringify(task.status)} when it was imported`;
+    const history = [{ ts: task.updatedAt, agent: task.createdBy, step }];
     return { ...task, status: statusOf(task.status), dependsOn: [], history };
   });
 

@@ -6,15 +6,10 @@ import { toMessage, type Message, type MessageRow } from './messages';
 export const WAKE_WINDOW_MS = 3_600_000;
 
 /** When the agent was made to take a turn for its mail, within the last hour. */
-export const recentWakes = (sql: Sql, agent: string, now: number): number[] =>
-  sql
-    .all<{ at: number }>(
-      'SELECT at FROM wakes WHERE agent = ? AND at > ? AND at <= ?',
-      agent,
-      now - WAKE_WINDOW_MS,
-      now,
-    )
-    .map(({ at }) => at);
+export function recentWakes(sql: Sql, agent: string, now: number): number[] {
+  const query = 'SELECT at FROM wakes WHERE agent = ? AND at > ? AND at <= ?';
+  return sql.all<{ at: number }>(query, agent, now - WAKE_WINDOW_MS, now).map(({ at }) => at);
+}
 
 export const isUnderWakeCap = (wakes: number[], now: number, cap: number): boolean =>
   wakes.filter((at) => at > now - WAKE_WINDOW_MS).length < cap;

@@ -54,12 +54,8 @@ export class LocalMembers {
   /** One for each room of the caller's project, or of `projects`. With 'all', of any project. */
   inView(caller: Caller, projects: string[] | 'all' = [caller.place?.project ?? '']): Room[] {
     const rooms = this.rooms().filter(({ membership }) => projects === 'all' || projects.includes(membership.folder));
-    return [...new Set(rooms.map(({ id }) => id))].map((id) =>
-      this.closest(
-        rooms.filter((room) => room.id === id),
-        caller,
-      ),
-    );
+    const membershipsOf = (id: string) => rooms.filter((room) => room.id === id);
+    return [...new Set(rooms.map(({ id }) => id))].map((id) => this.closest(membershipsOf(id), caller));
   }
 
   /** The rooms whose mail is part of the inbox of the local `name`. */

@@ -16,11 +16,12 @@ export const TASK_TABLES = `
 
 export const ACTIVE = `status IN ('pending', 'in_progress', 'blocked', 'review')`;
 
+const documents = <Document>(sql: Sql, query: string, ...values: (string | undefined)[]): Document[] =>
+  sql.all<{ document: string }>(query, ...values).map(({ document }) => JSON.parse(document) as Document);
+
 /** Least recently updated first. */
 export const selectTasks = (sql: Sql, where: string, ...values: (string | undefined)[]): Task[] =>
-  sql
-    .all<{ document: string }>(`SELECT document FROM tasks WHERE ${where} ORDER BY updated_at, rowid`, ...values)
-    .map(({ document }) => JSON.parse(document) as Task);
+  documents(sql, `SELECT document FROM tasks WHERE ${where} ORDER BY updated_at, rowid`, ...values);
 
 export const findTask = (sql: Sql, id: string | undefined): Task | undefined => selectTasks(sql, 'id = ?', id)[0];
 
@@ -58,10 +59,7 @@ export const unmetDependencies = (sql: Sql, { dependsOn }: Task): string[] =>
 export const isReady = (sql: Sql, task: Task): boolean =>
   !task.assignee && isOpen(task) && unmetDependencies(sql, task).length === 0;
 
-export const allWorkflows = (sql: Sql): Workflow[] =>
-  sql
-    .all<{ document: string }>('SELECT document FROM workflows ORDER BY rowid')
-    .map(({ document }) => JSON.parse(document) as Workflow);
+export const allWorkflows = (sql: Sql): Workflow[] => documents(sql, 'SELECT document FROM workflows ORDER BY rowid');
 
 export const findWorkflow = (sql: Sql, id: string | undefined): Workflow | undefined =>
   allWorkflows(sql).find((workflow) => workflow.id === id);

@@ -22,22 +22,10 @@ const emptyReport = () => ({
 
 export type RecoveryReport = ReturnType<typeof emptyReport>;
 
-function createWorkflowTask(
-  tx: Transaction,
-  { id, title, project }: Workflow,
-  architect: string,
-  coder: string,
-): string {
+function createWorkflowTask(tx: Transaction, workflow: Workflow, createdBy: string, assignee: string): string {
+  const { id: workflowId, title, project } = workflow;
   const checklist = [{ text: 'Reach consensus on the approach' }, { text: 'Verify the result' }];
-  return createTask(tx, {
-    title,
-    createdBy: architect,
-    assignee: coder,
-    checklist,
-    dependsOn: [],
-    workflowId: id,
-    project,
-  });
+  return createTask(tx, { title, createdBy, assignee, checklist, dependsOn: [], workflowId, project });
 }
 
 export const workflowRules = {

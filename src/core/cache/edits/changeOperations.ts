@@ -16,7 +16,7 @@ import { asProof, shortHash, type Digest } from '../files/digest';
 import { unifiedDiff } from '../files/unifiedDiff';
 import { ChangedMeanwhile, type FileWriter } from './fileWriter';
 import { endingAt, withEndingsOf } from './lineEndings';
-import { applyEdits } from './textEdits';
+import { applyEdits, textEdit } from './textEdits';
 
 interface ChangeContext extends CacheContext {
   writer: FileWriter;
@@ -29,14 +29,6 @@ interface ChangeContext extends CacheContext {
 }
 
 const operation = operationsOn<ChangeContext>();
-
-const textEdit = z.object({
-  old: z.string().optional(),
-  new: z.string(),
-  startLine: z.int().optional(),
-  endLine: z.int().optional(),
-  replaceAll: z.boolean().optional(),
-});
 
 /** The caller has checked that it may use this path. */
 const target = { path: z.string(), name: z.string(), root: z.string(), dryRun: z.boolean() };

@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { Refusal } from '../../base/errors';
 import { countLines, startOfLine } from '../../base/lines';
 import { count } from '../../base/text';
@@ -5,13 +6,15 @@ import { endingAt, offsetsBeforeLf, toLf, withEndingsOf } from './lineEndings';
 import { explainMismatch } from './nearest';
 
 /** `old` alone is sought in the file, with lines in that range, and lines alone are replaced. */
-export interface TextEdit {
-  old?: string;
-  new: string;
-  startLine?: number;
-  endLine?: number;
-  replaceAll?: boolean;
-}
+export const textEdit = z.object({
+  old: z.string().optional(),
+  new: z.string(),
+  startLine: z.int().optional(),
+  endLine: z.int().optional(),
+  replaceAll: z.boolean().optional(),
+});
+
+export type TextEdit = z.output<typeof textEdit>;
 
 export interface Match {
   from: number;

@@ -19,13 +19,14 @@ type WarmOutcome = { status: 'warmed' | 'current'; tokens: number } | { status: 
 const operation = operationsOn<CacheContext>();
 const folders = z.array(z.string());
 
-/** Refreshes an entry, passing over a file that is gone or that may not be cached. */
-async function refreshQuietly(cache: ProjectCache, path: string) {
+/** Refreshes an entry. A file that is gone or that may not be cached has none, and `reason` says why. */
+async function refresh(cache: ProjectCache, path: string) {
   await yieldToEventLoop();
   try {
-    return cache.refresh(path).entry;
+    const { entry, changed } = cache.refresh(path);
+    return entry ? { entry, changed } : { reason: 'binary' };
   } catch (error) {
-    if (error instanceof Refusal) return undefined;
+    if (error instanceof Refusal) return { reason: error.code };
     throw error;
   }
 }
@@ -38,7 +39,7 @@ export const cacheOperations = {
       for (const { root, path, reads, hits } of files) {
         const cache = caches.of(cacheFolder, root);
         cache.maxEntries = mostCacheEntries;
-        const entry = await refreshQuietly(cache, path);
+        const { entry } = await refresh(cache, path);
         if (entry) cache.noteReads(entry, reads, hits);
       }
       caches.changed.fire();
@@ -53,7 +54,7 @@ export const cacheOperations = {
         const others = paths.filter((path) => !cache.entries.has(path));
         const affected = paths.filter((path) => cache.entries.has(path));
         affected.push(...[...cache.entries.keys()].filter((path) => others.some((folder) => isInside(path, folder))));
-        for (const path of affected) await refreshQuietly(cache, path);
+        for (const path of affected) await refresh(cache, path);
         if (affected.length > 0) caches.changed.fire();
       }
     },
@@ -65,18 +66,9 @@ export const cacheOperations = {
       const cache = Object.assign(caches.of(cacheFolder, root), { maxEntries: mostCacheEntries });
       const outcomes: WarmOutcome[] = [];
       for (const path of paths) {
-        await yieldToEventLoop();
-        try {
-          const { entry, changed } = cache.refresh(path);
-          outcomes.push(
-            entry
-              ? { status: changed ? 'warmed' : 'current', tokens: entry.tokens }
-              : { status: 'failed', reason: 'binary' },
-          );
-        } catch (error) {
-          if (!(error instanceof Refusal)) throw error;
-          outcomes.push({ status: 'failed', reason: error.code });
-        }
+        const { entry, changed, reason } = await refresh(cache, path);
+        if (entry) outcomes.push({ status: changed ? 'warmed' : 'current', tokens: entry.tokens });
+        else outcomes.push({ status: 'failed', reason });
       }
       caches.changed.fire();
       return outcomes;
