@@ -64,9 +64,13 @@ function toolsPage({ TOOLS }) {
     '# Tools',
     'Replies are compact text. A failure sets `isError` and says what to do next. With the `structuredContent` ' +
       '[setting](settings.md) each reply also carries its fields, and a failure `{code, message, suggestion}`.',
-    "Relative paths start at the client's first root, or at the top of the worktree that the agent has entered. `abs_path`, `file`, `filename`, `filepath` and `file_path` are accepted for " +
-      '`path`, and `query` and `q` for `pattern`. A list or object may also be given as a string that holds its JSON. ' +
+    "Relative paths start at the client's first root, or at the top of the worktree that the agent has entered. A list or object may also be given as a string that holds its JSON. " +
       'Arguments that name an agent default to the caller.',
+    'Other spellings are understood: snake case or camel case, singular or plural, the usual synonyms, and the arguments of ' +
+      "Claude Code's own Read and Grep (`file_path`, `-i`, `glob`). Empty text, or 0 where counting starts at 1, means that an " +
+      'optional argument is not given.',
+    'An argument that is still unknown is never passed over in silence. The call is refused, with the nearest name, if it changes ' +
+      'files, runs commands, or would change the bus without what was probably meant. Otherwise it is carried out with a note.',
     ...groups.flatMap((group) => [
       `## Group \`${group}\``,
       ...TOOLS.filter((tool) => tool.group === group).map(toolSection),

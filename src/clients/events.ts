@@ -7,8 +7,9 @@ export interface ToolUse {
   id: string;
   /** The client's name for the tool. */
   tool: string;
-  /** For one of our tools: its name among them, and its arguments. */
-  ours?: { name: string; input: unknown };
+  input: unknown;
+  /** For one of our tools, its name among them. */
+  ourName?: string;
   /** For one of the client's file tools: the absolute path, and what is done to it. */
   file?: { path: string; kind: AccessKind };
   /** For one of the client's tools that we have an equal of. */

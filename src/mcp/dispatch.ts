@@ -1,8 +1,9 @@
 import { asRefusal, describeError, Refusal } from '../core/base/errors';
-import { parseInput } from '../core/base/operation';
 import type { Reply } from '../core/base/reply';
 import type { RoomNote } from '../core/bus/rooms/routing';
+import { noteGlimpse } from '../core/cache/heldLines/glimpses';
 import { tallyInjected } from '../core/usage/tally';
+import { parseArguments } from './arguments';
 import type { Endpoint } from './endpoint';
 import { log } from './log';
 import { hasSideEffects, isStructured, type Tool, type ToolCall } from './tool';
@@ -12,12 +13,6 @@ export interface ToolResult {
   structuredContent?: Record<string, unknown>;
   isError?: boolean;
 }
-
-/** Other names that models reach for. */
-const ALIASES: Record<string, string[]> = {
-  path: ['abs_path', 'file', 'filename', 'filepath', 'file_path'],
-  pattern: ['query', 'q'],
-};
 
 /** Checks the arguments, runs the tool, and turns any failure into a result that says what to do next. */
 export async function dispatch(
@@ -33,6 +28,9 @@ export async function dispatch(
   const result = ({ text, data, image, isError }: Reply): ToolResult => {
     const timing = `${tool.name} took ${(performance.now() - startedAt).toFixed(1)} ms`;
     log(timing, 'DEBUG');
+    const glimpse = { request: JSON.stringify(given), reply: text };
+    for (const conversation of tool.namesOnly ? [] : origin.candidates)
+      noteGlimpse(conversation, glimpse, settings().encoding, (path) => !origin.conversation || origin.isSettled(path));
     const added = [...notes, ...collisions.newLapses(origin.subagent)].join('\n');
     if (added) reporter.count(() => tallyInjected(added));
     return {
@@ -49,7 +47,8 @@ export async function dispatch(
   try {
     reporter.count({ [`calls.${tool.name}`]: 1 });
     presence.toolCalled();
-    const input = parseInput(tool.input, normalise(tool, given));
+    const { input, notes: ignored } = parseArguments(tool, given);
+    notes.push(...ignored);
     if (origin.inPlanMode && hasSideEffects(tool)) {
       throw new Refusal(
         'plan_mode',
@@ -66,22 +65,4 @@ export async function dispatch(
     const { code, message, suggestion } = asRefusal(error);
     return result({ text: describeError(error), data: { code, message, suggestion }, isError: true });
   }
-}
-
-function normalise(tool: Tool, given: Record<string, unknown>): Record<string, unknown> {
-  const known = Object.keys(tool.input.shape);
-  const nameOf = (key: string) =>
-    known.includes(key) ? key : known.find((name) => ALIASES[name]?.includes(key) && !(name in given));
-  const unknown = Object.keys(given).filter((key) => !nameOf(key));
-  // A misspelt argument that was passed over could destroy text.
-  if (unknown.length > 0 && hasSideEffects(tool)) {
-    throw new Refusal(
-      'invalid_argument',
-      `${tool.name} has no argument ${unknown.join(', ')}.`,
-      `It takes: ${known.join(', ')}.`,
-    );
-  }
-  return Object.fromEntries(
-    Object.entries(given).flatMap(([key, value]) => (value === null ? [] : [[nameOf(key) ?? key, value]])),
-  );
 }

@@ -4,6 +4,8 @@ import type { CallOrigin } from '../core/cache/heldLines/conversations';
 import type { Settings } from '../core/settings/schema';
 import type { Endpoint } from './endpoint';
 
+export type Arguments = Record<string, unknown>;
+
 /** One call of a tool. */
 export interface ToolCall {
   origin: CallOrigin;
@@ -25,6 +27,14 @@ export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   effect: 'reads' | 'changesBus' | 'changesCache' | 'changesFiles' | 'runsCommands';
   /** Whether its replies may be longer than a client would pass on by default. */
   long?: boolean;
+  /** Its replies name files, but never quote them. */
+  namesOnly?: boolean;
+  /** Other ways to say its arguments. They are not listed, since that would cost tokens. */
+  translate?: (given: Arguments) => Arguments;
+  /** Optional arguments for which empty text is a value. For any other it means "not given". */
+  mayBeEmpty?: string[];
+  /** Whether this call could do harm if an argument that was not understood were passed over. */
+  isRisky?(input: z.output<Schema>): boolean;
   run(endpoint: Endpoint, call: ToolCall, input: z.output<Schema>): Promise<Reply>;
 }
 

@@ -98,7 +98,8 @@ function toolUseOf({ id, tool, input, cwd }: Pick<Payload, 'id' | 'tool' | 'inpu
   return {
     id,
     tool,
-    ours: tool.startsWith(TOOL_PREFIX) ? { name: tool.slice(TOOL_PREFIX.length), input } : undefined,
+    input,
+    ourName: tool.startsWith(TOOL_PREFIX) ? tool.slice(TOOL_PREFIX.length) : undefined,
     file: path ? { path, kind: tool === 'Read' ? 'read' : 'change' } : undefined,
     job: tool === 'Read' ? 'read' : isSearchCall(tool, input) ? 'grep' : tool === 'Bash' ? 'run' : undefined,
   };

@@ -10,10 +10,10 @@ import type { HookHandler } from './handler';
 const ourChange = z.object({ path: z.string(), dry_run: z.literal(false).optional() });
 
 /** The real path that a call changes, whether by the client's tools or by ours. */
-function changedBy({ file, ours }: ToolUse, base: () => string): string | undefined {
+function changedBy({ file, ourName, input }: ToolUse, base: () => string): string | undefined {
   if (file?.kind === 'change') return realPathOf(file.path);
-  const isChange = TOOLS.some(({ name, effect }) => effect === 'changesFiles' && name === ours?.name);
-  const path = isChange ? ourChange.safeParse(ours?.input).data?.path : undefined;
+  const isChange = TOOLS.some(({ name, effect }) => effect === 'changesFiles' && name === ourName);
+  const path = isChange ? ourChange.safeParse(input).data?.path : undefined;
   return path && realPathOf(resolve(base(), path));
 }
 

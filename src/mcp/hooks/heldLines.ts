@@ -1,6 +1,7 @@
 import type { HookEvent } from '../../clients/events';
 import { keyOf } from '../../core/cache/heldLines/conversations';
 import { tallyClientRead, type DeliveredRead } from '../../core/cache/heldLines/deliveryTracker';
+import { noteGlimpse } from '../../core/cache/heldLines/glimpses';
 import type { Endpoint } from '../endpoint';
 import { inBackground } from '../log';
 import type { HookHandler } from './handler';
@@ -9,7 +10,7 @@ import type { HookHandler } from './handler';
 export const noteConversation: HookHandler = ({ conversations }, event) => void conversations.trackerOf(event);
 
 export const identifyCall: HookHandler<'toolStarting'> = ({ conversations }, { session, agent, call, inPlanMode }) => {
-  if (call.ours) conversations.announce(call.id, { session, agent }, inPlanMode);
+  if (call.ourName) conversations.announce(call.id, { session, agent }, inPlanMode);
 };
 
 export const shortenRead: HookHandler<'toolFinished'> = (endpoint, event) => {
@@ -27,6 +28,20 @@ export const confirmBatch: HookHandler<'resultsDelivered'> = (endpoint, event) =
   for (const { job, tool } of sawRival ? calls : []) if (job === 'read') conversations.replacedByOthers.add(tool);
   for (const read of reads) reporter.count(() => tallyClientRead(read), read.event.path);
   if (reads.length > 0) setImmediate(() => inBackground(feedCache(endpoint, event.folder, reads)));
+};
+
+/** Our own tools' replies were looked at when they were made. */
+export const noteGlimpses: HookHandler<'resultsDelivered'> = ({ conversations, settings }, event) => {
+  const { conversation } = conversations.trackerOf(event);
+  for (const { job, input, text } of event.calls) {
+    if (job !== 'grep' && job !== 'run') continue;
+    noteGlimpse(
+      conversation,
+      { request: JSON.stringify(input ?? ''), reply: text, mustQuote: true },
+      settings().encoding,
+      () => true,
+    );
+  }
 };
 
 export const forgetConversation: HookHandler = ({ conversations, collisions }, event) => {

@@ -16,7 +16,14 @@ import {
 } from './bus';
 import { askBeforeCollision, reportEdit, warnOfCollisions } from './collisions';
 import type { HookHandlers } from './handler';
-import { confirmBatch, forgetConversation, identifyCall, noteConversation, shortenRead } from './heldLines';
+import {
+  confirmBatch,
+  forgetConversation,
+  identifyCall,
+  noteConversation,
+  noteGlimpses,
+  shortenRead,
+} from './heldLines';
 import { countBuiltInCalls, groupSearchOutput, hintAtReuse, recordOutcome } from './shell';
 
 const HANDLERS: HookHandlers = {
@@ -27,7 +34,15 @@ const HANDLERS: HookHandlers = {
   permissionRequested: [nowWaiting],
   toolFinished: [shortenRead, groupSearchOutput, reportEdit, recordOutcome, hintAtReuse],
   toolFailed: [recordOutcome],
-  resultsDelivered: [confirmBatch, countBuiltInCalls, nowWorking, warnOfCollisions, briefOnResuming, deliverMail],
+  resultsDelivered: [
+    confirmBatch,
+    noteGlimpses,
+    countBuiltInCalls,
+    nowWorking,
+    warnOfCollisions,
+    briefOnResuming,
+    deliverMail,
+  ],
   turnEnding: [continueForMail],
   idle: [nowIdle],
   compacting: [forgetConversation],

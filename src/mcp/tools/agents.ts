@@ -74,6 +74,7 @@ export const agentTools = [
     description: 'Give up a name. Its mail stays.',
     operation: 'unregister',
     input: agentOperations.unregister.input,
+    isRisky: ({ name }) => name === undefined,
     actor: 'name',
     render: ({ name, removed }) => (removed ? `Removed ${name}.` : `${name} was not registered.`),
   }),
@@ -86,6 +87,7 @@ export const agentTools = [
     input: claimInput
       .omit({ agent: true })
       .extend({ paths: orStringified(claimInput.shape.paths.unwrap(), splitCommaList).optional() }),
+    isRisky: ({ release, paths = [] }) => release && paths.length === 0,
     effect: 'changesBus',
     async run({ hub, base, identity, ownName }, input) {
       const paths = input.paths?.map((path) => realPathOf(resolve(base, path)));

@@ -7,6 +7,7 @@ import { toLf } from '../../core/cache/edits/lineEndings';
 import { explainMismatch } from '../../core/cache/edits/nearest';
 import { findMatches, listLines, type TextEdit } from '../../core/cache/edits/textEdits';
 import { fileTool } from './families';
+import { fromEditEntries } from './translations';
 
 const path = z.string().min(1);
 const lineNumber = z.int().min(1);
@@ -64,7 +65,7 @@ const edit = fileTool({
 });
 
 const text = z.string().nullish();
-const line = lineNumber.nullish();
+const line = z.preprocess((value) => (value === 0 ? undefined : value), lineNumber.nullish());
 const entrySchema = z.union(
   [
     z
@@ -80,7 +81,7 @@ const entrySchema = z.union(
 function parseEdits(edits: unknown[]): TextEdit[] {
   const entries = parseInput(z.object({ edits: z.array(entrySchema) }), { edits }).edits;
   return entries.map(({ old, typed, start, end }) => ({
-    old: old ?? undefined,
+    old: old || undefined,
     new: typed,
     startLine: start ?? undefined,
     endLine: end ?? undefined,
@@ -104,6 +105,7 @@ const batchEdit = fileTool({
     ),
     ...changeOptions.shape,
   }),
+  translate: fromEditEntries,
   effect: 'changesFiles',
   run(context, { edits: given, ...options }) {
     const edits = parseEdits(given);

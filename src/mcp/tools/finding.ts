@@ -6,6 +6,7 @@ import { grep, grepInput, renderGrep } from '../../core/cache/search/grep';
 import { rankFiles, searchInput } from '../../core/cache/search/rankFiles';
 import { filesIn, globScope } from '../../core/workspace/glob';
 import { fileTool } from './families';
+import { fromRipgrepFlags } from './translations';
 
 const MAX_GLOB_MATCHES = 1000;
 const GLOB_TIMEOUT_MS = 5000;
@@ -23,6 +24,7 @@ const grepTool = fileTool({
   description: 'Regex search on disk. path: file, folder, suffix or glob.',
   details: 'It honours ignore files. A hit is `12:text` and context `13-text`; lines are cut at 300 characters.',
   input: grepInput,
+  translate: fromRipgrepFlags,
   effect: 'reads',
   long: true,
   async run(context, { cached_only, ...request }) {
@@ -48,6 +50,7 @@ const globTool = fileTool({
   }),
   effect: 'reads',
   long: true,
+  namesOnly: true,
   async run(context, { pattern, directory, cached_only }) {
     const { access, ripgrep, maxChars } = context;
     const scope = globScope(access, pattern, access.locateExistingFolder(directory).path);

@@ -4,6 +4,7 @@ import { compareMatches } from '../../core/cache/search/matchChanges';
 import { tallyShortReply } from '../../core/usage/savings';
 import { estimateTokens } from '../../core/usage/tokens';
 import { fileTool } from './families';
+import { fromRipgrepFlags } from './translations';
 
 const MAX_ROWS = 50;
 
@@ -12,7 +13,10 @@ export const oracleGrepTool = fileTool({
   group: 'project',
   description: 'Regex search; a repeat gives only matches added or removed.',
   details: 'Up to 50 rows. A search with more is always sent afresh.',
-  input: grepInput.pick({ pattern: true, path: true }).extend({ full: z.boolean().default(false) }),
+  input: grepInput
+    .pick({ pattern: true, path: true, case_sensitive: true })
+    .extend({ full: z.boolean().default(false) }),
+  translate: fromRipgrepFlags,
   effect: 'reads',
   async run(context, { full, ...input }) {
     const { origin, reporter, maxChars } = context;
@@ -23,7 +27,7 @@ export const oracleGrepTool = fileTool({
       max_files: MAX_ROWS,
     });
     const whole = renderGrep(result);
-    const key = `grep ${JSON.stringify([input.pattern, input.path ?? '.'])}`;
+    const key = `grep ${JSON.stringify([input.pattern, input.path ?? '.', input.case_sensitive])}`;
     const isComplete = result.limit_reached === undefined && result.reason === undefined;
     const before =
       full || !isComplete ? undefined : (origin.conversation?.recallAnswer(key) as GrepResult['files'] | undefined);

@@ -4,6 +4,7 @@ import { readInput } from '../../core/cache/files/read';
 import { prepareRead } from '../../core/cache/files/readReply';
 import { readBytes } from '../../core/workspace/disk';
 import { fileTool } from './families';
+import { fromLineNumbers } from './translations';
 
 const read = fileTool({
   name: 'read',
@@ -15,6 +16,7 @@ const read = fileTool({
     'pass it with the next range, and once every line is covered you get the `content_hash`. `max_size` is in characters, ' +
     'and at most 10 times the `maxContentSize` setting.',
   input: readInput,
+  translate: fromLineNumbers,
   effect: 'reads',
   long: true,
   async run(context, { path, max_size, ...request }) {

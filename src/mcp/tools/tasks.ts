@@ -13,6 +13,7 @@ import { voteOperations } from '../../core/bus/tasks/voteOperations';
 import { submitChecked, tickItem } from '../../core/work/checks';
 import { busTool } from './busTool';
 import { checkTool } from './families';
+import { fromChecks } from './translations';
 
 const MAX_LISTED = 100;
 const MAX_NOTES_SHOWN = 30;
@@ -29,6 +30,7 @@ export const taskTools = [
     details: 'See [Tasks](tasks.md) for who may do what.',
     operation: 'createTask',
     input: taskOperations.createTask.input.extend({ checklist: orStringified(z.array(item).max(50)).optional() }),
+    translate: fromChecks,
     actor: 'createdBy',
     render: renderTaskChange,
   }),
@@ -58,6 +60,7 @@ export const taskTools = [
     details: 'An empty `assignee` leaves it for anyone. `review` and `done` are reached only by submit and close.',
     operation: 'updateTask',
     input: taskOperations.updateTask.input,
+    mayBeEmpty: ['assignee'],
     actor: 'agent',
     render: renderTaskChange,
   }),

@@ -28,7 +28,8 @@ export const claimOperations = {
         assertSimpleGlob(pattern);
         return pattern;
       });
-      const lapsed = lapsedClaims(bus.sql, agent).filter((pattern) => !patterns.includes(pattern));
+      const lost = lapsedClaims(bus.sql, agent);
+      const lapsed = lost.filter((pattern) => !patterns.includes(pattern));
       if (lapsed.length > 0) bus.commit('lapseTold', { agent });
       if (release) {
         const released = bus.commit(
@@ -36,7 +37,16 @@ export const claimOperations = {
           { agent, project, patterns: patterns.length > 0 ? patterns : undefined },
           request,
         );
-        return { ...outcome, released, lapsed, claims: [] };
+        const notHeld = patterns.filter((pattern) => !released.includes(pattern) && !lost.includes(pattern));
+        if (notHeld.length === 0) return { ...outcome, released, lapsed, claims: [] };
+        const holders = inProject().filter((claim) => notHeld.some((pattern) => mayOverlap(claim.pattern, pattern)));
+        const done = released.length > 0 ? `Released ${released.join(', ')}. ` : '';
+        const held = holders.map((claim) => `${claim.pattern} is claimed by ${claim.agent}.`);
+        throw new Refusal(
+          'not_found',
+          `${done}${agent} has no claim ${notHeld.join(', ')} to release.`,
+          held.join(' '),
+        );
       }
       bus.commit('claim', { agent, project, worktree, patterns, note: note || undefined });
       const claims = inProject().filter(

@@ -18,6 +18,8 @@ export type ReadPlan =
 
 interface FileMemory {
   held: HeldFile;
+  /** Which file the path led to. */
+  identity: string;
   /** What the previous read left out. */
   leftOut: LineRange[];
   /** The content behind each shortened read, by its arguments. */
@@ -29,7 +31,10 @@ const MAX_LINES_SENT_WHOLE = 40;
 const MAX_HELD_LINES = 500_000;
 const MAX_SHORTENED_READS_KEPT = 8;
 
-/** What one conversation holds of each file, and so what a read need not send again. */
+/**
+ * What one conversation holds of each file, and so what a read need not send again. A file with several names is held
+ * under the one that was used last, and only a read by that name is shortened: the agent need not know them for one.
+ */
 export class Conversation {
   private readonly files = new LRUCache<string, FileMemory>({
     maxSize: MAX_HELD_LINES,
@@ -41,6 +46,8 @@ export class Conversation {
   constructor(
     private readonly now: () => number,
     private readonly holdMs: () => number,
+    /** Gives the same for all names of one file. */
+    readonly identify: (path: string) => string = (path) => path,
   ) {}
 
   planRead(read: Read, bareOnly = false): ReadPlan {
@@ -61,19 +68,20 @@ export class Conversation {
 
   /** Call once the result is known to have reached the conversation. */
   received(read: Read, shortened?: Shortened): void {
-    const memory = this.files.get(read.path) ?? emptyMemory();
+    const memory = this.take(read.path);
     memory.held.receive(read.excerpt, this.now(), shortened?.runs);
     memory.leftOut = shortened?.runs ?? [];
     memory.shortened.delete(argumentsOf(read));
     if (shortened) memory.shortened.set(argumentsOf(read), read.excerpt.lines.join('\n'));
     for (const key of [...memory.shortened.keys()].slice(0, -MAX_SHORTENED_READS_KEPT)) memory.shortened.delete(key);
-    this.files.set(read.path, { ...memory });
+    this.files.set(read.path, memory);
   }
 
   /** The conversation has the whole of `text`, having written it or been sent it. */
   holdWhole(path: string, text: string, at = this.now()): void {
     const lines = text.split('\n');
-    const memory = emptyMemory();
+    this.forget(path);
+    const memory = this.take(path);
     memory.held.receive({ start: 1, lines, totalLines: lines.length }, at);
     this.files.set(path, memory);
   }
@@ -86,7 +94,8 @@ export class Conversation {
 
   edited(path: string, edit: OwnEdit): void {
     const memory = this.recall(path);
-    if (!memory || !spliceOwnEdit(memory.held, edit, this.now())) this.forget(path);
+    this.forget(path);
+    if (memory && spliceOwnEdit(memory.held, edit, this.now())) this.files.set(path, memory);
   }
 
   paths(): string[] {
@@ -108,9 +117,11 @@ export class Conversation {
 
   /** For text that reached the conversation some other way: "as you last saw them" must not mean an older text. */
   forgetUnlessCurrent(path: string, text: string): void {
-    const held = this.files.get(path)?.held;
-    const lines = held ? text.split(/\r?\n/) : [];
-    if (held?.isContradictedBy({ start: 1, lines, totalLines: lines.length })) this.forget(path);
+    const lines = text.split(/\r?\n/);
+    for (const name of this.namesOf(path)) {
+      if (this.files.get(name)?.held.isContradictedBy({ start: 1, lines, totalLines: lines.length }))
+        this.files.delete(name);
+    }
   }
 
   /** What lay behind the last answer under `key`, such as a status or a search. It is forgotten when held lines are. */
@@ -132,12 +143,28 @@ export class Conversation {
   }
 
   forget(path: string): void {
-    this.files.delete(path);
+    for (const name of this.namesOf(path)) this.files.delete(name);
   }
 
   forgetAll(): void {
     this.files.clear();
     this.answers.clear();
+  }
+
+  /** `path`, and any other name under which that file is held. */
+  private namesOf(path: string): string[] {
+    const identity = this.identify(path);
+    return [
+      path,
+      ...[...this.files.entries()].flatMap(([name, memory]) => (memory.identity === identity ? [name] : [])),
+    ];
+  }
+
+  /** What is held under this name, now the only one for its file. The caller puts it back. */
+  private take(path: string): FileMemory {
+    const memory = this.files.get(path) ?? { held: new HeldFile(), leftOut: [], shortened: new Map() };
+    this.forget(path);
+    return { ...memory, identity: this.identify(path) };
   }
 
   private recall(path: string): FileMemory | undefined {
@@ -146,7 +173,5 @@ export class Conversation {
     return memory;
   }
 }
-
-const emptyMemory = (): FileMemory => ({ held: new HeldFile(), leftOut: [], shortened: new Map() });
 
 const argumentsOf = ({ offset, limit }: Read): string => `${Math.max(offset ?? 1, 1)}+${limit ?? ''}`;

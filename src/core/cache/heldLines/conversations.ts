@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { steadyNow } from '../../base/clock';
 import { isInside, realPathOf } from '../../base/paths';
+import { statOf } from '../../base/stamp';
 import type { Settings } from '../../settings/schema';
 import { Conversation } from './conversation';
 import { DeliveryTracker } from './deliveryTracker';
@@ -148,6 +149,16 @@ export class Conversations {
   }
 
   private newConversation(): Conversation {
-    return new Conversation(steadyNow, () => this.settings().holdMinutes * 60_000);
+    return new Conversation(steadyNow, () => this.settings().holdMinutes * 60_000, identityOf);
+  }
+}
+
+/** The real path or, for a file with hard links, its number on its disk. */
+function identityOf(path: string): string {
+  try {
+    const stats = statOf(path);
+    return stats && stats.nlink > 1 ? `${stats.dev}:${stats.ino}` : realPathOf(path);
+  } catch {
+    return path;
   }
 }

@@ -90,7 +90,8 @@ export class DeliveryTracker {
 
   /** Whether an earlier call on `path` may or may not have reached the model, so that "last saw" has no clear meaning. */
   isUnsettled(path: string): boolean {
-    return [...this.pending.values()].some(({ paths }) => paths.includes(path));
+    const { identify } = this.conversation;
+    return [...this.pending.values()].some(({ paths }) => paths.some((other) => identify(other) === identify(path)));
   }
 
   batchDelivered(calls: DeliveredCall[]): BatchOutcome {

@@ -1,0 +1,78 @@
+// Arguments that mean the same as ours, but in another form. Whatever does not fit is left for the dispatcher to name.
+import { posix } from 'node:path';
+import * as z from 'zod';
+import { Refusal } from '../../core/base/errors';
+import { orStringified } from '../../core/base/operation';
+import { isJsonObject } from '../../core/settings/jsonFile';
+import { meantBy } from '../arguments';
+import type { Arguments } from '../tool';
+
+/** `start_line` and `end_line`, as `edit` has them. */
+export function fromLineNumbers(given: Arguments): Arguments {
+  const { start_line, startLine, end_line, endLine, ...rest } = given;
+  const [start, end] = [start_line ?? startLine, end_line ?? endLine].map((line) => Number(line ?? 0)) as [
+    number,
+    number,
+  ];
+  if (!(start >= 0 && end >= -1) || (start > 0 && rest.offset) || (end > 0 && rest.limit)) return given;
+  const first = start || Number(rest.offset) || 1;
+  if (end > 0 && end < first) throw new Refusal('invalid_argument', `end_line ${end} comes before line ${first}.`);
+  return { ...rest, ...(start > 0 && { offset: start }), ...(end > 0 && { limit: end - first + 1 }) };
+}
+
+const OUTPUT_MODES: Record<string, string> = { content: 'matches', files_with_matches: 'paths', count: 'count' };
+
+/** ripgrep's flags, as the clients' own search tools take them. */
+export function fromRipgrepFlags(given: Arguments): Arguments {
+  const rest = { ...given };
+  const take = (...names: string[]) =>
+    names.flatMap((name) => {
+      const value = rest[name];
+      rest[name] = undefined;
+      return value === undefined || value === '' ? [] : [value];
+    });
+  const isOn = (value: unknown) => value === true || value === 'true';
+  take('-n', 'line_numbers'); // Lines are always numbered.
+  if (take('-i', 'ignore_case', 'ignoreCase', 'case_insensitive').some(isOn)) rest.case_sensitive = false;
+  if (take('-F', 'literal').some(isOn)) rest.fixed_string = true;
+  const around = take('-A', '-B', '-C').map(Number);
+  if (around.length > 0) rest.context_lines = Math.max(...around, Number(rest.context_lines ?? 0));
+  const [mode] = take('output_mode');
+  if (typeof mode === 'string') rest.output = OUTPUT_MODES[mode] ?? mode;
+  const [glob] = take('glob', 'include');
+  if (typeof glob === 'string' && glob.startsWith('!')) rest.exclude = [rest.exclude ?? [], glob.slice(1)].flat();
+  else if (typeof glob === 'string')
+    rest.path = posix.join(typeof rest.path === 'string' ? rest.path : '.', '**', glob);
+  else rest.glob = glob;
+  return rest;
+}
+
+/** `checks` are commands, each an item that is ticked only by passing. */
+export function fromChecks({ checks, check, ...rest }: Arguments): Arguments {
+  const commands = [checks, check].flatMap(listOf);
+  const items = commands.map((command) => (typeof command === 'string' ? { text: command, command } : command));
+  const strays: Arguments = {};
+  const checklist = [...listOf(rest.checklist), ...items].map((item) => {
+    if (!isJsonObject(item)) return item;
+    const { command, text = command, ...others } = respelled(item, ['text', 'command']);
+    for (const [key, value] of Object.entries(others)) strays[`checklist.${key}`] = value;
+    return { text, command: command || undefined };
+  });
+  return { ...rest, ...strays, checklist };
+}
+
+/** The entries of `batch_edit`, with the names that `edit` has. */
+export function fromEditEntries({ edits, ...rest }: Arguments): Arguments {
+  const entries = listOf(edits).map((entry) =>
+    isJsonObject(entry) ? respelled(entry, ['old', 'new', 'start_line', 'end_line']) : entry,
+  );
+  return { ...rest, edits: edits === undefined ? undefined : entries };
+}
+
+const listOf = (value: unknown): unknown[] =>
+  value === undefined || value === '' ? [] : [orStringified(z.unknown()).parse(value)].flat();
+
+function respelled(entry: Arguments, known: string[]): Arguments {
+  const nameOf = (key: string) => [meantBy(key, known)].find((name) => name && !(name in entry)) ?? key;
+  return Object.fromEntries(Object.entries(entry).map(([key, value]) => [nameOf(key), value]));
+}
