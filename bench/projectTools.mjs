@@ -21,5 +21,18 @@ export async function measureProjectTools(newSandbox) {
     git: () => box.run('git', ['status']),
   });
   report('`oracle_status`, 5,000 files', times.status, '`git status`', times.git, 2);
-  report('A reused test result, 5,000 files', times.reused, '`git status`', times.git, 3);
+  report('A reused test result, 5,000 files', times.reused, '`git status`', times.git);
+
+  // The suite is slow enough for a look at 50,000 files to be worth it.
+  box.write('package.json', JSON.stringify({ scripts: { test: 'sleep 3' } }));
+  for (let index = 0; index < 45_000; index++)
+    box.write(`node_modules/package${index % 900}/file${index}.js`, `module.exports = ${index};`);
+  await run();
+  const large = await takeTurns(10, {
+    async reused() {
+      if (!(await run()).includes('Cached result')) throw new Error('The pass was not reused.');
+    },
+    find: () => box.run('find', ['.', '-size', '+1G']),
+  });
+  report('A reused test result, 50,000 files', large.reused, '`find`, with a stat of each', large.find);
 }

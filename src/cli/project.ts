@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
+import * as z from 'zod';
 import { clientFootprint } from '../clients/footprint';
+import { parseInput } from '../core/base/operation';
 import { realPathOf } from '../core/base/paths';
 import { Runner } from '../core/cache/commands/runner';
 import { describeEnd, tallyRun } from '../core/cache/commands/runReport';
@@ -9,7 +11,11 @@ import { findWorktree } from '../core/workspace/worktree';
 import type { HubClient } from '../hub/client';
 import { withHub } from './connect';
 import { currentSettings } from './currentSettings';
+import { asNumber } from './program';
 import { print, show, warn, type JsonOption } from './terminal';
+
+const asSeconds = (text: string) =>
+  parseInput(z.object({ '--timeout': z.number().positive() }), { '--timeout': asNumber(text) })['--timeout'];
 
 export function addProjectCommands(program: Command): void {
   program
@@ -19,11 +25,15 @@ export function addProjectCommands(program: Command): void {
     )
     .argument('<command...>', 'after --, the command and its arguments')
     .option('--force', 'run it anyway')
-    .action((words: string[], { force }: { force?: boolean }) =>
+    .option('--timeout <seconds>', 'end it after this long', asSeconds)
+    .action((words: string[], { force, timeout }: { force?: boolean; timeout?: number }) =>
       withHub(async (hub) => {
         const folder = realPathOf(process.cwd());
         const onOutput = (chunk: Buffer, stream: 'stdout' | 'stderr') => void process[stream].write(chunk);
-        const outcome = await runnerIn(folder, hub).run({ words, folder }, { force, onOutput, signal: interruption() });
+        const outcome = await runnerIn(folder, hub).run(
+          { words, folder },
+          { force, timeoutSeconds: timeout, onOutput, signal: interruption() },
+        );
         if (outcome.source !== 'ran') print(outcome.output);
         warn(`oracle: ${describeEnd(outcome)}`);
         process.exitCode = outcome.exitCode;

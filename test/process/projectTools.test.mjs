@@ -106,10 +106,10 @@ describe.skipIf(process.platform === 'win32')('oracle_ask', () => {
     const { agent, ask } = await asking(box);
     expect(await ask('what changed?')).toMatch(/1 dirty: \?\? src\/auth.js\nLatest commits:\n\w+ Start the shop/);
     expect(await ask('are we ready to push?')).toMatch(
-      /^Not ready: 1 file is not committed; no test run has passed on these files. Run: npm test/,
+      /^Not ready: 1 file is not committed; not run on these files: npm test, npm run lint/,
     );
     expect(await ask('are tests passing?')).toMatch(/^No test run is known/);
-    await agent.text('oracle_run', { commands: ['npm test'] });
+    await agent.text('oracle_run', { commands: ['npm run lint', 'npm test'] });
     git('add', '.');
     git('commit', '-m', 'Add auth');
     expect(await ask('are we ready to push?')).toMatch(/^Ready.*\n.*clean\nnpm test passed .* on these very files/);

@@ -40,7 +40,6 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
     };
     for (const [name, cause] of Object.entries(changes)) {
       expect(await run()).toMatch(/^\$ npm test\nexit 0 in/);
-      box.write('.cache/anything', name);
       const before = runs();
       expect(await run()).toMatch(/^\$ npm test\nCached result \(\d+s ago\): exit 0[^]*1 passed/);
       const stats = fs.statSync(box.path(name), { throwIfNoEntry: false });

@@ -1,13 +1,15 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { commandRule } from '../../src/clients/claude/permissions';
-import { assertAllowed, writesOutput } from '../../src/core/cache/commands/allowlist';
+import { assertAllowed } from '../../src/core/cache/commands/allowlist';
+import { checksTheSame, isTestCommand, writesOutput } from '../../src/core/cache/commands/commandKinds';
 import { joinCommand, splitCommand } from '../../src/core/workspace/commandLine';
 import { condense } from '../../src/core/cache/commands/output';
 import { topicOf } from '../../src/core/cache/project/questions';
 import { groupByFile } from '../../src/core/cache/search/grouping';
 
-const check = (text) => () => assertAllowed(splitCommand(text), ['npm run lint'], '/project/app', '/project');
+const check = (text) => () =>
+  assertAllowed(splitCommand(text), ['npm run e2e', 'make docs'], '/project/app', '/project');
 
 test.each([
   'pytest -k "not (a or b)"',
@@ -16,12 +18,59 @@ test.each([
   'npm run lint',
   'eslint ../lib',
   'npm test -s',
+  ...[
+    'npm run e2e',
+    'make docs V=1',
+    'bun run test',
+    'bun test',
+    'vitest run',
+    'npx vitest run',
+    'npm run test',
+    'yarn test',
+  ],
+  ...[
+    'make test',
+    'make -j4 lint test',
+    'node --test',
+    'node --test --import tsx test/a.ts',
+    'prettier --check .',
+    'npm run build',
+  ],
+  ...[
+    'pnpm -r test',
+    'pnpm --filter web run typecheck',
+    'yarn workspace web test:unit',
+    'yarn jest',
+    'pnpm exec tsc --noEmit',
+  ],
+  ...['python3 -m pytest', 'uv run pytest', 'poetry run python -m unittest', 'cargo fmt --check', 'golangci-lint run'],
 ])('%s is allowed', (text) => expect(check(text)).not.toThrow());
 
 test.each([
   ['tsc-cleanup', /not on the allowlist/],
   ['npm testx', /not on the allowlist/],
-  ['npm run build', /not on the allowlist/],
+  ...[
+    'npm run deploy',
+    'npm run test:watch',
+    'yarn add left-pad',
+    'pnpm dlx vitest',
+    'pnpm exec rm',
+    'npx -p x vitest',
+    'bun x.ts',
+  ]
+    .concat([
+      'make',
+      'make test install',
+      'make test SHELL=x',
+      'make -f x test',
+      'node a.js',
+      'node --test -e 1',
+      'prettier .',
+    ])
+    .concat(['node --test --import=data:text/javascript,1', 'python -m pip install x', 'uv run --with x pytest'])
+    .map((text) => [text, /not on the allowlist/]),
+  ['python -m pytest -o a=b', /-o is refused/],
+  ['pylint --init-hook=x a.py', /--init-hook is refused/],
   ['A=1 pytest', /not on the allowlist/],
   ['npm test; rm x', /";" is refused/],
   ['pytest $(id)', /"\$" is refused/],
@@ -64,6 +113,8 @@ test.each([
   ['ruff format --check', false],
   ['go test ./...', false],
   ['npm test -- -u', true],
+  ['npx tsc', true],
+  ['pnpm --filter web build', true],
 ])('%s is run for its output: %s', (text, expected) => expect(writesOutput(splitCommand(text))).toBe(expected));
 
 test.each([
@@ -89,6 +140,11 @@ test.each([
   ['what does the merge function do?', 'code'],
   ['what is this?', 'stack'],
   ['the latest specials', 'other'],
+  ['Are the tests in the auth module passing?', 'tests'],
+  ['do the handler tests pass?', 'tests'],
+  ['where are failing tests reported?', 'code'],
+  ['show me the diff', 'diff'],
+  ['show me the diff function', 'code'],
 ])('"%s" is about %s', (question, topic) => expect(topicOf(question)).toBe(topic));
 
 test('the original can be rebuilt from any grouped search output', () => {
@@ -146,3 +202,28 @@ test('lines that look like progress go only from output that is too long, and th
   expect(condense(text, 100)).toEqual({ text, isCut: false });
   expect(condense(text, 20)).toEqual({ text: 'done', isCut: true });
 });
+
+test.each([
+  ['npm test', 'npm run test -s', true],
+  ['npm test', 'yarn test', true],
+  ['pytest', 'python -m pytest -q --tb=short', true],
+  ['go test ./...', 'go test -race -count=1 ./...', true],
+  ['ruff check', 'ruff check .', true],
+  ['bun run test', 'bun test', false],
+  ['npm test', 'npm test -- a.test.js', false],
+  ['pytest', 'pytest --version', false],
+  ['pytest', 'pytest --lf', false],
+  ['pytest', 'pytest -k auth', false],
+  ['go test ./...', 'go test .', false],
+])('%s is covered by %s: %s', (check, run, expected) =>
+  expect(checksTheSame(splitCommand(run), splitCommand(check))).toBe(expected),
+);
+
+test.each([
+  ['pytest tests/a.py', true],
+  ['npx vitest run', true],
+  ['node --test', true],
+  ['pytest --version', false],
+  ['pytest --collect-only', false],
+  ['npm run lint', false],
+])('%s runs tests: %s', (text, expected) => expect(isTestCommand(splitCommand(text))).toBe(expected));

@@ -40,11 +40,15 @@ export const SETTINGS = {
   ),
   allowedCommands: setting(
     z.array(z.string().regex(/\S/, 'must not be blank')).default([]),
-    'Commands that oracle_run may run besides the built-in ones, by their first words, such as "npm run lint".',
+    'Commands that oracle_run may run besides the built-in ones, by their first words, such as "npm run e2e".',
   ),
   runTimeoutSeconds: setting(
     z.number().positive().default(120),
     'Seconds after which a command and all that it started are ended.',
+  ),
+  commandTimeouts: setting(
+    z.record(z.string(), z.number().positive()).default({}),
+    'Seconds for particular commands instead, by their first words, such as {"npm run e2e": 900}.',
   ),
   hints: setting(
     z.boolean().default(false),

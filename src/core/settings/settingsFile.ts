@@ -63,9 +63,9 @@ export function parseSettingText(name: SettingName, text: string): unknown {
   const usual: unknown = SETTINGS[name].schema.parse(undefined);
   if (typeof usual === 'boolean') return z.stringbool().safeParse(text.trim()).data ?? text;
   if (typeof usual === 'number') return text.trim() && Number.isFinite(Number(text)) ? Number(text) : text;
-  if (!Array.isArray(usual)) return text;
+  if (typeof usual !== 'object') return text;
   try {
-    return text.trimStart().startsWith('[') ? JSON.parse(text) : splitCommaList(text);
+    return !Array.isArray(usual) || text.trimStart().startsWith('[') ? JSON.parse(text) : splitCommaList(text);
   } catch {
     return text;
   }

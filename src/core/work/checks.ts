@@ -3,8 +3,10 @@ import type * as z from 'zod';
 import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
 import type { ClientOf } from '../base/operation';
-import type { ChecklistItem, Task } from '../bus/tasks/task';
+import type { Task } from '../bus/tasks/task';
 import type { taskOperations, TaskView } from '../bus/tasks/taskOperations';
+import { holds } from '../cache/commands/inputWatch';
+import { nameOfCommand } from '../cache/commands/results';
 import type { Runner } from '../cache/commands/runner';
 import { renderRun } from '../cache/commands/runReport';
 import { splitCommand } from '../workspace/commandLine';
@@ -39,13 +41,9 @@ export async function tickItem(
   const words = splitCommand(toRun.command);
   checker.assertAllowed(words);
   const { folder = checker.folder } = toRun;
-  const runner = checker.runnerFor(folder);
-  const digest = async () => (await runner.fingerprints.files(checker.env))?.digest;
-  const before = await digest();
-  const outcome = await runner.run({ words, folder }, { force: true, signal });
+  const outcome = await checker.runnerFor(folder).run({ words, folder }, { force: true, needsSnapshot: true, signal });
   if (outcome.stoppedBy === 'cancellation') throw new Refusal('cancelled', 'The check was cancelled.');
-  const { exitCode, output } = outcome;
-  const files = before === (await digest()) ? before : undefined;
+  const { exitCode, output, files } = outcome;
   const ticked = await hub.call('tickTask', { ...input, verification: { exitCode, files, folder, output } });
   if (exitCode !== 0)
     throw new Refusal(
@@ -56,7 +54,7 @@ export async function tickItem(
   return { task: ticked.task };
 }
 
-/** Submits a task, first running again each check that passed on other files than these. */
+/** Submits a task, first running again each check that passed on another snapshot than the present one. */
 export async function submitChecked(
   checker: Checker,
   input: Omit<InputOf<'submitTask'>, 'changedFiles'>,
@@ -68,21 +66,23 @@ export async function submitChecked(
     ...prepared
   } = await hub.call('prepareSubmission', { id: input.id, agent: input.agent });
   const runner = checker.runnerFor(folder);
-  const outdatedIn = async ({ checklist }: Task) => {
-    const files = checklist.some(({ command }) => command) ? (await runner.fingerprints.files(env))?.digest : undefined;
-    const holds = ({ verification }: ChecklistItem) =>
-      files !== undefined && verification?.files === files && (verification.folder ?? folder) === folder;
-    return {
-      canTell: files !== undefined,
-      indexes: checklist.flatMap((item, index) => (item.command !== undefined && !holds(item) ? [index] : [])),
-    };
-  };
+  const checksOf = ({ checklist }: Task) =>
+    checklist.flatMap(({ command, verification }, index) =>
+      command === undefined
+        ? []
+        : [{ index, verification, name: nameOfCommand({ words: splitCommand(command), folder }) }],
+    );
 
   let { task } = prepared;
-  for (const index of (await outdatedIn(task)).indexes)
-    ({ task } = await tickItem(checker, { id: task.id, index, agent }));
-  const after = task === prepared.task ? undefined : await outdatedIn(task);
-  if (after?.canTell && after.indexes.length > 0) {
+  const results = checksOf(task).length > 0 ? await runner.verdicts() : [];
+  const outdated = checksOf(task).filter(({ name, verification }) => {
+    const latest = results.find((result) => nameOfCommand(result) === name);
+    // Only our own run says what its toolchain was.
+    return !(latest?.toolchain && latest.exitCode === 0 && holds(latest) && latest.files === verification?.files);
+  });
+  for (const { index } of outdated) ({ task } = await tickItem(checker, { id: task.id, index, agent }));
+  const files = outdated.length > 0 ? await runner.filesIn(folder) : undefined;
+  if (files && checksOf(task).some(({ verification }) => verification?.files !== files)) {
     const suggestion =
       'Submit again once nothing else writes them. If a check writes them itself, have git ignore them.';
     throw new Refusal(

@@ -65,3 +65,9 @@ export function twinsOf(folder: string): string[] {
   const place = findPlace(folder);
   return listWorktrees(place).map((worktree) => join(worktree, relative(place.worktree, realPathOf(folder))));
 }
+
+/** A worktree's own git folder, and the one that it shares with the repository's other worktrees. */
+export function findGitFolders(worktree: string): string[] {
+  const own = findGitFolder(worktree);
+  return own ? [own, resolve(own, readLine(join(own, 'commondir')) ?? '.')].map(realPathOf) : [];
+}

@@ -39,9 +39,10 @@ export const hintAtReuse: HookHandler<'toolFinished'> = async ({ commands, setti
   const command = wantsHints && shell ? commands.recognise(shell.command, folder) : undefined;
   if (!command || commands.hinted.has(nameOfCommand(command))) return undefined;
   const runner = commands.runnerFor(command.folder);
-  if (passesOf(runner.results(), command).length === 0) return undefined;
-  const pass = runner.findReusable(command).catch(() => undefined);
-  if (!(await withTimeout(HINT_TIMEOUT_MS, pass))) return undefined;
+  const passes = passesOf(runner.results(), command);
+  if (passes.length === 0) return undefined;
+  const wouldHold = runner.anyHolds(passes).catch(() => false);
+  if (!(await withTimeout(HINT_TIMEOUT_MS, wouldHold))) return undefined;
   commands.hinted.add(nameOfCommand(command));
   const line = joinCommand(command.words);
   return {

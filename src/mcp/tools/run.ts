@@ -14,19 +14,22 @@ export const runTool = projectTool({
     commands: orStringified(z.array(z.string().max(10_000)).min(1).max(10), (text) => [text]),
     directory: z.string().optional(),
     force: z.boolean().default(false),
+    timeout_seconds: z.number().positive().max(86_400).optional(),
   }),
   effect: 'runsCommands',
   long: true,
-  async run({ access, root, commands, signal, reporter, progress }, { commands: texts, directory, force }) {
+  async run(
+    { access, root, commands, signal, reporter, progress },
+    { commands: texts, directory, force, timeout_seconds: timeoutSeconds },
+  ) {
     const folder = directory ? access.locateExistingFolder(directory).realPath : root;
     // All are checked before any is run.
     const permitted = texts.map((text) => commands.permit({ words: splitCommand(text), folder }, access.rules));
 
-    await commands.settled();
     const outcomes = [];
-    for (const { runner, command } of permitted) {
+    for (const command of permitted) {
       if (signal.aborted) break;
-      const outcome = await runner.run(command, { force, signal });
+      const outcome = await commands.run(command, { force, timeoutSeconds, signal });
       reporter.count(() => tallyRun(outcome));
       progress(outcomes.push(outcome), permitted.length);
     }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { count } from '../../core/base/text';
-import { describeStack, findStacks } from '../../core/cache/project/stack';
+import { describeStacks, findStacks } from '../../core/cache/project/stack';
 import { tallyShortReply } from '../../core/usage/savings';
 import { estimateTokens } from '../../core/usage/tokens';
 import { describeChanges, describeGit, gitStatus } from '../../core/workspace/git';
@@ -16,6 +16,7 @@ export const statusTool = projectTool({
   description: 'Stack, test/lint/build commands, git state, other agents. A repeat gives only changes.',
   input: z.object({ full: z.boolean().default(false) }),
   effect: 'reads',
+  namesOnly: true,
   async run({ hub, origin, ownNames, reporter, root, worktree, env }, { full }) {
     const [git, around] = await Promise.all([
       gitStatus(worktree, env),
@@ -25,7 +26,7 @@ export const statusTool = projectTool({
     const changes = typeof git === 'string' ? undefined : git.changes;
     const others = around?.agents.filter(({ name }) => !ownNames.includes(name)) ?? [];
     const lines: Record<string, string> = {
-      stack: stacks.map(describeStack).join('\n') || 'no known stack',
+      stack: describeStacks(stacks).join('\n') || 'no known stack',
       git: describeGit(git),
       changes: changes ? describeChanges(changes, MAX_NAMED) : '',
       cached: around

@@ -8,12 +8,9 @@ import type { ClientFootprint } from '../../workspace/footprint';
 import { assertCommandAllowed, type PermissionRule } from '../../workspace/permissions';
 import { findWorktree } from '../../workspace/worktree';
 import { isAllowlisted } from './allowlist';
-import type { Command } from './results';
-import { Runner } from './runner';
+import type { Command, RunResult } from './results';
+import { Runner, type RunOptions, type RunOutcome } from './runner';
 import type { runOperations } from './runOperations';
-
-/** Recording an outcome is not worth keeping a question waiting for long. */
-const RECORD_TIMEOUT_MS = 3000;
 
 /** The commands of one agent: those that it runs through us, and those that its own shell is seen to run. */
 export class AgentCommands {
@@ -38,11 +35,10 @@ export class AgentCommands {
   }
 
   /** Throws unless both our allowlist and the client's own rules let this agent run it. */
-  permit(command: Command, rules: PermissionRule[]): { runner: Runner; command: Command } {
-    const runner = this.runnerFor(command.folder);
+  permit(command: Command, rules: PermissionRule[]): Command {
     assertCommandAllowed(rules, command.words);
-    runner.prepare(command);
-    return { runner, command };
+    this.runnerFor(command.folder).prepare(command);
+    return command;
   }
 
   /** The allowlisted command that a shell ran, ending in `folder`, if the line's exit code is that command's own. */
@@ -62,15 +58,19 @@ export class AgentCommands {
 
   /** Notes how a command ended in the client's own shell. That is never reused as a result. */
   record(command: Command, exitCode: number, durationMs: number): Promise<unknown> {
-    const at = Date.now();
-    const { worktree, fingerprints } = this.runnerFor(command.folder);
-    const send = async () => {
-      const now = await fingerprints.files(this.env);
-      const files = now && now.changedAt < at - durationMs ? now.digest : undefined;
-      const result = { ...command, exitCode, at, durationMs, output: '', outputChars: 0, files };
-      await this.hub.call('endRun', { worktree, result }, { timeoutMs: RECORD_TIMEOUT_MS });
-    };
-    return (this.recording = this.settled().then(send));
+    return this.recordLater({ ...command, exitCode, at: Date.now(), durationMs, output: '', outputChars: 0 });
+  }
+
+  async run(command: Command, options: RunOptions): Promise<RunOutcome> {
+    await this.settled();
+    const outcome = await this.runnerFor(command.folder).run(command, options);
+    // It may have been quicker to run than to look. The look is then made up for, with nobody waiting.
+    if (outcome.wasUnwatched && !outcome.stoppedBy) void this.recordLater(outcome).catch(() => undefined);
+    return outcome;
+  }
+
+  private recordLater(result: RunResult): Promise<unknown> {
+    return (this.recording = this.settled().then(() => this.runnerFor(result.folder).recordUnwatched(result)));
   }
 
   /** A failure that was just seen in the shell must be on record before a pass is looked for. */

@@ -2,22 +2,25 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { Refusal } from '../../base/errors';
 import { ancestorsOf, isInside, realPathOf } from '../../base/paths';
+import { abbreviate } from '../../base/text';
+import { joinCommand } from '../../workspace/commandLine';
+import { beginsWith, flagOf, scriptOf, withoutLauncher } from './commandKinds';
 
-const BUILT_IN = [
-  'pytest',
-  'ruff',
-  'mypy',
-  'eslint',
-  'tsc',
-  'go test',
-  'go build',
-  'go vet',
-  'npm test',
-  'pnpm test',
-  'cargo test',
-  'cargo build',
-  'cargo clippy',
-];
+/** Programs that check a project, by their first words. */
+const RUNNERS = [
+  'vitest, jest, mocha, ava, playwright test, bun test, deno test, deno lint, deno check',
+  'tsc, vue-tsc, eslint, oxlint, stylelint, biome check, biome lint, biome ci',
+  'pytest, unittest, ruff, mypy, pyright, flake8, pylint',
+  'go test, go build, go vet, golangci-lint run, staticcheck',
+  'cargo test, cargo nextest run, cargo build, cargo check, cargo clippy',
+].flatMap((line) => line.split(', '));
+
+/** Programs that do other things too, and the flag with which they only check. */
+const WITH_FLAG = { prettier: '--check', black: '--check', 'cargo fmt': '--check', 'deno fmt': '--check' };
+
+/** The usual names of scripts and targets that check. */
+const CHECK_NAME = /^((tests?|lint|check|type-?check|build|vet)([:_-][\w:-]+)?|(format|fmt|prettier)[:_-]check)$/;
+const NO_CHECK = /watch|fix|write|update|deploy|publish|release|push|[:_-](dev|ui)\b/;
 
 /** Flags that start another program or leave the project: for every program, and for particular ones. */
 const REFUSED_EVERYWHERE = /^--?(exec|toolexec|prefix|script-shell|node-options|(user|global)config)$/;
@@ -25,6 +28,9 @@ const REFUSED_FLAGS: Record<string, RegExp> = {
   go: /^--?(C|vettool|overlay|modfile|compiler|(ld|gc|gccgo|asm)flags)$/,
   cargo: /^(--config|-Z.*|-C.*)$/,
   pnpm: /^(-C.*|--dir|--config\..*|-g|--global|--use-node-version|--npm-path)$/,
+  yarn: /^--(cwd|use-yarnrc|modules-folder)$/,
+  bun: /^--(cwd|eval|print)$/,
+  pylint: /^--init.*$/,
   pytest: /^(-o.*|--override-ini|--basetemp|--tx|--pdbcls)$/,
   mypy: /^--(python-e.*|inst.*)$/,
 };
@@ -32,35 +38,51 @@ const REFUSED_FLAGS: Record<string, RegExp> = {
 const NPM_FLAGS =
   /^(-s|-q|-w|-ws|--silent|--quiet|--workspaces?|--if-present|--include-workspace-root|--ignore-scripts|--loglevel|--(no-)?color)$/;
 
-const OUTPUT_FLAGS =
-  /^(--fix(-only)?|--write|--add-noqa|-u|--?update(Snapshot|-snapshots?)?|--snapshot-update|--output-?[fF]ile|--junit-?xml|--cov-report|--coverage|-\w*profile|--\w+-report)$/;
+const isCheckName = (name = '') => CHECK_NAME.test(name) && !NO_CHECK.test(name);
 
-const flagOf = (word: string) => word.split('=', 1).join('');
-
-export function isAllowlisted(words: string[], extra: string[]): boolean {
-  return [...BUILT_IN, ...extra].some((entry) =>
-    entry
-      .trim()
-      .split(/\s+/)
-      .every((word, index) => words[index] === word),
+function isBuiltIn(words: string[]): boolean {
+  const [program, ...args] = words;
+  // These take further targets, variables or code among their arguments, so every one must be known.
+  if (program === 'make' || program === 'just')
+    return isCheckName(scriptOf(words)) && args.every((word) => isCheckName(word) || /^-([ks]|j\d*)$/.test(word));
+  if (program === 'node')
+    return (
+      args[0] === '--test' &&
+      args.every(
+        (word) => /^([^-]|--(experimental-)?(test|strip-types)|--import)/.test(word) && !/\b(data|https?):/.test(word),
+      )
+    );
+  const isUnderManager = /^(pnpm|yarn)$/.test(program ?? '') && args[0] !== 'exec';
+  const inner = isUnderManager ? args : withoutLauncher(words);
+  return (
+    isCheckName(scriptOf(words)) ||
+    RUNNERS.some((runner) => beginsWith(inner, runner)) ||
+    Object.entries(WITH_FLAG).some(([runner, flag]) => beginsWith(inner, runner) && inner.includes(flag))
   );
 }
 
+export const isAllowedByUser = (words: string[], extra: string[]): boolean =>
+  extra.some((entry) => beginsWith(words, entry));
+
+export const isAllowlisted = (words: string[], extra: string[]): boolean =>
+  isBuiltIn(words) || isAllowedByUser(words, extra);
+
 export function assertAllowed(words: string[], extra: string[], folder: string, worktree: string): void {
-  const [program = '', ...args] = words;
   if (!isAllowlisted(words, extra)) {
-    const suggestion = `Allowed: ${[...BUILT_IN, ...extra].join(', ')}. The user can add more in the "allowedCommands" setting.`;
-    throw new Refusal('not_allowed', `"${words.slice(0, 2).join(' ')}" is not on the allowlist.`, suggestion);
+    // An entry is split at its spaces, so it ends before an argument that has one.
+    const spaced = words.findIndex((word) => !/^\S+$/.test(word));
+    const entry = words.slice(0, spaced < 0 ? undefined : Math.max(spaced, 1)).join(' ');
+    const suggestion = `Use your own shell tool, or the user can allow it: ${joinCommand(['oracle', 'config', 'add', 'allowedCommands', entry])}`;
+    throw new Refusal('not_allowed', `"${abbreviate(entry, 100)}" is not on the allowlist.`, suggestion);
   }
+  const [program = '', ...args] = words;
+  const programs = [program, withoutLauncher(words)[0] ?? ''].filter((name) => Object.hasOwn(REFUSED_FLAGS, name));
   const refuse = (word: string, why: string) =>
     new Refusal('not_allowed', `${word} is refused: ${why}.`, 'Use your own shell tool for this.');
   const ownArgs = args.includes('--') ? args.indexOf('--') : args.length;
   args.forEach((word, index) => {
     const flag = flagOf(word);
-    if (
-      REFUSED_EVERYWHERE.test(flag) ||
-      (Object.hasOwn(REFUSED_FLAGS, program) && REFUSED_FLAGS[program]?.test(flag))
-    ) {
+    if (REFUSED_EVERYWHERE.test(flag) || programs.some((name) => REFUSED_FLAGS[name]?.test(flag))) {
       throw refuse(flag, 'it can start another program or leave the project');
     }
     if (program === 'npm' && index < ownArgs && word.startsWith('-') && !NPM_FLAGS.test(flag)) {
@@ -83,23 +105,3 @@ function leaves(value: string, folder: string, worktree: string): boolean {
     return false;
   }
 }
-
-/** Whether the command is run for the files that it writes, so that an earlier pass is no substitute. */
-export function writesOutput(words: string[]): boolean {
-  const [program, second] = words;
-  const has = (...flags: string[]) => words.some((word) => flags.includes(flagOf(word)));
-  if (program === 'tsc') return !has('--noEmit') || has('false') || words.includes('--noEmit=false');
-  if (program === 'ruff' && (second === 'format' || second === 'clean')) return !has('--check', '--diff');
-  if (
-    (program === 'go' || program === 'eslint' || program === 'ruff') &&
-    has('-o', ...(program === 'go' ? ['-c'] : []))
-  )
-    return true;
-  return (
-    words.slice(0, 3).some((word) => /^(build|install|generate)($|:)/.test(word)) ||
-    words.some((word) => OUTPUT_FLAGS.test(flagOf(word)))
-  );
-}
-
-export const isTestCommand = (words: string[]): boolean =>
-  words.slice(0, 3).some((word) => /^(\w*test|jest|mocha|rspec)($|:)/.test(word));

@@ -1,17 +1,12 @@
+import { rmSync } from 'node:fs';
 import * as z from 'zod';
 import { loadJsonOrDiscard } from '../../storage/savedValue';
 import { runsFolder } from '../../storage/stateFolder';
-import { partsOf, type RunKey } from './fingerprint';
+import { differingParts, runKeySchema, type RunKey } from './runKey';
 
 export const RESULT_LIFE_MS = 24 * 3_600_000;
 
-export const runKeySchema = z.object({
-  files: z.string(),
-  ignored: z.string(),
-  dependencies: z.string(),
-  program: z.string(),
-  environment: z.string(),
-});
+export const surroundingsSchema = z.object({ ignored: z.string(), dependencies: z.string() });
 
 export const resultSchema = z.object({
   words: z.array(z.string()),
@@ -25,6 +20,12 @@ export const resultSchema = z.object({
   outputChars: z.number(),
   /** The digest of the unignored files, if they stayed the same while it ran. */
   files: z.string().optional(),
+  /** The ignored files and the dependencies, as it left them or as later checks have. */
+  surroundings: surroundingsSchema.optional(),
+  /** What ran it, if we did. */
+  toolchain: z.object({ paths: z.array(z.string()), digest: z.string() }).optional(),
+  /** How many files and folders its inputs were, or were at least. */
+  entries: z.number().optional(),
   /** Only a pass that may be reused has one. */
   key: runKeySchema.optional(),
 });
@@ -45,4 +46,9 @@ export const passesOf = (results: RunResult[], command: Command): RunResult[] =>
   results.filter((result) => result.key && nameOfCommand(result) === nameOfCommand(command));
 
 export const findPass = (results: RunResult[], command: Command, key: RunKey): RunResult | undefined =>
-  passesOf(results, command).find((result) => result.key && partsOf(result.key, key).length === 0);
+  passesOf(results, command).find((result) => result.key && differingParts(result.key, key).length === 0);
+
+/** For a failure that could not be recorded: no earlier pass may outlive it. */
+export function discardResults(cacheFolder: string, worktree: string): void {
+  rmSync(runsFolder(cacheFolder, worktree).results, { force: true });
+}

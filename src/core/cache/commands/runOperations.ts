@@ -1,21 +1,23 @@
 import { rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { operationsOn } from '../../base/operation';
 import { listFolder } from '../../base/paths';
 import { makePrivateFolder, replaceFile } from '../../base/replaceFile';
 import { runsFolder } from '../../storage/stateFolder';
-import { partsOf, type RunKey } from './fingerprint';
 import {
+  discardResults,
   findPass,
   loadResults,
   nameOfCommand,
   passesOf,
   RESULT_LIFE_MS,
   resultSchema,
-  runKeySchema,
+  surroundingsSchema,
   type RunResult,
 } from './results';
+import { differingParts, runKeySchema, type RunKey } from './runKey';
 
 /** The runs that agents have under way, so that others can wait for them. */
 export type RunsUnderWay = Map<
@@ -66,17 +68,23 @@ export const runOperations = {
       const underWay = runs.get(slotOf(input));
       const result = await underWay?.ended;
       return {
-        result: underWay && result?.files && partsOf(underWay.key, input.key).length === 0 ? result : undefined,
+        result: underWay && result?.files && differingParts(underWay.key, input.key).length === 0 ? result : undefined,
       };
     },
   }),
 
   /** Records how a command ended. With no result it only ends the lease. */
   endRun: operation({
-    input: z.object({ worktree: z.string(), lease: z.string().optional(), result: resultSchema.optional() }),
-    run({ runs, cacheFolder }, { worktree, lease, result }) {
+    input: z.object({
+      worktree: z.string(),
+      lease: z.string().optional(),
+      result: resultSchema.optional(),
+      /** For a check: the surroundings that it found. What held for those holds for the ones that it left. */
+      found: surroundingsSchema.optional(),
+    }),
+    run({ runs, cacheFolder }, { worktree, lease, result, found }) {
       try {
-        if (result) store(cacheFolder, worktree, result);
+        if (result) store(cacheFolder, worktree, result, found);
       } finally {
         [...runs.values()].find((underWay) => underWay.lease === lease)?.end(result);
       }
@@ -84,20 +92,22 @@ export const runOperations = {
   }),
 };
 
-function store(cacheFolder: string, worktree: string, result: RunResult): void {
+function store(cacheFolder: string, worktree: string, result: RunResult, found: RunResult['surroundings']): void {
   const { results: path, outputs } = runsFolder(cacheFolder, worktree);
   // A failure shows that the key misses something, so no earlier pass of that command can be trusted.
   const isKept = (earlier: RunResult) =>
     nameOfCommand(earlier) !== nameOfCommand(result) ||
     (result.exitCode === 0 && earlier.key !== undefined && JSON.stringify(earlier.key) !== JSON.stringify(result.key));
-  makePrivateFolder(dirname(path));
+  const carryOver = (earlier: RunResult) =>
+    found && result.surroundings && isDeepStrictEqual(earlier.surroundings, found)
+      ? { ...earlier, surroundings: result.surroundings }
+      : earlier;
   try {
-    replaceFile(
-      path,
-      JSON.stringify([result, ...loadResults(cacheFolder, worktree, Date.now()).filter(isKept)].slice(0, MAX_RESULTS)),
-    );
+    const kept = loadResults(cacheFolder, worktree, Date.now()).filter(isKept).map(carryOver);
+    makePrivateFolder(dirname(path));
+    replaceFile(path, JSON.stringify([result, ...kept].slice(0, MAX_RESULTS)));
   } catch (error) {
-    rmSync(path, { force: true });
+    discardResults(cacheFolder, worktree);
     throw error;
   }
   for (const name of listFolder(outputs)) {

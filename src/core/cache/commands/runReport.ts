@@ -9,7 +9,11 @@ export function describeEnd({ exitCode, durationMs, at, source, stoppedBy, note 
   if (source === 'reused')
     return `Cached result (${formatAge(Date.now() - at)} ago): exit ${exitCode}, not run again since nothing has changed`;
   const stopped =
-    stoppedBy === 'timeout' ? 'timed out (the "runTimeoutSeconds" setting), ' : stoppedBy ? 'cancelled, ' : '';
+    stoppedBy === 'timeout'
+      ? 'timed out (give a longer timeout, or set "commandTimeouts"), '
+      : stoppedBy
+        ? 'cancelled, '
+        : '';
   return `${stopped}exit ${exitCode} in ${took}${source === 'shared' ? ", shared with another agent's run" : ''}${note ? `; ${note}` : ''}`;
 }
 

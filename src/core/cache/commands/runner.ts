@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
+import type * as z from 'zod';
 import type { Environment } from '../../base/environment';
 import { Refusal } from '../../base/errors';
 import type { ClientOf } from '../../base/operation';
@@ -10,14 +12,22 @@ import { findCacheFolder, runsFolder } from '../../storage/stateFolder';
 import type { ClientFootprint } from '../../workspace/footprint';
 import { environmentFor, findProgram } from '../../workspace/programs';
 import { runProcess, type ProcessEnd, type ProcessOptions } from '../../workspace/runProcess';
-import { assertAllowed, writesOutput } from './allowlist';
-import { Fingerprinter, keptItsInputs, partsOf, wasUntouched, type Fingerprint, type Part } from './fingerprint';
+import { digestOf } from '../../workspace/scan';
+import { wasUntouched } from '../../workspace/snapshot';
+import { assertAllowed, isAllowedByUser } from './allowlist';
+import { beginsWith, withoutLauncher, writesOutput } from './commandKinds';
+import { holds, InputWatch, isInSight, surroundingsOf, type Verdict } from './inputWatch';
 import { condense, OutputBuffer } from './output';
-import { findPass, loadResults, nameOfCommand, type Command, type RunResult } from './results';
+import { discardResults, loadResults, nameOfCommand, type Command, type RunResult } from './results';
+import { describeChange, keyOfInputs, listChanges, mayBeOutput, writtenDuring, type Inputs } from './runKey';
 import type { runOperations } from './runOperations';
+import { findToolchain, type Toolchain } from './toolchain';
 
 export interface RunOptions {
   force?: boolean;
+  /** For a task's check, whose verdict needs a snapshot however quick the command is. */
+  needsSnapshot?: boolean;
+  timeoutSeconds?: number;
   signal?: AbortSignal;
   onOutput?: ProcessOptions['onOutput'];
 }
@@ -25,6 +35,8 @@ export interface RunOptions {
 export interface RunOutcome extends RunResult {
   source: 'ran' | 'reused' | 'shared';
   stoppedBy?: ProcessEnd['stoppedBy'];
+  /** Its inputs were not looked at. */
+  wasUnwatched?: boolean;
   /** Why an earlier pass was not reused, or this one will not be. */
   note?: string;
 }
@@ -32,11 +44,13 @@ export interface RunOutcome extends RunResult {
 /** If the hub is slower than this, the command is simply run. */
 const HUB_TIMEOUT_MS = 3000;
 const OUTPUT_CHARS = { passed: 2000, failed: 6000 };
+/** About how fast inputs are looked at, and the number that is too small to matter. */
+const [ENTRIES_PER_MS, FEW_ENTRIES] = [100, 10_000];
 
 /** Runs allowlisted commands in one worktree, in this process's own tree, and reuses passes that still hold. */
 export class Runner {
-  readonly fingerprints: Fingerprinter;
-  private readonly lastPasses = new Map<string, Fingerprint>();
+  private readonly watch: InputWatch;
+  private readonly lastPasses = new LRUCache<string, Inputs>({ max: 2 });
 
   constructor(
     readonly worktree: string,
@@ -45,60 +59,90 @@ export class Runner {
     private readonly hub: ClientOf<typeof runOperations>,
     footprint: ClientFootprint,
   ) {
-    this.fingerprints = new Fingerprinter(worktree, footprint);
+    this.watch = new InputWatch(worktree, footprint);
   }
 
   /** Throws if the command may not be run or cannot be found. */
   prepare({ words, folder }: Command) {
     assertAllowed(words, this.settings().allowedCommands, folder, this.worktree);
     const env = environmentFor(this.env, folder, this.worktree);
-    const [name = ''] = words;
-    const program = findProgram(/[\\/]/.test(name) ? join(folder, name) : name, env);
-    if (!program) throw new Refusal('not_found', `${name} is not installed, in this project or on PATH.`);
-    return { program, env };
+    const find = (name = '') => {
+      const found = findProgram(/[\\/]/.test(name) ? join(folder, name) : name, env);
+      if (!found) throw new Refusal('not_found', `${name} is not installed, in this project or on PATH.`);
+      return found;
+    };
+    // These would download a program that is missing.
+    if (/^(npx|bunx)$/.test(words[0] ?? '') && !isAllowedByUser(words, this.settings().allowedCommands))
+      find(withoutLauncher(words)[0]);
+    return { program: find(words[0]), env };
   }
 
   results(): RunResult[] {
     return loadResults(findCacheFolder(this.env), this.worktree, Date.now());
   }
 
-  /** A pass that a run would reuse now. It needs no hub. */
-  async findReusable(command: Command): Promise<RunResult | undefined> {
-    const { program, env } = this.prepare(command);
-    const now = await this.fingerprints.take(program, env);
-    return now && findPass(this.results(), command, now.key);
+  /** The latest result of each command, newest first, with what has changed since. It runs nothing of the project's. */
+  async verdicts(): Promise<Verdict[]> {
+    const latest = new Map(
+      this.results()
+        .reverse()
+        .map((result) => [nameOfCommand(result), result]),
+    );
+    const now = await this.watch.snapshot(this.env);
+    const results = [];
+    for (const result of [...latest.values()].sort((a, b) => b.at - a.at))
+      results.push({ ...result, changes: await this.watch.changesSince(result, now) });
+    return results;
   }
 
-  /** What, besides the environment, has changed since a stored pass. */
-  async changedSince({ key, ...command }: RunResult): Promise<Part[]> {
-    try {
-      const { program, env } = this.prepare(command);
-      const now = key && (await this.fingerprints.take(program, env));
-      return key && now ? partsOf(key, now.key).filter((part) => part !== 'environment') : [];
-    } catch {
-      return ['program'];
-    }
+  /** The digest of the unignored files, if they say anything of `folder`. */
+  async filesIn(folder: string): Promise<string | undefined> {
+    const now = await this.watch.snapshot(this.env);
+    return now && isInSight(folder, now) ? digestOf(now.files) : undefined;
+  }
+
+  async anyHolds(results: RunResult[]): Promise<boolean> {
+    const now = await this.watch.snapshot(this.env);
+    for (const result of results)
+      if (holds({ ...result, changes: await this.watch.changesSince(result, now) })) return true;
+    return false;
+  }
+
+  /** Records a result whose inputs were not looked at beforehand. It answers questions, but is never reused. */
+  async recordUnwatched(result: RunResult): Promise<void> {
+    if (result.exitCode !== 0) await this.record({ result });
+    await this.record({ result: { ...result, ...(await this.watch.stateAfter(result, this.env)) } });
   }
 
   async run(command: Command, options: RunOptions = {}): Promise<RunOutcome> {
     const { program, env } = this.prepare(command);
     const { worktree, hub } = this;
+    const name = nameOfCommand(command);
+    const timeoutMs = 1000 * (options.timeoutSeconds ?? timeoutSecondsOf(command.words, this.settings()));
     const mayReuse = !options.force && !writesOutput(command.words);
+    const last = this.results().find((result) => nameOfCommand(result) === name && result.entries);
+    const isQuickerToRun = last?.entries && last.entries > Math.max(FEW_ENTRIES, last.durationMs * ENTRIES_PER_MS);
+    const toolchain =
+      isQuickerToRun && !options.needsSnapshot
+        ? undefined
+        : await findToolchain(command, program, env).catch(() => undefined);
+    const look = () => toolchain && this.watch.inputs(command.folder, toolchain, env);
     const lease = randomUUID();
     for (;;) {
-      const before = await this.fingerprints.take(program, env);
-      const asking = before && mayReuse ? { worktree, command, key: before.key } : undefined;
+      const { inputs: before, entries = last?.entries } = (await look()) ?? {};
+      const asking = before && mayReuse ? { worktree, command, key: keyOfInputs(before) } : undefined;
       const begun =
         asking &&
         (await hub.call('beginRun', { ...asking, lease }, { timeoutMs: HUB_TIMEOUT_MS }).catch(() => undefined));
       if (before && begun?.pass) {
-        this.lastPasses.set(nameOfCommand(command), before);
+        this.lastPasses.set(name, before);
+        // It is the latest word on this command again, after a run on other files.
+        if (this.results().find((result) => nameOfCommand(result) === name)?.at !== begun.pass.at)
+          await this.record({ result: begun.pass });
         return { ...begun.pass, source: 'reused' };
       }
       if (asking && begun?.isUnderWay && !options.signal?.aborted) {
-        const waited = await hub
-          .call('awaitRun', asking, { timeoutMs: this.timeoutMs(), signal: options.signal })
-          .catch(() => undefined);
+        const waited = await hub.call('awaitRun', asking, { timeoutMs, signal: options.signal }).catch(() => undefined);
         if (waited?.result) return { ...waited.result, source: 'shared' };
         if (waited) continue;
       }
@@ -108,31 +152,57 @@ export class Runner {
         const changed =
           before &&
           begun?.lastPassKey &&
-          this.fingerprints.describeChange(before, begun.lastPassKey, this.lastPasses.get(nameOfCommand(command)));
-        outcome = await this.execute(command, program, env, before, options);
-        return {
-          ...outcome,
-          note:
-            [changed && `changed since it last passed: ${changed}`, outcome.note].filter(Boolean).join('; ') ||
-            undefined,
-        };
+          describeChange(before, begun.lastPassKey, this.lastPasses.get(name), worktree);
+        const ran = { ...(await this.execute(command, program, env, { ...options, timeoutMs })), entries };
+        const after = before && !ran.stoppedBy ? (await look())?.inputs : undefined;
+        outcome =
+          before && after && toolchain
+            ? this.judge(ran, before, after, toolchain)
+            : { ...ran, wasUnwatched: !toolchain };
+        const notes = [changed && `changed since it last passed: ${changed}`, outcome.note];
+        return { ...outcome, note: notes.filter(Boolean).join('; ') || undefined };
       } finally {
-        const result = outcome?.stoppedBy === 'cancellation' ? undefined : outcome;
-        await hub.call('endRun', { worktree, lease, result }, { timeoutMs: HUB_TIMEOUT_MS }).catch(() => undefined);
+        const found = before && !writesOutput(command.words) ? surroundingsOf(before) : undefined;
+        await this.record({ lease, found, result: outcome?.stoppedBy === 'cancellation' ? undefined : outcome });
       }
     }
   }
 
-  private timeoutMs(): number {
-    return this.settings().runTimeoutSeconds * 1000;
+  private async record(ending: Omit<z.input<typeof runOperations.endRun.input>, 'worktree'>): Promise<void> {
+    const { worktree } = this;
+    await this.hub.call('endRun', { worktree, ...ending }, { timeoutMs: HUB_TIMEOUT_MS }).catch(() => {
+      try {
+        if (ending.result?.exitCode) discardResults(findCacheFolder(this.env), worktree);
+      } catch {
+        // The folder cannot be written, so no hub will serve a pass from it. The caller still gets its result.
+      }
+    });
+  }
+
+  /** Says what a result holds for. A pass is reused only if the run left its own inputs as it found them. */
+  private judge(outcome: RunOutcome, before: Inputs, after: Inputs, { paths }: Toolchain): RunOutcome {
+    const written = writtenDuring(before, after);
+    if (!wasUntouched(before, after) || !written.every(mayBeOutput))
+      return { ...outcome, note: 'files changed while it ran, so it may not hold for them' };
+    const key = keyOfInputs(after);
+    const judged = {
+      ...outcome,
+      files: key.files,
+      surroundings: surroundingsOf(after),
+      toolchain: { paths, digest: key.program },
+    };
+    if (outcome.exitCode !== 0 || writesOutput(outcome.words)) return judged;
+    if (written.length > 0)
+      return { ...judged, note: `it will not be reused, since it wrote ${listChanges(written, this.worktree)}` };
+    this.lastPasses.set(nameOfCommand(outcome), after);
+    return { ...judged, key };
   }
 
   private async execute(
     command: Command,
     program: string,
     env: Environment,
-    before: Fingerprint | undefined,
-    options: RunOptions,
+    { timeoutMs, signal, ...options }: RunOptions & { timeoutMs: number },
   ): Promise<RunOutcome> {
     const streams = { stdout: new OutputBuffer(), stderr: new OutputBuffer() };
     const onOutput: ProcessOptions['onOutput'] = (chunk, stream) => {
@@ -143,32 +213,23 @@ export class Runner {
     const end = await runProcess(program, command.words.slice(1), {
       cwd: command.folder,
       env,
-      timeoutMs: this.timeoutMs(),
-      signal: options.signal,
+      timeoutMs,
+      signal,
       isGuarded: true,
       onOutput,
     });
-    const durationMs = Math.round(performance.now() - startedAt);
     // A command that answers being stopped with exit 0 has still not passed.
     const exitCode = end.stoppedBy && end.exitCode === 0 ? 124 : end.exitCode;
-
-    const after = before && !end.stoppedBy ? await this.fingerprints.take(program, env) : undefined;
-    const isStable = before && after && wasUntouched(before.listing, after.listing);
-    const isReusable = isStable && exitCode === 0 && !writesOutput(command.words) && keptItsInputs(before, after);
-    if (isReusable) this.lastPasses.set(nameOfCommand(command), after);
     const texts = [streams.stdout.text(), streams.stderr.text()].filter(Boolean);
     return {
       ...command,
       exitCode,
       at: Date.now(),
-      durationMs,
+      durationMs: Math.round(performance.now() - startedAt),
       output: this.shorten(texts, OUTPUT_CHARS[exitCode === 0 ? 'passed' : 'failed']),
       outputChars: texts.join('').length,
-      files: isStable ? after.key.files : undefined,
-      key: isReusable ? after.key : undefined,
       source: 'ran',
       stoppedBy: end.stoppedBy,
-      note: after && !isStable ? 'files changed while it ran, so it may not hold for them' : undefined,
     };
   }
 
@@ -189,4 +250,10 @@ export class Runner {
       return `${shown}\n[The whole output could not be saved. Run it in a shell to see it.]`;
     }
   }
+}
+
+/** The longest entry of `commandTimeouts` that the command begins with decides. */
+function timeoutSecondsOf(words: string[], { commandTimeouts, runTimeoutSeconds }: Settings): number {
+  const entries = Object.entries(commandTimeouts).filter(([start]) => beginsWith(words, start));
+  return entries.sort(([a], [b]) => b.length - a.length)[0]?.[1] ?? runTimeoutSeconds;
 }

@@ -7,9 +7,10 @@ import { environmentFor, findProgram } from '../../workspace/programs';
 import type { AgentCommands } from '../commands/agentCommands';
 import type { FileContext } from '../context';
 import { rankFiles } from '../search/rankFiles';
+import { describeDiff } from './diff';
 import { keywordsOf, topicOf, type Topic } from './questions';
-import { describeStack, findStacks } from './stack';
-import { latestOfEach, readinessVerdict, testVerdict, type CheckHistory } from './verdicts';
+import { describeStack, describeStacks, findStacks, wholeChecksOf } from './stack';
+import { readinessVerdict, testVerdict, type CheckHistory } from './verdicts';
 
 export interface ProjectContext extends FileContext {
   /** In a monorepo, the package. */
@@ -43,19 +44,14 @@ export async function answerQuestion(project: ProjectContext, question: string):
   return { text: answer, data: { topic, answer } };
 }
 
-async function checkHistoryOf(project: ProjectContext): Promise<CheckHistory> {
-  const { root, worktree } = project;
-  await project.commands.settled();
-  const runner = project.commands.runnerFor(worktree);
-  const results = [];
-  for (const result of latestOfEach(runner.results()))
-    results.push({ ...result, changed: await runner.changedSince(result) });
-  return {
-    worktree,
-    files: (await runner.fingerprints.files(project.env))?.digest,
-    results,
-    testCommand: findStacks(root, worktree)[0]?.test,
-  };
+async function checkHistoryOf({ root, worktree, commands }: ProjectContext): Promise<CheckHistory> {
+  await commands.settled();
+  const results = await commands.runnerFor(worktree).verdicts();
+  // A push takes the whole repository along, so the checks of one package are not enough where it has others.
+  const [wholeChecks = []] = [worktree, root]
+    .map((folder) => wholeChecksOf(findStacks(folder, worktree), folder))
+    .filter((checks) => checks.length > 0);
+  return { worktree, results, wholeChecks };
 }
 
 async function withGit(
@@ -103,13 +99,16 @@ const ANSWERS: Record<Topic, (project: ProjectContext, question: string) => Prom
       return text;
     }),
 
+  diff: (project) => withGit(project, (status) => describeDiff(project, status)),
+
   readiness: (project) => withGit(project, async (status) => readinessVerdict(status, await checkHistoryOf(project))),
 
   tests: async (project) => testVerdict(await checkHistoryOf(project)),
 
   async stack(project) {
     const { root, worktree } = project;
-    const described = findStacks(root, worktree).map(
+    const described = describeStacks(
+      findStacks(root, worktree),
       (stack) =>
         `${describeStack(stack)}${stack.libraries.length > 0 ? `\nUses ${abbreviate(stack.libraries.join(', '), 400)}` : ''}`,
     );

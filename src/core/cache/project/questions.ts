@@ -1,4 +1,4 @@
-export type Topic = 'changes' | 'readiness' | 'tests' | 'stack' | 'code' | 'other';
+export type Topic = 'changes' | 'diff' | 'readiness' | 'tests' | 'stack' | 'code' | 'other';
 
 const words = (list: string) => new RegExp(`\\b(${list.replaceAll(' ', '|')})\\b`, 'i');
 
@@ -7,8 +7,25 @@ const CODE = words(
   'find where how what explain imports? functions? class(es)? methods? modules? handlers? auth database connection config logic',
 );
 
-/** The first that fits decides. A question about where or how comes first, whatever else it mentions. */
+const LOCATING = words('where find locate explain');
+
+/** The first that fits decides. A question about where or how is about code, whatever else it mentions. */
 const ROUTES: [Topic, (question: string) => boolean][] = [
+  [
+    'tests',
+    (question) =>
+      /^\W*(are|is|do|does|did|have|has|which)\b/i.test(question) &&
+      words('tests? specs? suite').test(question) &&
+      words('pass(ing|es|ed)? fail(ing|s|ed)? green red broken').test(question) &&
+      !LOCATING.test(question),
+  ],
+  [
+    'diff',
+    (question) =>
+      /^\W*(git )?diff\W*$|\b(show|see|give|print|what is|what's)\b.*\b(diff|patch)( please| so far)?\W*$/i.test(
+        question,
+      ),
+  ],
   [
     'code',
     (question) =>

@@ -4,12 +4,14 @@ import * as z from 'zod';
 import { ignoreMissing } from '../../base/errors';
 import { ancestorsOf, isInside } from '../../base/paths';
 import { readJsonFile } from '../../settings/jsonFile';
+import type { Command } from '../commands/results';
 
 export interface Stack {
   language: string;
   packageManager: string;
   test?: string;
   lint?: string;
+  typecheck?: string;
   build?: string;
   isWorkspace?: boolean;
   /** What it depends on directly. */
@@ -25,7 +27,7 @@ const manifestSchema = z.object({
   packageManager: z.string().catch(''),
   workspaces: z.unknown().optional(),
 });
-const MAX_SUBPROJECTS = 6;
+const MAX_DESCRIBED = 6;
 
 const textOf = (path: string) => ignoreMissing(() => readFileSync(path, 'utf8')) ?? '';
 const matchesOf = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].flatMap(([, name]) => name ?? []);
@@ -40,8 +42,7 @@ export function findStacks(root: string, worktree: string): Stack[] {
     );
   return below(root)
     .flatMap((folder) => (/[\\/](packages|apps|services)$/.test(folder) ? below(folder) : [folder]))
-    .flatMap((folder) => stacksIn(folder, worktree).map((stack) => ({ ...stack, folder: relative(root, folder) })))
-    .slice(0, MAX_SUBPROJECTS);
+    .flatMap((folder) => stacksIn(folder, worktree).map((stack) => ({ ...stack, folder: relative(root, folder) })));
 }
 
 function stacksIn(folder: string, worktree: string): Stack[] {
@@ -57,11 +58,16 @@ function stacksIn(folder: string, worktree: string): Stack[] {
   if (has('pyproject.toml') || has('setup.py') || has('requirements.txt')) {
     const manifest = textOf(join(folder, 'pyproject.toml'));
     const mentions = (tool: string) => (manifest + textOf(join(folder, 'requirements.txt'))).includes(tool);
+    const packageManager = lockedBy({ 'uv.lock': 'uv', 'poetry.lock': 'poetry' }) ?? 'pip';
+    // A virtual environment in the project is put on PATH. Any other is known only to its manager.
+    const isOnPath = packageManager === 'pip' || folders.some((at) => existsSync(join(at, '.venv')));
+    const command = (words: string | false) =>
+      words ? `${isOnPath ? '' : `${packageManager} run `}${words}` : undefined;
     stacks.push({
       language: 'Python',
-      packageManager: lockedBy({ 'uv.lock': 'uv', 'poetry.lock': 'poetry' }) ?? 'pip',
-      test: mentions('pytest') || ['tests', 'test', 'pytest.ini', 'conftest.py'].some(has) ? 'pytest' : undefined,
-      lint: mentions('ruff') || has('ruff.toml') ? 'ruff check' : mentions('mypy') ? 'mypy .' : undefined,
+      packageManager,
+      test: command((mentions('pytest') || ['tests', 'test', 'pytest.ini', 'conftest.py'].some(has)) && 'pytest'),
+      lint: command(mentions('ruff') || has('ruff.toml') ? 'ruff check' : mentions('mypy') && 'mypy .'),
       libraries: matchesOf(/^dependencies\s*=\s*\[([^]*?)\]\s*$/m.exec(manifest)?.[1] ?? '', /"([\w.-]+)[^"]*"/g),
     });
   }
@@ -92,6 +98,7 @@ function stacksIn(folder: string, worktree: string): Stack[] {
       packageManager,
       test: script('test'),
       lint: script('lint'),
+      typecheck: script('typecheck') ?? script('type-check'),
       build: script('build'),
       isWorkspace,
       libraries: Object.keys(dependencies),
@@ -126,10 +133,41 @@ function stacksIn(folder: string, worktree: string): Stack[] {
       libraries,
     });
   }
+  const targets = matchesOf(textOf(join(folder, 'Makefile')), /^(test|check|lint)\s*:(?!=)/gm);
+  if (targets.length > 0 && !stacks.some(({ test }) => test)) {
+    const make = (target: string) => (targets.includes(target) ? `make ${target}` : undefined);
+    stacks.push({
+      language: 'Make',
+      packageManager: 'make',
+      test: make('test') ?? make('check'),
+      lint: make('lint'),
+      libraries: [],
+    });
+  }
   return stacks;
 }
 
-export function describeStack({ language, packageManager, test, lint, build, isWorkspace, folder }: Stack): string {
-  const commands = [test, lint, build].filter(Boolean).join(' | ');
+/** The commands that must all pass for the project to count as checked. */
+export const wholeChecksOf = (stacks: Stack[], root: string): Command[] =>
+  stacks.flatMap(({ test, lint, typecheck, folder = '' }) =>
+    [test, lint, typecheck].flatMap((line) => (line ? [{ words: line.split(' '), folder: join(root, folder) }] : [])),
+  );
+
+export const describeStacks = (stacks: Stack[], describe = describeStack): string[] => [
+  ...stacks.slice(0, MAX_DESCRIBED).map((stack) => describe(stack)),
+  ...(stacks.length > MAX_DESCRIBED ? [`and ${stacks.length - MAX_DESCRIBED} more`] : []),
+];
+
+export function describeStack({
+  language,
+  packageManager,
+  test,
+  lint,
+  typecheck,
+  build,
+  isWorkspace,
+  folder,
+}: Stack): string {
+  const commands = [test, lint, typecheck, build].filter(Boolean).join(' | ');
   return `${folder ? `${folder}/: ` : ''}${language} (${packageManager}${isWorkspace ? ' workspace' : ''})${commands ? `: ${commands}` : ''}`;
 }

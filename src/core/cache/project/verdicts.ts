@@ -1,73 +1,78 @@
 import { relative } from 'node:path';
-import { count, formatAge } from '../../base/text';
+import { abbreviate, count, formatAge } from '../../base/text';
 import { joinCommand } from '../../workspace/commandLine';
 import { describeBranch, describeChanges, type GitStatus } from '../../workspace/git';
-import { isTestCommand } from '../commands/allowlist';
-import { PARTS, type Part } from '../commands/fingerprint';
-import { nameOfCommand, type RunResult } from '../commands/results';
+import { checksTheSame, isTestCommand } from '../commands/commandKinds';
+import { holds, type Verdict } from '../commands/inputWatch';
+import type { Command } from '../commands/results';
+import { PARTS } from '../commands/runKey';
 
-/** A result, with what else than the unignored files is known to have changed since. */
-export type Check = RunResult & { changed: Part[] };
-
-/** How commands last ended, beside the state of the files now. */
+/** How commands last ended, beside what the project asks for. */
 export interface CheckHistory {
   worktree: string;
   /** The latest of each command, newest first. */
-  results: Check[];
-  files: string | undefined;
-  testCommand: string | undefined;
+  results: Verdict[];
+  wholeChecks: Command[];
 }
 
-const MAX_COMMANDS = 8;
+const MAX_DESCRIBED = 8;
 
-export const latestOfEach = <Result extends RunResult>(results: Result[]): Result[] =>
-  results
-    .filter((result, index) => results.findIndex((other) => nameOfCommand(other) === nameOfCommand(result)) === index)
-    .slice(0, MAX_COMMANDS);
+const nameOf = ({ words, folder }: Command, { worktree }: CheckHistory) =>
+  `${joinCommand(words)}${folder === worktree ? '' : ` (in ${relative(worktree, folder)})`}`;
 
-const applies = (result: Check, { files }: CheckHistory) =>
-  files !== undefined && result.files === files && result.changed.length === 0;
+const isRunOf = (result: Command, check: Command) =>
+  result.folder === check.folder && checksTheSame(result.words, check.words);
 
-function describeResult(result: Check, history: CheckHistory): string {
-  const { words, folder, exitCode, at } = result;
-  const where = relative(history.worktree, folder);
-  const standing = applies(result, history)
-    ? 'on these very files'
-    : result.files && history.files
-      ? `but ${result.files === history.files ? result.changed.map((part) => PARTS[part]).join(' and ') : 'files'} have changed since`
-      : 'and whether that holds for the files now is not known';
-  return `${joinCommand(words)}${where ? ` (in ${where})` : ''} ${exitCode ? `failed (exit ${exitCode})` : 'passed'} ${formatAge(Date.now() - at)} ago, ${standing}.`;
+/** Those of `checks` that have not ended, well or badly, on the files as they are. */
+const notRun = (checks: Command[], { results }: CheckHistory) =>
+  checks.filter((check) => !results.some((result) => holds(result) && isRunOf(result, check)));
+
+function describeResults(results: Verdict[], history: CheckHistory): string[] {
+  return results.slice(0, MAX_DESCRIBED).map((result) => {
+    const { exitCode, at, changes } = result;
+    const ending = `${exitCode ? `failed (exit ${exitCode})` : 'passed'} ${formatAge(Date.now() - at)} ago`;
+    const validity =
+      changes === 'unknown'
+        ? 'and whether that holds for the files now is not known'
+        : changes.length > 0
+          ? `but ${changes.map((part) => PARTS[part]).join(' and ')} have changed since`
+          : 'on these very files';
+    return `${nameOf(result, history)} ${ending}, ${validity}.`;
+  });
 }
 
-const howToRun = ({ testCommand }: CheckHistory) =>
-  testCommand ? `Run: ${testCommand}` : 'No test command was found.';
+const listCommands = (commands: Command[], history: CheckHistory) =>
+  abbreviate(commands.map((command) => nameOf(command, history)).join(', '), 400);
 
 export function testVerdict(history: CheckHistory): string {
   const tests = history.results.filter(({ words }) => isTestCommand(words));
+  const suites = history.wholeChecks.filter(({ words }) => isTestCommand(words));
+  const missing = listCommands(notRun(suites, history), history);
   const [last] = tests;
-  if (!last) return `No test run is known from the last 24 hours. ${howToRun(history)}`;
-  const ending = last.exitCode ? last.output.split('\n').slice(-12) : [];
+  if (!last)
+    return `No test run is known from the last 24 hours. ${missing ? `Run: ${missing}` : 'No test command was found.'}`;
   return [
-    ...tests.map((result) => describeResult(result, history)),
-    ...ending,
-    ...(applies(last, history) ? [] : [howToRun(history)]),
+    ...describeResults(tests, history),
+    ...(last.exitCode ? last.output.split('\n').slice(-12) : []),
+    missing && `The whole suite has not been run on these files. Run: ${missing}`,
   ]
     .filter(Boolean)
     .join('\n');
 }
 
 export function readinessVerdict(status: GitStatus, history: CheckHistory): string {
-  const checks = history.results;
-  const current = checks.filter((result) => applies(result, history));
+  const { results, wholeChecks } = history;
+  const failed = results.filter((result) => result.exitCode !== 0 && holds(result));
+  const missing = notRun(wholeChecks, history);
   const obstacles = [
     status.operation && `a ${status.operation} is in progress`,
     !status.branch && 'HEAD is detached',
     !status.head && 'there is no commit',
     status.changes.length > 0 && `${count(status.changes.length, 'file is', 'files are')} not committed`,
     status.behind && `the branch is ${status.behind} behind its upstream`,
-    checks.some(({ exitCode }) => exitCode !== 0) && 'a check failed when it was last run',
-    !current.some(({ words, exitCode }) => isTestCommand(words) && exitCode === 0) &&
-      `no test run has passed on these files. ${howToRun(history)}`,
+    failed.length > 0 && `failed on these files: ${listCommands(failed, history)}`,
+    missing.length > 0 && `not run on these files: ${listCommands(missing, history)}`,
+    wholeChecks.length === 0 && "the project's checks are not known, so none can vouch for it",
   ].filter(Boolean);
   const verdict =
     obstacles.length > 0
@@ -75,9 +80,6 @@ export function readinessVerdict(status: GitStatus, history: CheckHistory): stri
       : status.ahead === 0
         ? 'Nothing to push.'
         : 'Ready, going by the checks below.';
-  return [
-    verdict,
-    `${describeBranch(status)}; ${describeChanges(status.changes, 10)}`,
-    ...checks.map((result) => describeResult(result, history)),
-  ].join('\n');
+  const state = `${describeBranch(status)}; ${describeChanges(status.changes, 10)}`;
+  return [verdict, state, ...describeResults(results, history)].join('\n');
 }

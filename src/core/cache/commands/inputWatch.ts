@@ -1,0 +1,89 @@
+import type { Environment } from '../../base/environment';
+import { isInside } from '../../base/paths';
+import type { ClientFootprint } from '../../workspace/footprint';
+import { digestOf, Scanner, TooManyEntries, type Entries } from '../../workspace/scan';
+import { SnapshotTaker, type Snapshot } from '../../workspace/snapshot';
+import type { RunResult } from './results';
+import { environmentEntries, mayBeOutput, type Inputs, type Part } from './runKey';
+import type { Toolchain } from './toolchain';
+
+/** What has changed since a result. `unknown` where that cannot be told. */
+export type Changes = Part[] | 'unknown';
+
+/** Past this nothing is reused or verified. It takes several seconds. */
+const MAX_ENTRIES = 500_000;
+
+/** Looks at the inputs of the commands of one worktree. Whatever cannot be looked at gives no answer. */
+export class InputWatch {
+  private readonly snapshots: SnapshotTaker;
+
+  constructor(
+    private readonly worktree: string,
+    private readonly footprint: ClientFootprint,
+  ) {
+    this.snapshots = new SnapshotTaker(worktree);
+  }
+
+  snapshot(env: Environment): Promise<Snapshot | undefined> {
+    return this.snapshots.take(env, MAX_ENTRIES).catch(() => undefined);
+  }
+
+  /** With too many to look at, it gives only their least number. */
+  async inputs(folder: string, toolchain: Toolchain, env: Environment): Promise<{ inputs?: Inputs; entries?: number }> {
+    try {
+      const snapshot = await this.snapshots.take(env, MAX_ENTRIES);
+      const program = await this.scanToolchain(toolchain.paths);
+      const inputs = { ...snapshot, program, environment: environmentEntries(env, toolchain.versions, this.footprint) };
+      const entries = Object.values(inputs).reduce((sum, { size }) => sum + size, 0);
+      return { inputs: isInSight(folder, snapshot) ? inputs : undefined, entries };
+    } catch (error) {
+      return { entries: error instanceof TooManyEntries ? MAX_ENTRIES : undefined };
+    }
+  }
+
+  /** Git's records and the environment are left aside: to commit the very files that passed does not undo the pass. */
+  async changesSince({ files, surroundings, toolchain }: RunResult, now: Snapshot | undefined): Promise<Changes> {
+    if (!now || !files) return 'unknown';
+    if (files !== digestOf(now.files)) return ['files'];
+    if (!surroundings) return 'unknown';
+    const program = toolchain && (await this.scanToolchain(toolchain.paths).then(digestOf, () => ''));
+    const changed = (['ignored', 'dependencies'] as const).filter((part) => surroundings[part] !== digestOf(now[part]));
+    return program === toolchain?.digest ? changed : [...changed, 'program'];
+  }
+
+  /** For a command that nobody watched: it is about the present state if that is no younger than the run. */
+  async stateAfter(
+    { folder, at, durationMs }: RunResult,
+    env: Environment,
+  ): Promise<Pick<RunResult, 'files' | 'surroundings'>> {
+    const now = await this.snapshot(env);
+    if (!now || !isInSight(folder, now)) return {};
+    const changedSince = (time: number) =>
+      [...now.files, ...now.ignored, ...now.dependencies].filter(([, { changedAt }]) => changedAt >= time);
+    const isAsItLeft =
+      changedSince(at + 1).length === 0 &&
+      changedSince(at - durationMs).every(
+        ([path, { isFolder }]) => isFolder || (!now.files.has(path) && mayBeOutput(path)),
+      );
+    return isAsItLeft ? { files: digestOf(now.files), surroundings: surroundingsOf(now) } : {};
+  }
+
+  private scanToolchain(paths: string[]): Promise<Entries> {
+    const outside = paths.filter((path) => !isInside(path, this.worktree));
+    return new Scanner().scan(outside, MAX_ENTRIES);
+  }
+}
+
+export const surroundingsOf = ({ ignored, dependencies }: Snapshot) => ({
+  ignored: digestOf(ignored),
+  dependencies: digestOf(dependencies),
+});
+
+/** In a folder that git ignores whole, an edit during a run could not be told from the run's own output. */
+export const isInSight = (folder: string, { files }: Snapshot): boolean =>
+  [...files.keys()].some((path) => isInside(path, folder));
+
+export type Verdict = RunResult & { changes: Changes };
+
+/** Whether a result is true of the worktree as it is now. */
+export const holds = ({ changes }: Verdict): boolean => changes !== 'unknown' && changes.length === 0;

@@ -1,0 +1,98 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve, sep } from 'node:path';
+import type { Environment } from '../base/environment';
+import { ignoreMissing } from '../base/errors';
+import { ancestorsOf, isInside, listFolder, realPathOf } from '../base/paths';
+import { git } from './git';
+import { Scanner, type Entries } from './scan';
+import { findGitFolder, findGitFolders, findPlace } from './worktree';
+
+/** One state of a worktree. Nothing in it is left out: the parts only serve to say what has changed. */
+export interface Snapshot {
+  /** The files that git does not ignore, and their folders. */
+  files: Entries;
+  ignored: Entries;
+  /** All in a `node_modules`, and what the worktree draws on outside itself. */
+  dependencies: Entries;
+  git: Entries;
+}
+
+/** What tools look for in the folders above a project, and in the home folder. */
+const SEARCHED_UPWARDS =
+  /^(node_modules|package\.json|tsconfig.*\.json|pyproject\.toml|pytest\.ini|tox\.ini|setup\.cfg|conftest\.py|\.?(ruff\.toml|mypy\.ini)|Cargo\.toml|go\.work|(eslint|prettier)\.config\..*|\.(npm|yarn|eslint|prettier|nvm)rc.*|\.(editor|git)config|\.tool-versions|\.python-version)$/;
+
+/** Takes the snapshots of one worktree. */
+export class SnapshotTaker {
+  private readonly scanner = new Scanner();
+
+  constructor(private readonly worktree: string) {}
+
+  /** Throws outside git, and wherever something cannot be looked at. */
+  async take(env: Environment, maxEntries: number): Promise<Snapshot> {
+    const { worktree } = this;
+    const sources = await listSources(worktree, env);
+    const gitFolders = [join(worktree, '.git'), ...findGitFolders(worktree)];
+    const above = [...new Set([...ancestorsOf(dirname(worktree)), env.HOME ?? homedir()])].flatMap((folder) =>
+      searchedIn(folder).map((name) => join(folder, name)),
+    );
+    const roots = [worktree, ...gitFolders, ...above, ...pathDependenciesOf([...sources])];
+    const entries = await this.scanner.scan(roots, maxEntries, (path) => sources.has(path));
+
+    const snapshot: Snapshot = { files: new Map(), ignored: new Map(), dependencies: new Map(), git: new Map() };
+    const partOf = (path: string): keyof Snapshot => {
+      if (sources.has(path)) return 'files';
+      if (gitFolders.some((folder) => isInside(path, folder))) return 'git';
+      return isInside(path, worktree) && !path.includes(`${sep}node_modules`, worktree.length)
+        ? 'ignored'
+        : 'dependencies';
+    };
+    for (const [path, entry] of entries) snapshot[partOf(path)].set(path, entry);
+    return snapshot;
+  }
+}
+
+/** Whether no unignored file was written between two snapshots, not even to be put back. */
+export const wasUntouched = (before: Snapshot, after: Snapshot): boolean =>
+  before.files.size === after.files.size &&
+  [...before.files].every(([path, { stamp }]) => after.files.get(path)?.stamp === stamp);
+
+function searchedIn(folder: string): string[] {
+  try {
+    return listFolder(folder).filter((name) => SEARCHED_UPWARDS.test(name));
+  } catch {
+    return ['node_modules']; // A folder above may be passed through and yet not be listed.
+  }
+}
+
+async function listSources(root: string, env: Environment): Promise<Set<string>> {
+  const listing = await git(root, env, ['ls-files', '-z', '--stage', '--others', '--exclude-standard']);
+  if (listing === undefined) throw new Error(`git cannot list ${root}.`);
+  const sources = new Set<string>();
+  for (const row of listing.split('\0').slice(0, -1)) {
+    const path = root + sep + row.replace(/^\d{6} \w+ \d\t|\/$/g, '').replaceAll('/', sep);
+    for (let at = path; at !== root && !sources.has(at); at = dirname(at)) sources.add(at);
+    // Git lists a submodule or a nested repository as one entry. Another worktree holds none of this one's files.
+    const isRepository = (row.startsWith('160000 ') || row.endsWith('/')) && findGitFolder(path);
+    if (isRepository && findPlace(path).project !== findPlace(root).project)
+      for (const inner of await listSources(path, env)) sources.add(inner);
+  }
+  return sources;
+}
+
+/** The folders that Cargo's and Go's manifests name. Other languages link to theirs, and a scan follows links. */
+function pathDependenciesOf(files: string[]): string[] {
+  const found = new Set<string>();
+  const manifests = new Set(files.filter((path) => /[\\/](Cargo\.toml|go\.mod|go\.work)$/.test(path)));
+  for (const manifest of manifests) {
+    const text = ignoreMissing(() => readFileSync(manifest, 'utf8')) ?? '';
+    for (const [, named = ''] of text.matchAll(
+      /(?:\bpath\s*=\s*["']|=>\s*|^\s*(?:use\s+)?)((?:\.\.)?\/[^/"'\s][^"'\s]*)/gm,
+    )) {
+      const folder = realPathOf(resolve(dirname(manifest), named));
+      found.add(folder);
+      manifests.add(join(folder, 'Cargo.toml'));
+    }
+  }
+  return [...found];
+}
