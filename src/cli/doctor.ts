@@ -1,7 +1,7 @@
 import { ClaudeSettings } from '../clients/claude/settings';
 import { checkClaudeSettings, checkPlugin } from '../clients/claude/setup/checks';
 import { pluginFolder } from '../clients/claude/setup/pluginFolder';
-import { installedServer, startTrial, tryMail, tryReads, type Trial } from '../clients/claude/setup/trial';
+import { installedServer, startTrial, tryMail, tryReads, trySearch, type Trial } from '../clients/claude/setup/trial';
 import type { Environment } from '../core/base/environment';
 import { asRefusal } from '../core/base/errors';
 import { VERSION } from '../core/base/version';
@@ -80,6 +80,7 @@ export async function diagnose(env: Environment): Promise<Finding[]> {
   });
   for (const trial of trials) {
     await attempt('Hooks', () => tryReads(trial));
+    await attempt('ripgrep', () => trySearch(trial));
     await attempt('Bus', () => tryMail(trial));
     await trial.close();
   }

@@ -111,7 +111,7 @@ describe('doctor', () => {
     fs.rmSync(dist, { recursive: true });
     const findings = await box.json(['doctor']);
     expect(findings.map(({ check, status }) => `${check} ${status}`)).toEqual(
-      ['Hub', 'Plugin', 'Claude Code settings', 'Server', 'Hooks', 'Bus'].map((check) => `${check} ok`),
+      ['Hub', 'Plugin', 'Claude Code settings', 'Server', 'Hooks', 'ripgrep', 'Bus'].map((check) => `${check} ok`),
     );
     expect(await box.json(['msg', 'inbox', '-a', 'patient'])).toEqual([]);
   });
@@ -122,6 +122,11 @@ describe('doctor', () => {
       'a broken server',
       (box) => box.write(`${PLUGIN}/runtime/mcp.js`, 'broken('),
       /fail Server: SyntaxError.*\n.*setup-mcp/,
+    ],
+    [
+      'a ripgrep that dies',
+      (box) => box.write(`${PLUGIN}/runtime/rg`, '#!/bin/sh\nkill -9 $$'),
+      /fail ripgrep: .*exit code 137/,
     ],
     ['a broken hub', (box) => box.write(`${PLUGIN}/runtime/hub.js`, 'broken('), /fail Bus: The hub could not start/],
     [

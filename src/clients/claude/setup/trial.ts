@@ -119,6 +119,13 @@ export async function tryReads({ folder, fireHook, callTool }: Trial): Promise<s
   return `A second Read went from ${rendered.length} characters to ${shown.length}.`;
 }
 
+export async function trySearch({ folder, callTool }: Trial): Promise<string> {
+  writeFileSync(join(folder, 'haystack.txt'), 'A needle.\n');
+  if (!(await callTool('grep', { pattern: 'needle', path: 'haystack.txt' })).includes('1:A needle.'))
+    throw new Error('grep missed a line that is there.');
+  return 'It found a line in a sample.';
+}
+
 export async function tryMail({ callTool }: Trial): Promise<string> {
   await callTool('oracle_msg_send', { from: 'doctor', to: 'patient', body: 'Say ah.' });
   if (!(await callTool('oracle_msg_inbox', { agent: 'patient' })).includes('Say ah.'))
