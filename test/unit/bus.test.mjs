@@ -185,6 +185,14 @@ describe('mail', () => {
     expect((await lead.call('thread', { id: 'm4' })).messages.map(({ id }) => id)).toEqual(['m1', 'm3', 'm4']);
   });
 
+  test.each(['resume', 'RÉSUMÉ', 'résumé'.normalize('NFD')])('a search for %s passes over accents', async (query) => {
+    const lead = await coreBus().named('lead');
+    for (const body of ['a résumé', 'a résumé'.normalize('NFD'), 'a resume', 'a café'])
+      await lead.call('send', { to: 'a', body });
+    const { messages } = await lead.call('searchMessages', { query });
+    expect(messages.map(({ id }) => id)).toEqual(['m3', 'm2', 'm1']);
+  });
+
   test.each(['yesterday', '2026-02-30', '31/03/2026', '2026-03-31T25:00', '5'])('"%s" is no date', (text) => {
     expect(() => parseTime('since', text, 0)).toThrow(`since "${text}" is not a date`);
   });

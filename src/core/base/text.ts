@@ -28,3 +28,21 @@ export const abbreviate = (text: string, length: number): string =>
   text.length <= length ? text : `${truncate(text, length - 1)}…`;
 
 export const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();
+
+export const isAscii = (text: string): boolean => !/[\u0080-\uffff]/.test(text);
+
+/** `text` as it is, composed and decomposed: `é` is one character or two, and they look the same. */
+export const unicodeForms = (text: string): string[] =>
+  isAscii(text) ? [text] : [...new Set([text, text.normalize('NFC'), text.normalize('NFD')])];
+
+/** Without case, accents and ligatures, for comparing words as a reader would. Marks that make a letter of their own, as in kana, stay. */
+export const foldText = (text: string): string =>
+  isAscii(text)
+    ? text.toLowerCase()
+    : text
+        .normalize('NFKD')
+        .toUpperCase()
+        .toLowerCase()
+        .replace(/[\u0300-\u036f]/g, '')
+        .replaceAll('ς', 'σ')
+        .normalize('NFC');

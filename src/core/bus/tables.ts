@@ -1,3 +1,4 @@
+import { foldText } from '../base/text';
 import type { Sql } from '../storage/sql';
 import { TASK_TABLES } from './tasks/taskStore';
 
@@ -86,8 +87,8 @@ const TABLES = `
 
 export function prepareBusTables(sql: Sql): void {
   sql.database.exec(TABLES + TASK_TABLES);
-  sql.database.create_function('mentions', (content: string, lowerCaseQuery: string) => {
+  sql.database.create_function('mentions', (content: string, foldedQuery: string) => {
     const { subject = '', body } = JSON.parse(content) as { subject?: string; body: string };
-    return subject.toLowerCase().includes(lowerCaseQuery) || body.toLowerCase().includes(lowerCaseQuery);
+    return foldText(subject).includes(foldedQuery) || foldText(body).includes(foldedQuery);
   });
 }

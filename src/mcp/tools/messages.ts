@@ -68,7 +68,7 @@ export const messageTools = [
   busTool({
     name: 'oracle_msg_search',
     description: "Search everyone's past mail. since/until: ISO date or an age like 2h.",
-    details: '`query` is a substring of the subject or body, in any case. It marks nothing.',
+    details: '`query` is a substring of the subject or body, whatever its case and accents. It marks nothing.',
     operation: 'searchMessages',
     input: historyOperations.searchMessages.input,
     effect: 'reads',

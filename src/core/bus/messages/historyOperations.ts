@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
+import { foldText } from '../../base/text';
 import type { Sql } from '../../storage/sql';
 import type { AgentRow } from '../agents/agents';
 import { describeAgent } from '../agents/roster';
@@ -18,6 +19,7 @@ import { countDead, inOrderOfSending, toMessage, type MessageRow } from './messa
 import { parseTime } from './time';
 
 const EXPORT_PAGE = 500;
+const BEYOND_ASCII = 'length(content) < octet_length(content)';
 
 function listed(sql: Sql, rows: MessageRow[]) {
   return { count: rows.length, messages: rows.map((row) => toMessage(sql, row)) };
@@ -36,14 +38,15 @@ type Filters = Partial<Record<'query' | 'from' | 'to' | 'since' | 'until', strin
 
 /** Newest first. */
 function search({ bus: { sql, now }, room }: BusScope, { query, from, to, since, until }: Filters, limit: number) {
+  const folded = foldText(query ?? '');
   const filters = Object.entries({
     'sender = ?': from,
     'recipient = ?': storedName(room?.id, to),
     'at >= ?': since ? parseTime('since', since, now()) : undefined,
     'at <= ?': until ? parseTime('until', until, now(), 'end') : undefined,
     // SQLite's own search is many times quicker, but knows only ASCII and sees the text as JSON.
-    'content LIKE ?': query && /^[ !#-[\]-~]+$/.test(query) ? `%${query}%` : undefined,
-    'mentions(content, ?)': query?.toLowerCase() || undefined,
+    [`(content LIKE ? OR ${BEYOND_ASCII})`]: /^[ !#-[\]-~]+$/.test(folded) ? `%${folded}%` : undefined,
+    'mentions(content, ?)': folded || undefined,
   }).filter(([, value]) => value !== undefined);
   const where = [`stage != 'dead'`, ...filters.map(([condition]) => condition)].join(' AND ');
   const values = filters.map(([, value]) => value);
