@@ -36,7 +36,7 @@ describe('grep', () => {
     for (const path of ['src', 'src/b.py', '.py', 'b.py', '*.py', 'src/**']) {
       expect(await grep({ path, output: 'paths', case_sensitive: false })).toBe('2 matches in 1 file\nsrc/b.py');
     }
-    expect(await grep({ path: '*.rs' })).toBe('No file matches path.');
+    expect(await grep({ path: '*.rs' })).toMatch(/^No file matches path/);
     expect(await grep({ pattern: '-x' })).toBe('0 matches in 0 files');
     expect(await grep({ pattern: 'one|Need(?=le)', output: 'count' })).toBe('2 matches in 2 files');
     expect((await agent.data('grep', { pattern: 'needle', cached_only: true })).reason).toBe(
@@ -85,21 +85,21 @@ describe('search', () => {
   test('ranks with the best lines, and is never stale', async () => {
     const { box, agent } = await project({
       ...GUARDED,
-      'src/users.ts': '// People.\nexport function getUserName(id) {}\n',
+      'src/people.ts': '// People.\nexport function getUserName(id) {}\n',
       'notes.md': `a user\n${sampleText(20)}`,
     });
     const paths = async (query) => (await agent.data('search', { query })).matches.map(({ path }) => path);
     await eventually(async () =>
       expect(await agent.text('search', { query: 'get_user_name' })).toMatch(
-        /^src\/users.ts \(1\)\n2:export function getUserName\(id\) {}\nnotes.md \(0\.\d+\)\n1:a user$/,
+        /^src\/people.ts \(1\)\n2:export function getUserName\(id\) {}\nnotes.md \(0\.\d+\)\n1:a user$/,
       ),
     );
     expect(await paths('needle')).toEqual([]);
 
-    const { mtime } = fs.statSync(box.path('src/users.ts'));
-    fs.utimesSync(box.write('src/users.ts', '// People.\nexport function putItemCode(id) {}\n'), mtime, mtime);
+    const { mtime } = fs.statSync(box.path('src/people.ts'));
+    fs.utimesSync(box.write('src/people.ts', '// People.\nexport function putItemCode(id) {}\n'), mtime, mtime);
     expect(await paths('getUserName')).toEqual(['notes.md']);
-    expect(await paths('item code')).toEqual(['src/users.ts']);
+    expect(await paths('item code')).toEqual(['src/people.ts']);
     fs.mkdirSync(box.path('src/deep'));
     await sleep(100);
     await paths('nothing');
@@ -116,13 +116,13 @@ describe('search', () => {
 
   test('takes any query, and says what it did not search', async () => {
     const { agent } = await project({
-      'a.cpp': 'std::vector<int> 用户名; constructor',
+      'main.cpp': 'std::vector<int> 用户名; constructor',
       'huge.txt': 'x '.repeat(2 ** 20),
     });
     for (const query of ['', '*', 'foo:bar a^b a~ --x +', '__proto__', '"'])
       expect((await agent.data('search', { query })).matches).toEqual([]);
     for (const query of ['std::vector', '用户', 'constructor'])
-      expect(await agent.text('search', { query })).toMatch(/^\[searched 1 of 2 files.*\na.cpp/);
+      expect(await agent.text('search', { query })).toMatch(/^\[searched 1 of 2 files.*\nmain.cpp/);
   });
 });
 

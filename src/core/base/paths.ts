@@ -1,6 +1,7 @@
-import { readdirSync, readlinkSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { existsSync, readdirSync, readlinkSync, realpathSync, type Dirent } from 'node:fs';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { errorCode, ignoreMissing } from './errors';
+import { isAscii } from './text';
 
 /** Whether `path` is `folder` or lies below it. Both must be absolute and normalised. */
 export function isInside(path: string, folder: string): boolean {
@@ -20,6 +21,27 @@ export function realPathOf(path: string): string {
     return entry;
   }
 }
+
+/** An absolute path with each name as its folder stores it, composed or decomposed. A name that exists as given is kept. */
+export function storedSpelling(path: string): string {
+  if (isAscii(path) || dirname(path) === path || existsSync(path)) return path;
+  const [folder, name] = [storedSpelling(dirname(path)), basename(path)];
+  const names = isAscii(name) ? [] : entriesOf(folder).map((entry) => entry.name);
+  const stored = names.includes(name) ? name : names.find((other) => other.normalize() === name.normalize());
+  return join(folder, stored ?? name);
+}
+
+/** None for a folder that is gone or cannot be read. */
+export function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+/** `path` from `folder` on, with forward slashes, as globs and ignore files are written. */
+export const slashPath = (folder: string, path: string): string => relative(folder, path).replaceAll(sep, '/');
 
 /** `folder` and each folder above it, nearest first. */
 export function ancestorsOf(folder: string): string[] {

@@ -3,8 +3,9 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import type { Environment } from '../base/environment';
 import { errorCode, Refusal } from '../base/errors';
-import { isInside, realPathOf } from '../base/paths';
+import { isInside, realPathOf, storedSpelling } from '../base/paths';
 import { statOf } from '../base/stamp';
+import { unicodeForms } from '../base/text';
 import type { Settings } from '../settings/schema';
 import { findCacheFolder, findStateFolder, runsFolder } from '../storage/stateFolder';
 import type { ClientFootprint } from './footprint';
@@ -61,7 +62,7 @@ export class FileAccess {
   }
 
   absolute(given: string): string {
-    return resolve(this.base, expandHome(given));
+    return storedSpelling(resolve(this.base, expandHome(given)));
   }
 
   nameOf(path: string): string {
@@ -73,7 +74,7 @@ export class FileAccess {
   locate(given: string, kind: AccessKind = 'read', asLink = false): ResolvedPath {
     const target = this.reach(given, asLink);
     const { path, realPath, name } = target;
-    const spellings = path === realPath ? [path] : [path, realPath];
+    const spellings = [...new Set([path, realPath].flatMap(unicodeForms))];
     assertNotSecret(spellings, name, this.options.settings);
     if (kind === 'change') this.assertWritable(target);
     const rule = findPathRule(this.rules, spellings, kind);
@@ -104,7 +105,11 @@ export class FileAccess {
   /** Says which real paths, from a listing of a located folder, may be read. */
   filter(): (realPath: string) => boolean {
     const { settings } = this.options;
-    return (path) => !isSecretPath(path, settings) && !this.isOwn(path) && !findPathRule(this.rules, [path], 'read');
+    return (path) => {
+      const spellings = unicodeForms(path);
+      const isSecret = spellings.some((spelling) => isSecretPath(spelling, settings));
+      return !isSecret && !this.isOwn(path) && !findPathRule(this.rules, spellings, 'read');
+    };
   }
 
   resolveListed(realPath: string): ResolvedPath {

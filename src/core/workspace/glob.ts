@@ -1,7 +1,9 @@
-import { relative, resolve, sep } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import picomatch from 'picomatch';
+import * as z from 'zod';
 import { Refusal } from '../base/errors';
-import { splitCommaList } from '../base/operation';
+import { orStringified, splitCommaList } from '../base/operation';
+import { isInside, slashPath } from '../base/paths';
 import { statOf } from '../base/stamp';
 import type { FileAccess, ResolvedPath } from './access';
 import { listFiles, type RipgrepOptions } from './ripgrep';
@@ -32,26 +34,52 @@ export function assertSimpleGlob(pattern: string): void {
   }
 }
 
+function globMatcher(globs: string[]): (name: string) => boolean {
+  const composed = globs.map((glob) => glob.normalize());
+  const isMatch = picomatch(composed, { dot: true, nonegate: true, noextglob: true });
+  return (name) => isMatch(name.normalize());
+}
+
+export const excludeInput = orStringified(z.array(z.string()).max(100), splitCommaList).optional();
+
+/**
+ * Says which paths `globs` leave out. As in an ignore file, a folder stands for all that it holds, and a bare name is meant at
+ * any depth. One with a slash starts at any of `folders`.
+ */
+export function excluder(globs: string[], folders: string[]): (path: string) => boolean {
+  const patterns = globs.map((glob) => glob.replace(/^!|\/+$/g, '')).filter(Boolean);
+  patterns.forEach(assertSimpleGlob);
+  const tests = (patterns.length > 0 ? folders : []).map((folder) => {
+    const anchored = patterns
+      .map((glob) => (isAbsolute(glob) && isInside(resolve(glob), folder) ? `./${slashPath(folder, glob)}` : glob))
+      .map((glob) => (glob.includes('/') ? glob.replace(/^\.?\//, '') : `**/${glob}`));
+    const isMatch = globMatcher(anchored.flatMap((glob) => [glob || '**', `${glob}/**`]));
+    return (path: string) => isInside(path, folder) && isMatch(slashPath(folder, path));
+  });
+  return (path) => tests.some((test) => test(path));
+}
+
 export function globScope(access: FileAccess, pattern: string, directory = '.'): Scope {
   assertSimpleGlob(pattern);
   // The part before the first wildcard is taken as it stands, even where a folder's name has brackets.
   const parts = pattern.split('/');
   const start = access.locateFolder(directory).path;
-  const exists = (length: number) => statOf(resolve(start, parts.slice(0, length).join('/') || '/'))?.isDirectory();
+  const exists = (length: number) =>
+    access.stat(resolve(start, parts.slice(0, length).join('/') || '/'))?.isDirectory();
   let fixed = 0;
   while (fixed < parts.length - 1 && (!isGlob(parts[fixed] ?? '') || exists(fixed + 1))) fixed++;
   const base = access.locateFolder(resolve(start, parts.slice(0, fixed).join('/') || (fixed ? '/' : '.'))).realPath;
-  const isMatch = picomatch(parts.slice(fixed).join('/') || '**', { dot: true, nonegate: true, noextglob: true });
+  const isMatch = globMatcher([parts.slice(fixed).join('/') || '**']);
   return {
     targets: statOf(base) ? [base] : [],
-    includes: (path) => isMatch(relative(base, path).replaceAll(sep, '/')),
+    includes: (path) => isMatch(slashPath(base, path)),
   };
 }
 
 export async function filesIn(access: FileAccess, { targets, includes }: Scope, options: RipgrepOptions) {
-  const { paths, complete } = targets.length > 0 ? await listFiles(targets, options) : { paths: [], complete: true };
+  const { paths, trouble } = await listFiles(targets, options);
   const permits = access.filter();
-  return { paths: paths.filter((path) => includes(path) && permits(path)), complete };
+  return { paths: paths.filter((path) => includes(path) && permits(path)), trouble };
 }
 
 export interface Expansion {
@@ -76,9 +104,10 @@ export async function expandPaths(access: FileAccess, entries: string[], options
         continue;
       }
       const found = await filesIn(access, stats ? globScope(access, '**', entry) : globScope(access, entry), options);
-      if (found.paths.length === 0) throw new Refusal('not_found', `${entry} matches no file.`);
       for (const path of found.paths) files.set(path, access.resolveListed(path));
-      complete &&= found.complete;
+      complete &&= !found.trouble;
+      if (found.trouble) throw new Refusal('incomplete', `${entry} was not listed in full (${found.trouble}).`);
+      if (found.paths.length === 0) throw new Refusal('not_found', `${entry} matches no file.`);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       failures.push({ path: entry, refusal: error });

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
+import { abbreviate, oneLine } from '../base/text';
 import type { ClientFootprint } from './footprint';
+import { ignoreFlagsFor } from './ignoreFiles';
 import { captureProcess } from './runProcess';
-import { findGitFolder, findWorktree } from './worktree';
 
 export interface RipgrepOptions {
   runtimeFolder: string;
@@ -13,38 +14,53 @@ export interface RipgrepOptions {
   signal?: AbortSignal;
 }
 
+export interface RipgrepRun {
+  stdout: string;
+  stderr: string;
+  /** Why not everything was looked at. */
+  trouble?: string;
+}
+
 /** Hidden files count, and links are not followed out of the roots. */
 const COMMON = ['--no-config', '--hidden', '--null', '--glob=!.git'];
 const MAX_OUTPUT_BYTES = 32 * 2 ** 20;
+/** Its codes for no match and for an error. Any higher one is a crash or a signal. */
+const [NO_MATCH, ERROR] = [1, 2];
 
-/** Runs the ripgrep that we ship on absolute `targets`. */
-export async function ripgrep(
-  args: string[],
-  targets: string[],
-  { runtimeFolder, footprint, ...options }: RipgrepOptions,
-) {
+/** Runs the ripgrep that we ship on absolute files. A run that dies is refused, so that it never reads as "nothing found". */
+export async function ripgrep(args: string[], files: string[], options: RipgrepOptions): Promise<RipgrepRun> {
+  const { runtimeFolder, env, timeoutMs, signal } = options;
   const program = join(runtimeFolder, process.platform === 'win32' ? 'rg.exe' : 'rg');
-  const skipped = footprint.worktreeGlobs.map((glob) => `--glob=!${glob}`);
-  // Ignore files count without git too. With it, those above a worktree are another's and must not.
-  const ignoring = targets.every((target) => findGitFolder(findWorktree(target))) ? [] : ['--no-require-git'];
-  try {
-    return await captureProcess(
-      program,
-      [...COMMON, ...skipped, ...ignoring, ...args, '--', ...targets],
-      { ...options, cwd: runtimeFolder },
-      MAX_OUTPUT_BYTES,
-    );
-  } catch {
-    throw new Refusal(
-      'no_ripgrep',
-      `${program} cannot be run.`,
-      `Install the Agent Oracle build for ${process.platform}-${process.arch}.`,
-    );
-  }
+  const cure = `install the Agent Oracle build for ${process.platform}-${process.arch}.`;
+  const run = (words: string[]) =>
+    captureProcess(program, words, { env, timeoutMs, signal, cwd: runtimeFolder }, MAX_OUTPUT_BYTES).catch(() => {
+      throw new Refusal('no_ripgrep', `${program} cannot be run.`, `To mend it, ${cure}`);
+    });
+  // A program that cannot start may end as silently as a search that finds nothing.
+  const isRipgrep = async () => (await run(['--version'])).stdout.startsWith('ripgrep');
+
+  const { stdout, stderr, exitCode, stoppedBy } = await run([...COMMON, ...args, '--', ...files]);
+  if (stoppedBy) return { stdout, stderr, trouble: stoppedBy === 'caller' ? 'too much output' : stoppedBy };
+  const failure = abbreviate(oneLine(`exit code ${exitCode}${stderr && `: ${stderr}`}`), 200);
+  if (exitCode > ERROR || ((!stdout || exitCode === NO_MATCH) && !(await isRipgrep())))
+    throw new Refusal('ripgrep_failed', `ripgrep failed (${failure}).`, `If it fails again, ${cure}`);
+  return { stdout, stderr, trouble: exitCode === ERROR ? failure : undefined };
 }
+
+/** As `ripgrep`, through folders. Each has a run of its own, since the ignore files that count differ. */
+export function ripgrepFolders(args: string[], targets: string[], options: RipgrepOptions): Promise<RipgrepRun[]> {
+  const skipped = options.footprint.worktreeGlobs.map((glob) => `--glob=!${glob}`);
+  return Promise.all(
+    targets.map((target) => ripgrep([...skipped, ...ignoreFlagsFor(target), ...args], [target], options)),
+  );
+}
+
+export const troubleOf = (runs: { trouble?: string }[]): string | undefined =>
+  runs.find(({ trouble }) => trouble)?.trouble;
 
 /** Every file below `targets` that is not ignored, sorted. */
 export async function listFiles(targets: string[], options: RipgrepOptions, args: string[] = []) {
-  const { stdout, stoppedBy } = await ripgrep(['--files', ...args], targets, options);
-  return { paths: [...new Set(stdout.split('\0').slice(0, -1))].sort(), complete: !stoppedBy };
+  const runs = await ripgrepFolders(['--files', ...args], targets, options);
+  const paths = new Set(runs.flatMap(({ stdout }) => stdout.split('\0').slice(0, -1)));
+  return { paths: [...paths].sort(), trouble: troubleOf(runs) };
 }

@@ -1,6 +1,5 @@
-import { closeSync, openSync, readSync } from 'node:fs';
 import ignore, { type Ignore } from 'ignore';
-import { ignoreMissing, Refusal } from '../base/errors';
+import { Refusal } from '../base/errors';
 import type { Settings } from '../settings/schema';
 
 const KEY_HEADER_BYTES = 64;
@@ -27,19 +26,9 @@ export function assertNotSecret(paths: string[], name: string, settings: Setting
 }
 
 /** A private key is a secret under any name, unless the user has emptied the setting. */
-const beginsAsKey = (bytes: Buffer, { secretFiles }: Settings) =>
+export const beginsAsKey = (bytes: Buffer, { secretFiles }: Settings): boolean =>
   secretFiles.length > 0 && /^\W*-----BEGIN [A-Z ]*PRIVATE KEY/.test(bytes.toString('latin1', 0, KEY_HEADER_BYTES));
 
 export function assertNoKeyIn(bytes: Buffer, name: string, settings: Settings): void {
   if (beginsAsKey(bytes, settings)) throw refusal(name);
-}
-
-export function fileBeginsAsKey(path: string, settings: Settings): boolean {
-  const header = Buffer.alloc(KEY_HEADER_BYTES);
-  ignoreMissing(() => {
-    const descriptor = openSync(path, 'r');
-    readSync(descriptor, header);
-    closeSync(descriptor);
-  });
-  return beginsAsKey(header, settings);
 }

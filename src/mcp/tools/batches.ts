@@ -3,6 +3,7 @@ import { orStringified } from '../../core/base/operation';
 import { count } from '../../core/base/text';
 import { batchRead } from '../../core/cache/files/batchRead';
 import { MAX_WARMED_FILES, renderWarm, warm } from '../../core/cache/files/warm';
+import { findHome } from '../../core/cache/search/homeFolder';
 import { expandPaths } from '../../core/workspace/glob';
 import { inBackground } from '../log';
 import { cacheTool, fileTool } from './families';
@@ -43,7 +44,7 @@ export const batchTools = [
         onProgress: progress,
         isStopped: () => signal.aborted || performance.now() > deadline,
       });
-      inBackground(hub.call('searchFiles', { root: access.base }));
+      inBackground(hub.call('searchFiles', { root: access.base, home: findHome() }));
       return { text: renderWarm(data), data };
     },
   }),

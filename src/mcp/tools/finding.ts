@@ -3,8 +3,8 @@ import { count, formatNumber } from '../../core/base/text';
 import { withTimeout } from '../../core/base/timeout';
 import type { FileContext } from '../../core/cache/context';
 import { grep, grepInput, renderGrep } from '../../core/cache/search/grep';
+import { listMatches } from '../../core/cache/search/listMatches';
 import { rankFiles, searchInput } from '../../core/cache/search/rankFiles';
-import { filesIn, globScope } from '../../core/workspace/glob';
 import { fileTool } from './families';
 import { fromRipgrepFlags } from './translations';
 
@@ -22,7 +22,8 @@ const grepTool = fileTool({
   name: 'grep',
   group: 'files',
   description: 'Regex search on disk. path: file, folder, suffix or glob.',
-  details: 'It honours ignore files. A hit is `12:text` and context `13-text`; lines are cut at 300 characters.',
+  details:
+    'It honours ignore files. A hit is `12:text` and context `13-text`; a long line is cut to 300 characters around its match. `exclude` takes globs.',
   input: grepInput,
   translate: fromRipgrepFlags,
   effect: 'reads',
@@ -34,15 +35,15 @@ const grepTool = fileTool({
       only: cached_only ? await cachedPaths(context) : undefined,
     });
     const files = request.output === 'count' ? undefined : result.files;
-    return { text: renderGrep(result), data: { ...result, files, complete: result.limit_reached === undefined } };
+    return { text: renderGrep(result), data: { ...result, files, complete: !result.limit_reached && !result.misread } };
   },
 });
 
 const globTool = fileTool({
   name: 'glob',
   group: 'files',
-  description: 'List files that match, such as src/**/*.ts.',
-  details: 'It honours ignore files, and stops at 1,000 matches or 5 seconds.',
+  description: 'List a folder, or what matches a glob such as src/**/*.ts.',
+  details: 'Folders end in `/`. It honours ignore files, and stops at 1,000 matches or 5 seconds.',
   input: z.object({
     pattern: z.string().min(1),
     directory: z.string().default('.'),
@@ -53,28 +54,32 @@ const globTool = fileTool({
   namesOnly: true,
   async run(context, { pattern, directory, cached_only }) {
     const { access, ripgrep, maxChars } = context;
-    const scope = globScope(access, pattern, access.locateExistingFolder(directory).path);
     const [found, cached] = await Promise.all([
-      filesIn(access, scope, { ...ripgrep, timeoutMs: GLOB_TIMEOUT_MS }),
+      listMatches(access, pattern, directory, { ...ripgrep, timeoutMs: GLOB_TIMEOUT_MS }),
       cached_only ? cachedPaths(context) : cachedPaths(context, CACHE_TIMEOUT_MS).catch(() => new Set<string>()),
     ]);
-    const paths = cached_only ? found.paths.filter((path) => cached.has(path)) : found.paths;
-    let charsLeft = maxChars;
-    const matches = paths
-      .slice(0, MAX_GLOB_MATCHES)
-      .map((path) => ({ path: access.nameOf(path), cached: cached.has(path) }))
-      .filter(({ path }) => (charsLeft -= path.length + 1) >= 0);
-    const truncated = matches.length < paths.length || !found.complete;
-    const cut = truncated
-      ? `${found.complete ? '' : ' before the time ran out'}; cut to ${formatNumber(matches.length)}`
-      : '';
+    const paths = cached_only ? found.files.filter((path) => cached.has(path)) : found.files;
+    const allFolders = cached_only ? [] : found.folders;
+    let [rowsLeft, charsLeft] = [MAX_GLOB_MATCHES, maxChars];
+    const fits = (path: string) => rowsLeft-- > 0 && (charsLeft -= access.nameOf(path).length + 2) >= 0;
+    const matches = paths.filter(fits).map((path) => ({ path: access.nameOf(path), cached: cached.has(path) }));
+    const folders = allFolders.filter(fits).map((path) => `${access.nameOf(path)}/`);
+    const rows = [...folders, ...matches.map(({ path }) => path)];
+    const isCut = rows.length < paths.length + allFolders.length;
+    const heading = [
+      count(paths.length, 'file'),
+      allFolders.length > 0 ? `, ${count(allFolders.length, 'folder')}` : '',
+      found.trouble ? `; the listing stopped early (${found.trouble})` : '',
+      isCut ? `; cut to ${formatNumber(rows.length)}` : '',
+    ];
     const data = {
       matches,
+      folders,
       total_matches: paths.length,
       cached_count: paths.filter((path) => cached.has(path)).length,
-      truncated,
+      truncated: isCut || found.trouble !== undefined,
     };
-    return { text: [`${count(paths.length, 'file')}${cut}`, ...matches.map(({ path }) => path)].join('\n'), data };
+    return { text: [heading.join(''), ...rows].join('\n'), data };
   },
 });
 
@@ -82,7 +87,8 @@ const searchTool = fileTool({
   name: 'search',
   group: 'files',
   description: 'Rank files by keywords (BM25), with their best lines.',
-  details: 'Words are joined by OR, and any text is a valid query. `show_preview` gives 5 lines a file instead of 2.',
+  details:
+    'Words are joined by OR, and any text is a valid query. `show_preview` gives 5 lines a file instead of 2. `exclude` takes globs.',
   input: searchInput,
   effect: 'reads',
   long: true,

@@ -28,7 +28,7 @@ export const oracleGrepTool = fileTool({
     });
     const whole = renderGrep(result);
     const key = `grep ${JSON.stringify([input.pattern, input.path ?? '.', input.case_sensitive])}`;
-    const isComplete = result.limit_reached === undefined && result.reason === undefined;
+    const isComplete = !result.limit_reached && !result.misread && !result.reason;
     const before =
       full || !isComplete ? undefined : (origin.conversation?.recallAnswer(key) as GrepResult['files'] | undefined);
     const changes = before && compareMatches(before, result.files);

@@ -1,17 +1,19 @@
 import { basename, sep } from 'node:path';
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
-import { abbreviate, count } from '../../base/text';
+import { isInside } from '../../base/paths';
+import { count } from '../../base/text';
 import type { Settings } from '../../settings/schema';
 import type { FileAccess } from '../../workspace/access';
 import { statFile } from '../../workspace/disk';
-import { filesIn, globScope, isGlob, type Scope } from '../../workspace/glob';
-import { ripgrep, type RipgrepOptions } from '../../workspace/ripgrep';
-import { fileBeginsAsKey } from '../../workspace/secrets';
+import { excludeInput, excluder, filesIn, globScope, isGlob, type Scope } from '../../workspace/glob';
+import type { RipgrepOptions } from '../../workspace/ripgrep';
+import { LineMatcher, type MatchingFile } from './lineMatcher';
 
 export const grepInput = z.object({
   pattern: z.string().min(1).max(1000),
   path: z.string().optional(),
+  exclude: excludeInput,
   output: z.enum(['matches', 'paths', 'count']).default('matches'),
   fixed_string: z.boolean().default(false),
   case_sensitive: z.boolean().default(true),
@@ -32,6 +34,8 @@ export interface GrepResult {
   limit_reached?: string;
   /** Matching files that are not shown. */
   files_not_searched?: number;
+  /** Files that are not valid text, in which a pattern beyond ASCII may have been missed. */
+  misread?: string[];
   reason?: 'no_files_under_path' | 'no_files_cached_under_path';
 }
 
@@ -41,66 +45,36 @@ export interface GrepSources {
   ripgrep: RipgrepOptions;
 }
 
-const MAX_LINE_LENGTH = 300;
 const HIT = /^\d+:/;
+const MAX_MISREAD_NAMED = 5;
 
 export async function grep(
   { access, settings, ripgrep: options }: GrepSources,
   request: GrepRequest,
 ): Promise<GrepResult> {
-  const { pattern, fixed_string, output, only } = request;
-  if (!fixed_string && /\((\?:)?(\\?.|\[[^\]]*\])[*+]\)[*+]/.test(pattern.replace(/\\[()]/g, 'x'))) {
-    throw new Refusal('invalid_pattern', 'pattern repeats a repeat, as (a+)+ does.', 'Drop one of the two.');
-  }
-  const named = scopeOf(access, request.path);
-  const scope = only ? { ...named, includes: (path: string) => only.has(path) && named.includes(path) } : named;
-  const args = [
-    ...(output === 'matches'
-      ? ['--heading', '--line-number', `--context=${request.context_lines}`, '--no-context-separator']
-      : ['--count']),
-    ...['--with-filename', '--crlf', '--engine=auto', `--max-columns=${MAX_LINE_LENGTH}`, '--max-columns-preview'],
-    ...(fixed_string ? ['--fixed-strings'] : []),
-    ...(request.case_sensitive ? [] : ['--ignore-case']),
-    ...(/^utf-?8$/i.test(settings.encoding) ? [] : [`--encoding=${settings.encoding}`]),
-    ...(only ? ['--no-ignore'] : []),
-    `--regexp=${pattern.replaceAll('\0', '\\x00')}`,
-  ];
-  const run = scope.targets.length > 0 ? await ripgrep(args, scope.targets, options) : undefined;
-  if (run?.exitCode === 2 && run.stderr.includes('--encoding')) {
-    throw new Refusal(
-      'encoding',
-      `ripgrep does not know "${settings.encoding}", the "encoding" setting.`,
-      'Give it its web name, such as windows-1252.',
-    );
-  }
-  if (run?.exitCode === 2 && /regex|pattern|not allowed/i.test(run.stderr) && !run.stdout) {
-    const cause = /^\s*error: (.*)/m.exec(run.stderr)?.[1] ?? run.stderr.replace(/^rg: /, '').split('\n', 1).join('');
-    throw new Refusal('invalid_pattern', `pattern cannot be used: ${cause}.`, 'For plain text, set fixed_string.');
-  }
+  const { path, exclude = [], only } = request;
+  const matcher = new LineMatcher(request, settings, options);
+  const { targets, includes } = scopeOf(access, path);
+  const [permits, isExcluded] = [access.filter(), excluder(exclude, [...access.roots, ...targets])];
+  const scope: Scope = {
+    targets,
+    includes: (file) => (only?.has(file) ?? true) && includes(file) && !isExcluded(file) && permits(file),
+  };
+  const flags = only ? ['--no-ignore'] : [];
+  const found = await matcher.findFiles(scope, flags);
+  if (matcher.binaries.some((file) => targets.includes(file)))
+    throw new Refusal('binary', `${path ?? ''} is a binary file, and it matches.`);
 
-  if (run && !run.stdout.includes('\0') && run.stdout.includes('binary file matches'))
-    throw new Refusal('binary', `${request.path ?? ''} is a binary file, and it matches.`);
-
-  const permits = access.filter();
-  const found = [...new Map(parse(run?.stdout ?? '', output))]
-    .filter(([path]) => scope.includes(path) && permits(path))
-    .sort(([a], [b]) => (a < b ? -1 : 1));
-  const result = select(found, request, (path) => (fileBeginsAsKey(path, settings) ? undefined : access.nameOf(path)));
-  const trouble =
-    run?.stoppedBy === 'caller'
-      ? 'too much output'
-      : (run?.stoppedBy ?? (run?.exitCode === 2 ? abbreviate(run.stderr.trim(), 200) : undefined));
-  if (trouble) return { ...result, limit_reached: `search stopped early (${trouble})` };
+  const result = await select(found, request, matcher, access);
+  const misread = await matcher.findMisread(scope, flags);
+  if (misread.length > 0) result.misread = misread.map((file) => access.nameOf(file));
+  if (matcher.trouble) return { ...result, limit_reached: `search stopped early (${matcher.trouble})` };
   if (found.length > 0) return result;
-  if (only)
-    return {
-      ...result,
-      reason: [...only].some((path) => named.includes(path) && named.targets.some((at) => path.startsWith(at)))
-        ? undefined
-        : 'no_files_cached_under_path',
-    };
-  const isEmptyScope =
-    request.path && !access.stat(request.path) && (await filesIn(access, scope, options)).paths.length === 0;
+  if (only) {
+    const hasFiles = [...only].some((file) => targets.some((at) => isInside(file, at)) && scope.includes(file));
+    return { ...result, reason: hasFiles ? undefined : 'no_files_cached_under_path' };
+  }
+  const isEmptyScope = (path ?? exclude[0]) && (await filesIn(access, scope, options)).paths.length === 0;
   return { ...result, reason: isEmptyScope ? 'no_files_under_path' : undefined };
 }
 
@@ -117,62 +91,67 @@ function scopeOf(access: FileAccess, path: string | undefined): Scope {
   if (isGlob(path)) return globScope(access, path === basename(path) ? `**/${path}` : path);
   access.locateFolder(path);
   const ending = (path.startsWith('.') && path === basename(path) ? path : `/${path}`).replaceAll('/', sep);
-  return { targets: access.roots, includes: (file) => file.endsWith(ending) };
+  return { targets: access.roots, includes: (file) => file.normalize().endsWith(ending.normalize()) };
 }
 
-/** Each file with its number of hits and its rows. A file's name may hold anything but a NUL. */
-function* parse(stdout: string, output: GrepRequest['output']): Generator<[string, { hits: number; rows: string }]> {
-  const terminator = output === 'matches' ? /\n\r?\n/g : /\n/g;
-  for (let at = 0, nul = stdout.indexOf('\0'); nul >= 0; nul = stdout.indexOf('\0', at)) {
-    terminator.lastIndex = nul;
-    const end = terminator.exec(stdout);
-    const rows = stdout.slice(nul + 1, end?.index);
-    yield [
-      stdout.slice(at, nul),
-      { hits: output === 'matches' ? (rows.match(/(?:^|\n)\d+:/g)?.length ?? 0) : Number(rows), rows },
-    ];
-    at = end ? terminator.lastIndex : stdout.length;
-  }
-}
-
-function select(
-  found: [string, { hits: number; rows: string }][],
-  request: GrepRequest,
-  nameOf: (path: string) => string | undefined,
-): GrepResult {
+/** As much of what was found as the limits allow. */
+async function select(
+  found: MatchingFile[],
+  { output, context_lines, max_files, max_matches, maxChars }: GrepRequest,
+  matcher: LineMatcher,
+  access: FileAccess,
+): Promise<GrepResult> {
   const result: GrepResult = {
     files: [],
-    total_matches: found.reduce((sum, [, { hits }]) => sum + hits, 0),
+    total_matches: found.reduce((sum, { hits }) => sum + hits, 0),
     files_matched: found.length,
   };
-  let [hitsLeft, charsLeft] = [request.max_matches, request.maxChars];
-  for (const [file, { hits, rows }] of request.output === 'count' ? [] : found) {
-    if (result.files.length === request.max_files) result.limit_reached ??= 'max_files';
+  if (output === 'count') return result;
+  let hitsBefore = 0;
+  const shown = found.slice(0, max_files).filter(({ hits }) => (hitsBefore += hits) - hits < max_matches);
+  const rows = output === 'matches' ? await matcher.findRows(shown, context_lines, max_matches + 1) : undefined;
+  let [hitsLeft, charsLeft] = [max_matches, maxChars];
+  for (const file of found) {
+    if (result.files.length === max_files) result.limit_reached ??= 'max_files';
     if (hitsLeft === 0) result.limit_reached ??= 'max_matches';
-    if ((charsLeft -= file.length) < 0) result.limit_reached ??= 'reply size';
+    if ((charsLeft -= file.path.length) < 0) result.limit_reached ??= 'reply size';
     if (result.limit_reached) break;
-    const path = nameOf(file);
-    if (path === undefined) {
-      result.total_matches -= hits;
-      result.files_matched--;
-      continue;
-    }
     const lines: string[] = [];
-    for (const row of request.output === 'matches' ? rows.trimEnd().split(/\r?\n/) : []) {
+    for (const row of rows?.get(file.path) ?? []) {
       if (HIT.test(row) && hitsLeft-- === 0) result.limit_reached = 'max_matches';
       else if ((charsLeft -= row.length + 1) < 0) result.limit_reached = 'reply size';
       if (result.limit_reached) break;
       lines.push(row);
     }
-    result.files.push(request.output === 'matches' ? { path, lines } : { path });
+    const path = access.nameOf(file.path);
+    result.files.push(rows ? { path, lines } : { path });
   }
   return result.limit_reached ? { ...result, files_not_searched: result.files_matched - result.files.length } : result;
 }
 
-export function renderGrep({ files, total_matches, files_matched, limit_reached, reason }: GrepResult): string {
-  if (reason) return reason === 'no_files_under_path' ? 'No file matches path.' : 'No file under that path is cached.';
+export function renderGrep({
+  files,
+  total_matches,
+  files_matched,
+  limit_reached,
+  misread,
+  reason,
+}: GrepResult): string {
+  if (reason)
+    return reason === 'no_files_under_path'
+      ? 'No file matches path, or all that do are ignored or excluded.'
+      : 'No file under that path is cached.';
   const shown = files.reduce((sum, { lines = [] }) => sum + lines.filter((line) => HIT.test(line)).length, 0);
   const part = shown ? `${shown} in ${count(files.length, 'file')}` : count(files.length, 'file');
   const heading = `${count(total_matches, 'match', 'matches')} in ${count(files_matched, 'file')}${limit_reached ? `; cut to ${part}: ${limit_reached}` : ''}`;
-  return [heading, ...files.flatMap(({ path, lines = [] }) => [path, ...lines])].join('\n');
+  return [
+    heading,
+    ...(misread ? [describeMisread(misread)] : []),
+    ...files.flatMap(({ path, lines = [] }) => [path, ...lines]),
+  ].join('\n');
+}
+
+function describeMisread(names: string[]): string {
+  const named = `${names.slice(0, MAX_MISREAD_NAMED).join(', ')}${names.length > MAX_MISREAD_NAMED ? ', …' : ''}`;
+  return `[may have missed some in ${count(names.length, 'file')} of another encoding than the "encoding" setting: ${named}]`;
 }

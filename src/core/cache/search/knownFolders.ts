@@ -1,6 +1,5 @@
-import { readdirSync, type Dirent } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ancestorsOf, isInside } from '../../base/paths';
+import { ancestorsOf, entriesOf, isInside } from '../../base/paths';
 import { currentStamp } from '../../base/stamp';
 
 const MAX_UNLISTED_FOLDERS = 500;
@@ -37,15 +36,6 @@ export class KnownFolders {
   private above(files: string[]): Set<string> {
     const parents = new Set([this.root, ...files.map(dirname)]);
     return new Set([...parents].flatMap(ancestorsOf).filter((folder) => isInside(folder, this.root)));
-  }
-}
-
-/** None for a folder that is gone or cannot be read. */
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
   }
 }
 

@@ -1,14 +1,17 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { asRefusal, Refusal } from '../../base/errors';
-import { isInside } from '../../base/paths';
+import { isInside, slashPath } from '../../base/paths';
 import { currentStamp } from '../../base/stamp';
 import { withTimeout } from '../../base/timeout';
 import type { Settings } from '../../settings/schema';
 import { readBytes } from '../../workspace/disk';
 import { decode } from '../../workspace/encoding';
+import { excluder } from '../../workspace/glob';
 import { listFiles, type RipgrepOptions } from '../../workspace/ripgrep';
 import { assertNoKeyIn, isSecretPath } from '../../workspace/secrets';
+import { hiddenInHomeGlobs, isHiddenInHome } from './homeFolder';
 import { KnownFolders } from './knownFolders';
+import { analyseFile, type FileTerms } from './relevance';
 import { SegmentedIndex } from './segmentedIndex';
 import { countTerms } from './tokenizer';
 
@@ -16,6 +19,8 @@ export interface Query {
   text: string;
   folder: string;
   limit: number;
+  /** Globs to leave out, and the folders that they start at. */
+  exclude?: { globs: string[]; from: string[] };
 }
 
 export interface Ranking {
@@ -24,6 +29,10 @@ export interface Ranking {
   searched: number;
   total: number;
   stillIndexing: boolean;
+  /** Why the files could not all be listed, so that `total` may be too low. */
+  trouble?: string;
+  /** The folder is ignored, or the index has no room for all of it. */
+  lacksFolder: boolean;
 }
 
 interface FileState {
@@ -48,6 +57,7 @@ export class ProjectIndex {
   private readonly files = new Map<string, FileState>();
   private readonly folders: KnownFolders;
   private listedAt = -Infinity;
+  private listed: { paths: string[]; trouble?: string } = { paths: [] };
   private cached: string[] = [];
   private pending = new Set<string>();
   private indexing: Promise<void> | undefined;
@@ -56,6 +66,7 @@ export class ProjectIndex {
 
   constructor(
     private readonly root: string,
+    private readonly home: string,
     private readonly settings: Settings,
     private readonly ripgrep: Pick<RipgrepOptions, 'runtimeFolder' | 'footprint'>,
   ) {
@@ -64,20 +75,23 @@ export class ProjectIndex {
 
   /** Cached files are indexed first, and also where an ignore file names them. */
   setCached(paths: string[]): void {
-    this.cached = paths;
-    for (const path of paths) if (!this.files.has(path)) this.pending.add(path);
+    this.cached = paths.filter((path) => !isHiddenInHome(path, this.root, this.home));
+    for (const path of this.cached) if (!this.files.has(path)) this.pending.add(path);
   }
 
-  async search({ text, folder, limit }: Query): Promise<Ranking> {
+  async search({ text, folder, limit, exclude }: Query): Promise<Ranking> {
     await this.catchUp();
     if (this.indexing) await withTimeout(MAX_WAIT_MS, this.indexing);
+    const isExcluded = excluder(exclude?.globs ?? [], exclude?.from ?? []);
     const answer = this.index.search([...countTerms(text).keys()]);
-    const inScope = (path: string) => folder === this.root || isInside(path, folder);
+    const inScope = (path: string) => (folder === this.root || isInside(path, folder)) && !isExcluded(path);
     let [searched, total] = [0, [...this.pending].filter((path) => !this.files.has(path) && inScope(path)).length];
     for (const [path, { status }] of this.files) {
-      if (status !== 'skipped' && inScope(path)) total++;
-      if (status === 'indexed' && inScope(path)) searched++;
+      if (status === 'skipped' || !inScope(path)) continue;
+      total++;
+      if (status === 'indexed') searched++;
     }
+    const isOverfull = this.files.size + this.pending.size > MAX_FILES || this.bytes >= MAX_BYTES;
     const hits = answer.hits.filter(({ path }) => inScope(path)).slice(0, limit);
     return {
       hits,
@@ -85,6 +99,8 @@ export class ProjectIndex {
       searched,
       total,
       stillIndexing: searched < total && this.pending.size > 0,
+      trouble: this.listed.trouble,
+      lacksFolder: (isOverfull && searched < total) || !this.listed.paths.some((path) => isInside(path, folder)),
     };
   }
 
@@ -111,7 +127,10 @@ export class ProjectIndex {
     const list = async () => {
       const startedAt = Date.now();
       const options = { ...this.ripgrep, env: {}, timeoutMs: LISTING_TIMEOUT_MS };
-      const { paths } = await listFiles([this.root], options, ['--no-ignore-global']);
+      const skipped = hiddenInHomeGlobs(this.root, this.home).map((glob) => `--glob=!${glob}`);
+      const listing = await listFiles([this.root], options, ['--no-ignore-global', ...skipped]);
+      const paths = listing.paths.filter((path) => !isHiddenInHome(path, this.root, this.home));
+      this.listed = { ...listing, paths };
       this.listedAt = performance.now();
       this.folders.noteListing(paths, startedAt);
       const wanted = new Set([...this.cached, ...paths]);
@@ -127,9 +146,9 @@ export class ProjectIndex {
       let bytes = 0;
       for (const path of new Set([...this.pending].slice(0, SEGMENT.files).concat(this.index.pathsToRepack()))) {
         this.pending.delete(path);
-        const terms = this.read(path);
-        if (terms) batch.push({ path, terms });
-        if (terms && (bytes += this.files.get(path)?.size ?? 0) > SEGMENT.bytes) break;
+        const file = this.read(path);
+        if (file) batch.push({ path, ...file });
+        if (file && (bytes += this.files.get(path)?.size ?? 0) > SEGMENT.bytes) break;
       }
       this.index.add(batch);
       await yieldToEventLoop();
@@ -137,7 +156,7 @@ export class ProjectIndex {
   }
 
   /** Notes the state of a file, and gives its terms if it is to be indexed. */
-  private read(path: string): Map<string, number> | undefined {
+  private read(path: string): FileTerms | undefined {
     this.drop(path);
     const state: FileState = { stamp: currentStamp(path), size: 0, status: 'skipped' };
     if (state.stamp === 'missing') return undefined;
@@ -151,7 +170,7 @@ export class ProjectIndex {
       if (text === undefined) return undefined;
       Object.assign(state, { status: 'indexed', size: bytes.length });
       this.bytes += bytes.length;
-      return countTerms(text);
+      return analyseFile(slashPath(this.root, path), text);
     } catch (error) {
       if (!['secret', 'not_a_file'].includes(asRefusal(error).code)) state.status = 'leftOut';
       return undefined;

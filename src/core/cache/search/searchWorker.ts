@@ -8,6 +8,7 @@ import { ProjectIndex, type Query, type Ranking } from './projectIndex';
 
 export interface SearchRequest {
   root: string;
+  home: string;
   settings: Settings;
   footprint: ClientFootprint;
   /** Left out while it is the same as last time. */
@@ -24,10 +25,10 @@ export interface WorkerReply {
 
 let entry: { index: ProjectIndex; rules: string } | undefined;
 
-async function answer({ root, settings, footprint, cached, query }: SearchRequest): Promise<Ranking | undefined> {
-  const rules = JSON.stringify([settings.encoding, settings.secretFiles]);
+async function answer({ root, home, settings, footprint, cached, query }: SearchRequest): Promise<Ranking | undefined> {
+  const rules = JSON.stringify([home, settings.encoding, settings.secretFiles]);
   if (entry?.rules !== rules)
-    entry = { index: new ProjectIndex(root, settings, { runtimeFolder: __dirname, footprint }), rules };
+    entry = { index: new ProjectIndex(root, home, settings, { runtimeFolder: __dirname, footprint }), rules };
   if (cached) entry.index.setCached(cached);
   if (query) return entry.index.search(query);
   await entry.index.catchUp();

@@ -8,6 +8,7 @@ import { operationsOn } from '../../base/operation';
 import type { Settings } from '../../settings/schema';
 import type { ClientFootprint } from '../../workspace/footprint';
 import type { CacheContext } from '../files/cacheOperations';
+import { findHome } from './homeFolder';
 import type { Ranking } from './projectIndex';
 import type { SearchRequest, WorkerReply } from './searchWorker';
 
@@ -76,9 +77,17 @@ export const searchOperations = {
   searchFiles: operation({
     input: z.object({
       root: z.string(),
-      query: z.object({ text: z.string(), folder: z.string(), limit: z.int() }).optional(),
+      home: z.string().default(findHome),
+      query: z
+        .object({
+          text: z.string(),
+          folder: z.string(),
+          limit: z.int(),
+          exclude: z.object({ globs: z.array(z.string()), from: z.array(z.string()) }).optional(),
+        })
+        .optional(),
     }),
-    async run({ searchers, caches, cacheFolder, settings, footprint }, { root, query }) {
+    async run({ searchers, caches, cacheFolder, settings, footprint }, { root, home, query }) {
       const searcher = searchers.of(root);
       const cached =
         searcher.cacheVersion === caches.version
@@ -88,7 +97,7 @@ export const searchOperations = {
       // A process of the first release keeps a reply for as long as `version` stays the same.
       return {
         version: randomUUID(),
-        ranking: await searcher.ask({ root, settings: settings(), footprint, cached, query }),
+        ranking: await searcher.ask({ root, home, settings: settings(), footprint, cached, query }),
       };
     },
   }),

@@ -1,11 +1,13 @@
 import type lunr from 'lunr';
 import { buildLeanIndex, positionOf } from './leanIndex';
+import { rarity, termScorer, weightsOfKinds, type FileKind, type FileTerms } from './relevance';
 
 interface Document {
   path: string;
+  kind: FileKind;
   length: number;
-  /** Each term's hash and then its count, in rising order of hash. A map per file would take ten times the memory. */
-  counts: Uint32Array;
+  /** Each term's hash and then its usage, in rising order of hash. A map per file would take ten times the memory. */
+  usages: Uint32Array;
   segment: Segment;
 }
 
@@ -15,13 +17,12 @@ interface Segment {
   live: number;
 }
 
-const [K1, B] = [1.2, 0.75];
 const SMALL_SEGMENT = 20;
 const MAX_SMALL_SEGMENTS = 16;
 
 /**
  * A lunr index cannot be changed, so files are added in segments and removed by being passed over. Scores from
- * different segments cannot be compared: lunr only finds the matches, and BM25 is worked out here, over all of them.
+ * different segments cannot be compared: lunr only finds the matches, and they are scored here, over all of them.
  */
 export class SegmentedIndex {
   private readonly documents = new Map<string, Document>();
@@ -32,14 +33,13 @@ export class SegmentedIndex {
     return this.documents.size;
   }
 
-  add(files: { path: string; terms: Map<string, number> }[]): void {
+  add(files: (FileTerms & { path: string })[]): void {
     if (files.length === 0) return;
     const segment: Segment = { documents: [], live: files.length };
-    for (const { path, terms } of files) {
+    for (const { path, kind, length, terms } of files) {
       this.remove(path);
-      const hashed = [...terms].map(([term, times]) => [hashOf(term), times] as const).sort((a, b) => a[0] - b[0]);
-      const length = hashed.reduce((sum, [, times]) => sum + times, 0);
-      const document = { path, length, counts: Uint32Array.from(hashed.flat()), segment };
+      const hashed = [...terms].map(([term, usage]) => [hashOf(term), usage] as const).sort((a, b) => a[0] - b[0]);
+      const document = { path, kind, length, usages: Uint32Array.from(hashed.flat()), segment };
       segment.documents.push(document);
       this.documents.set(path, document);
       this.totalLength += length;
@@ -79,20 +79,21 @@ export class SegmentedIndex {
       }
     }
 
-    const scores = new Map<string, number>();
+    const scores = new Map<Document, number>();
     const weights: [string, number][] = [];
     for (const [term, documents] of holders) {
-      const weight = Math.log(1 + (this.size - documents.length + 0.5) / (documents.length + 0.5));
       const hash = hashOf(term);
-      weights.push([term, weight]);
-      for (const { path, length, counts } of documents) {
-        const times = countIn(counts, hash);
-        const saturation = (times * (K1 + 1)) / (times + K1 * (1 - B + (B * length * this.size) / this.totalLength));
-        scores.set(path, (scores.get(path) ?? 0) + weight * saturation);
-      }
+      const usages = documents.map((document) => usageIn(document.usages, hash));
+      const score = termScorer(usages, this.size);
+      weights.push([term, rarity(documents.length, this.size)]);
+      documents.forEach((document, at) => {
+        const relativeLength = (document.length * this.size) / (this.totalLength || 1);
+        scores.set(document, (scores.get(document) ?? 0) + score(usages[at] ?? 0, relativeLength));
+      });
     }
+    const kindWeights = weightsOfKinds(terms);
     const hits = [...scores]
-      .map(([path, score]) => ({ path, score }))
+      .map(([{ path, kind }, score]) => ({ path, score: score * kindWeights[kind] }))
       .sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1));
     return { hits, weights: Object.fromEntries(weights) };
   }
@@ -105,12 +106,12 @@ function hashOf(term: string): number {
   return hash >>> 0;
 }
 
-function countIn(counts: Uint32Array, hash: number): number {
-  let [low, high] = [0, counts.length / 2 - 1];
+function usageIn(usages: Uint32Array, hash: number): number {
+  let [low, high] = [0, usages.length / 2 - 1];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if ((counts[2 * middle] ?? 0) < hash) low = middle + 1;
+    if ((usages[2 * middle] ?? 0) < hash) low = middle + 1;
     else high = middle;
   }
-  return counts[2 * low + 1] ?? 1;
+  return usages[2 * low + 1] ?? 1;
 }

@@ -1,4 +1,6 @@
 import { LRUCache } from 'lru-cache';
+import lunr from 'lunr';
+import { foldText } from '../../base/text';
 
 const WORD = /[\p{L}\p{N}\p{M}_]+/gu;
 /** Scripts that put no spaces between words. */
@@ -9,7 +11,7 @@ const MAX_WORD_LENGTH = 64;
 
 const known = new LRUCache<string, string[]>({ max: 50_000 });
 
-/** How often each term occurs. `getUserName` and `get_user_name` both give getusername, get, user and name. */
+/** How often each term occurs. Terms are stems: `getUserName` and `get_user_names` both give getusernam, get, user and name. */
 export function countTerms(text: string): Map<string, number> {
   const words = new Map<string, number>();
   for (const word of text.match(WORD) ?? []) words.set(word, (words.get(word) ?? 0) + 1);
@@ -33,9 +35,9 @@ function termsOf(word: string): string[] {
     piece.replaceAll('_', ''),
     ...(piece.match(PART) ?? []).filter((part) => part.length > 1),
   ]);
-  terms = [...new Set([...pairs, ...parts.filter(Boolean).map((part) => singular(part.toLowerCase()))])];
+  terms = [...new Set([...pairs, ...parts.filter(Boolean).map((part) => stemOf(foldText(part)))])];
   if (word.length <= MAX_WORD_LENGTH) known.set(Buffer.from(word).toString(), terms);
   return terms;
 }
 
-const singular = (term: string) => (term.length > 3 && /[^siu]s$/.test(term) ? term.slice(0, -1) : term);
+const stemOf = (word: string) => lunr.stemmer(new lunr.Token(word, {})).toString();
