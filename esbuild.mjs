@@ -10,7 +10,7 @@ const dist = join(root, 'dist');
 const { resolve } = createRequire(import.meta.url);
 
 // Those that src/core/cache/outline/languages.ts names.
-const GRAMMARS = ['typescript', 'tsx', 'javascript', 'python', 'go', 'rust', 'java', 'cpp', 'c-sharp', 'ruby'];
+const GRAMMARS = ['typescript', 'tsx', 'javascript', 'python', 'go', 'rust', 'java', 'cpp', 'c-sharp', 'ruby', 'php'];
 
 const options = {
   absWorkingDir: root,
@@ -50,6 +50,7 @@ const builds = await Promise.all([
       host: 'src/core/bus/roomHost/daemon.ts',
       nats: 'src/nats/main.ts',
       search: 'src/core/cache/search/searchWorker.ts',
+      outline: 'src/core/cache/outline/outlineWorker.ts',
       extension: 'src/extension/main.ts',
     },
   }),

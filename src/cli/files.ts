@@ -1,10 +1,10 @@
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { clientFootprint } from '../clients/footprint';
 import { Refusal } from '../core/base/errors';
 import { realPathOf } from '../core/base/paths';
 import { MAX_WARMED_FILES, renderWarm, warm } from '../core/cache/files/warm';
-import { findDefinitions, renderOutline } from '../core/cache/outline/outline';
+import { Outliner } from '../core/cache/outline/outliner';
 import { FileAccess } from '../core/workspace/access';
 import { readBytes } from '../core/workspace/disk';
 import { decode } from '../core/workspace/encoding';
@@ -14,7 +14,7 @@ import { findWorktree } from '../core/workspace/worktree';
 import { withHub } from './connect';
 import { currentSettings } from './currentSettings';
 import { asNumber } from './program';
-import { progressBar, show, type JsonOption } from './terminal';
+import { print, progressBar, show, warn, type JsonOption } from './terminal';
 
 const LISTING_TIMEOUT_MS = 60_000;
 
@@ -30,7 +30,11 @@ export function addFileCommands(program: Command): void {
       assertNoKeyIn(bytes, file, settings);
       const text = decode(bytes, settings.encoding, file)?.text;
       if (text === undefined) throw new Refusal('binary', `${file} is a binary file.`);
-      const definitions = await findDefinitions(file, text, join(__dirname, 'grammars'));
+      const outliner = new Outliner(__dirname);
+      const request = { name: file, text, maxChars: Infinity };
+      if (!options.json) return print((await outliner.ask('outline', request)).content);
+      const { definitions, caveat } = await outliner.ask('definitions', request);
+      if (caveat) warn(caveat);
       const fields = definitions.map(({ name, qualifiedName, signature, depth, start, end }) => ({
         name,
         qualifiedName,
@@ -39,7 +43,7 @@ export function addFileCommands(program: Command): void {
         start,
         end,
       }));
-      show(options, fields, () => renderOutline(definitions).content);
+      print(JSON.stringify(fields, null, 2));
     });
 
   program

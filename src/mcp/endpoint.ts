@@ -9,6 +9,7 @@ import { loadDigest } from '../core/cache/files/digest';
 import { FileReader } from '../core/cache/files/reader';
 import { Conversations } from '../core/cache/heldLines/conversations';
 import type { Holding, HoldingsQuestion } from '../core/cache/heldLines/holdings';
+import { Outliner } from '../core/cache/outline/outliner';
 import { liveSettings } from '../core/settings/settingsFile';
 import { findStateFolder } from '../core/storage/stateFolder';
 import { estimateTokens } from '../core/usage/tokens';
@@ -100,6 +101,7 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
     conversations,
     commands: new AgentCommands(env, settings, hub, footprint),
     coverage: new CoverageTokens(state.signingKey),
+    outliner: new Outliner(__dirname),
     reader: () => (reader ??= loadDigest().then((digest) => new FileReader(digest, settings))),
     chargeOverhead,
   };

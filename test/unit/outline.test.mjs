@@ -2,10 +2,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DIST, ROOT } from '../../scripts/sandbox.mjs';
-import { findDefinitions, findSymbol, renderOutline } from '../../src/core/cache/outline/outline';
+import { findOutline, renderOutline } from '../../src/core/cache/outline/outline';
 import { summarise } from '../../src/core/cache/outline/summary';
+import { findSymbol } from '../../src/core/cache/outline/symbols';
 
-const definitionsOf = (name, text) => findDefinitions(name, text, join(DIST, 'grammars'));
+const outlineOf = (name, text) => findOutline(name, text, join(DIST, 'grammars'));
+
+const SIGNATURES =
+  'export interface A {\n  <T>(a: T): B<T>\n  <T, U>(a: T, b: U): B<T | U>\n  <T, U, V>(a: T, b: U, c: V): B<T | U | V>\n}\n\n/** Next. */\nexport class B {\n  run() {}\n}\n';
 
 test.each([
   [
@@ -62,8 +66,31 @@ test.each([
   ],
   ['a.md', '# One\n```\n# no\n```\n## Two\n\nThree\n=====\n', ['1-6 # One', ' 5-6 ## Two', '7-8 Three']],
   ['a.yml', 'build:\n  a: 1\ntest:\n  b: 2\n', ['1-2 build:', '3-4 test:']],
+  [
+    'a.php',
+    '<?php\n#[Entity]\nfinal class Cart\n{\n    public function total(): int\n    {\n    }\n}\nit("adds", function () {});\n',
+    ['2-8 final class Cart', ' 5-7 public function total(): int', '9 it "adds"'],
+  ],
+  ['a.pl', 'sub one\n{\n  1;\n}\nsub two\n{\n  2;\n}\n', ['1-4 sub one', '5-8 sub two']],
+  ['default.js', 'export default function (a) {\n  const local = 1;\n}\n', ['1-3 export default function (a)']],
+  ['default.ts', 'export default class {\n  run() {}\n}\n', ['1-3 export default class', ' 2 run()']],
+  [
+    'a.test.ts',
+    "describe('Cart', () => {\n  beforeEach(() => {});\n  it.each([1])('adds %i', async (n) => {\n    const local = /a/.test('a');\n  });\n  test.todo(`it's empty`);\n});\ncontext.on('x', () => {});\ntestAll('x', () => {});\n",
+    ['1-7 describe "Cart"', ' 3-5 it.each "adds %i"', ' 6 test.todo "it\'s empty"'],
+  ],
+  [
+    'a_spec.rb',
+    'RSpec.describe Cart do\n  it "adds" do\n  end\nend\n',
+    ['1-4 RSpec.describe "Cart"', ' 2-3 it "adds"'],
+  ],
+  [
+    'a_test.go',
+    'package a\nfunc TestA(t *testing.T) {\n\tt.Run("adds", func(t *testing.T) {})\n}\n',
+    ['2-4 func TestA(t *testing.T)', ' 3 t.Run "adds"'],
+  ],
 ])('%s', async (name, text, expected) => {
-  expect(renderOutline(await definitionsOf(name, text)).content.split('\n')).toEqual(expected);
+  expect(renderOutline(await outlineOf(name, text)).content.split('\n')).toEqual(expected);
 });
 
 test.each([
@@ -76,7 +103,7 @@ test.each([
   'the installed %s defines %s, and each definition has its name on its line and lies inside its parent',
   async (file, name) => {
     const text = readFileSync(join(ROOT, 'node_modules', file), 'utf8');
-    const [lines, definitions, open] = [text.split('\n'), await definitionsOf(file, text), []];
+    const [lines, { definitions }, open] = [text.split('\n'), await outlineOf(file, text), []];
     expect(definitions.map((definition) => definition.name)).toContain(name);
     for (const definition of definitions) {
       expect(lines[definition.nameLine - 1]).toContain(definition.name);
@@ -89,25 +116,72 @@ test.each([
 describe('symbol', async () => {
   const text =
     'x(); // not ours\n// Adds.\n// Twice.\nexport function add(a: 1): 1;\nexport function add(a) {}\nclass A { run() {} }\nclass B {\n  /** Runs. */\n  run() {}\n}\n';
-  const definitions = await definitionsOf('a.ts', text);
+  const outline = await outlineOf('a.ts', text);
 
   test('comes with its comment and its overloads, and can be qualified', () => {
-    expect(findSymbol(definitions, 'add', 'a.ts')).toEqual({ start: 2, end: 5 });
-    expect(findSymbol(definitions, 'B::run', 'a.ts')).toEqual({ start: 8, end: 9 });
+    expect(findSymbol(outline, 'add', 'a.ts')).toEqual({ start: 2, end: 5, alsoAt: [] });
+    expect(findSymbol(outline, 'B::run', 'a.ts')).toEqual({ start: 8, end: 9, alsoAt: [] });
   });
 
   test('that is ambiguous or missing is refused with the choices', () => {
-    expect(() => findSymbol(definitions, 'run', 'a.ts')).toThrow('A.run (6), B.run (9)');
-    expect(() => findSymbol(definitions, 'ad', 'a.ts')).toThrow(
+    expect(() => findSymbol(outline, 'run', 'a.ts')).toThrow('A.run (6), B.run (9)');
+    expect(() => findSymbol(outline, 'ad', 'a.ts')).toThrow(
       expect.objectContaining({ suggestion: expect.stringContaining('"add"') }),
     );
   });
 });
 
-test.each([100, 2000, 100_000])('a summary within %i characters accounts for every line', async (maxChars) => {
+test.each([
+  ['a prototype', 'a.c', 'int f(void);\nint g(void) {}\nint f(void) {}\n', 'f', 3, [1]],
+  ['a method outside its class', 'a.cpp', 'class A {\n  int f();\n  int g();\n};\nint A::f() {}\n', 'A::f', 5, [2]],
+  ['a struct and its impl', 'a.rs', 'struct S {}\nfn g() {}\nimpl S {}\n', 'S', 1, [3]],
+  ['a type and a value', 'a.ts', 'type Id = 1;\nfunction g() {}\nconst Id = () => 1;\n', 'Id', 3, [1]],
+  ['a heading that is repeated', 'a.md', '# Use\n# Other\n# Use\n', 'Use', 1, [3]],
+  ['a title with dots', 'a.js', "it('a', f);\nit('reads a.b::c', f);\n", 'reads a.b::c', 2, []],
+  ['a title under its group', 'a.js', "describe('A', () => {\n  it('x', f);\n});\nit('x', f);\n", 'A > x', 2, []],
+  ['a title that was cut short', 'a.js', "it('a', f);\nit('is long', f);\n", '"is lo…', 2, []],
+  ['a GoogleTest', 'a.cc', 'TEST(Cart, Adds) {}\nTEST(Cart, Sums) {}\n', 'Cart.Sums', 2, []],
+])('%s can be read by name', async (_, name, text, symbol, line, otherLines) => {
+  const alsoAt = otherLines.map((start) => ({ start, end: start }));
+  expect(findSymbol(await outlineOf(name, text), symbol, name)).toEqual({ start: line, end: line, alsoAt });
+});
+
+describe('after a parse error', () => {
+  test.each([
+    [
+      'signatures with no semicolons',
+      'a.ts',
+      SIGNATURES,
+      ['1-5 export interface A', '8-10 export class B', ' 9 run()'],
+    ],
+    [
+      'an open bracket',
+      'a.py',
+      'def a():\n    x = f(\n\ndef b():\n    pass\n\nclass C:\n    pass\n',
+      ['4-5 def b()', '7-8 class C'],
+    ],
+    ['an open brace', 'a.go', 'package a\nfunc a() {\n\tif x {\n}\nfunc b() {\n}\n', ['2-4 func a()', '5-6 func b()']],
+  ])('such as %s, what follows is found and the outline says that it is partial', async (_, name, text, expected) => {
+    const rows = renderOutline(await outlineOf(name, text)).content.split('\n');
+    expect(rows).toEqual(expect.arrayContaining(expected));
+    expect(rows.at(-1)).toMatch(/^\[partial outline. Parsing failed at lines? \d/);
+  });
+
+  test('a symbol that is not found is not said to be undefined', async () => {
+    const outline = await outlineOf('a.ts', SIGNATURES);
+    expect(() => findSymbol(outline, 'C', 'a.ts')).toThrow('"C" was not found in a.ts. Parsing failed at');
+  });
+});
+
+test('code that is too large to parse says so', async () => {
+  const { caveat } = await outlineOf('a.ts', 'function f() {}\n'.repeat(140_000));
+  expect(caveat).toContain('only its outermost blocks');
+});
+
+test.each([20, 100, 2000, 100_000])('a summary within %i characters accounts for every line', async (maxChars) => {
   const text = readFileSync(join(ROOT, 'node_modules/zod/src/v4/core/schemas.ts'), 'utf8');
   const lines = text.trimEnd().split('\n');
-  const summary = summarise(text, await definitionsOf('a.ts', text), maxChars);
+  const summary = summarise(text, (await outlineOf('a.ts', text)).definitions, maxChars);
   let next = 1;
   for (const row of summary.split('\n')) {
     const [, from, to = from] = /^\[(\d+)(?:-(\d+))? left out\]$/.exec(row) ?? /^(\d+)\t/.exec(row);

@@ -1,5 +1,4 @@
 // What each family of tools is handed. All of it is at the place of the call, which need not be the connection's.
-import { join } from 'node:path';
 import type { FileContext } from '../../core/cache/context';
 import type { ReadSources } from '../../core/cache/files/read';
 import type { Checker } from '../../core/work/checks';
@@ -70,7 +69,7 @@ async function openFiles(endpoint: Endpoint, { origin, signal, progress, addNote
   const context: FileContext = {
     access,
     reader,
-    sources: { coverage, earlierText, grammarFolder: join(__dirname, 'grammars') },
+    sources: { coverage, earlierText, outliner: endpoint.outliner },
     ripgrep: { runtimeFolder: __dirname, env, footprint, timeoutMs: settings.toolTimeoutSeconds * 1000, signal },
     settings,
     maxChars: contentBudget(settings),

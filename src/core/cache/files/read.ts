@@ -4,8 +4,7 @@ import { countLines, startOfLine, withLineNumbers } from '../../base/lines';
 import { contains, mergeRanges, type LineRange } from '../../base/ranges';
 import { count, truncate } from '../../base/text';
 import type { ResolvedPath } from '../../workspace/access';
-import { findDefinitions, findSymbol, renderOutline } from '../outline/outline';
-import { summarise } from '../outline/summary';
+import type { Outliner } from '../outline/outliner';
 import type { CoverageTokens } from './coverage';
 import { asProof, shortHash } from './digest';
 import type { FileVersion } from './reader';
@@ -29,7 +28,7 @@ export type ReadProof = { contentHash: string } | { fileHash: string; coverageTo
 
 export type ReadResult =
   | { kind: 'binary'; size: number }
-  | ({ totalLines: number; proof: ReadProof } & (
+  | ({ totalLines: number; proof: ReadProof; alsoAt?: LineRange[] } & (
       | { kind: 'full' | 'diff'; content: string }
       | { kind: 'outline' | 'summary'; content: string; truncated: boolean }
       | { kind: 'unchanged'; range?: LineRange }
@@ -39,7 +38,7 @@ export type ReadResult =
 
 export interface ReadSources {
   coverage: CoverageTokens;
-  grammarFolder: string;
+  outliner: Outliner;
   earlierText: (target: ResolvedPath, hash: string) => Promise<string | undefined>;
 }
 
@@ -54,19 +53,15 @@ export async function readFile(
   if (text === undefined) return { kind: 'binary', size: file.size };
   const whole = { totalLines, proof: { contentHash: shortHash(digest) } };
   const partial = { fileHash: `partial:${shortHash(digest)}` };
-  const definitions = () => findDefinitions(target.path, text, sources.grammarFolder);
+  const { outliner } = sources;
+  const subject = { name: target.name, text, maxChars: request.maxChars };
   if (request.symbol) {
-    const { start, end } = findSymbol(await definitions(), request.symbol, target.name);
-    return readFile(sources, target, file, {
-      ...request,
-      symbol: undefined,
-      outline: false,
-      offset: start,
-      limit: end - start + 1,
-    });
+    const { start, end, alsoAt } = await outliner.ask('symbol', { ...subject, symbol: request.symbol });
+    const lines = { ...request, symbol: undefined, outline: false, offset: start, limit: end - start + 1 };
+    return { ...(await readFile(sources, target, file, lines)), ...(alsoAt.length > 0 && { alsoAt }) };
   }
   if (request.outline)
-    return { kind: 'outline', ...renderOutline(await definitions(), request.maxChars), totalLines, proof: partial };
+    return { kind: 'outline', ...(await outliner.ask('outline', subject)), totalLines, proof: partial };
 
   const hash = asProof(request.known_hash);
   const holdsAll = hash !== undefined && digest.startsWith(hash);
@@ -101,10 +96,9 @@ export async function readFile(
 
   const { content, end, cut } = takeLines(text, wanted, request);
   if (!isRange && !cut) return { kind: 'full', content, ...whole };
-  if (!isRange) {
-    const summary = summarise(text, await definitions(), request.maxChars);
-    return { kind: 'summary', content: summary, truncated: true, totalLines, proof: partial };
-  }
+  // Where no summary can be made, the first lines are sent, as a range that was cut.
+  const summary = isRange ? undefined : await outliner.ask('summary', subject).catch(() => undefined);
+  if (summary !== undefined) return { kind: 'summary', content: summary, truncated: true, totalLines, proof: partial };
   const range = { start, end };
   const proof = proofOf(cut === 'line' ? covered : mergeRanges([...covered, range]));
   return { kind: 'range', content, range, cut, totalLines, proof };

@@ -57,6 +57,7 @@ function renderRead({ name: path }: ResolvedPath, result: ReadResult): Reply {
     ...proofFields(proof),
     total_lines: totalLines,
     lines: range && { ...range, total: totalLines },
+    also_at: result.alsoAt,
   };
   if (result.kind === 'unchanged') return { text: 'unchanged', data: { ...facts, unchanged: true } };
 
@@ -66,6 +67,7 @@ function renderRead({ name: path }: ResolvedPath, result: ReadResult): Reply {
     result.kind === 'outline' && 'outline',
     result.kind === 'summary' && 'summary: the file is over max_size, so read parts by offset and limit, or symbol',
     range ? `lines ${formatRange(range)} of ${totalLines}` : count(totalLines, 'line'),
+    result.alsoAt && `the same name is also at ${result.alsoAt.map(formatRange).join(', ')}`,
     range && cut === 'lines' && `cut at the size limit, go on with offset=${range.end + 1}`,
     cut === 'line' && `only the first ${count(result.content.length, 'character')} of that line`,
     facts.content_hash && `content_hash ${facts.content_hash}`,

@@ -1,3 +1,4 @@
+import type { Node } from '@vscode/tree-sitter-wasm';
 import type { LineRange } from '../../base/ranges';
 
 /** A function, type, section or the like. */
@@ -11,6 +12,24 @@ export interface Definition extends LineRange {
   nameLine: number;
   /** Where its comment begins, or `start` if it has none. */
   commentStart: number;
+  /** False for a prototype, an overload's signature and the like. */
+  hasBody: boolean;
+}
+
+export interface Outline {
+  definitions: Definition[];
+  /** Why definitions may be missing, as a sentence. */
+  caveat?: string;
+}
+
+/** What a node defines, apart from where it stands. */
+export interface Heading {
+  /** Its name, after those of any scopes that it names itself. */
+  names: string[];
+  nameNode: Node;
+  signature: string;
+  isCode: boolean;
+  hasBody: boolean;
 }
 
 export const MAX_SIGNATURE_LENGTH = 160;

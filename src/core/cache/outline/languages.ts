@@ -5,14 +5,17 @@ export interface Language {
   containers: string[];
   /** Definitions that are listed only outside functions. */
   others: string[];
+  /** The type of a call, where tests are written as calls with a title. */
+  call?: string;
 }
 
 const words = (text: string) => text.split(' ').filter(Boolean);
-const language = (grammar: string, functions: string, containers: string, others = ''): Language => ({
+const language = (grammar: string, functions: string, containers: string, others = '', call?: string): Language => ({
   grammar,
   functions: words(functions),
   containers: words(containers),
   others: words(others),
+  call,
 });
 
 const JS_FUNCTIONS = 'function_declaration generator_function_declaration method_definition';
@@ -23,18 +26,26 @@ const typescript = (grammar: string) =>
     `${JS_FUNCTIONS} function_signature method_signature abstract_method_signature`,
     'class_declaration abstract_class_declaration interface_declaration internal_module module',
     `${JS_BINDINGS} public_field_definition type_alias_declaration enum_declaration`,
+    'call_expression',
   );
 
 const BY_EXTENSIONS: Record<string, Language> = {
   'ts mts cts': typescript('typescript'),
   tsx: typescript('tsx'),
-  'js mjs cjs jsx': language('javascript', JS_FUNCTIONS, 'class_declaration', `${JS_BINDINGS} field_definition`),
+  'js mjs cjs jsx': language(
+    'javascript',
+    JS_FUNCTIONS,
+    'class_declaration',
+    `${JS_BINDINGS} field_definition`,
+    'call_expression',
+  ),
   'py pyi': language('python', 'function_definition', 'class_definition', 'assignment'),
   go: language(
     'go',
     'function_declaration method_declaration method_elem',
     'type_spec',
     'type_alias const_spec var_spec',
+    'call_expression',
   ),
   rs: language(
     'rust',
@@ -59,7 +70,14 @@ const BY_EXTENSIONS: Record<string, Language> = {
     'namespace_declaration class_declaration struct_declaration interface_declaration record_declaration',
     'enum_declaration delegate_declaration property_declaration',
   ),
-  'rb rake gemspec': language('ruby', 'method singleton_method', 'class module'),
+  'rb rake gemspec': language('ruby', 'method singleton_method', 'class module', '', 'call'),
+  'php phtml': language(
+    'php',
+    'function_definition method_declaration',
+    'class_declaration interface_declaration trait_declaration enum_declaration',
+    '',
+    'function_call_expression',
+  ),
 };
 
 export const languageOf = (extension: string): Language | undefined =>

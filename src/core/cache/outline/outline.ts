@@ -1,27 +1,25 @@
 import { extname } from 'node:path';
-import { closest } from 'fastest-levenshtein';
-import { Refusal } from '../../base/errors';
 import { splitLines } from '../../base/lines';
-import { formatRange, type LineRange } from '../../base/ranges';
+import { formatRange } from '../../base/ranges';
 import { count } from '../../base/text';
-import type { Definition } from './definition';
+import type { Definition, Outline } from './definition';
 import { languageOf } from './languages';
 import { markdownSections, plainSections } from './plainText';
-import { parseDefinitions } from './syntaxTree';
+import { parseOutline } from './syntaxTree';
 
-/** A parser's memory is never given back, so larger files get the plain outline. */
+/** A syntax tree takes about a hundred times the memory of its text. */
 const MAX_PARSED_CHARS = 2 * 2 ** 20;
 
-export async function findDefinitions(path: string, text: string, grammarFolder: string): Promise<Definition[]> {
+/** With no `grammarFolder`, code is not parsed. This can take long, so a process that serves others asks an `Outliner`. */
+export async function findOutline(path: string, text: string, grammarFolder: string | undefined): Promise<Outline> {
   const extension = extname(path).slice(1).toLowerCase();
-  const language = text.length <= MAX_PARSED_CHARS ? languageOf(extension) : undefined;
-  const isMarkdown = ['md', 'mdx', 'markdown'].includes(extension);
-  const found = language
-    ? await parseDefinitions(text, language, grammarFolder)
-    : isMarkdown
-      ? markdownSections(splitLines(text))
-      : [];
-  return found?.length ? found : plainSections(splitLines(text));
+  const language = languageOf(extension);
+  const found: Outline = !language
+    ? { definitions: ['md', 'mdx', 'markdown'].includes(extension) ? markdownSections(splitLines(text)) : [] }
+    : grammarFolder && text.length <= MAX_PARSED_CHARS
+      ? await parseOutline(text, language, grammarFolder)
+      : { definitions: [], caveat: 'The file is too much to parse, so only its outermost blocks are known.' };
+  return found.definitions.length > 0 ? found : { ...found, definitions: plainSections(splitLines(text)) };
 }
 
 /** As many definitions as `costOf` lets fit: the deepest go first, and then the rest are thinned evenly. */
@@ -42,53 +40,24 @@ export function thinToFit(
     if (cost(shallower) < maxChars / 10) break;
     kept = shallower;
   }
-  for (let total = cost(kept); total > maxChars; total = cost(kept)) {
+  for (let total = cost(kept); total > Math.max(maxChars, 0); total = cost(kept)) {
     const step = Math.ceil(total / Math.max(maxChars, 1));
     kept = kept.length > 1 ? kept.filter((_, index) => index % step === 0) : [];
   }
   return kept;
 }
 
-export function renderOutline(definitions: Definition[], maxChars = Infinity): { content: string; truncated: boolean } {
+export function renderOutline(
+  { definitions, caveat }: Outline,
+  maxChars = Infinity,
+): { content: string; truncated: boolean } {
   const row = (definition: Definition) =>
     `${' '.repeat(definition.depth)}${formatRange(definition)} ${definition.signature}`;
   const kept = thinToFit(definitions, maxChars, (definition) => row(definition).length + 1);
   const missing = definitions.length - kept.length;
-  return {
-    content: [...kept.map(row), ...(missing ? [`[${count(missing, 'more definition')} did not fit]`] : [])].join('\n'),
-    truncated: missing > 0,
-  };
-}
-
-/** The lines of one definition, with its comment. */
-export function findSymbol(definitions: Definition[], symbol: string, fileName: string): LineRange {
-  const sought = symbol.trim().replace(/::|#(?=\w)/g, '.');
-  const exact = definitions.filter(({ qualifiedName }) => qualifiedName === sought);
-  const found =
-    exact.length > 0
-      ? exact
-      : definitions.filter(({ name, qualifiedName }) => name === symbol || qualifiedName.endsWith(`.${sought}`));
-  const [first, last] = [found[0], found.at(-1)];
-  if (!first || !last) {
-    const hint =
-      definitions.length > 0
-        ? `The nearest is "${closest(
-            sought,
-            definitions.map(({ name }) => name),
-          )}". `
-        : '';
-    throw new Refusal('not_found', `${fileName} defines no "${symbol}".`, `${hint}outline=true lists them all.`);
-  }
-  // Overloads, or a type and its methods, that stand together are one definition.
-  const between = definitions.filter(
-    ({ start, depth }) => start >= first.start && start <= last.start && depth <= first.depth,
-  );
-  if (between.every(({ qualifiedName }) => qualifiedName === first.qualifiedName))
-    return { start: first.commentStart, end: Math.max(first.end, last.end) };
-  const choices = found.slice(0, 20).map((definition) => `${definition.qualifiedName} (${formatRange(definition)})`);
-  throw new Refusal(
-    'ambiguous',
-    `"${symbol}" is defined ${found.length} times: ${choices.join(', ')}.`,
-    'Give one of these names, or offset and limit.',
-  );
+  const notes = [
+    ...(missing ? [`[${count(missing, 'more definition')} did not fit]`] : []),
+    ...(caveat ? [`[partial outline. ${caveat}]`] : []),
+  ];
+  return { content: [...kept.map(row), ...notes].join('\n'), truncated: notes.length > 0 };
 }

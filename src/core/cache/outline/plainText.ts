@@ -29,6 +29,7 @@ function toSections(headings: Heading[], lines: string[]): Definition[] {
       end: lines.length,
       nameLine: line,
       commentStart: line,
+      hasBody: true,
     };
     open.push(section);
     return section;
@@ -63,7 +64,11 @@ export function plainSections(lines: string[]): Definition[] {
   const indents = lines.map((line) => line.slice(0, 200).search(/\S/));
   const openers = indents.flatMap((indent, index) => {
     const opens = (indents[index + 1] ?? 0) > indent || /^\[.+\]\s*$/.test(lines[index]?.slice(0, 200) ?? '');
-    return indent >= 0 && opens ? [index] : [];
+    if (indent < 0 || !opens) return [];
+    // A brace on a line of its own belongs to the heading above it.
+    const above = lines[index - 1]?.slice(0, 200) ?? '';
+    const hasHeading = lines[index]?.trim() === '{' && indents[index - 1] === indent && /[^,;}]$/.test(above.trimEnd());
+    return [hasHeading ? index - 1 : index];
   });
   const levels = [...new Set(openers.map((index) => indents[index] ?? 0))].sort((a, b) => a - b);
   const outermost = levels

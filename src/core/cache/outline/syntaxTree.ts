@@ -1,21 +1,13 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type * as TreeSitter from '@vscode/tree-sitter-wasm';
-import { abbreviate, oneLine } from '../../base/text';
-import { MAX_SIGNATURE_LENGTH, type Definition } from './definition';
+import type { Outline } from './definition';
 import type { Language } from './languages';
+import { definitionsIn, typesOf } from './nodes';
 
 type Node = TreeSitter.Node;
 
-const MAX_PARSE_MS = 5000;
-/** Nodes that belong to the one definition in them: `export`, decorators, `const`, `template <…>`. */
-const WRAPPERS =
-  /^(export_statement|ambient_declaration|expression_statement|decorated_definition|template_declaration|(lexical|variable|type|const|var)_declaration)$/;
-const ANONYMOUS_FUNCTIONS = ['arrow_function', 'function_expression'];
-const FUNCTION_VALUES = /^(arrow_function|function_expression|generator_function|class)$/;
-const BINDINGS =
-  /^(variable_declarator|assignment|assignment_expression|pair|(public_)?field_definition|(const|var)_spec)$/;
-const BEFORE_A_DEFINITION = /comment$|^(attribute_item|decorator)$/;
+const MAX_ERRORS_NAMED = 5;
 
 let library: Promise<typeof TreeSitter> | undefined;
 const parsers = new Map<string, Promise<TreeSitter.Parser>>();
@@ -33,127 +25,70 @@ async function loadParser(folder: string, grammar: string): Promise<TreeSitter.P
   );
 }
 
-/** Undefined if the text takes too long to parse. */
-export async function parseDefinitions(
-  text: string,
-  language: Language,
-  grammarFolder: string,
-): Promise<Definition[] | undefined> {
+export async function parseOutline(text: string, language: Language, grammarFolder: string): Promise<Outline> {
   const loading = parsers.get(language.grammar) ?? loadParser(grammarFolder, language.grammar);
   parsers.set(language.grammar, loading);
   const parser = await loading;
-  const deadline = performance.now() + MAX_PARSE_MS;
-  parser.reset();
-  const tree = parser.parse(text, null, { progressCallback: () => performance.now() > deadline });
+  const trees: TreeSitter.Tree[] = [];
+  const parse = (part?: TreeSitter.Range) => {
+    const tree = parser.parse(text, null, { includedRanges: part && [part] });
+    if (!tree) throw new Error('The parser gave up.');
+    trees.push(tree);
+    return tree.rootNode;
+  };
+  const nodesIn = (root: Node) =>
+    root.descendantsOfType(typesOf(language)).filter((node): node is Node => node?.isNamed === true);
   try {
-    return tree ? collect(tree.rootNode, text, language) : undefined;
-  } finally {
-    tree?.delete();
-  }
-}
+    const root = parse();
+    if (!root.hasError) return { definitions: definitionsIn(nodesIn(root), text, language) };
 
-function collect(root: Node, text: string, { functions, containers, others }: Language): Definition[] {
-  const definitions: Definition[] = [];
-  const open: { endIndex: number; isCode: boolean; definition?: Definition }[] = [];
-  const types = [...functions, ...containers, ...others, ...ANONYMOUS_FUNCTIONS];
-  for (const node of root.descendantsOfType(types)) {
-    if (!node?.isNamed) continue;
-    while ((open.at(-1)?.endIndex ?? Infinity) <= node.startIndex) open.pop();
-    if (ANONYMOUS_FUNCTIONS.includes(node.type)) {
-      open.push({ endIndex: node.endIndex, isCode: true });
-      continue;
-    }
-    const value = node.childForFieldName('value') ?? node.childForFieldName('right');
-    const callable = BINDINGS.test(node.type) && value && FUNCTION_VALUES.test(value.type) ? value : undefined;
-    const isCode = functions.includes(node.type) || (callable !== undefined && callable.type !== 'class');
-    const name = callable || !(others.includes(node.type) && open.at(-1)?.isCode) ? nameOf(node) : undefined;
-    if (!name || !(callable ?? isWorthListing(node, open.length > 0))) continue;
-
-    const outer = open.flatMap(({ definition }) => definition ?? []);
-    const whole = withWrappers(node);
-    const body = (callable ?? node).childForFieldName('body');
-    const heading = text.slice(
-      headingStart(whole),
-      Math.min(body?.startIndex ?? node.endIndex, node.startIndex + 4000),
+    // An error can swallow all that follows it, so each block near one is parsed again by itself.
+    const blocks = blocksWithErrors(root, text).map((range) => ({ range, root: parse(range) }));
+    const byPlace = new Map(
+      [root, ...blocks.flatMap((block) => (block.root.hasError ? [] : [block.root]))]
+        .flatMap(nodesIn)
+        .map((node) => [`${node.startIndex} ${node.type}`, node]),
     );
-    const firstPart = body || isCode || /declaration$/.test(node.type) ? heading : heading.split('\n', 1).join('');
-    const receiver = node.childForFieldName('receiver')?.descendantsOfType('type_identifier')[0]?.text;
-    const scoped = [outer.at(-1)?.qualifiedName, receiver, name.text.replace(/<.*/s, '').replaceAll('::', '.')]
-      .filter(Boolean)
-      .join('.');
-    const definition: Definition = {
-      name: scoped.slice(scoped.lastIndexOf('.') + 1),
-      qualifiedName: scoped,
-      signature: abbreviate(
-        oneLine(firstPart.replace(/\/\*[^]*?(\*\/|$)|\n\s*(#.*|\/\/.*|end$)/g, ''))
-          .replace(/\s*[{:;=]$/, '')
-          .replace(/\( /g, '(')
-          .replace(/,? \)/g, ')'),
-        MAX_SIGNATURE_LENGTH,
-      ),
-      depth: outer.length,
-      start: whole.startPosition.row + 1,
-      end: lastLineOf(whole),
-      nameLine: name.startPosition.row + 1,
-      commentStart: commentStartOf(whole, text),
-    };
-    definitions.push(definition);
-    open.push({ endIndex: node.endIndex, isCode, definition });
+    const nodes = [...byPlace.values()].sort((a, b) => a.startIndex - b.startIndex || b.endIndex - a.endIndex);
+    const definitions = definitionsIn(nodes, text, language);
+
+    // An error can also close a definition early.
+    const lastLines = new Map(blocks.map(({ range }) => [range.startPosition.row + 1, range.endPosition.row + 1]));
+    for (const definition of definitions)
+      definition.end = Math.max(definition.end, lastLines.get(definition.start) ?? 0);
+    return { definitions, caveat: describeErrors(root) };
+  } finally {
+    for (const tree of trees) tree.delete();
   }
-  return definitions;
 }
 
-function nameOf(node: Node): Node | undefined {
-  const fields = node.type === 'impl_item' ? ['type'] : ['name', 'declarator', 'left', 'key', 'property', 'operator'];
-  let name = fields.map((field) => node.childForFieldName(field)).find(Boolean) ?? undefined;
-  // C wraps a name in the pointers and parameters around it.
-  while (name?.type.endsWith('declarator'))
-    name = name.childForFieldName('declarator') ?? name.lastNamedChild ?? undefined;
-  return name && !/pattern/.test(name.type) ? name : undefined;
+/** A block runs from one unindented word to its last line of code before the next. */
+function blocksWithErrors(root: Node, text: string): TreeSitter.Range[] {
+  const blocks: TreeSitter.Range[] = [];
+  let [index, isOpen] = [0, false];
+  text.split('\n').forEach((line, row) => {
+    const end = { endIndex: index + line.length, endPosition: { row, column: line.length } };
+    const token = /^[\w@]/.test(line) && !/^(end|else)\b/.test(line) ? root.descendantForIndex(index, index + 1) : null;
+    if (token && !/string|comment|heredoc|text/.test(token.type)) {
+      let top = token;
+      while (top.parent?.parent) top = top.parent;
+      isOpen = top.hasError || root.isError;
+      if (isOpen) blocks.push({ startIndex: index, startPosition: { row, column: 0 }, ...end });
+    } else if (isOpen && /^(\s+[^\s*]|[\w{}()\]])/.test(line)) Object.assign(blocks.at(-1) ?? {}, end);
+    index += line.length + 1;
+  });
+  return blocks;
 }
 
-/** Leaves out what only looks like a definition: a use of a struct, a field, an assignment, an import. */
-function isWorthListing(node: Node, isNested: boolean): boolean {
-  if (node.type.endsWith('_specifier')) return node.childForFieldName('body') !== null;
-  if (/^(field_)?declaration$/.test(node.type))
-    return node.childForFieldName('declarator')?.descendantsOfType('function_declarator').length !== 0;
-  if (/^(assignment_expression|pair|(public_)?field_definition)$/.test(node.type)) return false;
-  return (
-    !BINDINGS.test(node.type) ||
-    !(isNested || /^require\(/.test(node.childForFieldName('value')?.text.slice(0, 10) ?? ''))
-  );
-}
-
-function withWrappers(node: Node): Node {
-  const { parent } = node;
-  const isAlone = parent?.namedChildren.filter((child) => child?.type === node.type).length === 1;
-  return parent && WRAPPERS.test(parent.type) && isAlone ? withWrappers(parent) : node;
-}
-
-/** Past any decorators and annotations. */
-function headingStart(node: Node): number {
-  const first = node.children.find(
-    (child) => child && !/^(decorator|attribute_list|comment|(marker_)?annotation)$/.test(child.type),
-  );
-  return first?.type === 'modifiers'
-    ? Math.max(headingStart(first), first.startIndex)
-    : (first?.startIndex ?? node.endIndex);
-}
-
-const lastLineOf = ({ endPosition: { row, column } }: Node) => (column === 0 ? row : row + 1);
-
-function commentStartOf(node: Node, text: string): number {
-  let line = node.startPosition.row + 1;
-  // The first member of a body may find its comment outside that body.
-  let before = node.previousSibling ?? node.parent?.previousSibling;
-  for (
-    ;
-    before && BEFORE_A_DEFINITION.test(before.type) && lastLineOf(before) >= line - 1;
-    before = before.previousSibling
-  ) {
-    const endsOtherCode = text.slice(before.startIndex - before.startPosition.column, before.startIndex).trim() !== '';
-    if (endsOtherCode) break;
-    line = before.startPosition.row + 1;
+function describeErrors(root: Node): string {
+  const lines = new Set<number>();
+  for (const pending = [root]; lines.size <= MAX_ERRORS_NAMED;) {
+    const node = pending.pop();
+    if (!node) break;
+    const faulty = node.isError ? [] : node.children.filter((child): child is Node => child?.hasError === true);
+    if (faulty.length === 0) lines.add(node.startPosition.row + 1);
+    for (const child of faulty.reverse()) pending.push(child);
   }
-  return line;
+  const named = [...lines].slice(0, MAX_ERRORS_NAMED).join(', ');
+  return `Parsing failed at ${lines.size > 1 ? 'lines' : 'line'} ${named}${lines.size > MAX_ERRORS_NAMED ? ' and more' : ''}, so definitions may be missing.`;
 }
