@@ -67,8 +67,10 @@ for (const name of [
   copyFileSync(resolve(`@vscode/tree-sitter-wasm/wasm/${name}`), join(dist, 'grammars', name));
 }
 // Setup copies these bundles elsewhere, perhaps below a package.json that says otherwise.
-const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+const { version, engines } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 writeFileSync(join(dist, 'package.json'), `${JSON.stringify({ type: 'commonjs', version })}\n`);
+const launchScript = readFileSync(join(root, 'src/clients/launch.sh'), 'utf8');
+writeFileSync(join(dist, 'launch.sh'), launchScript.replaceAll('@MIN_NODE@', engines.node.replace('>=', '')));
 
 const sources = [
   ...builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)),

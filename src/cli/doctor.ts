@@ -1,5 +1,6 @@
 import { ClaudeSettings } from '../clients/claude/settings';
 import { checkClaudeSettings, checkPlugin } from '../clients/claude/setup/checks';
+import { firstObstacle, settingsFilesFor, whyOverruled } from '../clients/claude/setup/obstacles';
 import { pluginFolder } from '../clients/claude/setup/pluginFolder';
 import { installedServer, startTrial, tryMail, tryReads, trySearch, type Trial } from '../clients/claude/setup/trial';
 import type { Environment } from '../core/base/environment';
@@ -58,6 +59,9 @@ export async function diagnose(env: Environment): Promise<Finding[]> {
   const plugin = pluginFolder(env);
   if (!(await attempt('Plugin', () => checkPlugin(plugin)))) return findings;
   await attempt('Claude Code settings', () => checkClaudeSettings(plugin, process.cwd()));
+  const overruled =
+    plugin.readReceipt()?.allowed && firstObstacle(settingsFilesFor(plugin, process.cwd()), whyOverruled);
+  if (overruled) warn('Claude Code settings', overruled.message, overruled.suggestion);
   const installed = plugin.readReceipt()?.version;
   if (installed !== VERSION)
     warn('Plugin', `It is version ${installed ?? '?'}, and this command is ${VERSION}.`, SET_UP);

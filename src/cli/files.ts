@@ -26,7 +26,7 @@ export function addFileCommands(program: Command): void {
     .action(async (file: string, options: JsonOption) => {
       const settings = currentSettings();
       const { bytes } = readBytes(file, file);
-      assertNotSecret([realPathOf(resolve(file))], file, settings);
+      assertNotSecret([realPathOf(resolve(file))], file, settings, clientFootprint(process.env));
       assertNoKeyIn(bytes, file, settings);
       const text = decode(bytes, settings.encoding, file)?.text;
       if (text === undefined) throw new Refusal('binary', `${file} is a binary file.`);

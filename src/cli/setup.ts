@@ -4,7 +4,7 @@ import { compareVersions, validate } from 'compare-versions';
 import { missingAllowRules } from '../clients/claude/setup/allowRules';
 import { asJsonText, installPlugin, removePlugin } from '../clients/claude/setup/install';
 import { pluginDefinition } from '../clients/claude/setup/pluginFiles';
-import { pluginFolder } from '../clients/claude/setup/pluginFolder';
+import { assertConfigFolderIsExpanded, pluginFolder } from '../clients/claude/setup/pluginFolder';
 import { CLIENTS } from '../clients/mcpOnly/formats';
 import { setUpClient, type ClientOptions } from '../clients/mcpOnly/setup';
 import { runtimeFiles, writeWhereDifferent } from '../clients/runtime';
@@ -31,7 +31,7 @@ export function addSetupCommands(program: Command): void {
     .addOption(new Option('--remove', 'undo the setup').conflicts('print'))
     .option('--force', 'go ahead though something else has our name')
     .option('--allow-bus', 'let Claude Code use the bus tools without asking each time')
-    .option('--no-allow-bus', 'leave its settings alone, and do not ask')
+    .option('--no-allow-bus', 'add no allow rules, and take back any that setup added')
     .action((options: SetupOptions) =>
       options.client === 'claude-code' ? setUpClaudeCode(options) : print(setUpClient(options, process.env)),
     );
@@ -57,7 +57,7 @@ function refresh(): void {
   const isOurs = (version: unknown) =>
     typeof version === 'string' && validate(version) && compareVersions(version, VERSION) <= 0;
   const plugin = pluginFolder(process.env);
-  if (isOurs(plugin.readReceipt()?.version)) installPlugin(plugin, process.env, { allowBus: false }).forEach(print);
+  if (isOurs(plugin.readReceipt()?.version)) installPlugin(plugin, process.env, {}).forEach(print);
   const { runtime } = findStateFolder(process.env);
   if (isOurs(readJsonFile(join(runtime, 'package.json')).value.version)) writeWhereDifferent(runtimeFiles(runtime));
 }
@@ -65,6 +65,7 @@ function refresh(): void {
 async function setUpClaudeCode(options: SetupOptions): Promise<void> {
   const plugin = pluginFolder(process.env);
   if (options.remove) return print(removePlugin(plugin));
+  assertConfigFolderIsExpanded(process.env);
   const rules = missingAllowRules(plugin.userSettings);
   if (options.print) {
     for (const [name, value] of Object.entries(pluginDefinition(plugin.root, process.env))) {
@@ -75,9 +76,9 @@ async function setUpClaudeCode(options: SetupOptions): Promise<void> {
     return;
   }
   const question = `Let Claude Code use the bus tools without asking each time? This adds allow rules to ${plugin.userSettings}.`;
-  const allowBus = options.allowBus ?? (rules.length > 0 && (await confirm(question)));
+  const allowBus = options.allowBus ?? ((rules.length > 0 && (await confirm(question))) || undefined);
   installPlugin(plugin, process.env, { allowBus, force: options.force }).forEach(print);
-  if (rules.length > 0 && !allowBus && options.allowBus === undefined) {
+  if (rules.length > 0 && allowBus === undefined) {
     print('Claude Code will ask before each bus tool. Run this with --allow-bus to allow them.');
   }
 }

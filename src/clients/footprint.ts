@@ -6,6 +6,10 @@ import { claudeConfigFolder } from './claude/settings';
 export const clientFootprint = (env: Environment): ClientFootprint => ({
   configFolders: [realPathOf(claudeConfigFolder(env))],
   configNames: ['.claude', '.mcp.json'],
+  secretFiles: [
+    ...['.claude.json', '.claude.json.*', '.claude/history.jsonl', 'shell-snapshots/snapshot-*'],
+    ...['.codex/auth.json', '.codex/history.jsonl', '.gemini/*oauth*.json', 'opencode/*auth.json'],
+  ],
   worktreeGlobs: ['**/.claude/worktrees'],
   sessionVariables: /^(CLAUDECODE|CLAUDE_(CODE_.*|PID|PROJECT_DIR|EFFORT|PLUGIN_.*)|CODEX_THREAD_ID)$/,
 });

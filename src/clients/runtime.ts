@@ -1,15 +1,18 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { satisfies, validate } from 'compare-versions';
 import which from 'which';
 import { engines } from '../../package.json';
 import type { Environment } from '../core/base/environment';
 import { ignoreMissing } from '../core/base/errors';
+import { resolveFolder } from '../core/base/paths';
 import { replaceFile } from '../core/base/replaceFile';
 
 export interface Launcher {
   command: string;
+  /** The script comes last. */
+  args: string[];
   env: Record<string, string>;
 }
 
@@ -42,18 +45,29 @@ export function writeWhereDifferent(files: [string, FileToWrite][]): boolean {
   return changed.length > 0;
 }
 
-/** How a client is to start one of our scripts: with the Node on PATH if it will do, else with the editor's own runtime. */
-export function launcher(env: Environment): Launcher {
-  const onPath = which.sync('node', { nothrow: true, path: env.PATH });
-  const version = onPath ? spawnSync(onPath, ['--version'], { encoding: 'utf8' }).output[1]?.trim() : undefined;
-  const node = onPath && version && validate(version) && satisfies(version, engines.node) ? resolve(onPath) : undefined;
+/** How a client is to start the server in `folder`: with the Node on PATH if it will do, else with the editor's own runtime. */
+export function serverLauncher(folder: string, env: Environment): Launcher {
+  const node = nodeOnPath(env);
   // The client's own environment may not have these, and its agents must share the bus of whoever set it up.
   const folders = ['ORACLE_HOME_DIR', 'ORACLE_DIR', 'SEMANTIC_CACHE_DIR'].flatMap((name) => {
-    const folder = env[name];
-    return folder ? [[name, resolve(folder)] as const] : [];
+    const given = env[name];
+    return given ? [[name, resolveFolder(given)] as const] : [];
   });
-  return {
-    command: node ?? process.execPath,
-    env: { ...(!node && process.versions.electron && { ELECTRON_RUN_AS_NODE: '1' }), ...Object.fromEntries(folders) },
-  };
+  const variables = { ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: '1' }), ...Object.fromEntries(folders) };
+  const script = join(folder, 'mcp.js');
+  if (process.platform === 'win32')
+    return { command: node?.onPath ?? process.execPath, args: [script], env: variables };
+  const nodes = [...new Set([node?.program ?? process.execPath, process.execPath])].join(delimiter);
+  return { command: '/bin/sh', args: [join(folder, 'launch.sh'), script], env: { ORACLE_NODES: nodes, ...variables } };
+}
+
+/** What is on PATH may be a link that lasts for one shell, or a shim that picks a version for each project. */
+function nodeOnPath(env: Environment): { onPath: string; program: string } | undefined {
+  const onPath = which.sync('node', { nothrow: true, path: env.PATH });
+  if (!onPath) return undefined;
+  const run = spawnSync(onPath, ['-p', 'process.version + "\\n" + process.execPath'], { encoding: 'utf8' });
+  const [version = '', program] = run.status === 0 ? run.stdout.split(/\r?\n/) : [];
+  return program && validate(version) && satisfies(version, engines.node)
+    ? { onPath: resolve(onPath), program }
+    : undefined;
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { Refusal } from '../core/base/errors';
 
@@ -9,13 +10,21 @@ export interface StartReport {
 /** Starts a hub that owes nothing to this process: not its environment, its folder or its lifetime. */
 export async function launchHub(runtimeFolder: string, home: string): Promise<void> {
   const { spawn } = await import('node:child_process');
-  const child = spawn(process.execPath, [join(runtimeFolder, 'hub.js'), home], {
-    cwd: parse(home).root,
-    env: { ELECTRON_RUN_AS_NODE: '1', SystemRoot: process.env.SystemRoot },
-    detached: true,
-    windowsHide: true,
-    stdio: ['ignore', 'pipe', 'ignore'],
-  });
+  const args = [join(runtimeFolder, 'hub.js'), home];
+  // A version manager may have removed the Node that this process runs on. Finding another needs the environment.
+  const isNodeGone = process.platform !== 'win32' && !existsSync(process.execPath);
+  const { SystemRoot, PATH, HOME } = process.env;
+  const child = spawn(
+    isNodeGone ? '/bin/sh' : process.execPath,
+    isNodeGone ? [join(runtimeFolder, 'launch.sh'), ...args] : args,
+    {
+      cwd: parse(home).root,
+      env: { ELECTRON_RUN_AS_NODE: '1', SystemRoot, ...(isNodeGone && { PATH, HOME }) },
+      detached: true,
+      windowsHide: true,
+      stdio: ['ignore', 'pipe', 'ignore'],
+    },
+  );
   child.unref();
   const line = await new Promise<string | undefined>((resolve, reject) => {
     child.on('error', reject).on('close', () => resolve(undefined));

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { describeError } from '../core/base/errors';
+import { resolveFolder } from '../core/base/paths';
 import { fileLog } from '../hub/log';
 
 const LEVELS = ['DEBUG', 'INFO', 'WARNING', 'ERROR', 'CRITICAL'];
 const { LOG_LEVEL, LOG_DIR } = process.env;
 const chosen = LEVELS.indexOf((LOG_LEVEL || 'INFO').toUpperCase().replace(/^WARN$/, 'WARNING'));
-const toFile = LOG_DIR ? fileLog(join(LOG_DIR, 'agent-oracle.log')) : undefined;
+const toFile = LOG_DIR ? fileLog(join(resolveFolder(LOG_DIR), 'agent-oracle.log')) : undefined;
 let last: string | undefined;
 
 /** Standard output belongs to the protocol. The client keeps standard error in its own log. */

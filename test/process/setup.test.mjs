@@ -1,9 +1,9 @@
 import * as fs from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DIST } from '../../scripts/sandbox.mjs';
 import { parseJsonText } from '../../src/core/settings/jsonFile';
-import { expectFailure, sandbox } from '../support/sandbox.mjs';
+import { eventually, expectFailure, sandbox } from '../support/sandbox.mjs';
 
 const SETUP = ['setup-mcp', '--client', 'claude-code'];
 const SETTINGS = '../home/.claude/settings.json';
@@ -46,7 +46,7 @@ test.each([
     'a rule of ours that the user added',
     '{\n    "permissions": {\n        "allow": [\n            "mcp__plugin_oracle_hub__oracle_msg_send"\n        ]\n    }\n}\n',
   ],
-])('with %s, the bus tools are allowed and --remove leaves no trace', async (_, settings) => {
+])('with %s, the rules are written and --remove leaves no trace', async (_, settings) => {
   const box = sandbox();
   if (settings !== undefined) box.write(SETTINGS, settings);
   const before = tree(box);
@@ -100,6 +100,167 @@ test('refresh renews an installed plugin but never goes back, and uninstalling l
   expect(await afterRefreshFrom('99.0.0')).toBe('kept');
   expect((await box.run(process.execPath, [join(DIST, 'uninstall.js')])).code).toBe(0);
   expect(fs.existsSync(box.path(PLUGIN))).toBe(true);
+});
+
+test('--no-allow-bus takes back the rules that setup added, and nothing else does', async () => {
+  const box = sandbox();
+  const before = '{"permissions":{"allow":["Bash(ls)"]}}';
+  box.write(SETTINGS, before);
+  await box.ok([...SETUP, '--allow-bus']);
+  await box.ok(SETUP);
+  await box.ok(['refresh']);
+  expect(box.read(SETTINGS)).toContain('oracle_msg_send');
+  expect(await box.ok([...SETUP, '--no-allow-bus'])).toContain('rules that setup had added are gone');
+  expect(box.read(SETTINGS)).toBe(before);
+  expect(await box.ok([...SETUP, '--no-allow-bus'])).toContain('Nothing was changed');
+});
+
+test.each([
+  ['a comment', '{\n// mine\n}', /ignores all of .*comment or trailing comma on line \d/, 'fail'],
+  ['a trailing comma', '{"model": "x",\n}', /ignores all of .*comment or trailing comma on line 1/, 'fail'],
+  ['a value of the wrong type', '{"permissions":{"deny":"x"}}', /"permissions.deny" has the wrong type/, 'fail'],
+  ['a rule that asks', '{"permissions":{"ask":["mcp__plugin_oracle_hub"]}}', /overrides our allow rules/, 'warn'],
+])('with %s in the settings, neither setup nor doctor says that the rules hold', async (_, settings, cause, status) => {
+  const box = sandbox();
+  box.write(SETTINGS, settings);
+  const first = await box.ok([...SETUP, '--allow-bus']);
+  expect(first).toMatch(cause);
+  expect(first).not.toContain('are allowed');
+  expect(await box.ok([...SETUP, '--allow-bus']), 'a second run').toMatch(cause);
+  const findings = JSON.parse((await box.oracle(['doctor', '--json'])).stdout);
+  expect(findings).toContainEqual(expect.objectContaining({ status, detail: expect.stringMatching(cause) }));
+});
+
+test.each([
+  ['UTF-16', '\uFEFF{"model": "é"}', 'utf16le'],
+  ['a repeated key, of which the last counts', '{"permissions":{},"permissions":{}}', 'utf8'],
+])('settings in %s get the rules, and are restored', async (_, text, encoding) => {
+  const box = sandbox();
+  const path = box.write(SETTINGS, Buffer.from(text, encoding));
+  expect(await box.ok([...SETUP, '--allow-bus'])).toContain('are allowed');
+  const { permissions } = JSON.parse(fs.readFileSync(path, encoding).trim());
+  expect(permissions.allow).toContain('mcp__plugin_oracle_hub__oracle_msg_send');
+  await box.ok([...SETUP, '--remove']);
+  expect(fs.readFileSync(path, encoding)).toBe(text);
+});
+
+test.each([
+  ['claude-code', SETTINGS, ['--allow-bus']],
+  ['gemini', '.gemini/settings.json', []],
+])('settings of %s that an edit would damage are refused', async (client, file, flags) => {
+  const box = sandbox();
+  const path = box.write(file, Buffer.from('{"name": "é"}', 'latin1'));
+  await expectFailure(box.oracle(['setup-mcp', '--client', client, ...flags]), /not saved as UTF-8/);
+  expect(fs.readFileSync(path, 'latin1')).toBe('{"name": "é"}');
+});
+
+describe.skipIf(process.platform === 'win32').each([
+  ['claude-code', SETTINGS, '{}', ['--allow-bus']],
+  ['gemini', '.gemini/settings.json', '{\n}\n', []],
+  ['opencode', 'opencode.json', '{}', []],
+  ['codex', '.codex/config.toml', '', []],
+])("%s's settings in a repository of dotfiles", (client, file, empty, flags) => {
+  const links = {
+    'a link': (kept, path) => fs.symlinkSync(kept, path),
+    'a hard link': (kept, path) => fs.linkSync(kept, path),
+    'a link to no file yet': (kept, path) => (fs.rmSync(kept), fs.symlinkSync(kept, path)),
+    'a link to their folder': (kept, path) => (
+      fs.rmdirSync(dirname(path)),
+      fs.symlinkSync(dirname(kept), dirname(path))
+    ),
+  };
+
+  test.each(Object.keys(links))('%s survives setup and --remove', async (kind) => {
+    const box = sandbox();
+    const [path, kept] = [box.path(file), box.write(`../dotfiles/${basename(file)}`, empty)];
+    fs.mkdirSync(dirname(path), { recursive: true });
+    links[kind](kept, path);
+    await box.ok(['setup-mcp', '--client', client, ...flags]);
+    expect(fs.readFileSync(kept, 'utf8')).toContain('oracle');
+    await box.ok(['setup-mcp', '--client', client, '--remove']);
+    expect(fs.readFileSync(kept, 'utf8')).not.toContain('oracle');
+    expect(fs.statSync(path).ino, 'the file that the client reads').toBe(fs.statSync(kept).ino);
+  });
+});
+
+test('a folder variable that no shell has expanded makes no folder called ~', async () => {
+  const box = sandbox();
+  const env = { ORACLE_HOME_DIR: '~/.oracle', ORACLE_DIR: '$HOME/caches', LOG_DIR: '~', LOG_LEVEL: 'loud' };
+  await box.ok(SETUP, { env });
+  expect(JSON.parse(box.read(`${PLUGIN}/.mcp.json`)).mcpServers.hub.env).toMatchObject({
+    ORACLE_HOME_DIR: join(box.home, '.oracle'),
+    ORACLE_DIR: join(box.home, 'caches'),
+  });
+  box.write('a.txt', 'a');
+  await (await box.agent({ env })).text('warm', { paths: ['a.txt'] });
+  await expectFailure(box.oracle(SETUP, { env: { CLAUDE_CONFIG_DIR: '~/.claude' } }), /does not expand/);
+  expect(fs.readdirSync(box.project)).toEqual(['a.txt']);
+  await eventually(() =>
+    expect(fs.readdirSync(box.home).sort()).toEqual(['.claude', '.oracle', 'agent-oracle.log', 'caches']),
+  );
+});
+
+describe.skipIf(process.platform === 'win32')('once the Node of setup has been removed', () => {
+  /** A real Node of its own at `path`. */
+  function installNode(path) {
+    fs.mkdirSync(dirname(path), { recursive: true });
+    fs.copyFileSync(process.execPath, path, fs.constants.COPYFILE_FICLONE);
+    return path;
+  }
+
+  test("the server, the wake hook and another client's entry pass over an old Node for a version manager's", async () => {
+    const box = sandbox();
+    const first = installNode(join(box.home, '.nvm/versions/node/v1/bin/node'));
+    for (const client of ['claude-code', 'gemini'])
+      await box.run(first, [join(DIST, 'cli.js'), 'setup-mcp', '--client', client], { env: { PATH: dirname(first) } });
+    fs.rmSync(first);
+    const standIn = (name, script) => fs.chmodSync(box.write(name, `#!/bin/sh\n${script}\n`), 0o755);
+    const asOld = `data:text/javascript,Object.defineProperty(process.versions,'node',{value:'20.9.0'})`;
+    standIn('../old/node', `exec "${process.execPath}" --import "${asOld}" "$@"`);
+    standIn(
+      '../home/.local/share/fnm/node-versions/v2/installation/bin/node',
+      `echo fnm >&2; exec "${process.execPath}" "$@"`,
+    );
+
+    const wake = JSON.parse(box.read(`${PLUGIN}/hooks/hooks.json`)).hooks.Stop.at(-1).hooks[0].command;
+    const launchers = {
+      server: JSON.parse(box.read(`${PLUGIN}/.mcp.json`)).mcpServers.hub,
+      gemini: JSON.parse(box.read('.gemini/settings.json')).mcpServers.oracle,
+      wake: { command: '/bin/sh', args: ['-c', wake] },
+    };
+    for (const [name, { command, args, env }] of Object.entries(launchers)) {
+      const outcome = await box.run(command, args, { env: { ...env, PATH: join(box.root, 'old') } });
+      expect(outcome, name).toMatchObject({ code: 0, stderr: 'fnm\n' });
+    }
+    expect(await box.ok(['doctor'])).toContain('ok   Bus');
+  });
+
+  test('a process that still runs on it can start the hub', async () => {
+    const box = sandbox();
+    const node = installNode(join(box.root, 'gone/node'));
+    const removeNode = "--import=data:text/javascript,(await import('node:fs')).rmSync(process.execPath)";
+    const outcome = await box.run(node, [removeNode, join(DIST, 'cli.js'), 'msg', 'inbox', '-a', 'a', '--json']);
+    expect(outcome).toMatchObject({ code: 0, stdout: '[]\n' });
+  });
+});
+
+test('a plugin that names a Node itself, as the first release wrote it, is refreshed and removed', async () => {
+  const box = sandbox();
+  const rule = 'mcp__plugin_oracle_hub__oracle_msg_send';
+  box.write(SETTINGS, JSON.stringify({ permissions: { allow: [rule] } }));
+  box.write(
+    `${PLUGIN}/agent-oracle.json`,
+    JSON.stringify({ version: '0.0.1', allowed: { rules: [rule], created: 'permissions' } }),
+  );
+  box.write(
+    `${PLUGIN}/.mcp.json`,
+    JSON.stringify({ mcpServers: { hub: { command: '/gone/node', args: [], env: {} } } }),
+  );
+  await box.ok(['refresh']);
+  expect(await box.ok(['doctor'])).toContain('ok   Bus');
+  expect(box.read(SETTINGS)).toContain(rule);
+  await box.ok([...SETUP, '--remove']);
+  expect(box.read(SETTINGS)).toBe('{}');
 });
 
 describe('doctor', () => {

@@ -16,6 +16,7 @@ export const HOOK_TOOL = 'hook';
 /** What Claude Code puts before the name of each of the plugin's tools. */
 export const TOOL_PREFIX = `mcp__plugin_${PLUGIN_NAME}_${SERVER_NAME}__`;
 
+/** As Claude Code reads the variable, which is without expanding `~`. */
 export const claudeConfigFolder = (env: Environment): string =>
   resolve(env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'));
 
@@ -23,6 +24,16 @@ const MANAGED_FOLDER =
   { darwin: '/Library/Application Support/ClaudeCode', win32: 'C:\\Program Files\\ClaudeCode' }[
     process.platform as string
   ] ?? '/etc/claude-code';
+
+/** An administrator's settings: those on this machine, and Claude Code's copy of those that it fetches. */
+export function managedSettingsFiles(configFolder: string): string[] {
+  const dropIns = join(MANAGED_FOLDER, 'managed-settings.d');
+  return [
+    join(MANAGED_FOLDER, 'managed-settings.json'),
+    ...listFolder(dropIns).flatMap((name) => (name.endsWith('.json') ? [join(dropIns, name)] : [])),
+    join(configFolder, 'remote-settings.json'),
+  ];
+}
 
 const strings = z.array(z.string().catch('')).catch([]);
 const settingsSchema = z.object({
@@ -60,16 +71,16 @@ export class ClaudeSettings implements ClientSettings {
       return { rules, matchers: matchersIn(value) };
     };
     const live = (base: string, ...parts: string[]) =>
-      cachedUntilChanged(join(base, ...parts), () => read(join(base, ...parts), base));
-    const dropIns = listFolder(join(MANAGED_FOLDER, 'managed-settings.d')).filter((name) => name.endsWith('.json'));
+      cachedUntilChanged(resolve(base, ...parts), () => read(resolve(base, ...parts), base));
     this.files = [
       live(configFolder, 'settings.json'),
       ...projectFolders.flatMap((folder) => [
         live(folder, '.claude', 'settings.json'),
         live(folder, '.claude', 'settings.local.json'),
       ]),
-      live(MANAGED_FOLDER, 'managed-settings.json'),
-      ...dropIns.map((name) => live(MANAGED_FOLDER, 'managed-settings.d', name)),
+      ...managedSettingsFiles(configFolder).map((path) =>
+        live(path.startsWith(MANAGED_FOLDER) ? MANAGED_FOLDER : configFolder, path),
+      ),
     ];
 
     const installed = join(configFolder, 'plugins', 'installed_plugins.json');

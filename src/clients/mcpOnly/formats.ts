@@ -6,17 +6,14 @@ import type { Launcher } from '../runtime';
 
 export const ENTRY_NAME = 'oracle';
 
-export interface Server extends Launcher {
-  args: string[];
-}
-
 /** How to read and edit one kind of settings file without touching the rest of it. */
 interface Format {
   /** Throws for a file that is not valid. */
   parse: (text: string) => Record<string, unknown>;
   add: (text: string, key: string, entry: object) => string;
   remove: (text: string, key: string) => string;
-  isEmpty: (text: string) => boolean;
+  /** What is left of a file that we made, once our entry is gone. */
+  empty: string;
 }
 
 export interface ClientFormat {
@@ -24,7 +21,7 @@ export interface ClientFormat {
   files: [string, ...string[]];
   /** The key that holds the servers. */
   key: string;
-  entry: (server: Server) => object;
+  entry: (server: Launcher) => object;
   /** With none, the entry is only printed. */
   format?: Format;
   note?: string;
@@ -42,7 +39,7 @@ const json: Format = {
     const servers = parseJsonText(without).value[key];
     return isJsonObject(servers) && Object.keys(servers).length === 0 ? removeJsonValue(without, [key]) : without;
   },
-  isEmpty: (text) => /^\s*\{\s*\}\s*$/.test(text),
+  empty: '{\n}\n',
 };
 
 const toml: Format = {
@@ -69,13 +66,13 @@ const toml: Format = {
       );
     return without.length > 0 && text.indexOf(without) !== 0 ? text.replace(tables, '$1') : without;
   },
-  isEmpty: (text) => text.trim() === '',
+  empty: '',
 };
 
 /** Longer than the longest wait for mail. */
 const TIMEOUT_SECONDS = 660;
 
-const plain = ({ command, args, env }: Server) => ({ command, args, ...(Object.keys(env).length > 0 && { env }) });
+const plain = ({ command, args, env }: Launcher) => ({ command, args, ...(Object.keys(env).length > 0 && { env }) });
 
 export const CLIENTS: Record<string, ClientFormat> = {
   codex: {

@@ -1,12 +1,19 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Environment } from '../../core/base/environment';
 import { asRefusal, ignoreMissing, Refusal } from '../../core/base/errors';
-import { makePrivateFolder, replaceFile } from '../../core/base/replaceFile';
+import { resolveFolder } from '../../core/base/paths';
+import { makePrivateFolder } from '../../core/base/replaceFile';
 import { isJsonObject } from '../../core/settings/jsonFile';
+import {
+  assertEditable,
+  discardSettingsFile,
+  removeFolderIfEmpty,
+  writeSettingsText,
+} from '../../core/settings/textFile';
 import { findStateFolder } from '../../core/storage/stateFolder';
-import { launcher, runtimeFiles, writeWhereDifferent } from '../runtime';
+import { runtimeFiles, serverLauncher, writeWhereDifferent } from '../runtime';
 import { CLIENTS, ENTRY_NAME } from './formats';
 
 export interface ClientOptions {
@@ -22,11 +29,11 @@ export function setUpClient({ client, cwd = '.', print, remove, force }: ClientO
   const known = CLIENTS[client];
   if (!known) throw new Refusal('invalid_argument', `There is no client "${client}".`);
   const { files, key, format, note = '' } = known;
-  const project = resolve(cwd);
+  const project = resolveFolder(cwd);
   if (!statSync(project, { throwIfNoEntry: false })?.isDirectory())
     throw new Refusal('not_found', `--cwd ${cwd} is no folder.`);
   const { runtime } = findStateFolder(env);
-  const entryFor = (folder: string) => known.entry({ ...launcher(env), args: [join(folder, 'mcp.js')] });
+  const entryFor = (folder: string) => known.entry(serverLauncher(folder, env));
 
   if (!format) {
     if (!print)
@@ -66,15 +73,16 @@ export function setUpClient({ client, cwd = '.', print, remove, force }: ClientO
     );
   }
 
+  assertEditable(path);
   const entry = entryFor(runtime);
   const without = existing === undefined ? text : format.remove(text, key);
   const isCurrent = isDeepStrictEqual(JSON.parse(JSON.stringify(existing ?? null)), entry);
   const changed = remove ? without : isCurrent ? text : format.add(without, key, entry);
   entryIn(changed);
   if (remove) {
-    if (format.isEmpty(changed)) rmSync(path);
-    else replaceFile(path, changed, { durable: true });
-    if (dirname(path) !== project && readdirSync(dirname(path)).length === 0) rmdirSync(dirname(path));
+    if (changed === format.empty) discardSettingsFile(path, changed);
+    else writeSettingsText(path, changed);
+    if (dirname(path) !== project) removeFolderIfEmpty(dirname(path));
     return `${client} is disconnected in ${project}.`;
   }
 
@@ -82,6 +90,6 @@ export function setUpClient({ client, cwd = '.', print, remove, force }: ClientO
   const isUpdated = writeWhereDifferent([...runtimeFiles(runtime)]);
   if (isCurrent && !isUpdated) return `${client} is already connected. Nothing was changed.`;
   mkdirSync(dirname(path), { recursive: true });
-  if (!isCurrent) replaceFile(path, changed, { durable: true, mode: 0o644 });
+  if (!isCurrent) writeSettingsText(path, changed, 0o644);
   return `${client} is connected through ${path}. ${note}`.trim();
 }

@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, readlinkSync, realpathSync, type Dirent } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { errorCode, ignoreMissing } from './errors';
 import { isAscii } from './text';
@@ -7,6 +8,12 @@ import { isAscii } from './text';
 export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
+
+export const expandHome = (path: string): string => path.replace(/^~(?=$|[\\/])/, () => homedir());
+
+/** A folder from a variable, an option or a setting. These often come from JSON, where no shell has expanded them. */
+export const resolveFolder = (given: string): string =>
+  resolve(expandHome(given.replace(/^(\$HOME|\$\{HOME\}|%USERPROFILE%)(?=$|[\\/])/, '~')));
 
 /** Where `path` really is or, if it does not exist, where a file written to it would be. */
 export function realPathOf(path: string): string {

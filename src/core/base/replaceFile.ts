@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ignoreMissing } from './errors';
+import { realPathOf } from './paths';
 
 export interface ReplaceOptions {
   /** For a new file. An existing one keeps its mode and owner. */
@@ -15,7 +15,7 @@ export interface ReplaceOptions {
 
 /** Puts `data` at `path`, through a symlink, so that a reader finds the old content or the new and never a part. */
 export function replaceFile(path: string, data: string | Uint8Array, options: ReplaceOptions = {}): void {
-  const target = ignoreMissing(() => fs.realpathSync.native(path)) ?? path;
+  const target = realPathOf(path);
   const existing = fs.statSync(target, { throwIfNoEntry: false });
   const { mode, durable, temporary = temporaryBeside(target), rename = (action: () => void) => action() } = options;
   try {

@@ -1,4 +1,4 @@
-import { findNodeAtLocation, parseTree, type JSONPath, type Node } from 'jsonc-parser';
+import { parseTree, type JSONPath, type Node } from 'jsonc-parser';
 import { Refusal } from '../base/errors';
 import { withoutBom } from './jsonFile';
 
@@ -8,12 +8,20 @@ import { withoutBom } from './jsonFile';
 const treeOf = (text: string) => parseTree(withoutBom(text), [], { allowTrailingComma: true });
 const splice = (text: string, from: number, to: number, added = '') => text.slice(0, from) + added + text.slice(to);
 
+/** Of a key that is repeated, the last counts, as it does for whoever reads the file. */
+const nodeAt = (root: Node, path: JSONPath) =>
+  path.reduce<Node | undefined>((node, key) => {
+    if (typeof key === 'number') return node?.type === 'array' ? node.children?.[key] : undefined;
+    const members = node?.type === 'object' ? node.children : undefined;
+    return members?.findLast(({ children }) => children?.[0]?.value === key)?.children?.[1];
+  }, root);
+
 /** Sets the value at `path`, making the objects above it. A last step of 0 adds to the front of an array. */
 export function setJsonValue(text: string, path: JSONPath, value: unknown): string {
   const root = treeOf(text);
   if (!root) return setJsonValue(`${text}${/(^\uFEFF?|\n)$/.test(text) ? '' : '\n'}{\n}\n`, path, value);
   const [parentPath, key = ''] = [path.slice(0, -1), path.at(-1)];
-  const parent = findNodeAtLocation(root, parentPath);
+  const parent = nodeAt(root, parentPath);
   if (!parent) return setJsonValue(text, parentPath, typeof key === 'number' ? [value] : { [key]: value });
   if (parent.type !== (typeof key === 'number' ? 'array' : 'object')) {
     throw new Refusal(
@@ -22,7 +30,7 @@ export function setJsonValue(text: string, path: JSONPath, value: unknown): stri
       'Nothing was changed.',
     );
   }
-  const existing = typeof key === 'string' && findNodeAtLocation(parent, [key]);
+  const existing = typeof key === 'string' && nodeAt(parent, [key]);
   if (existing) return splice(text, existing.offset, existing.offset + existing.length, JSON.stringify(value));
 
   // The new member goes first, where it needs no comma added to a line of the user's.
@@ -36,7 +44,7 @@ export function setJsonValue(text: string, path: JSONPath, value: unknown): stri
 
 export function removeJsonValue(text: string, path: JSONPath): string {
   const root = treeOf(text);
-  const value = root && findNodeAtLocation(root, path);
+  const value = root && nodeAt(root, path);
   const member = value?.parent?.type === 'property' ? value.parent : value;
   const siblings = member?.parent?.children;
   if (!member || !siblings) return text;

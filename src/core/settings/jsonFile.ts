@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
-import { ignoreMissing, Refusal } from '../base/errors';
+import { Refusal } from '../base/errors';
+import { assertEditable, readSettingsText } from './textFile';
 
 export type JsonObject = Record<string, unknown>;
 
@@ -9,7 +9,7 @@ export const isJsonObject = (value: unknown): value is JsonObject =>
 
 /** A missing file is empty. */
 export function readJsonFile(path: string): { text: string; value: JsonObject; cause: string; problem?: string } {
-  const text = ignoreMissing(() => readFileSync(path, 'utf8')) ?? '';
+  const text = readSettingsText(path);
   const { value, cause } = parseJsonText(text);
   return { text, value, cause, problem: cause ? `${path} is not valid JSON: ${cause}.` : undefined };
 }
@@ -19,19 +19,32 @@ export function parseJsonText(text: string): { value: JsonObject; cause: string 
   const errors: ParseError[] = [];
   const value: unknown = parse(withoutBom(text), errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
   const [error] = errors;
-  const where =
-    error && `${printParseErrorCode(error.error)} on line ${text.slice(0, error.offset).split('\n').length}`;
+  const where = error && `${printParseErrorCode(error.error)} on line ${lineOf(text, error)}`;
   const cause = text.includes('\0')
     ? 'it is not saved as UTF-8'
     : (where ?? (isJsonObject(value) ? '' : 'it holds no object'));
   return { value: isJsonObject(value) ? value : {}, cause };
 }
 
+/** The first line with a comment, a trailing comma or anything else that JSON itself does not allow. */
+export function whereNotStrictJson(text: string): number | undefined {
+  const errors: ParseError[] = [];
+  parse(withoutBom(text), errors, { disallowComments: true, allowEmptyContent: true });
+  const [error] = errors;
+  if (!error) return undefined;
+  // A trailing comma is only noticed at the bracket after it.
+  const offset = text[error.offset] === '/' ? error.offset : text.slice(0, error.offset).trimEnd().length;
+  return lineOf(text, { offset });
+}
+
+const lineOf = (text: string, { offset }: { offset: number }) => text.slice(0, offset).split('\n').length;
+
 /** For a file that is about to be changed, where guessing could lose something of the user's. */
 export function readValidJsonFile(path: string): { text: string; value: JsonObject } {
   const file = readJsonFile(path);
   if (file.problem)
     throw new Refusal('invalid_settings', file.problem, 'Nothing was changed. Correct the file and try again.');
+  assertEditable(path);
   return file;
 }
 

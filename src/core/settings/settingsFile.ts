@@ -3,11 +3,12 @@ import * as z from 'zod';
 import type { Environment } from '../base/environment';
 import { describeError, Refusal } from '../base/errors';
 import { parseInput, splitCommaList } from '../base/operation';
-import { makePrivateFolder, replaceFile } from '../base/replaceFile';
+import { makePrivateFolder } from '../base/replaceFile';
 import { cachedUntilChanged } from '../base/stamp';
 import { removeJsonValue, setJsonValue } from './jsonEdits';
 import { readJsonFile, readValidJsonFile } from './jsonFile';
 import { SETTING_NAMES, SETTINGS, type SettingName, type Settings } from './schema';
+import { writeSettingsText } from './textFile';
 
 /** The settings as they are now. Every process reads the file itself, so a change needs no hub to take effect. */
 export function liveSettings(path: string, env: Environment, warn: (message: string) => void): () => Settings {
@@ -45,7 +46,7 @@ export function changeSetting(path: string, name: SettingName, value: unknown): 
   const changed = value === undefined ? removeJsonValue(text, [name]) : setJsonValue(text, [name], value);
   if (changed === text) return;
   makePrivateFolder(dirname(path));
-  replaceFile(path, changed, { durable: true });
+  writeSettingsText(path, changed);
 }
 
 export function settingNamed(name: string): SettingName {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Environment } from '../base/environment';
+import { resolveFolder } from '../base/paths';
 
 /** Where everything that we store lives. The old product's files sit beside `root`, in `home`. */
 export function stateFolder(home: string) {
@@ -28,13 +28,13 @@ export function stateFolder(home: string) {
 export type StateFolder = ReturnType<typeof stateFolder>;
 
 export function findStateFolder(env: Environment): StateFolder {
-  return stateFolder(resolve(env.ORACLE_HOME_DIR || join(homedir(), '.oracle')));
+  return stateFolder(resolveFolder(env.ORACLE_HOME_DIR || '~/.oracle'));
 }
 
 /** The caches alone can be moved, into a subfolder so that the old products' files there are left alone. */
 export function findCacheFolder(env: Environment): string {
   const moved = env.ORACLE_DIR || env.SEMANTIC_CACHE_DIR;
-  return moved ? resolve(moved, 'agent-oracle') : findStateFolder(env).caches;
+  return moved ? join(resolveFolder(moved), 'agent-oracle') : findStateFolder(env).caches;
 }
 
 /** Each worktree has its own results, and a folder of the outputs that were too long to send. */

@@ -1,9 +1,8 @@
 import type { BigIntStats } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import type { Environment } from '../base/environment';
 import { errorCode, Refusal } from '../base/errors';
-import { isInside, realPathOf, storedSpelling } from '../base/paths';
+import { expandHome, isInside, realPathOf, resolveFolder, storedSpelling } from '../base/paths';
 import { statOf } from '../base/stamp';
 import { unicodeForms } from '../base/text';
 import type { Settings } from '../settings/schema';
@@ -55,10 +54,7 @@ export class FileAccess {
     this.rules = rules;
     this.ownFolders = [findStateFolder(env).root, findCacheFolder(env)].map(realPathOf);
     this.outputFolder = realPathOf(runsFolder(findCacheFolder(env), findWorktree(this.base)).outputs);
-    this.writableFolders = [
-      ...roots,
-      ...settings.extraFolders.map((folder) => realPathOf(resolve(expandHome(folder)))),
-    ];
+    this.writableFolders = [...roots, ...settings.extraFolders.map((folder) => realPathOf(resolveFolder(folder)))];
   }
 
   absolute(given: string): string {
@@ -75,7 +71,7 @@ export class FileAccess {
     const target = this.reach(given, asLink);
     const { path, realPath, name } = target;
     const spellings = [...new Set([path, realPath].flatMap(unicodeForms))];
-    assertNotSecret(spellings, name, this.options.settings);
+    assertNotSecret(spellings, name, this.options.settings, this.options.footprint);
     if (kind === 'change') this.assertWritable(target);
     const rule = findPathRule(this.rules, spellings, kind);
     if (rule) throw rule.refusal(name);
@@ -104,10 +100,10 @@ export class FileAccess {
 
   /** Says which real paths, from a listing of a located folder, may be read. */
   filter(): (realPath: string) => boolean {
-    const { settings } = this.options;
+    const { settings, footprint } = this.options;
     return (path) => {
       const spellings = unicodeForms(path);
-      const isSecret = spellings.some((spelling) => isSecretPath(spelling, settings));
+      const isSecret = spellings.some((spelling) => isSecretPath(spelling, settings, footprint));
       return !isSecret && !this.isOwn(path) && !findPathRule(this.rules, spellings, 'read');
     };
   }
@@ -165,8 +161,6 @@ export class FileAccess {
     return !isInside(realPath, this.outputFolder) && this.ownFolders.some((folder) => isInside(realPath, folder));
   }
 }
-
-const expandHome = (path: string) => path.replace(/^~(?=$|[\\/])/, () => homedir());
 
 function followLinks(path: string, name: string): string {
   try {

@@ -72,7 +72,7 @@ export async function gitStatus(worktree: string, env: Environment): Promise<Git
       .get('branch.ab')
       ?.split(' ')
       .map((amount) => Math.abs(Number(amount))) ?? [];
-  const operation = Object.entries(OPERATIONS).find(([name]) => existsSync(join(gitFolder, name)))?.[1];
+  const operation = await unfinishedOperation(worktree, gitFolder, env);
   return {
     branch: known('branch.head'),
     head: known('branch.oid')?.slice(0, 7),
@@ -82,6 +82,17 @@ export async function gitStatus(worktree: string, env: Environment): Promise<Git
     operation,
     changes,
   };
+}
+
+async function unfinishedOperation(worktree: string, gitFolder: string, env: Environment): Promise<string | undefined> {
+  const isReftable = existsSync(join(gitFolder, 'reftable'));
+  for (const [name, operation] of Object.entries(OPERATIONS)) {
+    if (existsSync(join(gitFolder, name))) return operation;
+    // A reftable holds some of these itself, with no file to show for them.
+    if (isReftable && name.endsWith('_HEAD') && (await git(worktree, env, ['rev-parse', '-q', '--verify', name])))
+      return operation;
+  }
+  return undefined;
 }
 
 export function describeBranch({ branch, head, upstream, ahead, behind, operation }: GitStatus): string {

@@ -1,10 +1,28 @@
+import { basename } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { Refusal } from '../base/errors';
+import { errorCode, Refusal } from '../base/errors';
 import type { Settings } from '../settings/schema';
+import { readBytes } from './disk';
+import type { ClientFootprint } from './footprint';
 
 const KEY_HEADER_BYTES = 64;
 
-const matchers = new WeakMap<string[], Ignore>();
+const KEY_HEADER =
+  /^\W*(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File|type"\s*:\s*"(service_account|authorized_user)")/;
+
+/** Configuration that projects commit harmlessly, but into which a login may also be written. */
+const MAY_HOLD_CREDENTIALS =
+  /^(\.npmrc|\.yarnrc(\.yml)?|\.?bunfig\.toml|pip\.(conf|ini)|nuget\.config|gradle\.properties|\.envrc|\.gitconfig|\.my\.cnf|\.terraformrc|\.?mcp\.json)$/i;
+const MAY_HOLD_CREDENTIALS_IN_FOLDER = /^(\.git\/config|\.docker\/config\.json|\.m2\/settings\.xml)$/;
+const MAX_CONFIGURATION_BYTES = 2 ** 20;
+/** A value that is written out. One that begins with `$`, `%`, `{` or `<` stands for a value kept elsewhere. */
+const CREDENTIALS = [
+  /(token|passw(or)?d|secret|(api|access|secret)[_-]?key|(_|")auth|authident|authorization)["']?(\s+value)?[ \t]*[=:>][ \t]*["']?(?!(bearer )?["']?[$%{<]|true|false|your)[^\s"'<]{4}/i,
+  /:\/\/[^\s/:@]{1,200}:[^\s/@$%{][^\s/@]{0,500}@/,
+];
+
+const matchers = new WeakMap<string[], WeakMap<string[], Ignore>>();
+const NO_PATTERNS: string[] = [];
 
 const refusal = (name: string) =>
   new Refusal(
@@ -13,21 +31,45 @@ const refusal = (name: string) =>
     'Only the user can allow it, in the "secretFiles" setting.',
   );
 
-export function isSecretPath(path: string, { secretFiles }: Settings): boolean {
-  let matcher = matchers.get(secretFiles);
-  if (!matcher) matchers.set(secretFiles, (matcher = ignore({ allowRelativePaths: true }).add(secretFiles)));
+type ClientSecrets = Pick<ClientFootprint, 'secretFiles'>;
+
+/** By its name or, for configuration that only may hold a login, by its content. An empty setting turns all of this off. */
+export function isSecretPath(path: string, { secretFiles }: Settings, clients?: ClientSecrets): boolean {
   // Only the last two parts are judged, or a project kept in a folder called ".env" would be secret throughout.
   const tail = path.split(/[\\/]/).filter(Boolean).slice(-2).join('/');
-  return tail !== '' && matcher.ignores(tail);
+  if (tail === '' || secretFiles.length === 0) return false;
+  const { ignored, unignored } = matcherFor(secretFiles, clients?.secretFiles ?? NO_PATTERNS).test(tail);
+  if (ignored || unignored) return ignored;
+  return (
+    (MAY_HOLD_CREDENTIALS.test(basename(path)) || MAY_HOLD_CREDENTIALS_IN_FOLDER.test(tail)) && holdsCredentials(path)
+  );
 }
 
-export function assertNotSecret(paths: string[], name: string, settings: Settings): void {
-  if (paths.some((path) => isSecretPath(path, settings))) throw refusal(name);
+/** The user's patterns come last, so that they can make exceptions. */
+function matcherFor(own: string[], ofClients: string[]): Ignore {
+  const forSetting = matchers.get(own) ?? new WeakMap<string[], Ignore>();
+  const matcher = forSetting.get(ofClients) ?? ignore({ allowRelativePaths: true }).add([...ofClients, ...own]);
+  matchers.set(own, forSetting.set(ofClients, matcher));
+  return matcher;
+}
+
+function holdsCredentials(path: string): boolean {
+  try {
+    // Without its NULs, UTF-16 reads as well as any other encoding.
+    const text = readBytes(path, path, MAX_CONFIGURATION_BYTES).bytes.toString('latin1').replaceAll('\0', '');
+    return CREDENTIALS.some((pattern) => pattern.test(text));
+  } catch (error) {
+    return errorCode(error) === 'too_large';
+  }
+}
+
+export function assertNotSecret(paths: string[], name: string, settings: Settings, clients?: ClientSecrets): void {
+  if (paths.some((path) => isSecretPath(path, settings, clients))) throw refusal(name);
 }
 
 /** A private key is a secret under any name, unless the user has emptied the setting. */
 export const beginsAsKey = (bytes: Buffer, { secretFiles }: Settings): boolean =>
-  secretFiles.length > 0 && /^\W*-----BEGIN [A-Z ]*PRIVATE KEY/.test(bytes.toString('latin1', 0, KEY_HEADER_BYTES));
+  secretFiles.length > 0 && KEY_HEADER.test(bytes.toString('latin1', 0, KEY_HEADER_BYTES));
 
 export function assertNoKeyIn(bytes: Buffer, name: string, settings: Settings): void {
   if (beginsAsKey(bytes, settings)) throw refusal(name);

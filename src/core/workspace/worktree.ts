@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { ignoreMissing } from '../base/errors';
 import { ancestorsOf, listFolder, realPathOf } from '../base/paths';
 import { statOf } from '../base/stamp';
+import { branchIn, readLine } from './head';
 
 /** Where an agent works. */
 export interface Place {
@@ -41,12 +41,9 @@ export function findPlace(folder: string): Place {
   const gitFolder = findGitFolder(worktree);
   if (!gitFolder) return { project: worktree, worktree, root };
   const shared = realPathOf(resolve(gitFolder, readLine(join(gitFolder, 'commondir')) ?? '.'));
-  const head = readLine(join(gitFolder, 'HEAD'));
-  const branch = head?.startsWith('ref: ') ? head.replace(/^ref: (refs\/heads\/)?/, '') : head?.slice(0, 7);
+  const branch = branchIn(gitFolder);
   return { project: basename(shared) === '.git' ? dirname(shared) : shared, worktree, root, branch };
 }
-
-const readLine = (path: string) => ignoreMissing(() => readFileSync(path, 'utf8').trim());
 
 /** Every worktree of a place's repository that still exists, the main checkout first. */
 export function listWorktrees({ project, worktree }: Place): string[] {

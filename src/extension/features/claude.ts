@@ -27,7 +27,7 @@ export async function connectClaude(editor: Editor): Promise<void> {
       },
       {
         label: 'Connect only',
-        detail: 'Leaves its settings alone. Claude Code asks before each message.',
+        detail: 'Takes back any allow rules that were added. Claude Code asks before each message.',
         flag: '--no-allow-bus',
       },
     ],

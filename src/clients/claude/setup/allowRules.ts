@@ -1,8 +1,8 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import * as z from 'zod';
-import { replaceFile } from '../../../core/base/replaceFile';
 import { removeJsonValue, setJsonValue } from '../../../core/settings/jsonEdits';
 import { parseJsonText, readJsonFile, readValidJsonFile, type JsonObject } from '../../../core/settings/jsonFile';
+import { discardSettingsFile, writeSettingsText } from '../../../core/settings/textFile';
 import catalogue from '../../catalogue.generated.json';
 import { TOOL_PREFIX } from '../settings';
 import type { Receipt } from './pluginFolder';
@@ -13,11 +13,14 @@ const PATH = ['permissions', 'allow'];
 const permissionsSchema = z.looseObject({ allow: z.array(z.unknown()).optional() });
 const permissionsOf = (settings: JsonObject) => permissionsSchema.safeParse(settings.permissions).data;
 
+/** The bus tools, less any that can run a command. */
+export const BUS_RULES = catalogue.tools
+  .filter(({ group, hasSideEffects }) => group === 'bus' && !hasSideEffects)
+  .map(({ name }) => TOOL_PREFIX + name);
+
 export function missingAllowRules(settingsPath: string): string[] {
   const present = permissionsOf(readJsonFile(settingsPath).value)?.allow ?? [];
-  // The bus tools, less any that can run a command.
-  const safe = catalogue.tools.filter(({ group, hasSideEffects }) => group === 'bus' && !hasSideEffects);
-  return safe.map(({ name }) => TOOL_PREFIX + name).filter((rule) => !present.includes(rule));
+  return BUS_RULES.filter((rule) => !present.includes(rule));
 }
 
 /** The settings' new text and what to record for undoing it, or undefined if the rules are all there. */
@@ -55,6 +58,6 @@ export function removeAllowRules(settingsPath: string, { rules, created, blankTe
     text = removeJsonValue(text, ['permissions']);
 
   const isAsWeMadeIt = blankText !== undefined && text.replace(blankText, '').replace(/\s/g, '') === '{}';
-  if (isAsWeMadeIt && created === 'file') rmSync(settingsPath);
-  else if (text !== original) replaceFile(settingsPath, isAsWeMadeIt ? blankText : text, { durable: true });
+  if (isAsWeMadeIt && created === 'file') discardSettingsFile(settingsPath, text);
+  else if (text !== original) writeSettingsText(settingsPath, isAsWeMadeIt ? blankText : text);
 }

@@ -1,32 +1,35 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Environment } from '../../../core/base/environment';
-import { ignoreMissing, Refusal } from '../../../core/base/errors';
+import { describeError, ignoreMissing, Refusal } from '../../../core/base/errors';
 import { ancestorsOf, isInside } from '../../../core/base/paths';
-import { replaceFile } from '../../../core/base/replaceFile';
 import { VERSION } from '../../../core/base/version';
+import { removeFolderIfEmpty, writeSettingsText } from '../../../core/settings/textFile';
 import { runtimeFiles, writeWhereDifferent, type FileToWrite } from '../../runtime';
 import { planAllowRules, removeAllowRules } from './allowRules';
+import { firstObstacle, settingsFilesFor, whyIgnored, whyOverruled, whyPluginIsOff } from './obstacles';
 import { pluginDefinition, RUNTIME_FOLDER } from './pluginFiles';
 import type { PluginFolder, Receipt } from './pluginFolder';
 
 export const asJsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
-/** Writes whatever differs. Gives the lines to show. */
+/** Writes whatever differs. Our allow rules are added, taken back, or with no `allowBus` left as they are. Gives the lines to show. */
 export function installPlugin(
   plugin: PluginFolder,
   env: Environment,
-  options: { allowBus: boolean; force?: boolean },
+  options: { allowBus?: boolean; force?: boolean },
 ): string[] {
   const earlier = plugin.readReceipt();
   const allowing = options.allowBus ? planAllowRules(plugin.userSettings, earlier?.allowed) : undefined;
   const notes = earlier ? [] : clearTheWay(plugin, options.force);
+  const withdrawn = options.allowBus === false ? earlier?.allowed : undefined;
+  if (withdrawn) removeAllowRules(plugin.userSettings, withdrawn);
   const createdFolder = fs.mkdirSync(plugin.root, { recursive: true }) ?? earlier?.createdFolder;
   const receipt: Receipt = {
     version: VERSION,
     installedBy: env.ORACLE_SETUP_BY ?? earlier?.installedBy,
     createdFolder,
-    allowed: allowing?.allowed ?? earlier?.allowed,
+    allowed: withdrawn ? undefined : (allowing?.allowed ?? earlier?.allowed),
   };
 
   const files: [string, FileToWrite][] = [[plugin.receiptPath, { content: asJsonText(receipt) }]];
@@ -35,14 +38,22 @@ export function installPlugin(
     files.push([join(plugin.root, name), { content: asJsonText(value) }]);
   }
   const changed = writeWhereDifferent(files);
-  if (allowing) replaceFile(plugin.userSettings, allowing.text, { durable: true });
+  if (allowing) writeSettingsText(plugin.userSettings, allowing.text);
 
-  if (!changed && !allowing) return ['Claude Code is already connected. Nothing was changed.'];
+  const settingsFiles = settingsFilesFor(plugin, process.cwd());
+  const notAllowed =
+    options.allowBus && (whyIgnored(plugin.userSettings) ?? firstObstacle(settingsFiles, whyOverruled));
+  const off = firstObstacle(settingsFiles, whyPluginIsOff);
   return [
     ...notes,
-    `Claude Code is connected through the plugin in ${plugin.root}. It takes effect in new sessions.`,
-    ...(allowing ? [`The bus tools are allowed without a prompt, in ${plugin.userSettings}.`] : []),
-  ];
+    changed || allowing
+      ? `Claude Code is connected through the plugin in ${plugin.root}. It takes effect in new sessions.`
+      : 'Claude Code is already connected. Nothing was changed.',
+    allowing && !notAllowed && `The bus tools are allowed without a prompt, in ${plugin.userSettings}.`,
+    notAllowed && `The rules for the bus tools are written, but not all in force. ${describeError(notAllowed)}`,
+    withdrawn && `The allow rules that setup had added are gone from ${plugin.userSettings}.`,
+    off && `It cannot work in full yet. ${describeError(off)}`,
+  ].filter((line) => typeof line === 'string');
 }
 
 export function removePlugin(plugin: PluginFolder): string {
@@ -51,8 +62,7 @@ export function removePlugin(plugin: PluginFolder): string {
   if (receipt.allowed) removeAllowRules(plugin.userSettings, receipt.allowed);
   fs.rmSync(plugin.root, { recursive: true });
   for (const folder of ancestorsOf(dirname(plugin.root))) {
-    if (!receipt.createdFolder || !isInside(folder, receipt.createdFolder) || fs.readdirSync(folder).length > 0) break;
-    fs.rmdirSync(folder);
+    if (!receipt.createdFolder || !isInside(folder, receipt.createdFolder) || !removeFolderIfEmpty(folder)) break;
   }
   return 'Claude Code is disconnected. Restart its open sessions. Your messages and caches are kept.';
 }

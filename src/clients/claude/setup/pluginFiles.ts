@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Environment } from '../../../core/base/environment';
 import { VERSION } from '../../../core/base/version';
-import { launcher, type Launcher } from '../../runtime';
+import { serverLauncher, type Launcher } from '../../runtime';
 import events from '../hookEvents.json';
 import { HOOK_TOOL, PLUGIN_NAME, SERVER_NAME } from '../settings';
 
@@ -31,7 +31,7 @@ const FIELDS: Record<string, string> = {
 export const RUNTIME_FOLDER = 'runtime';
 export const HOOKS_FILE = join('hooks', 'hooks.json');
 
-export function hookDefinitions(root: string, { command, env }: Launcher) {
+export function hookDefinitions(root: string, { command, args, env }: Launcher) {
   const group = ({ matcher, fields }: { matcher?: string; fields: string[] }) => {
     const input = Object.fromEntries(
       ['event', 'session', 'agent', 'cwd', ...fields].map((name) => [name, `\${${FIELDS[name] ?? name}}`]),
@@ -46,7 +46,8 @@ export function hookDefinitions(root: string, { command, env }: Launcher) {
   // A command hook takes no environment, so ours go through a shell.
   const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
   const variables = Object.entries(env).map(([name, value]) => `${name}=${quote(value)} `);
-  const script = `${variables.join('')}exec ${quote(command)} ${quote(join(root, RUNTIME_FOLDER, 'cli.js'))} hook wake`;
+  const words = [command, ...args.slice(0, -1), join(root, RUNTIME_FOLDER, 'cli.js')];
+  const script = `${variables.join('')}exec ${words.map(quote).join(' ')} hook wake`;
   const waiter = { hooks: [{ type: 'command', command: script, asyncRewake: true, timeout: WAITER_TIMEOUT_SECONDS }] };
   hooks.Stop?.push(waiter);
   hooks.SessionStart?.push({ matcher: 'startup|resume|clear|fork', ...waiter });
@@ -55,11 +56,11 @@ export function hookDefinitions(root: string, { command, env }: Launcher) {
 
 /** The plugin's JSON files, by their paths in it. It runs its own copy of the bundles, which outlives the extension's folder. */
 export function pluginDefinition(root: string, env: Environment): Record<string, object> {
-  const { command, env: variables } = launcher(env);
-  const server = { command, args: [join(root, RUNTIME_FOLDER, 'mcp.js')], env: { ...variables, ORACLE_PLUGIN: '1' } };
+  const launcher = serverLauncher(join(root, RUNTIME_FOLDER), env);
+  const server = { ...launcher, env: { ...launcher.env, ORACLE_PLUGIN: '1' } };
   return {
     '.mcp.json': { mcpServers: { [SERVER_NAME]: server } },
-    [HOOKS_FILE]: hookDefinitions(root, { command, env: variables }),
+    [HOOKS_FILE]: hookDefinitions(root, launcher),
     // Last, because this file is what makes Claude Code load the folder.
     [join('.claude-plugin', 'plugin.json')]: {
       name: PLUGIN_NAME,

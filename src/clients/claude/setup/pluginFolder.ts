@@ -1,6 +1,8 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import type { Environment } from '../../../core/base/environment';
+import { Refusal } from '../../../core/base/errors';
+import { resolveFolder } from '../../../core/base/paths';
 import { readJsonFile } from '../../../core/settings/jsonFile';
 import { claudeConfigFolder, PLUGIN_NAME } from '../settings';
 
@@ -35,6 +37,13 @@ export function pluginFolder(env: Environment) {
     userSettings: join(config, 'settings.json'),
     readReceipt: () => receiptSchema.safeParse(readJsonFile(receiptPath).value).data,
   };
+}
+
+/** Claude Code takes such a value for a folder of that name in each project, so no one place would do for the plugin. */
+export function assertConfigFolderIsExpanded({ CLAUDE_CONFIG_DIR: given }: Environment): void {
+  if (!given || resolveFolder(given) === resolve(given)) return;
+  const message = `CLAUDE_CONFIG_DIR is "${given}", which Claude Code does not expand.`;
+  throw new Refusal('settings', message, `Set it to ${resolveFolder(given)} and try again.`);
 }
 
 export type PluginFolder = ReturnType<typeof pluginFolder>;

@@ -6,6 +6,7 @@ import { withTimeout } from '../../base/timeout';
 import type { Settings } from '../../settings/schema';
 import { readBytes } from '../../workspace/disk';
 import { decode } from '../../workspace/encoding';
+import type { ClientFootprint } from '../../workspace/footprint';
 import { excluder } from '../../workspace/glob';
 import { listFiles, type RipgrepOptions } from '../../workspace/ripgrep';
 import { assertNoKeyIn, isSecretPath } from '../../workspace/secrets';
@@ -68,7 +69,7 @@ export class ProjectIndex {
     private readonly root: string,
     private readonly home: string,
     private readonly settings: Settings,
-    private readonly ripgrep: Pick<RipgrepOptions, 'runtimeFolder' | 'footprint'>,
+    private readonly ripgrep: Pick<RipgrepOptions, 'runtimeFolder'> & { footprint: ClientFootprint },
   ) {
     this.folders = new KnownFolders(root);
   }
@@ -161,7 +162,7 @@ export class ProjectIndex {
     const state: FileState = { stamp: currentStamp(path), size: 0, status: 'skipped' };
     if (state.stamp === 'missing') return undefined;
     this.files.set(path, state);
-    if (isSecretPath(path, this.settings)) return undefined;
+    if (isSecretPath(path, this.settings, this.ripgrep.footprint)) return undefined;
     try {
       if (this.index.size >= MAX_FILES || this.bytes >= MAX_BYTES) throw new Refusal('too_large', 'The index is full.');
       const { bytes } = readBytes(path, path, MAX_FILE_BYTES);
