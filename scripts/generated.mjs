@@ -92,6 +92,7 @@ function settingsPage({ SETTINGS }) {
       'A variable overrides its setting for the process that has it. A value that does not fit gives the default and a warning.',
     table(['Setting', 'Default', 'Variable', 'Meaning'], rows),
     '## Other variables',
+    'A folder in a variable of ours may begin with `~` or `$HOME`, even where no shell expands that.',
     table(
       ['Variable', 'Default', 'Meaning'],
       [

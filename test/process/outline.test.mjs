@@ -13,14 +13,14 @@ function agentWith(box, name, content) {
   return box.agent({ args: [join(dist, 'mcp.js')], env: { ORACLE_PLUGIN: '1' } });
 }
 
-test.each([
-  ['exports', (index) => `export const x${index} = f();\n`, '', ''],
-  ['declarators of one statement', (index) => `x${index} = f(),\n`, 'var ', 'last;'],
-])('4,000 %s are parsed, and not given up on', async (_, line, opening, closing) => {
+test('a file that is large enough to be compared in the thread gets its diff', async () => {
   const box = sandbox();
-  box.write('a.ts', opening + Array.from({ length: 4000 }, (_, index) => line(index)).join('') + closing);
+  const text = sampleText(5000);
+  box.write('a.ts', text);
   const agent = await box.agent();
-  expect(await agent.text('read', { path: 'a.ts', symbol: 'x3999' })).toMatch(/^\[lines 4000 of .*\n.*x3999 = f\(\)/);
+  const [, known_hash] = /content_hash (\w+)/.exec(await agent.text('read', { path: 'a.ts', max_size: 400_000 }));
+  box.write('a.ts', `${text}added();\n`);
+  expect(await agent.text('read', { path: 'a.ts', known_hash })).toMatch(/^\[diff;[^]*\n\+added\(\);/);
 });
 
 test('a parser that never returns holds up no hook, and the outermost blocks are given instead', async () => {

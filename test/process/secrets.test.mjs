@@ -52,7 +52,7 @@ test('files with credentials are refused by every tool, and their harmless names
   ]) {
     await eventually(async () => {
       const lines = (await agent.text(tool, input)).split('\n');
-      const shown = (files) => Object.keys(files).filter((name) => lines.some((line) => line.startsWith(name)));
+      const shown = (files) => Object.keys(files).filter((name) => lines.some((line) => line.split(' ')[0] === name));
       expect(shown(SECRET), tool).toEqual([]);
       expect(shown(HARMLESS), tool).toEqual(Object.keys(HARMLESS));
     });

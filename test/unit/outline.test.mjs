@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { DIST, ROOT } from '../../scripts/sandbox.mjs';
 import { findOutline, renderOutline } from '../../src/core/cache/outline/outline';
 import { summarise } from '../../src/core/cache/outline/summary';
@@ -171,6 +172,28 @@ describe('after a parse error', () => {
     const outline = await outlineOf('a.ts', SIGNATURES);
     expect(() => findSymbol(outline, 'C', 'a.ts')).toThrow('"C" was not found in a.ts. Parsing failed at');
   });
+});
+
+test.each([
+  ['exports', (name) => `export const ${name} = f();\n`, ''],
+  ['declarators of one statement', (name) => `, ${name} = f()\n`, 'var first'],
+])('twice as many %s take twice the work, not four times', async (_, line, opening) => {
+  const { Node } = createRequire(import.meta.url)(join(DIST, 'grammars/tree-sitter.js'));
+  const type = Object.getOwnPropertyDescriptor(Node.prototype, 'type');
+  let looks = 0;
+  Object.defineProperty(Node.prototype, 'type', {
+    get() {
+      looks++;
+      return type.get.call(this);
+    },
+  });
+  onTestFinished(() => Object.defineProperty(Node.prototype, 'type', type));
+  const looksFor = async (length) => {
+    looks = 0;
+    await outlineOf('a.ts', opening + Array.from({ length }, (_, index) => line(`x${index}`)).join(''));
+    return looks;
+  };
+  expect((await looksFor(400)) / (await looksFor(200))).toBeCloseTo(2, 1);
 });
 
 test('code that is too large to parse says so', async () => {

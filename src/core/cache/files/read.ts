@@ -10,6 +10,9 @@ import { asProof, shortHash } from './digest';
 import type { FileVersion } from './reader';
 import { worthwhileDiff } from './unifiedDiff';
 
+/** Of both versions together. Longer texts can take seconds to compare, and shorter ones are not worth a thread. */
+const MAX_CHARS_TO_DIFF_HERE = 400_000;
+
 export const readInput = z.object({
   path: z.string().min(1),
   known_hash: z.string().optional(),
@@ -69,8 +72,12 @@ export async function readFile(
 
   if (!isRange) {
     if (holdsAll) return { kind: 'unchanged', ...whole };
-    const earlier = hash && (await sources.earlierText(target, hash));
-    const diff = earlier ? worthwhileDiff(earlier, text) : undefined;
+    const earlierText = hash && (await sources.earlierText(target, hash));
+    const diff =
+      earlierText &&
+      (earlierText.length + text.length > MAX_CHARS_TO_DIFF_HERE
+        ? await outliner.ask('diff', { ...subject, earlierText }).catch(() => undefined)
+        : worthwhileDiff(earlierText, text));
     if (diff && diff.length <= request.maxChars) return { kind: 'diff', content: diff, ...whole };
   }
 

@@ -1,8 +1,8 @@
-// The thread in which all work on outlines is done. It takes one request at a time.
+// The thread in which outlines, and other replies that take long to work out, are made. It takes one request at a time.
 import { join } from 'node:path';
 import { parentPort } from 'node:worker_threads';
 import { Refusal } from '../../base/errors';
-import type { Outline } from './definition';
+import { worthwhileDiff } from '../files/unifiedDiff';
 import { findOutline, renderOutline } from './outline';
 import { summarise } from './summary';
 import { findSymbol } from './symbols';
@@ -13,30 +13,32 @@ export interface OutlineRequest {
   text: string;
   maxChars: number;
   symbol?: string;
+  earlierText?: string;
 }
+
+type Task = OutlineRequest & { mayParse: boolean };
+
+const outlineOf = ({ name, text, mayParse }: Task) =>
+  findOutline(name, text, mayParse ? join(__dirname, 'grammars') : undefined);
 
 /** Each gives no more than its caller needs, since a large reply would take the caller's time to receive. */
 const ANSWERS = {
-  definitions: (outline: Outline) => outline,
-  outline: (outline: Outline, { maxChars }: OutlineRequest) => renderOutline(outline, maxChars),
-  summary: ({ definitions }: Outline, { text, maxChars }: OutlineRequest) => summarise(text, definitions, maxChars),
-  symbol: (outline: Outline, { symbol = '', name }: OutlineRequest) => findSymbol(outline, symbol, name),
+  definitions: outlineOf,
+  outline: async (task: Task) => renderOutline(await outlineOf(task), task.maxChars),
+  summary: async (task: Task) => summarise(task.text, (await outlineOf(task)).definitions, task.maxChars),
+  symbol: async (task: Task) => findSymbol(await outlineOf(task), task.symbol ?? '', task.name),
+  diff: ({ earlierText = '', text }: Task) => worthwhileDiff(earlierText, text),
 };
 
 export type Question = keyof typeof ANSWERS;
-export type Answer<Asked extends Question> = ReturnType<(typeof ANSWERS)[Asked]>;
-export type WorkerRequest = OutlineRequest & { question: Question; mayParse: boolean };
+export type Answer<Asked extends Question> = Awaited<ReturnType<(typeof ANSWERS)[Asked]>>;
+export type WorkerRequest = Task & { question: Question };
 export type WorkerReply<Asked extends Question> =
   { answer: Answer<Asked> } | { refusal: Pick<Refusal, 'code' | 'message' | 'suggestion'> };
 
 async function replyTo(request: WorkerRequest): Promise<WorkerReply<Question>> {
-  const outline = await findOutline(
-    request.name,
-    request.text,
-    request.mayParse ? join(__dirname, 'grammars') : undefined,
-  );
   try {
-    return { answer: ANSWERS[request.question](outline, request) };
+    return { answer: await ANSWERS[request.question](request) };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return { refusal: { code: error.code, message: error.message, suggestion: error.suggestion } };

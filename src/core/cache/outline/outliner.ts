@@ -10,7 +10,7 @@ const IDLE_MS = 20_000;
 const HEAP = { maxOldGenerationSizeMb: 512 };
 
 /**
- * Answers questions on a file's definitions in a worker thread, so that no file can hold up the caller's other work.
+ * Answers questions on a file's text in a worker thread, so that no file can hold up the caller's other work.
  * The thread is ended at a deadline and when it is idle, which is also the only way to get a parser's memory back.
  */
 export class Outliner {
