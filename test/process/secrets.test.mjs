@@ -78,3 +78,13 @@ test.each([
   box.write(`../home/.claude/${name}`, Buffer.from('\uFEFF{"permissions":{"deny":["Read(plan.txt)"]}}', encoding));
   await expectRefusal(agent.call('read', { path: 'plan.txt' }), /denied by the rule/);
 });
+
+test('a deny rule holds however its accents are stored', async () => {
+  const paths = ['caf\u00e9.txt', 'the\u0301.txt'];
+  const { box, agent } = await agentAmong(Object.fromEntries(paths.map((path) => [path, 'marker'])));
+  box.write(
+    '.claude/settings.json',
+    JSON.stringify({ permissions: { deny: ['Read(cafe\u0301.txt)', 'Read(th\u00e9.txt)'] } }),
+  );
+  for (const path of paths) await expectRefusal(agent.call('read', { path }), /denied by the rule/);
+});

@@ -30,11 +30,13 @@ export function pathRule(kind: RuleKind, text: string, bases: Bases): Permission
   const anchored = anchor !== '' && anchor !== './';
   // Claude Code applies a denial such as "secrets/**" at any depth.
   const spellings = anchored ? [`/${pattern}`] : [pattern, `**/${pattern}`];
-  const matcher = ignore({ allowRelativePaths: true }).add(spellings);
+  // An accent may be stored composed or not, in the rule and on the disk.
+  const matcher = ignore({ allowRelativePaths: true }).add(spellings.map((spelling) => spelling.normalize()));
   const roots = [...new Set(folders.flatMap((folder) => [folder, realPathOf(folder)]))];
   const covers = (path: string) =>
     roots.some(
-      (root) => path !== root && isInside(path, root) && matcher.ignores(relative(root, path).replaceAll(sep, '/')),
+      (root) =>
+        path !== root && isInside(path, root) && matcher.ignores(relative(root, path).replaceAll(sep, '/').normalize()),
     );
   return { forbids: tool === 'Read' ? 'read' : 'change', covers, refusal: refusalBy(kind, text) };
 }
