@@ -10,7 +10,7 @@ import { findSymbol } from '../../src/core/cache/outline/symbols';
 const outlineOf = (name, text) => findOutline(name, text, join(DIST, 'grammars'));
 
 const SIGNATURES =
-  'export interface A {\n  <T>(a: T): B<T>\n  <T, U>(a: T, b: U): B<T | U>\n  <T, U, V>(a: T, b: U, c: V): B<T | U | V>\n}\n\n/** Next. */\nexport class B {\n  run() {}\n}\n';
+  'export interface A {\n  <T>(a: T): void\n  <T, U>(a: T, b: U): void\n  <T, U, V>(a: T, b: U, c: V): void\n}\n\n/** Next. */\nexport class B {\n  run() {}\n}\n';
 
 test.each([
   [
