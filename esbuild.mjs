@@ -48,6 +48,7 @@ const builds = await Promise.all([
       uninstall: 'src/cli/uninstall.ts',
       advisers: 'src/mcp/adviserBundle.ts',
       host: 'src/core/bus/roomHost/daemon.ts',
+      prices: 'src/core/usage/priceTable.ts',
       nats: 'src/nats/main.ts',
       search: 'src/core/cache/search/searchWorker.ts',
       outline: 'src/core/cache/outline/outlineWorker.ts',

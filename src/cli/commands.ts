@@ -1,5 +1,6 @@
 import { addClaimCommand } from './claim';
 import { addConfigCommands } from './config';
+import { addCostCommand } from './cost';
 import { addDataCommands } from './data';
 import { addFileCommands } from './files';
 import { addHookCommands } from './hooks';
@@ -25,6 +26,7 @@ runProgram([
   addDaemonCommands,
   addFileCommands,
   addProjectCommands,
+  addCostCommand,
   addReplayCommand,
   addDataCommands,
   addConfigCommands,

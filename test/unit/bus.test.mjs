@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { runHousekeeping } from '../../src/core/bus/housekeeping';
 import { renderMessage } from '../../src/core/bus/render';
-import { parseTime } from '../../src/core/bus/messages/time';
+import { parseTime } from '../../src/core/base/parseTime';
 import { coreBus } from '../support/coreBus.mjs';
 
 const MINUTE = 60_000;

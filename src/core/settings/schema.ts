@@ -60,6 +60,15 @@ const SECRET_FILES = [
   ...['.*_history', '.histfile', '.zhistory', 'fish_history', 'ConsoleHost_history.txt'],
 ];
 
+const dollars = z.number().min(0);
+const modelPrice = z.strictObject({
+  input: dollars,
+  output: dollars,
+  cacheRead: dollars.optional(),
+  cacheWrite5m: dollars.optional(),
+  cacheWrite1h: dollars.optional(),
+});
+
 /** Every setting. VS Code's settings, `oracle config` and the docs are all made from this table. */
 export const SETTINGS = {
   shortenResults: setting(
@@ -85,6 +94,10 @@ export const SETTINGS = {
   commandTimeouts: setting(
     z.record(z.string(), z.number().positive()).default({}),
     'Seconds for particular commands instead, by their first words, such as {"npm run e2e": 900}.',
+  ),
+  prices: setting(
+    z.record(z.string(), modelPrice).default({}),
+    'Your own dollars per million tokens, by the start of a model\'s id, such as {"claude-opus-5-6": {"input": 4, "output": 20}}. cacheRead, cacheWrite5m and cacheWrite1h default to 0.1, 1.25 and 2 times the input.',
   ),
   hints: setting(
     z.boolean().default(false),

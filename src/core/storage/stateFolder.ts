@@ -12,6 +12,7 @@ export function stateFolder(home: string) {
     format: join(root, 'format.json'),
     settings: join(root, 'settings.json'),
     savings: join(root, 'savings.json'),
+    usage: join(root, 'usage'),
     signingKey: join(root, 'signing.key'),
     log: join(root, 'hub.log'),
     owners: join(root, 'owners'),

@@ -16,7 +16,7 @@ import { interleave } from './mailboxes';
 import { messageId } from './messageOperations';
 import { requireMessage } from './messageRules';
 import { countDead, inOrderOfSending, toMessage, type MessageRow } from './messages';
-import { parseTime } from './time';
+import { parseTime } from '../../base/parseTime';
 
 const EXPORT_PAGE = 500;
 const BEYOND_ASCII = 'length(content) < octet_length(content)';

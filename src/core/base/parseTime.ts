@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Refusal } from '../../base/errors';
+import { Refusal } from './errors';
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 const DAY_MS = 86_400_000;

@@ -1,0 +1,97 @@
+// The rows of a Claude Code transcript. They are narrowed by hand, since a schema would take longer than all the parsing.
+import type { TranscriptUsage } from '../../core/usage/history';
+import { contextOf, NO_USAGE, plainModel, type ApiRequest, type TokenUsage } from '../../core/usage/requests';
+
+type Json = Record<string, unknown>;
+
+export const objectOf = (value: unknown): Json => (typeof value === 'object' && value !== null ? (value as Json) : {});
+export const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
+export const objectsOf = (value: unknown): Json[] => (Array.isArray(value) ? value.map(objectOf) : []);
+const countOf = (value: unknown): number =>
+  Number.isSafeInteger(value) && (value as number) > 0 ? (value as number) : 0;
+
+export interface TranscriptRow {
+  type: string;
+  session: string;
+  /** Empty for the main conversation. */
+  agent: string;
+  folder: string;
+  /** NaN where it has no time. */
+  at: number;
+  isCompaction: boolean;
+  message: Json;
+  /** The message's content. */
+  blocks: Json[];
+  raw: Json;
+}
+
+const decoder = new TextDecoder();
+
+/** Undefined for a line that is no row, and null for a blank one. */
+export function parseRow(line: Buffer): TranscriptRow | null | undefined {
+  let outer: Json;
+  const text = decoder.decode(line);
+  try {
+    outer = objectOf(JSON.parse(text));
+  } catch {
+    return text.trim() ? undefined : null;
+  }
+  if (typeof outer.type !== 'string') return undefined;
+  // Older clients nest a subagent's rows in those of its parent.
+  const progress = objectOf(outer.data);
+  const isNested = outer.type === 'progress' && progress.type === 'agent_progress';
+  const raw = isNested ? objectOf(progress.message) : outer;
+  const message = objectOf(raw.message);
+  return {
+    type: textOf(raw.type),
+    session: textOf(outer.sessionId),
+    agent: textOf(isNested ? progress.agentId : outer.agentId) || (isNested || outer.isSidechain ? 'subagent' : ''),
+    folder: textOf(outer.cwd),
+    at: Date.parse(textOf(raw.timestamp ?? outer.timestamp)),
+    isCompaction: raw.isCompactSummary === true || raw.subtype === 'compact_boundary',
+    message,
+    blocks:
+      typeof message.content === 'string' ? [{ type: 'text', text: message.content }] : objectsOf(message.content),
+    raw,
+  };
+}
+
+/** The request whose reply this row is part of, if the API was asked at all. */
+export function requestOf({ type, message, raw, at }: TranscriptRow): ApiRequest | undefined {
+  const usage = objectOf(message.usage);
+  const written = countOf(usage.cache_creation_input_tokens);
+  const lifetimes = objectOf(usage.cache_creation);
+  const cacheWrite1h = countOf(lifetimes.ephemeral_1h_input_tokens);
+  const request = {
+    id: textOf(message.id) || textOf(raw.requestId) || textOf(raw.uuid),
+    at,
+    model: plainModel(textOf(message.model) || 'unknown') + (usage.speed === 'fast' ? '-fast' : ''),
+    input: countOf(usage.input_tokens),
+    output: countOf(usage.output_tokens),
+    cacheRead: countOf(usage.cache_read_input_tokens),
+    cacheWrite5m: written ? Math.max(0, written - cacheWrite1h) : countOf(lifetimes.ephemeral_5m_input_tokens),
+    cacheWrite1h,
+    webSearches: countOf(objectOf(usage.server_tool_use).web_search_requests),
+  };
+  return type === 'assistant' && contextOf(request) + request.output > 0 ? request : undefined;
+}
+
+/** The client's own total for a run, which it writes as it exits. */
+export function runOf({ type, raw, session }: TranscriptRow): TranscriptUsage['runs'][number] | undefined {
+  if (type !== 'cost-state' || !countOf(raw.startTime)) return undefined;
+  const models: Record<string, TokenUsage> = {};
+  for (const [name, value] of Object.entries(objectOf(raw.modelUsage))) {
+    const total = objectOf(value);
+    const cacheWrite1h = countOf(total.cacheCreationEphemeral1hInputTokens);
+    const usage = (models[plainModel(name)] ??= { ...NO_USAGE });
+    usage.input += countOf(total.inputTokens);
+    usage.output += countOf(total.outputTokens);
+    usage.cacheRead += countOf(total.cacheReadInputTokens);
+    usage.webSearches += countOf(total.webSearchRequests);
+    // Without the two lifetimes, writes cannot be set against those in the log.
+    if (total.cacheCreationEphemeral1hInputTokens === undefined) continue;
+    usage.cacheWrite5m += Math.max(0, countOf(total.cacheCreationInputTokens) - cacheWrite1h);
+    usage.cacheWrite1h += cacheWrite1h;
+  }
+  return { startedAt: countOf(raw.startTime), session, models };
+}

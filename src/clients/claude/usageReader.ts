@@ -1,0 +1,157 @@
+import { basename } from 'node:path';
+import type { TranscriptReader } from '../../core/usage/historyStore';
+import { raiseUsage, SOURCES, type ApiRequest, type ConversationUsage } from '../../core/usage/requests';
+import { objectOf, objectsOf, parseRow, requestOf, runOf, textOf, type TranscriptRow } from './transcriptRows';
+import { projectOfFolder } from './transcripts';
+
+/** What has entered a conversation since its last request. */
+interface Pending {
+  added: Record<string, number>;
+  after?: ApiRequest['after'];
+  /** The tools of the calls that have no result yet, by id. */
+  tools: Record<string, string>;
+}
+
+/** A picture costs about as much as this much text. */
+const IMAGE_CHARS = 5000;
+/** Copies of what was sent, which are most of a recent client's transcript and tell us nothing new. */
+const UNNEEDED = /^\{"type":"api-request(-blob)?"|"attachment":\{"type":"prompt_snapshot"/;
+
+/** Turns a transcript's lines into requests, each with the sizes of what led up to it. */
+export const readUsage: TranscriptReader = (path, usage, state) => {
+  const pendings = new Map(state as [string, Pending][] | undefined);
+  const byId = new Map(
+    usage.conversations.flatMap(({ requests }) => requests.map((request) => [request.id, request] as const)),
+  );
+  let lastAt = usage.createdAt;
+
+  function conversationOf({ session, agent, folder }: TranscriptRow): ConversationUsage {
+    let conversation = usage.conversations.findLast((other) => other.session === session && other.agent === agent);
+    if (!conversation)
+      usage.conversations.push((conversation = { session, agent, folder: '', project: '', requests: [] }));
+    if (folder && !conversation.folder) Object.assign(conversation, { folder, project: projectOfFolder(folder) });
+    return conversation;
+  }
+
+  function addRow(row: TranscriptRow): void {
+    const key = `${row.session}/${row.agent}`;
+    const pending = pendings.get(key) ?? { added: {}, tools: {} };
+    pendings.set(key, pending);
+    const add = (source: string, chars: number) => (pending.added[source] = (pending.added[source] ?? 0) + chars);
+
+    const found = requestOf(row);
+    const earlier = found?.id ? byId.get(found.id) : undefined;
+    if (found && earlier) raiseUsage(earlier, found);
+    else if (found) {
+      const { requests } = conversationOf(row);
+      Object.assign(found, { id: found.id || `${key} ${requests.length}`, after: pending.after, added: pending.added });
+      byId.set(found.id, found);
+      requests.push(found);
+      [pending.added, pending.after] = [{}, undefined];
+    }
+
+    if (row.isCompaction) [pending.added, pending.after] = [{}, 'compaction'];
+    const opening = openingOf(row);
+    if (opening) Object.assign((conversationOf(row).opening ??= {}), opening);
+    if (row.type === 'attachment')
+      add(SOURCES.notes, charsOf(row.raw.rendered ?? objectOf(row.raw.attachment).content));
+    for (const block of row.type === 'assistant' || row.type === 'user' ? row.blocks : []) {
+      if (block.type === 'tool_use') {
+        const tool = toolNameOf(block.name);
+        const skill = tool === 'Skill' ? textOf(objectOf(block.input).skill) : '';
+        pending.tools[`#${textOf(block.id)}`] = tool;
+        add(SOURCES.replies, JSON.stringify(block.input ?? '').length);
+        noteCall(earlier ?? found, skill ? `Skill:${toolNameOf(skill)}` : tool);
+      } else if (block.type === 'tool_result') {
+        const { [`#${textOf(block.tool_use_id)}`]: tool = 'other tools', ...others } = pending.tools;
+        pending.tools = others;
+        add(tool, charsOf(block.content));
+      } else if (row.type === 'assistant') add(SOURCES.replies, charsOf([block]));
+      else if (row.isCompaction) add(SOURCES.summary, charsOf([block]));
+      else {
+        add(row.raw.isMeta ? SOURCES.notes : SOURCES.prompts, charsOf([block]));
+        if (!row.raw.isMeta) pending.after ??= 'prompt';
+        // A skill that the person calls by its slash command is used too.
+        const command = /<command-name>\/([\w:.-]{1,100})</.exec(textOf(block.text).slice(0, 500))?.[1];
+        if (command) Object.assign((conversationOf(row).opening ??= {}), { [`command:${command}`]: 0 });
+      }
+    }
+  }
+
+  return {
+    state: () => [...pendings],
+    add(line) {
+      if (UNNEEDED.test(line.toString('latin1', 0, 200)) && line.at(-1) === 0x7d) return true;
+      const row = parseRow(line);
+      if (!row) return row === null;
+      row.session ||= basename(path, '.jsonl');
+      lastAt = row.at = Number.isNaN(row.at) ? lastAt : row.at;
+      const run = runOf(row);
+      if (run) usage.runs = [...usage.runs.filter(({ startedAt }) => startedAt !== run.startedAt), run];
+      else addRow(row);
+      return true;
+    },
+  };
+};
+
+function noteCall(request: ApiRequest | undefined, name: string): void {
+  if (request && !request.calls?.includes(name)) (request.calls ??= []).push(name);
+}
+
+/** A name becomes a key and is printed, so only what a name can be is kept. */
+const toolNameOf = (name: unknown) =>
+  /^[a-z][\w:.-]{0,127}$/i.test(textOf(name)) && !(textOf(name) in {}) ? textOf(name) : 'other tools';
+
+function charsOf(content: unknown): number {
+  if (typeof content === 'string') return content.length;
+  const charsOfBlock = (block: Record<string, unknown>) =>
+    block.type === 'image' ? IMAGE_CHARS : textOf(block.text ?? block.thinking ?? block.content).length;
+  return objectsOf(content).reduce((sum, block) => sum + charsOfBlock(block), 0);
+}
+
+/** The parts of the opening context that a row names, with their characters. */
+function openingOf({ type, raw }: TranscriptRow): Record<string, number> | undefined {
+  const attachment = objectOf(raw.attachment);
+  const sized = (kind: string, parts: [name: unknown, chars: number][]) =>
+    Object.fromEntries(parts.map(([name, chars]) => [`${kind}:${textOf(name).slice(0, 300)}`, chars]));
+  const strings = (value: unknown) => (Array.isArray(value) ? value.map(textOf) : []);
+  if (type === 'api-request-shape') {
+    const tools = objectsOf(objectOf(raw.shape).tools).filter((tool) => !tool.defer_loading);
+    return sized(
+      'tool',
+      tools.map((tool) => [tool.name, JSON.stringify(tool).length]),
+    );
+  }
+  switch (attachment.type) {
+    case 'deferred_tools_delta':
+      return sized(
+        'deferred',
+        strings(attachment.addedNames).map((name) => [name, name.length + 1]),
+      );
+    case 'mcp_instructions_delta':
+      return sized(
+        'mcp',
+        strings(attachment.addedNames).map((name, index) => [
+          name,
+          strings(attachment.addedBlocks)[index]?.length ?? 0,
+        ]),
+      );
+    case 'skill_listing':
+      return sized(
+        'skill',
+        textOf(attachment.content)
+          .split(/^- /m)
+          .flatMap((entry): [string, number][] => {
+            const name = /^(\S+?):?(\s|$)/.exec(entry)?.[1];
+            return name && strings(attachment.names).includes(name) ? [[name, entry.length + 2]] : [];
+          }),
+      );
+    case 'instructions':
+      return sized(
+        'memory',
+        objectsOf(attachment.files).map((file) => [file.path, textOf(file.content).length]),
+      );
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,114 @@
+import { explain } from './explain';
+import type { Prices } from './prices';
+import { cacheWritesOf, contextOf, type ApiRequest, type ConversationUsage, type TokenUsage } from './requests';
+import { localDay } from './tally';
+
+export interface Totals {
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  usd: number;
+  requests: number;
+}
+
+/** Names the row that a request is counted in. */
+export type Grouping = (request: ApiRequest, conversation: ConversationUsage) => string;
+
+export const GROUPINGS = {
+  day: ({ at }) => localDay(new Date(at)),
+  project: (_, { project }) => project || 'unknown',
+  session: (_, { session }) => session,
+  agent: (_, { session, agent }) => (agent ? `${session} › ${agent}` : session),
+  model: ({ model }) => model,
+} satisfies Record<string, Grouping>;
+
+export interface Period {
+  since?: number;
+  until?: number;
+}
+
+export type CostReport = ReturnType<typeof costReport>;
+
+const DEAREST_SESSIONS = 5;
+
+/** Whether a request was paid for in this conversation, and within the period. */
+export const isBilledIn =
+  ({ since = -Infinity, until = Infinity }: Period) =>
+  ({ at, isRepeat }: ApiRequest): boolean =>
+    !isRepeat && at >= since && at <= until;
+
+export function costReport(conversations: ConversationUsage[], prices: Prices, period: Period, by?: Grouping) {
+  const counts = isBilledIn(period);
+  const total = noTotals();
+  const rows = new Map<string, Totals>();
+  const sessions = new Map<
+    string,
+    Totals & { session: string; project: string; startedAt: number; largestContext: number }
+  >();
+  let [first, last] = [Infinity, -Infinity];
+  for (const conversation of conversations) {
+    const { session, project, isUnlogged } = conversation;
+    for (const request of conversation.requests) {
+      if (!counts(request)) continue;
+      const usd = prices.usdOf(request);
+      const own = sessions.get(session) ?? {
+        session,
+        project,
+        startedAt: request.at,
+        largestContext: 0,
+        ...noTotals(),
+      };
+      sessions.set(session, own);
+      if (!isUnlogged) own.largestContext = Math.max(own.largestContext, contextOf(request));
+      const key = by?.(request, conversation);
+      const row = key === undefined ? undefined : (rows.get(key) ?? rows.set(key, noTotals()).get(key));
+      for (const totals of [total, own, row]) if (totals) add(totals, request, usd, !isUnlogged);
+      [first, last] = [Math.min(first, request.at), Math.max(last, request.at)];
+    }
+  }
+  const { byKind, bySource } = explain(conversations, prices, counts);
+  const dearestFirst = (a: { usd: number }, b: { usd: number }) => b.usd - a.usd;
+  const iso = (at: number) => (Number.isFinite(at) ? new Date(at).toISOString() : undefined);
+  return {
+    total,
+    sessions: sessions.size,
+    first: iso(first),
+    last: iso(last),
+    rows:
+      by &&
+      [...rows]
+        .map(([key, totals]) => ({ key, ...totals }))
+        .sort(by === GROUPINGS.day ? (a, b) => a.key.localeCompare(b.key) : dearestFirst),
+    byKind,
+    /** Apportioned, where all else is reported. */
+    byContext: [...bySource]
+      .flatMap(([source, usd]) =>
+        usd > 0 ? [{ source: source.replace(/^@/, ''), isTool: !source.startsWith('@'), usd }] : [],
+      )
+      .sort(dearestFirst),
+    dearestSessions: [...sessions.values()]
+      .sort(dearestFirst)
+      .slice(0, DEAREST_SESSIONS)
+      .map((own) => ({ ...own, startedAt: new Date(own.startedAt).toISOString() })),
+    estimatedModels: [...prices.estimated].map(([model, pricedAs]) => ({ model, pricedAs })),
+  };
+}
+
+const noTotals = (): Totals => ({
+  inputTokens: 0,
+  outputTokens: 0,
+  cacheReadTokens: 0,
+  cacheWriteTokens: 0,
+  usd: 0,
+  requests: 0,
+});
+
+function add(totals: Totals, usage: TokenUsage, usd: number, isOneRequest: boolean): void {
+  totals.inputTokens += usage.input;
+  totals.outputTokens += usage.output;
+  totals.cacheReadTokens += usage.cacheRead;
+  totals.cacheWriteTokens += cacheWritesOf(usage);
+  totals.usd += usd;
+  totals.requests += Number(isOneRequest);
+}

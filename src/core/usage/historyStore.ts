@@ -1,0 +1,165 @@
+import { createHash } from 'node:crypto';
+import { closeSync, existsSync, openSync, readFileSync, readSync, renameSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { crc32 } from 'node:zlib';
+import { describeError, describeWriteFailure, ignoreMissing, Refusal } from '../base/errors';
+import { listFolder } from '../base/paths';
+import { LineTooLong, readLines } from '../base/readLines';
+import { makePrivateFolder, replaceFile } from '../base/replaceFile';
+import { mergeTranscripts, type TranscriptUsage } from './history';
+import type { ConversationUsage } from './requests';
+
+/** Adds a client's transcript lines to what has been read of it. `state` is the reader's own, to go on from later. */
+export type TranscriptReader = (
+  path: string,
+  usage: TranscriptUsage,
+  state: unknown,
+) => {
+  /** False for a line that is no row. */
+  add: (line: Buffer) => boolean;
+  state: () => unknown;
+};
+
+interface Stored {
+  path: string;
+  /** The file's size and time when it was read, and the offset after its last whole line. */
+  stamp: string;
+  offset: number;
+  /** Of the bytes before `offset`, to tell a file that has grown from one that was written anew. */
+  check: number;
+  /** Why it was not read to its end. */
+  problem?: string;
+  isTorn?: boolean;
+  state?: unknown;
+  usage: TranscriptUsage;
+}
+
+export interface HistoryOptions {
+  paths: string[];
+  reader: TranscriptReader;
+  /** Where the sums are kept. With none, nothing is. */
+  folder?: string;
+  onProgress?: (doneBytes: number, totalBytes: number) => void;
+}
+
+export interface History {
+  conversations: ConversationUsage[];
+  transcripts: number;
+  skippedLines: number;
+  problems: string[];
+}
+
+/** The first line of a stored file is this, a space, and the CRC-32 of the JSON after it. */
+const FORMAT = 'usage-1';
+const CHECKED_BYTES = 4096;
+export const MAX_TRANSCRIPT_LINE_BYTES = 64 * 2 ** 20;
+
+/**
+ * Reads what is new in the transcripts, and gives it with all that was kept before. Each transcript has one stored file, which is
+ * replaced whole, so any number of processes may do this at once.
+ */
+export function loadHistory({ paths, reader, folder, onProgress }: HistoryOptions): History {
+  const problems = new Set<string>();
+  const stored = new Map((folder ? loadStored(folder, problems) : []).map((entry) => [entry.path, entry]));
+  const changed = paths.flatMap((path) => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    const stamp = `${stats?.size} ${stats?.mtimeMs}`;
+    return stats && stored.get(path)?.stamp !== stamp
+      ? [{ path, stamp, size: stats.size, createdAt: stats.birthtimeMs || stats.mtimeMs }]
+      : [];
+  });
+  const totalBytes = changed.reduce((sum, { size }) => sum + size, 0);
+  let doneBytes = 0;
+  for (const { path, stamp, size, createdAt } of changed) {
+    const usage = { conversations: [], runs: [], skippedLines: 0, createdAt };
+    const entry = stored.get(path) ?? { path, stamp, offset: 0, check: 0, usage };
+    try {
+      readOn(entry, reader, (offset) => onProgress?.(doneBytes + offset, totalBytes));
+    } catch (error) {
+      problems.add(`${path} could not be read: ${describeError(error)}`);
+      continue;
+    } finally {
+      doneBytes += size;
+    }
+    stored.set(path, Object.assign(entry, { stamp }));
+    try {
+      if (folder) save(folder, entry);
+    } catch (error) {
+      problems.add(`The sums could not be kept in ${folder}: ${describeWriteFailure(error)}.`);
+    }
+  }
+
+  const entries = [...stored.values()];
+  for (const { path, problem } of entries)
+    if (problem && existsSync(path)) problems.add(`${path} was not read to its end: ${problem}.`);
+  return {
+    conversations: mergeTranscripts(entries.map(({ usage }) => usage)),
+    transcripts: entries.length,
+    skippedLines: entries.reduce((sum, { usage, isTorn }) => sum + usage.skippedLines + Number(isTorn === true), 0),
+    problems: [...problems],
+  };
+}
+
+function readOn(entry: Stored, reader: TranscriptReader, onProgress: (offset: number) => void): void {
+  const { path, usage } = entry;
+  // The requests that were kept stay. The reader knows them again by their ids.
+  if (checkOf(path, entry.offset) !== entry.check) [entry.offset, entry.state, usage.skippedLines] = [0, undefined, 0];
+  const reading = reader(path, usage, entry.state);
+  [entry.problem, entry.isTorn] = [undefined, false];
+  try {
+    for (const { bytes, end } of readLines(path, entry.offset, MAX_TRANSCRIPT_LINE_BYTES)) {
+      const isRow = reading.add(bytes);
+      if (end === undefined && !isRow) entry.isTorn = true;
+      else {
+        usage.skippedLines += Number(!isRow);
+        onProgress((entry.offset = end ?? entry.offset + bytes.length));
+      }
+    }
+  } catch (error) {
+    if (!(error instanceof LineTooLong)) throw error;
+    entry.problem = error.message;
+  }
+  entry.state = reading.state();
+  entry.check = checkOf(path, entry.offset);
+}
+
+function checkOf(path: string, offset: number): number {
+  const bytes = Buffer.alloc(Math.min(offset, CHECKED_BYTES));
+  const descriptor = openSync(path, 'r');
+  try {
+    readSync(descriptor, bytes, 0, bytes.length, offset - bytes.length);
+    return crc32(bytes);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function save(folder: string, entry: Stored): void {
+  const json = JSON.stringify(entry);
+  makePrivateFolder(folder);
+  const name = createHash('sha256').update(entry.path).digest('hex').slice(0, 20);
+  replaceFile(join(folder, `${name}.sums`), `${FORMAT} ${crc32(json)}\n${json}`);
+}
+
+function loadStored(folder: string, problems: Set<string>): Stored[] {
+  return listFolder(folder).flatMap((name) => {
+    const path = join(folder, name);
+    const bytes = name.endsWith('.sums') ? ignoreMissing(() => readFileSync(path)) : undefined;
+    if (!bytes) return [];
+    const json = bytes.subarray(bytes.indexOf('\n') + 1);
+    const [format = '', check] = bytes
+      .toString('latin1', 0, bytes.length - json.length)
+      .trim()
+      .split(' ');
+    if (format !== FORMAT && /^usage-\d+$/.test(format))
+      throw new Refusal(
+        'newer_format',
+        `${path} is from a newer Agent Oracle.`,
+        'Nothing was changed. Update Agent Oracle.',
+      );
+    if (Number(check) === crc32(json)) return [JSON.parse(json.toString()) as Stored];
+    renameSync(path, `${path}.damaged`);
+    problems.add(`${path} was damaged, and is kept as .damaged. Its transcript is read again if it still exists.`);
+    return [];
+  });
+}

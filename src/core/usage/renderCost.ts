@@ -1,0 +1,93 @@
+import { basename } from 'node:path';
+import { abbreviate, count, formatNumber } from '../base/text';
+import type { CostReport, Totals } from './costReport';
+import { KINDS, type Kind } from './explain';
+import { formatUsd } from './prices';
+import { localDay } from './tally';
+
+export const SUBSCRIPTION_NOTE =
+  'These are list prices. On a subscription they measure your use of the plan, and are no invoice.';
+
+const SOURCE_LABELS: Record<string, string> = {
+  opening: 'The opening context',
+  replies: "The model's own words, and its output",
+  prompts: 'Your prompts',
+  notes: "The client's notes",
+  summary: 'Summaries after compacting',
+  unlogged: 'Requests not in the log, such as compacting',
+};
+const SOURCES_SHOWN = 6;
+const SESSIONS_SHOWN = 3;
+
+/** Columns after the first are set to the right. */
+export function renderTable(rows: string[][]): string[] {
+  const widths =
+    rows[0]?.map((_, column) => rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0)) ?? [];
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell[column ? 'padStart' : 'padEnd'](widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+export const describeEstimates = (models: CostReport['estimatedModels']): string[] =>
+  models.map(
+    ({ model, pricedAs }) =>
+      `Estimate: ${model} has no list price here, and is priced as ${pricedAs}. Set "prices" to change that.`,
+  );
+
+export function renderCost(report: CostReport, heading = ''): string {
+  const { total, sessions, first = '', last = '', rows } = report;
+  const tokens = (totals: Totals) =>
+    [totals.inputTokens, totals.outputTokens, totals.cacheReadTokens, totals.cacheWriteTokens].map(formatNumber);
+  const [input, output, reads, writes] = tokens(total);
+  const body = rows
+    ? renderTable([
+        [heading, 'Input', 'Output', 'Cache reads', 'Cache writes', 'Cost'],
+        ...[...rows, { key: 'Total', ...total }].map((row) => [row.key, ...tokens(row), formatUsd(row.usd)]),
+      ])
+    : [
+        `Tokens: ${input} input, ${output} output, ${reads} cache reads, ${writes} cache writes`,
+        ...renderExplanation(report),
+      ];
+  return [
+    `${formatUsd(total.usd)} for ${count(total.requests, 'request')} in ${count(sessions, 'session')}, ${localDay(new Date(first))} to ${localDay(new Date(last))}`,
+    ...body,
+    '',
+    ...describeEstimates(report.estimatedModels),
+    SUBSCRIPTION_NOTE,
+    ...(rows ? [] : ['To see what would lower it, run: oracle tune']),
+  ].join('\n');
+}
+
+function renderExplanation({ total, byKind, byContext, dearestSessions }: CostReport): string[] {
+  const row = (label: string, usd: number) => [
+    `  ${abbreviate(label, 64)}`,
+    formatUsd(usd),
+    `${Math.round((100 * usd) / (total.usd || 1))}%`,
+  ];
+  const kinds = (Object.entries(byKind) as [Kind, number][])
+    .filter(([, usd]) => usd > total.usd / 200)
+    .sort(([, a], [, b]) => b - a);
+  const rest = byContext.slice(SOURCES_SHOWN).reduce((sum, { usd }) => sum + usd, 0);
+  return renderTable([
+    ['', '', ''],
+    ['By kind (which writes are repeats is inferred)'],
+    ...kinds.map(([kind, usd]) => row(KINDS[kind], usd)),
+    ['By what the context held (apportioned by size, not reported)'],
+    ...byContext
+      .slice(0, SOURCES_SHOWN)
+      .map(({ source, isTool, usd }) => row(isTool ? `${source} results` : (SOURCE_LABELS[source] ?? source), usd)),
+    ...(rest > 0 ? [row('All else', rest)] : []),
+    ['The dearest sessions'],
+    ...dearestSessions
+      .slice(0, SESSIONS_SHOWN)
+      .map(({ session, project, startedAt, largestContext, usd }) =>
+        row(
+          `${session.slice(0, 8)}, ${abbreviate(basename(project), 18)}, ${localDay(new Date(startedAt))}, up to ${formatNumber(largestContext)} tokens`,
+          usd,
+        ),
+      ),
+  ]);
+}

@@ -1,0 +1,80 @@
+/** Tokens, as the API reported them. `input` is what was neither read from the prompt cache nor written to it. */
+export interface TokenUsage {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite5m: number;
+  cacheWrite1h: number;
+  webSearches: number;
+}
+
+/** One request to a model. It holds numbers and names, and none of the text. */
+export interface ApiRequest extends TokenUsage {
+  id: string;
+  at: number;
+  model: string;
+  /** What led to it: the person's prompt, a compaction, or else a tool's result. */
+  after?: 'prompt' | 'compaction';
+  /** The characters that entered the context since the request before it, by source: see `SOURCES`, or a tool's name. */
+  added?: Record<string, number>;
+  /** The tools that its reply called. A skill is `Skill:name`. */
+  calls?: string[];
+  /** It was paid for in another conversation, which this one was resumed or forked from. */
+  isRepeat?: boolean;
+}
+
+/** The sources of context that are no tool. */
+export const SOURCES = {
+  opening: '@opening',
+  prompts: '@prompts',
+  replies: '@replies',
+  notes: '@notes',
+  summary: '@summary',
+};
+
+/** The requests of a session's main conversation or of one subagent, in order. */
+export interface ConversationUsage {
+  session: string;
+  /** Empty for the main conversation. */
+  agent: string;
+  /** Where it began, and the repository that this was then in. */
+  folder: string;
+  project: string;
+  requests: ApiRequest[];
+  /** The characters of what it carried from the start, by name: `tool:Workflow`, `deferred:TOOL`, `skill:pdf`,
+   * `mcp:github`, `memory:PATH`. `command:NAME` is a slash command that the person used. */
+  opening?: Record<string, number>;
+  /** Set where `requests` are not single ones, but what the client's own total has beyond its log, such as compactions. */
+  isUnlogged?: boolean;
+}
+
+export const USAGE_FIELDS = ['input', 'output', 'cacheRead', 'cacheWrite5m', 'cacheWrite1h', 'webSearches'] as const;
+
+export const NO_USAGE: TokenUsage = {
+  input: 0,
+  output: 0,
+  cacheRead: 0,
+  cacheWrite5m: 0,
+  cacheWrite1h: 0,
+  webSearches: 0,
+};
+
+export const CACHE_LIFETIME_MS = { short: 5 * 60_000, long: 60 * 60_000 };
+
+export const cacheWritesOf = (usage: TokenUsage): number => usage.cacheWrite5m + usage.cacheWrite1h;
+
+/** All that a request sent. */
+export const contextOf = (usage: TokenUsage): number => usage.input + usage.cacheRead + cacheWritesOf(usage);
+
+/** How long the cache lasts after a request. One that wrote nothing only renews the `earlier` lifetime. */
+export const cacheLifetimeAfter = (usage: TokenUsage, earlier = CACHE_LIFETIME_MS.short): number =>
+  usage.cacheWrite1h > 0 ? CACHE_LIFETIME_MS.long : usage.cacheWrite5m > 0 ? CACHE_LIFETIME_MS.short : earlier;
+
+/** A request is logged several times, and an early row may have only part of its output. */
+export function raiseUsage(into: TokenUsage, other: TokenUsage): void {
+  if (other.output > into.output || contextOf(other) > contextOf(into))
+    for (const field of USAGE_FIELDS) into[field] = other[field];
+}
+
+/** Without what a client or a cloud adds to a model's id. */
+export const plainModel = (model: string): string => model.replace(/^.*anthropic[./]|\[\w+\]$|-v\d+(:\d+)?$/g, '');
