@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 import '../esbuild.mjs';
 import { Sandbox } from '../scripts/sandbox.mjs';
 import { measureClaudeCode } from './claudeCode.mjs';
+import { measureCost } from './cost.mjs';
 import { measureFileTools } from './fileTools.mjs';
 import { measureLoad, measureMemory } from './load.mjs';
 import { measureMail } from './mail.mjs';
@@ -18,6 +19,7 @@ const PARTS = {
   load: measureLoad,
   memory: measureMemory,
   claudeCode: measureClaudeCode,
+  cost: measureCost,
   mail: measureMail,
   fileTools: measureFileTools,
   projectTools: measureProjectTools,

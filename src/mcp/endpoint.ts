@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { claudeCode, isClaudeCode, withoutPluginVariables } from '../clients/claude/client';
 import { plainClient, type AgentClient } from '../clients/client';
 import { clientFootprint } from '../clients/footprint';
@@ -11,8 +12,9 @@ import { Conversations } from '../core/cache/heldLines/conversations';
 import type { Holding, HoldingsQuestion } from '../core/cache/heldLines/holdings';
 import { Outliner } from '../core/cache/outline/outliner';
 import { liveSettings } from '../core/settings/settingsFile';
-import { findStateFolder } from '../core/storage/stateFolder';
+import { findCacheFolder, findStateFolder } from '../core/storage/stateFolder';
 import { estimateTokens } from '../core/usage/tokens';
+import { WorkingSets } from '../core/work/workingSets';
 import { FileAccess } from '../core/workspace/access';
 import { readOnlyFoldersOf } from '../core/workspace/reach';
 import { findPlace } from '../core/workspace/worktree';
@@ -97,6 +99,7 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
     mailbox,
     collisions,
     briefs: new Briefs(hub, identity, collisions),
+    workingSets: new WorkingSets(join(findCacheFolder(env), 'working'), log),
     reporter,
     conversations,
     commands: new AgentCommands(env, settings, hub, footprint),

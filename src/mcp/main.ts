@@ -84,10 +84,11 @@ server.oninitialized = () => {
 
 server.setNotificationHandler(RootsListChangedNotificationSchema, () => endpoint.places.rootsChanged());
 
-const exit = () =>
-  void withTimeout(LAST_REPORT_MS, Promise.all([endpoint.reporter.flush(), endpoint.commands.settled()])).then(() =>
-    process.exit(0),
-  );
+function exit(): void {
+  endpoint.workingSets.flush();
+  const reports = Promise.all([endpoint.reporter.flush(), endpoint.commands.settled()]);
+  void withTimeout(LAST_REPORT_MS, reports).then(() => process.exit(0));
+}
 server.onclose = exit;
 process.stdin.on('end', exit);
 process.stdout.on('error', exit);

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { readCall } from '../support/clientTools.mjs';
+import { editCall, readCall, render } from '../support/clientTools.mjs';
+import { npmProject } from '../support/npmProject.mjs';
+import { toolRows, writeTranscript } from '../support/transcripts.mjs';
 import { expectFailure, sampleText, sandbox } from '../support/sandbox.mjs';
 
 let calls = 0;
@@ -44,4 +46,61 @@ test('no transcripts, a missing one and one that is no transcript are errors', a
   await expectFailure(box.oracle(['replay']), /no transcripts in/);
   await expectFailure(box.oracle(['replay', 'gone.jsonl']), /gone.jsonl does not exist/);
   await expectFailure(box.oracle(['replay', box.write('notes.txt', 'hello')]), /No session was found/);
+});
+
+test("a project's sessions are found by their folder: in worktrees, under a long path, and apart from a look-alike", async () => {
+  const box = sandbox();
+  const long = `${'long/'.repeat(45)}café`;
+  box.write(`${long}/package.json`, '{}');
+  npmProject(box).git('worktree', 'add', '../beside');
+  for (const folder of ['.', '../beside', '.claude/worktrees/gone', long, long.replace('é', 'è'), '../æ', '../ø'])
+    writeTranscript(box, `s${++calls}`, toolRows(READ), { cwd: box.path(folder) });
+  box.write('../æ/package.json', '{}');
+  expect((await box.json(['replay'])).sessions).toBe(5);
+  expect((await box.json(['replay'], { cwd: box.path('../æ') })).sessions).toBe(1);
+});
+
+test('repeated rows change nothing, and the saving is given as a share of the bill', async () => {
+  const box = sandbox();
+  const usage = { read: 50_000, write1h: 1000 };
+  const compaction = { type: 'system', subtype: 'compact_boundary', uuid: 'compaction' };
+  const rows = [compaction, ...[READ, READ, { tool: 'Bash', input: {} }].flatMap((call) => toolRows(call, usage))];
+  const once = await box.json(['replay', writeTranscript(box, 's1', rows)]);
+  const twice = writeTranscript(box, 's1', [...rows.slice(0, 3), ...rows], { file: 'copy.jsonl' });
+  expect(await box.json(['replay', twice])).toEqual(once);
+  expect(await box.json(['replay'])).toEqual(once);
+  // The overhead is written once and read twice. What the second Read saved is never written.
+  const { savedTokens, overheadTokens, savedUsd } = once.total;
+  expect(savedUsd).toBeCloseTo((savedTokens * 10 - overheadTokens * 11) / 1e6, 6);
+  expect(once).toMatchObject({ billUsd: expect.closeTo(0.105), shareOfBill: expect.closeTo(savedUsd / 0.105) });
+  expect(await box.ok(['replay'])).toMatch(/% of their bill of \$0.1/);
+});
+
+test("an edit with no originalFile, and a subagent's rows with no result, save what they would have live", async () => {
+  const box = sandbox();
+  const text = sampleText(400).replace('\n', ' // \u2028\n');
+  const calls = [
+    readCall('/p/a.ts', text),
+    editCall('/p/a.ts', text, 'value200 ', 'renamed '),
+    readCall('/p/a.ts', text.replace('value200 ', 'renamed ')),
+  ];
+  const savedWith = async (change) =>
+    (
+      await box.json([
+        'replay',
+        writeTranscript(
+          box,
+          's1',
+          calls.flatMap((call) => toolRows(change(call))),
+        ),
+      ])
+    ).total.savedChars;
+  const live = await savedWith((call) => call);
+  expect(live).toBeGreaterThan(15_000);
+  const withoutOriginal = (call) =>
+    call.tool === 'Edit' ? { ...call, response: { ...call.response, originalFile: null } } : call;
+  expect(await savedWith(withoutOriginal)).toBe(live);
+  expect(
+    await savedWith(({ response, ...call }) => ({ ...call, text: response.file ? render(response.file) : 'Updated.' })),
+  ).toBe(live);
 });

@@ -80,12 +80,14 @@ export function parseFileEvent(tool: string, rawInput: unknown, response: unknow
 
 /** Whether a rendered Read result is exactly these numbered lines, apart from notes that the client put around them. */
 function showsExactly(rendered: string, { start, lines }: Excerpt): boolean {
-  const rows = rendered.split('\n').flatMap((row) => {
-    const match = /^ *(\d+)[\t→](.*)$/s.exec(row);
-    return match ? [match] : [];
-  });
+  const rows = numberedRows(rendered);
   return (
-    rows.length === lines.length &&
-    rows.every(([, number, text], at) => Number(number) === start + at && text === lines[at])
+    rows.length === lines.length && rows.every(({ number, text }, at) => number === start + at && text === lines[at])
   );
 }
+
+export const numberedRows = (rendered: string): { number: number; text: string }[] =>
+  rendered.split('\n').flatMap((row) => {
+    const [, number, text = ''] = /^ *(\d+)[\t→](.*)$/s.exec(row) ?? [];
+    return number ? [{ number: Number(number), text }] : [];
+  });

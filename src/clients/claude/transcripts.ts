@@ -45,7 +45,7 @@ export function givenTranscripts(given: string[], problems: string[]): string[] 
 export function projectOfFolder(folder: string): string {
   const checkout = folder.replace(/[\\/]\.claude[\\/]worktrees[\\/].*/, '');
   try {
-    return isAbsolute(checkout) && existsSync(checkout) ? findPlace(checkout).project : checkout;
+    return isAbsolute(checkout) ? findPlace(checkout).project : checkout;
   } catch {
     return checkout;
   }

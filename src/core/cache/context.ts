@@ -1,5 +1,6 @@
 import type { Environment } from '../base/environment';
 import type { ClientOf } from '../base/operation';
+import type { LineRange } from '../base/ranges';
 import type { Settings } from '../settings/schema';
 import type { Tally } from '../usage/tally';
 import type { FileAccess, ResolvedPath } from '../workspace/access';
@@ -36,5 +37,5 @@ export interface FileContext {
   env: Environment;
   signal: AbortSignal;
   /** Says that the call read or changed a file, so that the agent hears of a collision, and others of the change. */
-  touch: (target: ResolvedPath, kind: AccessKind) => void;
+  touch: (target: ResolvedPath, kind: AccessKind, detail?: { range?: LineRange; textBefore?: string }) => void;
 }

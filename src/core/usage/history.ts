@@ -22,13 +22,12 @@ export interface TranscriptUsage {
 
 /** All conversations, with each request paid for in exactly one of them. */
 export function mergeTranscripts(transcripts: TranscriptUsage[]): ConversationUsage[] {
-  const startOf = ({ conversations }: TranscriptUsage) =>
-    Math.min(...conversations.map(({ requests }) => requests[0]?.at ?? Infinity));
-  const ordered = transcripts
-    .map((transcript) => ({ transcript, start: startOf(transcript) }))
-    .sort((a, b) => a.start - b.start || a.transcript.createdAt - b.transcript.createdAt);
+  const timeOf = ({ conversations: [main] }: TranscriptUsage, index: number) => main?.requests.at(index)?.at ?? 0;
+  const ordered = transcripts.toSorted(
+    (a, b) => timeOf(a, 0) - timeOf(b, 0) || a.createdAt - b.createdAt || timeOf(a, -1) - timeOf(b, -1),
+  );
   const conversations = ordered
-    .flatMap(({ transcript }) => transcript.conversations)
+    .flatMap((transcript) => transcript.conversations)
     .filter(({ requests }) => requests.length > 0);
   const paid = new Map<string, ApiRequest>();
   for (const { requests } of conversations) {

@@ -9,6 +9,7 @@ export class Briefs {
   private readonly workloads = new Map<string, Workload>();
   /** A new process may be a resumed session. Its brief goes with the first prompt, or as soon after as the hub has sent it. */
   private isFirstOwed = true;
+  private wasHeld = false;
 
   constructor(
     hub: HubClient,
@@ -30,6 +31,25 @@ export class Briefs {
     const seats = identity.namesReadBy(subagent).filter(roomOfAddress);
     const inRooms = seats.flatMap((address) => this.workloads.get(address) ?? []);
     return workload && renderBrief(inRooms.reduce(addWorkload, workload), this.collisions.claimsOf(workload.name));
+  }
+
+  noteHold(): void {
+    this.wasHeld = true;
+  }
+
+  endHold(): void {
+    this.wasHeld = false;
+  }
+
+  /** Whether a conversation that was just cleared is still at the same work: we advised that, or it has a task in progress. */
+  goesOnAfterClear(): boolean {
+    const { wasHeld } = this;
+    this.endHold();
+    const { name = [...this.workloads.keys()][0] ?? '' } = this.identity;
+    return (
+      wasHeld ||
+      [name, ...this.identity.namesReadBy(undefined)].some((own) => this.workloads.get(own)?.hasTaskInProgress)
+    );
   }
 
   takeFirst(): string | undefined {

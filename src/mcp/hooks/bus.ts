@@ -30,8 +30,3 @@ export const continueForMail: HookHandler = ({ mailbox, presence }, event) => {
   presence.set(event, context ? 'working' : 'idle');
   return { context };
 };
-
-export const briefAfterForgetting: HookHandler = ({ briefs }, { agent }) => ({ context: briefs.of(agent) });
-
-export const briefOnResuming: HookHandler = ({ briefs }, { agent }) =>
-  agent ? undefined : { context: briefs.takeFirst() };

@@ -3,17 +3,8 @@ import { describeError } from '../../core/base/errors';
 import { tallyInjected } from '../../core/usage/tally';
 import type { Endpoint } from '../endpoint';
 import { log } from '../log';
-import {
-  briefAfterForgetting,
-  briefOnResuming,
-  continueForMail,
-  deliverMail,
-  endSubagent,
-  followClear,
-  nowIdle,
-  nowWaiting,
-  nowWorking,
-} from './bus';
+import { briefAfterForgetting, briefOnResuming, endHold, noteWork } from './brief';
+import { continueForMail, deliverMail, endSubagent, followClear, nowIdle, nowWaiting, nowWorking } from './bus';
 import { askBeforeCollision, reportEdit, warnOfCollisions } from './collisions';
 import type { HookHandlers } from './handler';
 import {
@@ -32,7 +23,7 @@ const HANDLERS: HookHandlers = {
   subagentStopped: [forgetConversation, endSubagent],
   toolStarting: [identifyCall, askBeforeCollision],
   permissionRequested: [nowWaiting],
-  toolFinished: [shortenRead, groupSearchOutput, reportEdit, recordOutcome, hintAtReuse],
+  toolFinished: [shortenRead, noteWork, groupSearchOutput, reportEdit, recordOutcome, hintAtReuse],
   toolFailed: [recordOutcome],
   resultsDelivered: [
     confirmBatch,
@@ -43,7 +34,7 @@ const HANDLERS: HookHandlers = {
     briefOnResuming,
     deliverMail,
   ],
-  turnEnding: [continueForMail],
+  turnEnding: [endHold, continueForMail],
   idle: [nowIdle],
   compacting: [forgetConversation],
   restarted: [forgetConversation, followClear, briefAfterForgetting],

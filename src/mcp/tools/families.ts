@@ -78,7 +78,11 @@ async function openFiles(endpoint: Endpoint, { origin, signal, progress, addNote
     hub,
     env,
     signal,
-    touch({ realPath }, kind) {
+    touch({ realPath }, kind, { range, textBefore } = {}) {
+      if (endpoint.conversations.hooksRun && origin.conversation)
+        endpoint.workingSets.update(origin.key, (set) =>
+          kind === 'change' ? set.noteEdit(realPath, textBefore) : set.noteRead(realPath, range),
+        );
       addNotes(collisions.newWarnings(origin, realPath, findWorktree(access.base)));
       if (kind === 'change') collisions.reportEdit(origin.subagent, realPath);
     },

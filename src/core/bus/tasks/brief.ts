@@ -11,6 +11,7 @@ export interface Workload {
   /** A line for each of the latest. */
   tasks: string[];
   taskCount: number;
+  hasTaskInProgress?: boolean;
   unread: number;
 }
 
@@ -34,7 +35,8 @@ export function workloadOf(sql: Sql, name: string): Workload {
             : `with ${task.assignee ?? 'nobody'}`;
       return `${task.id} ${JSON.stringify(abbreviate(oneLine(task.title), 60))}: ${[role, task.status, progressOf(task)].filter(Boolean).join(', ')}`;
     });
-  return { name, tasks, taskCount: all.length, unread: countMail(sql, name, 'unread') };
+  const hasTaskInProgress = all.some(({ assignee, status }) => assignee === name && status === 'in_progress');
+  return { name, tasks, hasTaskInProgress, taskCount: all.length, unread: countMail(sql, name, 'unread') };
 }
 
 /** Adds what the same agent has in hand in a room. */

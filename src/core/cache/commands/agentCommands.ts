@@ -2,13 +2,15 @@ import { resolve } from 'node:path';
 import type { Environment } from '../../base/environment';
 import type { ClientOf } from '../../base/operation';
 import { realPathOf } from '../../base/paths';
+import { withTimeout } from '../../base/timeout';
 import type { Settings } from '../../settings/schema';
 import { splitCommand } from '../../workspace/commandLine';
 import type { ClientFootprint } from '../../workspace/footprint';
 import { assertCommandAllowed, type PermissionRule } from '../../workspace/permissions';
 import { findWorktree } from '../../workspace/worktree';
 import { isAllowlisted } from './allowlist';
-import type { Command, RunResult } from './results';
+import type { Verdict } from './inputWatch';
+import { latestOfEach, type Command, type RunResult } from './results';
 import { Runner, type RunOptions, type RunOutcome } from './runner';
 import type { runOperations } from './runOperations';
 
@@ -17,6 +19,7 @@ export class AgentCommands {
   /** The commands that a hint has been given for. */
   readonly hinted = new Set<string>();
   private readonly runners = new Map<string, Runner>();
+  private unrecorded = 0;
   private recording: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -69,8 +72,20 @@ export class AgentCommands {
     return outcome;
   }
 
+  /** For a hook, which cannot wait: whatever is not known in time is said to be unknown. */
+  async verdictsWithin(timeoutMs: number, folder: string): Promise<Verdict[]> {
+    const runner = this.runnerFor(folder);
+    const latest = latestOfEach(runner.results());
+    const verdicts = latest.length > 0 && this.unrecorded === 0 && (await withTimeout(timeoutMs, runner.verdicts()));
+    return verdicts || latest.map((result) => ({ ...result, changes: 'unknown' }));
+  }
+
   private recordLater(result: RunResult): Promise<unknown> {
-    return (this.recording = this.settled().then(() => this.runnerFor(result.folder).recordUnwatched(result)));
+    this.unrecorded++;
+    const record = () => this.runnerFor(result.folder).recordUnwatched(result);
+    return (this.recording = this.settled()
+      .then(record)
+      .finally(() => this.unrecorded--));
   }
 
   /** A failure that was just seen in the shell must be on record before a pass is looked for. */

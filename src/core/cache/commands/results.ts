@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import * as z from 'zod';
+import { groupBy } from '../../base/groupBy';
 import { loadJsonOrDiscard } from '../../storage/savedValue';
 import { runsFolder } from '../../storage/stateFolder';
 import { differingParts, runKeySchema, type RunKey } from './runKey';
@@ -52,3 +53,7 @@ export const findPass = (results: RunResult[], command: Command, key: RunKey): R
 export function discardResults(cacheFolder: string, worktree: string): void {
   rmSync(runsFolder(cacheFolder, worktree).results, { force: true });
 }
+
+/** Newest first. */
+export const latestOfEach = (results: RunResult[]): RunResult[] =>
+  [...groupBy(results, nameOfCommand).values()].flatMap((same) => same.slice(0, 1)).sort((a, b) => b.at - a.at);

@@ -18,7 +18,7 @@ import { assertAllowed, isAllowedByUser } from './allowlist';
 import { beginsWith, withoutLauncher, writesOutput } from './commandKinds';
 import { holds, InputWatch, isInSight, surroundingsOf, type Verdict } from './inputWatch';
 import { condense, OutputBuffer } from './output';
-import { discardResults, loadResults, nameOfCommand, type Command, type RunResult } from './results';
+import { discardResults, latestOfEach, loadResults, nameOfCommand, type Command, type RunResult } from './results';
 import { describeChange, keyOfInputs, listChanges, mayBeOutput, writtenDuring, type Inputs } from './runKey';
 import type { runOperations } from './runOperations';
 import { findToolchain, type Toolchain } from './toolchain';
@@ -83,15 +83,10 @@ export class Runner {
 
   /** The latest result of each command, newest first, with what has changed since. It runs nothing of the project's. */
   async verdicts(): Promise<Verdict[]> {
-    const latest = new Map(
-      this.results()
-        .reverse()
-        .map((result) => [nameOfCommand(result), result]),
-    );
+    const latest = latestOfEach(this.results());
     const now = await this.watch.snapshot(this.env);
     const results = [];
-    for (const result of [...latest.values()].sort((a, b) => b.at - a.at))
-      results.push({ ...result, changes: await this.watch.changesSince(result, now) });
+    for (const result of latest) results.push({ ...result, changes: await this.watch.changesSince(result, now) });
     return results;
   }
 

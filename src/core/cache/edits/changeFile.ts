@@ -28,6 +28,7 @@ export async function changeFile(
 ): Promise<Reply> {
   const { dry_run: dryRun, known_hash: knownHash } = options;
   const target = context.access.locate(options.path, 'change');
+  const textBefore = smallTextOf(context, target);
   const showDiff = options.show_diff || dryRun || context.settings.outputMode !== 'compact';
   const outcome = await send(context, target, { change, knownHash, dryRun, showDiff }).catch(async (error: unknown) => {
     throw error instanceof Refusal && error.code === 'stale_hash'
@@ -38,7 +39,7 @@ export async function changeFile(
 
   const isDone = outcome.changed && !dryRun;
   if (isDone) {
-    noteChange(context, target);
+    noteChange(context, target, textBefore);
     context.reporter.count({ [change.kind === 'write' ? 'files.written' : 'files.edited']: 1 });
   }
   const formatting = isDone && options.auto_format ? await formatFile(context, target) : undefined;
@@ -61,10 +62,19 @@ export async function changeFile(
   return { ...head, text: text.filter(Boolean).join('\n'), data };
 }
 
-export function noteChange({ touch, origin }: FileContext, target: ResolvedPath): void {
-  touch(target, 'change');
+export function noteChange({ touch, origin }: FileContext, target: ResolvedPath, textBefore?: string): void {
+  touch(target, 'change', { textBefore });
   // Were the file put back as it was, "as you last saw them" would hide that this change is gone.
   for (const conversation of origin.candidates) conversation.forget(target.path);
+}
+
+/** Undefined for a file that is large, or that the change itself is about to create or refuse. */
+function smallTextOf({ reader }: FileContext, target: ResolvedPath): string | undefined {
+  try {
+    return reader.current(target, 2 ** 19).text;
+  } catch {
+    return undefined;
+  }
 }
 
 export const targetOf = (target: ResolvedPath) => ({

@@ -30,7 +30,7 @@ function countRead(
   if (result.kind === 'binary' || text === undefined) return;
   const hit = result.kind === 'unchanged' || result.kind === 'diff';
   for (const conversation of origin.candidates) conversation.forgetUnlessCurrent(target.path, text);
-  touch(target, 'read');
+  touch(target, 'read', { range: 'range' in result ? result.range : undefined });
   reporter.noteRead(target, hit);
   reporter.count(() => {
     if (!hit)

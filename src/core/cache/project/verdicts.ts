@@ -17,7 +17,7 @@ export interface CheckHistory {
 
 const MAX_DESCRIBED = 8;
 
-const nameOf = ({ words, folder }: Command, { worktree }: CheckHistory) =>
+const nameOf = ({ words, folder }: Command, { worktree }: Pick<CheckHistory, 'worktree'>) =>
   `${joinCommand(words)}${folder === worktree ? '' : ` (in ${relative(worktree, folder)})`}`;
 
 const isRunOf = (result: Command, check: Command) =>
@@ -27,7 +27,7 @@ const isRunOf = (result: Command, check: Command) =>
 const notRun = (checks: Command[], { results }: CheckHistory) =>
   checks.filter((check) => !results.some((result) => holds(result) && isRunOf(result, check)));
 
-function describeResults(results: Verdict[], history: CheckHistory): string[] {
+export function describeResults(results: Verdict[], history: Pick<CheckHistory, 'worktree'>): string[] {
   return results.slice(0, MAX_DESCRIBED).map((result) => {
     const { exitCode, at, changes } = result;
     const ending = `${exitCode ? `failed (exit ${exitCode})` : 'passed'} ${formatAge(Date.now() - at)} ago`;

@@ -1,0 +1,212 @@
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { npmProject } from '../support/npmProject.mjs';
+import { expectFailure, sandbox } from '../support/sandbox.mjs';
+import { asLines, reply, START, toolRows, writeTranscript } from '../support/transcripts.mjs';
+
+const M = 1_000_000;
+const usdByKey = ({ rows }) => Object.fromEntries(rows.map(({ key, usd }) => [key, Number(usd.toFixed(6))]));
+
+test('each request counts once: across repeated rows, a fork, and both forms of a subagent', async () => {
+  const box = sandbox();
+  const first = reply({ input: 1, output: 2, read: 1000, write1h: 100 });
+  const finished = { ...first, message: { ...first.message, usage: { ...first.message.usage, output_tokens: 20 } } };
+  const [ofSubagent, onlyNested] = [reply({ input: 10, minutes: 1 }), reply({ input: 100, minutes: 1 })];
+  const nested = (message) => ({ type: 'progress', data: { type: 'agent_progress', agentId: 'a1', message } });
+  writeTranscript(box, 's1', [
+    first,
+    finished,
+    first,
+    nested(ofSubagent),
+    nested(onlyNested),
+    reply({ model: '<synthetic>' }),
+  ]);
+  writeTranscript(box, 's1', [ofSubagent], { file: 's1/subagents/agent-a1.jsonl', agentId: 'a1', isSidechain: true });
+  writeTranscript(box, 'fork', [first, reply({ input: 1000, minutes: 2 })]);
+  const report = await box.json(['cost', '--by', 'session']);
+  expect(report.total).toMatchObject({
+    inputTokens: 1111,
+    outputTokens: 20,
+    cacheReadTokens: 1000,
+    cacheWriteTokens: 100,
+    requests: 4,
+  });
+  expect(usdByKey(report)).toEqual({ s1: 0.002555, fork: 0.005 });
+  expect(box.hubPid()).toBeUndefined();
+});
+
+test("what the client's own total has beyond its log counts too, once for a run that was resumed and forked", async () => {
+  const box = sandbox();
+  const total = (inputTokens) => ({
+    type: 'cost-state',
+    startTime: START,
+    modelUsage: { 'claude-opus-4-7[1m]': { inputTokens } },
+  });
+  const first = reply({ input: 100 });
+  writeTranscript(box, 's1', [first, total(150), reply({ input: 100 }), total(250)]);
+  writeTranscript(box, 'fork', [first, reply({ input: 100 }), total(350)]);
+  expect((await box.json(['cost'])).total).toMatchObject({ inputTokens: 350, requests: 3 });
+});
+
+test('prices follow the cache lifetime, the size of the context and the user, and an unknown model is never free', async () => {
+  const box = sandbox();
+  const usages = {
+    'claude-opus-4-7': { write5m: M, write1h: M, read: M, output: M },
+    'claude-sonnet-4-5-20250929': { input: 200_000 },
+    'claude-sonnet-4-5': { input: 400_000 },
+    'us.anthropic.claude-haiku-4-5-20251001-v1:0': { input: M },
+    'claude-opus-99': { input: M },
+    'from-a-proxy': { input: 1000 },
+    mine: { input: M, read: M },
+  };
+  writeTranscript(
+    box,
+    's1',
+    Object.entries(usages).map(([model, usage]) => reply({ model, ...usage })),
+  );
+  await box.ok(['config', 'set', 'prices', '{"mine": {"input": 7, "output": 9}}']);
+  const report = await box.json(['cost', '--by', 'model']);
+  const { 'claude-opus-99': unknown, 'from-a-proxy': foreign, ...listed } = usdByKey(report);
+  expect(listed).toEqual({
+    'claude-opus-4-7': 6.25 + 10 + 0.5 + 25,
+    'claude-sonnet-4-5-20250929': 0.6,
+    'claude-sonnet-4-5': 2.4,
+    'claude-haiku-4-5-20251001': 1,
+    mine: 7.7,
+  });
+  expect(unknown).toBeGreaterThan(1);
+  expect(foreign).toBeGreaterThan(0);
+  expect(report.estimatedModels).toMatchObject([
+    { model: 'claude-opus-99', pricedAs: expect.stringContaining('opus') },
+    { model: 'from-a-proxy', pricedAs: expect.stringContaining('sonnet') },
+  ]);
+  const text = await box.ok(['cost']);
+  expect(text).toContain('Estimate: claude-opus-99');
+  expect(text.match(/subscription/g)).toHaveLength(1);
+});
+
+test('the bill is split by kind and by what the context held, and both add up', async () => {
+  const box = sandbox();
+  writeTranscript(box, 's1', [
+    ...toolRows({ tool: 'Read', input: {}, text: 'x'.repeat(400_000) }, { write1h: 20_000 }),
+    reply({ minutes: 1, read: 20_000, write1h: 100_000 }),
+    reply({ minutes: 2, read: 120_000 }),
+    reply({ minutes: 70, write1h: 120_000, output: 1000 }),
+  ]);
+  const { total, byKind, byContext, dearestSessions } = await box.json(['cost']);
+  const near = (usd) => expect.closeTo(usd, 3);
+  expect(byKind).toMatchObject({
+    cacheReads: near(0.07),
+    firstWrites: near(1.2),
+    writesAfterPause: near(1.2),
+    output: near(0.025),
+  });
+  expect(byContext).toMatchObject([
+    { source: 'Read', usd: near(2.05) },
+    { source: 'opening', usd: near(0.42) },
+    { source: 'replies', usd: near(0.025) },
+  ]);
+  expect(total.usd).toBeCloseTo(2.495);
+  expect(dearestSessions).toMatchObject([{ session: 's1', largestContext: 120_000 }]);
+  const text = await box.ok(['cost']);
+  expect(text).toMatch(/again after a pause +\$1.20 +48%[^]*apportioned[^]*Read results +\$2.05/);
+  expect(text.split('\n').length).toBeLessThan(26);
+});
+
+test('--since, --until and --project narrow it, and worktrees belong to their repository', async () => {
+  const box = sandbox({ TZ: 'Pacific/Auckland' });
+  npmProject(box).git('worktree', 'add', '../beside');
+  writeTranscript(box, 'main', [reply({ input: 1, minutes: -1 }), reply({ input: 10 })]);
+  writeTranscript(box, 'beside', [reply({ input: 100, minutes: 1440 })], { cwd: join(box.root, 'beside') });
+  writeTranscript(box, 'removed', [reply({ input: 1000 })], { cwd: box.path('.claude/worktrees/gone') });
+  writeTranscript(box, 'other', [reply({ input: 10_000 })], { cwd: '/elsewhere' });
+  const inputOf = async (...flags) => (await box.json(['cost', ...flags])).total.inputTokens;
+  expect(await inputOf('--project')).toBe(1111);
+  expect(await inputOf('--since', '2026-06-02', '--until', '2026-06-02')).toBe(11_010);
+  expect((await box.json(['cost', '--by', 'day'])).rows.map(({ key }) => key)).toEqual([
+    '2026-06-01',
+    '2026-06-02',
+    '2026-06-03',
+  ]);
+  await expectFailure(box.oracle(['cost', '--since', 'May']), /--since "May" is not a date/);
+});
+
+test('the sums outlive the transcripts and hold no text, and a later run reads only what is new', async () => {
+  const box = sandbox();
+  const rows = toolRows(
+    { tool: 'Bash', input: { command: 'a private command' }, text: 'a private result'.repeat(1000) },
+    { input: 1 },
+  );
+  const path = writeTranscript(box, 's1', rows);
+  const next = asLines([reply({ input: 10 })], { sessionId: 's1' });
+  const inputNow = async () => (await box.json(['cost'])).total.inputTokens;
+  fs.appendFileSync(path, next.slice(0, 50));
+  expect(await box.json(['cost'])).toMatchObject({ total: { inputTokens: 1 }, skippedLines: 1 });
+  // Were the start read again, this change to it would show.
+  fs.writeFileSync(
+    path,
+    fs.readFileSync(path, 'utf8').replace('"input_tokens":1,', '"input_tokens":5,') + next.slice(50),
+  );
+  expect(await box.json(['cost'])).toMatchObject({ total: { inputTokens: 11 }, skippedLines: 0 });
+  writeTranscript(box, 's1', [reply({ input: 100 })]);
+  expect(await inputNow(), 'once it was written anew').toBe(111);
+  fs.rmSync(path);
+  expect(await inputNow(), 'once it was deleted').toBe(111);
+  const [name] = fs.readdirSync(join(box.state, 'usage'));
+  expect(fs.readFileSync(join(box.state, 'usage', name), 'utf8')).not.toContain('private');
+});
+
+test('named transcripts are counted alone, and not kept', async () => {
+  const box = sandbox();
+  writeTranscript(box, 's1', [reply({ input: 1 })]);
+  const path = box.write('theirs/s2.jsonl', asLines([reply({ input: 10 })]));
+  expect((await box.json(['cost', path, 'theirs'])).total.inputTokens).toBe(10);
+  expect((await box.json(['cost'])).total.inputTokens).toBe(1);
+  await expectFailure(box.oracle(['cost', 'gone']), /gone does not exist/);
+});
+
+test('sums that an earlier release kept still count, and damaged ones are named and read again', async () => {
+  const box = sandbox();
+  const folder = join(box.state, 'usage');
+  fs.cpSync(join(import.meta.dirname, '../fixtures/usage-1'), folder, { recursive: true });
+  const kept = fs.readdirSync(folder);
+  expect((await box.json(['cost'])).total).toMatchObject({ inputTokens: 800, outputTokens: 80 });
+  writeTranscript(box, 's1', [reply({ input: 1 })]);
+  await box.ok(['cost']);
+  const fresh = fs.readdirSync(folder).find((name) => !kept.includes(name));
+  fs.truncateSync(join(folder, fresh), 100);
+  expect(await box.json(['cost'])).toMatchObject({
+    total: { inputTokens: 801 },
+    problems: [expect.stringContaining('was damaged')],
+  });
+});
+
+test('bad input is counted or named, and the rest is read', async () => {
+  const box = sandbox();
+  expect(await box.oracle(['cost'])).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^No requests/),
+    stderr: expect.stringMatching(/projects does not exist/),
+  });
+  const odd = [
+    { type: 'new-kind' },
+    { type: 'assistant', message: { usage: { input_tokens: -5, output_tokens: 'x' }, content: 7 } },
+  ];
+  const good = reply({
+    input: 1,
+    content: [
+      { type: 'text', text: 'a\u2028b' },
+      { type: 'tool_use', name: '__proto__' },
+    ],
+  });
+  const text = `\uFEFF${asLines([good, ...odd])}\n[1]\nnull\n${JSON.stringify(reply({ input: 10 }))}`;
+  box.write('../home/.claude/projects/p/a.jsonl', text.replaceAll('\n', '\r\n'));
+  const endless = box.write('../home/.claude/projects/p/b.jsonl', '');
+  fs.truncateSync(endless, process.platform === 'win32' ? 2 ** 27 : 20 * 2 ** 30);
+  const { code, stdout, stderr } = await box.oracle(['cost', '--json']);
+  expect({ code, inputTokens: JSON.parse(stdout).total.inputTokens }).toEqual({ code: 0, inputTokens: 11 });
+  expect(stderr).toBe(
+    `${endless} was not read to its end: it has a line of over 64 MiB.\nSkipped 2 lines that could not be parsed.\n`,
+  );
+});
