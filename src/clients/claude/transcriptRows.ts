@@ -25,16 +25,14 @@ export interface TranscriptRow {
   raw: Json;
 }
 
-const decoder = new TextDecoder();
-
 /** Undefined for a line that is no row, and null for a blank one. */
 export function parseRow(line: Buffer): TranscriptRow | null | undefined {
   let outer: Json;
-  const text = decoder.decode(line);
+  const text = line.toString().trim();
   try {
     outer = objectOf(JSON.parse(text));
   } catch {
-    return text.trim() ? undefined : null;
+    return text ? undefined : null;
   }
   if (typeof outer.type !== 'string') return undefined;
   // Older clients nest a subagent's rows in those of its parent.
@@ -94,4 +92,24 @@ export function runOf({ type, raw, session }: TranscriptRow): TranscriptUsage['r
     usage.cacheWrite1h += cacheWrite1h;
   }
   return { startedAt: countOf(raw.startTime), session, models };
+}
+
+// The ends of tool_use_id, toolUseResult, input_tokens and media_type. A search is quickest from a rare character.
+const CALL_ID = Buffer.from('_use_id":"');
+const DETAILS = Buffer.from('UseResult":');
+const USAGE = Buffer.from('_tokens":');
+const IMAGE = Buffer.from('_type":"image');
+
+/**
+ * The call and the size of a row that is one tool's result in text. Those are most of a transcript, and to parse them would be
+ * most of the time. No text can pass for one of these keys, since its quotes are escaped.
+ */
+export function measureResult(line: Buffer): { callId: string; bytes: number } | undefined {
+  const at = line.subarray(0, 1000).indexOf(CALL_ID);
+  if (at < 0) return undefined;
+  const details = line.indexOf(DETAILS, at);
+  const result = line.subarray(at + CALL_ID.length, details < 0 ? undefined : details);
+  if ([CALL_ID, USAGE, IMAGE].some((key) => result.includes(key))) return undefined;
+  const callId = result.toString('latin1', 0, result.indexOf('"'));
+  return { callId, bytes: Math.max(0, result.lastIndexOf('}]}') - callId.length) };
 }

@@ -1,25 +1,42 @@
 import { basename } from 'node:path';
 import type { TranscriptReader } from '../../core/usage/historyStore';
 import { raiseUsage, SOURCES, type ApiRequest, type ConversationUsage } from '../../core/usage/requests';
-import { objectOf, objectsOf, parseRow, requestOf, runOf, textOf, type TranscriptRow } from './transcriptRows';
+import {
+  measureResult,
+  objectOf,
+  objectsOf,
+  parseRow,
+  requestOf,
+  runOf,
+  textOf,
+  type TranscriptRow,
+} from './transcriptRows';
 import { projectOfFolder } from './transcripts';
 
 /** What has entered a conversation since its last request. */
 interface Pending {
   added: Record<string, number>;
   after?: ApiRequest['after'];
-  /** The tools of the calls that have no result yet, by id. */
-  tools: Record<string, string>;
+}
+
+interface ReaderState {
+  /** By conversation. */
+  pendings: [string, Pending][];
+  /** The calls that have no result yet, by id. */
+  openCalls: [string, { conversation: string; tool: string }][];
 }
 
 /** A picture costs about as much as this much text. */
 const IMAGE_CHARS = 5000;
+const MIN_UNPARSED_BYTES = 1500;
+const CLOSING_BRACE = 0x7d;
 /** Copies of what was sent, which are most of a recent client's transcript and tell us nothing new. */
 const UNNEEDED = /^\{"type":"api-request(-blob)?"|"attachment":\{"type":"prompt_snapshot"/;
 
 /** Turns a transcript's lines into requests, each with the sizes of what led up to it. */
 export const readUsage: TranscriptReader = (path, usage, state) => {
-  const pendings = new Map(state as [string, Pending][] | undefined);
+  const pendings = new Map((state as ReaderState | undefined)?.pendings);
+  const openCalls = new Map((state as ReaderState | undefined)?.openCalls);
   const byId = new Map(
     usage.conversations.flatMap(({ requests }) => requests.map((request) => [request.id, request] as const)),
   );
@@ -33,9 +50,16 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
     return conversation;
   }
 
+  function addResult(callId: string, chars: number): void {
+    const { conversation = '', tool = '' } = openCalls.get(callId) ?? {};
+    const { added } = pendings.get(conversation) ?? {};
+    if (added) added[tool] = (added[tool] ?? 0) + chars;
+    openCalls.delete(callId);
+  }
+
   function addRow(row: TranscriptRow): void {
     const key = `${row.session}/${row.agent}`;
-    const pending = pendings.get(key) ?? { added: {}, tools: {} };
+    const pending = pendings.get(key) ?? { added: {} };
     pendings.set(key, pending);
     const add = (source: string, chars: number) => (pending.added[source] = (pending.added[source] ?? 0) + chars);
 
@@ -44,7 +68,9 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
     if (found && earlier) raiseUsage(earlier, found);
     else if (found) {
       const { requests } = conversationOf(row);
-      Object.assign(found, { id: found.id || `${key} ${requests.length}`, after: pending.after, added: pending.added });
+      found.id ||= `${key} ${requests.length}`;
+      found.after = pending.after;
+      found.added = pending.added;
       byId.set(found.id, found);
       requests.push(found);
       [pending.added, pending.after] = [{}, undefined];
@@ -59,13 +85,11 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
       if (block.type === 'tool_use') {
         const tool = toolNameOf(block.name);
         const skill = tool === 'Skill' ? textOf(objectOf(block.input).skill) : '';
-        pending.tools[`#${textOf(block.id)}`] = tool;
+        openCalls.set(textOf(block.id), { conversation: key, tool });
         add(SOURCES.replies, JSON.stringify(block.input ?? '').length);
         noteCall(earlier ?? found, skill ? `Skill:${toolNameOf(skill)}` : tool);
       } else if (block.type === 'tool_result') {
-        const { [`#${textOf(block.tool_use_id)}`]: tool = 'other tools', ...others } = pending.tools;
-        pending.tools = others;
-        add(tool, charsOf(block.content));
+        addResult(textOf(block.tool_use_id), charsOf(block.content));
       } else if (row.type === 'assistant') add(SOURCES.replies, charsOf([block]));
       else if (row.isCompaction) add(SOURCES.summary, charsOf([block]));
       else {
@@ -79,9 +103,12 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
   }
 
   return {
-    state: () => [...pendings],
+    state: (): ReaderState => ({ pendings: [...pendings], openCalls: [...openCalls] }),
     add(line) {
-      if (UNNEEDED.test(line.toString('latin1', 0, 200)) && line.at(-1) === 0x7d) return true;
+      const mayPassOver = line.length > MIN_UNPARSED_BYTES && line.at(-1) === CLOSING_BRACE;
+      const result = mayPassOver ? measureResult(line) : undefined;
+      if (result) addResult(result.callId, result.bytes);
+      if (result ?? (mayPassOver && UNNEEDED.test(line.toString('latin1', 0, 200)))) return true;
       const row = parseRow(line);
       if (!row) return row === null;
       row.session ||= basename(path, '.jsonl');
