@@ -207,6 +207,6 @@ test('bad input is counted or named, and the rest is read', async () => {
   const { code, stdout, stderr } = await box.oracle(['cost', '--json']);
   expect({ code, inputTokens: JSON.parse(stdout).total.inputTokens }).toEqual({ code: 0, inputTokens: 11 });
   expect(stderr).toBe(
-    `${endless} was not read to its end: it has a line of over 64 MiB.\nSkipped 2 lines that could not be parsed.\n`,
+    `${endless} was not read to its end: it has a line of over 64 MiB.\nSkipped 3 lines that could not be parsed.\n`,
   );
 });

@@ -7,13 +7,15 @@ import { sampleText, sandbox } from '../support/sandbox.mjs';
 
 const TEXT = sampleText(100);
 const CHANGED = TEXT.replace('value50 ', 'changed50 ');
+/** To repeat a shortened read always gets the whole text, so a read that is only a control asks for other lines. */
+const OTHER_RANGE = { limit: 90 };
 
 async function start() {
   const box = sandbox({ ORACLE_PLUGIN: '1' });
   const path = box.write('AGENTS.md', TEXT);
   const hooks = hooksOf(await box.agent(), { cwd: box.project });
-  const isShortened = async (at = path) => {
-    const { text } = await hooks.builtIn(readCall(at, fs.readFileSync(at, 'utf8')));
+  const isShortened = async (at = path, range = {}) => {
+    const { text } = await hooks.builtIn(readCall(at, fs.readFileSync(at, 'utf8'), range));
     return !text.includes('value7 ');
   };
   return { box, path, hooks, isShortened };
@@ -46,7 +48,7 @@ describe.each([
     const { box, path, hooks, isShortened } = await start();
     link(path, box.path('CLAUDE.md'));
     await isShortened();
-    expect(await isShortened()).toBe(true);
+    expect(await isShortened(path, OTHER_RANGE)).toBe(true);
     await change(hooks, box.path('CLAUDE.md'));
     fs.writeFileSync(path, TEXT);
     expect(await isShortened()).toBe(false);
@@ -79,11 +81,11 @@ test.each([
   ['the diff', (hooks) => hooks.ours('oracle_ask', { question: 'show me the diff' })],
   ["the client's shell", inShell('cat AGENTS.md', CHANGED)],
 ])('another version that was seen in %s, and then a revert, make the next read whole', async (_, glimpse) => {
-  const { box, hooks, isShortened } = await start();
+  const { box, path, hooks, isShortened } = await start();
   for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']]) gitIn(box)(...args);
   await isShortened();
   await glimpse(hooks);
-  expect(await isShortened(), 'while the file is the same').toBe(true);
+  expect(await isShortened(path, OTHER_RANGE), 'while the file is the same').toBe(true);
   box.write('AGENTS.md', CHANGED);
   await glimpse(hooks);
   box.write('AGENTS.md', TEXT);

@@ -14,6 +14,11 @@ import { eventsAfter } from '../../src/core/bus/rooms/events';
 import { normaliseUrl } from '../../src/core/bus/rooms/memberships';
 import { Replica } from '../../src/core/bus/rooms/replica';
 import { Replay } from '../../src/clients/claude/replay';
+import { readUsage } from '../../src/clients/claude/usageReader';
+import { costReport } from '../../src/core/usage/costReport';
+import { loadHistory } from '../../src/core/usage/historyStore';
+import { Prices } from '../../src/core/usage/prices';
+import * as priceTable from '../../src/core/usage/priceTable';
 import { checksum } from '../../src/core/storage/journal';
 import { newToken, publicKeyOf } from '../../src/nats/tokens';
 import { editCall, hooksOf, readCall, render, writeCall } from '../support/clientTools.mjs';
@@ -122,13 +127,18 @@ test('hook payloads: the answer is nothing or a hook output, never an approval, 
   expect((await hooks.builtIn(fresh)).text).toContain('[Lines 1-61');
 });
 
-test('transcripts: a replay ends with figures that are numbers', async () => {
+test('transcripts: a replay and the cost end with figures that are numbers', () => {
   const row = (type, content, more) => ({
     type,
     sessionId: 's',
     cwd: '/',
     timestamp: '2026-01-01T00:00:00Z',
-    message: { id: 'm', content },
+    message: {
+      id: content[0].id,
+      model: 'claude-opus-4-7',
+      content,
+      usage: { input_tokens: 5, cache_read_input_tokens: 50 },
+    },
     ...more,
   });
   const rows = [readCall('/a.ts', TEXT), editCall('/a.ts', TEXT, 'value1 ', 'x'), writeCall('/a.ts', TEXT)].flatMap(
@@ -138,12 +148,23 @@ test('transcripts: a replay ends with figures that are numbers', async () => {
     ],
   );
   const transcript = fc.tuple(mutationsOf([...rows, ...rows]), typosOf(JSON.stringify(rows[0])));
-  await fc.assert(
-    fc.asyncProperty(transcript, async ([mutated, broken]) => {
-      const replay = new Replay({ holdMs: 3_600_000, overheadTokens: 600 });
-      await replay.addTranscript('a.jsonl', [...[mutated].flat().map((entry) => JSON.stringify(entry) ?? ''), broken]);
+  const box = sandbox();
+  const prices = new Prices(priceTable);
+  fc.assert(
+    fc.property(transcript, ([mutated, broken]) => {
+      const path = box.write(
+        'a.jsonl',
+        [...[mutated].flat().map((entry) => JSON.stringify(entry) ?? ''), broken].join('\n'),
+      );
+      const replay = new Replay({ holdMs: 3_600_000, overheadTokens: 600, prices });
+      replay.addTranscript(path, () => {});
       const { total, median } = replay.report();
-      expect(Object.values({ ...median, ...total }).filter((figure) => !Number.isFinite(figure))).toEqual([]);
+      const { conversations, problems } = loadHistory({ paths: [path], reader: readUsage });
+      const cost = costReport(conversations, prices, {});
+      const figures = [total, median, cost.total, cost.byKind].flatMap((each) => Object.values(each));
+      expect(figures.filter((figure) => !Number.isFinite(figure))).toEqual([]);
+      expect(problems).toEqual([]);
+      expect(cost.byContext.reduce((sum, { usd }) => sum + usd, 0)).toBeCloseTo(cost.total.usd, 5);
       expect(total.savedChars).toBeGreaterThanOrEqual(0);
     }),
     fuzzing(5000),

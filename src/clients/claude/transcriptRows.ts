@@ -40,6 +40,9 @@ export function parseRow(line: Buffer): TranscriptRow | null | undefined {
   const isNested = outer.type === 'progress' && progress.type === 'agent_progress';
   const raw = isNested ? objectOf(progress.message) : outer;
   const message = objectOf(raw.message);
+  // Usage that makes no sense must be reported, and not pass for none.
+  const { input_tokens: input, output_tokens: output } = objectOf(message.usage);
+  if ([input, output].some((tokens) => (tokens ?? 0) !== countOf(tokens))) return undefined;
   return {
     type: textOf(raw.type),
     session: textOf(outer.sessionId),

@@ -120,13 +120,14 @@ class Context {
     if (request.after === 'compaction') {
       this.shrinkTo(Math.min(size, this.parts.get(SOURCES.opening)?.tokens ?? 0));
       weights[SOURCES.notes] = 0; // These only bring the opening context back.
-      weights[SOURCES.summary] ??= 1;
+      weights[SOURCES.summary] ||= 1;
     } else {
       if (size < this.size) this.shrinkTo(size);
       // The last reply's tokens are known, with its thinking, which the log leaves out. Older clients report too few.
-      const { [SOURCES.replies]: chars = 1, ...others } = weights;
+      const { [SOURCES.replies]: chars = 0, ...others } = weights;
       const otherChars = Object.values(others).reduce((sum, each) => sum + each, 0);
       weights[SOURCES.replies] = Math.max(
+        1,
         chars,
         (otherChars * previous.output) / Math.max(size - this.size - previous.output, 1),
       );
