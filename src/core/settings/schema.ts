@@ -99,6 +99,10 @@ export const SETTINGS = {
     z.record(z.string(), modelPrice).default({}),
     'Your own dollars per million tokens, by the start of a model\'s id, such as {"claude-opus-5-6": {"input": 4, "output": 20}}. cacheRead, cacheWrite5m and cacheWrite1h default to 0.1, 1.25 and 2 times the input.',
   ),
+  coldPrompt: setting(
+    z.enum(['off', 'notice', 'hold']).default('notice'),
+    'When a prompt is about to write a large, expired context to the cache again: notice tells you what it costs, and hold also stops that prompt once.',
+  ),
   hints: setting(
     z.boolean().default(false),
     'Tell an agent, once per command, when oracle_run would have saved it a run.',

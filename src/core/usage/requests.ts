@@ -61,6 +61,9 @@ export const NO_USAGE: TokenUsage = {
 
 export const CACHE_LIFETIME_MS = { short: 5 * 60_000, long: 60 * 60_000 };
 
+/** From this size on, writing an expired context to the cache again is dear enough to say so. */
+export const COLD_CONTEXT_TOKENS = 150_000;
+
 export const cacheWritesOf = (usage: TokenUsage): number => usage.cacheWrite5m + usage.cacheWrite1h;
 
 /** All that a request sent. */
