@@ -12,6 +12,7 @@ import { addReplayCommand } from './replay';
 import { addDaemonCommands } from './rooms/daemon';
 import { addConnectCommand, addTeamCommands } from './rooms/team';
 import { addSetupCommands } from './setup';
+import { addStatusLineCommand } from './statusLine';
 import { addSwarmCommands } from './swarm';
 import { addTaskCommands } from './tasks';
 
@@ -27,6 +28,7 @@ runProgram([
   addFileCommands,
   addProjectCommands,
   addCostCommand,
+  addStatusLineCommand,
   addReplayCommand,
   addDataCommands,
   addConfigCommands,

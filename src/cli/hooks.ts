@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import { continueTurn, mayWait, readHookInput, WAKE_EXIT_CODE } from '../clients/claude/commandHooks';
+import { stepParser } from '../clients/claude/liveTranscripts';
 import { count } from '../core/base/text';
 import { renderArrival, renderMessages } from '../core/bus/render';
+import { readContext } from '../core/usage/contextGauge';
 import { localDay, tallyInjected } from '../core/usage/tally';
 import type { HubClient } from '../hub/client';
 import { withHub } from './connect';
@@ -59,7 +61,12 @@ async function wakeOnMail(): Promise<void> {
     if (process.ppid !== parent) process.exit(0);
   }, PARENT_CHECK_MS).unref();
 
+  const input = await readHookInput(process.stdin);
   const wait = async (hub: HubClient) => {
+    // A resumed session may be cold from the start, and its server hears of its transcript only at the first prompt.
+    const { session, transcript, isStart } = input;
+    const context = isStart && transcript ? readContext(transcript, stepParser()) : undefined;
+    if (session && context) await hub.call('reportUsage', { session, context, requests: [] }).catch(() => undefined);
     const { agent, messages } = await hub.call('awaitWake', {}, { waitMs: Infinity });
     if (!agent) return;
     const { text, ids } = renderArrival(messages);
@@ -68,5 +75,5 @@ async function wakeOnMail(): Promise<void> {
     process.exitCode = WAKE_EXIT_CODE;
     await charge(hub, text);
   };
-  await withHub(wait, asSession(await readHookInput(process.stdin)));
+  await withHub(wait, asSession(input));
 }

@@ -38,7 +38,7 @@ export function addHistoryCommands(msg: Command): void {
   jsonCommand(msg, 'agents', 'List the agents, latest seen first', 'print a JSON array').action(
     async (options: JsonOption) => {
       const { agents } = await callHub('agents', {});
-      show(options, agents, () => renderAgents(agents));
+      show(options, agents, () => renderAgents(agents, { withUsage: true }));
     },
   );
 

@@ -18,7 +18,7 @@ interface Options extends JsonOption {
 }
 
 interface CreateOptions
-  extends Options, Pick<InputOf<'createTask'>, 'title' | 'description' | 'createdBy' | 'assignee'> {
+  extends Options, Pick<InputOf<'createTask'>, 'title' | 'description' | 'createdBy' | 'assignee' | 'budget'> {
   checklist?: string[];
   check?: string[];
   parent?: string;
@@ -73,7 +73,11 @@ export function addTaskCommands(program: Command): void {
         ...(await hub.call('listTasks', { createdBy, allProjects, activeOnly: true })),
       }));
       tasks.sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
-      show({ json }, { agents, tasks }, () => `${renderAgents(agents)}\n\n${renderTaskList(tasks)}`);
+      show(
+        { json },
+        { agents, tasks },
+        () => `${renderAgents(agents, { withUsage: true })}\n\n${renderTaskList(tasks)}`,
+      );
     });
 }
 
@@ -96,11 +100,13 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
     .option('--check <commands...>', 'items that are ticked only by passing, such as "npm test"')
     .option('--parent <id>')
     .option('--depends-on <ids...>')
-    .action(({ title, description, checklist = [], check = [], ...options }: CreateOptions) =>
+    .option('--budget <usd>', 'tell you and its creator at 80% and 100% of this', asNumber)
+    .action(({ title, description, budget, checklist = [], check = [], ...options }: CreateOptions) =>
       change(options, ({ hub, member, name, id }) =>
         hub.call('createTask', {
           title,
           description,
+          budget,
           createdBy: member ?? options.createdBy,
           assignee: name(options.assignee),
           checklist: [...checklist, ...check.map((text) => ({ text, command: text }))],
@@ -138,11 +144,12 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
     .option('--status <state>', 'pending, in_progress, blocked or cancelled')
     .option('--assignee <name>', 'reassign it; "" for nobody')
     .option('--depends-on [ids...]', 'replace its dependencies')
+    .option('--budget <usd>', '0 removes it', asNumber)
     .action((given: string, { title, description, note, status, assignee, dependsOn, ...options }: UpdateOptions) =>
       change(options, ({ hub, name, id }, agent) => {
         const dependencies = dependsOn === true ? [] : dependsOn?.map(id);
         const update = { title, description, note, status, assignee: name(assignee), dependsOn: dependencies };
-        return hub.call('updateTask', { id: id(given), agent, ...update });
+        return hub.call('updateTask', { id: id(given), agent, ...update, budget: options.budget });
       }),
     );
 

@@ -18,6 +18,8 @@ export interface AgentClient {
   callIdOf: (meta: Record<string, unknown>) => string;
   /** The session that started a process with this environment. */
   sessionsIn: (env: Environment) => string[];
+  /** Whether a person is there to see that a prompt was held, going by our server's environment. */
+  isWatched: (env: Environment) => boolean;
   /** For a conversation in `folder`, of a session that began in `startFolder`. */
   settingsAt: (env: Environment, startFolder: string, folder: string) => ClientSettings;
   /** What a conversation carries before it uses any tool, if not every tool's schema. */
@@ -29,5 +31,6 @@ export const plainClient: AgentClient = {
   parseHook: () => ({ render: () => '' }),
   callIdOf: () => '',
   sessionsIn: () => [],
+  isWatched: () => false,
   settingsAt: () => ({ rules: () => [], hasOtherHookOn: () => true }),
 };

@@ -1,5 +1,6 @@
 import type { ConversationId } from '../core/cache/heldLines/conversations';
 import type { FileEvent } from '../core/cache/heldLines/deliveryTracker';
+import type { StepParser } from '../core/usage/contextGauge';
 import type { AccessKind } from '../core/workspace/permissions';
 
 /** One call of a tool, the client's or ours. */
@@ -25,9 +26,16 @@ export interface ToolOutcome {
   shell?: { command: string; exitCode?: number; durationMs: number };
 }
 
+/** Where a client logs one conversation, and how to read that. */
+export interface Transcript {
+  path: string;
+  parse: StepParser;
+}
+
 /** What each event tells, besides where it happened. */
 export interface EventDetails {
-  promptSubmitted: object;
+  /** There is no `typedText` for a prompt that the client made itself, such as a wake-up. */
+  promptSubmitted: { typedText?: string };
   subagentStarted: object;
   subagentStopped: object;
   toolStarting: { call: ToolUse; inPlanMode: boolean };
@@ -52,6 +60,7 @@ export type HookEvent<Type extends EventType = EventType> = {
   [Each in Type]: ConversationId & {
     type: Each;
     /** Its working folder, if told. */ folder?: string;
+    transcript?: Transcript;
   } & EventDetails[Each];
 }[Type];
 

@@ -10,6 +10,7 @@ import { historyOperations } from '../core/bus/messages/historyOperations';
 import { messageOperations } from '../core/bus/messages/messageOperations';
 import { wakeOperations } from '../core/bus/messages/wakeOperations';
 import { roomOperations } from '../core/bus/rooms/roomOperations';
+import { spendOperations } from '../core/bus/spend/spendOperations';
 import { taskOperations } from '../core/bus/tasks/taskOperations';
 import { voteOperations } from '../core/bus/tasks/voteOperations';
 import { viewOperations } from '../core/bus/viewOperations';
@@ -87,4 +88,5 @@ export const OPERATIONS = {
   ...searchOperations,
   ...runOperations,
   ...savingsOperations,
+  ...spendOperations,
 };

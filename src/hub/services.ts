@@ -8,6 +8,7 @@ import { importOldData } from '../core/bus/legacy/importer';
 import { describeImports } from '../core/bus/legacy/report';
 import { Rooms } from '../core/bus/rooms/rooms';
 import { loadTransport } from '../core/bus/rooms/transport';
+import { followWork } from '../core/bus/spend/currentWork';
 import type { RunsUnderWay } from '../core/cache/commands/runOperations';
 import { FileWriter } from '../core/cache/edits/fileWriter';
 import { CoverageTokens } from '../core/cache/files/coverage';
@@ -19,6 +20,8 @@ import { loadEngine } from '../core/storage/engine';
 import { stampFormat } from '../core/storage/format';
 import type { StateFolder } from '../core/storage/stateFolder';
 import { Ledger } from '../core/usage/ledger';
+import { livePrices } from '../core/usage/prices';
+import { Spending } from '../core/usage/spending';
 import { UnsavedFiles } from '../core/workspace/unsaved';
 
 const HOUSEKEEPING_MS = 60_000;
@@ -53,6 +56,8 @@ export async function openServices(state: StateFolder, log: (message: string) =>
   setInterval(() => attempt(() => runHousekeeping({ bus, registry })), HOUSEKEEPING_MS).unref();
   const caches = new FileCaches({ digest, settings, now, log });
   const ledger = new Ledger(state.savings, log);
+  const spending = new Spending(state.spending, livePrices(__dirname, settings), now, log);
+  followWork(bus, spending);
   const writer = new FileWriter(state.changes, log);
   const coverage = new CoverageTokens(state.signingKey);
   const searchers = new Searchers(__dirname);
@@ -60,6 +65,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
   const flush = () => {
     caches.flush();
     ledger.flush();
+    spending.flush();
   };
   return {
     state,
@@ -73,6 +79,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
     unsaved,
     caches,
     ledger,
+    spending,
     digest,
     writer,
     coverage,

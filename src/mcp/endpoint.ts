@@ -27,6 +27,7 @@ import { Presence } from './bus/presence';
 import { log } from './log';
 import { Places } from './places';
 import { Reporter } from './reporter';
+import { TranscriptFollower } from './usage/transcriptFollower';
 
 /** What MCP itself tells of the other end. */
 export interface Peer {
@@ -101,6 +102,7 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
     briefs: new Briefs(hub, identity, collisions),
     workingSets: new WorkingSets(join(findCacheFolder(env), 'working'), log),
     reporter,
+    transcripts: new TranscriptFollower(hub, identity),
     conversations,
     commands: new AgentCommands(env, settings, hub, footprint),
     coverage: new CoverageTokens(state.signingKey),

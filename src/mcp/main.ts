@@ -86,7 +86,7 @@ server.setNotificationHandler(RootsListChangedNotificationSchema, () => endpoint
 
 function exit(): void {
   endpoint.workingSets.flush();
-  const reports = Promise.all([endpoint.reporter.flush(), endpoint.commands.settled()]);
+  const reports = Promise.all([endpoint.reporter.flush(), endpoint.transcripts.flush(), endpoint.commands.settled()]);
   void withTimeout(LAST_REPORT_MS, reports).then(() => process.exit(0));
 }
 server.onclose = exit;

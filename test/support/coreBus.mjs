@@ -7,6 +7,10 @@ import { Bus } from '../../src/core/bus/bus';
 import { introductionSchema } from '../../src/core/bus/agents/caller';
 import { Notifier } from '../../src/core/bus/notifier';
 import { AgentRegistry } from '../../src/core/bus/agents/registry';
+import { followWork } from '../../src/core/bus/spend/currentWork';
+import * as priceTable from '../../src/core/usage/priceTable';
+import { Prices } from '../../src/core/usage/prices';
+import { Spending } from '../../src/core/usage/spending';
 import { UnsavedFiles } from '../../src/core/workspace/unsaved';
 import { parseInput } from '../../src/core/base/operation';
 import { Rooms } from '../../src/core/bus/rooms/rooms';
@@ -25,7 +29,17 @@ export function coreBus(options) {
   const registry = new AgentRegistry(bus);
   const { settings } = loadSettings(join(folder, 'none.json'), {});
   const rooms = new Rooms(bus, registry, { folder: join(folder, 'rooms') });
+  const prices = () => new Prices(priceTable, settings.prices);
+  const spending = new Spending(
+    join(folder, 'spending.json'),
+    prices,
+    () => clock.now,
+    () => {},
+  );
+  followWork(bus, spending);
+  onTestFinished(() => spending.flush());
   const services = {
+    spending,
     rooms,
     bus,
     registry,

@@ -6,12 +6,21 @@ import type { AgentClient } from '../client';
 import { parseHook } from './hooks';
 import { claudeConfigFolder, ClaudeSettings, TOOL_PREFIX } from './settings';
 
+/** The terminal and the editor's panel. `claude -p` and the SDKs have entry points that start with `sdk-`. */
+const INTERACTIVE_ENTRY_POINTS = ['cli', 'claude-vscode'];
+
 const openSettings = new LRUCache<string, ClaudeSettings>({ max: 32 });
 
 export const claudeCode = {
   parseHook,
   callIdOf: (meta) => String(meta['claudecode/toolUseId']),
   sessionsIn: ({ CLAUDE_CODE_SESSION_ID: id }) => (id ? [id] : []),
+
+  // Claude Code tells its command hooks whether it is attended, but its MCP servers only where it was started from.
+  isWatched(env) {
+    const told = env.ORACLE_HOLD || env.CLAUDE_CODE_SESSION_ATTENDED;
+    return told ? told === '1' : INTERACTIVE_ENTRY_POINTS.includes(env.CLAUDE_CODE_ENTRYPOINT ?? '');
+  },
 
   settingsAt(env, startFolder, folder) {
     const project = env.CLAUDE_PROJECT_DIR || startFolder;

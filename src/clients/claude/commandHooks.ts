@@ -7,11 +7,23 @@ import type { Environment } from '../../core/base/environment';
 /** What makes Claude Code wake the session and show it our standard error. */
 export const WAKE_EXIT_CODE = 2;
 
-const inputSchema = z.object({ session_id: z.string().optional(), stop_hook_active: z.boolean().optional() }).catch({});
+const text = z.string().optional();
+const inputSchema = z
+  .object({ session_id: text, transcript_path: text, hook_event_name: text, stop_hook_active: z.boolean().optional() })
+  .catch({});
+
+/** Empty if it is no JSON, or if a person ran the command. */
+export const readJsonInput = async (stdin: NodeJS.ReadStream): Promise<unknown> =>
+  stdin.isTTY ? {} : json(stdin).catch(() => ({}));
 
 export async function readHookInput(stdin: NodeJS.ReadStream) {
-  const { session_id, stop_hook_active } = inputSchema.parse(stdin.isTTY ? {} : await json(stdin).catch(() => ({})));
-  return { session: session_id, wasContinued: stop_hook_active };
+  const input = inputSchema.parse(await readJsonInput(stdin));
+  return {
+    session: input.session_id,
+    transcript: input.transcript_path,
+    isStart: input.hook_event_name === 'SessionStart',
+    wasContinued: input.stop_hook_active,
+  };
 }
 
 export const continueTurn = (reason: string): string => JSON.stringify({ decision: 'block', reason });

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { AgentClient } from '../client';
 import type { EventDetails, EventType, HookAnswer, ToolOutcome, ToolUse } from '../events';
+import { transcriptOf } from './liveTranscripts';
 import { commandOf, isSearchCall, parseSearchResult } from './searchResults';
 import { TOOL_PREFIX } from './settings';
 import { parseFileCall, parseFileEvent } from './toolResults';
@@ -31,6 +32,8 @@ const payloadSchema = z.object({
   session: z.string().min(1),
   agent: text,
   cwd: text,
+  transcript: text,
+  prompt: text,
   mode: text,
   source: text,
   tool: text,
@@ -47,9 +50,15 @@ type Details = { [Type in EventType]: { type: Type } & EventDetails[Type] }[Even
 
 const ranToItsEnd = z.object({ interrupted: z.literal(false).optional(), backgroundTaskId: z.undefined().optional() });
 
+/** Claude Code wraps what it submits itself in a tag, such as <task-notification>. */
+const OWN_PROMPT = /^\s*<[a-z]+([-_][a-z]+)+[\s>]/;
+
 /** Our event for each of Claude Code's. */
 export const EVENTS: Record<string, (payload: Payload) => Details> = {
-  UserPromptSubmit: () => ({ type: 'promptSubmitted' }),
+  UserPromptSubmit: ({ prompt }) => ({
+    type: 'promptSubmitted',
+    typedText: OWN_PROMPT.test(prompt) ? undefined : prompt,
+  }),
   SubagentStart: () => ({ type: 'subagentStarted' }),
   SubagentStop: () => ({ type: 'subagentStopped' }),
   PreToolUse: (payload) => ({ type: 'toolStarting', call: toolUseOf(payload), inPlanMode: payload.mode === 'plan' }),
@@ -87,8 +96,9 @@ export const parseHook: AgentClient['parseHook'] = (given) => {
   const payload = payloadSchema.parse(given);
   const { event: name, session, agent, cwd } = payload;
   const details = Object.hasOwn(EVENTS, name) ? EVENTS[name]?.(payload) : undefined;
+  const transcript = payload.transcript ? transcriptOf(payload.transcript, agent) : undefined;
   return {
-    event: details && { ...details, session, agent, folder: cwd || undefined },
+    event: details && { ...details, session, agent, folder: cwd || undefined, transcript },
     render: (answer) => renderAnswer(name, answer),
   };
 };

@@ -1,5 +1,6 @@
 import { operationsOn } from '../base/operation';
 import type { Settings } from '../settings/schema';
+import type { Spending } from '../usage/spending';
 import type { Place } from '../workspace/worktree';
 import type { Caller } from './agents/caller';
 import type { AgentRegistry } from './agents/registry';
@@ -13,6 +14,7 @@ export interface BusContext {
   registry: AgentRegistry;
   notifier: Notifier;
   rooms: Rooms;
+  spending: Spending;
   settings: () => Settings;
   caller: Caller;
   /** Where this call comes from. A subagent may be in another worktree than its connection. */

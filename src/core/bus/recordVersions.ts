@@ -101,8 +101,8 @@ export const RECORD_VERSIONS: RecordVersion[] = [
   {
     fields: () => ({ updateTask: { title: text(200).optional(), description: z.string().max(5000).optional() } }),
     permissions: {
-      updateTask(sql, { id, agent, title, description }) {
-        if ((title ?? description) !== undefined)
+      updateTask(sql, { id, agent, title, description, budgetUsd }) {
+        if ((title ?? description ?? budgetUsd) !== undefined)
           assertMay(requireTask(sql, id), agent, { verb: 'edit', by: ['creator'], from: STATUSES });
       },
     },

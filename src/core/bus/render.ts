@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { abbreviate, count, formatAge, oneLine } from '../base/text';
+import { renderLiveUsage } from '../usage/contextGauge';
 import type { Agent } from './agents/roster';
 import type { Claim } from './claims/claims';
 import type { Message, Sent } from './messages/messages';
@@ -46,11 +47,12 @@ export function renderAcked({ acked }: { acked: string[] }): string {
   return `Acknowledged ${acked.length > 20 ? count(acked.length, 'message') : acked.join(', ')}.`;
 }
 
-function renderAgent(agent: Agent): string {
-  const { name, role, state, lastSeen, project, branch, unreadCount, claims } = agent;
+function renderAgent(agent: Agent, withUsage: boolean): string {
+  const { name, role, state, lastSeen, project, branch, unreadCount, claims, usage = {} } = agent;
   const facts = [
     state === 'waiting' ? 'waiting for the user' : state === 'offline' ? `offline, seen ${ageOf(lastSeen)}` : state,
     !agent.room && project && `${basename(project)}${branch ? `@${branch}` : ''}`,
+    withUsage ? renderLiveUsage(usage) : state === 'idle' && usage.isCold && 'costly to wake',
     unreadCount > 0 && `${unreadCount} unread`,
     claims.length > 0 && `claims ${abbreviate(claims.join(' '), 200)}`,
     agent.wakeCapReached && 'wake-up cap reached',
@@ -59,7 +61,9 @@ function renderAgent(agent: Agent): string {
   return `${name}: ${facts.filter(Boolean).join(', ')}`;
 }
 
-export const renderAgents = (agents: Agent[]): string => agents.map(renderAgent).join('\n') || 'No agents.';
+/** The figures are for the person. A model would pay for them in every later request. */
+export const renderAgents = (agents: Agent[], { withUsage = false } = {}): string =>
+  agents.map((agent) => renderAgent(agent, withUsage)).join('\n') || 'No agents.';
 
 export function renderHistory({ messages }: { messages: Message[] }): string {
   return messages.length > 0

@@ -33,6 +33,8 @@ export interface BusScope {
   /** The same, but throws instead. */
   requireCurrent: () => Promise<void>;
   agents: () => Agent[];
+  /** The dollars that went into a task. They are not known for a room's, whose members spend on other machines. */
+  spentOn: (taskId: string) => number | undefined;
   /** Notes a sign of life from the owner of an inbox. */
   markSeen: (name: string) => void;
   /** Whether mail that the caller has seen counts as delivered to `name`. */
@@ -62,6 +64,7 @@ export function localScope(context: BusContext, givenName?: string): BusScope {
     refresh: () => Promise.resolve(undefined),
     requireCurrent: () => Promise.resolve(),
     agents: () => roster(context),
+    spentOn: context.spending.spentOnTask,
     markSeen(name) {
       const lastSeen = findAgent(bus.sql, name)?.last_seen ?? Infinity;
       if (!registry.holderOf(name) && bus.now() - lastSeen > SEEN_PRECISION_MS) bus.commit('seen', { names: [name] });

@@ -13,6 +13,8 @@ export function stateFolder(home: string) {
     settings: join(root, 'settings.json'),
     savings: join(root, 'savings.json'),
     usage: join(root, 'usage'),
+    spending: join(root, 'spending.json'),
+    holds: join(root, 'holds.json'),
     signingKey: join(root, 'signing.key'),
     log: join(root, 'hub.log'),
     owners: join(root, 'owners'),

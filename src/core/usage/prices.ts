@@ -24,6 +24,17 @@ const MIDDLE_FAMILY = 'sonnet';
 export const loadPriceTable = (runtimeFolder: string): typeof PriceTable =>
   createRequire(join(runtimeFolder, 'hub.js'))('./prices.js') as typeof PriceTable;
 
+/** For a process that runs on: the table is loaded when it is first needed, and the user's own prices may change. */
+export function livePrices(runtimeFolder: string, settings: () => { prices: PriceOverrides }): () => Prices {
+  let latest: { overrides: PriceOverrides; prices: Prices } | undefined;
+  return () => {
+    const overrides = settings().prices;
+    if (latest?.overrides !== overrides)
+      latest = { overrides, prices: new Prices(loadPriceTable(runtimeFolder), overrides) };
+    return latest.prices;
+  };
+}
+
 /** List prices, as they were on the day of each request. */
 export class Prices {
   /** The models that have no price of their own, each with the one whose price it was given. */

@@ -1,4 +1,4 @@
-import { mergeAnswers, type EventType, type HookEvent } from '../../clients/events';
+import { mergeAnswers, type EventType, type HookAnswer, type HookEvent } from '../../clients/events';
 import { describeError } from '../../core/base/errors';
 import { tallyInjected } from '../../core/usage/tally';
 import type { Endpoint } from '../endpoint';
@@ -16,11 +16,12 @@ import {
   shortenRead,
 } from './heldLines';
 import { countBuiltInCalls, groupSearchOutput, hintAtReuse, recordOutcome } from './shell';
+import { checkColdPrompt, followTranscript } from './usage';
 
 const HANDLERS: HookHandlers = {
-  promptSubmitted: [noteConversation, nowWorking, briefOnResuming],
+  promptSubmitted: [noteConversation, followTranscript, checkColdPrompt, nowWorking, briefOnResuming],
   subagentStarted: [noteConversation],
-  subagentStopped: [forgetConversation, endSubagent],
+  subagentStopped: [forgetConversation, endSubagent, followTranscript],
   toolStarting: [identifyCall, askBeforeCollision],
   permissionRequested: [nowWaiting],
   toolFinished: [shortenRead, noteWork, groupSearchOutput, reportEdit, recordOutcome, hintAtReuse],
@@ -33,10 +34,11 @@ const HANDLERS: HookHandlers = {
     warnOfCollisions,
     briefOnResuming,
     deliverMail,
+    followTranscript,
   ],
-  turnEnding: [endHold, continueForMail],
-  idle: [nowIdle],
-  compacting: [forgetConversation],
+  turnEnding: [endHold, continueForMail, followTranscript],
+  idle: [nowIdle, followTranscript],
+  compacting: [forgetConversation, followTranscript],
   restarted: [forgetConversation, followClear, briefAfterForgetting],
 };
 
@@ -55,8 +57,13 @@ export async function runHook(endpoint: Endpoint, payload: unknown, handlers = H
 
   const answerTo = async <Type extends EventType>(event: HookEvent<Type>) => {
     endpoint.places.note(event);
-    const answers = await Promise.all(handlers[event.type].map((handler) => attempt(() => handler(endpoint, event))));
-    return mergeAnswers(answers.filter((answer) => answer !== undefined));
+    const answers: HookAnswer[] = [];
+    for (const handler of handlers[event.type]) {
+      answers.push((await attempt(() => handler(endpoint, event))) ?? {});
+      // What is blocked does not happen, and the model would get nothing that a later handler gave it.
+      if (answers.at(-1)?.block) break;
+    }
+    return mergeAnswers(answers);
   };
 
   endpoint.conversations.hooksRun = true;

@@ -3,6 +3,7 @@
 //   {tool, input, label?}  a tool call; an array of them is one batch    {tool: 'Agent', input, script}  a subagent
 //   {say}  end the turn    {user}  end the turn and send this prompt     {do: fn}  a side effect
 //   {idle: fn}  end the turn, run fn and wait for the client to wake     (results) => step  a computed step
+// A step may have `inputTokens`, or a whole `usage`, for the API to report.
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
@@ -40,9 +41,9 @@ async function serveJson(handler, port = 0) {
   return { url: `http://127.0.0.1:${server.address().port}`, close };
 }
 
-function sendMessage(res, body, content, inputTokens = 100) {
+function sendMessage(res, body, content, { inputTokens = 100, usage: given } = {}) {
   const stop_reason = content.some((b) => b.type === 'tool_use') ? 'tool_use' : 'end_turn';
-  const usage = { input_tokens: inputTokens, output_tokens: 10 };
+  const usage = { input_tokens: inputTokens, output_tokens: 10, ...given };
   const message = {
     id: newId('msg'),
     type: 'message',
@@ -125,7 +126,7 @@ async function startModel(script) {
     const thread = subagents.find((s) => opening.includes(s.marker)) ?? main;
     const kind = isCompaction(body) ? 'compaction' : body.tools?.length ? 'turn' : 'side';
     requests.push({ thread: thread.name, kind, headers: req.headers, body });
-    const say = (text, tokens) => sendMessage(res, body, [{ type: 'text', text }], tokens);
+    const say = (text, step) => sendMessage(res, body, [{ type: 'text', text }], step);
     if (kind !== 'turn') return say(`<summary>Scripted summary. ${thread.marker ?? ''}</summary>`);
     try {
       collect(thread, body);
@@ -134,13 +135,13 @@ async function startModel(script) {
       thread.steps.shift();
       if (step.say !== undefined) {
         track(thread, { label: step.label, say: step.say });
-        return say(step.say, step.inputTokens);
+        return say(step.say, step);
       }
       return sendMessage(
         res,
         body,
         [step].flat().map((s) => toolUse(thread, s)),
-        step.inputTokens,
+        step,
       );
     } catch (error) {
       errors.push(error);

@@ -17,6 +17,8 @@ const FIELDS: Record<string, string> = {
   session: 'session_id',
   agent: 'agent_id',
   cwd: 'cwd',
+  transcript: 'transcript_path',
+  prompt: 'prompt',
   mode: 'permission_mode',
   source: 'source',
   tool: 'tool_name',
@@ -34,7 +36,10 @@ export const HOOKS_FILE = join('hooks', 'hooks.json');
 export function hookDefinitions(root: string, { command, args, env }: Launcher) {
   const group = ({ matcher, fields }: { matcher?: string; fields: string[] }) => {
     const input = Object.fromEntries(
-      ['event', 'session', 'agent', 'cwd', ...fields].map((name) => [name, `\${${FIELDS[name] ?? name}}`]),
+      ['event', 'session', 'agent', 'cwd', 'transcript', ...fields].map((name) => [
+        name,
+        `\${${FIELDS[name] ?? name}}`,
+      ]),
     );
     const server = `plugin:${PLUGIN_NAME}:${SERVER_NAME}`;
     return { matcher, hooks: [{ type: 'mcp_tool', server, tool: HOOK_TOOL, input, timeout: HOOK_TIMEOUT_SECONDS }] };

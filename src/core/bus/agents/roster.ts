@@ -1,3 +1,4 @@
+import type { LiveUsage } from '../../usage/contextGauge';
 import { activeClaims } from '../claims/claims';
 import type { BusContext } from '../context';
 import { countMail } from '../messages/messages';
@@ -19,6 +20,8 @@ export interface Agent {
   claims: string[];
   /** Its mail has cost it as many turns as the setting allows, so more will wait. */
   wakeCapReached: boolean;
+  /** Its latest session's, if that has a transcript that we follow. */
+  usage?: LiveUsage;
   /** For a member of a room. */
   room?: string;
 }
@@ -36,7 +39,7 @@ export function roster(context: BusContext): Agent[] {
   return rows.map((row) => describeAgent(context, row)).sort((a, b) => b.lastSeen.localeCompare(a.lastSeen));
 }
 
-export function describeAgent({ bus, registry, settings }: BusContext, row: AgentRow): Agent {
+export function describeAgent({ bus, registry, settings, spending }: BusContext, row: AgentRow): Agent {
   const holder = registry.holderOf(row.name);
   const lastSeen = Math.max(row.last_seen, holder?.lastActiveAt ?? 0);
   const wakes = recentWakes(bus.sql, row.name, bus.now());
@@ -53,5 +56,6 @@ export function describeAgent({ bus, registry, settings }: BusContext, row: Agen
     unreadCount: countMail(bus.sql, row.name, 'unread'),
     claims: activeClaims(bus.sql).flatMap(({ agent, pattern }) => (agent === row.name ? [pattern] : [])),
     wakeCapReached: wakes.length > 0 && !isUnderWakeCap(wakes, bus.now(), settings().wakesPerHour),
+    usage: spending.usageOf(row.name, holder?.name === row.name ? holder.sessions.at(-1) : undefined),
   };
 }

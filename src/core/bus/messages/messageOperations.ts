@@ -6,6 +6,7 @@ import { MAX_ROOM_BODY_CHARS, MAX_ROOM_SUBJECT_CHARS } from '../recordVersions';
 import { addressIn } from '../rooms/address';
 import { asRoomNote, idsIn, mailboxesOf, scopeOf, splitByScope } from '../rooms/routing';
 import { waitAsRequested } from '../waiting';
+import { wakePrice } from './coldWakes';
 import { MAX_BODY_CHARS, MAX_WAIT_SECONDS } from './limits';
 import { countUnread, interleave, mailFor, readerFor, refreshMail } from './mailboxes';
 import { mailSince, newestNumber, type Sent } from './messages';
@@ -41,10 +42,11 @@ async function send(
 ): Promise<Sent> {
   const scope = scopeOf(context, { actor: from, names: [room && addressIn(room, ''), draft.to], ids: [replyTo] });
   const project = context.place?.project;
+  const price = wakePrice(context, scope, draft.to);
   const sent = await scope.send({ ...draft, subject: subject || undefined, replyTo: replyTo || undefined, project });
   return sent.queued
     ? sent
-    : { ...sent, warning: recipientWarning(context, scope, sent.from, sent.to) ?? sent.warning };
+    : { ...sent, warning: recipientWarning(context, scope, sent.from, sent.to) ?? sent.warning ?? price };
 }
 
 async function inbox(context: BusContext, input: z.output<typeof inboxInput>) {

@@ -5,6 +5,7 @@ import { busOperation, type BusContext } from '../context';
 import { agentName } from '../nameSchemas';
 import { mailboxesOf } from '../rooms/routing';
 import { waitUntil } from '../waiting';
+import { coldContextOf, needsAction } from './coldWakes';
 import { countUnread, refreshMail } from './mailboxes';
 import type { Message } from './messages';
 import { isUnderWakeCap, recentWakes, wakingMail } from './waking';
@@ -65,5 +66,8 @@ export const wakeOperations = {
 function nextWake(context: BusContext, session: Caller) {
   if ((session.activity ?? 'idle') !== 'idle') return undefined;
   const mail = context.registry.namesOf(session).map((agent) => ({ agent, messages: mailWorthATurn(context, agent) }));
-  return mail.find(({ messages }) => messages.length > 0);
+  const isCold = coldContextOf(context, session) !== undefined;
+  return mail.find(({ agent, messages }) =>
+    messages.some((message) => !isCold || needsAction(context.rooms.busOf(agent).sql, message)),
+  );
 }

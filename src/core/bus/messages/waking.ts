@@ -14,15 +14,15 @@ export function recentWakes(sql: Sql, agent: string, now: number): number[] {
 export const isUnderWakeCap = (wakes: number[], now: number, cap: number): boolean =>
   wakes.filter((at) => at > now - WAKE_WINDOW_MS).length < cap;
 
-/**
- * The undelivered mail that may cost the user a turn: the person's, and any agent's to one that chose its name.
- * Broadcasts and the bus's own notices never do.
- */
+/** Whose direct mail may cost the user a turn: the person's, and any agent's to one that chose its name. */
+export const mayWakeFor = (sql: Sql, agent: string, sender?: string): boolean =>
+  sender === HUMAN || findAgent(sql, agent)?.named !== 0;
+
+/** The undelivered mail that may wake an agent. Broadcasts and the bus's own notices never do. */
 export function wakingMail(sql: Sql, agent: string, limit: number): Message[] {
-  const isSelfJoined = findAgent(sql, agent)?.named === 0;
   const rows = sql.all<MessageRow>(
-    `SELECT * FROM messages WHERE recipient = ? AND stage = 'sent' AND sender != ? AND (NOT ? OR sender = ?) ORDER BY n LIMIT ?`,
-    ...[agent, POSTMASTER, isSelfJoined, HUMAN, limit],
+    `SELECT * FROM messages WHERE recipient = ? AND stage = 'sent' AND sender != ? AND (? OR sender = ?) ORDER BY n LIMIT ?`,
+    ...[agent, POSTMASTER, mayWakeFor(sql, agent), HUMAN, limit],
   );
   return rows.map((row) => toMessage(sql, row));
 }

@@ -83,6 +83,7 @@ export function roomScope(context: BusContext, room: Room, givenName?: string): 
       if (await room.refresh('full')) throw room.notWrittenError();
     },
     agents: () => membersOf(context, room),
+    spentOn: () => undefined,
     markSeen: () => void room.presence.announce(),
     isRecipient: (name) =>
       [name, rooms.members.namesakeOf(room) ?? name].every((owner) => registry.isRecipient(caller, owner)),

@@ -1,4 +1,5 @@
 import { abbreviate, count, oneLine } from '../../base/text';
+import { formatUsd } from '../../usage/prices';
 import { ageOf, quoted, speakerOf } from '../render';
 import { describeVotes, progressOf, type ChecklistItem, type Proposal } from './task';
 import type { TaskView } from './taskOperations';
@@ -6,10 +7,11 @@ import type { WorkflowView } from './voteOperations';
 import type { RecoveryReport } from './workflowRules';
 
 function renderTaskLine(task: TaskView): string {
-  const { id, status, title, createdBy, assignee = 'nobody', waitingFor } = task;
+  const { id, status, title, createdBy, assignee = 'nobody', waitingFor, budgetUsd, spentUsd = 0 } = task;
   const facts = [
     `${createdBy} to ${assignee}`,
     progressOf(task),
+    budgetUsd && `${formatUsd(spentUsd)} of ${formatUsd(budgetUsd)}`,
     waitingFor.length > 0 && `waits for ${waitingFor.join(' ')}`,
   ];
   return `${id} ${status} ${JSON.stringify(oneLine(title))} (${facts.filter(Boolean).join(', ')})`;

@@ -62,6 +62,7 @@ export interface Task {
   dependsOn: string[];
   workflowId?: string;
   project?: string;
+  budgetUsd?: number;
   /** Where the assignee last worked on it. */
   folder?: string;
   checklist: ChecklistItem[];

@@ -4,6 +4,7 @@ import { orStringified, splitCommaList } from '../../base/operation';
 import { splitCommand } from '../../workspace/commandLine';
 import { findAgent } from '../agents/agents';
 import { busOperation, type BusContext } from '../context';
+import { wakePrice } from '../messages/coldWakes';
 import { recipientWarning } from '../messages/recipientWarning';
 import { agentAddress, assigneeAddress } from '../nameSchemas';
 import { assertPermitted } from '../recordVersions';
@@ -26,16 +27,24 @@ const title = z.string().trim().min(1).max(200);
 const description = z.string().max(5000).optional();
 const note = z.string().max(2000).optional();
 const agent = agentAddress.optional();
+const budget = z.number().min(0).optional().describe('USD');
 
 /** A task with what depends on other tasks. */
-function viewOf({ bus: { sql }, room }: BusScope, task: Task) {
+function viewOf({ bus: { sql }, room, spentOn }: BusScope, task: Task) {
   const subtasks = selectTasks(sql, 'parent = ?', task.id).map(({ id, status }) => ({ id, status }));
-  return { ...task, waitingFor: unmetDependencies(sql, task), subtasks, roomFolder: room?.folder };
+  const spentUsd = spentOn(task.id);
+  return { ...task, waitingFor: unmetDependencies(sql, task), subtasks, roomFolder: room?.folder, spentUsd };
 }
 
 export type TaskView = ReturnType<typeof viewOf>;
 
 const currentTask = (scope: BusScope, id: string) => ({ task: viewOf(scope, requireTask(scope.bus.sql, id)) });
+
+function assertMayHaveBudget({ room }: BusScope, usd: number | undefined): void {
+  if (!room || usd === undefined) return;
+  const message = "A room's task cannot have a budget: its members spend on their own machines.";
+  throw new Refusal('invalid_argument', message, 'Leave out the budget.');
+}
 
 /** The old checklist call named nobody. It is the assignee's, unless the caller is plainly someone else. */
 function defaultTicker({ bus, registry, caller }: BusContext, id: string): string | undefined {
@@ -112,17 +121,27 @@ export const taskOperations = {
       checklist: orStringified(z.array(checklistItem).max(50)).optional(),
       dependsOn: ids.optional(),
       parentId: taskId.optional(),
+      budget,
       createdBy: agent,
     }),
-    async run(context, { checklist = [], dependsOn = [], createdBy: actor, ...draft }) {
+    async run(context, { checklist = [], dependsOn = [], createdBy: actor, budget: usd, ...draft }) {
       for (const { command } of checklist) if (command !== undefined) splitCommand(command);
       const scope = scopeOf(context, { actor, names: [draft.assignee], ids: [draft.parentId, ...dependsOn] });
-      const id = await scope.write('createTask', { ...draft, checklist, dependsOn, project: context.place?.project });
+      assertMayHaveBudget(scope, usd);
+      const price = wakePrice(context, scope, draft.assignee);
+      const project = context.place?.project;
+      const id = await scope.write('createTask', {
+        ...draft,
+        checklist,
+        dependsOn,
+        project,
+        budgetUsd: usd || undefined,
+      });
       const { task } = currentTask(scope, id);
       const { createdBy, assignee = createdBy } = task;
       return {
         task,
-        warning: assignee === createdBy ? undefined : recipientWarning(context, scope, createdBy, assignee),
+        warning: assignee === createdBy ? undefined : (recipientWarning(context, scope, createdBy, assignee) ?? price),
       };
     },
   }),
@@ -148,15 +167,22 @@ export const taskOperations = {
         .pipe(z.union([z.literal(''), assigneeAddress], 'must be a name, or empty for nobody'))
         .optional(),
       dependsOn: ids.optional(),
+      budget,
       agent,
     }),
-    async run(context, { id, agent: actor, ...change }) {
+    async run(context, { id, agent: actor, budget: budgetUsd, ...given }) {
+      const change = { ...given, budgetUsd };
       const { note: text, ...fields } = change;
       if (!text && Object.values<unknown>(fields).every((value) => value === undefined))
-        throw new Refusal('invalid_argument', 'Give a note, status, assignee, dependsOn, title or description.');
+        throw new Refusal(
+          'invalid_argument',
+          'Give a note, status, assignee, dependsOn, title, description or budget.',
+        );
       const scope = scopeOf(context, { actor, names: [change.assignee], ids: [id, ...(change.dependsOn ?? [])] });
+      assertMayHaveBudget(scope, budgetUsd);
+      const warning = wakePrice(context, scope, change.status === 'cancelled' ? undefined : change.assignee);
       await scope.write('updateTask', { id, ...change, folder: ownFolder(context, scope, actor) });
-      return currentTask(scope, id);
+      return { ...currentTask(scope, id), warning };
     },
   }),
 
@@ -214,8 +240,9 @@ export const taskOperations = {
     }),
     async run(context, { agent: actor, ...change }) {
       const scope = scopeOf(context, { actor, ids: [change.id] });
+      const warning = wakePrice(context, scope, findTask(scope.bus.sql, change.id)?.createdBy);
       await scope.write('submitTask', { ...change, folder: ownFolder(context, scope, actor) });
-      return currentTask(scope, change.id);
+      return { ...currentTask(scope, change.id), warning };
     },
   }),
 
@@ -223,8 +250,10 @@ export const taskOperations = {
     input: z.object({ id: taskId, approved: z.boolean(), note, agent }),
     async run(context, { agent: actor, ...change }) {
       const scope = scopeOf(context, { actor, ids: [change.id] });
+      const woken = change.approved ? undefined : findTask(scope.bus.sql, change.id)?.assignee;
+      const warning = wakePrice(context, scope, woken);
       await scope.write('closeTask', change);
-      return currentTask(scope, change.id);
+      return { ...currentTask(scope, change.id), warning };
     },
   }),
 };

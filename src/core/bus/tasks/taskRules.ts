@@ -2,6 +2,7 @@ import { Refusal } from '../../base/errors';
 import { count } from '../../base/text';
 import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
+import { formatUsd } from '../../usage/prices';
 import { currentName } from '../agents/agents';
 import { attributed, freshId, notify, recordStep, timeOf } from './steps';
 import { isOpen, isTaking, type ChecklistItem, type Status, type Task, type Verification } from './task';
@@ -9,7 +10,7 @@ import { ACTIVE, findTask, itemOf, requireTask, selectTasks, storeTask, unmetDep
 
 export interface TaskDraft extends Pick<
   Task,
-  'title' | 'description' | 'createdBy' | 'assignee' | 'parentId' | 'workflowId' | 'project'
+  'title' | 'description' | 'createdBy' | 'assignee' | 'parentId' | 'workflowId' | 'project' | 'budgetUsd'
 > {
   checklist: Pick<ChecklistItem, 'text' | 'command'>[];
   dependsOn: string[];
@@ -26,6 +27,8 @@ export interface TaskUpdate extends Actor {
   title?: string;
   /** An empty one removes it. */
   description?: string;
+  /** 0 removes it. */
+  budgetUsd?: number;
   note?: string;
   status?: Status;
   /** An empty one leaves the task for anyone to take. */
@@ -59,6 +62,7 @@ export const taskRules = {
     const { agent, note, status, assignee, dependsOn } = change;
     const task = requireTask(tx.sql, change.id);
     edit(tx, task, change);
+    if (change.budgetUsd !== undefined) setBudget(tx, task, agent, change.budgetUsd);
     if (dependsOn) changeDependencies(tx, task, agent, dependsOn);
     if (assignee !== undefined) reassign(tx, task, agent, assignee, status);
     else if (status) setStatus(tx, task, agent, status, note);
@@ -123,6 +127,12 @@ function edit(tx: Transaction, task: Task, { agent, assignee, ...given }: TaskUp
   // A reassignment has a notice of its own.
   if (isOpen(task) && assignee === undefined) notify(tx, task, agent, task.assignee, `has a new ${what}`);
   recordStep(tx, task, agent, `changed the ${what}`);
+}
+
+function setBudget(tx: Transaction, task: Task, agent: string, usd: number): void {
+  if (usd === (task.budgetUsd ?? 0)) return;
+  task.budgetUsd = usd || undefined;
+  recordStep(tx, task, agent, usd ? `set its budget to ${formatUsd(usd)}` : 'removed its budget');
 }
 
 function setStatus(tx: Transaction, task: Task, agent: string, status: Status, note?: string): void {

@@ -1,0 +1,31 @@
+import * as z from 'zod';
+import { liveUsage, readContext, type LiveUsage } from '../../core/usage/contextGauge';
+import { stepParser } from './liveTranscripts';
+
+const tokens = z.number().min(0).catch(0);
+const orNothing = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
+
+const inputSchema = z
+  .object({
+    transcript_path: orNothing(z.string()),
+    cost: orNothing(z.object({ total_cost_usd: z.number().min(0) })),
+    context_window: orNothing(
+      z.object({
+        current_usage: z.object({
+          input_tokens: tokens,
+          cache_creation_input_tokens: tokens,
+          cache_read_input_tokens: tokens,
+        }),
+      }),
+    ),
+  })
+  .catch({});
+
+/** From what Claude Code gives a status line's command. Only the transcript tells when the cache expires. */
+export function statusLineUsage(input: unknown, now: number): LiveUsage {
+  const { transcript_path: path, cost, context_window: window } = inputSchema.parse(input);
+  const usage = liveUsage(path ? readContext(path, stepParser()) : undefined, cost?.total_cost_usd, now);
+  // The transcript may be a reply behind.
+  const reported = Object.values(window?.current_usage ?? {}).reduce<number>((sum, part) => sum + Number(part), 0);
+  return { ...usage, contextTokens: reported || usage.contextTokens };
+}

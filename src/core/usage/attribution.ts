@@ -1,0 +1,45 @@
+import { GROUPINGS, type Grouping } from './costReport';
+
+/** What held from when, oldest first. An entry without a value ends the one before it. */
+export type Timeline = { from: number; value?: string }[];
+
+export const valueAt = (timeline: Timeline | undefined, at: number): string | undefined =>
+  timeline?.findLast(({ from }) => from <= at)?.value;
+
+/** Who was who on the bus, and what they worked on. */
+export interface Attribution {
+  /** By `conversationKey`, the names that it went by. A subagent is here only if it registered one. */
+  names: Record<string, Timeline>;
+  /** By name, the tasks that it worked on. */
+  work: Record<string, Timeline>;
+  /** The name that an agent chose, by the one that it had joined under. */
+  renamed: Record<string, string>;
+  /** By task. */
+  titles: Record<string, string>;
+}
+
+export const conversationKey = (session: string, agent = ''): string => `${session} ${agent}`;
+
+const NO_TASK = '(no task)';
+
+/** The rows of a cost report that only the bus can name. */
+export function busGroupings(attribution: Attribution): Record<'agent' | 'task', Grouping> {
+  const { names, work, renamed, titles } = attribution;
+  const own = <Value>(record: Record<string, Value>, key: string) =>
+    Object.hasOwn(record, key) ? record[key] : undefined;
+  const nameAt = (at: number, session: string, agent?: string) => valueAt(names[conversationKey(session, agent)], at);
+  return {
+    agent(request, conversation) {
+      const { session, agent } = conversation;
+      const [ownName, sessionName] = [nameAt(request.at, session, agent), nameAt(request.at, session)].map(
+        (name) => name && (own(renamed, name) ?? name),
+      );
+      return ownName ?? GROUPINGS.agent(request, { ...conversation, session: sessionName ?? session });
+    },
+    task({ at }, { session, agent }) {
+      const name = nameAt(at, session, agent) ?? nameAt(at, session);
+      const task = name && valueAt(own(work, name), at);
+      return task ? `${task} ${own(titles, task) ?? ''}`.trim() : NO_TASK;
+    },
+  };
+}

@@ -1,0 +1,32 @@
+import { formatAge } from '../../core/base/text';
+import { describeRewrite, isCold, readContext } from '../../core/usage/contextGauge';
+import { loadPriceTable, Prices } from '../../core/usage/prices';
+import { recordHold, wasHeld } from '../usage/holds';
+import type { HookHandler } from './handler';
+
+export const followTranscript: HookHandler = ({ transcripts }, event) => {
+  if (event.transcript) transcripts.follow(event, event.transcript);
+};
+
+/** Tells the person what a prompt costs after a pause. A hold ends the event, so later handlers hand nothing over. */
+export const checkColdPrompt: HookHandler<'promptSubmitted'> = (endpoint, event) => {
+  const { coldPrompt, prices } = endpoint.settings();
+  const { session, agent, transcript, typedText } = event;
+  if (coldPrompt === 'off' || agent || !transcript) return undefined;
+  const [context, now] = [readContext(transcript.path, transcript.parse), Date.now()];
+  if (!isCold(context, now)) return undefined;
+  const [{ holds }, pause] = [endpoint.hub.state, `${session} ${context.at}`];
+  if (wasHeld(holds, pause)) return undefined;
+
+  const rewrite = describeRewrite(context, new Prices(loadPriceTable(__dirname), prices), now);
+  const expired = `the prompt cache expired ${formatAge(now - context.at - context.lifetimeMs)} ago`;
+  const advice = '/clear or /compact is cheaper from here on.';
+  const mayHold = coldPrompt === 'hold' && typedText && endpoint.client().isWatched(endpoint.env);
+  if (!mayHold || !recordHold(holds, pause))
+    return { notice: `Agent Oracle: ${expired}, so this prompt writes ${rewrite}. ${advice}` };
+
+  endpoint.briefs.noteHold();
+  endpoint.presence.set(event, 'idle');
+  const reason = `Agent Oracle held this prompt: ${expired}, so it would write ${rewrite}. ${advice}`;
+  return { block: `${reason} To go on as you are, send it again:\n\n${typedText}` };
+};
