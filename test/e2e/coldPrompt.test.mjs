@@ -16,11 +16,15 @@ function pause(box) {
   }
 }
 
-/** A session with a large context whose cache has expired, and a way to resume it. */
-async function coldSession(coldPrompt) {
+/** A session with a large context whose cache has expired, under `hold`, and a way to resume it. */
+async function coldSession() {
   const { box, play } = await connectedClaude();
-  await box.ok(['config', 'set', 'coldPrompt', coldPrompt]);
-  const { sessionId } = await play([LARGE], { env: CODER });
+  await box.ok(['config', 'set', 'coldPrompt', 'hold']);
+  const isListed = () =>
+    expect
+      .poll(() => box.json(['msg', 'agents']), { timeout: 30_000 })
+      .toMatchObject([{ name: 'coder', usage: { contextTokens: 200_000, isCold: false } }]);
+  const { sessionId } = await play([LARGE, { do: isListed }], { env: CODER });
   pause(box);
   const resume = (script, env) => play(script, { env: { ...CODER, ...env }, extraArgs: ['--resume', sessionId] });
   return { box, resume };
@@ -29,8 +33,7 @@ async function coldSession(coldPrompt) {
 const mentioning = (items, text) => items.filter((item) => JSON.stringify(item).includes(text));
 
 test('an unattended session is never held: the person gets the price once, and the model nothing', async () => {
-  const { box, resume } = await coldSession('hold');
-  expect(await box.json(['msg', 'agents'])).toMatchObject([{ name: 'coder', usage: { contextTokens: 200_000 } }]);
+  const { resume } = await coldSession();
   const { events, requests } = await resume([{ user: 'Fix the cart.' }, LARGE, { user: 'And the till.' }]);
   expect(mentioning(events, 'so this prompt writes 200,000 tokens')).toHaveLength(1);
   expect(requests).toHaveLength(2);
@@ -38,7 +41,7 @@ test('an unattended session is never held: the person gets the price once, and t
 });
 
 test('a held prompt makes no request and is shown, and goes through when it is sent again', async () => {
-  const { resume } = await coldSession('hold');
+  const { resume } = await coldSession();
   const script = [{ user: 'Fix the cart.' }, { user: 'Fix the cart.' }];
   const { events, requests } = await resume(script, { ORACLE_HOLD: '1' });
   expect(mentioning(events, 'send it again:\\n\\nFix the cart.')).not.toEqual([]);
@@ -48,7 +51,7 @@ test('a held prompt makes no request and is shown, and goes through when it is s
 });
 
 test('a wake-up is not held, and its sender is told the price', async () => {
-  const { box, resume } = await coldSession('hold');
+  const { box, resume } = await coldSession();
   let sent;
   const idle = async () => {
     await expect.poll(() => box.ok(['msg', 'agents']), { timeout: 30_000 }).toMatch(/(idle|working).*cache expired/);

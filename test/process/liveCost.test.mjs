@@ -1,8 +1,9 @@
-import { appendFileSync, copyFileSync, mkdirSync } from 'node:fs';
+import { appendFileSync, copyFileSync, cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../scripts/sandbox.mjs';
 import { hooksOf } from '../support/clientTools.mjs';
+import { freePort } from '../support/roomHost.mjs';
 import { eventually, expectFailure, sandbox } from '../support/sandbox.mjs';
 import { asLines, reply, START, writeTranscript } from '../support/transcripts.mjs';
 
@@ -197,6 +198,14 @@ test('budgets are announced once at 80% and at 100%, also across a killed hub', 
   await expectFailure(box.oracle(['task', 'update', 't1', '-a', 'coder', '--budget', '99']), /Only its creator/);
   await expectFailure(box.oracle(['task', 'update', 't1', '-a', 'lead', '--budget', '-1']), /budget/);
   expect(await box.json(['task', 'update', 't1', '-a', 'lead', '--budget', '0'])).not.toHaveProperty('budgetUsd');
+});
+
+test("a room's task is refused a budget", async () => {
+  const box = sandbox();
+  cpSync(join(ROOT, 'test', 'fixtures', 'state-format-1', 'hub'), box.state, { recursive: true });
+  const membership = join(box.state, 'rooms', 'coder@shop', 'remote.json');
+  writeFileSync(membership, readFileSync(membership, 'utf8').replace(/(?<=127\.0\.0\.1:)\d+/, await freePort()));
+  await expectFailure(box.oracle(['team', 'task', 'create', '--title', 'Cart', '--budget', '5']), /cannot have a budget/);
 });
 
 test('oracle cost names agents and tasks, and its rows add up', async () => {
