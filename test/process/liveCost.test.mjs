@@ -205,7 +205,10 @@ test("a room's task is refused a budget", async () => {
   cpSync(join(ROOT, 'test', 'fixtures', 'state-format-1', 'hub'), box.state, { recursive: true });
   const membership = join(box.state, 'rooms', 'coder@shop', 'remote.json');
   writeFileSync(membership, readFileSync(membership, 'utf8').replace(/(?<=127\.0\.0\.1:)\d+/, await freePort()));
-  await expectFailure(box.oracle(['team', 'task', 'create', '--title', 'Cart', '--budget', '5']), /cannot have a budget/);
+  await expectFailure(
+    box.oracle(['team', 'task', 'create', '--title', 'Cart', '--budget', '5']),
+    /cannot have a budget/,
+  );
 });
 
 test('oracle cost names agents and tasks, and its rows add up', async () => {

@@ -26,6 +26,6 @@ export function statusLineUsage(input: unknown, now: number): LiveUsage {
   const { transcript_path: path, cost, context_window: window } = inputSchema.parse(input);
   const usage = liveUsage(path ? readContext(path, stepParser()) : undefined, cost?.total_cost_usd, now);
   // The transcript may be a reply behind.
-  const reported = Object.values(window?.current_usage ?? {}).reduce<number>((sum, part) => sum + Number(part), 0);
+  const reported = Object.values(window?.current_usage ?? {}).reduce((sum, part) => sum + part, 0);
   return { ...usage, contextTokens: reported || usage.contextTokens };
 }
