@@ -27,19 +27,28 @@ export function currentStamp(path: string, nowMs?: number): string | undefined {
 }
 
 /**
- * Gives `load()`'s value, loading again whenever the file at `path` has changed, come or gone. It looks once for all that is
- * done in one go, so a call that reads 50 files does not check its settings 150 times, and the next call looks again.
+ * Has `look` go to the disk once for all that is done in one go, so that a call that reads 50 files does not ask the same
+ * 150 times. The next call looks again.
  */
+export function oncePerTurn<Value>(look: (path: string) => Value): (path: string) => Value {
+  const found = new Map<string, Value>();
+  return (path) => {
+    if (found.has(path)) return found.get(path) as Value;
+    // This runs after the promises that are ready, and before any further input is taken.
+    if (found.size === 0) process.nextTick(() => found.clear());
+    const value = look(path);
+    found.set(path, value);
+    return value;
+  };
+}
+
+/** Gives `load()`'s value, loading again whenever the file at `path` has changed, come or gone. */
 export function cachedUntilChanged<Value>(path: string, load: () => Value): () => Value {
   let last: { stamp: string | undefined; value: Value } | undefined;
-  let hasLooked = false;
-  return () => {
-    if (last && hasLooked) return last.value;
-    hasLooked = true;
-    // This runs after the promises that are ready, and before any further input is taken.
-    process.nextTick(() => (hasLooked = false));
+  const current = oncePerTurn(() => {
     const stamp = currentStamp(path);
     if (!last || stamp === undefined || stamp !== last.stamp) last = { stamp, value: load() };
     return last.value;
-  };
+  });
+  return () => current(path);
 }

@@ -1,5 +1,6 @@
 import type { BigIntStats } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import type { Environment } from '../base/environment';
 import { errorCode, Refusal } from '../base/errors';
 import { expandHome, isInside, realPathOf, resolveFolder, storedSpelling } from '../base/paths';
@@ -36,6 +37,10 @@ export interface AccessOptions {
   rules?: PermissionRule[];
 }
 
+/** Our own folders do not move, and to follow a path that does not exist yet is slow. */
+const realStatePaths = new LRUCache<string, string>({ max: 200, memoMethod: realPathOf });
+const realStatePathOf = (path: string) => realStatePaths.memo(path);
+
 /** Decides which paths one call may reach. */
 export class FileAccess {
   readonly base: string;
@@ -52,8 +57,8 @@ export class FileAccess {
     this.base = roots[0];
     this.roots = roots;
     this.rules = rules;
-    this.ownFolders = [findStateFolder(env).root, findCacheFolder(env)].map(realPathOf);
-    this.outputFolder = realPathOf(runsFolder(findCacheFolder(env), findWorktree(this.base)).outputs);
+    this.ownFolders = [findStateFolder(env).root, findCacheFolder(env)].map(realStatePathOf);
+    this.outputFolder = realStatePathOf(runsFolder(findCacheFolder(env), findWorktree(this.base)).outputs);
     this.writableFolders = [...roots, ...settings.extraFolders.map((folder) => realPathOf(resolveFolder(folder)))];
   }
 

@@ -7,7 +7,7 @@ import { findGitFolder, findPlace, listWorktrees, twinsOf } from './worktree';
  * An agent that moves to another worktree takes its place along, but its connection's roots stay behind.
  */
 export function rootsAt(folder: string | undefined, roots: Roots): Roots {
-  if (!folder) return roots;
+  if (!folder || folder === roots[0]) return roots;
   const here = realPathOf(folder);
   const worktrees = roots.map((root) => ({ root, place: findPlace(root) }));
   // Each worktree above counts, since the conversation may be in a submodule of the one that it entered.

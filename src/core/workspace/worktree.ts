@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { ancestorsOf, listFolder, realPathOf } from '../base/paths';
-import { statOf } from '../base/stamp';
+import { oncePerTurn, statOf } from '../base/stamp';
 import { branchIn, readLine } from './head';
 
 /** Where an agent works. */
@@ -20,9 +20,7 @@ const nearestWith = (folder: string, names: string[]) =>
   ancestorsOf(folder).find((at) => names.some((name) => existsSync(join(at, name))));
 
 /** The top of the git worktree around `folder`, else the nearest folder with a manifest, else `folder`. */
-export function findWorktree(folder: string): string {
-  return nearestWith(folder, ['.git']) ?? findProjectRoot(folder);
-}
+export const findWorktree = oncePerTurn((folder): string => nearestWith(folder, ['.git']) ?? findProjectRoot(folder));
 
 /** The nearest folder with a manifest or a `.git`. In a monorepo that is one package. */
 export const findProjectRoot = (folder: string): string => nearestWith(folder, ['.git', ...PROJECT_MARKERS]) ?? folder;
@@ -35,20 +33,23 @@ export function findGitFolder(worktree: string): string | undefined {
 }
 
 /** Read from git's own files, because starting git would cost more than most of our calls. */
-export function findPlace(folder: string): Place {
-  const worktree = findWorktree(realPathOf(folder));
-  const root = findProjectRoot(realPathOf(folder));
-  const gitFolder = findGitFolder(worktree);
-  if (!gitFolder) return { project: worktree, worktree, root };
-  const shared = realPathOf(resolve(gitFolder, readLine(join(gitFolder, 'commondir')) ?? '.'));
-  const branch = branchIn(gitFolder);
-  return { project: basename(shared) === '.git' ? dirname(shared) : shared, worktree, root, branch };
-}
+export const findPlace = oncePerTurn((folder): Place => {
+  const realPath = realPathOf(folder);
+  const [worktree, root] = [findWorktree(realPath), findProjectRoot(realPath)];
+  const [gitFolder, shared] = findGitFolders(worktree);
+  if (!gitFolder || !shared) return { project: worktree, worktree, root };
+  return {
+    project: basename(shared) === '.git' ? dirname(shared) : shared,
+    worktree,
+    root,
+    branch: branchIn(gitFolder),
+  };
+});
 
 /** Every worktree of a place's repository that still exists, the main checkout first. */
 export function listWorktrees({ project, worktree }: Place): string[] {
   const records = join(findGitFolder(project) ?? project, 'worktrees');
-  const linked = listFolder(records).flatMap((name) => {
+  const linked = (existsSync(records) ? listFolder(records) : []).flatMap((name) => {
     const link = readLine(join(records, name, 'gitdir'));
     return link ? [realPathOf(dirname(resolve(records, name, link)))] : [];
   });
@@ -58,13 +59,15 @@ export function listWorktrees({ project, worktree }: Place): string[] {
 }
 
 /** `folder` in each worktree of its repository, whether or not it exists there. */
-export function twinsOf(folder: string): string[] {
+export const twinsOf = oncePerTurn((folder): string[] => {
   const place = findPlace(folder);
   return listWorktrees(place).map((worktree) => join(worktree, relative(place.worktree, realPathOf(folder))));
-}
+});
 
 /** A worktree's own git folder, and the one that it shares with the repository's other worktrees. */
 export function findGitFolders(worktree: string): string[] {
   const own = findGitFolder(worktree);
-  return own ? [own, resolve(own, readLine(join(own, 'commondir')) ?? '.')].map(realPathOf) : [];
+  if (!own) return [];
+  const link = join(own, 'commondir');
+  return [own, resolve(own, (existsSync(link) && readLine(link)) || '.')].map(realPathOf);
 }

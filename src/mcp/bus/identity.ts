@@ -17,7 +17,7 @@ export class Identity {
 
   constructor(
     private readonly env: Environment,
-    readonly place: () => Place,
+    private readonly place: () => Place,
     private readonly client: () => AgentClient,
   ) {}
 

@@ -1,5 +1,5 @@
+import type { HookEvent } from '../../clients/events';
 import type { Activity } from '../../core/bus/agents/caller';
-import type { ConversationId } from '../../core/cache/heldLines/conversations';
 import type { HubClient } from '../../hub/client';
 import { inBackground } from '../log';
 import type { Identity } from './identity';
@@ -12,7 +12,7 @@ export class Presence {
   private mainActivity: Activity = 'idle';
   private readonly atPrompts = new Set<string>();
   private sentAt = -Infinity;
-  private sentWorktree: string | undefined;
+  private mainFolder: string | undefined;
 
   constructor(
     private readonly hub: HubClient,
@@ -20,15 +20,17 @@ export class Presence {
   ) {}
 
   /** A subagent in the background does not make its session busy, but its permission prompt does make it wait. */
-  set({ session, agent }: ConversationId, activity: Activity): void {
+  set({ session, agent, folder }: HookEvent, activity: Activity): void {
     const { identity } = this;
     if (activity === 'waiting') this.atPrompts.add(agent);
     else this.atPrompts.delete(agent);
     if (!agent && activity !== 'waiting') this.mainActivity = activity;
+    const hasMoved = !agent && folder !== this.mainFolder;
+    if (hasMoved) this.mainFolder = folder;
     const before = identity.activity;
     identity.activity = this.atPrompts.size > 0 ? 'waiting' : this.mainActivity;
     // Idle is always said, because the hub takes a session that it has woken to be working.
-    if (identity.enterSession(session) || identity.activity !== before || activity === 'idle') this.send();
+    if (identity.enterSession(session) || identity.activity !== before || activity === 'idle' || hasMoved) this.send();
     else this.toolCalled();
   }
 
@@ -36,16 +38,13 @@ export class Presence {
     // A client with no hooks joins when it first uses the bus, so that one that only reads files is not listed.
     const takesPart =
       this.identity.name !== undefined || this.identity.activity !== undefined || this.identity.hasChosenName;
-    const hasMoved = () => this.identity.place().worktree !== this.sentWorktree;
-    if (takesPart && (Math.abs(Date.now() - this.sentAt) > REMINDER_MS || hasMoved())) this.send();
+    if (takesPart && Math.abs(Date.now() - this.sentAt) > REMINDER_MS) this.send();
     this.hub.stayConnected();
   }
 
   private send(): void {
     this.sentAt = Date.now();
     this.hub.stayConnected();
-    const introduction = this.identity.introduce();
-    this.sentWorktree = introduction.place.worktree;
-    inBackground(this.hub.call('presence', introduction));
+    inBackground(this.hub.call('presence', this.identity.introduce()));
   }
 }

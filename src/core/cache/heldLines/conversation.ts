@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { overlaps, type LineRange } from '../../base/ranges';
 import { HeldFile, rangeOf, type Excerpt, type HeldLine } from './heldFile';
@@ -40,6 +41,9 @@ export class Conversation {
     maxSize: MAX_HELD_LINES,
     sizeCalculation: ({ held }) => held.lines.length + 50,
   });
+
+  /** The name under which each file was last held, by its identity. */
+  private readonly lastNames = new Map<string, string>();
 
   private readonly answers = new LRUCache<string, { value: unknown; at: number }>({ max: 200 });
 
@@ -102,6 +106,13 @@ export class Conversation {
     return [...this.files.keys()];
   }
 
+  /** The held files whose name, or the name that it links to, `isNamed` picks. */
+  pathsNamed(isNamed: (name: string) => boolean): string[] {
+    return [...this.files.entries()].flatMap(([path, { identity }]) =>
+      isNamed(basename(path)) || (identity !== path && isNamed(basename(identity))) ? [path] : [],
+    );
+  }
+
   /** Null where a line is not held. */
   linesOf(path: string): (string | null)[] {
     const held = this.recall(path)?.held;
@@ -148,23 +159,23 @@ export class Conversation {
 
   forgetAll(): void {
     this.files.clear();
+    this.lastNames.clear();
     this.answers.clear();
   }
 
   /** `path`, and any other name under which that file is held. */
   private namesOf(path: string): string[] {
-    const identity = this.identify(path);
-    return [
-      path,
-      ...[...this.files.entries()].flatMap(([name, memory]) => (memory.identity === identity ? [name] : [])),
-    ];
+    const other = this.lastNames.get(this.identify(path));
+    return other === undefined || other === path ? [path] : [path, other];
   }
 
   /** What is held under this name, now the only one for its file. The caller puts it back. */
   private take(path: string): FileMemory {
     const memory = this.files.get(path) ?? { held: new HeldFile(), leftOut: [], shortened: new Map() };
     this.forget(path);
-    return { ...memory, identity: this.identify(path) };
+    const identity = this.identify(path);
+    this.lastNames.set(identity, path);
+    return { ...memory, identity };
   }
 
   private recall(path: string): FileMemory | undefined {

@@ -1,5 +1,3 @@
-import { basename } from 'node:path';
-import { realPathOf } from '../../base/paths';
 import { MAX_CACHED_FILE_BYTES, readBytes } from '../../workspace/disk';
 import { decode } from '../../workspace/encoding';
 import type { Conversation } from './conversation';
@@ -25,12 +23,11 @@ export function noteGlimpse(
   encoding: string,
   isSettled: (path: string) => boolean,
 ): void {
-  const isNamed = (path: string) => request.includes(basename(path)) || reply.includes(basename(path));
+  const isNamed = (name: string) => request.includes(name) || reply.includes(name);
   const quotes = (text: string) =>
     text.split('\n').some((line) => /\w/.test(line) && reply.includes(line.trim().slice(0, QUOTED_CHARS)));
-  for (const path of conversation.paths()) {
+  for (const path of conversation.pathsNamed(isNamed).filter(isSettled)) {
     try {
-      if (!(isNamed(path) || isNamed(realPathOf(path))) || !isSettled(path)) continue;
       const text = decode(readBytes(path, path, MAX_CACHED_FILE_BYTES).bytes, encoding, path)?.text ?? '';
       if (!mustQuote || quotes(text)) conversation.forgetUnlessCurrent(path, text);
     } catch {
