@@ -15,6 +15,7 @@ import { addSetupCommands } from './setup';
 import { addStatusLineCommand } from './statusLine';
 import { addSwarmCommands } from './swarm';
 import { addTaskCommands } from './tasks';
+import { addTuneCommand } from './tune';
 
 runProgram([
   addSetupCommands,
@@ -29,6 +30,7 @@ runProgram([
   addProjectCommands,
   addCostCommand,
   addStatusLineCommand,
+  addTuneCommand,
   addReplayCommand,
   addDataCommands,
   addConfigCommands,

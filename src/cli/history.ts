@@ -43,6 +43,7 @@ export function openHistory(given: string[], flags: HistoryFlags) {
   const here = flags.project && projectOfFolder(process.cwd());
   return {
     conversations: conversations.filter(({ project }) => !here || project === here),
+    ofAllProjects: conversations,
     prices: new Prices(loadPriceTable(__dirname), settings.prices),
     period,
     settings,

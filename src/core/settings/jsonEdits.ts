@@ -42,6 +42,20 @@ export function setJsonValue(text: string, path: JSONPath, value: unknown): stri
   return splice(text, inside, inside, `${lineBreak ? lineBreak + (indent ?? '') : ''}${member}${first ? ',' : ''}`);
 }
 
+/** The value at `path` as it is spelled in the text, if there is one. */
+export function jsonSourceAt(text: string, path: JSONPath): string | undefined {
+  const root = treeOf(text);
+  const node = root && nodeAt(root, path);
+  return node && text.slice(node.offset, node.offset + node.length);
+}
+
+/** Puts back what `jsonSourceAt` gave, in place of the value that is there now. */
+export function restoreJsonSource(text: string, path: JSONPath, source: string): string {
+  const root = treeOf(text);
+  const node = root && nodeAt(root, path);
+  return node ? splice(text, node.offset, node.offset + node.length, source) : text;
+}
+
 export function removeJsonValue(text: string, path: JSONPath): string {
   const root = treeOf(text);
   const value = root && nodeAt(root, path);

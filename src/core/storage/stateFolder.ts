@@ -15,6 +15,7 @@ export function stateFolder(home: string) {
     usage: join(root, 'usage'),
     spending: join(root, 'spending.json'),
     holds: join(root, 'holds.json'),
+    tuned: join(root, 'tuned.json'),
     signingKey: join(root, 'signing.key'),
     log: join(root, 'hub.log'),
     owners: join(root, 'owners'),

@@ -38,6 +38,14 @@ export const isBilledIn =
   ({ at, isRepeat }: ApiRequest): boolean =>
     !isRepeat && at >= since && at <= until;
 
+/** The bill alone, for those that need no report. */
+export function spendIn(conversations: ConversationUsage[], prices: Prices, period: Period): Totals {
+  const total = noTotals();
+  for (const { requests, isUnlogged } of conversations)
+    for (const request of requests.filter(isBilledIn(period))) add(total, request, prices.usdOf(request), !isUnlogged);
+  return total;
+}
+
 export function costReport(conversations: ConversationUsage[], prices: Prices, period: Period, by?: Grouping) {
   const counts = isBilledIn(period);
   const total = noTotals();

@@ -1,0 +1,81 @@
+import { groupBy } from '../../base/groupBy';
+import { count } from '../../base/text';
+import type { SettingEdit } from '../../settings/reversibleEdits';
+import { formatUsd } from '../prices';
+import { SUBSCRIPTION_NOTE } from '../renderCost';
+import { localDay } from '../tally';
+import type { AdviceReport, Range } from './advise';
+import type { Undone } from './appliedChanges';
+import { MIN_REQUESTS, type Withheld } from './changes';
+import type { Observation } from './observe';
+
+export function renderAdvice(report: AdviceReport, observations: Observation[], estimates: string[]): string {
+  const { usd, requests, advice, together, withheld, notes } = report;
+  const percent = (part: number) => ((100 * part) / usd).toFixed(Math.abs(part) < usd / 20 ? 1 : 0);
+  const saving = ({ low, high }: Range) =>
+    `${formatUsd(low)} to ${formatUsd(high)} (${percent(low)} to ${percent(high)}%)`;
+  const history = `This history cost ${formatUsd(usd)}, for ${count(requests, 'request')}.`;
+  const isTooLittle = requests < MIN_REQUESTS;
+  const verdict = isTooLittle
+    ? `That is too little to judge by, so there is nothing to change. It takes ${MIN_REQUESTS}.`
+    : advice.length === 0
+      ? 'There is nothing to change.'
+      : 'The savings below are modelled on it, and not measured.';
+  const paragraphs = [
+    [`${history} ${verdict}`],
+    ...advice.map(({ id, title, savedUsd, alternatives, givesUp, edits }) => [
+      `${id}: ${title}`,
+      `  Saves     ${saving(savedUsd)}`,
+      ...alternatives.map((other) => `  Or        ${other.title}: ${saving(other.savedUsd)}`),
+      `  Gives up  ${givesUp}`,
+      ...describeEdits(edits).map((line, index) => `  ${index ? '    ' : 'Edit'}      ${line}`),
+    ]),
+    [
+      ...(advice.length > 1 ? [`Together, since they overlap: ${saving(together.savedUsd)}`] : []),
+      ...(advice.length > 0 ? [`To apply: oracle tune --apply ${advice.map(({ id }) => id).join(' ')}`] : []),
+    ],
+    [...(isTooLittle ? [] : withheld.map(describeWithheld)), ...notes],
+    observations.length > 0
+      ? [
+          ...observations.map(describeObservation),
+          'That is an observation and no proof, since the work differed too. To take changes back: oracle tune --undo',
+        ]
+      : [],
+    requests > 0 ? [...estimates, SUBSCRIPTION_NOTE] : [],
+  ];
+  return paragraphs.flatMap((lines) => (lines.length > 0 ? [lines.join('\n')] : [])).join('\n\n');
+}
+
+export const describeWithheld = ({ id, reason }: Withheld): string => `Not advised: ${id}. ${reason}`;
+
+export const renderUndone = (undone: Undone[]): string =>
+  undone
+    .flatMap(({ id, restored, left }) => [
+      ...(restored.length > 0 ? [`Undid ${id}:`, ...describeEdits(restored).map((line) => `  ${line}`)] : []),
+      ...left.map(({ file, path }) => `${path.join('.')} in ${file} has changed since ${id}, and is left as it is.`),
+    ])
+    .join('\n') || 'There is nothing to undo.';
+
+/** Each file, and under it a line for each list that is added to, or for the keys of one object that get one value. */
+function describeEdits(edits: SettingEdit[]): string[] {
+  const kindOf = ({ action, path, value }: SettingEdit) =>
+    JSON.stringify(action === 'add' ? path : [path.slice(0, -1), value]);
+  const describe = (alike: SettingEdit[], { action, path, value }: SettingEdit) => {
+    if (action === 'add')
+      return `add ${alike.map((edit) => JSON.stringify(edit.value)).join(', ')} to ${path.join('.')}`;
+    const keys = alike.map((edit) => JSON.stringify(edit.path.at(-1))).join(', ');
+    return `set ${keys} to ${JSON.stringify(value)}${path.length > 1 ? ` in ${path.slice(0, -1).join('.')}` : ''}`;
+  };
+  return [...groupBy(edits, ({ file }) => file)].flatMap(([file, own]) => [
+    file,
+    ...[...groupBy(own, kindOf).values()].flatMap((alike) => (alike[0] ? [`  ${describe(alike, alike[0])}`] : [])),
+  ]);
+}
+
+function describeObservation({ ids, appliedAt, before, after }: Observation): string {
+  const side = ({ requests, usdPerRequest }: Observation['before'], when: string) =>
+    usdPerRequest === undefined
+      ? `no requests ${when}`
+      : `$${usdPerRequest.toFixed(3)} per request ${when} (${count(requests, 'request')})`;
+  return `Applied ${ids.join(', ')} on ${localDay(new Date(appliedAt))}: ${side(before, 'before')}, and ${side(after, 'after')}.`;
+}
