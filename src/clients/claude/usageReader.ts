@@ -84,7 +84,7 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
     for (const block of row.type === 'assistant' || row.type === 'user' ? row.blocks : []) {
       if (block.type === 'tool_use') {
         const tool = toolNameOf(block.name);
-        const skill = tool === 'Skill' ? textOf(objectOf(block.input).skill) : '';
+        const skill = tool === 'Skill' ? textOf(objectOf(block.input).skill).replace(/^\//, '') : '';
         openCalls.set(textOf(block.id), { conversation: key, tool });
         add(SOURCES.replies, JSON.stringify(block.input ?? '').length);
         noteCall(earlier ?? found, skill ? `Skill:${toolNameOf(skill)}` : tool);

@@ -17,13 +17,13 @@ import {
 } from './openingParts';
 import { latestOfEachProject, type Situation } from './situation';
 
-/** About as much as all of the client's own tools. */
+/** Nearly half of what the client itself opens with. */
 const OUTSIZED_MEMORY_TOKENS = 5000;
 
 const LOSSES: Record<OpeningPart['kind'], (names: string) => string> = {
-  feature: (names) => `The client's tools ${names}.`,
-  server: (names) => `The MCP servers ${names}.`,
-  group: (names) => `Our tool groups ${names}.`,
+  feature: (names) => `Of the client's tools: ${names}.`,
+  server: (names) => `Of your MCP servers, with any hooks that call them: ${names}.`,
+  group: (names) => `Of our tool groups: ${names}.`,
   skill: () => 'The model no longer picks the skills below by itself, but their slash commands still work.',
 };
 

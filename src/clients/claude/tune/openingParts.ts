@@ -52,8 +52,7 @@ export function partsCarriedBy(conversation: ConversationUsage): Map<PartKey, nu
   const shown = Object.entries(conversation.opening ?? {}).map(([key, chars]) => [...splitKey(key), chars] as const);
   for (const [kind, name, chars] of shown) {
     if (kind === 'tool' || kind === 'deferred') add(partOfTool(name), chars);
-    // No setting hides a single skill of a plugin, whose name has a colon.
-    else if (kind === 'skill' && !name.includes(':')) add(`skill:${name}`, chars);
+    else if (kind === 'skill' && canBeHidden(name)) add(`skill:${name}`, chars);
     else if (kind === 'mcp' && canBeDeniedByName(name)) add(`server:${name}`, chars);
   }
   if (conversation.opening?.[`mcp:${OUR_SERVER}`])
@@ -70,7 +69,8 @@ export function partsCarriedBy(conversation: ConversationUsage): Map<PartKey, nu
 }
 
 /** By the model, or by the person with a slash command. */
-export function partsUsedBy({ requests, opening = {} }: ConversationUsage): PartKey[] {
+export function partsUsedBy(conversation: ConversationUsage): PartKey[] {
+  const { requests, opening = {} } = conversation;
   const calls = new Set(requests.flatMap((request) => request.calls ?? []));
   const commands = Object.keys(opening)
     .map(splitKey)
@@ -81,11 +81,16 @@ export function partsUsedBy({ requests, opening = {} }: ConversationUsage): Part
     ),
     // A server's prompts are commands, named as its tools are.
     ...commands.map((name) => partOfTool(name) ?? `skill:${name}`),
+    // This call does not show whose resource was read.
+    ...(calls.has('ReadMcpResourceTool') ? [...partsCarriedBy(conversation).keys()].filter((key) => partOf(key).kind === 'server') : []),
   ];
 }
 
-/** Other names are spelled differently in the names of their tools, and those of plugins are not the user's own. */
-const canBeDeniedByName = (server: string) => /^[\w-]+$/.test(server);
+/** No setting hides one skill of a plugin, whose name has a colon. Of stranger names, the calls are not recorded. */
+const canBeHidden = (skill: string) => /^[a-z][\w.-]{0,99}$/i.test(skill);
+
+/** Any other name is spelled differently in those of its tools, so their calls could not be matched to it. */
+const canBeDeniedByName = (server: string) => partOfTool(`mcp__${server}__tool`) === `server:${server}`;
 
 function partOfTool(tool: string): PartKey | undefined {
   if (Object.hasOwn(OPTIONAL_TOOLS, tool)) return `feature:${tool}`;

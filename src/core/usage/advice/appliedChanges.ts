@@ -90,7 +90,10 @@ export function applyChanges(recordPath: string, changes: Wanted[], now: Date): 
       written.push(change);
     }
   } catch (error) {
-    for (const { file, before } of written) writeSettingsText(file, before);
+    for (const { file, before } of written) {
+      if (before === '' && blankFiles[file] === null) discardSettingsFile(file, '{}\n');
+      else writeSettingsText(file, before);
+    }
     saveRecord(recordPath, earlier);
     throw error;
   }
