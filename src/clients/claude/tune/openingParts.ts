@@ -82,7 +82,9 @@ export function partsUsedBy(conversation: ConversationUsage): PartKey[] {
     // A server's prompts are commands, named as its tools are.
     ...commands.map((name) => partOfTool(name) ?? `skill:${name}`),
     // This call does not show whose resource was read.
-    ...(calls.has('ReadMcpResourceTool') ? [...partsCarriedBy(conversation).keys()].filter((key) => partOf(key).kind === 'server') : []),
+    ...(calls.has('ReadMcpResourceTool')
+      ? [...partsCarriedBy(conversation).keys()].filter((key) => partOf(key).kind === 'server')
+      : []),
   ];
 }
 

@@ -51,7 +51,9 @@ export const describeWithheld = ({ id, reason }: Withheld): string => `Not advis
 export const renderUndone = (undone: Undone[]): string =>
   undone
     .flatMap(({ id, restored, left }) => [
-      ...(restored.length > 0 ? [`Undid ${id}, whose edit was:`, ...describeEdits(restored).map((line) => `  ${line}`)] : []),
+      ...(restored.length > 0
+        ? [`Undid ${id}, whose edit was:`, ...describeEdits(restored).map((line) => `  ${line}`)]
+        : []),
       ...left.map(({ file, path }) => `${path.join('.')} in ${file} has changed since ${id}, and is left as it is.`),
     ])
     .join('\n') || 'There is nothing to undo.';

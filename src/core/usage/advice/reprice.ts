@@ -34,8 +34,20 @@ export interface Guesses {
   charsPerToken: number;
 }
 
-export const CAUTIOUS: Guesses = { keptTokens: 50_000, extraCalls: 12, clearsWhenHeld: false, keptOverPause: 0.9, charsPerToken: 4.4 };
-export const HOPEFUL: Guesses = { keptTokens: 20_000, extraCalls: 4, clearsWhenHeld: true, keptOverPause: 1, charsPerToken: 2.5 };
+export const CAUTIOUS: Guesses = {
+  keptTokens: 50_000,
+  extraCalls: 12,
+  clearsWhenHeld: false,
+  keptOverPause: 0.9,
+  charsPerToken: 4.4,
+};
+export const HOPEFUL: Guesses = {
+  keptTokens: 20_000,
+  extraCalls: 4,
+  clearsWhenHeld: true,
+  keptOverPause: 1,
+  charsPerToken: 2.5,
+};
 
 const SUMMARY_TOKENS = 6000;
 const EXTRA_CALL_OUTPUT_TOKENS = 200;
