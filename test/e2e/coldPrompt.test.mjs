@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { LONG_WITH_BREAKS, work } from '../support/histories.mjs';
+import { asLines } from '../support/transcripts.mjs';
 import { connectedClaude } from './support/claude.mjs';
 
 const CODER = { ORACLE_AGENT_NAME: 'coder' };
@@ -19,7 +21,8 @@ function pause(box) {
 /** A session with a large context whose cache has expired, under `hold`, and a way to resume it. */
 async function coldSession() {
   const { box, play } = await connectedClaude();
-  await box.ok(['config', 'set', 'coldPrompt', 'hold']);
+  const history = box.write('../history.jsonl', asLines(work(LONG_WITH_BREAKS), { sessionId: 'earlier' }));
+  await box.ok(['tune', history, '--yes', '--apply', 'coldPrompt']);
   const isListed = () =>
     expect
       .poll(() => box.json(['msg', 'agents']), { timeout: 30_000 })
