@@ -64,6 +64,8 @@ export function parseArguments(tool: Tool, sent: Arguments): { input: Record<str
     if (value === null) return true;
     if (field && !field.safeParse(undefined).success) return false;
     if (value === '') return field !== undefined && !tool.mayBeEmpty?.includes(name);
+    // Were such a list of paths dropped, a release would give up every claim.
+    if (isDeepStrictEqual(value, [''])) return field !== undefined && name !== 'paths';
     return value === 0 && field?.safeParse(0).success === false;
   };
   const withoutBlanks = (all: Arguments) => Object.fromEntries(Object.entries(all).filter((entry) => !isBlank(entry)));

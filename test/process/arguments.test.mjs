@@ -20,12 +20,19 @@ test('other spellings mean what they say', async () => {
     ],
     ['grep', { pattern: 'Two', '-C': 1, head_limit: 0 }, /1-one\n2:Two\n3-three$/],
     ['grep', { query: 'two', caseSensitive: false, path: 'lib' }, /^1 match/],
+    ['grep', { pattern: 'wo', path: 'a.ts', glob: '*.ts' }, /^1 match/],
+    ['grep', { pattern: 'wo', path: 'lib', glob: 'lib/*.py' }, /^1 match/],
+    ['grep', { pattern: 'wo', glob: '*.{ts,js} *.py' }, /^2 matches/],
     ['oracle_grep', { pattern: 'TWO', '-i': true }, /^2 matches/],
     ['read', { file_path: 'a.ts', start_line: 2, end_line: 3 }, /^\[lines 2.3 of 4.*\nTwo\nthree\n$/],
     ['read', { path: 'a.ts', endLine: 1 }, /\]\none\n$/],
     ['glob', { pattern: '*', path: 'lib' }, /^1 file\nlib\/b.py$/],
     ['batch_read', { path: 'a.ts' }, /^1 file sent/],
-    ['batch_edit', { path: 'a.ts', edits: [{ old_string: 'one', new_string: '1', start_line: 0 }] }, /1 of 1 applied/],
+    [
+      'batch_edit',
+      { path: 'a.ts', edits: [{ old_string: 'one', new_string: '1', start_line: 0, replace_all: false }] },
+      /1 of 1 applied/,
+    ],
   ];
   for (const [tool, input, expected] of cases) {
     const { text, data } = await agent.call(tool, input);
@@ -36,7 +43,7 @@ test('other spellings mean what they say', async () => {
 
 test('a task gets its assignee, checks and dependencies however they are spelled', async () => {
   const { agent } = await start();
-  await agent.text('oracle_task_create', { title: 'First' });
+  await agent.text('oracle_task_create', { title: 'First', dependsOn: [''] });
   const { task } = await agent.data('oracle_task_create', {
     title: 'Second',
     assigned_to: 'coder',
@@ -101,6 +108,11 @@ test('an unknown argument gets a note where that does no harm, and is otherwise 
   );
   await expectRefusal(agent.call('write', { path: 'a.ts', content: '', apend: true }), /Did you mean append\?/);
   await expectRefusal(agent.call('read', { path: 'a.ts', start_line: 3, end_line: 2 }), /comes before/);
+  await expectRefusal(
+    agent.call('batch_edit', { path: 'a.ts', edits: [{ old: 'o', new: '', replace_all: true }] }),
+    /edits.replace_all/,
+  );
+  expect((await agent.data('grep', { pattern: 'one', '-A': 30 })).notice).toMatch(/over 20 lines/);
   expect(box.read('a.ts')).toMatch(/^one/);
   expect((await agent.data('oracle_task_list')).count).toBe(1);
 });

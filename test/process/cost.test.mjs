@@ -56,6 +56,7 @@ test('prices follow the cache lifetime, the size of the context and the user, an
     'claude-sonnet-4-5-20250929': { input: 200_000 },
     'claude-sonnet-4-5': { input: 400_000 },
     'us.anthropic.claude-haiku-4-5-20251001-v1:0': { input: M },
+    'claude-opus-4@20250514': { input: M },
     'claude-opus-99': { input: M },
     'from-a-proxy': { input: 1000 },
     mine: { input: M, read: M },
@@ -73,6 +74,7 @@ test('prices follow the cache lifetime, the size of the context and the user, an
     'claude-sonnet-4-5-20250929': 0.6,
     'claude-sonnet-4-5': 2.4,
     'claude-haiku-4-5-20251001': 1,
+    'claude-opus-4-20250514': 15,
     mine: 7.7,
   });
   expect(unknown).toBeGreaterThan(1);

@@ -240,6 +240,41 @@ describe.skipIf(process.platform === 'win32')('"ready"', () => {
     expect(await ask('ready to push?')).toMatch(/^Not ready[^]*ignored files have changed/);
   });
 
+  test("needs each package's tests where the workspace has none of its own, and takes make check for one", async () => {
+    const { box, git, agent, ask, program } = await projectWith('');
+    for (const name of ['npm', 'make']) program(name, '');
+    box.write('package.json', JSON.stringify({ workspaces: ['packages/*'], scripts: { lint: 'x' } }));
+    box.write('packages/a/Makefile', 'check:');
+    git('add', '.');
+    git('commit', '-m', 'Add');
+    await agent.text('oracle_run', { commands: ['npm run lint'] });
+    expect(await ask('ready to push?')).toMatch(/^Not ready: not run on these files: make check \(in packages.a\)/);
+    await agent.text('oracle_run', { commands: ['make check'], directory: 'packages/a' });
+    expect(await ask('are tests passing?')).toMatch(/^make check .* on these very files.$/);
+  });
+
+  test('is not carried over what another kind of command wrote', async () => {
+    const { box, run, ask, program } = await projectWith('', { ignored: 'dist' });
+    program('tidy', 'mkdir dist');
+    await box.ok(['config', 'add', 'allowedCommands', 'tidy']);
+    await run();
+    await run('tidy');
+    expect(await ask('are tests passing?')).toMatch(/but ignored files have changed since/);
+  });
+
+  test("is not said of a run in the client's shell that was made in another folder", async () => {
+    const box = sandbox();
+    npmProject(box);
+    const agent = await box.agent();
+    const afterShell = async (command, cwd) => {
+      await hooksOf(agent, { cwd }).fire('PostToolUse', { tool: 'Bash', input: { command }, response: {} });
+      return agent.text('oracle_ask', { question: 'are tests passing?' });
+    };
+    expect(await afterShell('cd ../other && npm test', box.project)).toMatch(/^No test run/);
+    expect(await afterShell('cd src && npm test', box.project)).toMatch(/^No test run/);
+    expect(await afterShell('cd ./src/ && npm test', box.path('src'))).toMatch(/^npm test \(in src\) passed/);
+  });
+
   test("is not said of a run in the client's shell during which a file changed", async () => {
     const box = sandbox();
     npmProject(box);

@@ -18,6 +18,7 @@ test.each([
   'npm run lint',
   'eslint ../lib',
   'npm test -s',
+  'npm run test:fixtures',
   ...[
     'npm run e2e',
     'make docs V=1',
@@ -114,6 +115,8 @@ test.each([
   ['go test ./...', false],
   ['npm test -- -u', true],
   ['npx tsc', true],
+  ['npm run build-prod', true],
+  ['make lint test build', true],
   ['pnpm --filter web build', true],
 ])('%s is run for its output: %s', (text, expected) => expect(writesOutput(splitCommand(text))).toBe(expected));
 
@@ -145,6 +148,9 @@ test.each([
   ['where are failing tests reported?', 'code'],
   ['show me the diff', 'diff'],
   ['show me the diff function', 'code'],
+  ['show me the function that computes the diff', 'code'],
+  ['show me the diff of src/a.ts', 'diff'],
+  ['is the auth module ready to push?', 'readiness'],
 ])('"%s" is about %s', (question, topic) => expect(topicOf(question)).toBe(topic));
 
 test('the original can be rebuilt from any grouped search output', () => {
@@ -213,6 +219,8 @@ test.each([
   ['npm test', 'npm test -- a.test.js', false],
   ['pytest', 'pytest --version', false],
   ['pytest', 'pytest --lf', false],
+  ['pytest', 'pytest -v', true],
+  ['npm test', 'npm test -- -v', false],
   ['pytest', 'pytest -k auth', false],
   ['go test ./...', 'go test .', false],
 ])('%s is covered by %s: %s', (check, run, expected) =>

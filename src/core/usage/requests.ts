@@ -80,4 +80,5 @@ export function raiseUsage(into: TokenUsage, other: TokenUsage): void {
 }
 
 /** Without what a client or a cloud adds to a model's id. */
-export const plainModel = (model: string): string => model.replace(/^.*anthropic[./]|\[\w+\]$|-v\d+(:\d+)?$/g, '');
+export const plainModel = (model: string): string =>
+  model.replace(/^.*anthropic[./]|\[\w+\]$|-v\d+(:\d+)?$/g, '').replace('@', '-');

@@ -40,13 +40,13 @@ function globMatcher(globs: string[]): (name: string) => boolean {
   return (name) => isMatch(name.normalize());
 }
 
-export const excludeInput = orStringified(z.array(z.string()).max(100), splitCommaList).optional();
+export const globListInput = orStringified(z.array(z.string()).max(100), splitCommaList).optional();
 
 /**
  * Says which paths `globs` leave out. As in an ignore file, a folder stands for all that it holds, and a bare name is meant at
  * any depth. One with a slash starts at any of `folders`.
  */
-export function excluder(globs: string[], folders: string[]): (path: string) => boolean {
+export function matcherOfGlobs(globs: string[], folders: string[]): (path: string) => boolean {
   const patterns = globs.map((glob) => glob.replace(/^!|\/+$/g, '')).filter(Boolean);
   patterns.forEach(assertSimpleGlob);
   const tests = (patterns.length > 0 ? folders : []).map((folder) => {

@@ -23,7 +23,7 @@ const grepTool = fileTool({
   group: 'files',
   description: 'Regex search on disk. path: file, folder, suffix or glob.',
   details:
-    'It honours ignore files. A hit is `12:text` and context `13-text`; a long line is cut to 300 characters around its match. `exclude` takes globs.',
+    'It honours ignore files. A hit is `12:text` and context `13-text`; a long line is cut to 300 characters around its match. `include` and `exclude` take globs.',
   input: grepInput,
   translate: fromRipgrepFlags,
   effect: 'reads',

@@ -14,7 +14,7 @@ export const oracleGrepTool = fileTool({
   description: 'Regex search; a repeat gives only matches added or removed.',
   details: 'Up to 50 rows. A search with more is always sent afresh.',
   input: grepInput
-    .pick({ pattern: true, path: true, case_sensitive: true })
+    .pick({ pattern: true, path: true, include: true, case_sensitive: true })
     .extend({ full: z.boolean().default(false) }),
   translate: fromRipgrepFlags,
   effect: 'reads',
@@ -27,7 +27,7 @@ export const oracleGrepTool = fileTool({
       max_files: MAX_ROWS,
     });
     const whole = renderGrep(result);
-    const key = `grep ${JSON.stringify([input.pattern, input.path ?? '.', input.case_sensitive])}`;
+    const key = `grep ${JSON.stringify([input.pattern, input.path ?? '.', input.include, input.case_sensitive])}`;
     const isComplete = !result.limit_reached && !result.misread && !result.reason;
     const before =
       full || !isComplete ? undefined : (origin.conversation?.recallAnswer(key) as GrepResult['files'] | undefined);

@@ -1,8 +1,8 @@
 // Arguments that mean the same as ours, but in another form. Whatever does not fit is left for the dispatcher to name.
-import { posix } from 'node:path';
 import * as z from 'zod';
 import { Refusal } from '../../core/base/errors';
-import { orStringified } from '../../core/base/operation';
+import { orStringified, splitCommaList } from '../../core/base/operation';
+import { MAX_CONTEXT_LINES } from '../../core/cache/search/grep';
 import { isJsonObject } from '../../core/settings/jsonFile';
 import { meantBy } from '../arguments';
 import type { Arguments } from '../tool';
@@ -37,13 +37,17 @@ export function fromRipgrepFlags(given: Arguments): Arguments {
   if (take('-F', 'literal').some(isOn)) rest.fixed_string = true;
   const around = take('-A', '-B', '-C').map(Number);
   if (around.length > 0) rest.context_lines = Math.max(...around, Number(rest.context_lines ?? 0));
+  if (around.some((lines) => lines > MAX_CONTEXT_LINES))
+    Object.assign(rest, { context_lines: MAX_CONTEXT_LINES, [`for over ${MAX_CONTEXT_LINES} lines of context`]: true });
   const [mode] = take('output_mode');
   if (typeof mode === 'string') rest.output = OUTPUT_MODES[mode] ?? mode;
-  const [glob] = take('glob', 'include');
-  if (typeof glob === 'string' && glob.startsWith('!')) rest.exclude = [rest.exclude ?? [], glob.slice(1)].flat();
-  else if (typeof glob === 'string')
-    rest.path = posix.join(typeof rest.path === 'string' ? rest.path : '.', '**', glob);
-  else rest.glob = glob;
+  const globs = take('glob')
+    .flat()
+    .flatMap((list) => splitCommaList(String(list).replace(/\s+/g, ',')));
+  for (const glob of globs) {
+    const name = glob.startsWith('!') ? 'exclude' : 'include';
+    rest[name] = [rest[name] ?? [], glob].flat();
+  }
   return rest;
 }
 
@@ -63,10 +67,20 @@ export function fromChecks({ checks, check, ...rest }: Arguments): Arguments {
 
 /** The entries of `batch_edit`, with the names that `edit` has. */
 export function fromEditEntries({ edits, ...rest }: Arguments): Arguments {
-  const entries = listOf(edits).map((entry) =>
-    isJsonObject(entry) ? respelled(entry, ['old', 'new', 'start_line', 'end_line']) : entry,
-  );
-  return { ...rest, edits: edits === undefined ? undefined : entries };
+  const strays: Arguments = {};
+  const entries = listOf(edits).map((entry) => {
+    if (!isJsonObject(entry)) return entry;
+    const {
+      old,
+      new: typed,
+      start_line,
+      end_line,
+      ...others
+    } = respelled(entry, ['old', 'new', 'start_line', 'end_line']);
+    for (const [key, value] of Object.entries(others)) if (value !== false) strays[`edits.${key}`] = value;
+    return { old, new: typed, start_line, end_line };
+  });
+  return { ...rest, ...strays, edits: edits === undefined ? undefined : entries };
 }
 
 const listOf = (value: unknown): unknown[] =>

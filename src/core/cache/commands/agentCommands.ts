@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { isAbsolute, normalize, resolve, sep } from 'node:path';
 import type { Environment } from '../../base/environment';
 import type { ClientOf } from '../../base/operation';
 import { realPathOf } from '../../base/paths';
@@ -51,9 +51,11 @@ export class AgentCommands {
     try {
       const words = splitCommand(rest);
       if (!isAllowlisted(words, this.settings().allowedCommands)) return undefined;
-      // The shell keeps its folder, so that already shows a relative `cd`.
-      const target = directory && splitCommand(directory).join('');
-      return { words, folder: realPathOf(target?.startsWith('/') ? target : resolve(folder)) };
+      const target = normalize(directory ? splitCommand(directory).join('') : '.').replace(/(?<=.)[\\/]$/, '');
+      if (isAbsolute(target)) return { words, folder: realPathOf(target) };
+      // The shell mostly keeps its folder, so that shows a relative `cd`. Where the client has reset it, nothing does.
+      const isShown = target === '.' || resolve(folder).endsWith(sep + target);
+      return isShown ? { words, folder: realPathOf(resolve(folder)) } : undefined;
     } catch {
       return undefined; // A pipe or a list, whose exit code says nothing of the command.
     }

@@ -20,7 +20,7 @@ const WITH_FLAG = { prettier: '--check', black: '--check', 'cargo fmt': '--check
 
 /** The usual names of scripts and targets that check. */
 const CHECK_NAME = /^((tests?|lint|check|type-?check|build|vet)([:_-][\w:-]+)?|(format|fmt|prettier)[:_-]check)$/;
-const NO_CHECK = /watch|fix|write|update|deploy|publish|release|push|[:_-](dev|ui)\b/;
+const NO_CHECK = /[:_-](watch|(auto)?fix|write|update|deploy|publish|release|push|dev|ui)($|[:_-])/;
 
 /** Flags that start another program or leave the project: for every program, and for particular ones. */
 const REFUSED_EVERYWHERE = /^--?(exec|toolexec|prefix|script-shell|node-options|(user|global)config)$/;
@@ -40,7 +40,7 @@ const NPM_FLAGS =
 
 const isCheckName = (name = '') => CHECK_NAME.test(name) && !NO_CHECK.test(name);
 
-function isBuiltIn(words: string[]): boolean {
+export function isBuiltIn(words: string[]): boolean {
   const [program, ...args] = words;
   // These take further targets, variables or code among their arguments, so every one must be known.
   if (program === 'make' || program === 'just')

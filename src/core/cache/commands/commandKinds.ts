@@ -12,7 +12,7 @@ const OUTPUT_FLAGS =
 
 /** Flags that change how much a check says or how soon it stops, but not what it covers. */
 const NEUTRAL_WORDS =
-  /^(--|\.|-[qvsx]+|-r[a-zA-Z]|--(silent|quiet|verbose|run|bail|exitfirst|no-header|no-fail-fast|workspace|all|all-targets|(no-)?color(=.*)?|(tb|reporter|maxfail|durations)=.*)|-race|-count=[1-9]\d*)$/;
+  /^(--|\.|-[qsx]+|-r[a-zA-Z]|--(silent|quiet|verbose|run|bail|exitfirst|no-header|no-fail-fast|workspace|all|all-targets|(no-)?color(=.*)?|(tb|reporter|maxfail|durations)=.*)|-race|-count=[1-9]\d*)$/;
 
 export const flagOf = (word: string) => word.split('=', 1).join('');
 
@@ -31,10 +31,16 @@ export const scriptOf = (words: string[]): string | undefined =>
   SCRIPT_RUNNER.exec(joinCommand(words))?.[1] ??
   (/^(make|just)$/.test(words[0] ?? '') ? words.slice(1).find((word) => !word.startsWith('-')) : undefined);
 
+/** To JavaScript's tools, `-v` is not "verbose". */
+const asksForVersion = (words: string[]) =>
+  words.includes('-v') && !/^(pytest|unittest|mypy|ruff|go|cargo)$/.test(words[0] ?? '');
+
 /** Whether two commands check the same, as `npm run test -s` and `npm test` do, and `pytest tests/a.py` and `pytest` do not. */
 export function checksTheSame(words: string[], other: string[]): boolean {
+  const isNeutral = (word: string, index: number, all: string[]) =>
+    index > 0 && (NEUTRAL_WORDS.test(word) || (/^-[qsxv]+$/.test(word) && !asksForVersion(all)));
   const essenceOf = (all: string[]) =>
-    joinCommand(withoutLauncher(all).filter((word, index) => index === 0 || !NEUTRAL_WORDS.test(word))).replace(
+    joinCommand(withoutLauncher(all).filter((...each) => !isNeutral(...each))).replace(
       /^((npm|pnpm|yarn)( run(-script)?)?|bun run) /,
       'script ',
     );
@@ -50,8 +56,9 @@ export function writesOutput(given: string[]): boolean {
   if (program === 'ruff' && (second === 'format' || second === 'clean')) return !has('--check', '--diff');
   if (/^(go|eslint|ruff)$/.test(program) && has('-o', ...(program === 'go' ? ['-c'] : []))) return true;
   return (
-    [...words.slice(0, 3), scriptOf(words) ?? ''].some((word) => /^(build|install|generate)($|:)/.test(word)) ||
-    words.some((word) => OUTPUT_FLAGS.test(flagOf(word)))
+    [...words.slice(0, /^(make|just)$/.test(program) ? undefined : 3), scriptOf(words) ?? ''].some((word) =>
+      /^(build|install|generate)($|[:_-])/.test(word),
+    ) || words.some((word) => OUTPUT_FLAGS.test(flagOf(word)))
   );
 }
 
@@ -62,5 +69,9 @@ export function isTestCommand(given: string[]): boolean {
     /^(-h|-V|--(help|version|co|collect-only|no-run|fixtures)|--?list(Tests)?)$/.test(flagOf(word)),
   );
   const names = [...words.slice(0, 2), scriptOf(words) ?? ''];
-  return !runsNone && names.some((word) => /^(\w*tests?|--test|jest|mocha|ava|rspec)($|:)/.test(word));
+  return (
+    !runsNone &&
+    !asksForVersion(words) &&
+    names.some((word) => /^(\w*tests?|--test|jest|mocha|ava|rspec)($|:)/.test(word))
+  );
 }

@@ -14,7 +14,7 @@ import { environmentFor, findProgram } from '../../workspace/programs';
 import { runProcess, type ProcessEnd, type ProcessOptions } from '../../workspace/runProcess';
 import { digestOf } from '../../workspace/scan';
 import { wasUntouched } from '../../workspace/snapshot';
-import { assertAllowed, isAllowedByUser } from './allowlist';
+import { assertAllowed, isAllowedByUser, isBuiltIn } from './allowlist';
 import { beginsWith, withoutLauncher, writesOutput } from './commandKinds';
 import { holds, InputWatch, isInSight, surroundingsOf, type Verdict } from './inputWatch';
 import { condense, OutputBuffer } from './output';
@@ -157,7 +157,8 @@ export class Runner {
         const notes = [changed && `changed since it last passed: ${changed}`, outcome.note];
         return { ...outcome, note: notes.filter(Boolean).join('; ') || undefined };
       } finally {
-        const found = before && !writesOutput(command.words) ? surroundingsOf(before) : undefined;
+        const isKnownCheck = isBuiltIn(command.words) && !writesOutput(command.words);
+        const found = before && isKnownCheck ? surroundingsOf(before) : undefined;
         await this.record({ lease, found, result: outcome?.stoppedBy === 'cancellation' ? undefined : outcome });
       }
     }

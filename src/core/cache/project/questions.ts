@@ -22,10 +22,11 @@ const ROUTES: [Topic, (question: string) => boolean][] = [
   [
     'diff',
     (question) =>
-      /^\W*(git )?diff\W*$|\b(show|see|give|print|what is|what's)\b.*\b(diff|patch)( please| so far)?\W*$/i.test(
+      /^\W*(git )?diff\W*$|\b(show|see|give|print|what is|what's)( (me|us|the|my|our|git|current|full))* (diff|patch)(( please| so far)?\W*$| (of|for) )/i.test(
         question,
       ),
   ],
+  ['readiness', (question) => /\bready to (push|merge|ship)\b/i.test(question) && !LOCATING.test(question)],
   [
     'code',
     (question) =>

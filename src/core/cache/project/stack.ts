@@ -32,17 +32,18 @@ const MAX_DESCRIBED = 6;
 const textOf = (path: string) => ignoreMissing(() => readFileSync(path, 'utf8')) ?? '';
 const matchesOf = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].flatMap(([, name]) => name ?? []);
 
-/** What is built in `root`; where that is nothing, what is built in the folders just below it. */
+/** What is built in `root`; where that is nothing, or a workspace with no test of its own, also what is built in the folders just below it. */
 export function findStacks(root: string, worktree: string): Stack[] {
   const own = stacksIn(root, worktree);
-  if (own.length > 0) return own;
+  if (own.some(({ test }) => test) || (own.length > 0 && !own.some(({ isWorkspace }) => isWorkspace))) return own;
   const below = (folder: string) =>
     readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
       entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name) ? [join(folder, entry.name)] : [],
     );
-  return below(root)
+  const inner = below(root)
     .flatMap((folder) => (/[\\/](packages|apps|services)$/.test(folder) ? below(folder) : [folder]))
     .flatMap((folder) => stacksIn(folder, worktree).map((stack) => ({ ...stack, folder: relative(root, folder) })));
+  return [...own, ...inner];
 }
 
 function stacksIn(folder: string, worktree: string): Stack[] {
@@ -147,10 +148,14 @@ function stacksIn(folder: string, worktree: string): Stack[] {
   return stacks;
 }
 
+export type WholeCheck = Command & { isTest: boolean };
+
 /** The commands that must all pass for the project to count as checked. */
-export const wholeChecksOf = (stacks: Stack[], root: string): Command[] =>
+export const wholeChecksOf = (stacks: Stack[], root: string): WholeCheck[] =>
   stacks.flatMap(({ test, lint, typecheck, folder = '' }) =>
-    [test, lint, typecheck].flatMap((line) => (line ? [{ words: line.split(' '), folder: join(root, folder) }] : [])),
+    [test, lint, typecheck].flatMap((line) =>
+      line ? [{ words: line.split(' '), folder: join(root, folder), isTest: line === test }] : [],
+    ),
   );
 
 export const describeStacks = (stacks: Stack[], describe = describeStack): string[] => [

@@ -6,13 +6,14 @@ import { checksTheSame, isTestCommand } from '../commands/commandKinds';
 import { holds, type Verdict } from '../commands/inputWatch';
 import type { Command } from '../commands/results';
 import { PARTS } from '../commands/runKey';
+import type { WholeCheck } from './stack';
 
 /** How commands last ended, beside what the project asks for. */
 export interface CheckHistory {
   worktree: string;
   /** The latest of each command, newest first. */
   results: Verdict[];
-  wholeChecks: Command[];
+  wholeChecks: WholeCheck[];
 }
 
 const MAX_DESCRIBED = 8;
@@ -45,8 +46,10 @@ const listCommands = (commands: Command[], history: CheckHistory) =>
   abbreviate(commands.map((command) => nameOf(command, history)).join(', '), 400);
 
 export function testVerdict(history: CheckHistory): string {
-  const tests = history.results.filter(({ words }) => isTestCommand(words));
-  const suites = history.wholeChecks.filter(({ words }) => isTestCommand(words));
+  const suites = history.wholeChecks.filter(({ isTest }) => isTest);
+  const tests = history.results.filter(
+    (result) => isTestCommand(result.words) || suites.some((suite) => isRunOf(result, suite)),
+  );
   const missing = listCommands(notRun(suites, history), history);
   const [last] = tests;
   if (!last)
@@ -72,7 +75,7 @@ export function readinessVerdict(status: GitStatus, history: CheckHistory): stri
     status.behind && `the branch is ${status.behind} behind its upstream`,
     failed.length > 0 && `failed on these files: ${listCommands(failed, history)}`,
     missing.length > 0 && `not run on these files: ${listCommands(missing, history)}`,
-    wholeChecks.length === 0 && "the project's checks are not known, so none can vouch for it",
+    !wholeChecks.some(({ isTest }) => isTest) && 'no test command was found, so no run can vouch for it',
   ].filter(Boolean);
   const verdict =
     obstacles.length > 0

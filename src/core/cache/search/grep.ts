@@ -6,18 +6,21 @@ import { count } from '../../base/text';
 import type { Settings } from '../../settings/schema';
 import type { FileAccess } from '../../workspace/access';
 import { statFile } from '../../workspace/disk';
-import { excludeInput, excluder, filesIn, globScope, isGlob, type Scope } from '../../workspace/glob';
+import { globListInput, matcherOfGlobs, filesIn, globScope, isGlob, type Scope } from '../../workspace/glob';
 import type { RipgrepOptions } from '../../workspace/ripgrep';
 import { LineMatcher, type MatchingFile } from './lineMatcher';
+
+export const MAX_CONTEXT_LINES = 20;
 
 export const grepInput = z.object({
   pattern: z.string().min(1).max(1000),
   path: z.string().optional(),
-  exclude: excludeInput,
+  include: globListInput,
+  exclude: globListInput,
   output: z.enum(['matches', 'paths', 'count']).default('matches'),
   fixed_string: z.boolean().default(false),
   case_sensitive: z.boolean().default(true),
-  context_lines: z.int().min(0).max(20).default(0),
+  context_lines: z.int().min(0).max(MAX_CONTEXT_LINES).default(0),
   max_matches: z.int().min(1).max(10_000).default(100),
   max_files: z.int().min(1).max(500).default(50),
   cached_only: z.boolean().default(false),
@@ -52,13 +55,15 @@ export async function grep(
   { access, settings, ripgrep: options }: GrepSources,
   request: GrepRequest,
 ): Promise<GrepResult> {
-  const { path, exclude = [], only } = request;
+  const { path, include = [], exclude = [], only } = request;
   const matcher = new LineMatcher(request, settings, options);
   const { targets, includes } = scopeOf(access, path);
-  const [permits, isExcluded] = [access.filter(), excluder(exclude, [...access.roots, ...targets])];
+  const [permits, isExcluded] = [access.filter(), matcherOfGlobs(exclude, [...access.roots, ...targets])];
+  const isIncluded = include.length > 0 ? matcherOfGlobs(include, [...access.roots, ...targets]) : () => true;
   const scope: Scope = {
     targets,
-    includes: (file) => (only?.has(file) ?? true) && includes(file) && !isExcluded(file) && permits(file),
+    includes: (file) =>
+      (only?.has(file) ?? true) && includes(file) && isIncluded(file) && !isExcluded(file) && permits(file),
   };
   const flags = only ? ['--no-ignore'] : [];
   const found = await matcher.findFiles(scope, flags);
@@ -74,7 +79,7 @@ export async function grep(
     const hasFiles = [...only].some((file) => targets.some((at) => isInside(file, at)) && scope.includes(file));
     return { ...result, reason: hasFiles ? undefined : 'no_files_cached_under_path' };
   }
-  const isEmptyScope = (path ?? exclude[0]) && (await filesIn(access, scope, options)).paths.length === 0;
+  const isEmptyScope = (path ?? include[0] ?? exclude[0]) && (await filesIn(access, scope, options)).paths.length === 0;
   return { ...result, reason: isEmptyScope ? 'no_files_under_path' : undefined };
 }
 

@@ -7,7 +7,7 @@ import type { Settings } from '../../settings/schema';
 import { readBytes } from '../../workspace/disk';
 import { decode } from '../../workspace/encoding';
 import type { ClientFootprint } from '../../workspace/footprint';
-import { excluder } from '../../workspace/glob';
+import { matcherOfGlobs } from '../../workspace/glob';
 import { listFiles, type RipgrepOptions } from '../../workspace/ripgrep';
 import { assertNoKeyIn, isSecretPath } from '../../workspace/secrets';
 import { hiddenInHomeGlobs, isHiddenInHome } from './homeFolder';
@@ -83,7 +83,7 @@ export class ProjectIndex {
   async search({ text, folder, limit, exclude }: Query): Promise<Ranking> {
     await this.catchUp();
     if (this.indexing) await withTimeout(MAX_WAIT_MS, this.indexing);
-    const isExcluded = excluder(exclude?.globs ?? [], exclude?.from ?? []);
+    const isExcluded = matcherOfGlobs(exclude?.globs ?? [], exclude?.from ?? []);
     const answer = this.index.search([...countTerms(text).keys()]);
     const inScope = (path: string) => (folder === this.root || isInside(path, folder)) && !isExcluded(path);
     let [searched, total] = [0, [...this.pending].filter((path) => !this.files.has(path) && inScope(path)).length];

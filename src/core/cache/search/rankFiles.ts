@@ -3,7 +3,7 @@ import { Refusal } from '../../base/errors';
 import { isInside } from '../../base/paths';
 import type { Reply } from '../../base/reply';
 import { formatNumber } from '../../base/text';
-import { assertSimpleGlob, excludeInput } from '../../workspace/glob';
+import { assertSimpleGlob, globListInput } from '../../workspace/glob';
 import { troubleOf } from '../../workspace/ripgrep';
 import type { FileContext } from '../context';
 import { bestLines } from './bestLines';
@@ -17,7 +17,7 @@ export const searchInput = z.object({
   query: z.string().max(8000),
   k: z.int().min(1).max(100).default(10),
   directory: z.string().optional(),
-  exclude: excludeInput,
+  exclude: globListInput,
   show_preview: z.boolean().default(false),
 });
 
