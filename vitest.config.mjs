@@ -11,7 +11,9 @@ export default defineConfig({
           name: 'default',
           globalSetup: ['test/support/build.mjs'],
           include: ['test/{unit,process}/*.test.mjs'],
-          testTimeout: 60_000,
+          testTimeout: 120_000,
+          // One for each core, since much of a test is waiting for another process.
+          maxWorkers: '100%',
         },
       },
       {
@@ -24,8 +26,8 @@ export default defineConfig({
           globalSetup: ['test/support/build.mjs', 'test/e2e/support/provideTools.mjs'],
           testTimeout: 180_000,
           hookTimeout: 240_000,
-          // Hooks time out after two seconds, which a loaded machine could cause by itself.
-          fileParallelism: false,
+          // No more than this: hooks time out after two seconds, which a loaded machine could cause by itself.
+          maxWorkers: 2,
         },
       },
       {

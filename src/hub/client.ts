@@ -61,6 +61,7 @@ export class HubClient {
   private socket: Socket | undefined;
   private ownerPid: number | undefined;
   private stopReason: StopReason | undefined;
+  private isSuccessor = false;
   private readonly closing = new AbortController();
 
   constructor(private readonly options: HubClientOptions) {
@@ -187,6 +188,7 @@ export class HubClient {
       } else {
         await launchHub(this.options.runtimeFolder, this.state.home);
       }
+      if (this.isSuccessor) [attempt, this.isSuccessor] = [0, false];
       if (attempt > 1) await sleep(Math.min(10 * attempt, RETRY_MS));
     }
   }
@@ -195,6 +197,7 @@ export class HubClient {
   private async greet(socket: Socket, hello: Hello): Promise<MessageConnection | undefined> {
     const rpc = rpcOver(socket, 'client');
     this.socket = socket;
+    if (this.stopReason === 'superseded') this.stopReason = undefined;
     socket.on('close', () => {
       const isLinked = this.linked === socket;
       if (isLinked) this.link = this.linked = undefined;
@@ -202,7 +205,11 @@ export class HubClient {
       if (isLinked) this.disconnected.fire(undefined);
     });
     rpc.onNotification('event', (event: HubEvent) => {
-      if (event.type === 'stopping' && this.linked === socket) this.stopReason = event.reason;
+      if (event.type === 'stopping' && event.reason === 'superseded') {
+        // This may come before our hello is answered. Older clients would start the next hub too, unless ours is first.
+        this.isSuccessor = (event.by ?? VERSION) === VERSION;
+        this.stopReason = this.isSuccessor ? undefined : event.reason;
+      } else if (event.type === 'stopping' && this.linked === socket) this.stopReason = event.reason;
       this.events.fire(event);
     });
     rpc.onRequest('holdings', (question: HoldingsQuestion) => this.options.holdings?.(question) ?? []);
@@ -216,7 +223,7 @@ export class HubClient {
     }
     if (socket.destroyed) return undefined;
     this.linked = socket;
-    this.stopReason = undefined;
+    if (this.stopReason !== 'superseded') this.stopReason = undefined;
     queueMicrotask(() => this.connected.fire());
     return rpc;
   }

@@ -15,7 +15,11 @@ export type Hello = z.input<typeof helloSchema>;
 
 export type ChangeTopic = 'files' | 'messages' | 'agents' | 'tasks' | 'savings';
 
-export type HubEvent = CallerEvent | { type: 'changed'; topic: ChangeTopic } | { type: 'stopping'; reason: StopReason };
+export type HubEvent =
+  | CallerEvent
+  | { type: 'changed'; topic: ChangeTopic }
+  /** `by` is the version that it gives way to. A hub of the first release does not say. */
+  | { type: 'stopping'; reason: StopReason; by?: string };
 
 export type StopReason = 'asked' | 'idle' | 'superseded' | 'displaced';
 

@@ -72,7 +72,7 @@ describe.skipIf(process.platform !== 'linux')('a hub', () => {
     expect(messages.map(({ from, body }) => `${from} ${body}`)).toEqual(numbers.map((body) => `old ${body}`));
 
     // Whichever starts the next hub, the newer ends up serving, and stays.
-    for (let round = 0; round < 3; round++) {
+    for (let round = 0; round < 8; round++) {
       box.signalHub('SIGKILL');
       await Promise.all([old, updated].map((agent) => agent.text('oracle_msg_agents')));
       const { pid, version } = await box.json(['hub', 'status']);
