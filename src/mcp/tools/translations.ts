@@ -1,7 +1,7 @@
 // Arguments that mean the same as ours, but in another form. Whatever does not fit is left for the dispatcher to name.
 import * as z from 'zod';
 import { Refusal } from '../../core/base/errors';
-import { orStringified, splitCommaList } from '../../core/base/operation';
+import { orStringified, parseInput, splitCommaList } from '../../core/base/operation';
 import { MAX_CONTEXT_LINES } from '../../core/cache/search/grep';
 import { isJsonObject } from '../../core/settings/jsonFile';
 import { meantBy } from '../arguments';
@@ -43,7 +43,7 @@ export function fromRipgrepFlags(given: Arguments): Arguments {
   if (typeof mode === 'string') rest.output = OUTPUT_MODES[mode] ?? mode;
   const globs = take('glob')
     .flat()
-    .flatMap((list) => splitCommaList(String(list).replace(/\s+/g, ',')));
+    .flatMap((list) => splitCommaList(parseInput(z.string(), list).replace(/\s+/g, ',')));
   for (const glob of globs) {
     const name = glob.startsWith('!') ? 'exclude' : 'include';
     rest[name] = [rest[name] ?? [], glob].flat();
