@@ -223,7 +223,7 @@ export class HubClient {
     }
     if (socket.destroyed) return undefined;
     this.linked = socket;
-    if (this.stopReason !== 'superseded') this.stopReason = undefined;
+    if (this.stopReason === 'asked') this.stopReason = undefined;
     queueMicrotask(() => this.connected.fire());
     return rpc;
   }

@@ -162,8 +162,8 @@ test.skipIf(posixOnly)('what must not or cannot be changed is refused, and left 
   );
   await expectRefusal(agent.call('write', { path: 'no/folder', content: '', create_parents: false }), /create_parents/);
   await expectRefusal(
-    agent.call('edit', { path: 'a.ts', old_string: 'café', new_text: 'tea' }),
-    /no argument new_text/,
+    agent.call('edit', { path: 'a.ts', old_string: 'café', replacement: 'tea' }),
+    /no argument replacement/,
   );
   await expectRefusal(agent.call('delete', { path: '.' }), /is a folder/);
   await box.ok(['config', 'set', 'encoding', 'latin1']);

@@ -113,13 +113,13 @@ test('search and grep say when there was nothing to look for, or nowhere to look
 
 test('the hidden files of a home folder are not indexed, even once read', async () => {
   const box = project({
-    '../home/.some_history': 'needle',
+    '../home/.some_notes': 'needle',
     '../home/.config/tool/login.yml': 'needle',
     '../home/code/.github/ci.yml': 'needle',
     '../home/.dotfiles/install.sh': 'needle',
   });
   const agent = await box.agent({ cwd: box.home });
-  await agent.text('read', { path: '.some_history' });
+  await agent.text('read', { path: '.some_notes' });
   expect(await searched(agent)).toEqual(['code/.github/ci.yml']);
   await expectRefusal(agent.call('search', { query: 'needle', directory: '.config/tool' }), /not indexed/);
   expect(await searched(await box.agent({ cwd: join(box.home, '.dotfiles') }))).toEqual(['install.sh']);

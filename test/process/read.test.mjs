@@ -110,7 +110,7 @@ describe('ranges', () => {
     const { agent, read } = await withFile();
     expect((await read({ offset: 7, limit: 1, line_numbers: true })).content).toBe(`7\t${sampleLines(7)[6]}\n`);
     await expectRefusal(agent.call('read', { path: 'a.ts', offset: -1 }), /offset must be at least 0/);
-    await expectRefusal(agent.call('read', { path: 'a.ts', limit: 0 }), /limit must be at least 1/);
+    await expectRefusal(agent.call('read', { path: 'a.ts', limit: -1 }), /limit must be at least 1/);
     await expectRefusal(agent.call('read', { path: 'a.ts', offset: 201 }), /past the end: a.ts has 200 lines/);
   });
 

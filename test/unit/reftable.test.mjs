@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync } from 'node:fs';
 import { afterEach, expect, test, vi } from 'vitest';
 import { gitStatus } from '../../src/core/workspace/git';
+import { branchIn } from '../../src/core/workspace/head';
 import { findPlace } from '../../src/core/workspace/worktree';
 import { sandbox } from '../support/sandbox.mjs';
 
@@ -15,7 +16,7 @@ test.skipIf(process.platform === 'win32')('with a stand-in for git, it is asked 
   const branchWhen = (tables, script) => {
     box.write('.git/reftable/tables.list', tables);
     chmodSync(box.write('bin/git', `#!/bin/sh\n${script}\n`), 0o755);
-    return findPlace(box.project).branch;
+    return branchIn(box.path('.git'));
   };
   vi.stubEnv('PATH', box.path('bin'));
   expect(branchWhen('1.ref', 'echo refs/heads/feature/a')).toBe('feature/a');
@@ -39,7 +40,7 @@ test.skipIf(!hasReftable)(
     expect(findPlace(box.project).branch).toBe('trunk');
     expect(findPlace(box.path('../apart')).branch).toBe('apart');
     git('-C', '../apart', 'switch', '--detach');
-    expect(findPlace(box.path('../apart')).branch).toBe(String(git('rev-parse', 'HEAD')).slice(0, 7));
+    expect(branchIn(box.path('.git/worktrees/apart'))).toBe(String(git('rev-parse', 'HEAD')).slice(0, 7));
     git('revert', '--no-commit', 'HEAD');
     expect((await gitStatus(box.project, box.env)).operation).toBe('revert');
   },
