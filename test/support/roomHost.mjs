@@ -6,12 +6,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstream } from '@nats-io/jetstream';
 import { connect, nkeyAuthenticator } from '@nats-io/transport-node';
 
+// Below the ports that the system hands out, and apart for each worker: a host keeps its port while it is down.
+let nextPort = 20_000 + 500 * (Number(process.env.VITEST_POOL_ID ?? 0) % 20);
+
 export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
+  for (;;) {
+    const port = nextPort++;
+    const server = createServer().listen(port, '127.0.0.1');
+    const isFree = await once(server, 'listening').catch(() => false);
+    if (isFree) return once(server.close(), 'close').then(() => port);
+  }
 }
 
 const isListening = (port) =>
