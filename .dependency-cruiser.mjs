@@ -1,7 +1,7 @@
 // The layers of docs/architecture.md. Imports point down this list, and folders on one line do not import each other.
 const LAYERS = [
   ['extension', 'cli', 'mcp'],
-  ['hub'],
+  ['hub', 'webview'],
   ['clients', 'nats'],
   ['core/work'],
   ['core/cache', 'core/bus'],
@@ -14,6 +14,8 @@ const LAYERS = [
 /** The folders that may import each of these packages. */
 const PACKAGES = {
   vscode: ['extension'],
+  preact: ['webview'],
+  marked: ['webview'],
   '@nats-io': ['nats'],
   // Doctor tries out the installed server, as a client.
   '@modelcontextprotocol': ['mcp', 'clients'],
@@ -34,6 +36,12 @@ export default {
           { path: '^src/', pathNot: inside([folder, ...LAYERS.slice(depth + 1).flat()]) },
         ),
       ),
+    ),
+    // So activation loads none of the code that draws a page.
+    rule(
+      'pages-share-only-contracts',
+      { path: inside(['extension']) },
+      { path: inside(['webview']), pathNot: '/contract\\.ts$' },
     ),
     ...Object.entries(PACKAGES).map(([name, folders]) =>
       rule('package-has-one-home', { pathNot: inside(folders) }, { path: `(^|node_modules/(@types/)?)${name}(/|$)` }),

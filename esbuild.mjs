@@ -1,4 +1,4 @@
-import { chmodSync, copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
@@ -54,6 +54,17 @@ const builds = await Promise.all([
       outline: 'src/core/cache/outline/outlineWorker.ts',
       extension: 'src/extension/main.ts',
     },
+  }),
+  // Each page has a script and a style sheet, which only its webview loads. Setup copies nothing named `extension.*`.
+  build({
+    ...options,
+    platform: 'browser',
+    target: 'es2023',
+    entryPoints: readdirSync(join(root, 'src/webview/pages')).map((name) => ({
+      in: `src/webview/pages/${name}/main.tsx`,
+      out: `extension.pages/${name}`,
+    })),
+    loader: { '.svg': 'dataurl' },
   }),
 ]);
 for (const name of ['cli.js', 'mcp.js']) chmodSync(join(dist, name), 0o755);

@@ -94,3 +94,7 @@ export async function runCommand(page, title, attempts = 5) {
     await runCommand(page, title, attempts - 1);
   }
 }
+
+/** The inside of the extension's page that is in view. */
+export const shownPage = (page) =>
+  page.locator('iframe.webview').filter({ visible: true }).contentFrame().locator('#active-frame').contentFrame();

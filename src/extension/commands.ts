@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { describeError } from '../core/base/errors';
 import { changeSetting } from '../core/settings/settingsFile';
+import { showError } from './advice';
 import type { Commands, Editor } from './editor';
 import { agentCommands } from './features/agents';
 import { cacheCommands } from './features/cache';
@@ -10,7 +10,6 @@ import { savingsCommands } from './features/savingsPage';
 import { taskCommands } from './features/tasks';
 import { threadCommands } from './features/threads';
 import { runCommandLine } from './runCommandLine';
-import { asText } from './text';
 
 /** Every command in package.json, without its `agentOracle.` prefix. */
 const COMMANDS: Commands = {
@@ -49,8 +48,7 @@ export function registerCommands(editor: Editor): void {
         // A row that was redrawn under the click arrives as undefined, which must not pass for no argument at all.
         await command(editor, ...(args.map((argument) => argument ?? null) as never[]));
       } catch (error) {
-        if (!(error instanceof vscode.CancellationError))
-          void vscode.window.showErrorMessage(asText(describeError(error), 600));
+        showError(error);
       }
     };
     editor.own(vscode.commands.registerCommand(`agentOracle.${name}`, run));

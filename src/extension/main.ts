@@ -10,9 +10,10 @@ import { registerSavingsPage } from './features/savingsPage';
 import { mirrorSettings } from './features/settings';
 import { showSavingsInStatusBar } from './features/statusBar';
 import { registerTasks } from './features/tasks';
-import { registerThreads } from './features/threads';
 import { guardUnsavedFiles } from './features/unsaved';
 import { lendFileWatcher } from './features/watcher';
+import { conversationPage } from './pages/conversation';
+import { searchPage } from './pages/search';
 import { registerAgentsView } from './views/agents';
 import { registerFilesView } from './views/files';
 import { registerInboxView } from './views/inbox';
@@ -20,15 +21,18 @@ import { registerTasksView } from './views/tasks';
 
 const FEATURES = [
   ...[registerAgentsView, registerInboxView, registerTasksView, registerFilesView],
-  ...[registerCommands, registerThreads, registerTasks, registerHeldLines, registerSavingsPage],
+  ...[registerCommands, registerTasks, registerHeldLines, registerSavingsPage],
   ...[showSavingsInStatusBar, decorateClaimedFiles, notifyOfMail],
   ...[guardUnsavedFiles, lendFileWatcher, mirrorSettings, offerServerToChat, keepPluginCurrent],
 ];
+
+const PAGES = [conversationPage, searchPage];
 
 /** Waits for nothing. Gives the views' trees, which the editor's API offers a test no other way to read. */
 export function activate(context: vscode.ExtensionContext): Pick<Editor, 'trees'> {
   const editor = createEditor(context);
   for (const register of FEATURES) register(editor);
+  for (const page of PAGES) page.register(editor);
   editor.hub.stayConnected();
   return { trees: editor.trees };
 }

@@ -1,10 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
-import { runCommand, startEditor } from '../../scripts/codeServer.mjs';
+import { runCommand, shownPage, startEditor } from '../../scripts/codeServer.mjs';
 import { ROOT, Sandbox } from '../../scripts/sandbox.mjs';
-import { roomHost } from '../support/roomHost.mjs';
-import { eventually, sampleText, sandbox } from '../support/sandbox.mjs';
+import { eventually, sampleText } from '../support/sandbox.mjs';
 
 // The tests share one window, and build on each other.
 describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
@@ -67,51 +66,6 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
     return text;
   };
 
-  test('a reply of several lines from the Inbox arrives over MCP, and acknowledges the thread', async () => {
-    await act('The cart is ready', 'Reply');
-    await page.locator('.review-widget .monaco-editor').click();
-    await page.keyboard.type('Thanks.\nShip it.');
-    await page.getByRole('button', { name: 'Send Reply' }).click();
-    expect(await nextMail()).toMatch(/human \(the user\) to coder.* re m1\n> Thanks\.\n> Ship it\.$/);
-    await eventually(async () => expect(await box.json(['msg', 'inbox', '-a', 'human'])).toEqual([]));
-  });
-
-  test.skipIf(process.platform === 'win32')(
-    "shows a room, and the person's reply goes there as the member",
-    async () => {
-      const host = await roomHost(sandbox);
-      const lead = await host.member('lead');
-      await host.member('builder', { into: box });
-      await lead.team(
-        'task',
-        'create',
-        '--title',
-        'Translate the cart',
-        '--assignee',
-        'builder',
-        '--checklist',
-        'German',
-      );
-      await lead.team('send', '-t', 'builder', '-b', 'Is the schema final?');
-      for (const name of [/^lead@shop/, 'Room shop', /^Translate the cart/]) await row(name).waitFor();
-      await eventually(async () => {
-        await act('Is the schema final?', 'Reply');
-        await page.getByText('You write in it as builder@shop').waitFor({ timeout: 5000 });
-      });
-      await page.locator('.review-widget .monaco-editor').last().click();
-      await page.keyboard.type('It is.');
-      await page.getByRole('button', { name: 'Send Reply' }).click();
-      await eventually(async () =>
-        expect(await lead.team('inbox')).toMatchObject([{ from: 'builder', body: 'It is.' }]),
-      );
-      await host.kill();
-      await row('Room shop, unreachable').waitFor();
-      await screenshot('room');
-      await box.ok(['team', 'disconnect']);
-      await row('Room shop').waitFor({ state: 'hidden' });
-    },
-  );
-
   test("an agent's words are shown as text", async () => {
     await agent.text('oracle_msg_send', { to: 'human', body: '[Run](command:workbench.action.quit) $(bug) <b>x</b>' });
     const toast = page.locator('.notification-toast', { hasText: 'command:workbench.action.quit' });
@@ -153,9 +107,14 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
     expect((await edit()).text).toContain('has unsaved edits');
 
     await runCommand(page, 'Agent Oracle: Send Selection to Agent');
-    await page.getByRole('option', { name: 'coder' }).click();
-    await fillIn('What should it do', 'Look here.');
-    expect(await nextMail()).toMatch(/> Look here\.\n> \n> .*cart.ts:1 \(with unsaved edits\)\n> \n> \/\* mine/);
+    await shownPage(page).getByLabel('To', { exact: true }).selectOption('coder');
+    await shownPage(page).getByRole('textbox', { name: 'Message' }).fill('Look here.');
+    await shownPage(page).getByRole('button', { name: 'Send to coder' }).click();
+    expect(await nextMail()).toMatch(/> Look here\.\n> \n> .*cart.ts:1 \(with unsaved edits\)\n> ```\n> \/\* mine/);
+    await page
+      .getByRole('tab', { name: /^cart\.ts/ })
+      .first()
+      .click();
 
     await runCommand(page, 'File: Save');
     await runCommand(page, 'Agent Oracle: Compare with What the Agent Saw');

@@ -1,8 +1,12 @@
+import { basename } from 'node:path';
 import { count } from '../../core/base/text';
 import type { Message } from '../../core/bus/messages/messages';
 import { HUMAN } from '../../core/bus/names';
 import type { LinkState } from '../../core/bus/rooms/follower';
+import type { QueuedMessage } from '../../core/bus/rooms/outbox';
 import type { ResultOf } from '../../hub/protocol';
+import { wordsOf } from '../advice';
+import { asAdvice } from '../adviceRules';
 import type { Editor } from '../editor';
 import { asFacts, asText, icon } from '../text';
 import { liveView, moreRow, opening, type Row } from './liveView';
@@ -32,14 +36,17 @@ export function registerInboxView(editor: Editor): void {
       viewState.isOn('showsTraffic') ? threadRows('traffic') : [],
     ]);
     view.badge = unread ? { value: unread, tooltip: `${count(unread, 'unread message')} for you` } : undefined;
-    const rows = [...own, ...rooms.map(roomRow)];
-    if (traffic.length > 0)
-      rows.push({ ...groupRow('Between Agents', 'comment-discussion'), children: traffic, startsOpen: true });
-    if (dead > 0) {
-      const details = { description: String(dead), children: () => deadRows(), contextValue: 'deadLetters' };
-      rows.push({ ...groupRow('Dead Letters', 'warning'), ...details });
-    }
-    return rows;
+    // The groups come first, and start closed if there is mail below them, so that no list buries another.
+    const startsOpen = own.length === 0;
+    const deadLetters = { description: String(dead), children: () => deadRows(), contextValue: 'deadLetters' };
+    return [
+      ...(dead > 0 ? [{ ...groupRow('Dead Letters', 'warning'), ...deadLetters }] : []),
+      ...rooms.map((room) => ({ ...roomRow(room), startsOpen })),
+      ...(traffic.length > 0
+        ? [{ ...groupRow('Between Agents', 'comment-discussion'), children: traffic, startsOpen }]
+        : []),
+      ...own,
+    ];
   });
 }
 
@@ -53,30 +60,55 @@ const ROOM_STATES: Record<LinkState, string | undefined> = {
   outdated: 'needs an update',
 };
 
-function roomRow({ room, threads, hasMore }: ResultOf<'roomThreads'>[number]): Row {
-  const { projectId, agentName, url, state, problem, queued } = room;
+function roomRow({ room, queued, threads, hasMore }: ResultOf<'roomThreads'>[number]): Row {
+  const { projectId, agentName, address, url, state, problem } = room;
   return {
     id: `room ${projectId}`,
+    target: address,
     label: `Room ${projectId}`,
-    description: [ROOM_STATES[state], queued > 0 && `${queued} queued`, `as ${agentName}`].filter(Boolean).join(' · '),
-    tooltip: problem ? `${problem}\nThis is the copy on this machine.` : `Shared with other machines through ${url}`,
+    description: asFacts([ROOM_STATES[state], queued.length > 0 && `${queued.length} queued`, `as ${agentName}`]),
+    tooltip: problem
+      ? `${asAdvice(problem).text}\nThis is the copy on this machine.`
+      : `Shared with other machines through ${url}`,
     iconPath: problem ? icon('debug-disconnect', 'list.warningForeground') : icon('globe'),
-    startsOpen: true,
-    children: [...threads.map((thread) => threadRow(thread, 'rooms')), ...(hasMore ? [moreRow('rooms')] : [])],
+    contextValue: 'room',
+    children: [
+      ...queued.map(queuedRow),
+      ...threads.map((thread) => threadRow(thread, 'rooms')),
+      ...(hasMore ? [moreRow('rooms')] : []),
+    ],
   };
 }
 
-function threadRow({ id, title, last, size, unread }: ResultOf<'threads'>['threads'][number], list: string): Row {
+const queuedRow = ({ ticket, to, subject, body, replyTo }: QueuedMessage): Row => ({
+  label: asText(subject ?? body, 60),
+  description: asText(`queued for ${nameFor(to)}`),
+  tooltip: body,
+  iconPath: icon('watch'),
+  command: opening('agentOracle.openThread', replyTo ?? ticket),
+});
+
+function threadRow(thread: ResultOf<'threads'>['threads'][number], list: string): Row {
+  const { id, title, project, last, size, unread } = thread;
   const route = last.to === HUMAN ? last.from : `${nameFor(last.from)} → ${nameFor(last.to)}`;
+  const isQueued = last.from === HUMAN && last.stage === 'sent';
   return {
     id: `${list} ${id}`,
     target: id,
     label: asText(title, 60),
-    description: asFacts([route, size > 1 && count(size, 'message'), unread > 0 && 'unread']),
-    tooltip: `${last.from} to ${last.to}, ${new Date(last.ts).toLocaleString()}\n\n${last.body}`,
-    iconPath: unread ? icon('mail', 'charts.blue') : list === 'own' ? icon('mail-read') : icon('comment'),
+    description: asFacts([
+      route,
+      isQueued && 'queued',
+      list === 'own' && project && basename(project),
+      size > 1 && count(size, 'message'),
+      unread > 0 && 'unread',
+    ]),
+    tooltip: `${last.from} to ${last.to}, ${new Date(last.ts).toLocaleString()}\n\n${wordsOf(last).text}`,
+    iconPath: unread
+      ? icon('mail', 'charts.blue')
+      : icon(isQueued ? 'watch' : list === 'own' ? 'mail-read' : 'comment'),
     contextValue: unread ? 'thread.unread' : 'thread',
-    command: opening('agentOracle.openThread', id),
+    command: opening('agentOracle.openThread', id, last.copyOf !== undefined),
   };
 }
 
@@ -87,4 +119,5 @@ const deadRow = ({ id, from, to, subject, body }: Message): Row => ({
   tooltip: body.slice(0, 600),
   iconPath: icon('mail'),
   contextValue: 'deadLetter',
+  command: opening('agentOracle.openThread', id, true),
 });

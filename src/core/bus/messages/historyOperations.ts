@@ -5,8 +5,9 @@ import type { Sql } from '../../storage/sql';
 import type { AgentRow } from '../agents/agents';
 import { describeAgent } from '../agents/roster';
 import { activeClaims } from '../claims/claims';
-import { busOperation } from '../context';
+import { busOperation, type BusContext } from '../context';
 import { runHousekeeping } from '../housekeeping';
+import { HUMAN } from '../names';
 import { agentAddress, recipientAddress } from '../nameSchemas';
 import { storedName } from '../rooms/address';
 import { readById, refreshAll, scopesInView } from '../rooms/routing';
@@ -20,6 +21,9 @@ import { parseTime } from '../../base/parseTime';
 
 const EXPORT_PAGE = 500;
 const BEYOND_ASCII = 'length(content) < octet_length(content)';
+const PLAIN_ASCII = /^[ !#-[\]-~]+$/;
+/** The original is found in its room. */
+const IS_NO_COPY = `(recipient != '${HUMAN}' OR content -> '$.copyOf' IS NULL)`;
 
 function listed(sql: Sql, rows: MessageRow[]) {
   return { count: rows.length, messages: rows.map((row) => toMessage(sql, row)) };
@@ -34,24 +38,37 @@ function withReceipts(sql: Sql, row: MessageRow) {
   return { ...toMessage(sql, row), project: row.project, deadLettered: row.stage === 'dead', receipts };
 }
 
-type Filters = Partial<Record<'query' | 'from' | 'to' | 'since' | 'until', string>>;
+type Filters = Partial<Record<'from' | 'to' | 'since' | 'until', string>> & {
+  /** Each of these must be in the subject or the body. */
+  texts: string[];
+  withDead?: boolean;
+};
 
 /** Newest first. */
-function search({ bus: { sql, now }, room }: BusScope, { query, from, to, since, until }: Filters, limit: number) {
-  const folded = foldText(query ?? '');
-  const filters = Object.entries({
-    'sender = ?': from,
-    'recipient = ?': storedName(room?.id, to),
-    'at >= ?': since ? parseTime('since', since, now()) : undefined,
-    'at <= ?': until ? parseTime('until', until, now(), 'end') : undefined,
+function search({ bus: { sql, now }, room }: BusScope, given: Filters, limit: number) {
+  const { texts, withDead, from, to, since, until } = given;
+  const folded = texts.map(foldText).filter(Boolean);
+  const filters = [
+    ['stage != ?', withDead ? undefined : 'dead'],
+    ['sender = ?', from],
+    ['recipient = ?', storedName(room?.id, to)],
+    ['at >= ?', since ? parseTime('since', since, now()) : undefined],
+    ['at <= ?', until ? parseTime('until', until, now(), 'end') : undefined],
     // SQLite's own search is many times quicker, but knows only ASCII and sees the text as JSON.
-    [`(content LIKE ? OR ${BEYOND_ASCII})`]: /^[ !#-[\]-~]+$/.test(folded) ? `%${folded}%` : undefined,
-    'mentions(content, ?)': folded || undefined,
-  }).filter(([, value]) => value !== undefined);
-  const where = [`stage != 'dead'`, ...filters.map(([condition]) => condition)].join(' AND ');
+    ...folded.map((text) => [`(content LIKE ? OR ${BEYOND_ASCII})`, PLAIN_ASCII.test(text) ? `%${text}%` : undefined]),
+    ...folded.map((text) => ['mentions(content, ?)', text]),
+  ].filter(([, value]) => value !== undefined);
+  const where = [...filters.map(([condition]) => condition), IS_NO_COPY].join(' AND ');
   const values = filters.map(([, value]) => value);
   const rows = sql.all<MessageRow>(`SELECT * FROM messages WHERE ${where} ORDER BY n DESC LIMIT ?`, ...values, limit);
   return rows.map((row) => toMessage(sql, row));
+}
+
+async function searchInView(context: BusContext, filters: Filters, limit: number) {
+  const scopes = scopesInView(context, context.caller.role === 'person' ? 'all' : undefined);
+  const note = await refreshAll(scopes);
+  const found = scopes.map((scope) => search(scope, filters, limit).reverse());
+  return { messages: interleave(found).reverse().slice(0, limit), ...note };
 }
 
 export const historyOperations = {
@@ -64,12 +81,18 @@ export const historyOperations = {
       until: z.string().optional(),
       limit: z.int().min(1).max(50).default(20),
     }),
-    async run(context, { limit, ...filters }) {
-      const scopes = scopesInView(context, context.caller.role === 'person' ? 'all' : undefined);
-      const note = await refreshAll(scopes);
-      const found = scopes.map((scope) => search(scope, filters, limit).reverse());
-      const messages = interleave(found).reverse().slice(0, limit);
-      return { count: messages.length, messages, ...note };
+    async run(context, { limit, query = '', ...filters }) {
+      const found = await searchInView(context, { ...filters, texts: [query] }, limit);
+      return { count: found.messages.length, ...found };
+    },
+  }),
+
+  /** For the editor: the messages that have all of `words`, in any order. Dead letters are among them. */
+  findMessages: busOperation({
+    input: z.object({ words: z.array(z.string().max(200)).min(1).max(20), limit: z.int().min(1) }),
+    async run(context, { words, limit }) {
+      const { messages, roomNote } = await searchInView(context, { texts: words, withDead: true }, limit + 1);
+      return { messages: messages.slice(0, limit), hasMore: messages.length > limit, roomNote };
     },
   }),
 

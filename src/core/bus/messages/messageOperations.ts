@@ -4,10 +4,11 @@ import { busOperation, type BusContext } from '../context';
 import { agentAddress, recipientAddress } from '../nameSchemas';
 import { MAX_ROOM_BODY_CHARS, MAX_ROOM_SUBJECT_CHARS } from '../recordVersions';
 import { addressIn } from '../rooms/address';
+import { isPersonsRequest, requestOf } from '../rooms/personsMail';
 import { asRoomNote, idsIn, mailboxesOf, scopeOf, splitByScope } from '../rooms/routing';
 import { waitAsRequested } from '../waiting';
 import { wakePrice } from './coldWakes';
-import { MAX_BODY_CHARS, MAX_WAIT_SECONDS } from './limits';
+import { MAX_BODY_CHARS, MAX_SUBJECT_CHARS, MAX_WAIT_SECONDS } from './limits';
 import { countUnread, interleave, mailFor, readerFor, refreshMail } from './mailboxes';
 import { mailSince, newestNumber, type Sent } from './messages';
 import { recipientWarning } from './recipientWarning';
@@ -40,12 +41,14 @@ async function send(
   context: BusContext,
   { from, room, subject, replyTo, ...draft }: z.output<ReturnType<typeof sendInput>> & { room?: string },
 ): Promise<Sent> {
-  const scope = scopeOf(context, { actor: from, names: [room && addressIn(room, ''), draft.to], ids: [replyTo] });
+  const request = requestOf(context);
+  const mentions = { actor: from, names: [room && addressIn(room, ''), draft.to], ids: [replyTo] };
+  const scope = scopeOf({ ...context, request }, mentions);
   const project = context.place?.project;
   const price = wakePrice(context, scope, draft.to);
   const sent = await scope.send({ ...draft, subject: subject || undefined, replyTo: replyTo || undefined, project });
   return sent.queued
-    ? sent
+    ? { ...sent, ticket: isPersonsRequest(request) ? request : undefined }
     : { ...sent, warning: recipientWarning(context, scope, sent.from, sent.to) ?? sent.warning ?? price };
 }
 
@@ -69,7 +72,7 @@ async function ack(context: BusContext, { agent, ids }: { agent?: string; ids: s
 }
 
 export const messageOperations = {
-  send: busOperation({ input: sendInput(MAX_BODY_CHARS, 200), run: send }),
+  send: busOperation({ input: sendInput(MAX_BODY_CHARS, MAX_SUBJECT_CHARS), run: send }),
   inbox: busOperation({ input: inboxInput, run: inbox }),
 
   // The same two for `oracle team`, whose limits are higher.

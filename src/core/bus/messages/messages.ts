@@ -7,6 +7,8 @@ export interface MessageContent {
   body: string;
   taskId?: string;
   workflowId?: string;
+  /** In the person's inbox, the message of a room that this is a copy of. */
+  copyOf?: { id: string; at: number };
 }
 
 export interface Message extends MessageContent {
@@ -28,6 +30,8 @@ export interface Sent {
   /** The room that it went to, or is queued for. */
   room?: string;
   queued?: boolean;
+  /** For the person: what stands for a queued message until it has an id. */
+  ticket?: string;
   /** In a project that has a room, for a message that did not go there. */
   local?: boolean;
 }
@@ -67,6 +71,8 @@ export function inOrderOfSending(a: MessageRow, b: MessageRow): number {
   const timeOf = ({ id, at }: MessageRow) => (/(^|:)m\d+$/.test(id) ? Number.MAX_SAFE_INTEGER : at);
   return timeOf(a) - timeOf(b) || a.n - b.n;
 }
+
+export const isUnread = ({ stage }: MessageRow): boolean => STAGES.unread.includes(stage);
 
 export const findMessage = (sql: Sql, id: string) => sql.get<MessageRow>('SELECT * FROM messages WHERE id = ?', id);
 

@@ -1,6 +1,6 @@
 import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
-import { addMessage } from '../messages/messageRules';
+import { addMessage, type Draft } from '../messages/messageRules';
 import { HUMAN, POSTMASTER } from '../names';
 import type { RoomRecord } from './records';
 
@@ -23,6 +23,19 @@ export function nextQueued(sql: Sql, member: string): Queued | undefined {
 
 export const countQueued = (sql: Sql, member: string): number =>
   sql.number('SELECT count(*) FROM outbox WHERE member = ?', member);
+
+export interface QueuedMessage extends Pick<Draft, 'to' | 'subject' | 'body' | 'replyTo'> {
+  /** Its request, by which it is found here and later in the room's log. */
+  ticket: string;
+}
+
+/** Oldest first, and without the acknowledgements that wait among them. */
+export const queuedMessages = (sql: Sql, member: string): QueuedMessage[] =>
+  sql.all<{ record: string }>('SELECT record FROM outbox WHERE member = ? ORDER BY n', member).flatMap((row) => {
+    const { type, request, change } = JSON.parse(row.record) as RoomRecord;
+    const { to, subject, body, replyTo } = change as Draft;
+    return type === 'send' ? [{ ticket: request, to, subject, body, replyTo }] : [];
+  });
 
 export const outboxRules = {
   queue({ sql }: Transaction, { member, record, position, at }: Queued & { member: string }): void {

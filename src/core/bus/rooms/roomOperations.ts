@@ -5,11 +5,13 @@ import { busOperation, type BusContext } from '../context';
 import { countMail } from '../messages/messages';
 import { memberName, roomName } from '../nameSchemas';
 import { ACTIVE } from '../tasks/taskStore';
-import { viewOperations } from '../viewOperations';
+import { viewOperations, withBodyCut } from '../viewOperations';
 import { waitAsRequested } from '../waiting';
 import { addressIn, roomOfAddress } from './address';
 import { eventsAfter } from './events';
 import { normaliseUrl } from './memberships';
+import { queuedMessages } from './outbox';
+import { copyAnswersToPerson } from './personsMail';
 import type { Room } from './room';
 import { membersOf } from './roomScope';
 
@@ -122,12 +124,16 @@ export const roomOperations = {
     },
   }),
 
+  /** For the editor, which asks whenever mail has changed. */
+  copyAnswersToPerson: busOperation({ input: z.object({}), run: copyAnswersToPerson }),
+
   /** For the editor: each room of some projects, with its latest threads. */
   roomThreads: busOperation({
     input: viewOperations.threads.input.omit({ own: true }),
     run: (context, { projects, limit }) =>
       context.rooms.members.inView(context.caller, projects ?? 'all').map((room) => ({
         room: describeRoom(context, room),
+        queued: queuedMessages(context.bus.sql, room.address).map((message) => withBodyCut(message, 600)),
         ...viewOperations.threads.run({ ...context, bus: room.bus }, { own: false, limit }),
       })),
   }),

@@ -1,0 +1,43 @@
+// The hub words its advice for a terminal. In the editor, a sentence that names a command becomes the button for it.
+import type { Advice } from '../webview/contract';
+
+interface ButtonRule {
+  command: string;
+  /** With none, the command gets the first group of `replaces`, such as a task's id. */
+  argument?: unknown;
+  replaces?: RegExp;
+}
+
+/** By their titles. */
+export const BUTTONS: Record<string, ButtonRule> = {
+  'Start Hub': { command: 'agentOracle.restartHub' },
+  'Restart Hub': { command: 'agentOracle.restartHub', replaces: /oracle hub stop/ },
+  'Run Doctor': { command: 'agentOracle.doctor', replaces: /oracle doctor/ },
+  'Connect Claude Code': { command: 'agentOracle.connectClaude', replaces: /oracle setup-mcp/ },
+  'Show Cost': { command: 'agentOracle.showSavings', replaces: /oracle cost|: oracle tune/ },
+  'Show Dead Letters': { command: 'agentOracle.inbox.focus', replaces: /oracle msg dead/ },
+  'Show Tasks': { command: 'agentOracle.tasks.focus', replaces: /oracle swarm status/ },
+  'Open Task': { command: 'agentOracle.openTask', replaces: /oracle task \w+ ((?:[\w-]+:)?t\d+)/ },
+  'Open Settings': { command: 'workbench.action.openSettings', argument: 'agentOracle', replaces: /oracle config/ },
+};
+
+/** For a sentence that says more than what to run, and so must stay. */
+const REWORDINGS: [string | RegExp, string][] = [
+  [/It needs our plugin: oracle setup-mcp.*/, 'It needs Claude Code to be connected.'],
+  [/, as in: oracle config set.*/, '.'],
+  ['what oracle tune has changed', 'the advice that was applied'],
+];
+
+export function asAdvice(words: string): Advice {
+  const called = Object.entries(BUTTONS).filter(([, { replaces }]) => replaces?.test(words));
+  const reworded = REWORDINGS.reduce((text, [from, to]) => text.replace(from, to), words);
+  // A sentence may give the reason first, as in "Ask its host for a new one, and run oracle connect."
+  const clauses = reworded.split(/(?<=[.?]\s|\n)|(?=, (?:and|or) (?:run|pass)\b)/);
+  const kept = clauses.map((clause) =>
+    called.some(([, { replaces }]) => replaces?.test(clause)) ? (clause.startsWith(',') ? '. ' : '') : clause,
+  );
+  return {
+    text: kept.join('').trim(),
+    buttons: called.map(([title, { replaces }]) => ({ title, target: replaces?.exec(words)?.[1] })),
+  };
+}

@@ -1,0 +1,240 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
+import { runCommand, shownPage, startEditor } from '../../scripts/codeServer.mjs';
+import { ROOT, Sandbox } from '../../scripts/sandbox.mjs';
+import { connectToHub } from '../support/hubSocket.mjs';
+import { oldDatabase } from '../support/oldDatabase.mjs';
+import { roomHost } from '../support/roomHost.mjs';
+import { eventually, sampleLines, sampleText, sandbox } from '../support/sandbox.mjs';
+
+// It fits in a message, but not once it is quoted.
+const DEAD_LETTER = `${sampleText(390, 'lost')}The marzipan is at the end.`;
+
+// The tests share one window, and build on each other.
+describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
+  let box, page, coder, tester;
+  const row = (name) => page.getByRole('treeitem', { name }).filter({ visible: true }).first();
+  const button = (name) => shownPage(page).getByRole('button', { name });
+  const text = (words) => shownPage(page).getByText(words).first();
+  const message = (words) => shownPage(page).getByRole('article').filter({ hasText: words }).last();
+  const composer = () => shownPage(page).getByRole('textbox', { name: 'Message' });
+  const toast = (words) => page.locator('.notification-toast', { hasText: words });
+  const command = (title) => runCommand(page, `Agent Oracle: ${title}`);
+  const mailOf = (name) => box.json(['msg', 'inbox', '-a', name]);
+  const bodiesFor = async (name) => (await mailOf(name)).map(({ body }) => body);
+  const send = async (agent, input) => /Sent (\S+)/.exec(await agent.text('oracle_msg_send', input))[1];
+
+  async function takeMail(agent, name, count = 1) {
+    await eventually(async () => expect(await mailOf(name)).toHaveLength(count));
+    const mail = await mailOf(name);
+    await agent.text('oracle_msg_ack', { ids: mail.map(({ id }) => id) });
+    return mail;
+  }
+  async function openThread(title) {
+    await row(title).click();
+    await shownPage(page).getByRole('heading', { name: title }).waitFor();
+  }
+  async function writeTo(recipient) {
+    await command('Send Message');
+    await shownPage(page).getByLabel('To', { exact: true }).selectOption(recipient);
+  }
+  async function named(name, options) {
+    const agent = await box.agent(options);
+    await agent.text('oracle_msg_register', { name });
+    return agent;
+  }
+
+  beforeAll(async () => {
+    box = new Sandbox();
+    const old = { id: 'old', ts: '2026-01-01T00:00:00Z', from_agent: 'scout', to_agent: 'nobody', body: DEAD_LETTER };
+    box.write('../home/.oracle/runtime/oracle.db', await oldDatabase({ coordination_messages: [old] }));
+    box.write('src/cart.ts', sampleText(900));
+    const editor = await startEditor(box, inject('codeServer'), { vsix: inject('vsix') });
+    page = await editor.openWindow();
+    await page.setViewportSize({ width: 1280, height: 1200 });
+    [coder, tester] = [await named('coder'), await named('tester')];
+    await box.ok(['msg', 'dead']);
+    await page.getByRole('tab', { name: 'Agent Oracle' }).click();
+    await row(/^coder/).waitFor();
+    page.setDefaultTimeout(30_000);
+  });
+  afterEach(async ({ task }) => {
+    if (task.result.state === 'fail')
+      await page.screenshot({ path: join(ROOT, 'test-results', `failure-${task.id}.png`) });
+  });
+  afterAll(() => box.close());
+
+  test('six pasted lines arrive as six lines, and once for a double click', async () => {
+    const lines = sampleLines(6).join('\n');
+    await writeTo('coder');
+    await composer().click();
+    await page.keyboard.insertText(lines);
+    await button('Send to coder').dblclick();
+    await message('value6').waitFor();
+    expect(await takeMail(coder, 'coder')).toMatchObject([{ from: 'human', body: lines }]);
+    await text('Acknowledged by coder').waitFor();
+  });
+
+  test('an answer goes to the question that was read, whatever arrives meanwhile', async () => {
+    const question = await send(coder, { to: 'human', body: 'Drop the table?' });
+    await openThread('Drop the table?');
+    await send(tester, { to: 'human', body: 'Force-push?', replyTo: question });
+    await message('Force-push?').waitFor();
+    await composer().fill('Yes');
+    await composer().press('Control+Enter');
+    expect(await takeMail(coder, 'coder')).toMatchObject([{ body: 'Yes', replyTo: question }]);
+    expect(await bodiesFor('tester')).toEqual([]);
+    await eventually(async () => expect(await bodiesFor('human')).toEqual(['Force-push?']));
+    await button('Send to tester').waitFor();
+  });
+
+  test("an agent's text has code blocks and links to the project's files, and nothing else that acts", async () => {
+    box.write('../outside.txt', 'private');
+    const body = [
+      '<img src=x onerror="document.body.remove()"> <b>bold</b> ![pixel](https://example.invalid/p.png)',
+      '[Run](command:workbench.action.quit) [out](../outside.txt) and src/cart.ts:120',
+      '```ts\nconst total = 1;\n```',
+    ].join('\n\n');
+    await send(coder, { to: 'human', subject: 'Markup', body });
+    await openThread('Markup');
+    const shown = message('const total');
+    expect(await shown.locator('pre').innerText()).toBe('const total = 1;');
+    expect(await shown.locator('img, b, [href], [src]').count()).toBe(0);
+    expect(await shown.getByRole('link').allInnerTexts()).toEqual(['out', 'src/cart.ts:120']);
+    await shown.getByRole('link', { name: 'out' }).click();
+    await toast('is not a file of this project').waitFor();
+    await shown.getByRole('link', { name: 'src/cart.ts:120' }).press('Enter');
+    await page.getByText('Ln 120, Col 1').waitFor();
+  });
+
+  test('900 selected lines and a second selection all arrive', async () => {
+    await page.keyboard.press('Control+a');
+    await command('Send Selection to Agent');
+    await text('All of it goes, as 3 messages').waitFor();
+    await shownPage(page).getByLabel('To', { exact: true }).selectOption('coder');
+    await button('Send to coder').click();
+    const whole = (await takeMail(coder, 'coder', 3)).flatMap(({ body }) => body.match(/^const .*/gm));
+    expect(whole).toEqual(sampleLines(900));
+
+    await page
+      .getByRole('tab', { name: /^cart\.ts/ })
+      .first()
+      .click();
+    await page.keyboard.press('Control+Home');
+    const line = (number) => page.locator('.view-line', { hasText: new RegExp(`value${number}\\s`) });
+    await line(2).dblclick({ position: { x: 10, y: 8 } });
+    await line(5).dblclick({ position: { x: 10, y: 8 }, modifiers: ['Alt'] });
+    await command('Send Selection to Agent');
+    await shownPage(page).getByLabel('To', { exact: true }).selectOption('coder');
+    await button('Send to coder').click();
+    const [{ body }] = await takeMail(coder, 'coder');
+    expect(body.match(/value\d+/g)).toEqual(['value2', 'value5']);
+    await runCommand(page, 'View: Close All Editor Groups');
+  });
+
+  test('a message to an agent that is offline is shown as queued', async () => {
+    await tester.close();
+    await writeTo('tester');
+    await text('tester is offline, so the message will be queued').waitFor();
+    await composer().fill('For when you are back');
+    await button('Send to tester').click();
+    await message('For when you are back').getByText('Queued until tester is online').waitFor();
+    await row('For when you are back, you → tester · queued · shop').waitFor();
+  });
+
+  test('a draft outlives another thread, a stopped hub and a reload', async () => {
+    await openThread('Markup');
+    await composer().fill('Half a\nthought');
+    await openThread('Drop the table?');
+    expect(await composer().inputValue()).toBe('');
+    await openThread('Markup');
+    expect(await composer().inputValue()).toBe('Half a\nthought');
+
+    await box.ok(['hub', 'stop']);
+    await button('Start Hub').click();
+    await text('The hub is stopped').waitFor({ state: 'hidden' });
+    await composer().press('Control+End');
+    await page.keyboard.type(', and more');
+    const drafts = join(box.root, 'editor/User/globalStorage/agent-oracle.agent-oracle/drafts');
+    const stored = () => readdirSync(drafts).map((name) => readFileSync(join(drafts, name), 'utf8'));
+    await eventually(() => expect(stored().join()).toContain('and more'));
+    await page.reload();
+    expect(await composer().inputValue({ timeout: 90_000 })).toBe('Half a\nthought, and more');
+  });
+
+  test('a search takes words in any order, says that there are more, and opens at the hit', async () => {
+    const { call } = await connectToHub(box);
+    const { id } = await call('send', { from: 'coder', to: 'archive', body: 'The rounding of totals is wrong' });
+    for (let index = 0; index < 120; index++)
+      await call('send', { from: 'coder', to: 'archive', body: `Totals ${index} need rounding`, replyTo: id });
+    await command('Search Messages');
+    await shownPage(page).getByRole('textbox', { name: 'Words' }).fill('rounding totals');
+    await text('The latest 50 matches. There are more.').waitFor();
+    await button('Show More').click();
+    await button('Totals 30 need').click();
+    await button('Show Later Messages').waitFor();
+    const [hit, list] = [
+      await message('Totals 30 need').boundingBox(),
+      await shownPage(page).getByRole('log').boundingBox(),
+    ];
+    expect(hit.y).toBeGreaterThan(list.y);
+    expect(hit.y + hit.height).toBeLessThan(list.y + list.height);
+  });
+
+  test('a long dead letter is above 50 threads, and can be opened, found and forwarded', async () => {
+    const { call } = await connectToHub(box);
+    for (let index = 0; index < 60; index++) await call('send', { to: 'archive', body: `Note ${index}` });
+    await row('Note 59').waitFor();
+    await row('Dead Letters').click();
+    await row('scout → nobody').click();
+    await message('marzipan').getByText('A dead letter').waitFor();
+    await command('Search Messages');
+    await shownPage(page).getByRole('textbox', { name: 'Words' }).fill('marzipan lost1');
+    await button('marzipan').click();
+    await button('Forward').click();
+    await page.getByRole('option', { name: 'coder' }).click();
+    const bodies = (await takeMail(coder, 'coder', 2)).map(({ body }) => body);
+    expect(bodies.flatMap((body) => body.match(/(?<=^> ).*/gm)).join('\n')).toBe(DEAD_LETTER);
+    await row('Dead Letters').waitFor({ state: 'hidden' });
+  });
+
+  test.skipIf(process.platform === 'win32')('in a room the person and the agent each keep their mail', async () => {
+    const host = await roomHost(sandbox);
+    const lead = await host.member('lead');
+    await host.member('coder', { into: box });
+    await lead.team('task', 'create', '--title', 'Translate the cart');
+    const question = await lead.team('send', '-t', 'coder', '-b', 'Is the schema final?');
+    for (const name of [/^lead@shop/, /^Translate the cart/]) await row(name).waitFor();
+    await row(/^Room shop/).click();
+    await openThread('Is the schema final?');
+    await composer().fill('It is.');
+    await button('Send to lead@shop').click();
+    await eventually(async () => expect(await lead.team('inbox')).toMatchObject([{ from: 'coder', body: 'It is.' }]));
+    expect(await coder.text('oracle_msg_inbox')).toContain('Is the schema final?');
+
+    await command('Acknowledge All Mail');
+    const [reply] = await lead.team('inbox');
+    await lead.team('send', '-t', 'coder', '-b', 'Then we ship.', '--reply-to', reply.id);
+    await toast('lead@shop: Then we ship.').waitFor();
+    await page.getByRole('tab', { name: /1 unread message for you/ }).waitFor();
+    await message('Then we ship.').getByRole('button', { name: 'Acknowledge' }).click();
+    await eventually(async () => expect(await bodiesFor('human')).toEqual([]));
+    expect(await coder.text('oracle_msg_inbox')).toContain('Then we ship.');
+
+    // The agent's acknowledgement waits in the same queue, and is no message.
+    await host.kill();
+    await row('Room shop, unreachable').waitFor();
+    await coder.text('oracle_msg_ack', { ids: [question.id] });
+    await composer().fill('During the outage');
+    await button('Send to lead@shop').click();
+    await message('During the outage').getByText('Queued. It goes out when the room is back.').waitFor();
+    await row('Room shop, unreachable · 1 queued').waitFor();
+
+    await composer().fill('Too late');
+    await box.ok(['team', 'disconnect']);
+    await button('Send to lead@shop').click();
+    await shownPage(page).getByRole('form').getByRole('alert').getByText('not connected to a room').waitFor();
+    expect(await composer().inputValue()).toBe('Too late');
+  });
+});
