@@ -53,6 +53,7 @@ const builds = await Promise.all([
       search: 'src/core/cache/search/searchWorker.ts',
       outline: 'src/core/cache/outline/outlineWorker.ts',
       extension: 'src/extension/main.ts',
+      'extension.cost': 'src/extension/cost/costWorker.ts',
     },
   }),
   // Each page has a script and a style sheet, which only its webview loads. Setup copies nothing named `extension.*`.

@@ -1,4 +1,5 @@
 // The hub words its advice for a terminal. In the editor, a sentence that names a command becomes the button for it.
+// test/unit/editorWords.test.mjs fails for a message that names a command or a flag and has no rule here.
 import type { Advice } from '../webview/contract';
 
 interface ButtonRule {
@@ -18,7 +19,23 @@ export const BUTTONS: Record<string, ButtonRule> = {
   'Show Dead Letters': { command: 'agentOracle.inbox.focus', replaces: /oracle msg dead/ },
   'Show Tasks': { command: 'agentOracle.tasks.focus', replaces: /oracle swarm status/ },
   'Open Task': { command: 'agentOracle.openTask', replaces: /oracle task \w+ ((?:[\w-]+:)?t\d+)/ },
-  'Open Settings': { command: 'workbench.action.openSettings', argument: 'agentOracle', replaces: /oracle config/ },
+  'Resume Shortening': { command: 'agentOracle.resumeShortening', replaces: /oracle config set shortenResults/ },
+  'Open Settings': {
+    command: 'workbench.action.openSettings',
+    argument: 'agentOracle',
+    replaces: /oracle config set (?!shortenResults)/,
+  },
+  'Move It Aside': {
+    command: 'agentOracle.connectClaude',
+    argument: 'moveAside',
+    replaces: /--force to have it moved/,
+  },
+  'Join a Room': { command: 'agentOracle.joinRoom', replaces: /oracle connect/ },
+  'Leave a Room': { command: 'agentOracle.leaveRoom', replaces: /oracle team disconnect/ },
+  'Show Rooms': { command: 'agentOracle.showRooms', replaces: /(?:[Rr]un|See):? oracle daemon/ },
+  'Import Again': { command: 'agentOracle.importAgain', replaces: /oracle import --again/ },
+  'Recover Workflows': { command: 'agentOracle.recoverWorkflows', replaces: /oracle swarm recover/ },
+  'Delete Old Messages': { command: 'agentOracle.pruneMessages', replaces: /oracle msg prune/ },
 };
 
 /** For a sentence that says more than what to run, and so must stay. */
@@ -26,6 +43,10 @@ const REWORDINGS: [string | RegExp, string][] = [
   [/It needs our plugin: oracle setup-mcp.*/, 'It needs Claude Code to be connected.'],
   [/, as in: oracle config set.*/, '.'],
   ['what oracle tune has changed', 'the advice that was applied'],
+  ['The host issues one with: oracle team token', 'Ask its host for an invitation.'],
+  ['the one that oracle daemon start printed', "its host's"],
+  ['and --ca if it is self-signed', 'and paste that under the invitation if it is self-signed'],
+  ['Choose another with --port.', 'Choose another.'],
 ];
 
 export function asAdvice(words: string): Advice {

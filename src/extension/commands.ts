@@ -6,9 +6,11 @@ import { agentCommands } from './features/agents';
 import { cacheCommands } from './features/cache';
 import { connectClaude, disconnectClaude } from './features/claude';
 import { heldLineCommands } from './features/heldLines';
-import { savingsCommands } from './features/savingsPage';
 import { taskCommands } from './features/tasks';
 import { threadCommands } from './features/threads';
+import { upkeepCommands } from './features/upkeep';
+import { costPage } from './pages/cost';
+import { roomCommands } from './pages/rooms';
 import { runCommandLine } from './runCommandLine';
 
 /** Every command in package.json, without its `agentOracle.` prefix. */
@@ -18,13 +20,13 @@ const COMMANDS: Commands = {
   ...taskCommands,
   ...cacheCommands,
   ...heldLineCommands,
-  ...savingsCommands,
+  ...roomCommands,
+  ...upkeepCommands,
+  showSavings: (editor) => costPage.open(editor, costPage.tabIn(editor)?.address ?? { days: 30 }),
   connectClaude,
   disconnectClaude,
   pauseShortening: (editor) => setShortening(editor, false),
   resumeShortening: (editor) => setShortening(editor, undefined),
-  doctor: (editor) => showReport(editor, 'Checking Agent Oracle', ['doctor']),
-  estimateSavings: (editor) => showReport(editor, 'Replaying past sessions', ['replay']),
   async restartHub(editor) {
     await runCommandLine(editor, ['hub', 'stop']);
     const { pid } = await editor.hub.call('status', {});
@@ -58,13 +60,4 @@ export function registerCommands(editor: Editor): void {
 function setShortening({ hub, viewState }: Editor, value: false | undefined): void {
   changeSetting(hub.state.settings, 'shortenResults', value);
   viewState.changed.fire();
-}
-
-async function showReport(editor: Editor, title: string, args: string[]): Promise<void> {
-  const location = vscode.ProgressLocation.Notification;
-  const { output } = await vscode.window.withProgress({ location, title }, () =>
-    runCommandLine(editor, args, { cwd: editor.folders()[0] }),
-  );
-  editor.log.info(`${title}\n${output}`);
-  editor.log.show();
 }

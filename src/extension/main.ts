@@ -6,13 +6,14 @@ import { decorateClaimedFiles } from './features/claimDecorations';
 import { keepPluginCurrent } from './features/claude';
 import { registerHeldLines } from './features/heldLines';
 import { notifyOfMail } from './features/notifications';
-import { registerSavingsPage } from './features/savingsPage';
 import { mirrorSettings } from './features/settings';
-import { showSavingsInStatusBar } from './features/statusBar';
+import { showSpendInStatusBar } from './features/statusBar';
 import { registerTasks } from './features/tasks';
 import { guardUnsavedFiles } from './features/unsaved';
 import { lendFileWatcher } from './features/watcher';
 import { conversationPage } from './pages/conversation';
+import { costPage } from './pages/cost';
+import { roomsPage } from './pages/rooms';
 import { searchPage } from './pages/search';
 import { registerAgentsView } from './views/agents';
 import { registerFilesView } from './views/files';
@@ -21,12 +22,12 @@ import { registerTasksView } from './views/tasks';
 
 const FEATURES = [
   ...[registerAgentsView, registerInboxView, registerTasksView, registerFilesView],
-  ...[registerCommands, registerTasks, registerHeldLines, registerSavingsPage],
-  ...[showSavingsInStatusBar, decorateClaimedFiles, notifyOfMail],
+  ...[registerCommands, registerTasks, registerHeldLines],
+  ...[showSpendInStatusBar, decorateClaimedFiles, notifyOfMail],
   ...[guardUnsavedFiles, lendFileWatcher, mirrorSettings, offerServerToChat, keepPluginCurrent],
 ];
 
-const PAGES = [conversationPage, searchPage];
+const PAGES = [conversationPage, searchPage, costPage, roomsPage];
 
 /** Waits for nothing. Gives the views' trees, which the editor's API offers a test no other way to read. */
 export function activate(context: vscode.ExtensionContext): Pick<Editor, 'trees'> {

@@ -7,11 +7,22 @@ export function runCommandLine(
   { runtimeFolder }: Editor,
   args: string[],
   { cwd = runtimeFolder, env }: { cwd?: string; env?: Record<string, string> } = {},
-): Promise<{ ok: boolean; output: string }> {
+): Promise<{ ok: boolean; output: string; stdout: string }> {
   const options = { cwd, env: { ...process.env, ...env, ELECTRON_RUN_AS_NODE: '1' } };
   return new Promise((resolve) => {
     execFile(process.execPath, [join(runtimeFolder, 'cli.js'), ...args], options, (error, stdout, stderr) => {
-      resolve({ ok: !error, output: (stdout + stderr.replace(/^oracle: /, '')).trim() || (error?.message ?? '') });
+      resolve({
+        ok: !error,
+        output: (stdout + stderr.replace(/^oracle: /, '')).trim() || (error?.message ?? ''),
+        stdout,
+      });
     });
   });
+}
+
+/** Gives its standard output, or throws what it said if it failed. */
+export async function mustRunCommandLine(...command: Parameters<typeof runCommandLine>): Promise<string> {
+  const { ok, output, stdout } = await runCommandLine(...command);
+  if (!ok) throw new Error(output);
+  return stdout;
 }

@@ -11,9 +11,6 @@ export const asText = (text: string, length = 100): string =>
 export const asFacts = (facts: (string | false | undefined)[], length?: number): string =>
   asText(facts.filter(Boolean).join(' · '), length);
 
-export const asHtml = (text: string): string =>
-  text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
-
 export const icon = (name: string, color?: string): vscode.ThemeIcon =>
   new vscode.ThemeIcon(name, color ? new vscode.ThemeColor(color) : undefined);
 

@@ -5,9 +5,10 @@ const editor = acquireVsCodeApi();
 const calls = new Map<number, { resolve: (value: unknown) => void; reject: (error: ActionError) => void }>();
 let lastCall = 0;
 
+/** With no problem, the person has cancelled. */
 export class ActionError extends Error {
-  constructor(readonly problem: Advice) {
-    super(problem.text);
+  constructor(readonly problem: Advice | undefined) {
+    super(problem?.text);
   }
 }
 
@@ -27,7 +28,7 @@ export function listen<Page extends PageContract>(show: (state: PageState<Page>)
     } else if (message.type === 'answer') {
       const call = calls.get(message.id);
       calls.delete(message.id);
-      if (message.problem) call?.reject(new ActionError(message.problem));
+      if (message.problem ?? message.isCancelled) call?.reject(new ActionError(message.problem));
       else call?.resolve(message.value);
     } else document.querySelector('form')?.requestSubmit();
   });

@@ -38,7 +38,7 @@ export interface PageState<Page extends PageContract> {
 
 export type ToPage<Page extends PageContract = PageContract> =
   | { type: 'show'; state: PageState<Page> }
-  | { type: 'answer'; id: number; value?: unknown; problem?: Advice }
+  | { type: 'answer'; id: number; value?: unknown; problem?: Advice; isCancelled?: boolean }
   | { type: 'submit' };
 
 export type ToHost<Page extends PageContract = PageContract> =

@@ -8,6 +8,8 @@ import type { PageContract, PageState } from './contract';
 export interface PageProps<Page extends PageContract> {
   address: Page['address'];
   model: Page['model'];
+  /** Whether a notice above the page says why the model is out of date. */
+  hasProblem: boolean;
   /** It outlives the page, the window and the hub. Undefined discards it. */
   draft: Page['draft'] | undefined;
   setDraft: (draft: Page['draft'] | undefined) => void;
@@ -31,7 +33,7 @@ export function mountPage<Page extends PageContract>(View: ComponentType<PagePro
     };
     const go = (to: Page['address']) => post({ type: 'go', visit, address: to });
     const call = (action: string, input?: unknown) => callHost(action, input, draftKey) as never;
-    return <View {...{ address, model, draft, setDraft, go, call }} />;
+    return <View {...{ address, model, draft, setDraft, go, call }} hasProblem={state.problem !== undefined} />;
   }
 
   listen<Page>((state) => {

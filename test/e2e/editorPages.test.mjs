@@ -1,12 +1,14 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
 import { runCommand, shownPage, startEditor } from '../../scripts/codeServer.mjs';
 import { ROOT, Sandbox } from '../../scripts/sandbox.mjs';
+import { LONG, work } from '../support/histories.mjs';
 import { connectToHub } from '../support/hubSocket.mjs';
 import { oldDatabase } from '../support/oldDatabase.mjs';
-import { roomHost } from '../support/roomHost.mjs';
-import { eventually, sampleLines, sampleText, sandbox } from '../support/sandbox.mjs';
+import { freePort } from '../support/roomHost.mjs';
+import { eventually, sampleLines, sampleText } from '../support/sandbox.mjs';
+import { minutesAgo, reply, writeTranscript } from '../support/transcripts.mjs';
 
 // It fits in a message, but not once it is quoted.
 const DEAD_LETTER = `${sampleText(390, 'lost')}The marzipan is at the end.`;
@@ -20,6 +22,8 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
   const message = (words) => shownPage(page).getByRole('article').filter({ hasText: words }).last();
   const composer = () => shownPage(page).getByRole('textbox', { name: 'Message' });
   const toast = (words) => page.locator('.notification-toast', { hasText: words });
+  const field = (name) => shownPage(page).getByRole('textbox', { name, exact: true });
+  const confirm = (name) => page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
   const command = (title) => runCommand(page, `Agent Oracle: ${title}`);
   const mailOf = (name) => box.json(['msg', 'inbox', '-a', name]);
   const bodiesFor = async (name) => (await mailOf(name)).map(({ body }) => body);
@@ -50,6 +54,10 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     const old = { id: 'old', ts: '2026-01-01T00:00:00Z', from_agent: 'scout', to_agent: 'nobody', body: DEAD_LETTER };
     box.write('../home/.oracle/runtime/oracle.db', await oldDatabase({ coordination_messages: [old] }));
     box.write('src/cart.ts', sampleText(900));
+    writeTranscript(box, 'long', work({ ...LONG, startMinutes: minutesAgo(3 * 24 * 60) }));
+    // A million tokens of output cost $25.
+    const today = [reply({ minutes: minutesAgo(0), output: 100_000 })];
+    writeTranscript(box, 'elsewhere', today, { cwd: join(box.root, 'blog') });
     const editor = await startEditor(box, inject('codeServer'), { vsix: inject('vsix') });
     page = await editor.openWindow();
     await page.setViewportSize({ width: 1280, height: 1200 });
@@ -143,6 +151,37 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await row('For when you are back, you → tester · queued · shop').waitFor();
   });
 
+  test("the status bar has today's spend, and opens the figures of oracle cost", async () => {
+    await page.getByText('$2.50 today').click();
+    const { total } = await box.json(['cost']);
+    await text(`$${total.usd.toFixed(2)}`).waitFor();
+    await text(/^301 requests in 2 sessions of Claude Code, from \S+ to today, in all projects$/).waitFor();
+    const chart = shownPage(page).getByRole('slider', { name: 'Spend by day' });
+    await chart.press('End');
+    expect(await chart.getAttribute('aria-valuetext')).toContain('$2.50');
+    await shownPage(page).getByRole('row', { name: 'blog $2.50' }).waitFor();
+    await shownPage(page).getByLabel('Projects').selectOption('This workspace');
+    await text(/^300 requests in 1 session .* in shop$/).waitFor();
+  });
+
+  test('advice is applied and undone with the hub stopped, and not if it has changed since it was shown', async () => {
+    const settings = join(box.env.CLAUDE_CONFIG_DIR, 'settings.json');
+    await box.ok(['hub', 'stop']);
+    await button('Apply: Compact earlier').click();
+    await text('Applied. Sessions').waitFor();
+    expect(JSON.parse(readFileSync(settings, 'utf8'))).toEqual({ autoCompactWindow: 250_000 });
+    await button('Undo: Compact earlier').click();
+    await text('Undone. Sessions').waitFor();
+    expect(existsSync(settings)).toBe(false);
+
+    writeFileSync(settings, '{ "autoCompactWindow": 200000 }');
+    await button('Apply: Compact earlier').click();
+    await text('This advice has changed since it was shown').waitFor();
+    expect(readFileSync(settings, 'utf8')).toBe('{ "autoCompactWindow": 200000 }');
+    await page.getByRole('button', { name: 'Start Hub' }).first().click();
+    await row(/^coder/).waitFor();
+  });
+
   test('a draft outlives another thread, a stopped hub and a reload', async () => {
     await openThread('Markup');
     await composer().fill('Half a\nthought');
@@ -199,13 +238,49 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await row('Dead Letters').waitFor({ state: 'hidden' });
   });
 
-  test.skipIf(process.platform === 'win32')('in a room the person and the agent each keep their mail', async () => {
-    const host = await roomHost(sandbox);
-    const lead = await host.member('lead');
-    await host.member('coder', { into: box });
+  test("traffic is above 50 threads, and under its recipient's project too", async () => {
+    const place = { project: join(box.root, 'blog'), worktree: join(box.root, 'blog') };
+    const { call } = await connectToHub(box, { place });
+    await call('send', { from: 'writer', to: 'editor', body: 'Only about the blog' });
+    await call('send', { from: 'writer', to: 'coder', body: 'From the blog' });
+    await command("Show Agents' Traffic");
+    await row('Between Agents').click();
+    await row('From the blog').waitFor();
+    expect(await row('Only about the blog').count()).toBe(0);
+    await command("Hide Agents' Traffic");
+  });
+
+  let lead;
+  const inRoom = test.skipIf(process.platform === 'win32');
+  async function invite(name) {
+    await field('Their name').fill(name);
+    await button('Invite').click();
+    return text(`Name: ${name}`).innerText();
+  }
+
+  inRoom('a room is hosted, and its invitation lets another machine in', async () => {
+    box.onClose(() => box.oracle(['daemon', 'stop']));
+    await command('Host a Room');
+    await field('Your name in it').fill('coder');
+    await field('Port').fill('many');
+    await button('Start Server and Join').click();
+    await text('This must be a number from 1 to 65535.').waitFor();
+    await field('Port').fill(String(await freePort()));
+    await button('Start Server and Join').click();
+    await text('connected · as coder · for shop').waitFor();
+
+    const [room, url, name, token] = (await invite('lead')).match(/(?<=: )\S+/g);
+    const machine = new Sandbox();
+    box.onClose(() => machine.close());
+    await machine.ok(['connect', url, '--project', room, '--agent', name, '--token', token]);
+    lead = { team: (...words) => machine.json(['team', ...words]) };
+    await row(/^lead@shop/).waitFor();
+  });
+
+  inRoom('in a room the person and the agent each keep their mail', async () => {
     await lead.team('task', 'create', '--title', 'Translate the cart');
     const question = await lead.team('send', '-t', 'coder', '-b', 'Is the schema final?');
-    for (const name of [/^lead@shop/, /^Translate the cart/]) await row(name).waitFor();
+    await row(/^Translate the cart/).waitFor();
     await row(/^Room shop/).click();
     await openThread('Is the schema final?');
     await composer().fill('It is.');
@@ -223,7 +298,7 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     expect(await coder.text('oracle_msg_inbox')).toContain('Then we ship.');
 
     // The agent's acknowledgement waits in the same queue, and is no message.
-    await host.kill();
+    await box.ok(['daemon', 'stop']);
     await row('Room shop, unreachable').waitFor();
     await coder.text('oracle_msg_ack', { ids: [question.id] });
     await composer().fill('During the outage');
@@ -232,9 +307,32 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await row('Room shop, unreachable · 1 queued').waitFor();
 
     await composer().fill('Too late');
-    await box.ok(['team', 'disconnect']);
+    await command('Leave a Room');
+    await page.getByRole('dialog').getByText('1 queued message will not go out').waitFor();
+    await confirm('Leave');
+    await row(/^Room shop/).waitFor({ state: 'hidden' });
     await button('Send to lead@shop').click();
     await shownPage(page).getByRole('form').getByRole('alert').getByText('not connected to a room').waitFor();
     expect(await composer().inputValue()).toBe('Too late');
+  });
+
+  inRoom('an error has the button that mends it; a pasted invitation joins, and can be revoked', async () => {
+    const error = shownPage(page).getByRole('form').getByRole('alert');
+    expect(await error.innerText()).not.toContain('oracle');
+    await error.getByRole('button', { name: 'Join a Room' }).click();
+    await field('Your name in it').fill('coder');
+    await button('Start Server and Join').click();
+    await eventually(async () =>
+      expect(await lead.team('inbox')).toContainEqual(expect.objectContaining({ body: 'During the outage' })),
+    );
+    await field('Invitation').fill(await invite('reviewer'));
+    await shownPage(page).getByRole('button', { name: 'Join', exact: true }).click();
+    await text('This project is in the room, as reviewer@shop.').waitFor();
+    await button('Revoke reviewer').click();
+    await confirm('Revoke');
+    await shownPage(page)
+      .getByRole('article', { name: 'reviewer@shop' })
+      .getByText('Ask its host for a new one.')
+      .waitFor();
   });
 });

@@ -37,7 +37,7 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
     await row('cart.ts').waitFor();
     await agent.text('oracle_msg_send', { from: 'coder', to: 'human', body: 'The cart is ready for review.' });
     await row('The cart is ready for review.').waitFor();
-    await page.getByText(/\d tokens saved|K tokens saved/).waitFor();
+    await page.getByText('$0.00 today').waitFor();
     await screenshot('busy');
 
     await page.reload();
@@ -126,7 +126,7 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
 
   test('two windows stay in step, and neither killing the hub nor closing the first disturbs them', async () => {
     const second = await editor.openWindow();
-    await second.getByText('tokens saved').waitFor();
+    await second.getByText('$0.00 today').waitFor();
     await runCommand(second, 'View: Show Agent Oracle');
     const arrives = async (body, windows) => {
       await agent.text('oracle_msg_send', { to: 'human', body });

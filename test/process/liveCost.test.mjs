@@ -5,10 +5,10 @@ import { ROOT } from '../../scripts/sandbox.mjs';
 import { hooksOf } from '../support/clientTools.mjs';
 import { freePort } from '../support/roomHost.mjs';
 import { eventually, expectFailure, sandbox } from '../support/sandbox.mjs';
-import { asLines, reply, START, writeTranscript } from '../support/transcripts.mjs';
+import { asLines, minutesAgo, reply, writeTranscript } from '../support/transcripts.mjs';
 
 // The model of `reply` costs $5 for a million tokens in, $25 out, and $6.25 or $10 written to the cache.
-const ago = (minutes, usage) => reply({ minutes: (Date.now() - START) / 60_000 - minutes, ...usage });
+const ago = (minutes, usage) => reply({ minutes: minutesAgo(minutes), ...usage });
 const costing = (usd, more) => ago(0, { output: usd * 40_000, ...more });
 const coldReply = () => ago(30, { write5m: 200_000 });
 const compaction = (minutes) => ({ type: 'system', subtype: 'compact_boundary', timestamp: ago(minutes).timestamp });

@@ -3,6 +3,9 @@
 let ids = 0;
 export const START = Date.parse('2026-06-01T12:00:00Z');
 
+/** For `minutes` below. */
+export const minutesAgo = (minutes) => (Date.now() - START) / 60_000 - minutes;
+
 /** One reply. `usage` is in our own words; `minutes` counts from START. */
 export function reply({ id = `msg_${++ids}`, minutes = 0, model = 'claude-opus-4-7', content = [], ...usage } = {}) {
   const { input = 0, output = 0, read = 0, write5m = 0, write1h = 0, ...more } = usage;

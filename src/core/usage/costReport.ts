@@ -46,6 +46,18 @@ export function spendIn(conversations: ConversationUsage[], prices: Prices, peri
   return total;
 }
 
+/** Dollars by row. */
+export function spendBy(conversations: ConversationUsage[], prices: Prices, period: Period, by: Grouping) {
+  const rows = new Map<string, number>();
+  for (const conversation of conversations) {
+    for (const request of conversation.requests.filter(isBilledIn(period))) {
+      const key = by(request, conversation);
+      rows.set(key, (rows.get(key) ?? 0) + prices.usdOf(request));
+    }
+  }
+  return rows;
+}
+
 export function costReport(conversations: ConversationUsage[], prices: Prices, period: Period, by?: Grouping) {
   const counts = isBilledIn(period);
   const total = noTotals();

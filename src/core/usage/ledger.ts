@@ -72,9 +72,4 @@ export const savingsOperations = {
       sessions: data.sessions.filter(({ id }) => id !== caller.instance),
     }),
   }),
-
-  savingsInDetail: operation({
-    input: z.object({}),
-    run: ({ ledger }) => ({ days: ledger.data.days, files: ledger.topFiles(10) }),
-  }),
 };

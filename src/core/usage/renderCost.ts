@@ -61,33 +61,46 @@ export function renderCost(report: CostReport, heading = ''): string {
   ].join('\n');
 }
 
-function renderExplanation({ total, byKind, byContext, dearestSessions }: CostReport): string[] {
-  const row = (label: string, usd: number) => [
-    `  ${abbreviate(label, 64)}`,
-    formatUsd(usd),
-    `${Math.round((100 * usd) / (total.usd || 1))}%`,
-  ];
-  const kinds = (Object.entries(byKind) as [Kind, number][])
-    .filter(([, usd]) => usd > total.usd / 200)
-    .sort(([, a], [, b]) => b - a);
+/** The parts of the bill, in two ways, and then its dearest sessions. */
+export function splitsOf({ total, byKind, byContext, dearestSessions }: CostReport) {
   const rest = byContext.slice(SOURCES_SHOWN).reduce((sum, { usd }) => sum + usd, 0);
-  return renderTable([
-    ['', '', ''],
-    ['By kind (which writes are repeats is inferred)'],
-    ...kinds.map(([kind, usd]) => row(KINDS[kind], usd)),
-    ['By what the context held (apportioned by size, not reported)'],
-    ...byContext
-      .slice(0, SOURCES_SHOWN)
-      .map(({ source, isTool, usd }) => row(isTool ? `${source} results` : (SOURCE_LABELS[source] ?? source), usd)),
-    ...(rest > 0 ? [row('All else', rest)] : []),
-    ['The dearest sessions'],
-    ...dearestSessions
-      .slice(0, SESSIONS_SHOWN)
-      .map(({ session, project, startedAt, largestContext, usd }) =>
-        row(
-          `${session.slice(0, 8)}, ${abbreviate(basename(project), 18)}, ${localDay(new Date(startedAt))}, up to ${formatNumber(largestContext)} tokens`,
-          usd,
-        ),
-      ),
-  ]);
+  const sources = byContext.slice(0, SOURCES_SHOWN).map(({ source, isTool, usd }) => ({
+    label: isTool ? `${source} results` : (SOURCE_LABELS[source] ?? source),
+    usd,
+  }));
+  return [
+    {
+      title: 'By kind',
+      note: 'which writes are repeats is inferred',
+      rows: (Object.entries(byKind) as [Kind, number][])
+        .filter(([, usd]) => usd > total.usd / 200)
+        .sort(([, a], [, b]) => b - a)
+        .map(([kind, usd]) => ({ label: KINDS[kind], usd })),
+    },
+    {
+      title: 'By what the context held',
+      note: 'apportioned by size, not reported',
+      rows: [...sources, ...(rest > 0 ? [{ label: 'All else', usd: rest }] : [])],
+    },
+    {
+      title: 'The dearest sessions',
+      rows: dearestSessions.slice(0, SESSIONS_SHOWN).map(({ session, project, startedAt, largestContext, usd }) => ({
+        label: `${session.slice(0, 8)}, ${abbreviate(basename(project), 18)}, ${localDay(new Date(startedAt))}, up to ${formatNumber(largestContext)} tokens`,
+        usd,
+      })),
+    },
+  ];
 }
+
+const renderExplanation = (report: CostReport): string[] =>
+  renderTable([
+    ['', '', ''],
+    ...splitsOf(report).flatMap(({ title, note, rows }) => [
+      [note ? `${title} (${note})` : title],
+      ...rows.map(({ label, usd }) => [
+        `  ${abbreviate(label, 64)}`,
+        formatUsd(usd),
+        `${Math.round((100 * usd) / (report.total.usd || 1))}%`,
+      ]),
+    ]),
+  ]);

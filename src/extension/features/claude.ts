@@ -2,13 +2,15 @@ import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { pluginFolder } from '../../clients/claude/setup/pluginFolder';
 import { VERSION } from '../../core/base/version';
+import { showAdvice } from '../advice';
+import { asAdvice } from '../adviceRules';
 import type { Editor } from '../editor';
 import { runCommandLine } from '../runCommandLine';
 
 const installedVersion = () => pluginFolder(process.env).readReceipt()?.version;
 
-async function setUp(editor: Editor, flag: string): Promise<string> {
-  const { ok, output } = await runCommandLine(editor, ['setup-mcp', '--client', 'claude-code', flag], {
+async function setUp(editor: Editor, ...flags: string[]): Promise<string> {
+  const { ok, output } = await runCommandLine(editor, ['setup-mcp', '--client', 'claude-code', ...flags], {
     env: { ORACLE_SETUP_BY: 'extension' },
   });
   editor.setContext('claudeConnected', installedVersion() !== undefined);
@@ -17,7 +19,7 @@ async function setUp(editor: Editor, flag: string): Promise<string> {
   return output;
 }
 
-export async function connectClaude(editor: Editor): Promise<void> {
+export async function connectClaude(editor: Editor, option?: 'moveAside'): Promise<void> {
   const choice = await vscode.window.showQuickPick(
     [
       {
@@ -33,7 +35,8 @@ export async function connectClaude(editor: Editor): Promise<void> {
     ],
     { title: 'Connect Claude Code', placeHolder: `Writes a plugin to ${pluginFolder(process.env).root}` },
   );
-  if (choice) void vscode.window.showInformationMessage(await setUp(editor, choice.flag));
+  if (!choice) return;
+  showAdvice('Information', asAdvice(await setUp(editor, choice.flag, ...(option === 'moveAside' ? ['--force'] : []))));
 }
 
 export async function disconnectClaude(editor: Editor): Promise<void> {

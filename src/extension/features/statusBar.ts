@@ -1,33 +1,61 @@
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
-import { countersUnder, netTokens, signed, TOKEN_SOURCES } from '../../core/usage/tally';
+import { describeError } from '../../core/base/errors';
+import { formatUsd } from '../../core/usage/prices';
+import { readCost } from '../cost/readCost';
 import type { Editor } from '../editor';
 
-const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+/** Sessions that are not connected spend too, and tell nobody. */
+const UNPROMPTED_READING_MS = 300_000;
+/** After a reading there is a rest of this many times its length, so that a long history takes little of a core. */
+const REST_FACTOR = 30;
 
-export function showSavingsInStatusBar({ own, hub, follow, settings }: Editor): void {
+/** Today's spend is read as the cost page reads it, so that the two agree. */
+export function showSpendInStatusBar(editor: Editor): void {
+  const { own, hub, log, settings } = editor;
   const item = own(vscode.window.createStatusBarItem('agentOracle.savings', vscode.StatusBarAlignment.Left));
-  item.name = 'Agent Oracle Savings';
+  item.name = 'Agent Oracle Cost';
   item.command = 'agentOracle.showSavings';
 
-  const refresh = follow(['savings'], async () => {
-    const { lifetime } = await hub.call('savings', {});
+  let usd: number | undefined;
+  const show = () => {
     const isPaused = !settings().shortenResults;
-    const bySource = countersUnder(lifetime, 'tokens');
-    const net = netTokens(lifetime);
-    item.text = `$(${isPaused ? 'debug-pause' : 'database'}) ${compact.format(net)} tokens saved (est.)`;
-    item.tooltip = [
-      `Agent Oracle: an estimate of net tokens saved, over all time${isPaused ? '. Shortening is paused' : ''}`,
-      ...Object.entries(TOKEN_SOURCES).map(([source, meaning]) => `${signed(bySource[source] ?? 0)}  ${meaning}`),
-    ].join('\n');
-    item.accessibilityInformation = { label: `Agent Oracle has saved an estimated ${net} tokens` };
+    const spend = usd === undefined ? 'Cost' : `${formatUsd(usd)} today`;
+    item.text = `$(${isPaused ? 'debug-pause' : 'graph'}) ${spend}`;
+    item.tooltip = `Agent Oracle: what Claude Code has cost today in all projects, at list prices${isPaused ? '. Shortening is paused' : ''}`;
+    item.accessibilityInformation = { label: `Agent Oracle: ${spend}` };
     item.show();
-  });
+  };
+
+  let [isBusy, isStale] = [false, false];
+  const read = async () => {
+    [isBusy, isStale] = [true, false];
+    const startedAt = performance.now();
+    const reading = await readCost(editor, { days: 1, isTotalOnly: true }).catch((error: unknown) =>
+      log.error(describeError(error)),
+    );
+    usd = reading?.usd;
+    show();
+    const rest = Math.min(UNPROMPTED_READING_MS, REST_FACTOR * (performance.now() - startedAt));
+    setTimeout(() => {
+      isBusy = false;
+      if (isStale) request();
+    }, rest).unref();
+  };
+  const request = () => {
+    isStale = true;
+    if (!isBusy && vscode.window.state.focused) void read();
+  };
+  const timer = setInterval(request, UNPROMPTED_READING_MS);
+  own({ dispose: () => clearInterval(timer) });
+  own(vscode.window.onDidChangeWindowState(request));
+  own(hub.events.on((event) => event.type === 'changed' && event.topic === 'agents' && request()));
+  void read();
 
   const path = hub.state.settings;
   const watcher = own(
     vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(dirname(path), basename(path))),
   );
-  own(watcher.onDidChange(refresh));
-  own(watcher.onDidCreate(refresh));
+  own(watcher.onDidChange(show));
+  own(watcher.onDidCreate(show));
 }

@@ -206,7 +206,7 @@ class PageTab<Page extends PageContract> {
     try {
       return { value: await run(context, input) };
     } catch (error) {
-      return { problem: adviceOn(error) };
+      return error instanceof vscode.CancellationError ? { isCancelled: true } : { problem: adviceOn(error) };
     }
   }
 }

@@ -52,7 +52,7 @@ export function registerInboxView(editor: Editor): void {
 
 const groupRow = (label: string, symbol: string): Row => ({ id: label, label, iconPath: icon(symbol) });
 
-const ROOM_STATES: Record<LinkState, string | undefined> = {
+export const ROOM_STATES: Record<LinkState, string | undefined> = {
   online: undefined,
   connecting: 'connecting',
   unreachable: 'unreachable',

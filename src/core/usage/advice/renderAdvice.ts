@@ -9,20 +9,15 @@ import type { Undone } from './appliedChanges';
 import { MIN_REQUESTS, type Withheld } from './changes';
 import type { Observation } from './observe';
 
+export const NO_PROOF_NOTE = 'That is an observation and no proof, since the work differed too.';
+
 export function renderAdvice(report: AdviceReport, observations: Observation[], estimates: string[]): string {
   const { usd, requests, advice, together, withheld, notes } = report;
-  const percent = (part: number) => ((100 * part) / usd).toFixed(Math.abs(part) < usd / 20 ? 1 : 0);
-  const saving = ({ low, high }: Range) =>
-    `${formatUsd(low)} to ${formatUsd(high)} (${percent(low)} to ${percent(high)}%)`;
+  const saving = (range: Range) => describeSaving(range, usd);
   const history = `This history cost ${formatUsd(usd)}, for ${count(requests, 'request')}.`;
   const isTooLittle = requests < MIN_REQUESTS;
-  const verdict = isTooLittle
-    ? `That is too little to judge by, so there is nothing to change. It takes ${MIN_REQUESTS}.`
-    : advice.length === 0
-      ? 'There is nothing to change.'
-      : 'The savings below are modelled on it, and not measured.';
   const paragraphs = [
-    [`${history} ${verdict}`],
+    [`${history} ${verdictOn(report)}`],
     ...advice.map(({ id, title, savedUsd, alternatives, givesUp, edits }) => [
       `${id}: ${title}`,
       `  Saves     ${saving(savedUsd)}`,
@@ -37,13 +32,28 @@ export function renderAdvice(report: AdviceReport, observations: Observation[], 
     [...(isTooLittle ? [] : withheld.map(describeWithheld)), ...notes],
     observations.length > 0
       ? [
-          ...observations.map(describeObservation),
-          'That is an observation and no proof, since the work differed too. To take changes back: oracle tune --undo',
+          ...observations.map(
+            (observation) => `Applied ${observation.ids.join(', ')} ${describeObservation(observation)}`,
+          ),
+          `${NO_PROOF_NOTE} To take changes back: oracle tune --undo`,
         ]
       : [],
     requests > 0 ? [...estimates, SUBSCRIPTION_NOTE] : [],
   ];
   return paragraphs.flatMap((lines) => (lines.length > 0 ? [lines.join('\n')] : [])).join('\n\n');
+}
+
+export function verdictOn({ requests, advice }: AdviceReport): string {
+  if (requests < MIN_REQUESTS)
+    return `That is too little to judge by, so there is nothing to change. It takes ${MIN_REQUESTS}.`;
+  return advice.length === 0
+    ? 'There is nothing to change.'
+    : 'The savings below are modelled on it, and not measured.';
+}
+
+export function describeSaving({ low, high }: Range, billUsd: number): string {
+  const percent = (part: number) => ((100 * part) / billUsd).toFixed(Math.abs(part) < billUsd / 20 ? 1 : 0);
+  return `${formatUsd(low)} to ${formatUsd(high)} (${percent(low)} to ${percent(high)}%)`;
 }
 
 export const describeWithheld = ({ id, reason }: Withheld): string => `Not advised: ${id}. ${reason}`;
@@ -59,7 +69,7 @@ export const renderUndone = (undone: Undone[]): string =>
     .join('\n') || 'There is nothing to undo.';
 
 /** Each file, and under it a line for each list that is added to, or for the keys of one object that get one value. */
-function describeEdits(edits: SettingEdit[]): string[] {
+export function describeEdits(edits: SettingEdit[]): string[] {
   const kindOf = ({ action, path, value }: SettingEdit) =>
     JSON.stringify(action === 'add' ? path : [path.slice(0, -1), value]);
   const describe = (alike: SettingEdit[], { action, path, value }: SettingEdit) => {
@@ -74,10 +84,10 @@ function describeEdits(edits: SettingEdit[]): string[] {
   ]);
 }
 
-function describeObservation({ ids, appliedAt, before, after }: Observation): string {
+export function describeObservation({ appliedAt, before, after }: Observation): string {
   const side = ({ requests, usdPerRequest }: Observation['before'], when: string) =>
     usdPerRequest === undefined
       ? `no requests ${when}`
       : `$${usdPerRequest.toFixed(3)} per request ${when} (${count(requests, 'request')})`;
-  return `Applied ${ids.join(', ')} on ${localDay(new Date(appliedAt))}: ${side(before, 'before')}, and ${side(after, 'after')}.`;
+  return `on ${localDay(new Date(appliedAt))}: ${side(before, 'before')}, and ${side(after, 'after')}.`;
 }

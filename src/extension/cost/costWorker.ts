@@ -1,0 +1,21 @@
+// A thread of its own, since a first reading of the transcripts can take many seconds.
+import { parentPort, workerData } from 'node:worker_threads';
+import { describeError } from '../../core/base/errors';
+import { spendIn } from '../../core/usage/costReport';
+import { figuresOf } from './figures';
+import { openHistory } from './openHistory';
+import type { CostQuery, CostReading } from './readCost';
+import { tuningOf } from './tuning';
+
+const post = (reading: CostReading) => parentPort?.postMessage(reading);
+
+try {
+  const opened = openHistory(workerData as CostQuery);
+  if (opened.query.isTotalOnly) post({ usd: spendIn(opened.conversations, opened.prices, opened.period).usd });
+  else {
+    post({ figures: figuresOf(opened) });
+    post(tuningOf(opened));
+  }
+} catch (error) {
+  post({ problem: describeError(error) });
+}

@@ -1,0 +1,22 @@
+import { loadClaudeHistory } from '../../clients/claude/history';
+import { loadSettings } from '../../core/settings/settingsFile';
+import { findStateFolder } from '../../core/storage/stateFolder';
+import { loadPriceTable, Prices } from '../../core/usage/prices';
+import type { CostQuery } from './readCost';
+
+export function openHistory(query: CostQuery) {
+  const { days, projects } = query;
+  const state = findStateFolder(process.env);
+  const { settings } = loadSettings(state.settings, process.env);
+  const history = loadClaudeHistory(process.env, []);
+  const today = new Date();
+  const since = days && new Date(today.getFullYear(), today.getMonth(), today.getDate() - days + 1).getTime();
+  return {
+    ...{ query, state, settings, history },
+    conversations: history.conversations.filter(({ project }) => projects?.includes(project) ?? true),
+    prices: new Prices(loadPriceTable(__dirname), settings.prices),
+    period: { since },
+  };
+}
+
+export type OpenHistory = ReturnType<typeof openHistory>;

@@ -1,0 +1,69 @@
+// The advice of `oracle tune`, in the words that the page shows.
+import { homedir } from 'node:os';
+import { offerFor } from '../../clients/claude/tune/offer';
+import { SettingsInForce } from '../../clients/claude/tune/settingsInForce';
+import { describeError } from '../../core/base/errors';
+import { groupBy } from '../../core/base/groupBy';
+import { count } from '../../core/base/text';
+import type { SettingEdit } from '../../core/settings/reversibleEdits';
+import { advise } from '../../core/usage/advice/advise';
+import { readRecord } from '../../core/usage/advice/appliedChanges';
+import { MIN_REQUESTS, type ChangeId } from '../../core/usage/advice/changes';
+import { observe } from '../../core/usage/advice/observe';
+import * as words from '../../core/usage/advice/renderAdvice';
+import type { Tuning } from '../../webview/pages/cost/contract';
+import { asAdvice } from '../adviceRules';
+import type { OpenHistory } from './openHistory';
+import type { CostReading } from './readCost';
+
+const NAMES: Record<ChangeId, string> = {
+  window: 'Compact earlier',
+  coldPrompt: 'Hold a prompt when its cache has expired',
+  cacheLifetime: 'Keep the cache for an hour',
+  opening: 'Switch off what is never used',
+};
+
+const editOf = (edits: SettingEdit[]) => words.describeEdits(edits).join('\n');
+
+export function tuningOf(opened: OpenHistory): Pick<CostReading, 'tuning' | 'changes'> {
+  const { query, state, settings, history, conversations, prices, period } = opened;
+  const client = new SettingsInForce(process.env, query.folder ?? homedir());
+  const offer = offerFor({ conversations: history.conversations, client, own: { file: state.settings, settings } });
+  const report = advise(conversations, prices, period, offer);
+  const { usd, requests, advice, together } = report;
+
+  const warnings = [...client.problems.values()];
+  let applied: Tuning['applied'] = [];
+  try {
+    applied = appliedChanges(opened);
+  } catch (error) {
+    warnings.push(describeError(error));
+  }
+  const withheld = report.withheld.filter(
+    ({ id }) => requests >= MIN_REQUESTS && !applied.some((each) => each.id === id),
+  );
+  const tuning = {
+    verdict: `This history has ${count(requests, 'request')}. ${words.verdictOn(report)}`,
+    suggestions: advice.map(({ id, title, savedUsd, givesUp, edits }) => ({
+      ...{ id, title },
+      saves: words.describeSaving(savedUsd, usd),
+      givesUp: asAdvice(givesUp),
+      edit: editOf(edits),
+    })),
+    together: advice.length > 1 ? words.describeSaving(together.savedUsd, usd) : undefined,
+    applied,
+    notes: [...withheld.map(({ id, reason }) => `${NAMES[id]}: ${reason}`), ...report.notes],
+    warnings: warnings.map(asAdvice),
+  };
+  return { tuning, changes: advice.map(({ id, edits }) => ({ id, edits })) };
+}
+
+function appliedChanges({ state, conversations, prices }: OpenHistory): Tuning['applied'] {
+  return [...groupBy(readRecord(state.tuned).applied, ({ id }) => id)].map(([id, changes]) => {
+    const observed = observe(conversations, prices, changes).map(
+      (each) => `Applied ${words.describeObservation(each)}`,
+    );
+    const edit = editOf(changes.flatMap(({ edits }) => edits));
+    return { id, title: NAMES[id], observation: [...observed, words.NO_PROOF_NOTE].join(' '), edit };
+  });
+}

@@ -1,0 +1,56 @@
+// What the `oracle` command does to check and mend an install, for a person who has no terminal open.
+import { open } from 'node:fs/promises';
+import * as vscode from 'vscode';
+import { count } from '../../core/base/text';
+import { showAdvice } from '../advice';
+import { asAdvice } from '../adviceRules';
+import type { Commands, Editor } from '../editor';
+import { runCommandLine } from '../runCommandLine';
+import { choose, confirm } from '../text';
+
+const PRUNING_AGES = [7, 30, 90].map((days) => ({ label: `Older than ${days} days`, before: `${days}d` }));
+
+export const upkeepCommands: Commands = {
+  doctor: (editor) => showReport(editor, 'Checking Agent Oracle', ['doctor']),
+  estimateSavings: (editor) => showReport(editor, 'Replaying past sessions', ['replay']),
+  importAgain: (editor) => showReport(editor, 'Importing old messages', ['import', '--again']),
+  recoverWorkflows: (editor) => showReport(editor, 'Recovering workflows', ['swarm', 'recover']),
+
+  async pruneMessages(editor) {
+    const { hub } = editor;
+    const { before } = await choose(PRUNING_AGES, 'Delete which messages?');
+    const { pruned } = await hub.call('prune', { before, dryRun: true });
+    if (pruned === 0) return void vscode.window.showInformationMessage('No message is that old.');
+    await confirm(`Export the bus, and then delete ${count(pruned, 'message')}, read or not?`, 'Export and Delete');
+    const file = await vscode.window.showSaveDialog({ title: 'Export the Bus', filters: { 'JSON lines': ['jsonl'] } });
+    if (!file) return;
+    await exportBus(editor, file.fsPath);
+    await hub.call('prune', { before });
+  },
+};
+
+async function exportBus({ hub }: Editor, path: string): Promise<void> {
+  const file = await open(path, 'w', 0o600);
+  try {
+    for (let after: number | undefined = 0; after !== undefined;) {
+      const page: { entries: object[]; next?: number } = await hub.call('exportBus', { after });
+      await file.appendFile(page.entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''));
+      after = page.next;
+    }
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+}
+
+async function showReport(editor: Editor, title: string, args: string[]): Promise<void> {
+  const location = vscode.ProgressLocation.Notification;
+  const { output } = await vscode.window.withProgress({ location, title }, () =>
+    runCommandLine(editor, args, { cwd: editor.folders()[0] }),
+  );
+  const { text, buttons } = asAdvice(output);
+  editor.log.info(`${title}\n${text}`);
+  editor.log.show();
+  if (buttons.length > 0)
+    showAdvice('Information', { text: 'The report is in the Output panel. To act on it:', buttons });
+}

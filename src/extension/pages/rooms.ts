@@ -1,0 +1,136 @@
+import { existsSync } from 'node:fs';
+import { basename, isAbsolute } from 'node:path';
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import { memberName, roomName } from '../../core/bus/nameSchemas';
+import { isLoopback, urlsOf } from '../../core/bus/roomHost/serverProcess';
+import { addressIn } from '../../core/bus/rooms/address';
+import { DEFAULT_PORT } from '../../core/bus/rooms/memberships';
+import type { HostForm, RoomsPage } from '../../webview/pages/rooms/contract';
+import { asAdvice } from '../adviceRules';
+import type { Commands, Editor } from '../editor';
+import { invite, revoke, serverStatus, startServer, stopServer } from '../rooms/hosting';
+import { readInvitation, writeInvitation } from '../rooms/invitation';
+import { folderToConnect, joinedRooms, joinRoom, leaveRoom } from '../rooms/membership';
+import { confirm } from '../text';
+import { ROOM_STATES } from '../views/inbox';
+import { clicked, type Row } from '../views/liveView';
+import { definePage } from './page';
+
+const PORT_RULE = 'must be a number from 1 to 65535';
+const pemFile = z
+  .string()
+  .trim()
+  .refine((path) => path === '' || (isAbsolute(path) && existsSync(path)), 'must be the full path of a file');
+const inviteForm = z.object({ room: roomName, name: memberName });
+const hostForm = inviteForm
+  .extend({
+    host: z.string(),
+    port: z.coerce.number(PORT_RULE).int(PORT_RULE).min(1, PORT_RULE).max(65_535, PORT_RULE),
+    certificate: pemFile,
+    key: pemFile,
+  })
+  .refine(({ certificate, key }) => key || !certificate, { path: ['key'], error: 'is needed with a certificate' })
+  .refine(({ certificate, key }) => certificate || !key, { path: ['certificate'], error: 'is needed with a key' });
+
+const errorsIn = ({ issues }: z.ZodError) =>
+  Object.fromEntries(issues.map(({ path, message }) => [String(path[0]), `This ${message}.`]));
+
+const roomNameFor = (folder = '') =>
+  (
+    basename(folder)
+      .toLowerCase()
+      .match(/[a-z\d]+/g) ?? []
+  ).join('-');
+
+async function load(editor: Editor): Promise<RoomsPage['model']> {
+  const [joined, { listener, isRunning, tokens }] = await Promise.all([joinedRooms(editor), serverStatus(editor)]);
+  const url = listener && urlsOf(listener).url;
+  const own = joined.find(({ room }) => room.url === url)?.room;
+  const form: HostForm = {
+    room: own?.projectId ?? tokens.at(-1)?.projectId ?? roomNameFor(editor.folders()[0]),
+    name: own?.agentName ?? 'lead',
+    host: listener?.host ?? '127.0.0.1',
+    port: String(listener?.port ?? DEFAULT_PORT),
+    certificate: listener?.tls?.cert ?? '',
+    key: listener?.tls?.key ?? '',
+  };
+  return {
+    rooms: joined.map(({ room: { address, projectId, agentName, state, folder, problem, url: server } }) => ({
+      address,
+      room: projectId,
+      facts: [ROOM_STATES[state] ?? 'connected', `as ${agentName}`, `for ${basename(folder)}`, server].join(' · '),
+      problem: problem ? asAdvice(problem) : undefined,
+    })),
+    hosting: {
+      url: isRunning ? url : undefined,
+      isExposed: !isLoopback(form.host) && !form.certificate,
+      form,
+      invited: tokens.map(({ id, projectId: room, agentName: name, createdAt }) => ({ id, room, name, createdAt })),
+    },
+  };
+}
+
+export const roomsPage = definePage<RoomsPage>({
+  name: 'rooms',
+  title: () => 'Rooms',
+  topics: ['agents'],
+  draftKey: () => 'hosting',
+  load,
+
+  actions: {
+    async join({ editor }, text) {
+      const invitation = readInvitation(text);
+      return joinRoom(editor, await folderToConnect(editor), invitation);
+    },
+    leave: ({ editor }, address) => leaveRoom(editor, address),
+
+    async host({ editor, refresh }, form) {
+      const { data, error } = hostForm.safeParse(form);
+      if (error) return errorsIn(error);
+      const { room, name, host, port, certificate: cert, key } = data;
+      const folder = await folderToConnect(editor);
+      const { wsPort } = (await serverStatus(editor)).listener ?? {};
+      const listener = { host, port, wsPort, tls: cert ? { cert, key } : undefined };
+      await startServer(editor, listener);
+      try {
+        const isMember = (await joinedRooms(editor)).some(
+          ({ room: { address, url } }) => address === addressIn(room, name) && url === urlsOf(listener).url,
+        );
+        if (!isMember) await joinRoom(editor, folder, await invite(editor, room, name));
+      } finally {
+        await refresh();
+      }
+      return undefined;
+    },
+    async stop({ editor, refresh }) {
+      await confirm('Stop the room server? Its rooms are kept, and mail waits until it runs again.', 'Stop');
+      await stopServer(editor);
+      await refresh();
+    },
+
+    async invite({ editor, refresh }, form) {
+      const { data, error } = inviteForm.safeParse(form);
+      if (error) return { errors: errorsIn(error) };
+      const invitation = writeInvitation(await invite(editor, data.room, data.name));
+      await refresh();
+      return { invitation };
+    },
+    copy: (_, text) => vscode.env.clipboard.writeText(text),
+    async revoke({ editor, model, refresh }, id) {
+      const invited = model?.hosting.invited.find((each) => each.id === id);
+      if (!invited) return;
+      await confirm(`Revoke the invitation of ${invited.name} to ${invited.room}? It cuts them off at once.`, 'Revoke');
+      await revoke(editor, id);
+      await refresh();
+    },
+  },
+});
+
+export const roomCommands: Commands = {
+  showRooms: (editor) => roomsPage.open(editor, {}),
+  hostRoom: (editor) => roomsPage.open(editor, { focus: 'host' }),
+  inviteToRoom: (editor) => roomsPage.open(editor, { focus: 'invite' }),
+  joinRoom: (editor) => roomsPage.open(editor, { focus: 'join' }),
+  leaveRoom: (editor, row?: Row) => leaveRoom(editor, clicked(row)?.target),
+};

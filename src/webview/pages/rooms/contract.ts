@@ -1,0 +1,52 @@
+import type { Advice } from '../../contract';
+
+export interface JoinedRoom {
+  /** The member that this machine is there, such as coder@shop. */
+  address: string;
+  room: string;
+  facts: string;
+  problem?: Advice;
+}
+
+export interface HostForm {
+  room: string;
+  name: string;
+  /** The address to listen on. */
+  host: string;
+  port: string;
+  certificate: string;
+  key: string;
+}
+
+export interface InviteForm {
+  room: string;
+  name: string;
+}
+
+export type FieldErrors<Form> = Partial<Record<keyof Form, string>>;
+
+export interface Hosting {
+  /** Only while the server runs. */
+  url?: string;
+  /** Whether others' traffic to it could be read on the way. */
+  isExposed: boolean;
+  /** As it was last started, or else a suggestion. */
+  form: HostForm;
+  invited: { id: string; room: string; name: string; createdAt: string }[];
+}
+
+export interface RoomsPage {
+  address: { focus?: 'join' | 'host' | 'invite' };
+  model: { rooms: JoinedRoom[]; hosting: Hosting };
+  /** An invitation is a secret, and is never stored here. */
+  draft: HostForm;
+  actions: {
+    join: (invitation: string) => string;
+    leave: (address: string) => void;
+    host: (form: HostForm) => FieldErrors<HostForm> | undefined;
+    stop: () => void;
+    invite: (form: InviteForm) => { invitation?: string; errors?: FieldErrors<InviteForm> };
+    copy: (text: string) => void;
+    revoke: (id: string) => void;
+  };
+}

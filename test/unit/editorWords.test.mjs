@@ -1,0 +1,61 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import ts from 'typescript';
+import { expect, test } from 'vitest';
+import { ROOT } from '../../scripts/sandbox.mjs';
+import { asAdvice } from '../../src/extension/adviceRules';
+import { readInvitation, writeInvitation } from '../../src/extension/rooms/invitation';
+
+const COMMAND_OR_FLAG = /(?<![\w./-])oracle [a-z]|\w --[a-z]/;
+/** What these say reaches only a terminal or a model. */
+const NEVER_IN_THE_EDITOR = [
+  /^(cli\/(?!doctor|replay)|mcp\/|clients\/mcpOnly\/|core\/cache\/)/,
+  /^core\/usage\/(renderCost|advice\/renderAdvice)/,
+  /^extension\/adviceRules/,
+];
+/** Only a command line can leave out its name. */
+const isForNamelessCaller = (text) => text.includes('ORACLE_AGENT_NAME');
+
+/** Each string in a source file, with "t1" for whatever a template fills in. */
+function stringsIn(file) {
+  const strings = [];
+  const visit = (node) => {
+    if (ts.isStringLiteralLike(node)) strings.push(node.text);
+    if (ts.isTemplateExpression(node))
+      strings.push([node.head, ...node.templateSpans.map(({ literal }) => literal)].map(({ text }) => text).join('t1'));
+    ts.forEachChild(node, visit);
+  };
+  const source = readFileSync(join(ROOT, 'src', file), 'utf8');
+  if (COMMAND_OR_FLAG.test(source)) visit(ts.createSourceFile(file, source, ts.ScriptTarget.Latest));
+  return strings;
+}
+
+test('no message that can reach the editor is left naming a command or a flag', () => {
+  const forTerminal = readdirSync(join(ROOT, 'src'), { recursive: true })
+    .map((file) => file.replaceAll('\\', '/'))
+    .filter((file) => /\.tsx?$/.test(file) && !NEVER_IN_THE_EDITOR.some((pattern) => pattern.test(file)))
+    .flatMap((file) => stringsIn(file).map((text) => ({ file, text })))
+    .filter(({ text }) => COMMAND_OR_FLAG.test(text) && !isForNamelessCaller(text));
+  expect(forTerminal.length).toBeGreaterThan(20);
+  const withoutRule = forTerminal.filter(({ text }) => COMMAND_OR_FLAG.test(asAdvice(text).text));
+  expect(withoutRule).toEqual([]);
+});
+
+test.each([
+  ['The hub could not start. Run: oracle doctor', 'The hub could not start.', [{ title: 'Run Doctor' }]],
+  ['Ask its host for a new one, and run oracle connect.', 'Ask its host for a new one.', [{ title: 'Join a Room' }]],
+  ['It is stalled. Run: oracle task get shop:t4', 'It is stalled.', [{ title: 'Open Task', target: 'shop:t4' }]],
+  ['"npm test -- --run" failed.', '"npm test -- --run" failed.', []],
+])('%s', (words, text, buttons) => expect(asAdvice(words)).toEqual({ text, buttons }));
+
+const INVITATION = { url: 'tls://build:4777', project: 'shop', agent: 'coder', token: 'oracle_swarm_SUABC' };
+
+test('an invitation is read back, also with CRLF or on one line', () => {
+  const ca = '-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----';
+  expect(readInvitation(writeInvitation({ ...INVITATION, ca }))).toEqual({ ...INVITATION, ca });
+  for (const gap of ['\r\n', ' '])
+    expect(readInvitation(`Join us! ${writeInvitation(INVITATION).replaceAll('\n', gap)}`)).toEqual(INVITATION);
+});
+
+test('an invitation that was cut short says what it lacks', () =>
+  expect(() => readInvitation(writeInvitation(INVITATION).split('Token')[0])).toThrow('has no token'));
