@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import { distance } from 'fastest-levenshtein';
+import { isDeepStrictEqual } from 'node:util';
 import type * as z from 'zod';
 import { Refusal } from '../core/base/errors';
 import { parseInput } from '../core/base/operation';
@@ -62,11 +62,11 @@ export function parseArguments(tool: Tool, sent: Arguments): { input: Record<str
   const isBlank = ([name, value]: [string, unknown]) => {
     const field = Object.hasOwn(fields, name) ? fields[name] : undefined;
     if (value === null) return true;
-    if (field && !field.safeParse(undefined).success) return false;
-    if (value === '') return field !== undefined && !tool.mayBeEmpty?.includes(name);
+    const isOptional = () => field?.safeParse(undefined).success === true;
+    if (value === '') return isOptional() && !tool.mayBeEmpty?.includes(name);
     // Were such a list of paths dropped, a release would give up every claim.
-    if (isDeepStrictEqual(value, [''])) return field !== undefined && name !== 'paths';
-    return value === 0 && field?.safeParse(0).success === false;
+    if (isDeepStrictEqual(value, [''])) return isOptional() && name !== 'paths';
+    return value === 0 && isOptional() && field?.safeParse(0).success === false;
   };
   const withoutBlanks = (all: Arguments) => Object.fromEntries(Object.entries(all).filter((entry) => !isBlank(entry)));
 

@@ -70,7 +70,7 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
   const presence = new Presence(hub, identity);
   const mailbox = new Mailbox(hub, identity, settings);
   const collisions = new CollisionWatch(hub, identity);
-  const reporter = new Reporter(hub);
+  const reporter = new Reporter(hub, accessAt);
   const overheadText = () => client().overheadText?.(toolGroups) ?? peer.overheadText();
   const chargeOverhead = () => reporter.count(() => ({ 'tokens.overhead': -estimateTokens(overheadText()) }));
   const conversations = new Conversations(env.ORACLE_PLUGIN === '1', settings, chargeOverhead);

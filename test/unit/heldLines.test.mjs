@@ -209,7 +209,7 @@ describe('what is never cut', () => {
 
   test('anything while paused', () => {
     const session = holding();
-    session.mode = 'paused';
+    session.mode = 'whole';
     expectFull(session);
   });
 });

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Environment } from '../../core/base/environment';
-import { findPlace, twinsOf } from '../../core/workspace/worktree';
+import { findCheckout } from '../../core/workspace/worktree';
 import catalogue from '../catalogue.generated.json';
 import type { AgentClient } from '../client';
 import { parseHook } from './hooks';
@@ -24,13 +24,11 @@ export const claudeCode = {
 
   settingsAt(env, startFolder, folder) {
     const project = env.CLAUDE_PROJECT_DIR || startFolder;
-    const places = [project, folder].map(findPlace);
+    const places = [project, folder].map(findCheckout);
     // In a worktree, Claude Code still takes settings.local.json from the main checkout.
     const folders = [...new Set([project, ...places.flatMap((place) => [place.worktree, place.project])])];
-    // A rule for a file binds its twins too, or another worktree would be a way round it.
-    const anchors = [...new Set([...folders, ...folders.flatMap(twinsOf)])];
-    const key = JSON.stringify([folders, anchors]);
-    const settings = openSettings.get(key) ?? new ClaudeSettings(claudeConfigFolder(env), folders, anchors);
+    const key = JSON.stringify(folders);
+    const settings = openSettings.get(key) ?? new ClaudeSettings(claudeConfigFolder(env), folders);
     openSettings.set(key, settings);
     return settings;
   },

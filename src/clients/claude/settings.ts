@@ -6,6 +6,7 @@ import { listFolder } from '../../core/base/paths';
 import { cachedUntilChanged } from '../../core/base/stamp';
 import { readJsonFile } from '../../core/settings/jsonFile';
 import type { PermissionRule } from '../../core/workspace/permissions';
+import { twinsOf } from '../../core/workspace/worktree';
 import type { ClientSettings } from '../client';
 import { commandRule, pathRule } from './permissions';
 
@@ -47,7 +48,8 @@ const installedPluginsSchema = z.object({
 });
 
 interface SettingsFile {
-  rules: PermissionRule[];
+  /** `base` is where a pattern that starts with one slash is anchored. */
+  rules: { kind: 'deny' | 'ask'; text: string; base: string }[];
   /** The matchers of its PostToolUse hooks. */
   matchers: string[];
 }
@@ -56,17 +58,17 @@ interface SettingsFile {
 export class ClaudeSettings implements ClientSettings {
   private readonly files: (() => SettingsFile)[];
   private readonly pluginMatchers: () => string[];
+  private compiled: { key: string; rules: PermissionRule[] } | undefined;
 
-  /** Settings are read in `projectFolders`, and their rules bind the files of `anchors`. */
-  constructor(configFolder: string, projectFolders: string[], anchors = projectFolders) {
+  constructor(
+    configFolder: string,
+    private readonly projectFolders: string[],
+  ) {
     const read = (path: string, base: string): SettingsFile => {
       const { value } = readJsonFile(path);
       const { permissions } = settingsSchema.parse(value);
       const rules = (['deny', 'ask'] as const).flatMap((kind) =>
-        permissions[kind].flatMap(
-          (text) =>
-            pathRule(kind, text, { settingsFolder: base, projectFolders: anchors }) ?? commandRule(kind, text) ?? [],
-        ),
+        permissions[kind].map((text) => ({ kind, text, base })),
       );
       return { rules, matchers: matchersIn(value) };
     };
@@ -101,7 +103,19 @@ export class ClaudeSettings implements ClientSettings {
   }
 
   rules(): PermissionRule[] {
-    return this.files.flatMap((file) => file().rules);
+    const written = this.files.flatMap((file) => file().rules);
+    if (written.length === 0) return [];
+    // A rule for a file binds its twins too, or another worktree would be a way round it.
+    const projectFolders = [...new Set([...this.projectFolders, ...this.projectFolders.flatMap(twinsOf)])];
+    const key = JSON.stringify([written, projectFolders]);
+    if (this.compiled?.key !== key) {
+      const rules = written.flatMap(
+        ({ kind, text, base }) =>
+          pathRule(kind, text, { settingsFolder: base, projectFolders }) ?? commandRule(kind, text) ?? [],
+      );
+      this.compiled = { key, rules };
+    }
+    return this.compiled.rules;
   }
 
   hasOtherHookOn(tool: string): boolean {

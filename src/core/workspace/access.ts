@@ -1,6 +1,6 @@
+import { LRUCache } from 'lru-cache';
 import type { BigIntStats } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import { LRUCache } from 'lru-cache';
 import type { Environment } from '../base/environment';
 import { errorCode, Refusal } from '../base/errors';
 import { expandHome, isInside, realPathOf, resolveFolder, storedSpelling } from '../base/paths';
@@ -39,7 +39,13 @@ export interface AccessOptions {
 
 /** Our own folders do not move, and to follow a path that does not exist yet is slow. */
 const realStatePaths = new LRUCache<string, string>({ max: 200, memoMethod: realPathOf });
-const realStatePathOf = (path: string) => realStatePaths.memo(path);
+const ownFoldersByEnv = new WeakMap<Environment, string[]>();
+
+function ownFoldersOf(env: Environment): string[] {
+  const folders = ownFoldersByEnv.get(env) ?? [findStateFolder(env).root, findCacheFolder(env)].map(realPathOf);
+  ownFoldersByEnv.set(env, folders);
+  return folders;
+}
 
 /** Decides which paths one call may reach. */
 export class FileAccess {
@@ -48,8 +54,6 @@ export class FileAccess {
   readonly rules: PermissionRule[];
   /** Our own state. */
   private readonly ownFolders: string[];
-  /** The one part of it that may be read: the whole output of this worktree's commands. */
-  private readonly outputFolder: string;
   private readonly writableFolders: string[];
 
   constructor(private readonly options: AccessOptions) {
@@ -57,8 +61,7 @@ export class FileAccess {
     this.base = roots[0];
     this.roots = roots;
     this.rules = rules;
-    this.ownFolders = [findStateFolder(env).root, findCacheFolder(env)].map(realStatePathOf);
-    this.outputFolder = realStatePathOf(runsFolder(findCacheFolder(env), findWorktree(this.base)).outputs);
+    this.ownFolders = ownFoldersOf(env);
     this.writableFolders = [...roots, ...settings.extraFolders.map((folder) => realPathOf(resolveFolder(folder)))];
   }
 
@@ -130,8 +133,8 @@ export class FileAccess {
     return { path, realPath, root, name };
   }
 
-  private assertWritable({ path, realPath, root, name }: ResolvedPath): void {
-    if (root === this.outputFolder) throw new Refusal('protected', `${name} can only be read.`);
+  private assertWritable({ path, realPath, name }: ResolvedPath): void {
+    if (this.outputFolderHolding(realPath)) throw new Refusal('protected', `${name} can only be read.`);
     const folder = this.writableFolders.find((writable) => isInside(realPath, writable));
     if (!folder) {
       const suggestion = `This call was made in ${this.base}.`;
@@ -159,11 +162,22 @@ export class FileAccess {
     const inner = this.options.readOnlyFolders?.filter(
       (folder) => holds(folder) && isInside(folder, writable ?? folder),
     );
-    return [this.outputFolder].find(holds) ?? inner?.sort().at(-1) ?? writable;
+    return this.outputFolderHolding(realPath) ?? inner?.sort().at(-1) ?? writable;
   }
 
   private isOwn(realPath: string): boolean {
-    return !isInside(realPath, this.outputFolder) && this.ownFolders.some((folder) => isInside(realPath, folder));
+    return this.isInOwnFolders(realPath) && !this.outputFolderHolding(realPath);
+  }
+
+  private isInOwnFolders(realPath: string): boolean {
+    return this.ownFolders.some((folder) => isInside(realPath, folder));
+  }
+
+  /** The one part of our state that may be read: the whole output of this worktree's commands. */
+  private outputFolderHolding(realPath: string): string | undefined {
+    if (!this.isInOwnFolders(realPath)) return undefined;
+    const folder = realStatePaths.memo(runsFolder(findCacheFolder(this.options.env), findWorktree(this.base)).outputs);
+    return isInside(realPath, folder) ? folder : undefined;
   }
 }
 

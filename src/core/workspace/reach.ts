@@ -1,6 +1,6 @@
 import { ancestorsOf, realPathOf } from '../base/paths';
 import type { Roots } from './access';
-import { findGitFolder, findPlace, listWorktrees, twinsOf } from './worktree';
+import { findCheckout, findGitFolder, listWorktrees, twinsOf } from './worktree';
 
 /**
  * The folders that a call works in, when its conversation is in `folder` and its connection has `roots`.
@@ -9,11 +9,13 @@ import { findGitFolder, findPlace, listWorktrees, twinsOf } from './worktree';
 export function rootsAt(folder: string | undefined, roots: Roots): Roots {
   if (!folder || folder === roots[0]) return roots;
   const here = realPathOf(folder);
-  const worktrees = roots.map((root) => ({ root, place: findPlace(root) }));
   // Each worktree above counts, since the conversation may be in a submodule of the one that it entered.
   for (const at of ancestorsOf(here)) {
     if (roots.includes(at)) return [at, ...roots.filter((root) => root !== at)];
-    const left = findGitFolder(at) ? worktrees.filter(({ place }) => listWorktrees(place).includes(at)) : [];
+    if (!findGitFolder(at)) continue;
+    const left = roots
+      .map((root) => ({ root, place: findCheckout(root) }))
+      .filter(({ place }) => listWorktrees(place).includes(at));
     if (left.some(({ place }) => place.worktree === at)) break;
     if (left.length > 0) return [at, ...roots.filter((root) => !left.some((other) => other.root === root))];
   }

@@ -42,6 +42,12 @@ export class CollisionWatch {
     return this.activity.claims.flatMap(({ agent, pattern }) => (agent === name ? [pattern] : []));
   }
 
+  /** With no peer at work and nothing unsaved, a call need not look up where its file is. */
+  get isQuiet(): boolean {
+    const { claims, edits, unsaved } = this.activity;
+    return claims.length + edits.length + unsaved.length === 0;
+  }
+
   find(subagent: string | undefined, realPath: string, worktree: string): Collision[] {
     const { identity } = this;
     const own = subagent

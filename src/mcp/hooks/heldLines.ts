@@ -1,9 +1,8 @@
 import type { HookEvent } from '../../clients/events';
 import { keyOf } from '../../core/cache/heldLines/conversations';
-import { tallyClientRead, type DeliveredRead } from '../../core/cache/heldLines/deliveryTracker';
+import { tallyClientRead } from '../../core/cache/heldLines/deliveryTracker';
 import { noteGlimpse } from '../../core/cache/heldLines/glimpses';
 import type { Endpoint } from '../endpoint';
-import { inBackground } from '../log';
 import type { HookHandler } from './handler';
 
 /** Makes sure that a conversation in which no tool is used is charged for what it carries. */
@@ -16,8 +15,11 @@ export const identifyCall: HookHandler<'toolStarting'> = ({ conversations }, { s
 export const shortenRead: HookHandler<'toolFinished'> = (endpoint, event) => {
   const { file, call } = event;
   if (!file) return undefined;
-  const mode = !endpoint.settings().shortenResults ? 'paused' : mayBeReplaced(endpoint, event) ? 'bareOnly' : 'shorten';
-  const plan = endpoint.conversations.trackerOf(event).toolFinished(call.id, file, mode);
+  const tracker = endpoint.conversations.trackerOf(event);
+  // The client's settings are looked at only where there is something to leave out.
+  const mayShorten = file.kind === 'read' && tracker.conversation.has(file.path) && endpoint.settings().shortenResults;
+  const mode = !mayShorten ? 'whole' : mayBeReplaced(endpoint, event) ? 'bareOnly' : 'shorten';
+  const plan = tracker.toolFinished(call.id, file, mode);
   return file.kind === 'read' && plan.kind === 'shortened' ? { replacement: file.respond(plan.excerpt) } : undefined;
 };
 
@@ -27,7 +29,11 @@ export const confirmBatch: HookHandler<'resultsDelivered'> = (endpoint, event) =
   const { reads, sawRival } = conversations.trackerOf(event).batchDelivered(calls);
   for (const { job, tool } of sawRival ? calls : []) if (job === 'read') conversations.replacedByOthers.add(tool);
   for (const read of reads) reporter.count(() => tallyClientRead(read), read.event.path);
-  if (reads.length > 0) setImmediate(() => inBackground(feedCache(endpoint, event.folder, reads)));
+  for (const {
+    event: { path },
+    plan,
+  } of reads)
+    reporter.noteClientRead(event.folder, path, plan.kind === 'shortened');
 };
 
 /** Our own tools' replies were looked at when they were made. */
@@ -54,14 +60,3 @@ export const forgetConversation: HookHandler = ({ conversations, collisions }, e
 export const mayBeReplaced = (endpoint: Endpoint, { call, folder }: HookEvent<'toolFinished'>): boolean =>
   endpoint.conversations.replacedByOthers.has(call.tool) ||
   endpoint.clientSettings(endpoint.places.baseAt(folder)).hasOtherHookOn(call.tool);
-
-async function feedCache({ accessAt, reporter }: Endpoint, folder: string | undefined, reads: DeliveredRead[]) {
-  const access = await accessAt(folder);
-  for (const { event, plan } of reads) {
-    try {
-      reporter.noteRead(access.locate(event.path), plan.kind === 'shortened');
-    } catch {
-      // Secrets and files outside the roots are not cached.
-    }
-  }
-}

@@ -83,7 +83,7 @@ async function openFiles(endpoint: Endpoint, { origin, signal, progress, addNote
         endpoint.workingSets.update(origin.key, (set) =>
           kind === 'change' ? set.noteEdit(realPath, textBefore) : set.noteRead(realPath, range),
         );
-      addNotes(collisions.newWarnings(origin, realPath, findWorktree(access.base)));
+      if (!collisions.isQuiet) addNotes(collisions.newWarnings(origin, realPath, findWorktree(access.base)));
       if (kind === 'change') collisions.reportEdit(origin.subagent, realPath);
     },
   };

@@ -1,5 +1,5 @@
-import { basename } from 'node:path';
 import { LRUCache } from 'lru-cache';
+import { basename } from 'node:path';
 import { overlaps, type LineRange } from '../../base/ranges';
 import { HeldFile, rangeOf, type Excerpt, type HeldLine } from './heldFile';
 import { spliceOwnEdit, type OwnEdit } from './ownEdits';
@@ -102,6 +102,11 @@ export class Conversation {
     if (memory && spliceOwnEdit(memory.held, edit, this.now())) this.files.set(path, memory);
   }
 
+  /** Whether any of the file is held under this name. */
+  has(path: string): boolean {
+    return this.files.has(path);
+  }
+
   paths(): string[] {
     return [...this.files.keys()];
   }
@@ -128,8 +133,9 @@ export class Conversation {
 
   /** For text that reached the conversation some other way: "as you last saw them" must not mean an older text. */
   forgetUnlessCurrent(path: string, text: string): void {
-    const lines = text.split(/\r?\n/);
-    for (const name of this.namesOf(path)) {
+    if (this.files.size === 0) return;
+    for (const name of this.namesOf(path).filter((held) => this.files.has(held))) {
+      const lines = text.split(/\r?\n/);
       if (this.files.get(name)?.held.isContradictedBy({ start: 1, lines, totalLines: lines.length }))
         this.files.delete(name);
     }

@@ -61,8 +61,8 @@ export class DeliveryTracker {
   constructor(readonly conversation: Conversation) {}
 
   /** Notes a finished file tool, and for a Read decides what to send. */
-  toolFinished(id: string, event: FileEvent, mode: 'shorten' | 'bareOnly' | 'paused'): ReadPlan {
-    const mayShorten = event.kind === 'read' && event.replaceable && mode !== 'paused' && !this.isUnsettled(event.path);
+  toolFinished(id: string, event: FileEvent, mode: 'shorten' | 'bareOnly' | 'whole'): ReadPlan {
+    const mayShorten = event.kind === 'read' && event.replaceable && mode !== 'whole' && !this.isUnsettled(event.path);
     const plan = mayShorten ? this.conversation.planRead(event.read, mode === 'bareOnly') : FULL;
     this.pending.set(id, { paths: [event.path], settle: (text, outcome) => this.settle(event, plan, text, outcome) });
     return plan;
