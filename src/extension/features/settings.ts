@@ -1,3 +1,4 @@
+import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { describeError } from '../../core/base/errors';
 import { SETTING_NAMES } from '../../core/settings/schema';
@@ -7,26 +8,55 @@ import type { Editor } from '../editor';
 /**
  * Copies the person's changes in VS Code's settings to our settings file, which agents read with no editor open.
  * Only changes are copied, so that what `oracle config` set stands until the same setting is changed here.
+ * A pause is also copied the other way, wherever it was made, so that its box never shows what is not so.
  */
-export function mirrorSettings({ context: { globalState }, hub, own }: Editor): void {
+export function mirrorSettings({ context: { globalState }, hub, own, settings, viewState, log }: Editor): void {
+  const configuration = () => vscode.workspace.getConfiguration('agentOracle');
+  let isCopyingBack = false;
+
   const copyChanges = () => {
-    const configuration = vscode.workspace.getConfiguration('agentOracle');
     for (const name of SETTING_NAMES) {
       // The user's value alone: a workspace must not widen what may be read or run.
-      const value = configuration.inspect(name)?.globalValue;
+      const value = configuration().inspect(name)?.globalValue;
       if (JSON.stringify(value) === JSON.stringify(globalState.get(`setting.${name}`))) continue;
       try {
-        changeSetting(hub.state.settings, name, value);
+        // Our own copy may be out of date by the time that it arrives here.
+        if (!isCopyingBack || name !== 'shortenResults') changeSetting(hub.state.settings, name, value);
         void globalState.update(`setting.${name}`, value);
       } catch (error) {
         void vscode.window.showWarningMessage(`Agent Oracle: ${describeError(error)}`);
       }
     }
   };
+
+  const copyPauseBack = async () => {
+    const isOn = settings().shortenResults;
+    if (configuration().get('shortenResults') === isOn) return;
+    isCopyingBack = true;
+    try {
+      await configuration().update('shortenResults', isOn ? undefined : false, vscode.ConfigurationTarget.Global);
+    } catch (error) {
+      log.warn(`The editor's settings do not show whether shortening is paused. ${describeError(error)}`);
+    } finally {
+      isCopyingBack = false;
+    }
+  };
+  let copying = Promise.resolve();
+  own(viewState.changed.on(() => void (copying = copying.then(copyPauseBack))));
+
+  const showSettings = () => viewState.changed.fire();
   own(
     vscode.workspace.onDidChangeConfiguration((event) => {
-      if (event.affectsConfiguration('agentOracle')) copyChanges();
+      if (!event.affectsConfiguration('agentOracle')) return;
+      copyChanges();
+      showSettings();
     }),
   );
+  const path = hub.state.settings;
+  const watcher = own(
+    vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(dirname(path), basename(path))),
+  );
+  for (const event of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete]) own(event(showSettings));
   copyChanges();
+  showSettings();
 }

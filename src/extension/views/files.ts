@@ -8,15 +8,27 @@ import { liveView, moreRow, opening, type Row } from './liveView';
 /** A folder with more files than this starts closed. */
 const MAX_FILES_OPEN = 30;
 const ROWS_PER_PAGE = 4;
+const PAUSED = 'Shortening is paused: agents get every result whole.';
 
 export function registerFilesView(editor: Editor): void {
+  let shown: vscode.TreeView<Row> | undefined;
+  // A message would hide the welcome text, which says why there is no hub.
+  editor.own(
+    editor.hub.disconnected.on((error) => {
+      if (error && shown) shown.message = undefined;
+    }),
+  );
   liveView(editor, 'files', ['files', 'agents'], async (view) => {
+    shown = view;
     const roots = await Promise.all(
       editor.folders().map(async (path) => ({ path, ...(await editor.hub.call('cacheSize', { folders: [path] })) })),
     );
     const [only] = roots;
     const sum = (key: 'files' | 'size') => roots.reduce((total, root) => total + root[key], 0);
-    view.description = sum('files') > 0 ? `${count(sum('files'), 'file')}, ${formatBytes(sum('size'))}` : undefined;
+    const isPaused = !editor.settings().shortenResults;
+    const total = sum('files') > 0 && `${count(sum('files'), 'file')}, ${formatBytes(sum('size'))}`;
+    view.description = asFacts([isPaused && 'paused', total]);
+    view.message = isPaused ? PAUSED : undefined;
     if (only && roots.length === 1) return rowsIn(editor, only.path, only.path);
     return roots.filter(({ files }) => files > 0).map((root) => folderRow(editor, root, root.path));
   });
