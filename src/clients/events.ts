@@ -39,7 +39,8 @@ export interface EventDetails {
   subagentStarted: object;
   subagentStopped: object;
   toolStarting: { call: ToolUse; inPlanMode: boolean };
-  permissionRequested: object;
+  /** `request` is one short line for the person, such as "Bash: npm test". */
+  permissionRequested: { request?: string };
   toolFinished: { call: ToolUse } & ToolOutcome;
   toolFailed: { call: ToolUse } & Pick<ToolOutcome, 'shell'>;
   /** The results of a batch of calls, as the model gets them. */

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { isInside, slashPath } from '../../core/base/paths';
+import { abbreviate, oneLine } from '../../core/base/text';
 import type { AgentClient } from '../client';
 import type { EventDetails, EventType, HookAnswer, ToolOutcome, ToolUse } from '../events';
 import { transcriptOf } from './liveTranscripts';
@@ -53,6 +55,13 @@ const ranToItsEnd = z.object({ interrupted: z.literal(false).optional(), backgro
 /** Claude Code wraps what it submits itself in a tag, such as <task-notification>. */
 const OWN_PROMPT = /^\s*<[a-z]+([-_][a-z]+)+[\s>]/;
 
+const MAX_REQUEST_CHARS = 300;
+/** What tells one call from another, among the arguments of the tools that ask most often. */
+const subjectSchema = z
+  .object({ command: z.string(), url: z.string(), questions: z.array(z.object({ question: z.string() })) })
+  .partial()
+  .catch({});
+
 /** Our event for each of Claude Code's. */
 export const EVENTS: Record<string, (payload: Payload) => Details> = {
   UserPromptSubmit: ({ prompt }) => ({
@@ -62,7 +71,7 @@ export const EVENTS: Record<string, (payload: Payload) => Details> = {
   SubagentStart: () => ({ type: 'subagentStarted' }),
   SubagentStop: () => ({ type: 'subagentStopped' }),
   PreToolUse: (payload) => ({ type: 'toolStarting', call: toolUseOf(payload), inPlanMode: payload.mode === 'plan' }),
-  PermissionRequest: () => ({ type: 'permissionRequested' }),
+  PermissionRequest: (payload) => ({ type: 'permissionRequested', request: describeRequest(payload) }),
   PostToolUse: (payload) => ({
     type: 'toolFinished',
     call: toolUseOf(payload),
@@ -113,6 +122,14 @@ function toolUseOf({ id, tool, input, cwd }: Pick<Payload, 'id' | 'tool' | 'inpu
     file: path ? { path, kind: tool === 'Read' ? 'read' : 'change' } : undefined,
     job: tool === 'Read' ? 'read' : isSearchCall(tool, input) ? 'grep' : tool === 'Bash' ? 'run' : undefined,
   };
+}
+
+function describeRequest({ tool, input, cwd }: Payload): string | undefined {
+  const { command, url, questions } = subjectSchema.parse(input);
+  const path = parseFileCall(tool, input, cwd)?.path;
+  const subject =
+    command ?? url ?? questions?.[0]?.question ?? (path && isInside(path, cwd) ? slashPath(cwd, path) : path);
+  return abbreviate(oneLine(subject ? `${tool}: ${subject}` : tool), MAX_REQUEST_CHARS) || undefined;
 }
 
 const shellRunOf = ({ tool, input, duration }: Payload, exitCode: string | undefined): ToolOutcome['shell'] =>

@@ -6,10 +6,20 @@ import { loadJsonOrDiscard, saveLazily } from '../storage/savedValue';
 
 const windowSchema = z.object({ pid: z.number(), paths: z.array(z.string()) });
 
+/** An agent has changed a file that has unsaved edits, with a tool that is not ours to refuse. */
+export interface ChangedUnderEdits {
+  type: 'changedUnderEdits';
+  path: string;
+  agent?: string;
+}
+
+type Listener = (event: ChangedUnderEdits) => void;
+
 /** The files with unsaved edits in any editor window. A new hub reads them from disk, to cover the moment before the windows reconnect. */
 export class UnsavedFiles {
   readonly changed = new Emitter();
   private readonly windows: Map<string, z.output<typeof windowSchema>>;
+  private readonly listeners = new Map<string, Listener>();
   private readonly saving;
 
   constructor(path: string, log: (message: string) => void) {
@@ -17,7 +27,9 @@ export class UnsavedFiles {
     this.saving = saveLazily(path, () => Object.fromEntries(this.windows), log);
   }
 
-  set(window: string, pid: number, paths: string[]): void {
+  set(window: string, pid: number, paths: string[], listener?: Listener): void {
+    if (listener) this.listeners.set(window, listener);
+    else this.listeners.delete(window);
     if (paths.length > 0) this.windows.set(window, { pid, paths });
     else if (!this.windows.delete(window)) return;
     this.saving.request();
@@ -28,6 +40,11 @@ export class UnsavedFiles {
   all(): string[] {
     for (const [window, { pid }] of this.windows) if (!isRunning(pid)) this.windows.delete(window);
     return [...this.windows.values()].flatMap(({ paths }) => paths);
+  }
+
+  noteChange(path: string, agent: string | undefined): void {
+    for (const [window, { paths }] of this.windows)
+      if (paths.includes(path)) this.listeners.get(window)?.({ type: 'changedUnderEdits', path, agent });
   }
 
   assertSaved(path: string, name: string): void {
@@ -48,11 +65,17 @@ function isRunning(pid: number): boolean {
   }
 }
 
-const operation = operationsOn<{ unsaved: UnsavedFiles; caller: { instance: string } }>();
+const operation = operationsOn<{ unsaved: UnsavedFiles; caller: { instance: string; push: Listener } }>();
 
 export const unsavedOperations = {
   setUnsaved: operation({
     input: windowSchema,
-    run: ({ unsaved, caller }, { pid, paths }) => unsaved.set(caller.instance, pid, paths),
+    run: ({ unsaved, caller }, { pid, paths }) => unsaved.set(caller.instance, pid, paths, caller.push),
+  }),
+
+  /** Tells each window in which the file has unsaved edits. */
+  warnIfUnsaved: operation({
+    input: z.object({ path: z.string(), agent: z.string().optional() }),
+    run: ({ unsaved }, { path, agent }) => unsaved.noteChange(path, agent),
   }),
 };

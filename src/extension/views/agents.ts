@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import type { Agent } from '../../core/bus/agents/roster';
 import type { Claim } from '../../core/bus/claims/claims';
 import type { Task } from '../../core/bus/tasks/task';
+import { renderLiveUsage } from '../../core/usage/contextGauge';
 import type { Editor } from '../editor';
 import { asFacts, asText, icon } from '../text';
 import { liveView, opening, type Row } from './liveView';
@@ -22,13 +23,19 @@ export async function agentsInView(editor: Editor): Promise<Agent[]> {
 }
 
 export function registerAgentsView(editor: Editor): void {
-  const { hub } = editor;
+  const { hub, viewState } = editor;
+  let expiry: NodeJS.Timeout | undefined;
+  editor.own({ dispose: () => clearTimeout(expiry) });
   liveView(editor, 'agents', ['agents', 'messages'], async (view) => {
     const [agents, claims, { tasks }] = await Promise.all([
       agentsInView(editor),
       hub.call('allClaims', {}),
       hub.call('listTasks', { status: 'in_progress', allProjects: true }),
     ]);
+    // No event tells that a prompt cache has expired.
+    const secondsLeft = agents.flatMap(({ usage }) => usage?.cacheSecondsLeft || []);
+    clearTimeout(expiry);
+    if (secondsLeft.length > 0) expiry = setTimeout(() => viewState.changed.fire(), 1000 * Math.min(...secondsLeft));
     const waiting = agents.filter(({ state }) => state === 'waiting').length;
     view.description = editor.projects() ? undefined : 'all projects';
     view.badge = waiting ? { value: waiting, tooltip: `${waiting} waiting for you at a permission prompt` } : undefined;
@@ -45,7 +52,7 @@ export function registerAgentsView(editor: Editor): void {
 }
 
 function agentRow(
-  { name, state, role, project, branch, unreadCount, wakeCapReached, room }: Agent,
+  { name, state, waitingFor, isOutOfReach, usage, role, project, branch, unreadCount, wakeCapReached, room }: Agent,
   tasks: Task[],
   claims: Claim[],
   showsProject: boolean,
@@ -54,9 +61,12 @@ function agentRow(
     ? `room ${room}`
     : [showsProject && project && basename(project), branch].filter(Boolean).join('@');
   const facts = [
-    STATES[state].words,
+    isOutOfReach ? 'out of reach' : STATES[state].words,
+    waitingFor,
     wakeCapReached && 'wake-up cap reached',
     unreadCount > 0 && `${unreadCount} unread`,
+    renderLiveUsage({ contextTokens: usage?.contextTokens }),
+    usage?.cacheSecondsLeft !== undefined && (usage.cacheSecondsLeft > 0 ? 'cache warm' : 'cache cold'),
     role,
     place,
   ].filter(Boolean);

@@ -11,6 +11,7 @@ export class Identity {
   name: string | undefined;
   names: string[] = [];
   activity: Activity | undefined;
+  waitingFor: string | undefined;
   /** Those that the hooks have named, the current one last. */
   sessions: string[] = [];
   private readonly subagents = new Map<string, { name: string; isRunning: boolean }>();
@@ -32,6 +33,7 @@ export class Identity {
       chosenName: this.env.ORACLE_AGENT_NAME || undefined,
       sessions: [...this.client().sessionsIn(this.env), ...this.sessions],
       activity: this.activity,
+      waitingFor: this.waitingFor,
       names: this.name === undefined ? this.names : [...new Set([this.name, ...this.names])],
     };
   };

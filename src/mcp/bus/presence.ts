@@ -10,7 +10,8 @@ const REMINDER_MS = 30_000;
 /** Tells the hub what this agent is doing, without ever waiting for it. */
 export class Presence {
   private mainActivity: Activity = 'idle';
-  private readonly atPrompts = new Set<string>();
+  /** What each conversation that is at a permission prompt asks for. */
+  private readonly atPrompts = new Map<string, string | undefined>();
   private sentAt = -Infinity;
   private mainFolder: string | undefined;
 
@@ -20,17 +21,19 @@ export class Presence {
   ) {}
 
   /** A subagent in the background does not make its session busy, but its permission prompt does make it wait. */
-  set({ session, agent, folder }: HookEvent, activity: Activity): void {
+  set({ session, agent, folder }: HookEvent, activity: Activity, waitingFor?: string): void {
     const { identity } = this;
-    if (activity === 'waiting') this.atPrompts.add(agent);
+    if (activity === 'waiting') this.atPrompts.set(agent, waitingFor);
     else this.atPrompts.delete(agent);
     if (!agent && activity !== 'waiting') this.mainActivity = activity;
     const hasMoved = !agent && folder !== this.mainFolder;
     if (hasMoved) this.mainFolder = folder;
-    const before = identity.activity;
+    const before = { activity: identity.activity, waitingFor: identity.waitingFor };
     identity.activity = this.atPrompts.size > 0 ? 'waiting' : this.mainActivity;
+    [identity.waitingFor] = this.atPrompts.values();
+    const isNews = identity.activity !== before.activity || identity.waitingFor !== before.waitingFor;
     // Idle is always said, because the hub takes a session that it has woken to be working.
-    if (identity.enterSession(session) || identity.activity !== before || activity === 'idle' || hasMoved) this.send();
+    if (identity.enterSession(session) || isNews || activity === 'idle' || hasMoved) this.send();
     else this.toolCalled();
   }
 

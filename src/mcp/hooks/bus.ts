@@ -5,8 +5,8 @@ export const nowWorking: HookHandler = ({ presence, identity }, event) => {
   presence.set(event, 'working');
 };
 
-export const nowWaiting: HookHandler = ({ presence }, event) => {
-  presence.set(event, 'waiting');
+export const nowWaiting: HookHandler<'permissionRequested'> = ({ presence }, event) => {
+  presence.set(event, 'waiting', event.request);
 };
 
 export const nowIdle: HookHandler = ({ presence }, event) => {

@@ -5,6 +5,7 @@ import { realPathOf } from '../../core/base/paths';
 import { keyOf } from '../../core/cache/heldLines/conversations';
 import { findWorktree } from '../../core/workspace/worktree';
 import { TOOLS } from '../catalogue';
+import { inBackground } from '../log';
 import type { HookHandler } from './handler';
 
 const ourChange = z.object({ path: z.string(), dry_run: z.literal(false).optional() });
@@ -25,14 +26,19 @@ export const askBeforeCollision: HookHandler<'toolStarting'> = ({ collisions, se
   return { ask: found.flatMap(({ isHere, text }) => (isHere ? [text] : [])).join(' ') };
 };
 
-export const reportEdit: HookHandler<'toolFinished'> = ({ collisions }, { agent, call: { file } }) => {
-  if (file?.kind === 'change') collisions.reportEdit(agent, realPathOf(file.path));
+export const reportEdit: HookHandler<'toolFinished'> = ({ collisions, hub, identity }, { agent, call: { file } }) => {
+  if (file?.kind !== 'change') return;
+  const path = realPathOf(file.path);
+  collisions.reportEdit(agent, path);
+  inBackground(hub.call('warnIfUnsaved', { path, agent: identity.nameOf(agent) ?? identity.name }));
 };
 
 export const warnOfCollisions: HookHandler<'resultsDelivered'> = ({ collisions, places }, event) => {
   const origin = { key: keyOf(event), subagent: event.agent };
   const warnings = event.calls.flatMap(({ file }) =>
-    file ? collisions.newWarnings(origin, realPathOf(file.path), findWorktree(places.baseAt(event.folder))) : [],
+    file && !collisions.isQuiet
+      ? collisions.newWarnings(origin, realPathOf(file.path), findWorktree(places.baseAt(event.folder)))
+      : [],
   );
   return { context: [...warnings, ...collisions.newLapses(event.agent)].join('\n') };
 };

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { ChangedUnderEdits } from '../../workspace/unsaved';
 import type { Place } from '../../workspace/worktree';
 import type { Claim } from '../claims/claims';
 import type { RecentEdit } from '../claims/collisions';
@@ -28,6 +29,8 @@ export const introductionSchema = z.object({
   sessions: z.array(z.string()).default([]),
   /** What its hooks last said. Other clients have none. */
   activity: z.enum(['working', 'waiting', 'idle']).optional(),
+  /** While it is waiting, what it asks permission for. These are the agent's words. */
+  waitingFor: z.string().optional(),
   /** What it went by before it had to reconnect: its own name first, then its subagents'. */
   names: z.array(z.string()).default([]),
 });
@@ -53,6 +56,7 @@ export type CallerEvent =
   | { type: 'standing'; standing: Workload }
   | { type: 'claims'; worktree: string; claims: Claim[]; lapsed: Record<string, string[]> }
   | { type: 'unsaved'; paths: string[] }
+  | ChangedUnderEdits
   /** The person has cleared these files or folders. */
   | { type: 'forget'; paths: string[] }
   | { type: 'edits'; edits: RecentEdit[] };

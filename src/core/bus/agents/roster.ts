@@ -10,6 +10,8 @@ export interface Agent {
   name: string;
   role?: string;
   state: Activity | 'offline';
+  /** What it asks permission for. Only the person is told, since a command may hold a secret. */
+  waitingFor?: string;
   /** Seen within the last 10 minutes. */
   active: boolean;
   registeredAt: string;
@@ -24,6 +26,8 @@ export interface Agent {
   usage?: LiveUsage;
   /** For a member of a room. */
   room?: string;
+  /** Its room cannot be reached, so nothing is known of what it does. */
+  isOutOfReach?: boolean;
 }
 
 const ACTIVE_MS = 10 * 60_000;
@@ -39,7 +43,7 @@ export function roster(context: BusContext): Agent[] {
   return rows.map((row) => describeAgent(context, row)).sort((a, b) => b.lastSeen.localeCompare(a.lastSeen));
 }
 
-export function describeAgent({ bus, registry, settings, spending }: BusContext, row: AgentRow): Agent {
+export function describeAgent({ bus, registry, settings, spending, caller }: BusContext, row: AgentRow): Agent {
   const holder = registry.holderOf(row.name);
   const lastSeen = Math.max(row.last_seen, holder?.lastActiveAt ?? 0);
   const wakes = recentWakes(bus.sql, row.name, bus.now());
@@ -48,6 +52,7 @@ export function describeAgent({ bus, registry, settings, spending }: BusContext,
     name: row.name,
     role: row.role,
     state: holder ? (holder.activity ?? (quietMs < WORKING_MS ? 'working' : 'idle')) : 'offline',
+    waitingFor: caller.role === 'person' ? holder?.waitingFor : undefined,
     active: quietMs < ACTIVE_MS,
     registeredAt: new Date(row.joined_at).toISOString(),
     lastSeen: new Date(lastSeen).toISOString(),

@@ -91,14 +91,16 @@ export function roomScope(context: BusContext, room: Room, givenName?: string): 
 }
 
 export function membersOf(context: BusContext, room: Room) {
+  const isOutOfReach = room.follower.problem !== undefined;
   return room.bus.sql.all<AgentRow>('SELECT * FROM agents ORDER BY name').map((row) => {
     const { status, lastSeen, isWorking } = room.presence.of(withoutRoom(row.name), row.last_seen);
     const agent: Agent = {
       ...describeAgent({ ...context, bus: room.bus }, row),
-      state: status === 'offline' ? status : isWorking ? 'working' : 'idle',
+      state: status === 'offline' || isOutOfReach ? 'offline' : isWorking ? 'working' : 'idle',
       active: status !== 'offline',
       lastSeen: new Date(lastSeen).toISOString(),
       project: room.membership.folder,
+      ...(isOutOfReach && { isOutOfReach }),
     };
     return { ...agent, room: room.id, status };
   });
