@@ -183,6 +183,8 @@ function scrubbedEnv(home, modelUrl, extra = {}) {
     ANTHROPIC_BASE_URL: modelUrl,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     DISABLE_AUTOUPDATER: '1',
+    // On a busy machine the first turn would else begin without our server, whose tools then come as a note in a later one.
+    CLAUDE_CODE_MCP_STARTUP_WAIT_MS: '30000',
   };
 }
 
