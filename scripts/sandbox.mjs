@@ -156,7 +156,6 @@ export class Sandbox {
   async close() {
     this.signalHub('SIGCONT');
     for (const action of this.#cleanUps.splice(0)) await action();
-    await this.oracle(['hub', 'stop']);
     this.signalHub('SIGKILL');
     fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
