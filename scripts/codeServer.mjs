@@ -14,6 +14,11 @@ const QUIET_EDITOR = {
   'workbench.tips.enabled': false,
   'workbench.welcomePage.walkthroughs.openOnInstall': false,
   'files.autoSave': 'off',
+  // With no GPU, whatever moves takes processor time. So does each further TypeScript server.
+  'workbench.reduceMotion': 'on',
+  'editor.cursorBlinking': 'solid',
+  'typescript.tsserver.useSyntaxServer': 'never',
+  'typescript.disableAutomaticTypeAcquisition': true,
   'git.openRepositoryInParentFolders': 'never',
 };
 
