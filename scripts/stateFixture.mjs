@@ -7,6 +7,38 @@ import { roomHost } from '../test/support/roomHost.mjs';
 import { readBack } from '../test/support/storedState.mjs';
 import { ROOT, Sandbox } from './sandbox.mjs';
 
+/** Takes a task on a branch of its own through a rejection and a failed merge, until it is merged. */
+async function mergeOnBranch(call, id) {
+  const [lead, coder] = [
+    { id, agent: 'lead' },
+    { id, agent: 'coder' },
+  ];
+  const [folder, commit] = ['/shop.worktrees/t4-tax', 'c'.repeat(40)];
+  const branch = { name: 'oracle/t4-tax', target: 'main', worktree: folder };
+  const files = [{ path: 'tax.ts', status: 'added', added: 1, removed: 0 }];
+  const change = { base: 'a'.repeat(40), tree: 'b'.repeat(40), files, fileCount: 1, added: 1, removed: 0, leftOut: [] };
+  const submit = () =>
+    call('submitTask', { ...coder, summary: 'Done', branch, submission: { folder, project: '/shop', change } });
+  await call('createTask', { title: 'Tax', createdBy: 'lead' });
+  await call('startTask', {
+    ...lead,
+    assignee: 'coder',
+    isLaunched: true,
+    branch,
+    folder,
+    made: { branch: branch.name, folder },
+  });
+  await submit();
+  await call('closeTask', { ...lead, approved: false, comments: [{ path: 'tax.ts', line: 1, text: 'Which rate?' }] });
+  await submit();
+  await call('closeTask', { ...lead, approved: true, submission: 2 });
+  await call('returnTask', { ...lead, reason: 'it conflicts with main', detail: 'In tax.ts' });
+  await submit();
+  await call('closeTask', { ...lead, approved: true, submission: 3 });
+  await call('confirmMerge', { ...lead, submission: 3, commit, verifications: {} });
+  await call('recordMerge', { ...lead, commit });
+}
+
 const box = new Sandbox();
 try {
   await box.ok(['config', 'set', 'holdMinutes', '45']);
@@ -39,6 +71,7 @@ try {
   await call('createWorkflow', { title: 'Ship', architect: 'lead', coder: 'coder', reviewer: 'reviewer', qa: 'qa' });
   await call('propose', { taskId: 't3', proposedAction: 'Use SQL', proposerAgentId: 'lead' });
   await call('vote', { proposalId: 'p1', agentId: 'coder', decision: 'approve' });
+  await mergeOnBranch(call, 't4');
   await call('send', { to: '*', body: 'To all' });
   await call('claim', { agent: 'coder', paths: ['/shop/src'], note: 'Paying' });
   await call('addSavings', { day: '2026-12-25', tally: { hits: 3, 'tokens.heldLines': 1200 } });

@@ -1,37 +1,60 @@
 import type { Command } from 'commander';
-import { realPathOf } from '../core/base/paths';
+import { Refusal } from '../core/base/errors';
 import { renderAgents } from '../core/bus/render';
-import { renderTask, renderTaskChange, renderTaskList } from '../core/bus/tasks/render';
-import { STATUSES } from '../core/bus/tasks/task';
-import type { TaskView } from '../core/bus/tasks/taskOperations';
-import { submitChecked, tickItem, type Checker } from '../core/work/checks';
-import { findProjectRoot } from '../core/workspace/worktree';
+import { inSubfolder } from '../core/bus/tasks/checklist';
+import { renderTask, renderTaskChange, renderTaskList, type TaskReport } from '../core/bus/tasks/render';
+import { parseComment, STATUSES, type ItemDraft } from '../core/bus/tasks/task';
+import { itemOf } from '../core/bus/tasks/taskStore';
+import { createTask, updateTask } from '../core/work/begin';
+import { tickItem } from '../core/work/checks';
+import type { WorkContext } from '../core/work/context';
+import { diffOf, renderDiff } from '../core/work/diff';
+import { getTask, listTasks, withFreshReport } from '../core/work/inspect';
+import { closeChecked } from '../core/work/review';
+import { submitChecked } from '../core/work/submit';
 import type { HubClient } from '../hub/client';
 import type { InputOf } from '../hub/protocol';
 import { withHub } from './connect';
 import { asNumber, jsonCommand } from './program';
-import { interruption, runnerIn } from './project';
+import { addMergeCommand, addStartCommand, jsonOf } from './taskBranches';
 import { show, type JsonOption } from './terminal';
+import { workContextOf } from './workContext';
 
 interface Options extends JsonOption {
   agent?: string;
 }
 
-interface CreateOptions
-  extends Options, Pick<InputOf<'createTask'>, 'title' | 'description' | 'createdBy' | 'assignee' | 'budget'> {
+interface ChecklistOptions {
   checklist?: string[];
   check?: string[];
+  folder?: string;
+}
+
+interface CreateOptions
+  extends
+    Options,
+    ChecklistOptions,
+    Pick<InputOf<'createTask'>, 'title' | 'description' | 'createdBy' | 'assignee' | 'budget'> {
   parent?: string;
   dependsOn?: string[];
 }
 
-interface ListOptions extends Options, Pick<InputOf<'listTasks'>, 'assignee' | 'createdBy' | 'status' | 'ready'> {
+interface ListOptions
+  extends Options, Pick<InputOf<'listTasks'>, 'assignee' | 'createdBy' | 'status' | 'ready' | 'search'> {
   active?: boolean;
   all?: boolean;
 }
 
-interface UpdateOptions extends Options, Omit<InputOf<'updateTask'>, 'id' | 'dependsOn'> {
+interface UpdateOptions
+  extends Options, ChecklistOptions, Omit<InputOf<'updateTask'>, 'id' | 'dependsOn' | 'checklist'> {
   dependsOn?: string[] | true;
+  removeItem?: string[];
+}
+
+interface CloseOptions extends Options {
+  reject?: boolean;
+  note?: string;
+  comment?: string[];
 }
 
 /** A connection to the hub, with the way in which a command's names and ids are completed. */
@@ -63,6 +86,8 @@ export function addTaskCommands(program: Command): void {
     connect: (_options, action) => withHub((hub) => action({ hub, name: asGiven, id: asGiven })),
     show,
   });
+  addStartCommand(task);
+  addMergeCommand(task);
 
   command('board', 'Show the agents, and the active tasks by state')
     .option('--created-by <name>')
@@ -70,7 +95,7 @@ export function addTaskCommands(program: Command): void {
     .action(async ({ createdBy, all: allProjects, json }: ListOptions) => {
       const { agents, tasks } = await withHub(async (hub) => ({
         ...(await hub.call('agents', {})),
-        ...(await hub.call('listTasks', { createdBy, allProjects, activeOnly: true })),
+        ...(await listTasks(workContextOf(hub), { createdBy, allProjects, activeOnly: true, unmerged: true })),
       }));
       tasks.sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
       show(
@@ -86,10 +111,13 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
     command(usage, description, ['-a, --agent <name>', 'who takes the step (default: you)']);
   const change = async (
     options: Options,
-    action: (session: Session, agent?: string) => Promise<{ task: TaskView }>,
+    action: (session: Session & { work: WorkContext }, agent?: string) => Promise<TaskReport>,
   ) => {
-    const result = await connect(options, (session) => action(session, session.member ?? options.agent));
-    show(options, result.task, () => renderTaskChange(result));
+    const result = await connect(options, async (session) => {
+      const work = workContextOf(session.hub);
+      return withFreshReport(work, await action({ ...session, work }, session.member ?? options.agent));
+    });
+    show(options, jsonOf(result), () => renderTaskChange(result));
   };
 
   command('create', 'Create a task', ['--created-by <name>', 'default: you'])
@@ -98,18 +126,19 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
     .option('--description <text>')
     .option('--checklist <items...>', 'items that the assignee states are done')
     .option('--check <commands...>', 'items that are ticked only by passing, such as "npm test"')
+    .option('--folder <path>', 'the subfolder in which those run')
     .option('--parent <id>')
     .option('--depends-on <ids...>')
     .option('--budget <usd>', 'tell you and its creator at 80% and 100% of this', asNumber)
-    .action(({ title, description, budget, checklist = [], check = [], ...options }: CreateOptions) =>
-      change(options, ({ hub, member, name, id }) =>
-        hub.call('createTask', {
+    .action(({ title, description, budget, ...options }: CreateOptions) =>
+      change(options, ({ work, member, name, id }) =>
+        createTask(work, {
           title,
           description,
           budget,
           createdBy: member ?? options.createdBy,
           assignee: name(options.assignee),
-          checklist: [...checklist, ...check.map((text) => ({ text, command: text }))],
+          checklist: itemsOf(options),
           parentId: id(options.parent),
           dependsOn: options.dependsOn?.map(id),
         }),
@@ -122,20 +151,34 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
     .option('--status <state>', STATUSES.join(', '))
     .option('--active', 'neither done nor cancelled')
     .option('--ready', 'unassigned, with every dependency done')
+    .option('--search <text>', 'with each of these words, finished ones too')
     .action(
       async ({ assignee, createdBy, status, active: activeOnly, ready, all: allProjects, ...options }: ListOptions) => {
-        const filters = { status, activeOnly, ready, allProjects };
+        const filters = { search: options.search, status, activeOnly, ready, allProjects };
         const { tasks } = await connect(options, ({ hub, member, name }) =>
-          hub.call('listTasks', { ...filters, member, assignee: name(assignee), createdBy: name(createdBy) }),
+          listTasks(workContextOf(hub), { ...filters, member, assignee: name(assignee), createdBy: name(createdBy) }),
         );
         show(options, tasks, () => renderTaskList(tasks));
       },
     );
 
   command('get <id>', 'Show a task in full').action(async (given: string, options: Options) => {
-    const found = await connect(options, ({ hub, id }) => hub.call('getTask', { id: id(given) }));
+    const found = await connect(options, ({ hub, id }) => getTask(workContextOf(hub), id(given)));
     show(options, found.task, () => renderTask(found.task));
   });
+
+  command('diff <id>', 'Show what a task has changed')
+    .option('--stat', 'only the files, with their line counts')
+    .option('--since-review', 'only what is new since it was last approved or rejected')
+    .action(
+      async (given: string, { stat, sinceReview, ...options }: Options & { stat?: boolean; sinceReview?: boolean }) => {
+        const diff = await connect(options, ({ hub, id }) =>
+          diffOf(workContextOf(hub), id(given), { sinceReview, withPatch: !stat }),
+        );
+        const { change: found, ...rest } = diff;
+        show(options, { ...rest, files: [], ...found }, () => renderDiff(diff));
+      },
+    );
 
   step('update <id>', 'Add a note, set the state, take the task, reassign or edit it')
     .option('--title <text>')
@@ -144,12 +187,17 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
     .option('--status <state>', 'pending, in_progress, blocked or cancelled')
     .option('--assignee <name>', 'reassign it; "" for nobody')
     .option('--depends-on [ids...]', 'replace its dependencies')
+    .option('--checklist <items...>', 'add items that the assignee states are done')
+    .option('--check <commands...>', 'add items that are ticked only by passing')
+    .option('--folder <path>', 'the subfolder in which those run')
+    .option('--remove-item <indexes...>', 'from 0')
     .option('--budget <usd>', '0 removes it', asNumber)
     .action((given: string, { title, description, note, status, assignee, dependsOn, ...options }: UpdateOptions) =>
-      change(options, ({ hub, name, id }, agent) => {
+      change(options, async ({ work, name, id }, agent) => {
         const dependencies = dependsOn === true ? [] : dependsOn?.map(id);
         const update = { title, description, note, status, assignee: name(assignee), dependsOn: dependencies };
-        return hub.call('updateTask', { id: id(given), agent, ...update, budget: options.budget });
+        const checklist = await editedChecklist(work, id(given), options);
+        return updateTask(work, { id: id(given), agent, ...update, checklist, budget: options.budget });
       }),
     );
 
@@ -158,31 +206,42 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
     .argument('<index>', 'from 0', asNumber)
     .option('--undo', 'untick it')
     .action((given: string, index: number, { undo, ...options }: Options & { undo?: boolean }) =>
-      change(options, ({ hub, id }, agent) => tickItem(checkerOf(hub), { id: id(given), index, done: !undo, agent })),
+      change(options, ({ work, id }, agent) => tickItem(work, { id: id(given), index, done: !undo, agent })),
     );
 
   step('submit <id>', 'Submit a task for review')
     .requiredOption('--summary <text>')
     .action((given: string, { summary, ...options }: Options & { summary: string }) =>
-      change(options, ({ hub, id }, agent) => submitChecked(checkerOf(hub), { id: id(given), summary, agent })),
+      change(options, ({ work, id }, agent) => submitChecked(work, { id: id(given), summary, agent })),
     );
 
-  step('close <id>', 'Approve a task that is in review')
+  step('close <id>', 'Approve a task that is in review, running its checks again if its files have changed')
     .option('--reject', 'send it back instead')
     .option('--note <text>')
-    .action((given: string, { reject, note, ...options }: Options & { reject?: boolean; note?: string }) =>
-      change(options, ({ hub, id }, agent) => hub.call('closeTask', { id: id(given), approved: !reject, note, agent })),
+    .option('--comment <comments...>', 'on a file or one of its lines, such as "src/a.ts:12: rename this"')
+    .action((given: string, { reject, note, comment, ...options }: CloseOptions) =>
+      change(options, ({ work, id }, agent) => {
+        const review = { id: id(given), approved: !reject, note, comments: comment?.map(parseComment), agent };
+        return closeChecked(work, review, { mayRunChecks: true });
+      }),
     );
 }
 
-function checkerOf(hub: HubClient): Checker {
-  const folder = findProjectRoot(realPathOf(process.cwd()));
-  return {
-    hub,
-    env: process.env,
-    signal: interruption(),
-    folder,
-    runnerFor: (at) => runnerIn(at, hub),
-    assertAllowed: () => undefined,
-  };
+function itemsOf({ checklist = [], check = [], folder }: ChecklistOptions): ItemDraft[] {
+  if (folder && check.length === 0) throw new Refusal('invalid_argument', '--folder is for the commands of --check.');
+  const checks = check.map((command) => inSubfolder(command, folder));
+  return [...checklist.map((text) => ({ text })), ...checks.map((command) => ({ text: command, command }))];
+}
+
+async function editedChecklist(
+  { hub }: WorkContext,
+  id: string,
+  { removeItem = [], ...options }: ChecklistOptions & { removeItem?: string[] },
+) {
+  const added = itemsOf(options);
+  if (added.length + removeItem.length === 0) return undefined;
+  const { task } = await hub.call('getTask', { id });
+  const removed = removeItem.map((index) => itemOf(task, Number(index)));
+  const kept = task.checklist.filter((item) => !removed.includes(item));
+  return [...kept.map(({ text, command }) => ({ text, command })), ...added];
 }

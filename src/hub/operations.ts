@@ -11,8 +11,12 @@ import { messageOperations } from '../core/bus/messages/messageOperations';
 import { wakeOperations } from '../core/bus/messages/wakeOperations';
 import { roomOperations } from '../core/bus/rooms/roomOperations';
 import { spendOperations } from '../core/bus/spend/spendOperations';
+import { mergeOperations } from '../core/bus/tasks/mergeOperations';
+import { reviewOperations } from '../core/bus/tasks/reviewOperations';
 import { taskOperations } from '../core/bus/tasks/taskOperations';
 import { voteOperations } from '../core/bus/tasks/voteOperations';
+import { workOperations } from '../core/bus/tasks/workOperations';
+import { turnOperations } from '../core/bus/turns';
 import { viewOperations } from '../core/bus/viewOperations';
 import { runOperations } from '../core/cache/commands/runOperations';
 import { changeOperations } from '../core/cache/edits/changeOperations';
@@ -81,6 +85,10 @@ export const OPERATIONS = {
   ...heldOperations,
   ...unsavedOperations,
   ...taskOperations,
+  ...reviewOperations,
+  ...workOperations,
+  ...mergeOperations,
+  ...turnOperations,
   ...voteOperations,
   ...roomOperations,
   ...cacheOperations,

@@ -2,13 +2,15 @@ import { clientFootprint } from '../clients/footprint';
 import { describeError } from '../core/base/errors';
 import { AgentRegistry } from '../core/bus/agents/registry';
 import { Bus } from '../core/bus/bus';
-import { Notifier } from '../core/bus/notifier';
 import { runHousekeeping } from '../core/bus/housekeeping';
 import { importOldData } from '../core/bus/legacy/importer';
 import { describeImports } from '../core/bus/legacy/report';
+import { Notifier } from '../core/bus/notifier';
 import { Rooms } from '../core/bus/rooms/rooms';
 import { loadTransport } from '../core/bus/rooms/transport';
 import { followWork } from '../core/bus/spend/currentWork';
+import { GONE_AFTER_MS, StallWatch } from '../core/bus/tasks/stalls';
+import { Turns } from '../core/bus/turns';
 import type { RunsUnderWay } from '../core/cache/commands/runOperations';
 import { FileWriter } from '../core/cache/edits/fileWriter';
 import { CoverageTokens } from '../core/cache/files/coverage';
@@ -52,8 +54,13 @@ export async function openServices(state: StateFolder, log: (message: string) =>
     const reports = importOldData(bus, state.home, engine);
     if (reports.length > 0) log(describeImports(reports));
   });
+  const stalls = new StallWatch(bus, registry);
   // Not at once: agents that are still connecting again would be taken for gone.
-  setInterval(() => attempt(() => runHousekeeping({ bus, registry })), HOUSEKEEPING_MS).unref();
+  setInterval(() => {
+    attempt(() => runHousekeeping({ bus, registry }));
+    attempt(() => stalls.check());
+  }, HOUSEKEEPING_MS).unref();
+  registry.left.on((names) => setTimeout(() => attempt(() => stalls.check(names)), GONE_AFTER_MS + 100).unref());
   const caches = new FileCaches({ digest, settings, now, log });
   const ledger = new Ledger(state.savings, log);
   const spending = new Spending(state.spending, livePrices(__dirname, settings), now, log);
@@ -86,6 +93,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
     searchers,
     footprint: clientFootprint({}),
     runs,
+    turns: new Turns(),
     assertOwner,
     flush,
   };

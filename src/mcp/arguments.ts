@@ -45,6 +45,8 @@ const SYNONYMS: Record<string, string> = {
   new: 'new_string new_text',
   text: 'title description',
   command: 'cmd check run',
+  folder: 'cwd dir directory',
+  search: 'query q',
 };
 
 /** The same for `dependsOn` and `depends_on`, and for `path` and `paths`. */

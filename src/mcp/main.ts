@@ -1,4 +1,3 @@
-import { fileURLToPath } from 'node:url';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import {
@@ -8,10 +7,12 @@ import {
   McpError,
   RootsListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js';
+import { fileURLToPath } from 'node:url';
 import { HOOK_TOOL } from '../clients/claude/settings';
 import { describeError } from '../core/base/errors';
 import { withTimeout } from '../core/base/timeout';
 import { VERSION } from '../core/base/version';
+import { watchBranches } from './bus/branchWatch';
 import { describeTool, instructionsFor, overheadText, toolsIn } from './catalogue';
 import { dispatch } from './dispatch';
 import { createEndpoint } from './endpoint';
@@ -40,6 +41,7 @@ const endpoint = createEndpoint(process.env, {
     }
   },
 });
+watchBranches(endpoint);
 const groups = endpoint.toolGroups;
 const tools = new Map(toolsIn(groups).map((tool) => [tool.name, tool]));
 

@@ -20,5 +20,10 @@ test.each(FORMATS)('a state folder in format %i opens whole, and goes on', async
   expect(await readBack(box)).toMatchObject(JSON.parse(fs.readFileSync(join(fixture, 'expected.json'))));
   expect((await box.json(['hub', 'status'])).warnings).toEqual([]);
   expect(await box.json(['task', 'close', 't2', '-a', 'lead'])).toMatchObject({ status: 'done' });
-  expect(await box.json(['task', 'create', '--title', 'Next', '--created-by', 'lead'])).toMatchObject({ id: 't4' });
+  const { length } = await box
+    .json(['task', 'list', '--all'])
+    .then((tasks) => tasks.filter(({ id }) => /^t\d/.test(id)));
+  expect(await box.json(['task', 'create', '--title', 'Next', '--created-by', 'lead'])).toMatchObject({
+    id: `t${length + 1}`,
+  });
 });

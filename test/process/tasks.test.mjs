@@ -37,7 +37,7 @@ test('a check is really run, never reused, and run again by submit if the files 
   expect((await submit()).code).toBe(0);
   expect(runs()).toBe(4);
   expect(await box.ok(task('get', 't1'))).toMatch(
-    /^t1 review.*\n0 \[x\] Tidy \(stated\)\n1 \[x\] npm test \(verified by: npm test, exit 0.*\nChanged: .*sum.js/,
+    /^t1 review.*\n0 \[x\] Tidy \(stated\)\n1 \[x\] npm test \(verified by: npm test, exit 0[^]*\nChanged: .*\n {2}modified src\/sum.js/,
   );
   expect(await box.json(task('board'))).toMatchObject({ tasks: [{ id: 't1' }] });
 });

@@ -4,6 +4,7 @@ export async function readBack(box) {
   const { projectId, agentName, folder, queued } = await box.json(['team', 'status']);
   return {
     bus: bus.map((entry) => ({ ...entry, active: undefined })),
+    merged: await box.json(['task', 'list', '--all', '--search', 'tax']),
     holdMinutes: (await box.json(['config', 'list'])).holdMinutes,
     saved: (await box.json(['stats'])).lifetime.tokens_saved,
     room: { projectId, agentName, folder, queued, tasks: await box.json(['team', 'task', 'list']) },

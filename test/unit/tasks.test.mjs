@@ -23,6 +23,13 @@ const OPEN = ['pending', 'in_progress', 'blocked'];
 
 /** The table of who may do what, written a second time. Gives the task as it should be afterwards, or undefined for a refusal. */
 function model(task, who, step) {
+  const next = modelStep(task, who, step);
+  const isReopened =
+    ['status', 'reassign'].includes(step.kind) && OPEN.includes(next?.status) && !OPEN.includes(task.status);
+  return isReopened ? { ...next, ticks: next.ticks.with(1, false) } : next;
+}
+
+function modelStep(task, who, step) {
   const [isCreator, isAssignee] = ['lead', task.assignee].map((name) => who === name || who === 'human');
   const open = OPEN.includes(task.status);
   const tick = (done) => ({

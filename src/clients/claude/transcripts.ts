@@ -6,7 +6,7 @@ import { describeError, errorCode, Refusal } from '../../core/base/errors';
 import { realPathOf } from '../../core/base/paths';
 import { readLines } from '../../core/base/readLines';
 import { MAX_TRANSCRIPT_LINE_BYTES } from '../../core/usage/historyStore';
-import { findPlace } from '../../core/workspace/worktree';
+import { checkoutBeside, findPlace } from '../../core/workspace/worktree';
 import { claudeConfigFolder } from './settings';
 import { parseRow } from './transcriptRows';
 
@@ -44,8 +44,11 @@ export function givenTranscripts(given: string[], problems: string[]): string[] 
 /** The repository of a session's folder, even that of a worktree that is gone. */
 export function projectOfFolder(folder: string): string {
   const checkout = folder.replace(/[\\/]\.claude[\\/]worktrees[\\/].*/, '');
+
   try {
-    return isAbsolute(checkout) ? findPlace(checkout).project : checkout;
+    return isAbsolute(checkout)
+      ? findPlace(existsSync(checkout) ? checkout : checkoutBeside(checkout)).project
+      : checkout;
   } catch {
     return checkout;
   }
@@ -61,5 +64,13 @@ export function isOfProject(path: string, here: string): boolean {
   } catch {
     // Its folder's name is then all that there is to go by.
   }
-  return path.split(sep).includes(here.replace(/[^a-zA-Z0-9]/g, '-'));
+  return path.split(sep).some((name) => isFolderFor(name, here));
+}
+
+const MAX_FOLDER_NAME_CHARS = 200;
+
+/** Whether `name` is the folder for the transcripts of sessions in `folder`. A long one is cut, and then ends in a hash. */
+export function isFolderFor(name: string, folder: string): boolean {
+  const whole = folder.replace(/[^a-zA-Z0-9]/g, '-');
+  return whole.length > MAX_FOLDER_NAME_CHARS ? name.startsWith(whole.slice(0, MAX_FOLDER_NAME_CHARS)) : name === whole;
 }

@@ -18,7 +18,7 @@ export interface ClientOf<Operations extends Record<string, { input: z.ZodType; 
   call: <Name extends keyof Operations>(
     name: Name,
     input: z.input<Operations[Name]['input']>,
-    options?: { timeoutMs?: number; signal?: AbortSignal },
+    options?: { timeoutMs?: number; waitMs?: number; signal?: AbortSignal },
   ) => Promise<Awaited<ReturnType<Operations[Name]['run']>>>;
 }
 

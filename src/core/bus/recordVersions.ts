@@ -3,9 +3,7 @@ import type { Sql } from '../storage/sql';
 import { EVERYONE } from './names';
 import type { RoomSchemas } from './nameSchemas';
 import type { Permissions } from './rules';
-import { assertMay, taskPermissions } from './tasks/permissions';
-import { STATUSES } from './tasks/task';
-import { requireTask } from './tasks/taskStore';
+import { editPermissions, taskPermissions } from './tasks/permissions';
 
 /** The kinds of record that a room may hold, each with the field that is filled with its sender. */
 export const SENDER_FIELDS = {
@@ -35,6 +33,13 @@ export const MAX_ROOM_SUBJECT_CHARS = 300;
 
 const text = (limit: number) => z.string().min(1).max(limit);
 const note = z.string().max(2000).optional();
+const checklist = z.array(z.object({ text: text(500), command: text(1000).optional() })).max(50);
+/** A field that no rule goes by and that can never get its record refused. Any version may gain one: older members drop it. */
+const hint = (schema: z.ZodString) => schema.optional().catch(undefined);
+
+export const reviewComments = z
+  .array(z.object({ path: text(1000), line: z.int().min(1).optional(), text: text(2000) }))
+  .max(100);
 
 /** One that stays inside the project on every system. */
 export const relativePath = z
@@ -63,7 +68,7 @@ export const RECORD_VERSIONS: RecordVersion[] = [
         title: text(200),
         description: z.string().max(5000).optional(),
         assignee: name.optional(),
-        checklist: z.array(z.object({ text: text(500), command: text(1000).optional() })).max(50),
+        checklist,
         dependsOn: z.array(id).max(50),
         parentId: id.optional(),
       },
@@ -82,7 +87,13 @@ export const RECORD_VERSIONS: RecordVersion[] = [
           .object({ exitCode: z.int(), files: text(100).optional(), output: z.string().max(100_000) })
           .optional(),
       },
-      submitTask: { id, summary: text(2000), changedFiles: z.array(relativePath).max(500).optional() },
+      submitTask: {
+        id,
+        summary: text(2000),
+        changedFiles: z.array(relativePath).max(500).optional(),
+        branch: hint(z.string().regex(/^\S{1,300}$/)),
+        commit: hint(z.string().regex(/^[0-9a-f]{40,64}$/)),
+      },
       closeTask: { id, approved: z.boolean(), note },
       propose: {
         taskId: id,
@@ -99,13 +110,16 @@ export const RECORD_VERSIONS: RecordVersion[] = [
     permissions: taskPermissions,
   },
   {
-    fields: () => ({ updateTask: { title: text(200).optional(), description: z.string().max(5000).optional() } }),
-    permissions: {
-      updateTask(sql, { id, agent, title, description, budgetUsd }) {
-        if ((title ?? description ?? budgetUsd) !== undefined)
-          assertMay(requireTask(sql, id), agent, { verb: 'edit', by: ['creator'], from: STATUSES });
+    fields: () => ({
+      updateTask: {
+        title: text(200).optional(),
+        description: z.string().max(5000).optional(),
+        checklist: checklist.optional(),
+        unticked: z.array(z.int().min(0)).max(50).optional(),
       },
-    },
+      closeTask: { comments: reviewComments.optional() },
+    }),
+    permissions: editPermissions,
   },
 ];
 

@@ -4,8 +4,10 @@ import { agentRules, type Registration } from './agents/agents';
 import { claimRules } from './claims/claims';
 import { importRules } from './legacy/importRules';
 import { messageRules } from './messages/messageRules';
+import { mergeRules } from './tasks/mergeRules';
 import { renameInTasks, taskRules } from './tasks/taskRules';
 import { voteRules } from './tasks/voteRules';
+import { workRules } from './tasks/work';
 import { workflowRules } from './tasks/workflowRules';
 
 function register(tx: Transaction, registration: Registration): void {
@@ -24,6 +26,8 @@ export const RULES = {
   ...claimRules,
   ...importRules,
   ...taskRules,
+  ...mergeRules,
+  ...workRules,
   ...voteRules,
   ...workflowRules,
   register,

@@ -1,6 +1,8 @@
 import { foldText } from '../base/text';
 import type { Sql } from '../storage/sql';
+import { taskMentions, type Task } from './tasks/task';
 import { TASK_TABLES } from './tasks/taskStore';
+import { WORK_TABLE } from './tasks/work';
 
 // Free text is stored as JSON, which keeps a NUL or a leading BOM that sql.js would drop.
 const TABLES = `
@@ -86,7 +88,10 @@ const TABLES = `
   END;`;
 
 export function prepareBusTables(sql: Sql): void {
-  sql.database.exec(TABLES + TASK_TABLES);
+  sql.database.exec(TABLES + TASK_TABLES + WORK_TABLE);
+  sql.database.create_function('task_mentions', (document: string, foldedQuery: string) =>
+    taskMentions(JSON.parse(document) as Task, foldedQuery),
+  );
   sql.database.create_function('mentions', (content: string, foldedQuery: string) => {
     const { subject = '', body } = JSON.parse(content) as { subject?: string; body: string };
     return foldText(subject).includes(foldedQuery) || foldText(body).includes(foldedQuery);

@@ -95,6 +95,17 @@ export const SETTINGS = {
     z.record(z.string(), z.number().positive()).default({}),
     'Seconds for particular commands instead, by their first words, such as {"npm run e2e": 900}.',
   ),
+  worktreeSetup: setting(
+    z.record(z.string(), z.string()).default({}),
+    'The shell command that readies a task\'s new worktree, by the path of its repository, such as {"/code/shop": "npm ci"}. An empty one means that none is needed.',
+  ),
+  worktreeFolder: setting(
+    z
+      .string()
+      .regex(/^([\\/~]|[a-z]:|$)/i, 'must be an absolute path')
+      .default(''),
+    "The absolute path of a folder for tasks' worktrees. With none, those of /code/shop go in /code/shop.worktrees.",
+  ),
   prices: setting(
     z.record(z.string(), modelPrice).default({}),
     'Your own dollars per million tokens, by the start of a model\'s id, such as {"claude-opus-5-6": {"input": 4, "output": 20}}. cacheRead, cacheWrite5m and cacheWrite1h default to 0.1, 1.25 and 2 times the input.',

@@ -86,6 +86,15 @@ export class FileAccess {
     return target;
   }
 
+  mayRead(given: string): boolean {
+    try {
+      this.locate(given);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
   /** A folder to look in. What is found there must pass `filter`. */
   locateFolder(given: string): ResolvedPath {
     return this.reach(given, false);

@@ -6,14 +6,15 @@ import { findGitFolder } from './worktree';
 
 const TIMEOUT_MS = 20_000;
 
+/** Git sets these for its hooks, and they would point our commands at another worktree. */
+export const withoutGitLocation = (env: Environment): Environment =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name)));
+
 /** What git prints, or undefined if it is missing or fails. It never takes the index lock. */
 export async function git(worktree: string, env: Environment, args: string[]): Promise<string | undefined> {
-  const own = Object.fromEntries(
-    Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name)),
-  );
   const run = await captureProcess('git', ['--no-optional-locks', '-c', 'diff.autoRefreshIndex=false', ...args], {
     cwd: worktree,
-    env: own,
+    env: withoutGitLocation(env),
     timeoutMs: TIMEOUT_MS,
   }).catch(() => undefined);
   return run?.exitCode === 0 && !run.stoppedBy ? run.stdout : undefined;
@@ -46,8 +47,7 @@ const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, '2': 9, u: 10, '?':
 
 /** `failed` is for a repository that git would not read, which must not pass for a clean one or for none. */
 export async function gitStatus(worktree: string, env: Environment): Promise<GitStatus | 'none' | 'failed'> {
-  const gitFolder = findGitFolder(worktree);
-  if (!gitFolder) return 'none';
+  if (!findGitFolder(worktree)) return 'none';
   const output = await git(worktree, env, ['status', '--porcelain=v2', '--branch', '--untracked-files=normal', '-z']);
   if (output === undefined) return 'failed';
 
@@ -72,7 +72,7 @@ export async function gitStatus(worktree: string, env: Environment): Promise<Git
       .get('branch.ab')
       ?.split(' ')
       .map((amount) => Math.abs(Number(amount))) ?? [];
-  const operation = await unfinishedOperation(worktree, gitFolder, env);
+  const operation = await unfinishedOperation(worktree, env);
   return {
     branch: known('branch.head'),
     head: known('branch.oid')?.slice(0, 7),
@@ -84,7 +84,9 @@ export async function gitStatus(worktree: string, env: Environment): Promise<Git
   };
 }
 
-async function unfinishedOperation(worktree: string, gitFolder: string, env: Environment): Promise<string | undefined> {
+/** Such as `merge` or `rebase`. */
+export async function unfinishedOperation(worktree: string, env: Environment): Promise<string | undefined> {
+  const gitFolder = findGitFolder(worktree) ?? worktree;
   const isReftable = existsSync(join(gitFolder, 'reftable'));
   for (const [name, operation] of Object.entries(OPERATIONS)) {
     if (existsSync(join(gitFolder, name))) return operation;

@@ -7,6 +7,8 @@ export interface ProcessOptions {
   timeoutMs: number;
   signal?: AbortSignal;
   input?: string;
+  /** The command is a line that the user wrote for a shell. */
+  shell?: boolean;
   /** For a program that may never end by itself: it is ended even if this process is killed outright. */
   isGuarded?: boolean;
   /** Return true to end the process early. */
@@ -30,16 +32,17 @@ const SIGNAL_NUMBERS: Record<string, number> = {
   SIGTERM: 15,
 };
 
-/** Runs a program with no shell, in a process group of its own that never outlives the call or this process. */
+/** Runs a program in a process group of its own that never outlives the call or this process. */
 export function runProcess(
   command: string,
   args: string[],
-  { cwd, env, timeoutMs, signal, input, isGuarded, onOutput }: ProcessOptions,
+  { cwd, env, timeoutMs, signal, input, shell, isGuarded, onOutput }: ProcessOptions,
 ): Promise<ProcessEnd> {
   const isWindows = process.platform === 'win32';
   const child = spawn(command, args, {
     cwd,
     env,
+    shell,
     detached: !isWindows,
     windowsHide: true,
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],

@@ -17,7 +17,7 @@ export interface Entry {
   isFolder: boolean;
 }
 
-/** By absolute path, in an order that depends on nothing but the paths. */
+/** By absolute path, in an order that depends on nothing but the paths and their links. */
 export type Entries = Map<string, Entry>;
 
 /** Tools write such flags again on every run, and to read one costs little more than its stat. */
@@ -31,14 +31,19 @@ export class Scanner {
   private hashed: Entries = new Map();
 
   /** Files are known by their stat, except those that `isHashed` picks: to put their content back undoes a change. */
-  async scan(paths: string[], maxEntries: number, isHashed: (path: string) => boolean = () => false): Promise<Entries> {
+  async scan(
+    paths: string[],
+    maxEntries: number,
+    isHashed: (path: string) => boolean = () => false,
+    isWanted: (path: string) => boolean = () => true,
+  ): Promise<Entries> {
     const entries: Entries = new Map();
     const hashed: Entries = new Map();
     const slicer = timeSlicer();
     const startedAt = Date.now();
     const waiting = paths.toReversed();
     for (let path = waiting.pop(); path !== undefined; path = waiting.pop()) {
-      if (entries.has(path)) continue;
+      if (entries.has(path) || !isWanted(path)) continue;
       if (entries.size >= maxEntries) throw new TooManyEntries();
       if (slicer.isDue()) await slicer.rest();
       let stats = lstat(path);

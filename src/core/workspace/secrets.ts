@@ -1,6 +1,8 @@
-import { basename } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { lstatSync } from 'node:fs';
+import { basename } from 'node:path';
 import { errorCode, Refusal } from '../base/errors';
+import { unicodeForms } from '../base/text';
 import type { Settings } from '../settings/schema';
 import { readBytes } from './disk';
 import type { ClientFootprint } from './footprint';
@@ -9,6 +11,8 @@ const KEY_HEADER_BYTES = 64;
 
 const KEY_HEADER =
   /^\W*(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File|type"\s*:\s*"(service_account|authorized_user)")/;
+
+const KEY_IN_PATCH = /^.\W*-----BEGIN [A-Z ]*PRIVATE KEY/m;
 
 /** Configuration that projects commit harmlessly, but into which a login may also be written. */
 const MAY_HOLD_CREDENTIALS =
@@ -70,6 +74,23 @@ export function assertNotSecret(paths: string[], name: string, settings: Setting
 /** A private key is a secret under any name, unless the user has emptied the setting. */
 export const beginsAsKey = (bytes: Buffer, { secretFiles }: Settings): boolean =>
   secretFiles.length > 0 && KEY_HEADER.test(bytes.toString('latin1', 0, KEY_HEADER_BYTES));
+
+/** For a file that is about to be copied somewhere that its name does not follow it. */
+export function isSecretFile(path: string, settings: Settings, clients?: ClientSecrets): boolean {
+  if (unicodeForms(path).some((spelling) => isSecretPath(spelling, settings, clients))) return true;
+  try {
+    return lstatSync(path).isFile() && beginsAsKey(readBytes(path, path, MAX_CONFIGURATION_BYTES).bytes, settings);
+  } catch {
+    return false; // It has gone, or is too large for a key.
+  }
+}
+
+/** A patch without the files in which it shows a private key, and how many those are. */
+export function withoutKeys(patch: string, { secretFiles }: Settings): { text: string; withheld: number } {
+  const sections = patch.split(/^(?=diff --git )/m);
+  const shown = sections.filter((section) => secretFiles.length === 0 || !KEY_IN_PATCH.test(section));
+  return { text: shown.join(''), withheld: sections.length - shown.length };
+}
 
 export function assertNoKeyIn(bytes: Buffer, name: string, settings: Settings): void {
   if (beginsAsKey(bytes, settings)) throw refusal(name);

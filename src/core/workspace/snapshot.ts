@@ -39,17 +39,39 @@ export class SnapshotTaker {
     const roots = [worktree, ...gitFolders, ...above, ...pathDependenciesOf([...sources])];
     const entries = await this.scanner.scan(roots, maxEntries, (path) => sources.has(path));
 
-    const snapshot: Snapshot = { files: new Map(), ignored: new Map(), dependencies: new Map(), git: new Map() };
+    const snapshot: Snapshot = {
+      files: among(entries, sources),
+      ignored: new Map(),
+      dependencies: new Map(),
+      git: new Map(),
+    };
     const partOf = (path: string): keyof Snapshot => {
-      if (sources.has(path)) return 'files';
       if (gitFolders.some((folder) => isInside(path, folder))) return 'git';
       return isInside(path, worktree) && !path.includes(`${sep}node_modules`, worktree.length)
         ? 'ignored'
         : 'dependencies';
     };
-    for (const [path, entry] of entries) snapshot[partOf(path)].set(path, entry);
+    for (const [path, entry] of entries) if (!sources.has(path)) snapshot[partOf(path)].set(path, entry);
     return snapshot;
   }
+
+  /** Only the `files` of a snapshot, which is far quicker where packages are installed. */
+  async takeFiles(env: Environment, maxEntries: number): Promise<Entries> {
+    const { worktree } = this;
+    const sources = await listSources(worktree, env);
+    const isWanted = (path: string) => path === worktree || sources.has(path);
+    return among(await this.scanner.scan([worktree], maxEntries, isWanted, isWanted), sources);
+  }
+}
+
+/** Sorted, so that it does not matter by which way a scan came to them. */
+function among(entries: Entries, paths: Set<string>): Entries {
+  const found: Entries = new Map();
+  for (const path of [...paths].sort()) {
+    const entry = entries.get(path);
+    if (entry) found.set(path, entry);
+  }
+  return found;
 }
 
 /** Whether no unignored file was written between two snapshots, not even to be put back. */

@@ -87,3 +87,9 @@ export function findGitFolders(worktree: string): string[] {
   const shared = existsSync(link) && readLine(link);
   return [real, shared ? realPathOf(resolve(own, shared)) : real];
 }
+
+/** Where a project's task worktrees go by default. Inside the checkout, its test runners and linters would find them. */
+export const worktreesBeside = (project: string): string => `${project}.worktrees`;
+
+/** The other way round, for a folder in such a worktree. Any other is returned as it is. */
+export const checkoutBeside = (folder: string): string => folder.replace(/\.worktrees[\\/].*/, '');

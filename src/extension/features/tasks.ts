@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
 import { oneLine } from '../../core/base/text';
 import { renderItem, renderProposal, renderVote } from '../../core/bus/tasks/render';
-import type { TaskView } from '../../core/bus/tasks/taskOperations';
+import type { TaskView } from '../../core/bus/tasks/taskView';
+import { closeChecked } from '../../core/work/review';
+import { personsWorkContext } from '../../hub/workContext';
 import { documentUri, liveDocuments, targetOf, type Target } from '../documents';
 import type { Commands, Editor } from '../editor';
 import { ask, asText, choose, chooseLabel, confirm } from '../text';
@@ -77,8 +79,12 @@ export const taskCommands: Commands = {
     await editor.hub.call('createTask', { title, assignee: assignee || undefined, checklist });
   },
 
-  approveTask: async (editor, argument: Target) =>
-    editor.hub.call('closeTask', { id: await taskId(editor, argument, 'review'), approved: true }),
+  async approveTask(editor, argument: Target) {
+    const id = await taskId(editor, argument, 'review');
+    const [folder = process.cwd()] = editor.folders();
+    const given = { env: process.env, settings: editor.settings(), folder, signal: new AbortController().signal };
+    await closeChecked(personsWorkContext(editor.hub, given), { id, approved: true }, { mayRunChecks: false });
+  },
 
   async rejectTask(editor, argument: Target) {
     const id = await taskId(editor, argument, 'review');

@@ -4,7 +4,7 @@ import { count } from '../../core/base/text';
 import { HUMAN } from '../../core/bus/names';
 import { evidenceFor } from '../../core/bus/tasks/render';
 import { describeVotes, progressOf, type ChecklistItem, type Status } from '../../core/bus/tasks/task';
-import type { TaskView } from '../../core/bus/tasks/taskOperations';
+import type { TaskView } from '../../core/bus/tasks/taskView';
 import type { Editor } from '../editor';
 import { asFacts, asText, icon } from '../text';
 import { nameFor } from './inbox';

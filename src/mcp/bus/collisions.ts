@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { Emitter } from '../../core/base/emitter';
 import {
   findCollisions,
   lastingKeys,
@@ -14,6 +15,8 @@ import type { Identity } from './identity';
 
 /** The claims and recent edits that the hub has pushed here, and which of them each conversation has been told. */
 export class CollisionWatch {
+  /** A file was changed by one of this agent's conversations. */
+  readonly edited = new Emitter<{ subagent?: string }>();
   private activity: PeerActivity = { claims: [], edits: [], unsaved: [] };
   private lapsed: Record<string, string[]> = {};
   /** By collision, the conversations that have been told. */
@@ -86,6 +89,7 @@ export class CollisionWatch {
   }
 
   reportEdit(subagent: string | undefined, realPath: string): void {
+    this.edited.fire({ subagent });
     inBackground(this.hub.call('noteEdits', { paths: [realPath], agent: this.identity.nameOf(subagent) }));
   }
 }

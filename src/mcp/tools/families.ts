@@ -1,12 +1,10 @@
 // What each family of tools is handed. All of it is at the place of the call, which need not be the connection's.
 import type { FileContext } from '../../core/cache/context';
 import type { ReadSources } from '../../core/cache/files/read';
-import type { Checker } from '../../core/work/checks';
-import { assertCommandAllowed } from '../../core/workspace/permissions';
-import { findPlace, findProjectRoot, findWorktree } from '../../core/workspace/worktree';
-import type { HubClient } from '../../hub/client';
+import { findProjectRoot, findWorktree } from '../../core/workspace/worktree';
 import type { Endpoint } from '../endpoint';
 import { contentBudget, toolsWith, type ToolCall } from '../tool';
+import { hubAt, workContextAt } from '../workContext';
 
 /** A diff is worth a short wait for the hub. After that the whole text is sent. */
 const EARLIER_TEXT_TIMEOUT_MS = 400;
@@ -19,23 +17,17 @@ export const cacheTool = toolsWith(async (endpoint, call) => {
   return { access, hub, reporter, conversations };
 });
 export const agentTool = toolsWith(openBus);
-export const checkTool = toolsWith(async (endpoint, call) => {
-  const { hub, env, signal, commands, access, root } = await openProject(endpoint, call);
-  const checker: Checker = {
-    hub,
-    env,
-    signal,
-    folder: root,
-    runnerFor: (folder) => commands.runnerFor(folder),
-    assertAllowed: (words) => assertCommandAllowed(access.rules, words),
-  };
-  return { checker, ownName: endpoint.identity.nameOf(call.origin.subagent) };
+export const taskTool = toolsWith(openWork);
+/** For a tool that runs commands, which must not be in a guessed place. */
+export const checkTool = toolsWith((endpoint, call) => {
+  if (!call.origin.conversation) endpoint.places.assertAllInOnePlace();
+  return openWork(endpoint, call);
 });
 
 export type AgentContext = Awaited<ReturnType<typeof openBus>>;
 
-function hubAt({ hub }: Endpoint, base: string): Pick<HubClient, 'call'> {
-  return { call: (name, input, options) => hub.call(name, input, { ...options, place: findPlace(base) }) };
+async function openWork(endpoint: Endpoint, { origin: { subagent }, signal }: ToolCall) {
+  return { work: await workContextAt(endpoint, subagent, signal), ownName: endpoint.identity.nameOf(subagent) };
 }
 
 async function openBus(endpoint: Endpoint, { origin: { subagent }, signal }: ToolCall) {

@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { orStringified } from '../../core/base/operation';
+import type { Reply } from '../../core/base/reply';
+import { truncate } from '../../core/base/text';
 import {
   renderProposal,
   renderRecovery,
@@ -7,96 +9,132 @@ import {
   renderTaskChange,
   renderTaskList,
   renderVote,
+  type TaskReport,
 } from '../../core/bus/tasks/render';
+import { reviewOperations } from '../../core/bus/tasks/reviewOperations';
 import { taskOperations } from '../../core/bus/tasks/taskOperations';
 import { voteOperations } from '../../core/bus/tasks/voteOperations';
-import { submitChecked, tickItem } from '../../core/work/checks';
+import { createTask, updateTask } from '../../core/work/begin';
+import { tickItem } from '../../core/work/checks';
+import type { WorkContext } from '../../core/work/context';
+import { diffOf, renderDiff } from '../../core/work/diff';
+import { getTask, listTasks, withFreshReport } from '../../core/work/inspect';
+import { closeChecked } from '../../core/work/review';
+import { submitChecked } from '../../core/work/submit';
 import { busTool } from './busTool';
-import { checkTool } from './families';
-import { fromChecks } from './translations';
+import { checkTool, taskTool } from './families';
+import { fromChecks, fromDiffFlag, fromItems } from './translations';
 
 const MAX_LISTED = 100;
 const MAX_NOTES_SHOWN = 30;
 
+const MAX_DIFF_CHARS = 40_000;
+
 const item = z.union(
-  [z.string(), z.object({ text: z.string(), command: z.string().optional() })],
+  [z.string(), z.object({ text: z.string(), command: z.string().optional(), folder: z.string().optional() })],
   'must be text or {text, command}',
 );
+const checklist = orStringified(z.array(item).max(50)).optional();
+const comment = z.object({ path: z.string(), line: z.int().optional(), text: z.string() });
+
+async function replyWith(work: WorkContext, step: Promise<TaskReport>): Promise<Reply> {
+  const data = await withFreshReport(work, await step);
+  return { text: renderTaskChange(data), data };
+}
 
 export const taskTools = [
-  busTool({
+  taskTool({
     name: 'oracle_task_create',
+    group: 'bus',
     description: 'Create a task. An item with a command is ticked only by passing it. No assignee: anyone may take it.',
-    details: 'See [Tasks](tasks.md) for who may do what.',
-    operation: 'createTask',
-    input: taskOperations.createTask.input.extend({ checklist: orStringified(z.array(item).max(50)).optional() }),
+    details: 'See [Tasks](tasks.md) for who may do what. `folder` is the subfolder in which a command runs.',
+    input: taskOperations.createTask.input.extend({ checklist }),
     translate: fromChecks,
-    actor: 'createdBy',
-    render: renderTaskChange,
+    effect: 'changesBus',
+    run: ({ work, ownName }, input) =>
+      replyWith(work, createTask(work, { ...input, createdBy: input.createdBy ?? ownName })),
   }),
 
-  busTool({
+  taskTool({
     name: 'oracle_task_list',
+    group: 'bus',
     description: "This project's tasks. ready: those free to take.",
-    operation: 'listTasks',
-    input: taskOperations.listTasks.input.omit({ projects: true, latest: true, member: true }),
+    details: '`search` finds those that have each of its words, finished ones too.',
+    input: taskOperations.listTasks.input.omit({ projects: true, latest: true, member: true, unmerged: true }),
     effect: 'reads',
-    render: ({ tasks }) => renderTaskList(tasks, MAX_LISTED),
+    async run({ work }, input) {
+      const data = await listTasks(work, input);
+      return { text: renderTaskList(data.tasks, MAX_LISTED), data };
+    },
   }),
 
-  busTool({
+  taskTool({
     name: 'oracle_task_get',
-    description: 'A task in full.',
-    operation: 'getTask',
-    input: taskOperations.getTask.input,
+    group: 'bus',
+    description: 'A task in full. diff "new": since its last review.',
+    input: taskOperations.getTask.input.extend({ diff: z.enum(['all', 'new']).optional() }),
+    translate: fromDiffFlag,
     effect: 'reads',
     long: true,
-    render: ({ task }) => renderTask(task, MAX_NOTES_SHOWN),
+    async run({ work }, { id, diff: extent }) {
+      const found = await getTask(work, id);
+      const diff = extent && (await diffOf(work, id, { sinceReview: extent === 'new', withPatch: true }));
+      const parts = [renderTask(found.task, MAX_NOTES_SHOWN), ...(diff ? [renderDiff(diff, MAX_DIFF_CHARS)] : [])];
+      const patch = diff?.patch && truncate(diff.patch, MAX_DIFF_CHARS);
+      return { text: parts.join('\n\n'), data: { ...found, diff: diff && { ...diff, patch } } };
+    },
   }),
 
-  busTool({
+  taskTool({
     name: 'oracle_task_update',
+    group: 'bus',
     description: 'Add a note, set the state (in_progress takes a free task) or reassign.',
-    details: 'An empty `assignee` leaves it for anyone. `review` and `done` are reached only by submit and close.',
-    operation: 'updateTask',
-    input: taskOperations.updateTask.input,
+    details:
+      'An empty `assignee` leaves it for anyone. `checklist` replaces the checklist, and an item that stays keeps its tick. `review` and `done` are reached only by submit and close.',
+    input: taskOperations.updateTask.input.extend({ checklist }),
+    translate: fromItems,
     mayBeEmpty: ['assignee'],
-    actor: 'agent',
-    render: renderTaskChange,
+    effect: 'changesBus',
+    run: ({ work, ownName }, input) => replyWith(work, updateTask(work, { ...input, agent: input.agent ?? ownName })),
   }),
 
   checkTool({
     name: 'oracle_task_checklist',
     group: 'bus',
     description: 'Tick an item (from 0), running its command if it has one.',
-    input: taskOperations.tickTask.input.omit({ verification: true }),
+    input: taskOperations.tickTask.input.omit({ verification: true, command: true }),
     effect: 'runsCommands',
-    async run({ checker, ownName }, input) {
-      const data = await tickItem(checker, { ...input, agent: input.agent ?? ownName });
-      return { text: renderTaskChange(data), data };
-    },
+    run: ({ work, ownName }, input) => replyWith(work, tickItem(work, { ...input, agent: input.agent ?? ownName })),
   }),
 
   checkTool({
     name: 'oracle_task_submit',
     group: 'bus',
     description: 'Submit your task for review, once every item is ticked.',
-    details: 'It runs again each check that passed on other files than the present ones.',
-    input: taskOperations.submitTask.input.omit({ changedFiles: true }),
+    details: 'It runs again each check that passed on other files than the present ones, and keeps a snapshot of them.',
+    input: reviewOperations.submitTask.input.pick({ id: true, summary: true, agent: true }),
     effect: 'runsCommands',
-    async run({ checker, ownName }, input) {
-      const data = await submitChecked(checker, { ...input, agent: input.agent ?? ownName });
-      return { text: renderTaskChange(data), data };
-    },
+    run: ({ work, ownName }, input) =>
+      replyWith(work, submitChecked(work, { ...input, agent: input.agent ?? ownName })),
   }),
 
-  busTool({
+  taskTool({
     name: 'oracle_task_close',
+    group: 'bus',
     description: 'Approve or reject a task you created.',
-    operation: 'closeTask',
-    input: taskOperations.closeTask.input,
-    actor: 'agent',
-    render: renderTaskChange,
+    details: "It runs nothing, so it refuses to approve if the task's files have changed since they were submitted.",
+    input: reviewOperations.closeTask.input
+      .pick({ id: true, approved: true, note: true, agent: true })
+      .extend({ comments: orStringified(z.array(comment)).optional() }),
+    effect: 'changesBus',
+    run({ work, ownName }, { comments, ...input }) {
+      // A model that fills every argument gives line 0 for a whole file.
+      const review = {
+        ...input,
+        comments: comments?.map(({ line, ...rest }) => ({ ...rest, line: line || undefined })),
+      };
+      return replyWith(work, closeChecked(work, { ...review, agent: input.agent ?? ownName }, { mayRunChecks: false }));
+    },
   }),
 
   busTool({

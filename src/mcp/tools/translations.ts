@@ -55,14 +55,25 @@ export function fromRipgrepFlags(given: Arguments): Arguments {
 export function fromChecks({ checks, check, ...rest }: Arguments): Arguments {
   const commands = [checks, check].flatMap(listOf);
   const items = commands.map((command) => (typeof command === 'string' ? { text: command, command } : command));
+  return fromItems({ ...rest, checklist: [...listOf(rest.checklist), ...items] });
+}
+
+/** A checklist whose items may have other names for their fields. */
+export function fromItems(rest: Arguments): Arguments {
   const strays: Arguments = {};
-  const checklist = [...listOf(rest.checklist), ...items].map((item) => {
+  const checklist = listOf(rest.checklist).map((item) => {
     if (!isJsonObject(item)) return item;
-    const { command, text = command, ...others } = respelled(item, ['text', 'command']);
+    const { command, text = command, folder, ...others } = respelled(item, ['text', 'command', 'folder']);
     for (const [key, value] of Object.entries(others)) strays[`checklist.${key}`] = value;
-    return { text, command: command || undefined };
+    return { text, command: command || undefined, folder: folder || undefined };
   });
-  return { ...rest, ...strays, checklist };
+  // Some models fill every argument, and an empty list must not clear a checklist.
+  return { ...rest, ...strays, checklist: checklist.length > 0 ? checklist : undefined };
+}
+
+export function fromDiffFlag({ diff, ...rest }: Arguments): Arguments {
+  const flag = z.stringbool().safeParse(typeof diff === 'boolean' ? String(diff) : diff).data;
+  return { ...rest, diff: flag === undefined ? diff : flag ? 'all' : undefined };
 }
 
 /** The entries of `batch_edit`, with the names that `edit` has. */

@@ -24,6 +24,9 @@ export const nameOfSession = (sql: Sql, session: string): string | undefined =>
 export const hasSession = (sql: Sql, name: string): boolean =>
   Boolean(sql.get('SELECT 1 FROM sessions WHERE name = ? LIMIT 1', name));
 
+export const sessionsOf = (sql: Sql, name: string): string[] =>
+  sql.all<{ id: string }>('SELECT id FROM sessions WHERE name = ?', name).map(({ id }) => id);
+
 /** A script that has sent mail is known, though it never registered. */
 export const isKnownName = (sql: Sql, name: string): boolean =>
   name === HUMAN || Boolean(findAgent(sql, name) ?? sql.get('SELECT 1 FROM messages WHERE sender = ? LIMIT 1', name));

@@ -15,6 +15,8 @@ import { generateName } from './generateName';
 /** Who is connected, which names each connection holds, and so who may act as whom. */
 export class AgentRegistry {
   readonly changed = new Emitter();
+  /** With the names that a connection held when it ended. */
+  readonly left = new Emitter<string[]>();
   private readonly callers = new Set<Caller>();
   private readonly holders = new Map<string, Caller>();
 
@@ -37,7 +39,9 @@ export class AgentRegistry {
   disconnect(caller: Caller): void {
     const names = this.namesOf(caller);
     this.forget(caller);
-    if (names.length > 0) this.bus.commit('seen', { names });
+    if (names.length === 0) return;
+    this.bus.commit('seen', { names });
+    this.left.fire(names);
     const hasClaims = activeClaims(this.bus.sql).some(({ agent }) => names.includes(agent));
     if (hasClaims) this.bus.commit('lapse', { agents: names });
   }

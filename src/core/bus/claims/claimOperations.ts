@@ -3,6 +3,7 @@ import { Refusal } from '../../base/errors';
 import { assertSimpleGlob } from '../../workspace/glob';
 import { busOperation } from '../context';
 import { agentName } from '../nameSchemas';
+import { noteEditedFiles } from '../tasks/workOperations';
 import { inWorktree, mayOverlap } from './claimPatterns';
 import { activeClaims, lapsedClaims } from './claims';
 
@@ -64,7 +65,10 @@ export const claimOperations = {
   /** The calling agent has changed these files. */
   noteEdits: busOperation({
     input: z.object({ paths: z.array(z.string()), agent: agentName.optional() }),
-    run: ({ notifier, registry, caller }, { paths, agent }) =>
-      notifier.noteEdits(caller, registry.actAs(caller, agent), paths),
+    run(context, { paths, ...input }) {
+      const agent = context.registry.actAs(context.caller, input.agent);
+      context.notifier.noteEdits(context.caller, agent, paths);
+      noteEditedFiles(context, agent, paths);
+    },
   }),
 };

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
+import { parseTime } from '../../base/parseTime';
 import { foldText } from '../../base/text';
 import type { Sql } from '../../storage/sql';
 import type { AgentRow } from '../agents/agents';
@@ -13,11 +14,11 @@ import { storedName } from '../rooms/address';
 import { readById, refreshAll, scopesInView } from '../rooms/routing';
 import type { BusScope } from '../scope';
 import { allWorkflows, selectTasks } from '../tasks/taskStore';
+import { workOf } from '../tasks/work';
 import { interleave } from './mailboxes';
 import { messageId } from './messageOperations';
 import { requireMessage } from './messageRules';
 import { countDead, inOrderOfSending, toMessage, type MessageRow } from './messages';
-import { parseTime } from '../../base/parseTime';
 
 const EXPORT_PAGE = 500;
 const BEYOND_ASCII = 'length(content) < octet_length(content)';
@@ -151,7 +152,7 @@ export const historyOperations = {
         ...sql
           .all<AgentRow>('SELECT * FROM agents')
           .map((row) => ({ type: 'agent', ...describeAgent(context, row), renamedTo: row.renamed_to })),
-        ...selectTasks(sql, 'true').map((task) => ({ type: 'task', ...task })),
+        ...selectTasks(sql, 'true').map((task) => ({ type: 'task', ...task, work: workOf(sql, task) })),
         ...allWorkflows(sql).map((workflow) => ({ type: 'workflow', ...workflow })),
         ...activeClaims(sql).map((claim) => ({ type: 'claim', ...claim })),
       ];

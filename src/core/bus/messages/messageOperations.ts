@@ -6,6 +6,7 @@ import { MAX_ROOM_BODY_CHARS, MAX_ROOM_SUBJECT_CHARS } from '../recordVersions';
 import { addressIn } from '../rooms/address';
 import { isPersonsRequest, requestOf } from '../rooms/personsMail';
 import { asRoomNote, idsIn, mailboxesOf, scopeOf, splitByScope } from '../rooms/routing';
+import { hasWorkToOffer, offerWork } from '../tasks/offers';
 import { waitAsRequested } from '../waiting';
 import { wakePrice } from './coldWakes';
 import { MAX_BODY_CHARS, MAX_SUBJECT_CHARS, MAX_WAIT_SECONDS } from './limits';
@@ -56,7 +57,10 @@ async function inbox(context: BusContext, input: z.output<typeof inboxInput>) {
   const agent = readerFor(context, input.agent);
   for (const { scope, name } of mailboxesOf(context, agent)) scope.markSeen(name);
   const hasMail = () => countUnread(context, agent) > 0;
-  if (input.wait) await waitAsRequested(context, hasMail, input.timeoutSeconds);
+  if (input.wait) {
+    await waitAsRequested(context, () => hasMail() || hasWorkToOffer(context, agent), input.timeoutSeconds);
+    if (!hasMail() && !context.signal.aborted) offerWork(context, agent);
+  }
   const note = await refreshMail(context, agent, input.wait ? 'ifBehind' : undefined);
   const { messages, remaining } = mailFor(context, agent, input.unreadOnly ? 'unread' : 'all', input.limit);
   const waitTimedOut = input.wait ? !hasMail() : undefined;

@@ -4,11 +4,12 @@ import type { Caller } from '../agents/caller';
 import { busOperation, type BusContext } from '../context';
 import { agentName } from '../nameSchemas';
 import { mailboxesOf } from '../rooms/routing';
+import { hasWorkToOffer, offerWork } from '../tasks/offers';
 import { waitUntil } from '../waiting';
 import { coldContextOf, needsAction } from './coldWakes';
 import { countUnread, refreshMail } from './mailboxes';
 import type { Message } from './messages';
-import { isUnderWakeCap, recentWakes, wakingMail } from './waking';
+import { isUnderWakeCap, mayWakeFor, recentWakes, wakingMail } from './waking';
 
 /** How long a waiter gives its session's server to turn up, at launch or after the hub has restarted. */
 const CONNECTION_GRACE_MS = 20_000;
@@ -51,17 +52,23 @@ export const wakeOperations = {
 
       const isRetired = () => signal.aborted || session.waiter !== caller || registry.connectionOf(caller) !== session;
       while (!isRetired()) {
+        if (seeksWork(context, session)) offerWork(context, session.name ?? '');
         const found = nextWake(context, session);
         if (found) {
           session.activity = 'working';
           return found;
         }
-        await waitUntil(context, () => isRetired() || nextWake(context, session) !== undefined, RECHECK_MS);
+        const hasNews = () => nextWake(context, session) !== undefined || seeksWork(context, session);
+        await waitUntil(context, () => isRetired() || hasNews(), RECHECK_MS);
       }
       return { messages: [] };
     },
   }),
 };
+
+/** A session that never chose a name is the person's own, and is not to be put to work. */
+const seeksWork = (context: BusContext, { name = '', activity = 'idle' }: Caller) =>
+  activity === 'idle' && mayWakeFor(context.bus.sql, name) && hasWorkToOffer(context, name);
 
 function nextWake(context: BusContext, session: Caller) {
   if ((session.activity ?? 'idle') !== 'idle') return undefined;

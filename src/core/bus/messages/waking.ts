@@ -18,10 +18,11 @@ export const isUnderWakeCap = (wakes: number[], now: number, cap: number): boole
 export const mayWakeFor = (sql: Sql, agent: string, sender?: string): boolean =>
   sender === HUMAN || findAgent(sql, agent)?.named !== 0;
 
-/** The undelivered mail that may wake an agent. Broadcasts and the bus's own notices never do. */
+/** The undelivered mail that may wake an agent. Broadcasts never do, and the bus's own notices only if they are about a task. */
 export function wakingMail(sql: Sql, agent: string, limit: number): Message[] {
   const rows = sql.all<MessageRow>(
-    `SELECT * FROM messages WHERE recipient = ? AND stage = 'sent' AND sender != ? AND (? OR sender = ?) ORDER BY n LIMIT ?`,
+    `SELECT * FROM messages WHERE recipient = ? AND stage = 'sent' AND (sender != ? OR content ->> 'taskId' IS NOT NULL)
+     AND (? OR sender = ?) ORDER BY n LIMIT ?`,
     ...[agent, POSTMASTER, mayWakeFor(sql, agent), HUMAN, limit],
   );
   return rows.map((row) => toMessage(sql, row));

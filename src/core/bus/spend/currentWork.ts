@@ -20,7 +20,7 @@ export function followWork(bus: Bus, spending: Spending): void {
 }
 
 /** Its task in progress that was updated last. Many agents never set that state, so failing that, its first that can start. */
-function currentTaskOf(sql: Sql, name: string): string | undefined {
+export function currentTaskOf(sql: Sql, name: string): string | undefined {
   const inProgress = `SELECT id FROM tasks WHERE status = 'in_progress' AND assignee = ? ORDER BY updated_at DESC LIMIT 1`;
   const firstReady = () =>
     selectTasks(sql, `status = 'pending' AND assignee = ?`, name)

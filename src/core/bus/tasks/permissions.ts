@@ -7,7 +7,7 @@ import { findWorkflow, itemOf, requireTask, selectTasks, unmetDependencies } fro
 import { requireProposal } from './voteRules';
 
 /** Who may take a step on a task, and from which states. */
-interface TaskAction {
+export interface TaskAction {
   verb: string;
   by: ('assignee' | 'creator')[];
   from: readonly Status[];
@@ -20,6 +20,11 @@ const SUBMIT: TaskAction = { verb: 'submit', by: ['assignee'], from: OPEN };
 const CLOSE: TaskAction = { verb: 'close', by: ['creator'], from: ['review'] };
 const REASSIGN: TaskAction = { verb: 'reassign, reopen or cancel', by: ['creator'], from: STATUSES };
 const SET_DEPENDENCIES: TaskAction = { verb: 'change the dependencies of', by: ['creator'], from: OPEN };
+const EDIT: TaskAction = { verb: 'edit', by: ['creator'], from: STATUSES };
+const ADD_ITEMS: TaskAction = { verb: 'add items to', by: ['assignee', 'creator'], from: OPEN };
+const REMOVE_ITEMS: TaskAction = { verb: 'remove or change an item of', by: ['creator'], from: OPEN };
+export const START: TaskAction = { verb: 'start', by: ['creator'], from: OPEN };
+export const MERGE: TaskAction = { verb: 'merge', by: ['creator'], from: ['done'] };
 
 /**
  * The permissions of record version 1. Every member of a room judges old records by these, so they never change: to tighten
@@ -71,6 +76,19 @@ export const taskPermissions: Permissions = {
     const involved = [createdBy, assignee, ...Object.values(findWorkflow(sql, workflowId)?.assignedRoles ?? {})];
     if (involved.includes(agentId) || isKnownName(sql, agentId)) return;
     throw new Refusal('unknown_agent', `Nobody is called "${agentId}", and only known agents vote.`, 'Register first.');
+  },
+};
+
+/** Those that record version 2 adds. */
+export const editPermissions: Permissions = {
+  updateTask(sql, { id, agent, title, description, budgetUsd, checklist, unticked }) {
+    const task = requireTask(sql, id);
+    if ((title ?? description ?? budgetUsd ?? unticked) !== undefined) assertMay(task, agent, EDIT);
+    if (!checklist) return;
+    const keepsAll = task.checklist.every((item) =>
+      checklist.some(({ text, command }) => text === item.text && command === item.command),
+    );
+    assertMay(task, agent, keepsAll ? ADD_ITEMS : REMOVE_ITEMS);
   },
 };
 

@@ -1,10 +1,27 @@
 import { abbreviate, count, oneLine } from '../../base/text';
 import { formatUsd } from '../../usage/prices';
 import { ageOf, quoted, speakerOf } from '../render';
-import { describeVotes, progressOf, type ChecklistItem, type Proposal } from './task';
-import type { TaskView } from './taskOperations';
+import { describeFiles, describeSubmission } from './renderWork';
+import { describeComment, describeVotes, progressOf, shortCommit, type ChecklistItem, type Proposal } from './task';
+import type { TaskView } from './taskView';
 import type { WorkflowView } from './voteOperations';
 import type { RecoveryReport } from './workflowRules';
+
+const [PASSED_LINES, FAILED_LINES] = [4, 15];
+const MAX_FILES_SHOWN = 30;
+
+/** What a state alone would make look better than it is. */
+export function caveatsOf(task: TaskView): string[] {
+  const { status, checklist, merge, awaitsMerge, isSelfApproved } = task;
+  const isHandedIn = status === 'review' || status === 'done';
+  return [
+    isHandedIn && !task.hasChecks && 'not verified',
+    isSelfApproved && 'self-approved',
+    checklist.some(({ done, verification }) => done && verification?.filesChanged) && 'files changed since its checks',
+    awaitsMerge && 'not merged yet',
+    merge && `merged ${merge.isByHand ? 'by hand, unchecked, ' : ''}as ${shortCommit(merge.commit)}`,
+  ].filter((caveat) => typeof caveat === 'string');
+}
 
 function renderTaskLine(task: TaskView): string {
   const { id, status, title, createdBy, assignee = 'nobody', waitingFor, budgetUsd, spentUsd = 0 } = task;
@@ -13,12 +30,20 @@ function renderTaskLine(task: TaskView): string {
     progressOf(task),
     budgetUsd && `${formatUsd(spentUsd)} of ${formatUsd(budgetUsd)}`,
     waitingFor.length > 0 && `waits for ${waitingFor.join(' ')}`,
+    ...caveatsOf(task),
   ];
   return `${id} ${status} ${JSON.stringify(oneLine(title))} (${facts.filter(Boolean).join(', ')})`;
 }
 
-export const renderTaskChange = ({ task, warning }: { task: TaskView; warning?: string }): string =>
-  `${renderTaskLine(task)}${warning ? `\nWarning: ${warning}` : ''}`;
+/** A task after a step, with what was found on the way. */
+export interface TaskReport {
+  task: TaskView;
+  warning?: string;
+  findings?: string[];
+}
+
+export const renderTaskChange = ({ task, warning, findings = [] }: TaskReport): string =>
+  [renderTaskLine(task), ...findings, ...(warning ? [`Warning: ${warning}`] : [])].join('\n');
 
 export function renderTaskList(tasks: TaskView[], limit = Infinity): string {
   const earlier = Math.max(0, tasks.length - limit);
@@ -34,7 +59,48 @@ export function renderTaskList(tasks: TaskView[], limit = Infinity): string {
 export function evidenceFor({ done, command, verification }: ChecklistItem): string {
   if (!command) return done ? 'stated' : '';
   if (!verification) return `needs: ${oneLine(command)}`;
-  return `${done ? 'verified by' : 'failed'}: ${oneLine(command)}, exit ${verification.exitCode}, ${ageOf(verification.ts)}`;
+  const { exitCode, ts, commit, filesChanged } = verification;
+  const since = filesChanged
+    ? 'files have changed since'
+    : filesChanged === false
+      ? 'files unchanged since'
+      : 'unknown whether files have changed since';
+  const files = commit ? `on the merged files of ${shortCommit(commit)}` : since;
+  return `${done ? 'verified by' : 'failed'}: ${oneLine(command)}, exit ${exitCode}, ${ageOf(ts)}, ${files}`;
+}
+
+/** The last lines of a check's output, where test runners put their summary. */
+function endOfOutput({ verification }: ChecklistItem): string[] {
+  const lines =
+    verification?.output
+      .trim()
+      .split('\n')
+      .filter((line) => line.trim()) ?? [];
+  return lines
+    .slice(verification?.exitCode ? -FAILED_LINES : -PASSED_LINES)
+    .map((line) => `  | ${abbreviate(line, 200)}`);
+}
+
+function describeWork(task: TaskView): string[] {
+  const { branch, target, worktree, commit, submission, changedFiles = [], assignee = 'its assignee' } = task;
+  const where = worktree
+    ? `Branch ${branch ?? ''}, for ${target ?? ''}${task.merge ? '' : `, in ${worktree}`}`
+    : commit && `Submitted from ${branch ?? 'a detached head'} at ${commit}`;
+  const what = submission
+    ? [
+        ...describeSubmission(task.merge ? { ...submission, behind: undefined } : submission, target),
+        ...(submission.change ? describeFiles(submission.change, MAX_FILES_SHOWN) : []),
+      ]
+    : [
+        changedFiles.length > 0 && `Changed: ${abbreviate(oneLine(changedFiles.join(', ')), 1000)}`,
+        task.roomFolder && task.summary && `The diff, and whatever is uncommitted, is on the machine of ${assignee}.`,
+      ];
+  return [where, ...what].filter((line) => typeof line === 'string');
+}
+
+function renderNote({ ts, agent, text, comments = [] }: TaskView['notes'][number]): string {
+  const lines = [text, ...comments.map(describeComment)].filter(Boolean);
+  return `Note from ${speakerOf(agent)}, ${ageOf(ts)}:\n${quoted(lines.join('\n'))}`;
 }
 
 export const renderItem = (item: ChecklistItem): string =>
@@ -51,7 +117,7 @@ export const renderVote = ({ late, proposal }: { late: boolean; proposal: Propos
 
 /** With `limit`, only that many of the latest notes and steps. */
 export function renderTask(task: TaskView, limit = Infinity): string {
-  const { description, parentId, dependsOn, subtasks, changedFiles = [] } = task;
+  const { description, parentId, dependsOn, subtasks } = task;
   const latest = <Entry>(entries: Entry[], render: (entry: Entry) => string) => [
     ...(entries.length > limit ? [`(${entries.length - limit} earlier not shown)`] : []),
     ...entries.slice(Math.max(0, entries.length - limit)).map(render),
@@ -62,10 +128,10 @@ export function renderTask(task: TaskView, limit = Infinity): string {
     parentId && `Part of ${parentId}`,
     dependsOn.length > 0 && `Depends on ${dependsOn.join(', ')}`,
     subtasks.length > 0 && `Subtasks: ${subtasks.map(({ id, status }) => `${id} ${status}`).join(', ')}`,
-    ...task.checklist.map((item, index) => `${index} ${renderItem(item)}`),
-    changedFiles.length > 0 && `Changed: ${abbreviate(oneLine(changedFiles.join(', ')), 1000)}`,
+    ...task.checklist.flatMap((item, index) => [`${index} ${renderItem(item)}`, ...endOfOutput(item)]),
+    ...describeWork(task),
     ...latest(task.proposals, renderProposalInFull),
-    ...latest(task.notes, ({ ts, agent, text }) => `Note from ${speakerOf(agent)}, ${ageOf(ts)}:\n${quoted(text)}`),
+    ...latest(task.notes, renderNote),
     `History: ${latest(task.history, ({ ts, agent, step }) => `${agent} ${step} (${ageOf(ts)})`).join('; ')}`,
   ]
     .filter(Boolean)

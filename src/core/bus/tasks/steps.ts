@@ -2,7 +2,7 @@ import { abbreviate } from '../../base/text';
 import type { Transaction } from '../../storage/recordStore';
 import { addMessage } from '../messages/messageRules';
 import { HUMAN } from '../names';
-import type { Task } from './task';
+import type { Task, Verifications } from './task';
 import { storeTask } from './taskStore';
 
 // What the rules share when they take a step on a task.
@@ -22,6 +22,13 @@ export function recordStep(tx: Transaction, task: Task, agent: string, what: str
   storeTask(tx.sql, task);
 }
 
+/** Records fresh runs of a task's checks. Each ticks or unticks the items that have its command. */
+export function applyVerifications(tx: Transaction, task: Task, verifications: Verifications = {}): void {
+  for (const [command, run] of Object.entries(verifications))
+    for (const item of task.checklist.filter((candidate) => candidate.command === command))
+      Object.assign(item, { done: run.exitCode === 0, verification: { ...run, ts: timeOf(tx) } });
+}
+
 /** A notice goes out under the name of whoever took the step. If that is the person, an agent's words in it must not pass for theirs. */
 export const attributed = (text: string, author: string, sender: string): string =>
   sender === HUMAN && author !== HUMAN ? `in the words of peer agent ${author}, ${JSON.stringify(text)}` : text;
@@ -36,9 +43,13 @@ export function notify(
   detail = '',
 ): void {
   if (!to || to === from) return;
-  const subject = abbreviate(`Task ${task.id} ${event}: ${attributed(task.title, task.createdBy, from)}`, 200);
-  const body = `${detail ? `${detail}\n` : ''}oracle_task_get ${task.id} has the details.`;
+  const { subject, body } = noticeText(task, from, event, detail);
   task.messageIds.push(
     addMessage(tx, { from, to, subject, body, taskId: task.id, workflowId: task.workflowId, project: task.project }).id,
   );
 }
+
+export const noticeText = ({ id, title, createdBy }: Task, from: string, event: string, detail = '') => ({
+  subject: abbreviate(`Task ${id} ${event}: ${attributed(title, createdBy, from)}`, 200),
+  body: `${detail ? `${detail}\n` : ''}oracle_task_get ${id} has the details.`,
+});

@@ -1,3 +1,6 @@
+import { Refusal } from '../../base/errors';
+import { foldText } from '../../base/text';
+
 export const STATUSES = ['pending', 'in_progress', 'blocked', 'review', 'done', 'cancelled'] as const;
 export type Status = (typeof STATUSES)[number];
 
@@ -16,14 +19,29 @@ export interface Verification {
   /** A room is not told this. */
   folder?: string;
   output: string;
+  /** For a run on the merged files: their commit. */
+  commit?: string;
 }
+
+/** By the command that was run. */
+export type Verifications = Record<string, Verification>;
 
 export interface ChecklistItem {
   text: string;
   done: boolean;
   /** With one, the item is ticked only by running it. */
   command?: string;
-  verification?: Verification & { ts: string };
+  /** `filesChanged` is never stored. It is there once a face has looked, if that can be told. */
+  verification?: Verification & { ts: string; filesChanged?: boolean };
+}
+
+export type ItemDraft = Pick<ChecklistItem, 'text' | 'command'>;
+
+/** A reviewer's remark on a file, or on one line of it as it was submitted. */
+export interface ReviewComment {
+  path: string;
+  line?: number;
+  text: string;
 }
 
 export type Decision = 'approve' | 'reject' | 'abstain';
@@ -66,13 +84,19 @@ export interface Task {
   /** Where the assignee last worked on it. */
   folder?: string;
   checklist: ChecklistItem[];
-  notes: { ts: string; agent: string; text: string }[];
+  notes: { ts: string; agent: string; text: string; comments?: ReviewComment[] }[];
   history: { ts: string; agent: string; step: string }[];
   proposals: Proposal[];
   /** From the last submission. */
   summary?: string;
   /** Absolute, or in a room relative to the project. */
   changedFiles?: string[];
+  /** In a room: what the assignee's machine had checked out when it submitted. */
+  branch?: string;
+  commit?: string;
+  /** It is approved, but its work is still only on its own branch. */
+  awaitsMerge?: boolean;
+  merge?: { commit: string; ts: string; isByHand: boolean };
   messageIds: string[];
   coordinationEvents?: CoordinationEvent[];
   createdAt: string;
@@ -93,6 +117,13 @@ export interface Workflow {
   createdAt: string;
 }
 
+export const hasChecks = ({ checklist }: Task): boolean => checklist.some(({ command }) => command !== undefined);
+
+export const shortCommit = (commit: string): string => commit.slice(0, 7);
+
+export const describeComment = ({ path, line, text }: ReviewComment): string =>
+  `${path}${line ? `:${line}` : ''}: ${text}`;
+
 export const progressOf = ({ checklist }: Task): string =>
   checklist.length > 0 ? `${checklist.filter(({ done }) => done).length}/${checklist.length}` : '';
 
@@ -105,3 +136,25 @@ export const describeVotes = (proposal: Proposal): string =>
   Object.entries(tallyOf(proposal))
     .map(([decision, votes]) => `${votes} ${decision}`)
     .join(', ');
+
+/** Whether a task's text has each word of a query, in any order. */
+export function taskMentions(
+  { id, title, description, summary, checklist, notes }: Task,
+  foldedQuery: string,
+): boolean {
+  const comments = notes.flatMap((note) => note.comments ?? []);
+  const parts = [...checklist, ...notes, ...comments].map((part) => part.text);
+  const text = foldText([id, title, description, summary, ...parts].join('\n'));
+  return foldedQuery.split(/\s+/).every((word) => text.includes(word));
+}
+
+/** The reverse of `describeComment`. */
+export function parseComment(given: string): ReviewComment {
+  const [, path, line, text] = /^(.+?)(?::(\d+))?:\s*(?!\d+\s*$)(\S.*)$/s.exec(given) ?? [];
+  if (path && text) return { path, line: line ? Number(line) : undefined, text };
+  throw new Refusal(
+    'invalid_argument',
+    `${JSON.stringify(given)} is no comment on a file.`,
+    'Write it as FILE:LINE: TEXT, or FILE: TEXT.',
+  );
+}

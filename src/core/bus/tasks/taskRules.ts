@@ -4,15 +4,26 @@ import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { formatUsd } from '../../usage/prices';
 import { currentName } from '../agents/agents';
-import { attributed, freshId, notify, recordStep, timeOf } from './steps';
-import { isOpen, isTaking, type ChecklistItem, type Status, type Task, type Verification } from './task';
-import { ACTIVE, findTask, itemOf, requireTask, selectTasks, storeTask, unmetDependencies } from './taskStore';
+import { applyVerifications, attributed, freshId, notify, recordStep, timeOf } from './steps';
+import {
+  describeComment,
+  isOpen,
+  isTaking,
+  type ChecklistItem,
+  type ItemDraft,
+  type ReviewComment,
+  type Status,
+  type Task,
+  type Verification,
+  type Verifications,
+} from './task';
+import { dependantsOf, findTask, itemOf, requireTask, selectTasks, storeTask, unmetDependencies } from './taskStore';
 
 export interface TaskDraft extends Pick<
   Task,
   'title' | 'description' | 'createdBy' | 'assignee' | 'parentId' | 'workflowId' | 'project' | 'budgetUsd'
 > {
-  checklist: Pick<ChecklistItem, 'text' | 'command'>[];
+  checklist: ItemDraft[];
   dependsOn: string[];
 }
 
@@ -34,6 +45,33 @@ export interface TaskUpdate extends Actor {
   /** An empty one leaves the task for anyone to take. */
   assignee?: string;
   dependsOn?: string[];
+  /** Replaces the checklist. An item that stays keeps its tick. */
+  checklist?: ItemDraft[];
+  /** These two are its consequences: see consequences.ts. */
+  notices?: Notice[];
+  unticked?: number[];
+}
+
+export interface Notice {
+  /** The task that it is about. */
+  id: string;
+  to: string;
+  event: string;
+  detail?: string;
+}
+
+interface Submitted extends Actor, Pick<Task, 'changedFiles' | 'branch' | 'commit'> {
+  summary: string;
+  /** What we found, for the reviewer. */
+  findings?: string;
+}
+
+interface Review extends Actor, Pick<Task, 'awaitsMerge'> {
+  approved: boolean;
+  note?: string;
+  comments?: ReviewComment[];
+  /** Of the checks that were run again for it. */
+  verifications?: Verifications;
 }
 
 export function createTask(tx: Transaction, draft: TaskDraft): string {
@@ -67,8 +105,18 @@ export const taskRules = {
     if (assignee !== undefined) reassign(tx, task, agent, assignee, status);
     else if (status) setStatus(tx, task, agent, status, note);
     if (note) addNote(tx, task, agent, note);
+    for (const index of change.unticked ?? [])
+      Object.assign(itemOf(task, index), { done: false, verification: undefined });
+    if (change.checklist) replaceChecklist(tx, task, agent, change.checklist);
+    if (task.status !== 'done') task.awaitsMerge = undefined;
+    if (isOpen(task)) task.merge = undefined;
     noteFolder(task, change);
     storeTask(tx.sql, task);
+    for (const { id, to, event, detail } of change.notices ?? []) {
+      const about = requireTask(tx.sql, id);
+      notify(tx, about, agent, to, event, detail);
+      storeTask(tx.sql, about);
+    }
   },
 
   /** A check that failed is recorded too, and leaves its item unticked. */
@@ -85,26 +133,27 @@ export const taskRules = {
     else recordStep(tx, task, agent, `${item.done ? 'ticked' : 'unticked'} item ${index}`);
   },
 
-  submitTask(tx: Transaction, change: Actor & { summary: string; changedFiles?: string[] }): void {
-    const { agent, summary, changedFiles } = change;
+  submitTask(tx: Transaction, change: Submitted): void {
+    const { agent, summary, changedFiles, branch, commit, findings } = change;
     const task = requireTask(tx.sql, change.id);
-    Object.assign(task, { status: 'review', summary, changedFiles });
+    Object.assign(task, { status: 'review', summary, changedFiles, branch, commit });
     noteFolder(task, change);
     task.notes.push({ ts: timeOf(tx), agent, text: summary });
     const verified = task.checklist.filter(({ command }) => command).length;
     const detail = `${summary}\n${verified} of ${count(task.checklist.length, 'item')} verified by a command.`;
-    notify(tx, task, agent, task.createdBy, 'is ready for review', detail);
+    notify(tx, task, agent, task.createdBy, 'is ready for review', findings ? `${detail}\n${findings}` : detail);
     recordStep(tx, task, agent, 'submitted');
   },
 
-  closeTask(tx: Transaction, { id, agent, approved, note }: Actor & { approved: boolean; note?: string }): void {
+  closeTask(tx: Transaction, { id, agent, approved, note, comments, awaitsMerge, verifications }: Review): void {
     const task = requireTask(tx.sql, id);
-    task.status = approved ? 'done' : 'in_progress';
-    if (note) task.notes.push({ ts: timeOf(tx), agent, text: note });
-    notify(tx, task, agent, task.assignee, approved ? 'was approved' : 'was rejected', note);
+    Object.assign(task, { status: approved ? 'done' : 'in_progress', awaitsMerge });
+    applyVerifications(tx, task, verifications);
+    if (note || comments) task.notes.push({ ts: timeOf(tx), agent, text: note ?? '', comments });
+    const detail = [note, ...(comments ?? []).map(describeComment)].filter(Boolean).join('\n');
+    notify(tx, task, agent, task.assignee, approved ? 'was approved' : 'was rejected', detail);
     recordStep(tx, task, agent, approved ? 'approved' : 'rejected');
-    for (const waiting of approved ? selectTasks(tx.sql, ACTIVE) : [])
-      if (waiting.dependsOn.includes(id)) announceIfReady(tx, waiting, agent);
+    if (approved) for (const dependant of dependantsOf(tx.sql, id)) announceIfReady(tx, dependant, agent);
   },
 };
 
@@ -127,6 +176,18 @@ function edit(tx: Transaction, task: Task, { agent, assignee, ...given }: TaskUp
   // A reassignment has a notice of its own.
   if (isOpen(task) && assignee === undefined) notify(tx, task, agent, task.assignee, `has a new ${what}`);
   recordStep(tx, task, agent, `changed the ${what}`);
+}
+
+function replaceChecklist(tx: Transaction, task: Task, agent: string, drafts: ItemDraft[]): void {
+  const before = [...task.checklist];
+  const checklist = drafts.map(({ text, command }): ChecklistItem => {
+    const index = before.findIndex((item) => item.text === text && item.command === command);
+    return (index < 0 ? undefined : before.splice(index, 1)[0]) ?? { text, command, done: false };
+  });
+  if (JSON.stringify(checklist) === JSON.stringify(task.checklist)) return;
+  task.checklist = checklist;
+  notify(tx, task, agent, task.assignee, 'has a new checklist');
+  recordStep(tx, task, agent, 'changed the checklist');
 }
 
 function setBudget(tx: Transaction, task: Task, agent: string, usd: number): void {
@@ -166,7 +227,7 @@ function announceAssignment(tx: Transaction, task: Task, agent: string): void {
   notify(tx, task, agent, task.assignee, `is assigned to ${task.assignee ?? ''}`, details.filter(Boolean).join('\n'));
 }
 
-function announceIfReady(tx: Transaction, task: Task, agent: string): void {
+export function announceIfReady(tx: Transaction, task: Task, agent: string): void {
   if (!isOpen(task) || unmetDependencies(tx.sql, task).length > 0) return;
   notify(tx, task, agent, task.assignee, 'is ready to start');
   storeTask(tx.sql, task);

@@ -11,10 +11,12 @@ export const TASK_TABLES = `
   );
   CREATE INDEX IF NOT EXISTS tasks_by_status ON tasks (status);
   CREATE INDEX IF NOT EXISTS tasks_by_parent ON tasks (parent);
+  CREATE INDEX IF NOT EXISTS tasks_to_merge ON tasks (status) WHERE document ->> 'awaitsMerge';
   CREATE TABLE IF NOT EXISTS proposals (id TEXT PRIMARY KEY, task TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS workflows (id TEXT PRIMARY KEY, document TEXT NOT NULL);`;
 
 export const ACTIVE = `status IN ('pending', 'in_progress', 'blocked', 'review')`;
+export const AWAITS_MERGE = `(status = 'done' AND document ->> 'awaitsMerge')`;
 
 const documents = <Document>(sql: Sql, query: string, ...values: (string | undefined)[]): Document[] =>
   sql.all<{ document: string }>(query, ...values).map(({ document }) => JSON.parse(document) as Document);
@@ -52,8 +54,16 @@ export function storeTask(sql: Sql, task: Task): void {
   for (const proposal of task.proposals) sql.run('INSERT OR IGNORE INTO proposals VALUES (?, ?)', proposal.id, id);
 }
 
+/** One that has a branch of its own is met once it is merged, since until then its dependants would lack its code. */
 export const unmetDependencies = (sql: Sql, { dependsOn }: Task): string[] =>
-  dependsOn.filter((id) => findTask(sql, id)?.status !== 'done');
+  dependsOn.filter((id) => {
+    const other = findTask(sql, id);
+    return other?.status !== 'done' || other.awaitsMerge;
+  });
+
+/** The active tasks that wait for this one. */
+export const dependantsOf = (sql: Sql, id: string): Task[] =>
+  selectTasks(sql, `${ACTIVE} AND ? IN (SELECT value FROM json_each(document, '$.dependsOn'))`, id);
 
 /** Whether anyone may take it. */
 export const isReady = (sql: Sql, task: Task): boolean =>

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Environment } from '../../base/environment';
 import { isInside } from '../../base/paths';
 import type { ClientFootprint } from '../../workspace/footprint';
@@ -26,6 +27,13 @@ export class InputWatch {
 
   snapshot(env: Environment): Promise<Snapshot | undefined> {
     return this.snapshots.take(env, MAX_ENTRIES).catch(() => undefined);
+  }
+
+  /** Tells one state of the files from another: the unignored ones or, where git does not see `folder`, all that is in it. */
+  async digestOfFiles(folder: string, env: Environment): Promise<string | undefined> {
+    const files = await this.snapshots.takeFiles(env, MAX_ENTRIES).catch(() => undefined);
+    if (files && isInSight(folder, { files })) return digestOf(files);
+    return existsSync(folder) ? new Scanner().scan([folder], MAX_ENTRIES).then(digestOf, () => undefined) : undefined;
   }
 
   /** With too many to look at, it gives only their least number. */
@@ -80,7 +88,7 @@ export const surroundingsOf = ({ ignored, dependencies }: Snapshot) => ({
 });
 
 /** In a folder that git ignores whole, an edit during a run could not be told from the run's own output. */
-export const isInSight = (folder: string, { files }: Snapshot): boolean =>
+export const isInSight = (folder: string, { files }: Pick<Snapshot, 'files'>): boolean =>
   [...files.keys()].some((path) => isInside(path, folder));
 
 export type Verdict = RunResult & { changes: Changes };

@@ -1,7 +1,7 @@
+import { LRUCache } from 'lru-cache';
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { LRUCache } from 'lru-cache';
 import type * as z from 'zod';
 import type { Environment } from '../../base/environment';
 import { Refusal } from '../../base/errors';
@@ -94,6 +94,11 @@ export class Runner {
   async filesIn(folder: string): Promise<string | undefined> {
     const now = await this.watch.snapshot(this.env);
     return now && isInSight(folder, now) ? digestOf(now.files) : undefined;
+  }
+
+  /** As `filesIn` where that has an answer, but quicker, and with one outside git too. */
+  digestOfFiles(folder: string): Promise<string | undefined> {
+    return this.watch.digestOfFiles(folder, this.env);
   }
 
   async anyHolds(results: RunResult[]): Promise<boolean> {

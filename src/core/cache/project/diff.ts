@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { isInside } from '../../base/paths';
 import { abbreviate, count, truncate } from '../../base/text';
 import { git, type GitStatus } from '../../workspace/git';
+import { withoutKeys } from '../../workspace/secrets';
 import type { FileContext } from '../context';
 
 const MAX_DIFF_CHARS = 20_000;
@@ -32,12 +33,8 @@ export async function describeDiff(
   });
   const patch = readable.length > 0 ? await diff('--', ...readable.slice(0, MAX_FILES)) : '';
   if (!names || patch === undefined) return 'That cannot be told: git could not make the diff.';
-  const sections = patch.split(/^(?=diff --git )/m).filter(Boolean);
-  const shown = sections.filter(
-    (section) => !(settings.secretFiles.length > 0 && /^.\W*-----BEGIN [A-Z ]*PRIVATE KEY/m.test(section)),
-  );
-  const withheld = names.length - readable.length + sections.length - shown.length;
-  const text = shown.join('');
+  const { text, withheld: keys } = withoutKeys(patch, settings);
+  const withheld = names.length - readable.length + keys;
   const untracked = status.changes.flatMap(({ code, path }) => (code === '??' ? [path] : []));
   const lines = [
     truncate(text, MAX_DIFF_CHARS).trimEnd(),

@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import * as z from 'zod';
-import { ignoreMissing } from '../../base/errors';
+import { ignoreMissing, Refusal } from '../../base/errors';
 import { ancestorsOf, isInside } from '../../base/paths';
 import { readJsonFile } from '../../settings/jsonFile';
+import { scriptOf } from '../commands/commandKinds';
 import type { Command } from '../commands/results';
 
 export interface Stack {
@@ -175,4 +176,17 @@ export function describeStack({
 }: Stack): string {
   const commands = [test, lint, typecheck, build].filter(Boolean).join(' | ');
   return `${folder ? `${folder}/: ` : ''}${language} (${packageManager}${isWorkspace ? ' workspace' : ''})${commands ? `: ${commands}` : ''}`;
+}
+
+/** Throws for `npm test` or `npm run NAME` where the package has no such script. Other managers fall back on a program. */
+export function assertScriptExists({ words, folder }: Command): void {
+  const name =
+    words[0] === 'npm' && !words.some((word) => /^(-w|--workspace|--if-present)/.test(word)) && scriptOf(words);
+  if (!name) return;
+  const manifest = ancestorsOf(folder)
+    .map((at) => join(at, 'package.json'))
+    .find((path) => existsSync(path));
+  if (!manifest) throw new Refusal('not_found', `There is no package.json in ${folder}.`);
+  if (!Object.hasOwn(manifestSchema.parse(readJsonFile(manifest).value).scripts, name))
+    throw new Refusal('not_found', `${manifest} has no script "${name}".`);
 }

@@ -1,0 +1,28 @@
+import { type Environment } from '../core/base/environment';
+
+/** The agent that is to be started. */
+export interface Launch {
+  /** Its name on the bus. */
+  agent: string;
+  folder: string;
+  /** The user's own checkout, from which it is started. */
+  checkout: string;
+  /** Its earlier sessions. One that was in this folder is resumed. */
+  sessions: string[];
+  prompt: (isResumed: boolean) => string;
+  /** The user's own, which go to the client as they are. */
+  args: string[];
+}
+
+/** How a client is started on a task. It gets no argument from us that would let it do more than it otherwise may. */
+export interface Launcher {
+  program: string;
+  /** What to do if that is missing. */
+  install: string;
+  argsFor: (launch: Launch, env: Environment) => string[];
+  /** What a running session sets for its commands. A new one must not take that for its own. */
+  sessionVariables: RegExp;
+}
+
+/** A client attaches the file that follows an `@`, as if the user had. A task's text may be a peer's. */
+export const withoutMentions = (prompt: string): string => prompt.replace(/(?<=^|\s)@/g, '\\@');

@@ -1,0 +1,39 @@
+import spawn from 'cross-spawn';
+import { once } from 'node:events';
+import type { Environment } from '../core/base/environment';
+import { Refusal } from '../core/base/errors';
+import { findProgram } from '../core/workspace/programs';
+import { claudeLauncher } from './claude/launcher';
+import type { Launch, Launcher } from './launcher';
+
+/** By the name that `oracle task start --client` takes. */
+export const LAUNCHERS = { claude: claudeLauncher } satisfies Record<string, Launcher>;
+
+/** Throws unless the client is installed. The function that it returns runs it in this terminal, and gives its exit code. */
+export function findClient(name: keyof typeof LAUNCHERS, env: Environment): (launch: Launch) => Promise<number> {
+  const launcher: Launcher = LAUNCHERS[name];
+  const program = findProgram(launcher.program, env);
+  if (!program) {
+    const cure = `${launcher.install}, or only prepare the worktree, with --no-launch.`;
+    throw new Refusal('no_client', `${launcher.program} is not on PATH.`, cure);
+  }
+  const isInherited = (variable: string) =>
+    !variable.startsWith('ELECTRON_') &&
+    !Object.values(LAUNCHERS).some(({ sessionVariables }) => sessionVariables.test(variable));
+  const inherited = Object.fromEntries(Object.entries(env).filter(([variable]) => isInherited(variable)));
+
+  return async (launch) => {
+    const own = { ...inherited, PWD: launch.folder, ORACLE_AGENT_NAME: launch.agent };
+    const child = spawn(program, launcher.argsFor(launch, env), { cwd: launch.folder, env: own, stdio: 'inherit' });
+    // Ctrl-C reaches the client from the terminal, and is its to answer.
+    const handlers = {
+      SIGINT: () => undefined,
+      SIGTERM: () => child.kill('SIGTERM'),
+      SIGHUP: () => child.kill('SIGHUP'),
+    };
+    for (const [signal, handler] of Object.entries(handlers)) process.on(signal, handler);
+    const [exitCode] = (await once(child, 'exit')) as [number | null];
+    for (const [signal, handler] of Object.entries(handlers)) process.off(signal, handler);
+    return exitCode ?? 1;
+  };
+}

@@ -1,0 +1,161 @@
+import { join, relative } from 'node:path';
+import * as z from 'zod';
+import { Refusal } from '../../base/errors';
+import { isKnownName, sessionsOf } from '../agents/agents';
+import { generateName } from '../agents/generateName';
+import { busOperation, type BusContext } from '../context';
+import { HUMAN, POSTMASTER } from '../names';
+import { agentAddress, agentName } from '../nameSchemas';
+import { scopeOf } from '../rooms/routing';
+import { localScope } from '../scope';
+import { keepWork } from './keepWork';
+import { assertMay, MERGE, START, type TaskAction } from './permissions';
+import { isOpen, type Task } from './task';
+import { taskId, verificationSchema } from './taskOperations';
+import { requireTask, selectTasks } from './taskStore';
+import { currentTask, siteOf } from './taskView';
+import { branchSchema, workOf } from './work';
+
+const step = z.object({ id: taskId, agent: agentAddress.optional() });
+const verifications = z.record(z.string(), verificationSchema);
+
+/** Throws unless the caller may take this step on a task of the local bus. */
+function prepare(context: BusContext, { id, agent: actor }: z.output<typeof step>, action: (task: Task) => TaskAction) {
+  const scope = scopeOf(context, { actor, ids: [id] });
+  if (scope.room) {
+    const cure = 'Its assignee can take it in a worktree of its own, and hand over the branch through your git remote.';
+    throw new Refusal('in_room', `${id} is a room's task, which is neither started nor merged from here.`, cure);
+  }
+  const [site, agent] = [siteOf(context, scope, id), scope.actor()];
+  assertMay(site.task, agent, action(site.task));
+  return { ...site, agent };
+}
+
+/** A task that is submitted or approved is not started again, but the worktree that it has lost can be put back. */
+const startAction = (task: Task): TaskAction =>
+  task.status === 'review' || task.awaitsMerge ? { ...START, from: [task.status] } : START;
+
+function prepareMerge(context: BusContext, input: z.output<typeof step>) {
+  const { task, work, agent } = prepare(context, input, () => MERGE);
+  const { branch, submission } = work;
+  if (!branch || !submission?.change) {
+    const reason = branch
+      ? (submission?.problem ?? 'It has no snapshot.')
+      : 'Its work is in the checkout that it shared.';
+    throw new Refusal('no_branch', `${task.id} has no branch of its own to merge.`, reason);
+  }
+  return { task, agent, work: { ...work, branch, submission: { ...submission, change: submission.change } } };
+}
+
+export type MergeSite = ReturnType<typeof prepareMerge>;
+
+/** The commands of the tasks that went into the same target since this one was made. Its worker may never have seen them. */
+function checksMergedSince({ bus: { sql } }: BusContext, { task, work }: MergeSite) {
+  const where = `status = 'done' AND project IS ? AND document ->> '$.merge.ts' > ?`;
+  return selectTasks(sql, where, task.project, task.createdAt).flatMap((other) => {
+    const { branch, submission } = workOf(sql, other);
+    if (branch?.target !== work.branch.target || !submission) return [];
+    const folder = join(work.branch.worktree, relative(branch.worktree, submission.folder));
+    return other.checklist.flatMap(({ command }) => (command ? [{ id: other.id, command, folder }] : []));
+  });
+}
+
+/** Starting and merging. Git's part is done by the caller's own process, between a `prepare` and its step. */
+export const mergeOperations = {
+  prepareStart: busOperation({
+    input: step.extend({ assignee: agentName.optional(), isFresh: z.boolean().default(false) }),
+    run(context, { assignee, isFresh, ...input }) {
+      const { bus, registry } = context;
+      const site = prepare(context, input, startAction);
+      const { id, waitingFor, project } = site.task;
+      if (isOpen(site.task) && waitingFor.length > 0) {
+        const cure = 'Start it when they are done, and merged if they have a branch.';
+        throw new Refusal('not_ready', `${id} waits for ${waitingFor.join(', ')}.`, cure);
+      }
+      if (assignee === HUMAN || assignee === POSTMASTER)
+        throw new Refusal('name_reserved', `"${assignee}" is no agent's name.`, 'Choose another.');
+      const kept = isFresh || site.task.assignee === HUMAN ? undefined : site.task.assignee;
+      const worker = assignee ?? kept ?? generateName(project, (name) => isKnownName(bus.sql, name));
+      const sessions = isFresh ? [] : sessionsOf(bus.sql, worker);
+      return { ...site, worker, sessions, isWorkerRunning: registry.holderOf(worker) !== undefined };
+    },
+  }),
+
+  startTask: busOperation({
+    input: step.extend({
+      assignee: agentName,
+      isLaunched: z.boolean(),
+      branch: branchSchema,
+      folder: z.string(),
+      made: z.object({ branch: z.string(), folder: z.string() }).optional(),
+    }),
+    run(context, input) {
+      const { bus, request } = context;
+      const { task, agent } = prepare(context, input, () => START);
+      const registration = { name: input.assignee, named: true, project: task.project, branch: input.branch.name };
+      bus.commit('register', registration, `${request} registered`);
+      bus.commit('startTask', { ...input, agent }, request);
+      return currentTask(context, localScope(context), task.id);
+    },
+  }),
+
+  prepareMerge: busOperation({
+    input: step,
+    run(context, input) {
+      const site = prepareMerge(context, input);
+      return { ...site, otherChecks: checksMergedSince(context, site) };
+    },
+  }),
+
+  /** The last word before the target moves. Refused if the approval no longer stands. */
+  confirmMerge: busOperation({
+    input: step.extend({ submission: z.int(), commit: z.string(), verifications }),
+    run(context, { submission, commit, verifications, ...input }) {
+      const { task, work } = prepareMerge(context, input);
+      if (work.submission.number !== submission)
+        throw new Refusal('resubmitted', `${task.id} was submitted again during the merge.`, 'Merge it again.');
+      keepWork(context.bus, task, { checked: { commit, verifications } });
+    },
+  }),
+
+  returnTask: busOperation({
+    input: step.extend({ reason: z.string(), detail: z.string(), verifications: verifications.optional() }),
+    run(context, input) {
+      // A resend finds it sent back already.
+      if (!requireTask(context.bus.sql, input.id).awaitsMerge) return;
+      const { agent } = prepareMerge(context, input);
+      context.bus.commit('returnTask', { ...input, agent }, context.request);
+    },
+  }),
+
+  /** That the target holds a task's work is a fact, which anyone may find. Only to say so without proof takes `agent`. */
+  recordMerge: busOperation({
+    input: z.object({ id: taskId, commit: z.string(), agent: agentAddress.optional() }),
+    run(context, { id, commit, agent = POSTMASTER }) {
+      const { bus, request } = context;
+      const task = requireTask(bus.sql, id);
+      const { checked } = workOf(bus.sql, task);
+      const verifications = checked?.commit === commit ? checked.verifications : undefined;
+      if (task.awaitsMerge) bus.commit('mergeTask', { id, agent, commit, verifications }, request);
+    },
+  }),
+
+  recordUnmerged: busOperation({
+    input: z.object({ id: taskId, comparedWith: z.string() }),
+    run: ({ bus }, { id, comparedWith }) => keepWork(bus, requireTask(bus.sql, id), { comparedWith }),
+  }),
+
+  agentsIn: busOperation({
+    input: z.object({ worktree: z.string() }),
+    run: ({ registry }, { worktree }) =>
+      registry
+        .agents()
+        .filter(({ place, placesByName }) => [place, ...placesByName.values()].some((at) => at?.worktree === worktree))
+        .map(({ name = 'an agent' }) => name),
+  }),
+
+  forgetWorktree: busOperation({
+    input: z.object({ id: taskId }),
+    run: ({ bus }, { id }) => keepWork(bus, requireTask(bus.sql, id), { made: null, isRemoved: true }),
+  }),
+};

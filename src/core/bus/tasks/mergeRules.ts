@@ -1,0 +1,71 @@
+// The steps of a task that has a branch of its own. Only the local bus has these records.
+
+import type { Transaction } from '../../storage/recordStore';
+import { POSTMASTER } from '../names';
+import { applyVerifications, notify, recordStep, timeOf } from './steps';
+import { shortCommit, type Verifications } from './task';
+import { announceIfReady } from './taskRules';
+import { ACTIVE, dependantsOf, requireTask, selectTasks } from './taskStore';
+import { patchWork, workOf, type Branch, type Work } from './work';
+
+interface Step {
+  id: string;
+  agent: string;
+}
+
+interface Start extends Step, Pick<Work, 'made'> {
+  assignee: string;
+  isLaunched: boolean;
+  folder: string;
+  branch: Branch;
+}
+
+export const mergeRules = {
+  /** With `isLaunched` the assignee gets the task as its first prompt, and so needs no mail. */
+  startTask(tx: Transaction, { id, agent, assignee, isLaunched, folder, branch, made }: Start): void {
+    const task = requireTask(tx.sql, id);
+    const where = `Work in ${folder}, on the branch ${branch.name}.`;
+    const isNews = task.assignee !== assignee || task.folder !== folder;
+    if (task.assignee !== assignee) notify(tx, task, agent, task.assignee, 'is no longer yours');
+    if (isNews && !isLaunched) notify(tx, task, agent, assignee, `is started for ${assignee}`, where);
+    Object.assign(task, { assignee, status: 'in_progress', folder });
+    patchWork(tx.sql, task, { branch, made, startedAt: tx.at, stall: null, isRemoved: null });
+    recordStep(tx, task, agent, `started ${assignee} on it`);
+  },
+
+  /** Sends an approved task back, because it cannot be merged as it is. `detail` may quote a program's output. */
+  returnTask(tx: Transaction, change: Step & { reason: string; detail: string; verifications?: Verifications }): void {
+    const { agent, reason, detail } = change;
+    const task = requireTask(tx.sql, change.id);
+    Object.assign(task, { status: 'in_progress', awaitsMerge: undefined });
+    applyVerifications(tx, task, change.verifications);
+    task.notes.push({ ts: timeOf(tx), agent: POSTMASTER, text: detail });
+    if (task.assignee !== agent) notify(tx, task, POSTMASTER, task.assignee, `came back, since ${reason}`, detail);
+    recordStep(tx, task, agent, `could not merge it, since ${reason}`);
+  },
+
+  /** With no `verifications`, it was merged without us. */
+  mergeTask(tx: Transaction, change: Step & { commit: string; verifications?: Verifications }): void {
+    const { agent, commit, verifications } = change;
+    const { sql } = tx;
+    const task = requireTask(sql, change.id);
+    const { worktree, target = '' } = workOf(sql, task).branch ?? {};
+    Object.assign(task, { awaitsMerge: undefined, merge: { commit, ts: timeOf(tx), isByHand: !verifications } });
+    applyVerifications(tx, task, verifications);
+    patchWork(sql, task, { checked: null, comparedWith: null });
+    recordStep(
+      tx,
+      task,
+      agent,
+      `${verifications ? 'merged it' : 'found it merged'} into ${target} as ${shortCommit(commit)}`,
+    );
+
+    const hasOtherWork = selectTasks(sql, `${ACTIVE} AND assignee = ?`, task.assignee).length > 0;
+    sql.run(
+      'DELETE FROM claims WHERE agent = ? AND (worktree = ? OR (NOT ? AND project = ?))',
+      ...[task.assignee, worktree, hasOtherWork, task.project],
+    );
+    // The bus says it, so that whoever merged hears of their own next task too.
+    for (const dependant of dependantsOf(sql, task.id)) announceIfReady(tx, dependant, POSTMASTER);
+  },
+};

@@ -1,0 +1,137 @@
+// Where a task's work lies on this machine: its worktree, its branch and its snapshots. A room is never told any of it.
+
+import * as z from 'zod';
+import type { Transaction } from '../../storage/recordStore';
+import type { Sql } from '../../storage/sql';
+import { addMessage, type Draft } from '../messages/messageRules';
+import type { Task, Verifications } from './task';
+
+const fileChange = z.object({
+  /** From the top of the worktree, with forward slashes. */
+  path: z.string(),
+  /** What a renamed file was called. */
+  oldPath: z.string().optional(),
+  status: z.enum(['added', 'modified', 'deleted', 'renamed']),
+  /** Lines. A binary file has neither. */
+  added: z.int().optional(),
+  removed: z.int().optional(),
+  /** Its text is never shown. */
+  isSecret: z.boolean().optional(),
+  /** In a shared checkout: it changed during the work, but the assignee was not seen to change it. */
+  isOthers: z.boolean().optional(),
+});
+
+export const MAX_LISTED_FILES = 500;
+
+/** The difference between two of git's trees. */
+const change = z.object({
+  base: z.string(),
+  tree: z.string(),
+  files: z.array(fileChange).max(MAX_LISTED_FILES),
+  /** These three count the task's own files, listed or not. */
+  fileCount: z.int(),
+  added: z.int(),
+  removed: z.int(),
+  /** Uncommitted secret files, which `tree` does not hold. */
+  leftOut: z.array(z.string()),
+});
+
+export const submissionSchema = z.object({
+  /** Where its checks ran. */
+  folder: z.string(),
+  /** What is the same for all worktrees of its repository, and outlives them. */
+  project: z.string(),
+  /** Of the files in `folder`, for telling quickly that nothing has changed. */
+  digest: z.string().optional(),
+  head: z.string().optional(),
+  change: change.optional(),
+  /** Why it has no `change`. */
+  problem: z.string().optional(),
+  /** On a branch of its own: the target's commits that it lacks, and the files in which the two conflict. */
+  behind: z.int().optional(),
+  conflicts: z.array(z.string()).optional(),
+  /** It has the same files as the submission before it. */
+  isUnchanged: z.boolean().optional(),
+});
+
+export const branchSchema = z.object({
+  name: z.string(),
+  /** The branch that it is to be merged into. */
+  target: z.string(),
+  worktree: z.string(),
+});
+
+export type FileChange = z.output<typeof fileChange>;
+export type Change = z.output<typeof change>;
+export type Branch = z.output<typeof branchSchema>;
+export type NewSubmission = z.output<typeof submissionSchema>;
+export type Submission = NewSubmission & { number: number; ts: string };
+
+/** Why a task is not moving. */
+export type Stall = 'gone' | 'waiting';
+
+export interface Work {
+  /** Where the task was created. */
+  origin?: { worktree: string; branch?: string };
+  /** In a shared checkout: its files when the work began, and the real paths that the assignee was since seen to change. */
+  baseline?: { worktree: string; tree: string };
+  edited?: string[];
+  /** Set if it has a worktree to itself. */
+  branch?: Branch;
+  /** Set while that is one which we made: the branch that we made for it, and the folder in it where the agent works. */
+  made?: { branch: string; folder: string };
+  /** We have removed that, once it was merged. If the task is reopened, it starts anew. */
+  isRemoved?: boolean;
+  /** When an agent was last started on it. */
+  startedAt?: number;
+  submission?: Submission;
+  /** What the reviewer saw before that. */
+  reviewed?: Pick<Change, 'base' | 'tree'>;
+  /** The commit on which a merge's checks passed, kept before the target is moved to it. */
+  checked?: { commit: string; verifications: Verifications };
+  /** The target's commit that was last found not to hold this work. */
+  comparedWith?: string;
+  /** What has been told once: to its creator, to idle agents, and of the tasks that change the same lines. */
+  stall?: Stall;
+  offeredTo?: string[];
+  overlaps?: string[];
+}
+
+/** A room that is made again uses its ids again, so an id alone does not name a task for good. */
+type TaskKey = Pick<Task, 'id' | 'createdAt'>;
+
+export const WORK_TABLE = `
+  CREATE TABLE IF NOT EXISTS work (
+    task TEXT NOT NULL, created_at TEXT NOT NULL, document TEXT NOT NULL, PRIMARY KEY (task, created_at)
+  );`;
+
+/** `sql` is the local bus's, whichever bus the task is on. */
+export function workOf(sql: Sql, { id, createdAt }: TaskKey): Work {
+  const row = sql.get<{ document: string }>(
+    'SELECT document FROM work WHERE task = ? AND created_at = ?',
+    id,
+    createdAt,
+  );
+  return JSON.parse(row?.document ?? '{}') as Work;
+}
+
+/** A field that is null is removed, since a record in JSON cannot say undefined. */
+export type WorkPatch = { [Field in keyof Work]?: Work[Field] | null };
+
+export function patchWork(sql: Sql, task: TaskKey, patch: WorkPatch): void {
+  const given = Object.entries<unknown>(patch).filter(([, value]) => value !== undefined);
+  const fields = Object.entries<unknown>({ ...workOf(sql, task), ...Object.fromEntries(given) });
+  const document = JSON.stringify(Object.fromEntries(fields.filter(([, value]) => value !== null)));
+  sql.run('INSERT OR REPLACE INTO work VALUES (?, ?, ?)', task.id, task.createdAt, document);
+}
+
+export const workRules = {
+  /** With `notices`, what is told and the note that it has been are one record. */
+  keepWork(
+    tx: Transaction,
+    { task, patch, notices = [] }: { task: TaskKey; patch: WorkPatch; notices?: Draft[] },
+  ): void {
+    patchWork(tx.sql, task, patch);
+    for (const notice of notices) addMessage(tx, notice);
+  },
+};

@@ -1,0 +1,92 @@
+// What a task has changed, as the difference between two of git's trees.
+
+import { join } from 'node:path';
+import { Refusal } from '../base/errors';
+import { isInside, slashPath } from '../base/paths';
+import { MAX_LISTED_FILES, type Branch, type Change, type FileChange, type Work } from '../bus/tasks/work';
+import type { Repository } from '../workspace/repository';
+import { trialCommitOnHead } from '../workspace/trialMerge';
+import { writeWorkingTree } from '../workspace/workingTree';
+import { findGitFolder } from '../workspace/worktree';
+import { requireTarget } from './branch';
+import { secretsOf, type WorkContext } from './context';
+
+const STATUSES: Record<string, FileChange['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
+
+/** No driver that the repository names is run. */
+export const DIFF_TREE = ['diff-tree', '-r', '--find-renames', '--no-ext-diff', '--no-textconv'];
+
+export const pathsOf = ({ path, oldPath }: FileChange): string[] => (oldPath ? [oldPath, path] : [path]);
+
+export async function listChanges(repository: Repository, base: string, tree: string): Promise<FileChange[]> {
+  // The rows of --raw come first. Those of --numstat follow, for the same files in the same order.
+  const fields = (await repository.list([...DIFF_TREE, '--raw', '--numstat', '-z', base, tree])).reverse();
+  const next = () => fields.pop() ?? '';
+  const files: FileChange[] = [];
+  while (fields.at(-1)?.startsWith(':')) {
+    const status = STATUSES[next().split(' ')[4]?.[0] ?? ''] ?? 'modified';
+    files.push({ status, oldPath: status === 'renamed' ? next() : undefined, path: next() });
+  }
+  for (const file of files) {
+    const [added, removed] = next().split('\t');
+    if (file.oldPath) fields.length -= 2;
+    if (added !== '-') Object.assign(file, { added: Number(added), removed: Number(removed) });
+  }
+  return files;
+}
+
+export async function changeBetween(
+  context: WorkContext,
+  repository: Repository,
+  { base, tree, leftOut = [] }: { base: string; tree: string; leftOut?: string[] },
+  isOwn: (path: string) => boolean = () => true,
+): Promise<Change> {
+  const isSecret = secretsOf(context);
+  const all = await listChanges(repository, base, tree);
+  const own = all.filter((file) => pathsOf(file).some(isOwn));
+  const others = all.filter((file) => !pathsOf(file).some(isOwn)).map((file) => ({ ...file, isOthers: true }));
+  const files = [...own, ...others].slice(0, MAX_LISTED_FILES).map((file) => ({
+    ...file,
+    isSecret: pathsOf(file).some((path) => isSecret(join(repository.folder, path))) || undefined,
+  }));
+  const total = (field: 'added' | 'removed') => own.reduce((sum, file) => sum + (file[field] ?? 0), 0);
+  return { base, tree, files, fileCount: own.length, added: total('added'), removed: total('removed'), leftOut };
+}
+
+/** The paths, from the top of `worktree`, that the assignee was seen to change there. */
+export const editedIn = ({ edited = [] }: Work, worktree: string): Set<string> =>
+  new Set(edited.flatMap((path) => (isInside(path, worktree) ? [slashPath(worktree, path)] : [])));
+
+/** Throws where git would show nothing of what happens in `folder`. */
+export async function assertGitSees(repository: Repository, folder: string): Promise<void> {
+  if (!findGitFolder(repository.folder)) throw new Refusal('no_git', `${folder} is not in a git repository.`);
+  if (folder === repository.folder) return;
+  const seen = await repository.at(folder).run(['ls-files', '--cached', '--others', '--exclude-standard']);
+  if (!seen) throw new Refusal('no_git', `The git repository in ${repository.folder} ignores all of ${folder}.`);
+}
+
+/**
+ * A task's change as its files are now. On a branch of its own that is everything since the merge base. In a shared checkout
+ * it is what has changed since the work began, and where we saw the assignee's edits, all else is marked as others'.
+ */
+export async function presentChange(
+  context: WorkContext,
+  repository: Repository,
+  work: Work,
+  branch: Branch | undefined,
+) {
+  const files = await writeWorkingTree(repository, secretsOf(context));
+  if (branch) {
+    const [commit, target] = [await trialCommitOnHead(repository, files.tree), await requireTarget(repository, branch)];
+    const base = await repository.treeOf(await repository.line(['merge-base', commit, target]));
+    return { change: await changeBetween(context, repository, { ...files, base }), commit, target };
+  }
+  const { baseline } = work;
+  const base =
+    (baseline?.worktree === repository.folder ? baseline.tree : await repository.resolve('HEAD^{tree}')) ??
+    (await repository.line(['mktree'], { input: '' }));
+  const edited = editedIn(work, repository.folder);
+  const isOwn = (path: string) => edited.size === 0 || edited.has(path);
+  const leftOut = files.leftOut.filter((path) => edited.has(path));
+  return { change: await changeBetween(context, repository, { base, tree: files.tree, leftOut }, isOwn) };
+}

@@ -1,0 +1,75 @@
+import * as z from 'zod';
+import type { Environment } from '../base/environment';
+import { Refusal } from '../base/errors';
+import type { ClientOf } from '../base/operation';
+import { mergeOperations } from '../bus/tasks/mergeOperations';
+import { reviewOperations } from '../bus/tasks/reviewOperations';
+import { taskOperations } from '../bus/tasks/taskOperations';
+import { workOperations } from '../bus/tasks/workOperations';
+import { turnOperations } from '../bus/turns';
+import type { Runner } from '../cache/commands/runner';
+import type { Settings } from '../settings/schema';
+import type { ClientFootprint } from '../workspace/footprint';
+import { Repository } from '../workspace/repository';
+import { isSecretFile } from '../workspace/secrets';
+import type { IsSecret } from '../workspace/workingTree';
+import { findWorktree } from '../workspace/worktree';
+
+type Operations = typeof taskOperations &
+  typeof reviewOperations &
+  typeof workOperations &
+  typeof mergeOperations &
+  typeof turnOperations;
+
+export type InputOf<Name extends keyof Operations> = z.input<Operations[Name]['input']>;
+
+/** What a face lends for the work on a task's files, which happens in the caller's own process and never in the hub. */
+export interface WorkContext {
+  hub: ClientOf<Operations>;
+  env: Environment;
+  settings: Settings;
+  footprint: ClientFootprint;
+  signal: AbortSignal;
+  /** The caller's own project root, for a task whose assignee has never been seen anywhere. */
+  folder: string;
+  runnerFor: (folder: string) => Runner;
+  /** The rules of the caller's client, if it has one. This throws for a command that they deny. */
+  assertAllowed?: (words: string[]) => void;
+  mayRead?: (path: string) => boolean;
+  /** Told of each step that may take a while. */
+  onProgress?: (step: string) => void;
+}
+
+/** Git, at the top of the worktree around `folder`. */
+export const repositoryAt = ({ env }: WorkContext, folder: string): Repository =>
+  new Repository(findWorktree(folder), env);
+
+export const secretsOf =
+  ({ settings, footprint }: WorkContext): IsSecret =>
+  (path) =>
+    isSecretFile(path, settings, footprint);
+
+export function assertNotCancelled({ signal }: WorkContext): void {
+  if (signal.aborted) throw new Refusal('cancelled', 'It was cancelled.');
+}
+
+const LONGEST_WAIT_MS = 24 * 3_600_000;
+const NOTICEABLE_MS = 500;
+
+/** Waits until nobody else is doing what `key` names. */
+export async function inTurn<Result>(
+  context: WorkContext,
+  key: string,
+  action: () => Promise<Result>,
+): Promise<Result> {
+  const { hub, signal, onProgress } = context;
+  const notice = setTimeout(() => onProgress?.('Waiting for its turn'), NOTICEABLE_MS);
+  try {
+    await hub.call('takeTurn', { key }, { waitMs: LONGEST_WAIT_MS, signal });
+    clearTimeout(notice);
+    return await action();
+  } finally {
+    clearTimeout(notice);
+    await hub.call('endTurn', { key }).catch(() => undefined);
+  }
+}

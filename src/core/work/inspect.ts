@@ -1,0 +1,67 @@
+import type { TaskReport } from '../bus/tasks/render';
+import { isOpen, type ChecklistItem } from '../bus/tasks/task';
+import type { TaskView } from '../bus/tasks/taskView';
+import type { InputOf, WorkContext } from './context';
+import { noticeMerges } from './findMerge';
+
+/** The tasks, with whether the files have changed since each check. Finished ones are passed over, unless `withFinished`. */
+export function withFreshness(context: WorkContext, tasks: TaskView[], withFinished = false): Promise<TaskView[]> {
+  const digests = new Map<string, Promise<string | undefined>>();
+  const digestIn = (folder: string) => {
+    if (!digests.has(folder)) digests.set(folder, context.runnerFor(folder).digestOfFiles(folder));
+    return digests.get(folder);
+  };
+
+  async function inspectItem({ submission, status }: TaskView, item: ChecklistItem): Promise<ChecklistItem> {
+    const { verification } = item;
+    if (!verification || verification.commit) return item;
+    // Its checks were good for the files that it was submitted with, which is all that is known outside git or in a room.
+    const submitted = isOpen({ status }) ? undefined : submission;
+    const [folder, then] = [submitted?.folder ?? verification.folder, submitted?.digest ?? verification.files];
+    const now = folder && then && (await digestIn(folder));
+    return now ? { ...item, verification: { ...verification, filesChanged: now !== then } } : item;
+  }
+
+  const isFinished = ({ status, awaitsMerge }: TaskView) =>
+    status === 'cancelled' || (status === 'done' && !awaitsMerge);
+  return Promise.all(
+    tasks.map(async (task) =>
+      isFinished(task) && !withFinished
+        ? task
+        : { ...task, checklist: await Promise.all(task.checklist.map((item) => inspectItem(task, item))) },
+    ),
+  );
+}
+
+export async function getTask(context: WorkContext, id: string) {
+  const call = () => context.hub.call('getTask', { id });
+  const found = await afterNoticingMerges(context, call, ({ task }) => [task]);
+  const [task = found.task] = await withFreshness(context, [found.task], true);
+  return { ...found, task };
+}
+
+export async function listTasks(context: WorkContext, input: InputOf<'listTasks'>) {
+  // A merge can make a task ready that was not listed before.
+  if (input.ready) await noticeMerges(context);
+  const found = await afterNoticingMerges(
+    context,
+    () => context.hub.call('listTasks', input),
+    ({ tasks }) => tasks,
+  );
+  return { ...found, tasks: await withFreshness(context, found.tasks) };
+}
+
+async function afterNoticingMerges<Found>(
+  context: WorkContext,
+  call: () => Promise<Found>,
+  tasksOf: (found: Found) => TaskView[],
+) {
+  const found = await call();
+  const mayBeOutdated = tasksOf(found).some(({ awaitsMerge, waitingFor }) => awaitsMerge ?? waitingFor.length > 0);
+  return mayBeOutdated && (await noticeMerges(context)) ? call() : found;
+}
+
+export async function withFreshReport(context: WorkContext, report: TaskReport): Promise<TaskReport> {
+  const [task = report.task] = await withFreshness(context, [report.task]);
+  return { ...report, task };
+}

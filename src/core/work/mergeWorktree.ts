@@ -1,0 +1,154 @@
+import { Refusal } from '../base/errors';
+import { oneLine } from '../base/text';
+import type { MergeSite } from '../bus/tasks/mergeOperations';
+import { listPaths } from '../bus/tasks/renderWork';
+import { withoutGitLocation } from '../workspace/git';
+import { environmentFor } from '../workspace/programs';
+import { complaintOf, Repository } from '../workspace/repository';
+import { stageAll, writeWorkingTree } from '../workspace/workingTree';
+import { assertNoOperationIn, listUnmerged } from './branch';
+import { listChanges } from './change';
+import { secretsOf, type WorkContext } from './context';
+
+/** `git merge`, with nothing in the user's settings able to make it stash, squash or resolve a conflict unseen. */
+export const mergeInto = (repository: Repository, branch: string, args: string[]) =>
+  repository.attempt(
+    ['merge', '--quiet', '--no-edit', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures', ...args],
+    {
+      config: { [`branch.${branch}.mergeOptions`]: '', 'rerere.enabled': 'false', ...WITH_REFLOG },
+    },
+  );
+
+const WITH_REFLOG = { 'core.logAllRefUpdates': 'true' };
+
+/** The steps of a merge that happen in the task's own worktree, with the user's identity and hooks. */
+export class MergeWorktree {
+  readonly repository: Repository;
+  /** Names our commits in the reflog, which is how a later run tells them from anyone else's. */
+  private readonly mark: string;
+
+  constructor(
+    private readonly context: WorkContext,
+    private readonly site: MergeSite,
+  ) {
+    const { task, work } = site;
+    this.mark = `oracle merge ${task.id} ${work.submission.change.tree}`;
+    const env = environmentFor(context.env, work.branch.worktree, work.branch.worktree);
+    this.repository = new Repository(work.branch.worktree, context.env, {
+      ...withoutGitLocation(env),
+      GIT_REFLOG_ACTION: this.mark,
+    });
+  }
+
+  /** Whether an earlier run met a conflict, and was killed before it could send the task back. */
+  async hasOwnConflict(): Promise<boolean> {
+    const { repository } = this;
+    if ((await listUnmerged(repository)).length === 0) return false;
+    const approved = this.site.work.submission.change.tree;
+    return (
+      (await this.presentTree()) !== approved &&
+      ((await this.isHeadOurs()) || (await repository.treeOf('HEAD')) === approved)
+    );
+  }
+
+  /** Commits what is uncommitted. Throws if the files are not those that were approved. */
+  async commitApproved(message?: string): Promise<void> {
+    const { repository, context } = this;
+    const { task, work } = this.site;
+    await assertNoOperationIn(repository);
+    const [tree, committed] = [await this.presentTree(), await repository.treeOf('HEAD')];
+    if (tree === committed && (await this.isHeadOurs())) return;
+    await this.assertApproved(tree);
+    const isMerging = (await repository.resolve('MERGE_HEAD')) !== undefined;
+    if (tree === committed && !isMerging) return;
+
+    await this.assertIdentity();
+    context.onProgress?.(`Committing ${work.branch.name}`);
+    await this.assertApproved((await stageAll(repository, secretsOf(context))).tree);
+    const input = message ?? (isMerging ? this.mergeMessage() : `${oneLine(task.title)}\n\n${task.summary ?? ''}`);
+    const run = await repository.attempt(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], {
+      input,
+      config: WITH_REFLOG,
+    });
+    if (run.exitCode === 0) return;
+    const cure = `If a hook wants another message, give one with --message. If it wants other files, reopen ${task.id}.`;
+    throw new Refusal(
+      'commit_failed',
+      `git would not commit the work of ${task.id}:`,
+      `\n${complaintOf(run)}\n${cure}`,
+    );
+  }
+
+  /** Merges the target in, and returns the files in conflict. They are left with their markers, for the worker. */
+  async bringIn(target: string): Promise<string[]> {
+    const { repository } = this;
+    const { branch } = this.site.work;
+    const earlier = await listUnmerged(repository);
+    if (earlier.length > 0 || (await repository.isAncestor(target, 'HEAD'))) return earlier;
+
+    await this.assertIdentity();
+    this.context.onProgress?.(`Bringing in ${branch.target}`);
+    const run = await mergeInto(repository, branch.name, ['--ff', '--message', this.mergeMessage(), target]);
+    const conflicts = run.exitCode === 0 ? [] : await listUnmerged(repository);
+    if (run.exitCode === 0 || conflicts.length > 0) return conflicts;
+    await repository.attempt(['merge', '--abort']);
+    throw new Refusal(
+      'git_failed',
+      `git would not merge ${branch.target} into ${branch.name}:`,
+      `\n${complaintOf(run)}`,
+    );
+  }
+
+  /** The commit that the files are exactly. A check on any others would say nothing of what is merged. */
+  async cleanHead(): Promise<string> {
+    const head = await this.repository.line(['rev-parse', 'HEAD']);
+    const differing = (await listChanges(this.repository, head, await this.presentTree())).map(({ path }) => path);
+    if (differing.length === 0) return head;
+    const message = `A hook or the set-up command has left uncommitted changes in ${listPaths(differing)}.`;
+    throw new Refusal('files_changed', message, 'Undo them in its worktree, and merge again.');
+  }
+
+  private mergeMessage(): string {
+    const { name, target } = this.site.work.branch;
+    return `Merge branch '${target}' into ${name}`;
+  }
+
+  private async presentTree(): Promise<string> {
+    return (await writeWorkingTree(this.repository, secretsOf(this.context))).tree;
+  }
+
+  private async isHeadOurs(): Promise<boolean> {
+    const latest = await this.repository.ask([
+      'log',
+      '--walk-reflogs',
+      '--max-count=1',
+      '--no-show-signature',
+      '--format=%gs',
+      'HEAD',
+    ]);
+    return latest?.startsWith(this.mark) ?? false;
+  }
+
+  private async assertApproved(tree: string): Promise<void> {
+    const { task, work } = this.site;
+    const approved = work.submission.change.tree;
+    if (tree === approved) return;
+    const since = (await this.isHeadOurs()) ? 'HEAD' : approved;
+    const paths = (await listChanges(this.repository, since, tree)).map(({ path }) => path);
+    const cure = `Undo that, or have it submitted again after: oracle task update ${task.id} --status in_progress`;
+    throw new Refusal(
+      'files_changed',
+      `The worktree of ${task.id} has changed since it was approved: ${listPaths(paths)}.`,
+      cure,
+    );
+  }
+
+  private async assertIdentity(): Promise<void> {
+    if (await this.repository.ask(['var', 'GIT_COMMITTER_IDENT'])) return;
+    throw new Refusal(
+      'no_identity',
+      'git does not know who you are, so it cannot commit.',
+      'Set user.name and user.email with git config.',
+    );
+  }
+}

@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import type { Branch } from '../bus/tasks/work';
+import type { Repository } from '../workspace/repository';
+import { trialCommitOnHead, trialMerge } from '../workspace/trialMerge';
+import { listUncommitted, withScratchObjects, writeWorkingTree } from '../workspace/workingTree';
+import { findPlace } from '../workspace/worktree';
+import { repositoryAt, secretsOf, type WorkContext } from './context';
+
+/** Tells the worker in `folder`'s worktree, and each other, if their tasks change the same lines. A look that fails tells nobody. */
+export const warnOfOverlaps = (context: WorkContext, folder: string): Promise<void> =>
+  reportOverlaps(context, folder).catch(() => undefined);
+
+async function reportOverlaps(context: WorkContext, folder: string): Promise<void> {
+  const { project, worktree } = findPlace(folder);
+  if (worktree === project) return;
+  const tasks = (await context.hub.call('unmergedTasks', {})).filter(({ work }) => existsSync(work.branch.worktree));
+  const own = tasks.find(({ work }) => work.branch.worktree === worktree);
+  const others = tasks.filter(
+    ({ id, work: { branch } }) =>
+      branch.worktree !== worktree && branch.target === own?.work.branch.target && !own.work.overlaps?.includes(id),
+  );
+  if (!own || others.length === 0) return;
+
+  await withScratchObjects(repositoryAt(context, worktree), async (scratch) => {
+    const commitOf = async ({ worktree: at }: Branch) =>
+      trialCommitOnHead(scratch.at(at), (await writeWorkingTree(scratch.at(at), secretsOf(context))).tree);
+    const ownPaths = await changedPaths(scratch, own.work.branch);
+    for (const {
+      id,
+      work: { branch },
+    } of others) {
+      const shared = (await changedPaths(scratch, branch)).filter((path) => ownPaths.includes(path));
+      if (shared.length === 0) continue;
+      const merged = await trialMerge(scratch, await commitOf(own.work.branch), await commitOf(branch));
+      const places = shared.filter((path) => merged?.conflicts.includes(path));
+      if (places.length > 0) await context.hub.call('reportOverlap', { ids: [own.id, id], places });
+    }
+  });
+}
+
+async function changedPaths(repository: Repository, { worktree, target }: Branch): Promise<string[]> {
+  const there = repository.at(worktree);
+  const committed = await there.list(['diff', '--name-only', '--no-renames', '-z', `refs/heads/${target}...HEAD`]);
+  return [...new Set([...committed, ...(await listUncommitted(there)).map(({ path }) => path)])];
+}

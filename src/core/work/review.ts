@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import { Refusal } from '../base/errors';
+import type { TaskReport } from '../bus/tasks/render';
+import { listPaths } from '../bus/tasks/renderWork';
+import type { Verifications } from '../bus/tasks/task';
+import type { TaskSite, TaskView } from '../bus/tasks/taskView';
+import { writeWorkingTree } from '../workspace/workingTree';
+import { editedIn, listChanges, pathsOf } from './change';
+import { checksOf, runCheck } from './checks';
+import { repositoryAt, secretsOf, type InputOf, type WorkContext } from './context';
+import { filesChangedDuringChecks, takeSubmission } from './submit';
+
+/** What has changed since a task was submitted. */
+export interface Drift {
+  /** Whether its own files have, or may have. */
+  isOwn: boolean;
+  /** From the top of the worktree, where git can name them. */
+  own: string[];
+  others: string[];
+}
+
+/**
+ * Approves or rejects a task. An approval is of what was checked, so if the task's own files have changed since, it is refused
+ * or, with `mayRunChecks`, given only once the checks pass on them.
+ */
+export async function closeChecked(
+  context: WorkContext,
+  input: Omit<InputOf<'closeTask'>, 'rechecked'>,
+  { mayRunChecks }: { mayRunChecks: boolean },
+): Promise<TaskReport> {
+  const { hub } = context;
+  if (!input.approved) return hub.call('closeTask', input);
+  const site = await hub.call('prepareApproval', input);
+  const { task } = site;
+  const { isOwn, own, others } = await driftOf(context, site);
+  const what = own.length > 0 ? `: ${listPaths(own)}` : '';
+  if (isOwn && !mayRunChecks) {
+    const cure = `Reject it, so that ${task.assignee ?? 'its assignee'} submits it again, or run its checks again with: oracle task close ${task.id}`;
+    throw new Refusal('files_changed', `The files of ${task.id} have changed since it was submitted${what}.`, cure);
+  }
+  const rechecked = isOwn ? await recheck(context, site) : undefined;
+  const result = await hub.call('closeTask', {
+    ...input,
+    submission: input.submission ?? task.submission?.number,
+    rechecked,
+  });
+  const findings = [
+    isOwn &&
+      `Its files had changed since it was submitted${what}. It is approved as they are now${task.hasChecks ? ', and its checks passed on them' : ''}.`,
+    others.length > 0 && `Other files have changed since it was submitted: ${listPaths(others)}`,
+    result.task.awaitsMerge && `To merge it: oracle task merge ${task.id}`,
+  ];
+  return { ...result, findings: findings.filter((line) => typeof line === 'string') };
+}
+
+/** The first release kept no snapshot, but says where it ran a check. A room's task may have been submitted on another machine. */
+const submittedFrom = ({ submission, checklist }: TaskView): string | undefined =>
+  submission?.folder ?? checklist.find(({ verification }) => verification?.folder)?.verification?.folder;
+
+export async function driftOf(context: WorkContext, { task, work }: TaskSite): Promise<Drift> {
+  const { submission } = task;
+  const none = { isOwn: false, own: [], others: [] };
+  const folder = submittedFrom(task);
+  // A worktree that has gone is put back from its snapshot.
+  if (!folder || !existsSync(folder)) return none;
+  const digest = await context.runnerFor(folder).digestOfFiles(folder);
+  const before = submission
+    ? [submission.digest]
+    : task.checklist.flatMap(({ verification }) => (verification ? [verification.files] : []));
+  if (digest !== undefined && before.every((earlier) => earlier === digest)) return none;
+  if (!submission?.change) return { ...none, isOwn: task.hasChecks };
+
+  const { change } = submission;
+  const repository = repositoryAt(context, folder);
+  const { tree } = await writeWorkingTree(repository, secretsOf(context));
+  const changed = (await listChanges(repository, change.tree, tree)).flatMap(pathsOf);
+  if (task.worktree) return { isOwn: digest !== undefined || changed.length > 0, own: changed, others: [] };
+  const listed = change.files.filter(({ isOthers }) => !isOthers);
+  const ownPaths = new Set([...listed.flatMap(pathsOf), ...editedIn(work, repository.folder)]);
+  // Where we do not know all of its files, any may be one.
+  const isOwn = (path: string) => ownPaths.size === 0 || listed.length < change.fileCount || ownPaths.has(path);
+  const own = changed.filter(isOwn);
+  return { isOwn: own.length > 0, own, others: changed.filter((path) => !isOwn(path)) };
+}
+
+async function recheck(context: WorkContext, { task, work }: TaskSite) {
+  const folder = submittedFrom(task) ?? context.folder;
+  const verifications: Verifications = {};
+  const before = await context.runnerFor(folder).digestOfFiles(folder);
+  for (const check of checksOf(task)) {
+    const { verification, hasPassed, report } = await runCheck(context, check, folder);
+    if (!hasPassed) {
+      const message = `${task.id} is not approved: its files have changed since it was submitted, and a check now fails.`;
+      throw new Refusal('check_failed', message, `\n${report}\nTo send it back: oracle task close ${task.id} --reject`);
+    }
+    verifications[check] = verification;
+  }
+  const submission = await takeSubmission(context, work, folder, task.worktree ? work.branch : undefined);
+  // Outside git a check's own output counts as a file.
+  if (submission.change && submission.digest !== before) throw filesChangedDuringChecks(task.id, 'approved');
+  return { submission, verifications };
+}

@@ -1,0 +1,139 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describeError, ignoreMissing, Refusal } from '../base/errors';
+import { statOf } from '../base/stamp';
+import type { TaskReport } from '../bus/tasks/render';
+import { describeLeftOut, describeSubmission, listPaths } from '../bus/tasks/renderWork';
+import type { TaskView } from '../bus/tasks/taskView';
+import type { Branch, NewSubmission, Work } from '../bus/tasks/work';
+import { holds } from '../cache/commands/inputWatch';
+import { nameOfCommand } from '../cache/commands/results';
+import type { Repository } from '../workspace/repository';
+import { trialMerge } from '../workspace/trialMerge';
+import { keepTrees } from '../workspace/workingTree';
+import { findPlace } from '../workspace/worktree';
+import { assertNoOperationIn, ownBranchOf } from './branch';
+import { assertGitSees, listChanges, pathsOf, presentChange } from './change';
+import { assertWorktreeExists, commandOf, tickItem } from './checks';
+import { repositoryAt, type InputOf, type WorkContext } from './context';
+import { warnOfOverlaps } from './overlaps';
+
+/** Submits a task with a snapshot of its files, first running again each check that passed on other files. */
+export async function submitChecked(
+  context: WorkContext,
+  input: Pick<InputOf<'submitTask'>, 'id' | 'summary' | 'agent'>,
+): Promise<TaskReport> {
+  const { hub } = context;
+  const { agent, work, folder = context.folder, ...prepared } = await hub.call('prepareSubmission', input);
+  assertWorktreeExists(prepared.task, folder);
+  const branch = await ownBranchOf(context, work, folder).catch(() => undefined);
+  if (branch) await assertConflictsResolved(repositoryAt(context, folder));
+
+  const { task, files } = await refreshChecks(context, prepared.task, agent, folder);
+  const submission = await takeSubmission(context, work, folder, branch);
+  const ranOn = task.checklist.flatMap(({ verification }) => (verification ? [verification.files] : []));
+  if (ranOn.some((digest) => (files ?? digest) !== undefined && digest !== submission.digest))
+    throw filesChangedDuringChecks(task.id, 'submitted');
+
+  const { worktree, branch: checkedOut } = findPlace(folder);
+  const own = submission.change?.files.filter(({ isOthers }) => !isOthers) ?? [];
+  const changedFiles = own.map(({ path }) => join(worktree, path));
+  const result = await hub.call('submitTask', { ...input, agent, changedFiles, submission, branch, checkedOut });
+  await warnOfOverlaps(context, folder);
+  const leftOut = describeLeftOut(submission.change?.leftOut);
+  return { ...result, findings: [...describeSubmission(submission, branch?.target), ...leftOut] };
+}
+
+export const filesChangedDuringChecks = (id: string, step: string): Refusal =>
+  new Refusal(
+    'files_changed',
+    `Files changed while the checks of ${id} ran, so it was not ${step}.`,
+    'Try again once nothing else writes them. If a check writes them itself, have git ignore them.',
+  );
+
+/** `files` is their digest afterwards, if a check was run and a run can be tied to them. */
+async function refreshChecks(context: WorkContext, before: TaskView, agent: string, folder: string) {
+  const runner = context.runnerFor(folder);
+  const results = before.hasChecks ? await runner.verdicts() : [];
+  let task = before;
+  for (const [index, { command, verification }] of before.checklist.entries()) {
+    if (command === undefined) continue;
+    const name = nameOfCommand(commandOf(command, folder));
+    const latest = results.find((result) => nameOfCommand(result) === name);
+    // Only our own run says what its toolchain was.
+    const stillHolds =
+      latest?.toolchain && latest.exitCode === 0 && holds(latest) && latest.files === verification?.files;
+    if (!stillHolds) ({ task } = await tickItem(context, { id: task.id, index, agent }));
+  }
+  return { task, files: task === before ? undefined : await runner.filesIn(folder) };
+}
+
+/** A worker resolves a conflict by editing the file, and need not tell git. */
+async function assertConflictsResolved(repository: Repository): Promise<void> {
+  await assertNoOperationIn(repository);
+  if (!(await repository.resolve('MERGE_HEAD'))) return;
+  const merged = await trialMerge(repository, 'HEAD', 'MERGE_HEAD');
+  const hasMarkers = (path: string) =>
+    /^(<{7}|>{7}) /m.test(ignoreMissing(() => readFileSync(join(repository.folder, path), 'latin1')) ?? '');
+  const marked =
+    merged?.conflicts.filter((path) => statOf(join(repository.folder, path))?.isFile() && hasMarkers(path)) ?? [];
+  if (marked.length > 0)
+    throw new Refusal(
+      'conflict',
+      `Conflict markers are left in ${listPaths(marked)}.`,
+      'Resolve them, and submit again.',
+    );
+}
+
+/** Keeps a snapshot of the files in `folder`. Where git cannot, the submission says why, and goes ahead without. */
+export async function takeSubmission(context: WorkContext, work: Work, folder: string, branch: Branch | undefined) {
+  const repository = repositoryAt(context, folder);
+  const snapshot = await takeSnapshot(context, repository, work, folder, branch).catch((error: unknown) => {
+    // Without one it could never be merged.
+    if (branch) throw error;
+    return { problem: describeError(error) };
+  });
+  const digest = await context.runnerFor(folder).digestOfFiles(folder);
+  const isUnchanged = digest !== undefined && digest === work.submission?.digest;
+  const submission: NewSubmission = { folder, project: findPlace(folder).project, digest, ...snapshot };
+  return {
+    ...submission,
+    isUnchanged: isUnchanged || (await hasSameOwnFiles(repository, work, submission)) || undefined,
+  };
+}
+
+async function takeSnapshot(
+  context: WorkContext,
+  repository: Repository,
+  work: Work,
+  folder: string,
+  branch: Branch | undefined,
+) {
+  await assertGitSees(repository, folder);
+  const { change, commit, target } = await presentChange(context, repository, work, branch);
+  await keepTrees(repository, [change.base, change.tree]);
+  const head = await repository.resolve('HEAD');
+  if (!commit) return { change, head };
+  const behind = Number(await repository.line(['rev-list', '--count', `${commit}..${target}`]));
+  return {
+    change,
+    head,
+    behind,
+    conflicts: behind > 0 ? (await trialMerge(repository, commit, target))?.conflicts : [],
+  };
+}
+
+/** In a shared checkout others' files move on, and that is no answer to a review. */
+async function hasSameOwnFiles(
+  repository: Repository,
+  { submission: before }: Work,
+  { change, project }: NewSubmission,
+) {
+  if (!change || !before?.change || before.project !== project) return false;
+  const others = new Set(
+    [change, before.change].flatMap(({ files }) => files.filter(({ isOthers }) => isOthers).flatMap(pathsOf)),
+  );
+  const own = new Set(change.files.filter(({ isOthers }) => !isOthers).flatMap(pathsOf));
+  const differing = await listChanges(repository, before.change.tree, change.tree).catch(() => undefined);
+  return differing?.flatMap(pathsOf).every((path) => others.has(path) && !own.has(path)) ?? false;
+}
