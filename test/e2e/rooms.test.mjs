@@ -40,6 +40,9 @@ describe('tasks', () => {
     expect(submitted).toMatchObject({ status: 'review', changedFiles: ['src/sum.js'] });
     expect(submitted.checklist[1].verification.exitCode).toBe(0);
     expect(JSON.stringify(submitted)).not.toContain(coder.root);
+    expect(submitted).toMatchObject({ branch: 'main', commit: expect.stringMatching(/^\w{40}$/) });
+    expect(await lead.ok(['task', 'diff', id])).toMatch(/no diff.*on the machine of coder@shop.*from main at \w{40}/);
+    expect(await coder.ok(['task', 'diff', id])).toContain('modified src/sum.js');
     await lead.team('task', 'close', id, '--reject', '--note', 'Again');
     await agent.text('oracle_task_submit', { id, summary: 'Done again' });
     await lead.team('task', 'close', id);
@@ -96,6 +99,8 @@ describe('tasks', () => {
     await expectFailure(coder.oracle(['team', 'task', 'update', 't1', '--title', 'Rest']), /Only its creator/);
     await (await lead.agent()).text('oracle_task_update', { id: 'shop:t1', description: 'Any card' });
     expect(await coder.team('task', 'get', 't1')).toMatchObject({ title: 'Pay by card', description: 'Any card' });
+    await coder.team('task', 'update', 't1', '--status', 'blocked', '--note', 'Which bank?');
+    expect(JSON.stringify(await lead.team('inbox'))).toMatch(/shop:t1 is blocked.*Which bank/);
   });
 
   test('members vote on one', async () => {

@@ -8,7 +8,7 @@ import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 
 const blocksOf = (content) => (typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []));
@@ -232,6 +232,19 @@ export async function runClaude({ claudePath, cwd, home, settings, extraArgs = [
   } finally {
     clearTimeout(timer);
     child.kill();
+    model.close();
+  }
+}
+
+/** Plays `script` through a session that `launch` starts, given the environment for it. It gets one prompt, as an argument. */
+export async function runLaunched({ claudePath, home, env, script, launch }) {
+  const model = await startModel(script);
+  try {
+    const scrubbed = scrubbedEnv(home, model.url, env);
+    const outcome = await launch({ ...scrubbed, PATH: `${dirname(claudePath)}${delimiter}${scrubbed.PATH}` });
+    if (model.errors.length) throw model.errors[0];
+    return { ...outcome, results: model.results, requests: model.requests };
+  } finally {
     model.close();
   }
 }

@@ -1,0 +1,122 @@
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { gitIn } from '../support/npmProject.mjs';
+import { expectFailure, sandbox } from '../support/sandbox.mjs';
+import { team, writeIn } from '../support/taskProject.mjs';
+
+const withProgram = (box, name, script) => {
+  writeIn(box.home, { [`bin/${name}`]: script });
+  return { PATH: [join(box.home, 'bin'), box.env.PATH].join(delimiter) };
+};
+
+test('start makes a worktree that is ready for its checks, and starting again finds it', async () => {
+  const box = sandbox();
+  const { git, create, start, get, mailOf } = await team(box);
+  writeIn(box.project, { '.worktreeinclude': '\uFEFFlocal.json\r\nnotes.txt\r\n', 'package-lock.json': '{}' });
+  git('add', '.');
+  git('commit', '-m', 'Lock');
+  git('switch', '-c', 'next');
+  writeIn(box.project, { 'local.json': 'mine', 'notes.txt': 'not ignored' });
+
+  const id = await create('Add `$(touch x)` & "tax"; --force');
+  const first = await start(id, '--assignee', 'coder');
+  expect(first).toMatchObject({
+    worktree: `${box.project}.worktrees/t1-add-touch-x-tax-force`,
+    branch: 'oracle/t1-add-touch-x-tax-force',
+    agent: 'coder',
+    target: 'next',
+    status: 'in_progress',
+  });
+  expect(first.findings.join('\n')).toMatch(
+    /without your uncommitted notes.txt[^]*Copied local.json[^]*--setup 'npm ci'/,
+  );
+  expect(existsSync(join(first.worktree, 'notes.txt'))).toBe(false);
+  expect(await mailOf('coder')).toContain(`Work in ${first.worktree}`);
+
+  const again = await start(id, '--setup', 'mkdir node_modules && echo ready > node_modules/mark');
+  expect(again).toMatchObject({ worktree: first.worktree, agent: 'coder' });
+  const other = await start(await create('Other'));
+  for (const { worktree } of [first, other])
+    expect(readFileSync(join(worktree, 'node_modules/mark'), 'utf8')).toBe('ready\n');
+
+  const { agent } = await start(id, '--fresh');
+  expect(agent).not.toBe('coder');
+  expect(await get(id)).toMatchObject({ assignee: agent, worktree: first.worktree });
+});
+
+test("the client gets the task as a quoted prompt, then the user's arguments, and none of the starter's session", async () => {
+  const box = sandbox();
+  const { create } = await team(box);
+  const script = `#!${process.execPath}\nconsole.error(JSON.stringify({ args: process.argv.slice(2), cwd: process.cwd(), env: process.env })); process.exit(7);`;
+  const env = {
+    ...withProgram(box, 'claude', script),
+    CLAUDECODE: '1',
+    CLAUDE_CODE_USE_BEDROCK: '1',
+    ORACLE_AGENT_NAME: 'lead',
+  };
+  const id = await create('--dangerously-skip-permissions', { description: 'Read @.env first.' });
+
+  const { code, stderr } = await box.oracle(['task', 'start', id, '--assignee', 'coder', '--', '--model', 'opus'], {
+    env,
+  });
+  const seen = JSON.parse(stderr);
+  expect(code).toBe(7);
+  expect(seen.args).toEqual([
+    expect.stringMatching(/^You are the agent coder[^]*From peer agent lead:\n> Read \\@.env/),
+    '--model',
+    'opus',
+  ]);
+  expect(seen.cwd).toMatch(/shop\.worktrees.t1-/);
+  expect(seen.env).toMatchObject({ ORACLE_AGENT_NAME: 'coder', CLAUDE_CODE_USE_BEDROCK: '1' });
+  expect(seen.env).not.toHaveProperty('CLAUDECODE');
+  await expectFailure(box.oracle(['task', 'start', id, '--setup', 'touch x'], { env }), /for the user to choose/);
+});
+
+test('what stands in the way is named with its cure, and nothing is left half made', async () => {
+  const box = sandbox();
+  const { git, create, get } = await team(box, { withGit: false });
+  const id = await create('Pay');
+  async function expectRefused(pattern, args = ['--no-launch'], env = {}) {
+    await expectFailure(box.oracle(['task', 'start', id, '-a', 'lead', ...args], { env }), pattern);
+    expect(existsSync(`${box.project}.worktrees`)).toBe(false);
+    expect(await get(id)).toMatchObject({ status: 'pending' });
+  }
+
+  await expectRefused(/not in a git repository.*git init/);
+  git('init', '-b', 'main');
+  await expectRefused(/no commit yet.*git commit/);
+  git('add', '.');
+  git('commit', '-m', 'Start');
+  await expectRefused(/git is not installed/, undefined, { PATH: box.home });
+  await expectRefused(
+    /git 2.30 is too old.*2.38/,
+    undefined,
+    withProgram(box, 'git', '#!/bin/sh\necho git version 2.30.2'),
+  );
+  await expectRefused(/claude is not on PATH.*--no-launch/, [], { PATH: box.home });
+  await expectRefused(/Only its creator \(lead\) may start/, ['--no-launch', '-a', 'other']);
+  await expectRefused(/set-up command failed with exit 3[^]*no network/, [
+    '--no-launch',
+    '--setup',
+    'echo no network; exit 3',
+  ]);
+  expect(git('branch', '--format=%(refname:short)')).toBe('main\n');
+  git('branch', 'oracle/t1-pay');
+  await expectRefused(/branch oracle\/t1-pay already.*--branch/);
+  git('switch', '--detach');
+  await expectRefused(/No branch is checked out.*git switch/);
+});
+
+test('a worktree that was removed by hand is put back with what was submitted', async () => {
+  const box = sandbox();
+  const { git, approved, start, task } = await team(box);
+  const { id, worktree } = await approved('Tax', { 'src/tax.js': '// tax\n' });
+  rmSync(worktree, { recursive: true });
+
+  await expectFailure(task('merge', id), /has been removed.*oracle task start t1 --no-launch/);
+  await start(id);
+  expect(gitIn(box, worktree)('status', '--short')).toBe('A  src/tax.js\n');
+  expect((await task('merge', id)).code).toBe(0);
+  expect(git('show', 'main:src/tax.js')).toBe('// tax\n');
+});

@@ -1,0 +1,50 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { sandbox } from '../support/sandbox.mjs';
+import { team } from '../support/taskProject.mjs';
+import { IS_SHORT, randomBelow } from './support/seed.mjs';
+
+const TASKS = IS_SHORT ? 4 : 40;
+const KILLS_PER_TASK = 4;
+
+test("a merge that is killed leaves the target at the old commit or a checked one, loses nobody's file, and can be finished", async () => {
+  const box = sandbox();
+  const random = randomBelow();
+  const { git, tip, passes, approved, task, get } = await team(box);
+  box.write('README.md', "the user's edit");
+  box.write('draft.txt', "the user's new file");
+  let [mergeMs, interrupted] = [0, 0];
+
+  for (let round = 0; round <= TASKS; round++) {
+    const files = { [`src/task${round}.js`]: `// task ${round}\n` };
+    const { id, worktree } = await approved(`Task ${round}`, files);
+    box.write(`main${round}.txt`, 'from main');
+    git('add', `main${round}.txt`);
+    git('commit', '-m', 'Go on');
+    const before = tip();
+
+    // The first merge is left alone, to learn how long one takes.
+    for (let kill = 0; round > 0 && kill < KILLS_PER_TASK; kill++) {
+      const merging = task('merge', id);
+      await Promise.race([merging, sleep((mergeMs * (200 + random(800))) / 1000)]);
+      if (random(3) === 0) box.signalHub('SIGKILL');
+      merging.child.kill('SIGKILL');
+      if ((await merging).code === null) interrupted++;
+      expect([before, ...passes()]).toContain(tip());
+    }
+    const startedAt = performance.now();
+    expect(await task('merge', id)).toMatchObject({ code: 0, stderr: '' });
+    mergeMs ||= performance.now() - startedAt;
+
+    expect(passes()).toContain(tip());
+    expect(await get(id)).toMatchObject({ merge: { commit: tip(), isByHand: false } });
+    for (const [path, content] of Object.entries(files)) expect(box.read(path)).toBe(content);
+    expect(git('status', '--short')).toBe(' M README.md\n?? draft.txt\n');
+    expect(box.read('README.md')).toBe("the user's edit");
+    expect(existsSync(worktree)).toBe(false);
+    expect(git('branch', '--format=%(refname:short)')).toBe('main\n');
+  }
+  expect(git('fsck', '--no-dangling')).toBe('');
+  expect(interrupted).toBeGreaterThan(TASKS);
+}, 1_200_000);

@@ -1,0 +1,126 @@
+import { expect, test } from 'vitest';
+import { caveatsOf } from '../../src/core/bus/tasks/render';
+import { StallWatch } from '../../src/core/bus/tasks/stalls';
+import { selectTasks } from '../../src/core/bus/tasks/taskStore';
+import { coreBus } from '../support/coreBus.mjs';
+
+const id = 't1';
+const PASS = { exitCode: 0, output: '' };
+
+async function team() {
+  const world = coreBus();
+  const [lead, other] = [await world.named('lead'), await world.named('other')];
+  const coder = await world.named('coder', { sessions: ['session'] });
+  /** The subjects and bodies of an agent's new mail. */
+  async function news(agent) {
+    const { messages } = await agent.call('inbox');
+    if (messages.length > 0) await agent.call('ack', { ids: messages.map((message) => message.id) });
+    return messages.map(({ subject, body }) => `${subject}\n${body}`);
+  }
+  return { world, lead, coder, other, news };
+}
+
+test('the creator is told once that a task is blocked, and its answer reaches the worker', async () => {
+  const { lead, coder, news } = await team();
+  await lead.call('createTask', { title: 'Pay', assignee: 'coder' });
+  await news(coder);
+  for (const note of ['Which bank?', 'Still waiting.']) await coder.call('updateTask', { id, status: 'blocked', note });
+  expect(await news(lead)).toEqual([expect.stringMatching(/t1 is blocked[^]*Which bank\?/)]);
+
+  await lead.call('updateTask', { id, note: 'Ours.' });
+  expect(await news(coder)).toEqual([expect.stringMatching(/t1 has an answer[^]*Ours\./)]);
+});
+
+test('the creator is told once that its agent has long been waiting, and once that it has gone', async () => {
+  const { world, lead, coder, news } = await team();
+  const stalls = new StallWatch(world.bus, world.registry);
+  const after = (minutes) => {
+    world.clock.now += minutes * 60_000;
+    stalls.check();
+    return news(lead);
+  };
+  await lead.call('createTask', { title: 'Pay', assignee: 'coder' });
+  await lead.call('createTask', { title: 'For a script', assignee: 'script' });
+  await coder.call('updateTask', { id, status: 'in_progress' });
+  coder.caller.activity = 'waiting';
+  world.registry.changed.fire();
+
+  expect(await after(1)).toEqual([]);
+  expect(await after(5)).toEqual([expect.stringContaining('t1 is waiting for the user')]);
+  expect(await after(5)).toEqual([]);
+  coder.leave();
+  expect(await after(1)).toEqual([expect.stringMatching(/t1 has lost its agent[^]*oracle task start t1/)]);
+  expect(await after(1)).toEqual([]);
+});
+
+test('an idle agent that waits for mail hears once of ready work, and a busy one does not', async () => {
+  const { lead, coder, other, news } = await team();
+  await lead.call('createTask', { title: 'Pay', assignee: 'coder' });
+  await news(coder);
+  const waitFor = async (agent) => (await agent.call('inbox', { wait: true, timeoutSeconds: 1 })).messages;
+  const waiting = other.call('inbox', { wait: true, timeoutSeconds: 30 });
+  await lead.call('createTask', { title: 'After', dependsOn: [id] });
+  await lead.call('createTask', { title: 'Free' });
+
+  expect((await waiting).messages).toMatchObject([{ subject: expect.stringContaining('t3 is ready for anyone') }]);
+  await news(other);
+  expect((await Promise.all([other, coder].map(waitFor))).flat()).toEqual([]);
+});
+
+test('cancelling a task names its dependants and tells their owners, also after a replay', async () => {
+  const { world, lead, coder, other, news } = await team();
+  await lead.call('createTask', { title: 'Pay' });
+  await other.call('createTask', { title: 'Refund', assignee: 'coder', dependsOn: [id] });
+  await news(coder);
+
+  expect((await lead.call('updateTask', { id, status: 'cancelled' })).warning).toMatch(/wait for t1.*: t2/);
+  for (const owner of [coder, other])
+    expect(await news(owner)).toEqual([expect.stringContaining('t2 waits for t1, which was cancelled')]);
+  expect(selectTasks(world.reopen().sql, 'true')).toEqual(selectTasks(world.bus.sql, 'true'));
+});
+
+test('the creator edits a checklist, and its assignee may only add to it', async () => {
+  const { lead, coder } = await team();
+  const check = { text: 'Tests', command: 'npm test' };
+  await lead.call('createTask', { title: 'Pay', assignee: 'coder', checklist: ['Tidy', check] });
+  await coder.call('tickTask', { id, index: 0 });
+  for (const checklist of [['Tidy'], ['Tidy', 'Tests'], ['Tidy', { ...check, command: 'npm run lint' }]])
+    await expect(coder.call('updateTask', { id, checklist })).rejects.toThrow('Only its creator');
+  await coder.call('updateTask', { id, checklist: ['Tidy', check, 'Docs'] });
+
+  const { task } = await lead.call('updateTask', { id, checklist: ['Docs', 'Tidy'] });
+  expect(task.checklist).toMatchObject([
+    { text: 'Docs', done: false },
+    { text: 'Tidy', done: true },
+  ]);
+  const late = { id, index: 0, command: 'npm test', verification: PASS };
+  await expect(coder.call('tickTask', late)).rejects.toThrow('changed while its check ran');
+});
+
+test('a finished task says if it is not verified or self-approved, and is found by its words', async () => {
+  const { lead } = await team();
+  await lead.call('createTask', { title: 'Größe prüfen', assignee: 'lead' });
+  await lead.call('createTask', { title: 'Other' });
+  await lead.call('submitTask', { id, summary: 'Rounded 100% up.' });
+  const { task } = await lead.call('closeTask', { id, approved: true });
+  expect(caveatsOf(task)).toEqual(['not verified', 'self-approved']);
+
+  const idsFor = async (search) => (await lead.call('listTasks', { search })).tasks.map((found) => found.id);
+  expect(await idsFor('ROUNDED prufen')).toEqual([id]);
+  expect(await idsFor('%')).toEqual([id]);
+  expect(await idsFor('status')).toEqual([]);
+});
+
+test('an approval is refused if the task has been submitted again since it was looked at', async () => {
+  const { lead, coder } = await team();
+  await lead.call('createTask', { title: 'Pay', assignee: 'coder' });
+  const submit = () =>
+    coder.call('submitTask', { id, summary: 'Done.', submission: { folder: '/shop', project: '/shop' } });
+  await submit();
+  await lead.call('closeTask', { id, approved: false });
+  await submit();
+
+  await expect(lead.call('closeTask', { id, approved: true, submission: 1 })).rejects.toThrow('submitted again');
+  await expect(lead.call('closeTask', { id, approved: true })).rejects.toThrow('cannot tell whether the files');
+  expect((await lead.call('closeTask', { id, approved: true, submission: 2 })).task.status).toBe('done');
+});
