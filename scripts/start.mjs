@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline/promises';
 import which from 'which';
 import '../esbuild.mjs';
 import { showDemo } from './demo.mjs';
+import { showTaskFlow } from './demoFlow.mjs';
 import { DIST } from './sandbox.mjs';
 import { packageExtension } from './vsix.mjs';
 
@@ -30,3 +31,4 @@ const vsix = await packageExtension();
 await offer('Install the extension in VS Code', 'code', ['--install-extension', vsix]);
 await offer('Connect Claude Code', 'node', [join(DIST, 'cli.js'), 'setup-mcp', '--client', 'claude-code']);
 await showDemo();
+await showTaskFlow();
