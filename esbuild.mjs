@@ -43,6 +43,7 @@ const builds = await Promise.all([
     entryPoints: {
       'cli.bundle': 'src/cli/main.ts',
       'mcp.bundle': 'src/mcp/main.ts',
+      quickCommands: 'src/cli/quickCommands.ts',
       commands: 'src/cli/commands.ts',
       hub: 'src/hub/main.ts',
       uninstall: 'src/cli/uninstall.ts',

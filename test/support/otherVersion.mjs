@@ -7,7 +7,7 @@ import { VERSION } from '../../src/core/base/version';
 export function copyAsVersion(box, version) {
   const folder = join(box.root, version);
   cpSync(DIST, folder, { recursive: true });
-  for (const name of ['cli.bundle.js', 'mcp.bundle.js', 'commands.js', 'hub.js'])
+  for (const name of ['quickCommands.js', 'mcp.bundle.js', 'commands.js', 'hub.js'])
     writeFileSync(
       join(folder, name),
       readFileSync(join(DIST, name), 'utf8').replaceAll(`"${VERSION}"`, `"${version}"`),

@@ -1,0 +1,6 @@
+import { addHookCommands } from './hooks';
+import { addMessageCommands } from './messages';
+import { runProgram } from './program';
+import { addStatusLineCommand } from './statusLine';
+
+runProgram([addMessageCommands, addHookCommands, addStatusLineCommand]);
