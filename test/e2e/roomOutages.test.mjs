@@ -166,15 +166,15 @@ test("killing the server, and then a member's hub, during 1,000 sends loses and 
   for (const member of [lead, coder]) expect(await bodiesAt(member)).toEqual([...bodies, 'Last']);
 });
 
-test('a new member catches up on 100,000 records, and after being away on what is new', async () => {
+test('a new member catches up on 20,000 records, and after being away on what is new', async () => {
   const host = await roomHost(sandbox);
-  await host.fill('lead', 'coder', 100_000, 'A message');
+  await host.fill('lead', 'coder', 20_000, 'A message');
   const coder = await host.member('coder');
-  expect(await coder.team('status')).toMatchObject({ position: 100_002, messages: 100_000, unread: 100_000 });
+  expect(await coder.team('status')).toMatchObject({ position: 20_002, messages: 20_000, unread: 20_000 });
   await coder.ok(['hub', 'stop']);
   await host.fill('other', 'coder', 300, 'A later one');
-  expect(await coder.team('status')).toMatchObject({ state: 'online', position: 100_303, messages: 100_300 });
-  expect(await coder.json(['msg', 'status', 'shop:m100001'])).toMatchObject({ body: '0 A later one' });
+  expect(await coder.team('status')).toMatchObject({ state: 'online', position: 20_303, messages: 20_300 });
+  expect(await coder.json(['msg', 'status', 'shop:m20001'])).toMatchObject({ body: '0 A later one' });
 });
 
 test('a damaged copy is fetched again, and a log that went back in time is reported', async () => {

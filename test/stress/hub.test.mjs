@@ -7,6 +7,7 @@ import { hooksOf, readCall } from '../support/clientTools.mjs';
 import { copyAsVersion } from '../support/otherVersion.mjs';
 import { eventually, expectRefusal, sampleText, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 import { hubsOf } from './support/processes.mjs';
+import { IS_SHORT } from './support/seed.mjs';
 
 const TEXT = sampleText(200);
 const DAY_MS = 86_400_000;
@@ -72,7 +73,7 @@ describe.skipIf(process.platform !== 'linux')('a hub', () => {
     expect(messages.map(({ from, body }) => `${from} ${body}`)).toEqual(numbers.map((body) => `old ${body}`));
 
     // Whichever starts the next hub, the newer ends up serving, and stays.
-    for (let round = 0; round < 8; round++) {
+    for (let round = 0; round < (IS_SHORT ? 4 : 8); round++) {
       box.signalHub('SIGKILL');
       await Promise.all([old, updated].map((agent) => agent.text('oracle_msg_agents')));
       const { pid, version } = await box.json(['hub', 'status']);

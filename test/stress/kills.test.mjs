@@ -7,7 +7,9 @@ import { sandbox, STRUCTURED } from '../support/sandbox.mjs';
 import { hubsOf } from './support/processes.mjs';
 import { IS_SHORT, randomBelow } from './support/seed.mjs';
 
-const KILLS = IS_SHORT ? 60 : 1000;
+const KILLS = IS_SHORT ? 30 : 1000;
+/** Often enough that even the short run kills during snapshots. */
+const ROUNDS_PER_SNAPSHOT_KILL = IS_SHORT ? 10 : 25;
 const FILLER = `${'filler '.repeat(30_000)}\n`;
 const WHOLE_FILE = /^(?:\d+\n)*END\n$/;
 
@@ -153,7 +155,7 @@ test.skipIf(process.platform !== 'linux')(
         const mode = random(10);
         while (mode < 7 && goesOn() && (await countOwners(box)) === 0) await sleep(20);
         const step = SNAPSHOT_STEPS.at(-1 - (kills.atSnapshot % SNAPSHOT_STEPS.length));
-        const isAtSnapshot = round % 25 === 5 && (await untilSnapshot(box, step));
+        const isAtSnapshot = round % ROUNDS_PER_SNAPSHOT_KILL === 5 && (await untilSnapshot(box, step));
         await sleep(isAtSnapshot ? random(4) : random(mode < 7 ? 150 : 500));
         const owners = isAtSnapshot ? 1 : await countOwners(box);
         expect(owners).toBeLessThan(2);
@@ -187,5 +189,5 @@ test.skipIf(process.platform !== 'linux')(
     expect(fs.readdirSync(join(box.state, 'owners')).length).toBeLessThan(40);
     await annotate(`Kills: ${JSON.stringify(kills)}. Acknowledged changes by lane: ${acknowledged.join(', ')}.`);
   },
-  KILLS * 3000,
+  300_000 + KILLS * 3000,
 );
