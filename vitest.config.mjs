@@ -1,9 +1,12 @@
 import { defineConfig } from 'vitest/config';
+import { SlowestFirst } from './test/support/slowestFirst.mjs';
+import { IS_SHORT } from './test/stress/support/seed.mjs';
 
 const shared = { setupFiles: ['test/support/throwawayHome.mjs'] };
 
 export default defineConfig({
   test: {
+    sequence: { sequencer: SlowestFirst },
     projects: [
       {
         test: {
@@ -37,7 +40,8 @@ export default defineConfig({
           globalSetup: ['test/support/build.mjs'],
           include: ['test/stress/*.test.mjs'],
           testTimeout: 300_000,
-          fileParallelism: false,
+          // The full run measures memory and fills disks, so each of its files has the machine to itself.
+          maxWorkers: IS_SHORT ? 2 : 1,
         },
       },
     ],
