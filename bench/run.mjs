@@ -8,6 +8,7 @@ import { measureFileTools } from './fileTools.mjs';
 import { measureLoad, measureMemory } from './load.mjs';
 import { measureMail } from './mail.mjs';
 import { TABLE_HEAD } from './measure.mjs';
+import { measurePages } from './pages.mjs';
 import { measureProjectTools } from './projectTools.mjs';
 import { measureReads } from './reads.mjs';
 import { measureRooms } from './rooms.mjs';
@@ -24,6 +25,7 @@ const PARTS = {
   fileTools: measureFileTools,
   projectTools: measureProjectTools,
   views: measureViews,
+  pages: measurePages,
   rooms: measureRooms,
   manyFiles: measureManyFiles,
   manyMessages: measureManyMessages,

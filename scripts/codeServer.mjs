@@ -64,8 +64,10 @@ export async function startEditor(box, tools, { vsix, settings } = {}) {
   const url = (query) => `http://${host}/?${new URLSearchParams({ folder: box.project, ...query })}`;
   return {
     extensionsFolder: join(data, 'extensions'),
-    async openWindow() {
+    /** `script` runs first in each of its frames. */
+    async openWindow(script) {
       const page = await context.newPage();
+      if (script) await page.addInitScript(script);
       await page.goto(url());
       return page;
     },

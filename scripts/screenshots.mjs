@@ -1,5 +1,5 @@
 // `npm run screenshots`: draws the icon, and photographs the packaged extension in real VS Code with real agents' traffic.
-// The README's pictures go to media/, and every view, empty and busy, in both themes, to test-results/.
+// The README's pictures go to media/, and every view and page, empty and busy, in each theme, to test-results/.
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,6 +9,8 @@ import { provideCodeServer } from '../test/e2e/support/provideTools.mjs';
 import { hooksOf, readCall } from '../test/support/clientTools.mjs';
 import { npmProject } from '../test/support/npmProject.mjs';
 import { runCommand, startEditor } from './codeServer.mjs';
+import { photographEmptyPages, photographFullPages, photographPages } from './pageScenes.mjs';
+import { photographer, pictureOf } from './photographer.mjs';
 import { ROOT, Sandbox } from './sandbox.mjs';
 import { packageExtension } from './vsix.mjs';
 
@@ -78,13 +80,9 @@ async function stageWork() {
   await lead.call('oracle_task_create', { title: 'Test coupons', assignee: 'tester', dependsOn: ['t2'] });
   await coder.call('oracle_task_update', { id: 't2', status: 'in_progress' });
   await coder.call('oracle_claim', { paths: ['src/checkout.ts'], note: 'coupons' });
-  await lead.call('oracle_msg_send', {
-    to: 'human',
-    subject: 'May coupons stack?',
-    body: 'The spec is silent on two coupons in one cart.\nI suggest that only the larger applies.',
-  });
   await lead.hooks.fire('Stop');
   await tester.hooks.fire('PermissionRequest');
+  return { lead, coder, tester };
 }
 
 try {
@@ -103,45 +101,27 @@ try {
   };
   const editor = await startEditor(box, tools, { vsix: await packageExtension(), settings });
   const page = await editor.openWindow();
-  await page.setViewportSize({ width: 1280, height: 920 });
   await page.getByRole('tab', { name: 'Agent Oracle' }).click();
   await page.getByRole('button', { name: 'Create Task' }).last().waitFor();
-  const sash = await page.locator('.part.sidebar').boundingBox();
-  await page.mouse.move(sash.x + sash.width, 400);
-  await page.mouse.down();
-  await page.mouse.move(sash.x + 420, 400);
-  await page.mouse.up();
-
-  const photograph = async (name) => {
-    for (const theme of ['Light', 'Dark']) {
-      const isDark = (await page.locator('.monaco-workbench.vs-dark').count()) > 0;
-      if (isDark !== (theme === 'Dark')) await runCommand(page, 'Preferences: Toggle between Light/Dark Themes');
-      await page.locator(theme === 'Dark' ? '.monaco-workbench.vs-dark' : '.monaco-workbench.vs').waitFor();
-      await sleep(900);
-      await page.screenshot({ path: join(ROOT, 'test-results', `${name}-${theme.toLowerCase()}.png`) });
-    }
-  };
+  const photograph = await photographer(page);
   const row = (name) => page.getByRole('treeitem', { name }).filter({ visible: true }).first();
-  page.setDefaultTimeout(20_000);
+  page.setDefaultTimeout(40_000);
   await photograph('empty');
-  await stageWork();
+  await photographEmptyPages({ page, photograph });
+  const agents = await stageWork();
   await row(/^tester, waiting/).waitFor();
   await row(/^Test coupons/).waitFor();
   await row(/^Round totals/).click();
   await page.getByRole('tab', { name: 'Task t1' }).waitFor();
   await photograph('review');
-  await row('May coupons stack?').click();
-  await sleep(500);
-  await runCommand(page, 'Agent Oracle: Reply');
-  await photograph('reply');
-  await runCommand(page, 'Agent Oracle: Show Savings');
-  await photograph('savings');
+  await photographPages({ box, page, photograph, agents });
   await row(/^cart.ts, changed · \d/).click();
   await sleep(1000);
   await runCommand(page, 'Agent Oracle: Show What the Agent Has Seen');
   await photograph('seen');
-  for (const name of ['review-dark', 'savings-light'])
-    copyFileSync(join(ROOT, 'test-results', `${name}.png`), join(ROOT, 'media', `${name}.png`));
+  await photographFullPages({ box, page, photograph });
+  for (const name of ['review-dark', 'conversation-dark', 'cost-light'])
+    copyFileSync(pictureOf(name), join(ROOT, 'media', `${name}.png`));
 } finally {
   await box.close();
 }

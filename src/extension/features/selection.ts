@@ -3,8 +3,8 @@ import { abbreviate } from '../../core/base/text';
 import { MAX_SUBJECT_CHARS } from '../../core/bus/messages/limits';
 import type { Attachment } from '../../webview/pages/conversation/contract';
 import type { Editor } from '../editor';
+import { inPieces } from '../inPieces';
 import { compose } from '../pages/conversation';
-import { inPieces } from '../sending';
 
 /** Adds the lines of every selection to the new message. */
 export function sendSelection(editor: Editor): void {

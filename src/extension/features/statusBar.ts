@@ -50,6 +50,7 @@ export function showSpendInStatusBar(editor: Editor): void {
   own({ dispose: () => clearInterval(timer) });
   own(vscode.window.onDidChangeWindowState(request));
   own(hub.events.on((event) => event.type === 'changed' && event.topic === 'agents' && request()));
+  show();
   void read();
 
   const path = hub.state.settings;

@@ -21,6 +21,8 @@ export function ThreadView({ page, thread }: { page: PageProps<ConversationPage>
   const textArea = useRef<HTMLTextAreaElement>(null);
   const acknowledging = useAction();
   useLayoutEffect(() => {
+    // With no words, the choice of whom to answer is not kept from an earlier visit.
+    if (page.draft?.body === '') page.setDraft(undefined);
     if (address.focusesComposer) textArea.current?.focus();
   }, []);
 
