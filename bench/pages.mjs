@@ -1,25 +1,28 @@
 // The editor's pages in real VS Code, from the click to the frame that shows the page's heading.
-import { runCommand, shownPage, startEditor } from '../scripts/codeServer.mjs';
+import { runCommand, startEditor } from '../scripts/codeServer.mjs';
 import { packageExtension } from '../scripts/vsix.mjs';
 import { provideCodeServer } from '../test/e2e/support/provideTools.mjs';
 import { fillBus } from './mail.mjs';
-import { reportFigure, summary } from './measure.mjs';
+import { report, reportFigure, summary } from './measure.mjs';
 
 const MESSAGES = 1_000_000;
 const LIMIT_MS = 300;
-const ROUNDS = 11;
+const ROUNDS = 9;
 
-/** Runs in every frame of the window. Playwright's own waiting is too coarse to time with. */
-function noteTimes() {
-  const { document, MutationObserver, requestAnimationFrame } = globalThis;
-  globalThis.addEventListener('pointerup', () => (globalThis.clickedAt = Date.now()), true);
-  let heading;
-  new MutationObserver(() => {
-    const text = document.querySelector('h1')?.textContent;
-    if (text === heading) return;
-    heading = text;
-    globalThis.drawn = new Promise((resolve) => requestAnimationFrame(() => resolve(Date.now())));
-  }).observe(document, { childList: true, characterData: true, subtree: true });
+/** Runs in the window, since Playwright's own waiting is too coarse to time with. */
+function timeNextClick(heading) {
+  const { document, requestAnimationFrame } = globalThis;
+  const isShown = () =>
+    [...document.querySelectorAll('iframe.webview')].some(
+      (webview) =>
+        webview.checkVisibility({ visibilityProperty: true }) &&
+        webview.contentDocument.querySelector('#active-frame')?.contentDocument.querySelector('h1')?.textContent ===
+          heading,
+    );
+  globalThis.taken = new Promise((resolve) => {
+    const wait = (start) => (isShown() ? resolve(performance.now() - start) : requestAnimationFrame(() => wait(start)));
+    document.addEventListener('pointerup', () => wait(performance.now()), { capture: true, once: true });
+  });
 }
 
 export async function measurePages(newSandbox) {
@@ -38,25 +41,34 @@ export async function measurePages(newSandbox) {
         }),
       );
   }
-  const settings = { 'agentOracle.notifications': false };
+  await agent.text('read', { path: box.write('note.md', '# Note\n') });
+  const settings = {
+    'agentOracle.notifications': false,
+    'workbench.editorAssociations': { '*.md': 'vscode.markdown.preview.editor' },
+  };
   const editor = await startEditor(box, provideCodeServer('code-server'), { vsix: await packageExtension(), settings });
-  const page = await editor.openWindow(noteTimes);
+  const page = await editor.openWindow();
   await page.getByRole('tab', { name: 'Agent Oracle' }).click();
 
-  async function open(clicked, name) {
-    await clicked.click();
-    const heading = shownPage(page).getByRole('heading', { name, exact: true });
-    return (await heading.evaluate(() => globalThis.drawn)) - (await page.evaluate(() => globalThis.clickedAt));
-  }
-  const openThread = (name) => open(page.getByRole('treeitem', { name }), name);
-  const times = { 'A thread, in a new tab': [], 'A thread, in the open tab': [], 'The cost page, in a new tab': [] };
-  const [inNewTab, inOpenTab, cost] = Object.values(times);
+  const row = (name) => page.getByRole('treeitem', { name });
+  const clicks = {
+    preview: [row('note.md'), 'Note'],
+    newTab: [row(subjects[0]), subjects[0]],
+    openTab: [row(subjects[1]), subjects[1]],
+    cost: [page.getByText('$0.00 today'), 'Cost'],
+  };
+  const times = Object.fromEntries(Object.keys(clicks).map((name) => [name, []]));
   for (let round = 0; round < ROUNDS; round++) {
-    inNewTab.push(await openThread(subjects[0]));
-    inOpenTab.push(await openThread(subjects[1]));
-    cost.push(await open(page.getByText('$0.00 today'), 'Cost'));
+    for (const [name, [target, heading]] of Object.entries(clicks)) {
+      await page.evaluate(timeNextClick, heading);
+      await target.click();
+      times[name].push(await page.evaluate(() => globalThis.taken));
+    }
     await runCommand(page, 'View: Close All Editor Groups');
   }
-  for (const [name, taken] of Object.entries(times))
-    reportFigure(`${name}, 1,000,000 messages`, summary(taken).median, 'ms', LIMIT_MS);
+  const [preview, newTab, openTab, cost] = Object.values(times).map(summary);
+  reportFigure('A thread in the open tab, 1,000,000 messages', openTab.median, 'ms', LIMIT_MS);
+  reportFigure('A thread in a new tab, 1,000,000 messages', newTab.median, 'ms', LIMIT_MS);
+  report('The same', newTab, "VS Code's own Markdown preview", preview);
+  report('The cost page in a new tab, before its figures', cost, 'The same', preview);
 }

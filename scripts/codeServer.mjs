@@ -13,6 +13,7 @@ const QUIET_EDITOR = {
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.tips.enabled': false,
   'workbench.welcomePage.walkthroughs.openOnInstall': false,
+  'remote.autoForwardPorts': false,
   'files.autoSave': 'off',
   // With no GPU, whatever moves takes processor time. So does each further TypeScript server.
   'workbench.reduceMotion': 'on',
@@ -64,10 +65,8 @@ export async function startEditor(box, tools, { vsix, settings } = {}) {
   const url = (query) => `http://${host}/?${new URLSearchParams({ folder: box.project, ...query })}`;
   return {
     extensionsFolder: join(data, 'extensions'),
-    /** `script` runs first in each of its frames. */
-    async openWindow(script) {
+    async openWindow() {
       const page = await context.newPage();
-      if (script) await page.addInitScript(script);
       await page.goto(url());
       return page;
     },

@@ -1,10 +1,9 @@
 // What `npm run screenshots` shows on the pages for conversation, search, cost and rooms.
-import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { work } from '../test/support/histories.mjs';
 import { connectToHub } from '../test/support/hubSocket.mjs';
 import { freePort } from '../test/support/roomHost.mjs';
-import { asLines, minutesAgo, writeTranscript } from '../test/support/transcripts.mjs';
+import { minutesAgo, writeTranscript } from '../test/support/transcripts.mjs';
 import { runCommand, shownPage } from './codeServer.mjs';
 
 const DAY_MINUTES = 24 * 60;
@@ -35,7 +34,7 @@ function writeHistory(box, firstDay, lastDay) {
       ...{ requests: 40 + ((day * 67) % 190), step: 2200, pauseEvery: 70, pauseMinutes: 90 },
       startMinutes: minutesAgo(day * DAY_MINUTES),
     });
-    const session = `${(0x3a5c91e7 + day * 0x71f3b5).toString(16)}-0000-4000-8000-000000000000`;
+    const session = `${(0x3a5c91e7 + day * 0x31f3b5).toString(16)}-0000-4000-8000-000000000000`;
     writeTranscript(box, session, rows, {
       cwd: [box.project, join(box.root, 'billing'), join(box.root, 'blog')][day % 3],
     });
@@ -44,6 +43,13 @@ function writeHistory(box, firstDay, lastDay) {
 
 /** `agents` are the scripted sessions, by their names. */
 export async function photographPages({ box, page, photograph, agents }) {
+  writeHistory(box, 29, 1);
+  for (const [index, [name, { hooks }]] of Object.entries(agents).entries()) {
+    const rows = work({ requests: 30 + 25 * index, step: 2200, startMinutes: minutesAgo(90) });
+    const transcript = writeTranscript(box, name, rows);
+    await hooks.fire(name === 'coder' ? 'UserPromptSubmit' : 'Stop', { transcript });
+  }
+
   const send = async (agent, input) => /Sent (\S+)/.exec(await agent.call('oracle_msg_send', input))[1];
   const question = await send(agents.lead, {
     to: 'human',
@@ -64,13 +70,6 @@ export async function photographPages({ box, page, photograph, agents }) {
   await composer.fill('No, a gift card is a payment.\nKeep the first test, and change the second.');
   await photograph('conversation');
 
-  writeHistory(box, 29, 1);
-  for (const [index, [name, { hooks }]] of Object.entries(agents).entries()) {
-    const transcript = writeTranscript(box, name, []);
-    const rows = work({ requests: 30 + 25 * index, step: 2200, startMinutes: minutesAgo(90) });
-    appendFileSync(transcript, asLines(rows, { sessionId: name, cwd: box.project }));
-    await hooks.fire('UserPromptSubmit', { transcript });
-  }
   await show(page, 'Show Cost', 'Would have saved');
   await page
     .locator('.statusbar')
@@ -86,6 +85,7 @@ export async function photographFullPages({ box, page, photograph }) {
   await inPage.getByLabel('Period').selectOption('All time');
   await inPage.getByRole('button', { name: /Apply: Compact/ }).click();
   await inPage.getByText('Applied. Sessions').waitFor();
+  await inPage.getByRole('heading', { name: 'Cost' }).scrollIntoViewIfNeeded();
   await photograph('cost-full');
   await inPage.getByText('Agent Oracle itself').scrollIntoViewIfNeeded();
   await photograph('cost-full-end');

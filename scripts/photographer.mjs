@@ -35,6 +35,7 @@ export async function photographer(page) {
       await page.getByPlaceholder('Select Color Theme').fill(title);
       await page.getByRole('option', { name: title }).first().click();
       await page.locator(`.monaco-workbench.${className}`).waitFor();
+      await page.mouse.move(0, 0);
       for (const width of [WIDTHS.narrow, WIDTHS.wide]) {
         await page.setViewportSize({ width, height: HEIGHT });
         await sleep(SETTLING_MS);

@@ -6,7 +6,7 @@ import { ROOT, Sandbox } from '../../scripts/sandbox.mjs';
 import { LONG, work } from '../support/histories.mjs';
 import { connectToHub } from '../support/hubSocket.mjs';
 import { oldDatabase } from '../support/oldDatabase.mjs';
-import { freePort } from '../support/roomHost.mjs';
+import { freePort, selfSignedCertificate } from '../support/roomHost.mjs';
 import { eventually, sampleLines, sampleText } from '../support/sandbox.mjs';
 import { minutesAgo, reply, writeTranscript } from '../support/transcripts.mjs';
 
@@ -25,7 +25,10 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
   const field = (name) => shownPage(page).getByRole('textbox', { name, exact: true });
   const confirm = (name) => page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
   const command = (title) => runCommand(page, `Agent Oracle: ${title}`);
-  const mailOf = (name) => box.json(['msg', 'inbox', '-a', name]);
+  async function mailOf(agent) {
+    const { call, socket } = await connectToHub(box);
+    return (await call('inbox', { agent }).finally(() => socket.destroy())).messages;
+  }
   const bodiesFor = async (name) => (await mailOf(name)).map(({ body }) => body);
   const send = async (agent, input) => /Sent (\S+)/.exec(await agent.text('oracle_msg_send', input))[1];
 
@@ -52,7 +55,8 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
   beforeAll(async () => {
     box = new Sandbox();
     const old = { id: 'old', ts: '2026-01-01T00:00:00Z', from_agent: 'scout', to_agent: 'nobody', body: DEAD_LETTER };
-    box.write('../home/.oracle/runtime/oracle.db', await oldDatabase({ coordination_messages: [old] }));
+    const stale = { ...old, id: 'stale', to_agent: 'gone', body: 'Stale' };
+    box.write('../home/.oracle/runtime/oracle.db', await oldDatabase({ coordination_messages: [old, stale] }));
     box.write('src/cart.ts', sampleText(900));
     writeTranscript(box, 'long', work({ ...LONG, startMinutes: minutesAgo(3 * 24 * 60) }));
     // A million tokens of output cost $25.
@@ -164,13 +168,27 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await text(/^300 requests in 1 session .* in shop$/).waitFor();
   });
 
+  test('spend is split by agent and by task', async () => {
+    await box.ok(['task', 'create', '--title', 'Index', '--created-by', 'lead', '--assignee', 'scribe']);
+    const scribe = await box.agent({ env: { ORACLE_PLUGIN: '1', ORACLE_AGENT_NAME: 'scribe' } });
+    const transcript = writeTranscript(box, 'notes', [reply({ minutes: minutesAgo(0), output: 50_000 })]);
+    await scribe.text('hook', { event: 'Stop', session: 'notes', transcript });
+    const spent = async () =>
+      (await box.json(['msg', 'agents'])).find(({ name }) => name === 'scribe')?.usage?.spentUsd;
+    await eventually(async () => expect(await spent()).toBe(1.25));
+    await button('Refresh').click();
+    for (const name of ['scribe $1.25', 't1 Index $1.25']) await shownPage(page).getByRole('row', { name }).waitFor();
+  });
+
   test('advice is applied and undone with the hub stopped, and not if it has changed since it was shown', async () => {
     const settings = join(box.env.CLAUDE_CONFIG_DIR, 'settings.json');
     await box.ok(['hub', 'stop']);
     await button('Apply: Compact earlier').click();
     await text('Applied. Sessions').waitFor();
     expect(JSON.parse(readFileSync(settings, 'utf8'))).toEqual({ autoCompactWindow: 250_000 });
-    await button('Undo: Compact earlier').click();
+    await shownPage(page).getByRole('row', { name: 't1 $1.25' }).waitFor();
+    // The button has kept its place and the focus, and is now Undo.
+    await page.keyboard.press('Enter');
     await text('Undone. Sessions').waitFor();
     expect(existsSync(settings)).toBe(false);
 
@@ -235,7 +253,19 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await page.getByRole('option', { name: 'coder' }).click();
     const bodies = (await takeMail(coder, 'coder', 2)).map(({ body }) => body);
     expect(bodies.flatMap((body) => body.match(/(?<=^> ).*/gm)).join('\n')).toBe(DEAD_LETTER);
+    await row('Dead Letters, 1').waitFor();
+  });
+
+  test('old messages are exported before they are deleted', async () => {
+    await command('Delete Old Messages');
+    await page.getByRole('option', { name: 'Older than 90 days' }).click();
+    await confirm('Export and Delete');
+    const path = page.locator('.quick-input-box input');
+    await eventually(async () => expect(await path.inputValue()).toMatch(/\.jsonl$/));
+    const file = await path.inputValue();
+    await page.getByRole('button', { name: 'OK' }).click();
     await row('Dead Letters').waitFor({ state: 'hidden' });
+    expect(readFileSync(file, 'utf8')).toContain('"Stale"');
   });
 
   test("traffic is above 50 threads, and under its recipient's project too", async () => {
@@ -266,13 +296,16 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await button('Start Server and Join').click();
     await text('This must be a number from 1 to 65535.').waitFor();
     await field('Port').fill(String(await freePort()));
+    const { cert, key } = selfSignedCertificate(box);
+    await field('TLS certificate').fill(cert);
+    await field('Its key').fill(key);
     await button('Start Server and Join').click();
     await text('connected · as coder · for shop').waitFor();
 
     const [room, url, name, token] = (await invite('lead')).match(/(?<=: )\S+/g);
     const machine = new Sandbox();
     box.onClose(() => machine.close());
-    await machine.ok(['connect', url, '--project', room, '--agent', name, '--token', token]);
+    await machine.ok(['connect', url, '--project', room, '--agent', name, '--token', token, '--ca', cert]);
     lead = { team: (...words) => machine.json(['team', ...words]) };
     await row(/^lead@shop/).waitFor();
   });

@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstream } from '@nats-io/jetstream';
 import { headers } from '@nats-io/transport-node';
 import { describe, expect, test } from 'vitest';
-import { freePort, roomHost, twoMembers } from '../support/roomHost.mjs';
+import { freePort, roomHost, twoMembers, selfSignedCertificate } from '../support/roomHost.mjs';
 import { eventually, expectFailure, sandbox } from '../support/sandbox.mjs';
 
 const record = (change, more) => JSON.stringify({ v: 1, request: `r${Math.random()}`, type: 'send', change, ...more });
@@ -73,15 +73,7 @@ describe('the daemon', () => {
     const args = async (box) => {
       const wsPort = ['--ws-port', String(await freePort())];
       if (kind === 'plain') return wsPort;
-      const [cert, key] = [box.path('cert.pem'), box.path('key.pem')];
-      const subject = ['-subj', '/CN=room', '-addext', 'subjectAltName=IP:127.0.0.1', '-days', '1'];
-      execFileSync(
-        'openssl',
-        ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-out', cert, '-keyout', key, ...subject],
-        { stdio: 'pipe' },
-      );
-      for (const path of [cert, key])
-        writeFileSync(path, `\uFEFF${readFileSync(path, 'utf8').replaceAll('\n', '\r\n').trim()}`);
+      const { cert, key } = selfSignedCertificate(box);
       more = ['--ca', cert];
       return [...wsPort, '--tls-cert', cert, '--tls-key', key];
     };

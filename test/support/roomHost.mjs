@@ -1,5 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { connect as connectSocket, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -16,6 +17,17 @@ export async function freePort() {
     const isFree = await once(server, 'listening').catch(() => false);
     if (isFree) return once(server.close(), 'close').then(() => port);
   }
+}
+
+/** For 127.0.0.1, saved as a Windows editor might: with a BOM, CRLF and no final newline. */
+export function selfSignedCertificate(box) {
+  const [cert, key] = [box.path('cert.pem'), box.path('key.pem')];
+  const subject = ['-subj', '/CN=room', '-addext', 'subjectAltName=IP:127.0.0.1', '-days', '1'];
+  const args = ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-out', cert, '-keyout', key, ...subject];
+  execFileSync('openssl', args, { stdio: 'pipe' });
+  for (const path of [cert, key])
+    writeFileSync(path, `\uFEFF${readFileSync(path, 'utf8').replaceAll('\n', '\r\n').trim()}`);
+  return { cert, key };
 }
 
 const isListening = (port) =>

@@ -1,9 +1,11 @@
 // The advice of `oracle tune`, in the words that the page shows.
 import { homedir } from 'node:os';
+import { join, relative } from 'node:path';
 import { offerFor } from '../../clients/claude/tune/offer';
 import { SettingsInForce } from '../../clients/claude/tune/settingsInForce';
 import { describeError } from '../../core/base/errors';
 import { groupBy } from '../../core/base/groupBy';
+import { isInside } from '../../core/base/paths';
 import { count } from '../../core/base/text';
 import type { SettingEdit } from '../../core/settings/reversibleEdits';
 import { advise } from '../../core/usage/advice/advise';
@@ -23,7 +25,9 @@ const NAMES: Record<ChangeId, string> = {
   opening: 'Switch off what is never used',
 };
 
-const editOf = (edits: SettingEdit[]) => words.describeEdits(edits).join('\n');
+const fromHome = (file: string) => (isInside(file, homedir()) ? join('~', relative(homedir(), file)) : file);
+const editOf = (edits: SettingEdit[]) =>
+  words.describeEdits(edits.map((edit) => ({ ...edit, file: fromHome(edit.file) }))).join('\n');
 
 export function tuningOf(opened: OpenHistory): Pick<CostReading, 'tuning' | 'changes'> {
   const { query, state, settings, history, conversations, prices, period } = opened;

@@ -1,7 +1,10 @@
 // What the `oracle` command does to check and mend an install, for a person who has no terminal open.
 import { open } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { count } from '../../core/base/text';
+import { localDay } from '../../core/usage/tally';
 import { showAdvice } from '../advice';
 import { asAdvice } from '../adviceRules';
 import type { Commands, Editor } from '../editor';
@@ -22,7 +25,8 @@ export const upkeepCommands: Commands = {
     const { pruned } = await hub.call('prune', { before, dryRun: true });
     if (pruned === 0) return void vscode.window.showInformationMessage('No message is that old.');
     await confirm(`Export the bus, and then delete ${count(pruned, 'message')}, read or not?`, 'Export and Delete');
-    const file = await vscode.window.showSaveDialog({ title: 'Export the Bus', filters: { 'JSON lines': ['jsonl'] } });
+    const defaultUri = vscode.Uri.file(join(homedir(), `oracle-bus-${localDay(new Date())}.jsonl`));
+    const file = await vscode.window.showSaveDialog({ title: 'Export the Bus', defaultUri });
     if (!file) return;
     await exportBus(editor, file.fsPath);
     await hub.call('prune', { before });

@@ -106,7 +106,7 @@ export function ThreadView({ page, thread }: { page: PageProps<ConversationPage>
               <Icon name="reply" />{' '}
               {target ? (
                 <>
-                  Replying to <span class="strong">{recipient?.name}</span> <span class="muted">{target.excerpt}</span>
+                  Replying to <span class="strong">{recipient?.name}</span>: <span class="muted">{target.excerpt}</span>
                 </>
               ) : (
                 `${count(otherQuestions.length, 'agent')} wait for you. Choose which to answer.`

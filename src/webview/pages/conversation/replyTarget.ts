@@ -5,7 +5,9 @@ import type { ReplyTarget, ShownMessage } from './contract';
 
 export const isWaiting = ({ toAcknowledge }: ShownMessage): boolean => toAcknowledge.length > 0;
 
-export const excerptOf = ({ body }: ShownMessage): string => abbreviate(oneLine(body), 120);
+/** Without its code blocks and the marks of its formatting. */
+export const excerptOf = ({ body }: ShownMessage): string =>
+  abbreviate(oneLine(body.replace(/```.*?```/gs, '…').replace(/`|\*\*/g, '')), 120);
 
 export const targetFor = (message: ShownMessage | undefined): ReplyTarget | undefined =>
   message?.answeredTo === undefined

@@ -1,5 +1,4 @@
-import type { ComponentChildren } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { Button } from '../../components/Button';
 import { Icon } from '../../components/Icon';
 import { AdviceButtons, Notice } from '../../components/Notice';
@@ -7,28 +6,24 @@ import type { PageProps } from '../../mountPage';
 import { useAction } from '../../useAction';
 import type { CostPage, Tuning } from './contract';
 
-const ChangeCard = (props: { title: string; edit: string; action: ComponentChildren; children: ComponentChildren }) => (
-  <article class="change card stack" aria-label={props.title}>
-    <div class="row">
-      <h3 class="grow">{props.title}</h3>
-      {props.action}
-    </div>
-    {props.children}
-    <pre>{props.edit}</pre>
-  </article>
-);
-
 export function TuningSection(props: { page: PageProps<CostPage>; tuning: Tuning; isLoading: boolean }) {
   const { page, tuning } = props;
   const { run, isBusy, problem } = useAction();
   const [outcome, setOutcome] = useState<string>();
-  const isDisabled = isBusy || props.isLoading;
-  const act = (done: string, action: () => Promise<void>) =>
+  const act = (id: string, isApplied: boolean) =>
     run(async () => {
       setOutcome(undefined);
-      await action();
-      setOutcome(`${done} Sessions that are running may need a restart.`);
+      await (isApplied ? page.call('undo', id) : page.call('apply', { scope: page.address, id }));
+      setOutcome(`${isApplied ? 'Undone' : 'Applied'}. Sessions that are running may need a restart.`);
     });
+
+  // A card keeps its place as it is applied or undone, so that no other button comes under the pointer or the focus.
+  const order = useRef<string[]>([]);
+  const changes = [...tuning.applied, ...tuning.suggestions];
+  order.current = [...new Set([...order.current, ...changes.map(({ id }) => id)])];
+  const cards = order.current.flatMap((wanted) =>
+    changes.filter(({ id }) => id === wanted).map((change, index) => ({ change, key: `${wanted} ${index}` })),
+  );
 
   return (
     <section class="stack">
@@ -39,51 +34,39 @@ export function TuningSection(props: { page: PageProps<CostPage>; tuning: Tuning
       {tuning.warnings.map((warning) => (
         <Notice kind="warning" {...warning} />
       ))}
-      {problem && <Notice kind="error" {...problem} />}
-      {outcome && <Notice text={outcome} />}
-      {tuning.applied.map(({ id, title, observation, edit }) => (
-        <ChangeCard
-          {...{ title, edit }}
-          action={
-            <Button
-              icon="discard"
-              label={`Undo: ${title}`}
-              isDisabled={isDisabled}
-              onClick={() => act('Undone.', () => page.call('undo', id))}
-            >
-              Undo
-            </Button>
-          }
-        >
-          <p>
-            <Icon name="check" /> {observation}
-          </p>
-        </ChangeCard>
-      ))}
-      {tuning.suggestions.map(({ id, title, saves, givesUp, edit }) => (
-        <ChangeCard
-          {...{ title, edit }}
-          action={
-            <Button
-              kind="primary"
-              label={`Apply: ${title}`}
-              isDisabled={isDisabled}
-              onClick={() => act('Applied.', () => page.call('apply', { scope: page.address, id }))}
-            >
-              Apply
-            </Button>
-          }
-        >
-          <p>
-            Would have saved <span class="strong">{saves}</span>. <span class="muted">{givesUp.text}</span>
-          </p>
-          {givesUp.buttons.length > 0 && (
+      {cards.map(({ change, key }) => {
+        const isApplied = 'observation' in change;
+        const verb = isApplied ? 'Undo' : 'Apply';
+        return (
+          <article key={key} class="change card stack" aria-label={change.title}>
             <div class="row">
-              <AdviceButtons buttons={givesUp.buttons} />
+              <h3 class="grow">{change.title}</h3>
+              <Button
+                kind={isApplied ? 'secondary' : 'primary'}
+                label={`${verb}: ${change.title}`}
+                isDisabled={isBusy || props.isLoading}
+                onClick={() => act(change.id, isApplied)}
+              >
+                {verb}
+              </Button>
             </div>
-          )}
-        </ChangeCard>
-      ))}
+            {isApplied ? (
+              <p>
+                <Icon name="check" /> {change.observation}
+              </p>
+            ) : (
+              <p>
+                Would have saved <span class="strong">{change.saves}</span>.{' '}
+                <span class="muted">{change.givesUp.text}</span> <AdviceButtons buttons={change.givesUp.buttons} />
+              </p>
+            )}
+            <pre>{change.edit}</pre>
+          </article>
+        );
+      })}
+      {(problem ?? outcome) && (
+        <div class="outcome">{problem ? <Notice kind="error" {...problem} /> : <Notice text={outcome ?? ''} />}</div>
+      )}
       {tuning.notes.length > 0 && (
         <details class="muted">
           <summary>What is not advised, and why</summary>

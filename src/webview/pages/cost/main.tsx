@@ -25,7 +25,10 @@ mountPage<CostPage>((page) => {
     <main class="cost page-part scrolls stack" aria-busy={isLoading}>
       {isLoading && <div class="progress" role="progressbar" aria-label="Reading the transcripts" />}
       <header class="row">
-        <h1 class="grow">Cost</h1>
+        <div class="title row grow">
+          <h1>Cost</h1>
+          <Button kind="quiet" icon="refresh" label="Refresh" onClick={() => void call('refresh')} />
+        </div>
         <Field label="Period" hidesLabel>
           {(attributes) => (
             <select
@@ -53,7 +56,6 @@ mountPage<CostPage>((page) => {
             )}
           </Field>
         )}
-        <Button kind="quiet" icon="refresh" label="Refresh" onClick={() => void call('refresh')} />
       </header>
 
       {!figures && isLoading && <p class="muted">Reading Claude Code's transcripts. The first time takes longest.</p>}
@@ -85,7 +87,7 @@ mountPage<CostPage>((page) => {
       {figures && (
         <footer class="stack">
           {figures.warnings.map((text) => (
-            <Notice kind="warning" text={text} />
+            <Notice kind={hasSpend ? 'warning' : 'info'} text={text} />
           ))}
           <p>{figures.netSaving}</p>
           {hasSpend && figures.notes.map((note) => <p class="muted">{note}</p>)}
