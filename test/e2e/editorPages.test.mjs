@@ -178,6 +178,8 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await eventually(async () => expect(await spent()).toBe(1.25));
     await button('Refresh').click();
     for (const name of ['scribe $1.25', 't1 Index $1.25']) await shownPage(page).getByRole('row', { name }).waitFor();
+    // Its next report would start a hub that has been stopped.
+    await scribe.close();
   });
 
   test('advice is applied and undone with the hub stopped, and not if it has changed since it was shown', async () => {
