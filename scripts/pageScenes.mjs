@@ -68,13 +68,13 @@ export async function photographPages({ box, page, photograph, agents }) {
   });
   await shownPage(page).getByRole('button', { name: 'Send to tester' }).waitFor();
   await composer.fill('No, a gift card is a payment.\nKeep the first test, and change the second.');
-  await photograph('conversation');
-
-  await show(page, 'Show Cost', 'Would have saved');
   await page
     .locator('.statusbar')
     .getByText(/\$[1-9].* today/)
     .waitFor({ timeout: 90_000 });
+  await photograph('conversation');
+
+  await show(page, 'Show Cost', 'Would have saved');
   await photograph('cost');
 }
 

@@ -29,6 +29,8 @@ export async function photographer(page) {
 
   /** Writes NAME-THEME.png of the window, and NAME.png with its editor area in every theme, wide and narrow. */
   return async function photograph(name) {
+    // What is still opening would take the focus, and close the list of themes.
+    await sleep(2 * SETTLING_MS);
     const parts = [];
     for (const [theme, [title, className]] of Object.entries(THEMES)) {
       await runCommand(page, 'Preferences: Color Theme');

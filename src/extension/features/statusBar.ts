@@ -8,7 +8,8 @@ import type { Editor } from '../editor';
 /** Sessions that are not connected spend too, and tell nobody. */
 const UNPROMPTED_READING_MS = 300_000;
 /** After a reading there is a rest of this many times its length, so that a long history takes little of a core. */
-const REST_FACTOR = 30;
+const REST_FACTOR = 20;
+const MAX_REST_MS = 60_000;
 
 /** Today's spend is read as the cost page reads it, so that the two agree. */
 export function showSpendInStatusBar(editor: Editor): void {
@@ -36,7 +37,7 @@ export function showSpendInStatusBar(editor: Editor): void {
     );
     usd = reading?.usd;
     show();
-    const rest = Math.min(UNPROMPTED_READING_MS, REST_FACTOR * (performance.now() - startedAt));
+    const rest = Math.min(MAX_REST_MS, REST_FACTOR * (performance.now() - startedAt));
     setTimeout(() => {
       isBusy = false;
       if (isStale) request();
