@@ -3,15 +3,12 @@ import { Option, type Command } from 'commander';
 import { isRunByAgent } from '../clients/footprint';
 import { findClient, LAUNCHERS } from '../clients/launchers';
 import { Refusal } from '../core/base/errors';
-import { realPathOf } from '../core/base/paths';
 import { renderTaskChange, type TaskReport } from '../core/bus/tasks/render';
-import { changeSetting } from '../core/settings/settingsFile';
-import { findStateFolder } from '../core/storage/stateFolder';
 import { firstPrompt } from '../core/work/firstPrompt';
 import { mergeTask, type MergeOptions } from '../core/work/merge';
 import { startTask } from '../core/work/start';
 import { removeWorktree } from '../core/work/taskWorktree';
-import { findPlace, findProjectRoot } from '../core/workspace/worktree';
+import { rememberSetup } from '../core/work/worktreeSetup';
 import { withHub } from './connect';
 import { currentSettings } from './currentSettings';
 import { jsonCommand } from './program';
@@ -53,7 +50,7 @@ async function start(id: string, args: string[], { client, launch, fresh, json, 
   const started = await withHub((hub) =>
     startTask(workContextOf(hub), { ...flags, id, isFresh: fresh, isLaunched: launch, offerSetup }),
   );
-  if (setup !== undefined) rememberSetup(setup);
+  if (setup !== undefined) rememberSetup(process.env, currentSettings(), started.checkout, setup);
 
   const { task, worktree, branch, agent, folder, sessions, findings, warning } = started;
   const byHand = launch ? [] : [`To start ${agent} there: oracle task start ${task.id}`];
@@ -67,22 +64,15 @@ async function start(id: string, args: string[], { client, launch, fresh, json, 
   if (!runClient) return;
   process.exitCode = await runClient({
     agent,
-    checkout: findProjectRoot(realPathOf(process.cwd())),
+    checkout: started.checkout,
     folder,
     sessions,
     args,
     prompt: (isResumed) => firstPrompt(started, isResumed),
   });
   // If it was merged meanwhile, the worktree was kept only for this agent.
+  process.chdir(started.checkout);
   (await withHub((hub) => removeWorktree(workContextOf(hub), task.id))).forEach(warn);
-}
-
-function rememberSetup(command: string): void {
-  const { project } = findPlace(process.cwd());
-  changeSetting(findStateFolder(process.env).settings, 'worktreeSetup', {
-    ...currentSettings().worktreeSetup,
-    [project]: command,
-  });
 }
 
 export function addMergeCommand(task: Command): void {

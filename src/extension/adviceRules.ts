@@ -18,12 +18,19 @@ export const BUTTONS: Record<string, ButtonRule> = {
   'Show Cost': { command: 'agentOracle.showSavings', replaces: /oracle cost|: oracle tune/ },
   'Show Dead Letters': { command: 'agentOracle.inbox.focus', replaces: /oracle msg dead/ },
   'Show Tasks': { command: 'agentOracle.tasks.focus', replaces: /oracle swarm status/ },
-  'Open Task': { command: 'agentOracle.openTask', replaces: /oracle task \w+ ((?:[\w-]+:)?t\d+)/ },
+  'Open Task': { command: 'agentOracle.openTask', replaces: /oracle task (?:get|close|diff) ((?:[\w-]+:)?t\d+)/ },
+  'Start Agent': { command: 'agentOracle.startTask', replaces: /oracle task start (t\d+) \[/ },
+  'Start a New Agent': { command: 'agentOracle.startNewAgent', replaces: /oracle task start (t\d+) \[?--fresh/ },
+  'Put It Back': { command: 'agentOracle.restoreWorktree', replaces: /oracle task start (t\d+) --no-launch/ },
+  'Reopen Task': { command: 'agentOracle.reopenTask', replaces: /oracle task update (t\d+) --status/ },
+  Merge: { command: 'agentOracle.mergeTask', replaces: /To merge it: oracle task merge (t\d+)/ },
+  'Remove Worktree': { command: 'agentOracle.mergeTask', replaces: /later: oracle task merge (t\d+)/ },
+  'Trust Workspace': { command: 'workbench.trust.manage', replaces: /Trust it first/ },
   'Resume Shortening': { command: 'agentOracle.resumeShortening', replaces: /oracle config set shortenResults/ },
   'Open Settings': {
     command: 'workbench.action.openSettings',
     argument: 'agentOracle',
-    replaces: /oracle config set (?!shortenResults)/,
+    replaces: /oracle config (?:add|set) (?!shortenResults)/,
   },
   'Move It Aside': {
     command: 'agentOracle.connectClaude',
@@ -46,6 +53,11 @@ const REWORDINGS: [string | RegExp, string][] = [
   ['The host issues one with: oracle team token', 'Ask its host for an invitation.'],
   ['the one that oracle daemon start printed', "its host's"],
   ['and --ca if it is self-signed', 'and paste that under the invitation if it is self-signed'],
+  [', or only prepare the worktree, with --no-launch', ''],
+  [', or choose another name with --branch', ''],
+  ['give one with --message', "change the task's title"],
+  [/To do that now and for each new task, start it with.*/, ''],
+  ['merge with --only-own-checks next time', 'choose Merge with Only Its Own Checks next time'],
   ['Choose another with --port.', 'Choose another.'],
 ];
 

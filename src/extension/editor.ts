@@ -14,6 +14,7 @@ interface ContextKeys {
   showsTraffic: boolean;
   showsAllProjects: boolean;
   showsSeen: boolean;
+  isReviewing: boolean;
 }
 
 export type Editor = ReturnType<typeof createEditor>;

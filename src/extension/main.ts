@@ -15,6 +15,7 @@ import { conversationPage } from './pages/conversation';
 import { costPage } from './pages/cost';
 import { roomsPage } from './pages/rooms';
 import { searchPage } from './pages/search';
+import { taskPage } from './pages/task';
 import { registerAgentsView } from './views/agents';
 import { registerFilesView } from './views/files';
 import { registerInboxView } from './views/inbox';
@@ -27,7 +28,7 @@ const FEATURES = [
   ...[guardUnsavedFiles, lendFileWatcher, mirrorSettings, offerServerToChat, keepPluginCurrent],
 ];
 
-const PAGES = [conversationPage, searchPage, costPage, roomsPage];
+const PAGES = [conversationPage, searchPage, taskPage, costPage, roomsPage];
 
 /** Waits for nothing. Gives the views' trees, which the editor's API offers a test no other way to read. */
 export function activate(context: vscode.ExtensionContext): Pick<Editor, 'trees'> {

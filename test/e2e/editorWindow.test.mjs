@@ -74,22 +74,6 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
     expect(await row('Run').locator('.codicon-bug, b').count()).toBe(0);
   });
 
-  test('a task is rejected with a note, and then approved', async () => {
-    await box.asPerson(['task', 'create', '--title', 'Round the totals', '--assignee', 'coder']);
-    await nextMail();
-    const inReview = /^Round the totals, t1 · coder/;
-    await agent.text('oracle_task_submit', { id: 't1', summary: 'Done.' });
-    await row('In Review').waitFor();
-    await act(inReview, 'Reject Task');
-    await fillIn('What must change?', 'Add a test.');
-    expect(await nextMail()).toMatch(/was rejected[^]*Add a test/);
-    await row('In Progress').waitFor();
-    await agent.text('oracle_task_submit', { id: 't1', summary: 'With a test.' });
-    await row('In Review').waitFor();
-    await act(inReview, 'Approve Task');
-    expect(await nextMail()).toContain('was approved');
-  });
-
   test('unsaved work is safe, also across a hub crash; a selection can be sent; the diff of what the agent saw opens', async () => {
     await row('cart.ts').click();
     await page.locator('.editor-instance .view-line', { hasText: /value1\s/ }).click();

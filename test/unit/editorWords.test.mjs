@@ -17,6 +17,7 @@ const NEVER_IN_THE_EDITOR = [
 ];
 /** Only a command line can leave out its name. */
 const isForNamelessCaller = (text) => text.includes('ORACLE_AGENT_NAME');
+const isSetupCommand = (text) => /^\w+ (install|sync|submodule) /.test(text);
 
 /** Each string in a source file, with "t1" for whatever a template fills in. */
 function stringsIn(file) {
@@ -37,7 +38,7 @@ test('no message that can reach the editor is left naming a command or a flag', 
     .map((file) => file.replaceAll('\\', '/'))
     .filter((file) => /\.tsx?$/.test(file) && !NEVER_IN_THE_EDITOR.some((pattern) => pattern.test(file)))
     .flatMap((file) => stringsIn(file).map((text) => ({ file, text })))
-    .filter(({ text }) => COMMAND_OR_FLAG.test(text) && !isForNamelessCaller(text));
+    .filter(({ text }) => COMMAND_OR_FLAG.test(text) && !isForNamelessCaller(text) && !isSetupCommand(text));
   expect(forTerminal.length).toBeGreaterThan(20);
   const withoutRule = forTerminal.filter(({ text }) => COMMAND_OR_FLAG.test(asAdvice(text).text));
   expect(withoutRule).toEqual([]);

@@ -32,7 +32,7 @@ export class MergeWorktree {
     private readonly site: MergeSite,
   ) {
     const { task, work } = site;
-    this.mark = `oracle merge ${task.id} ${work.submission.change.tree}`;
+    this.mark = `oracle-merge ${task.id} ${work.submission.change.tree}`;
     const env = environmentFor(context.env, work.branch.worktree, work.branch.worktree);
     this.repository = new Repository(work.branch.worktree, context.env, {
       ...withoutGitLocation(env),
@@ -135,7 +135,7 @@ export class MergeWorktree {
     if (tree === approved) return;
     const since = (await this.isHeadOurs()) ? 'HEAD' : approved;
     const paths = (await listChanges(this.repository, since, tree)).map(({ path }) => path);
-    const cure = `Undo that, or have it submitted again after: oracle task update ${task.id} --status in_progress`;
+    const cure = `Undo that, or have it submitted again. To reopen it: oracle task update ${task.id} --status in_progress`;
     throw new Refusal(
       'files_changed',
       `The worktree of ${task.id} has changed since it was approved: ${listPaths(paths)}.`,

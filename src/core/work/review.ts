@@ -35,7 +35,7 @@ export async function closeChecked(
   const { isOwn, own, others } = await driftOf(context, site);
   const what = own.length > 0 ? `: ${listPaths(own)}` : '';
   if (isOwn && !mayRunChecks) {
-    const cure = `Reject it, so that ${task.assignee ?? 'its assignee'} submits it again, or run its checks again with: oracle task close ${task.id}`;
+    const cure = `Reject it, so that ${task.assignee ?? 'its assignee'} submits it again. To run its checks again instead: oracle task close ${task.id}`;
     throw new Refusal('files_changed', `The files of ${task.id} have changed since it was submitted${what}.`, cure);
   }
   const rechecked = isOwn ? await recheck(context, site) : undefined;

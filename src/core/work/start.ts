@@ -35,6 +35,8 @@ export interface Started extends TaskReport {
   agent: string;
   /** Where the agent works. In a monorepo that is one package of the worktree. */
   folder: string;
+  /** The user's own folder, from which it was started. */
+  checkout: string;
   /** The agent's earlier sessions, one of which can be resumed. */
   sessions: string[];
 }
@@ -56,7 +58,7 @@ export async function startTask(context: WorkContext, options: StartOptions): Pr
       throw new Refusal(
         'agent_running',
         `${worker} is running already.`,
-        'Write to it, or start a new agent with --fresh.',
+        `Write to it instead. For a new agent: oracle task start ${task.id} --fresh`,
       );
 
     const checkout = await checkoutOf(context, task);
@@ -67,10 +69,21 @@ export async function startTask(context: WorkContext, options: StartOptions): Pr
       assertNotCancelled(context);
       const folder = folderIn(worktree, [site.work.made?.folder, task.folder, context.folder]);
       const made = isOurs ? { branch: branch.name, folder } : undefined;
+      const own = isInside(context.folder, worktree) ? findPlace(worktree).project : context.folder;
       const input = { ...options, assignee: worker, branch, folder, made };
       const started = isOpen(task) ? (await hub.call('startTask', input)).task : task;
       const warning = findUnrunnableChecks(context, task, folder).join('\n') || undefined;
-      return { task: started, findings, warning, worktree, branch: branch.name, agent: worker, folder, sessions };
+      return {
+        task: started,
+        findings,
+        warning,
+        worktree,
+        branch: branch.name,
+        agent: worker,
+        folder,
+        sessions,
+        checkout: own,
+      };
     } catch (error) {
       await undo?.();
       throw error;

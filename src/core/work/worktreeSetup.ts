@@ -3,14 +3,18 @@
 import { cpSync, existsSync } from 'node:fs';
 import { constants } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
 import { realPathOf, resolveFolder } from '../base/paths';
 import { condense, OutputBuffer } from '../cache/commands/output';
 import type { Settings } from '../settings/schema';
+import { changeSetting } from '../settings/settingsFile';
+import { findStateFolder } from '../storage/stateFolder';
 import { withoutGitLocation } from '../workspace/git';
 import { environmentFor } from '../workspace/programs';
 import { nulSeparated, type Repository } from '../workspace/repository';
 import { runProcess } from '../workspace/runProcess';
+import { findPlace } from '../workspace/worktree';
 import type { WorkContext } from './context';
 
 const INCLUDE_FILE = '.worktreeinclude';
@@ -49,6 +53,13 @@ export function suggestSetup(checkout: string): string | undefined {
 /** Undefined if the user has never said, and empty if they want none. */
 export const setupOf = ({ worktreeSetup }: Settings, project: string): string | undefined =>
   Object.entries(worktreeSetup).findLast(([folder]) => realPathOf(resolveFolder(folder)) === project)?.[1];
+
+export function rememberSetup(env: Environment, { worktreeSetup }: Settings, checkout: string, command: string): void {
+  changeSetting(findStateFolder(env).settings, 'worktreeSetup', {
+    ...worktreeSetup,
+    [findPlace(checkout).project]: command,
+  });
+}
 
 export async function runSetup(
   { env, signal, onProgress }: WorkContext,

@@ -1,118 +1,145 @@
 import * as vscode from 'vscode';
-import { oneLine } from '../../core/base/text';
-import { renderItem, renderProposal, renderVote } from '../../core/bus/tasks/render';
+import { abbreviate, count, oneLine } from '../../core/base/text';
+import { renderVote } from '../../core/bus/tasks/render';
+import { listPaths } from '../../core/bus/tasks/renderWork';
+import type { Status, Task } from '../../core/bus/tasks/task';
 import type { TaskView } from '../../core/bus/tasks/taskView';
-import { closeChecked } from '../../core/work/review';
-import { personsWorkContext } from '../../hub/workContext';
-import { documentUri, liveDocuments, targetOf, type Target } from '../documents';
+import type { MergeOptions } from '../../core/work/merge';
+import { startTask } from '../../core/work/start';
 import type { Commands, Editor } from '../editor';
-import { ask, asText, choose, chooseLabel, confirm } from '../text';
-import { nameFor } from '../views/inbox';
+import { taskPage } from '../pages/task';
+import { finishReview, mergeInEditor } from '../tasks/decisions';
+import { registerReviewComments, reviewCommentCommands } from '../tasks/reviewComments';
+import { openReview, registerReviewDocuments, taskInActiveReview } from '../tasks/reviewDocuments';
+import { stateOf, STATES } from '../tasks/states';
+import { startInTerminal, terminalOf } from '../tasks/terminals';
+import { withProgress, workIn } from '../tasks/workspaceWork';
+import { asFacts, ask, asText, chooseLabel, confirm, icon } from '../text';
 import { clicked, type Row } from '../views/liveView';
-import { changedPaths, STATES } from '../views/tasks';
 import { chooseAgent } from './agents';
-import { indented } from './threads';
 
-const SCHEME = 'agent-oracle-task';
-const MAX_FILES_OPENED = 20;
+const MAX_FOUND = 100;
 const ANYONE = { 'Anyone May Take It': '' };
 
-function describeTask(task: TaskView): string {
-  const { id, title, status, createdBy, assignee, checklist, notes, history, proposals, changedFiles = [] } = task;
-  const when = (ts: string) => new Date(ts).toLocaleString();
-  const sections: Record<string, (string | undefined)[]> = {
-    Description: [task.description],
-    Summary: [task.summary],
-    Checklist: checklist.flatMap((item) => [renderItem(item), item.verification?.output.replace(/^/gm, '    │ ')]),
-    'Depends on': task.dependsOn,
-    Subtasks: task.subtasks.map((child) => `${child.id} ${child.status}`),
-    'Changed files': changedFiles.map((path) => vscode.workspace.asRelativePath(path)),
-    Proposals: proposals.map((proposal) => `${renderProposal(proposal)}\n${indented(proposal.proposedAction)}`),
-    Notes: notes.map(({ ts, agent, text }) => `${nameFor(agent)}, ${when(ts)}:\n${indented(text)}`),
-    History: history.map(({ ts, agent, step }) => `${when(ts)}  ${nameFor(agent)} ${step}`),
-  };
-  const body = Object.entries(sections).flatMap(([heading, lines]) =>
-    lines.some(Boolean) ? [`▸ ${heading}\n${indented(lines.filter(Boolean).join('\n'))}\n`] : [],
-  );
-  return [
-    `■ ${oneLine(title)}\n${id} · ${STATES[status].words} · from ${nameFor(createdBy)} to ${nameFor(assignee ?? 'anyone')}\n`,
-    ...body,
-  ].join('\n');
-}
+/** What a command was given: an id, a row, or nothing. An editor's title gives a URI. */
+type Target = string | vscode.Uri | (Row & { submission?: number }) | null | undefined;
 
 export function registerTasks(editor: Editor): void {
-  liveDocuments(editor, SCHEME, ['tasks'], async (id) => {
-    const { task, roomNote } = await editor.hub.call('getTask', { id });
-    return [describeTask(task), roomNote].filter(Boolean).join('\n');
-  });
+  const { own, viewState } = editor;
+  registerReviewDocuments(editor);
+  registerReviewComments(editor);
+  for (const event of [vscode.window.onDidOpenTerminal, vscode.window.onDidCloseTerminal])
+    own(event(() => viewState.changed.fire()));
 }
 
-/** From the palette, with no task open, the person picks one. */
-async function taskId({ hub, projects }: Editor, argument: Target, status?: 'review'): Promise<string> {
-  const id = targetOf(argument, SCHEME);
-  if (id !== undefined) return id;
-  const { tasks } = await hub.call('listTasks', { status, activeOnly: true, allProjects: true, projects: projects() });
-  if (tasks.length === 0) throw new Error(`No task is ${status ? 'in review' : 'active'}.`);
-  const items = tasks.map((task) => ({ label: asText(task.title), description: task.id }));
-  return (await choose(items, 'Which task?')).description;
+/** That of the row or notification that a command came from, or of the page or review in front. Else the person picks one. */
+async function taskOf(editor: Editor, given: Target, status?: Status): Promise<TaskView> {
+  const argument = clicked(given);
+  const tab = taskPage.tabIn(editor);
+  const inFront = tab?.isActive ? tab.model?.id : taskInActiveReview();
+  const id = typeof argument === 'string' ? argument : argument instanceof vscode.Uri ? undefined : argument?.target;
+  return (await editor.hub.call('getTask', { id: id ?? inFront ?? (await findTask(editor, status)) })).task;
 }
+
+/** Asks the hub at each keystroke, since a task is found by all its words and not only by its title. */
+function findTask(editor: Editor, status?: Status): Promise<string> {
+  const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { id?: string }>();
+  picker.placeholder = 'Words of a task, in any order';
+  const search = async (words: string) => {
+    const filters = { search: words.slice(0, 200).trim() || undefined, status, latest: MAX_FOUND };
+    const { tasks, count: total } = await editor.hub.call('listTasks', {
+      ...filters,
+      allProjects: true,
+      projects: editor.projects(),
+    });
+    if (words !== picker.value) return;
+    picker.title = total > tasks.length ? `The latest ${tasks.length} of ${total} tasks` : count(total, 'task');
+    picker.items = tasks.reverse().map((task) => ({
+      ...{ id: task.id, label: asText(task.title), alwaysShow: true, iconPath: icon(STATES[stateOf(task)].icon[0]) },
+      description: asFacts([task.id, STATES[stateOf(task)].words, task.assignee]),
+    }));
+  };
+  return new Promise<string>((resolve, reject) => {
+    picker.onDidChangeValue((words) => void search(words).catch(reject));
+    picker.onDidAccept(() => picker.selectedItems[0]?.id && resolve(picker.selectedItems[0].id));
+    picker.onDidHide(() => reject(new vscode.CancellationError()));
+    picker.show();
+    search('').catch(reject);
+  }).finally(() => picker.dispose());
+}
+
+/** Rows can shift under the pointer, so a step that is taken from one names its task first. */
+const named = ({ id, title }: Task) => `${id}, "${abbreviate(oneLine(title), 100)}"`;
 
 export const taskCommands: Commands = {
-  async openTask(editor, argument: Target) {
-    const id = await taskId(editor, argument);
-    await vscode.window.showTextDocument(documentUri(SCHEME, `Task ${id}`, id));
+  ...reviewCommentCommands,
+  findTask: async (editor) => taskPage.open(editor, { id: await findTask(editor) }),
+  openTask: async (editor, given: Target) =>
+    taskPage.open(editor, { id: given ? (await taskOf(editor, given)).id : await findTask(editor) }),
+  createTask: (editor, row?: Row) =>
+    taskPage.open(editor, { isForm: true, assignee: row?.contextValue?.startsWith('agent') ? row.target : undefined }),
+  editTask: async (editor, given: Target) =>
+    taskPage.open(editor, { id: (await taskOf(editor, given)).id, isForm: true }),
+
+  startTask: async (editor, given: Target) => startInTerminal(editor, await taskOf(editor, given), false),
+  startNewAgent: async (editor, given: Target) => startInTerminal(editor, await taskOf(editor, given), true),
+  async restoreWorktree(editor, given: Target) {
+    const { id, project } = await taskOf(editor, given);
+    await withProgress(workIn(editor, project), `Preparing ${id}`, (work) =>
+      startTask(work, { id, isLaunched: false }),
+    );
+  },
+  async showTerminal(editor, given: Target) {
+    const row = typeof given === 'object' && given && 'contextValue' in given ? given : undefined;
+    const agent = row?.contextValue?.startsWith('agent') ? row.target : (await taskOf(editor, given)).assignee;
+    const terminal = terminalOf(agent);
+    if (!terminal) throw new Error('That agent has no terminal in this window.');
+    terminal.show();
   },
 
-  async createTask(editor, row?: Row) {
-    const title = await ask({ title: 'New Task', placeHolder: 'What is to be done?', required: true });
-    const assignee = row?.contextValue?.startsWith('agent')
-      ? row.target
-      : await chooseAgent(editor, 'Assign it to', ANYONE);
-    const items = await ask({ title: 'Checklist (optional)', placeHolder: 'Items, separated by semicolons' });
-    const command = (
-      await ask({ title: 'Check (optional)', placeHolder: 'A command that must pass, such as npm test' })
-    ).trim();
-    const checklist = [
-      ...items.split(';').filter((item) => item.trim()),
-      ...(command ? [{ text: command, command }] : []),
-    ];
-    await editor.hub.call('createTask', { title, assignee: assignee || undefined, checklist });
+  openChangedFiles: async (editor, given: Target) => openReview(editor, await taskOf(editor, given, 'review')),
+  reviewNewChanges: async (editor, given: Target) =>
+    openReview(editor, await taskOf(editor, given, 'review'), { sinceReview: true }),
+  finishReview: openToFinishReview,
+  rejectTask: openToFinishReview,
+
+  async approveTask(editor, given: Target) {
+    const task = await taskOf(editor, given, 'review');
+    const shown = typeof given === 'object' && given && 'submission' in given ? given.submission : undefined;
+    await confirm(`Approve ${named(task)}?`, 'Approve');
+    await finishReview(editor, task, { approved: true, submission: shown ?? task.submission?.number });
   },
 
-  async approveTask(editor, argument: Target) {
-    const id = await taskId(editor, argument, 'review');
-    const [folder = process.cwd()] = editor.folders();
-    const given = { env: process.env, settings: editor.settings(), folder, signal: new AbortController().signal };
-    await closeChecked(personsWorkContext(editor.hub, given), { id, approved: true }, { mayRunChecks: false });
+  mergeTask: (editor, given: Target) => confirmMerge(editor, given, (target) => `into ${target}`, 'Merge'),
+  mergeWithOwnChecks: (editor, given: Target) =>
+    confirmMerge(editor, given, () => 'with only its own checks', 'Merge', { onlyOwnChecks: true }),
+  markMerged: (editor, given: Target) =>
+    confirmMerge(editor, given, () => 'only on record, since it was merged some other way', 'Mark as Merged', {
+      alreadyMerged: true,
+    }),
+
+  async reassignTask(editor, given: Target) {
+    const task = await taskOf(editor, given);
+    await editor.hub.call('updateTask', {
+      id: task.id,
+      assignee: await chooseAgent(editor, asText(`Assign ${named(task)} to`), ANYONE),
+    });
   },
 
-  async rejectTask(editor, argument: Target) {
-    const id = await taskId(editor, argument, 'review');
-    const note = await ask({ title: `Reject ${asText(id)}`, placeHolder: 'What must change?', required: true });
-    await editor.hub.call('closeTask', { id, approved: false, note });
+  async reopenTask(editor, given: Target) {
+    const task = await taskOf(editor, given);
+    await confirm(`Reopen ${named(task)}? Its checks must then pass again.`, 'Reopen');
+    await editor.hub.call('updateTask', { id: task.id, status: 'pending' });
   },
 
-  async reassignTask(editor, argument: Target) {
-    const id = await taskId(editor, argument);
-    await editor.hub.call('updateTask', { id, assignee: await chooseAgent(editor, 'Assign it to', ANYONE) });
-  },
-
-  async cancelTask(editor, argument: Target) {
-    const id = await taskId(editor, argument);
-    await confirm(`Cancel task ${id}? Reassigning it opens it again.`, 'Cancel Task');
-    await editor.hub.call('updateTask', { id, status: 'cancelled' });
-  },
-
-  async openChangedFiles(editor, argument: Target) {
-    const { task } = await editor.hub.call('getTask', { id: await taskId(editor, argument, 'review') });
-    const changedFiles = changedPaths(task);
-    if (changedFiles.length === 0)
-      return void vscode.window.showInformationMessage('No changed file was found when it was submitted.');
-    // One that the assignee deleted cannot be opened.
-    for (const path of changedFiles.slice(0, MAX_FILES_OPENED))
-      await vscode.window.showTextDocument(vscode.Uri.file(path), { preview: false }).then(undefined, () => undefined);
-    if (changedFiles.length > MAX_FILES_OPENED)
-      void vscode.window.showInformationMessage(`Opened the first ${MAX_FILES_OPENED}. The Tasks view lists them all.`);
+  async cancelTask(editor, given: Target) {
+    const task = await taskOf(editor, given);
+    const { tasks } = await editor.hub.call('listTasks', { activeOnly: true, allProjects: true });
+    const dependants = tasks.filter(({ dependsOn }) => dependsOn.includes(task.id)).map(named);
+    const stranded =
+      dependants.length > 0 ? ` These wait for it, and their owners will be told: ${listPaths(dependants)}.` : '';
+    await confirm(`Cancel ${named(task)}?${stranded}`, 'Cancel Task');
+    await editor.hub.call('updateTask', { id: task.id, status: 'cancelled' });
   },
 
   async vote({ hub }, row: Row) {
@@ -123,3 +150,19 @@ export const taskCommands: Commands = {
     vscode.window.setStatusBarMessage(asText(renderVote(outcome), 200), 6000);
   },
 };
+
+async function openToFinishReview(editor: Editor, given: Target): Promise<void> {
+  taskPage.open(editor, { id: (await taskOf(editor, given, 'review')).id, focusesNote: true });
+}
+
+async function confirmMerge(
+  editor: Editor,
+  given: Target,
+  how: (target: string) => string,
+  action: string,
+  options?: Omit<MergeOptions, 'id'>,
+) {
+  const task = await taskOf(editor, given, 'done');
+  await confirm(`Merge ${named(task)}, ${how(task.target ?? 'its target')}?`, action);
+  await mergeInEditor(editor, task, options);
+}

@@ -27,6 +27,8 @@ export interface PageDefinition<Page extends PageContract> {
   title: (model: Page['model'] | undefined) => string;
   /** The changes in the hub after which it is loaded again. With none, it does not need the hub. */
   topics: ChangeTopic[];
+  /** For what no event tells of: it is loaded again this often, while it is in view. */
+  refreshEveryMs?: number;
   /** A slow one can show what it has so far. */
   load: (editor: Editor, address: Page['address'], showEarly: (model: Page['model']) => void) => Promise<Page['model']>;
   /** What its draft is stored under, for all windows. */
@@ -90,6 +92,7 @@ class PageTab<Page extends PageContract> {
   private visits = 0;
   private loads = 0;
   private shown: PageState<Page> | undefined;
+  private isLoading = false;
   private isReady = false;
   private isClosed = false;
 
@@ -102,7 +105,13 @@ class PageTab<Page extends PageContract> {
     const { extensionUri } = editor.context;
     panel.iconPath = vscode.Uri.joinPath(extensionUri, 'media', 'icon.png');
     panel.webview.onDidReceiveMessage((message: ToHost<Page>) => this.receive(message).catch(showError));
-    panel.onDidDispose(() => (this.isClosed = true));
+    const { refreshEveryMs } = definition;
+    const poll = () => void (this.isLoading || this.refreshIfVisible());
+    const timer = refreshEveryMs ? setInterval(poll, refreshEveryMs) : undefined;
+    panel.onDidDispose(() => {
+      this.isClosed = true;
+      clearInterval(timer);
+    });
     let wasVisible = panel.visible;
     panel.onDidChangeViewState(() => {
       if (!wasVisible) void this.refreshIfVisible();
@@ -110,6 +119,14 @@ class PageTab<Page extends PageContract> {
     });
     loadPage(panel.webview, vscode.Uri.joinPath(extensionUri, 'dist', 'extension.pages'), definition.name);
     void this.refresh();
+  }
+
+  get model(): Page['model'] | undefined {
+    return this.shown?.visit === this.visits ? this.shown.model : undefined;
+  }
+
+  get isActive(): boolean {
+    return this.panel.active;
   }
 
   visit(address: Page['address']): void {
@@ -147,9 +164,12 @@ class PageTab<Page extends PageContract> {
       if (load === this.loads) this.show({ visit, address, model, draftKey: definition.draftKey?.(editor, model) });
     };
     try {
+      this.isLoading = true;
       show(await definition.load(editor, address, show));
     } catch (error) {
       if (load === this.loads) this.showProblem(adviceOn(error));
+    } finally {
+      if (load === this.loads) this.isLoading = false;
     }
   }
 

@@ -4,6 +4,7 @@ import type { Claim } from '../../core/bus/claims/claims';
 import type { Task } from '../../core/bus/tasks/task';
 import { renderLiveUsage } from '../../core/usage/contextGauge';
 import type { Editor } from '../editor';
+import { terminalOf } from '../tasks/terminals';
 import { asFacts, asText, icon } from '../text';
 import { liveView, opening, type Row } from './liveView';
 
@@ -93,6 +94,7 @@ function agentRow(
     tooltip: [name, ...facts, project].filter(Boolean).join('\n'),
     iconPath: icon(...STATES[state].icon),
     contextValue: state === 'offline' && !room ? 'agent.offline' : 'agent',
+    ...(terminalOf(name) && { command: opening('agentOracle.showTerminal', { target: name, contextValue: 'agent' }) }),
     ...(children.length > 0 && { children, startsOpen: true }),
   };
 }

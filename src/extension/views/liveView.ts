@@ -14,13 +14,13 @@ export interface Row extends Partial<vscode.TreeItem> {
 
 const childrenOf = ({ children }: Row) => (typeof children === 'function' ? children() : children);
 
-/** A tree whose top rows are loaded again whenever the hub says that they may have changed. */
+/** A tree whose top rows are loaded again whenever the hub says that they may have changed. Returns what does that at once. */
 export function liveView(
   editor: Editor,
   id: string,
   topics: ChangeTopic[],
   load: (view: vscode.TreeView<Row>) => Promise<Row[]>,
-): void {
+): () => void {
   const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
   let rows: Row[] = [];
   const changed = editor.own(new vscode.EventEmitter<undefined>());
@@ -43,13 +43,14 @@ export function liveView(
     rows = shown;
     changed.fire(undefined);
   };
-  editor.follow(topics, async () => show(await load(view)));
+  const reload = editor.follow(topics, async () => show(await load(view)));
   // The welcome text then says why. A hub that has only crashed is back before that would help.
   editor.own(
     editor.hub.disconnected.on((error) => {
       if (error) show([]);
     }),
   );
+  return reload;
 }
 
 /** What a command was given. It is null for a row that was redrawn under the click. */

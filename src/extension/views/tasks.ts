@@ -1,63 +1,90 @@
-import { basename, dirname, relative, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import { count } from '../../core/base/text';
 import { HUMAN } from '../../core/bus/names';
-import { evidenceFor } from '../../core/bus/tasks/render';
-import { describeVotes, progressOf, type ChecklistItem, type Status } from '../../core/bus/tasks/task';
+import { caveatsOf, evidenceFor } from '../../core/bus/tasks/render';
+import { describeVotes, progressOf, type ChecklistItem } from '../../core/bus/tasks/task';
 import type { TaskView } from '../../core/bus/tasks/taskView';
+import { listTasks } from '../../core/work/inspect';
 import type { Editor } from '../editor';
+import { itemStateOf, stateOf, STATES } from '../tasks/states';
+import { workIn } from '../tasks/workspaceWork';
 import { asFacts, asText, icon } from '../text';
 import { nameFor } from './inbox';
 import { liveView, moreRow, opening, type Row } from './liveView';
 
-/** In the order in which they are listed. */
-export const STATES: Record<Status, { words: string; icon: [string, string?] }> = {
-  review: { words: 'In Review', icon: ['eye', 'charts.blue'] },
-  blocked: { words: 'Blocked', icon: ['error', 'list.warningForeground'] },
-  in_progress: { words: 'In Progress', icon: ['play-circle', 'charts.green'] },
-  pending: { words: 'Pending', icon: ['circle-large-outline'] },
-  done: { words: 'Done', icon: ['pass', 'charts.purple'] },
-  cancelled: { words: 'Cancelled', icon: ['circle-slash', 'disabledForeground'] },
-};
+/** No event tells that a file has changed in a worktree outside the workspace. */
+const RECHECK_MS = 10_000;
+
+const ITEM_STATES = {
+  verified: ['verified', 'verified-filled', 'testing.iconPassed'],
+  outdated: ['files changed since', 'warning', 'list.warningForeground'],
+  failed: ['check failed', 'error', 'testing.iconFailed'],
+  stated: ['stated', 'check'],
+  open: ['to do', 'circle'],
+} satisfies Record<string, [string, string, string?]>;
 
 export function registerTasksView(editor: Editor): void {
-  const { hub, viewState } = editor;
-  liveView(editor, 'tasks', ['tasks'], async (view) => {
-    const groups = await Promise.all(
-      (Object.keys(STATES) as Status[]).map(async (status) => ({
-        status,
-        ...(await hub.call('listTasks', {
-          status,
-          allProjects: true,
-          projects: editor.projects(),
-          latest: viewState.limitOf(status),
-        })),
-      })),
-    );
-    const reviews = groups[0]?.tasks.filter(({ createdBy }) => createdBy === HUMAN).length;
+  let last: { groups: unknown; rows: Row[] } | undefined;
+  let recheck: NodeJS.Timeout | undefined;
+  editor.own({ dispose: () => clearTimeout(recheck) });
+
+  const reload = liveView(editor, 'tasks', ['tasks'], async (view) => {
+    const groups = (
+      await Promise.all((Object.keys(STATES) as (keyof typeof STATES)[]).map((state) => loadGroup(editor, state)))
+    ).filter(({ total }) => total > 0);
+    const reviews = groups
+      .find(({ state }) => state === 'review')
+      ?.tasks.filter(({ createdBy }) => createdBy === HUMAN).length;
     view.description = reviews ? `${reviews} for you to review` : undefined;
-    return groups
-      .filter(({ count: total }) => total > 0)
-      .map(({ status, tasks, count: total }) => ({
-        id: status,
-        label: STATES[status].words,
-        description: String(total),
-        startsOpen: status !== 'done' && status !== 'cancelled',
-        children: () => [
-          ...tasks.toReversed().map((task) => taskRow(editor, task, status)),
-          ...(total > tasks.length ? [moreRow(status)] : []),
-        ],
-      }));
+    const dependsOnFiles = ({ checklist, awaitsMerge }: TaskView) =>
+      awaitsMerge ?? checklist.some(({ verification }) => verification?.filesChanged !== undefined);
+    const later = () => void (view.visible ? reload() : recheck?.refresh());
+    clearTimeout(recheck);
+    if (groups.some(({ tasks }) => tasks.some(dependsOnFiles))) recheck = setTimeout(later, RECHECK_MS);
+
+    if (last && isDeepStrictEqual(groups, last.groups)) return last.rows;
+    const rows = groups.map(({ state, tasks, total, hasMore }) => ({
+      id: state,
+      label: STATES[state].words,
+      description: String(total),
+      startsOpen: state !== 'done' && state !== 'cancelled',
+      children: () => [...tasks.map((task) => taskRow(editor, task, state)), ...(hasMore ? [moreRow(state)] : [])],
+    }));
+    last = { groups, rows };
+    return rows;
   });
 }
 
-function taskRow(editor: Editor, task: TaskView, parent: string): Row {
-  const { id, title, status, assignee, createdBy, checklist, waitingFor, subtasks, dependsOn, proposals } = task;
-  const changedFiles = status === 'review' ? changedPaths(task) : [];
+async function loadGroup(editor: Editor, state: keyof typeof STATES) {
+  const scope = { allProjects: true, projects: editor.projects(), latest: editor.viewState.limitOf(state) };
+  const input =
+    state === 'toMerge'
+      ? ({ ...scope, status: 'done', activeOnly: true, unmerged: true } as const)
+      : { ...scope, status: state };
+  const found = await (vscode.workspace.isTrusted
+    ? listTasks(workIn(editor), input)
+    : editor.hub.call('listTasks', input));
+  const tasks = found.tasks.filter((task) => stateOf(task) === state);
+  const total = found.count - (found.tasks.length - tasks.length);
+  // A newcomer goes to the end of an active group, and a note moves nothing, so the rows under the pointer stay where they are.
+  const since = ({ history, createdAt }: TaskView) =>
+    state === 'review' || state === 'toMerge'
+      ? (history.findLast(({ step }) => /^(submitted|approved)$/.test(step))?.ts ?? '')
+      : createdAt;
+  const sorted =
+    state === 'done' || state === 'cancelled'
+      ? tasks.reverse()
+      : tasks.sort((a, b) => since(a).localeCompare(since(b)));
+  return { state, total, hasMore: total > tasks.length, tasks: sorted };
+}
+
+function taskRow(editor: Editor, task: TaskView, parent: string): Row & { submission?: number } {
+  const { id, title, assignee, createdBy, checklist, waitingFor, subtasks, dependsOn, proposals, submission } = task;
   const related = (other: string, relation: string) =>
     editor.hub.call('getTask', { id: other }).then((found): Row => {
       const row = taskRow(editor, found.task, `${parent} ${id} ${relation}`);
-      return { ...row, description: `${relation} · ${String(row.description)}`, startsOpen: false };
+      return { ...row, description: `${relation} · ${String(row.description)}` };
     });
   const children = async (): Promise<Row[]> => [
     ...checklist.map(itemRow),
@@ -72,52 +99,33 @@ function taskRow(editor: Editor, task: TaskView, parent: string): Row {
       iconPath: icon('law'),
       contextValue: `proposal.${proposal.status}`,
     })),
-    ...changedFiles.map((path) => fileRow(path, task.folder ?? task.roomFolder)),
   ];
   const waiting = waitingFor.length > 0 && `waits for ${waitingFor.join(', ')}`;
-  const hasChildren = [checklist, subtasks, dependsOn, proposals, changedFiles].some(({ length }) => length > 0);
+  const caveats = caveatsOf(task).filter((caveat) => caveat !== 'not merged yet');
+  const hasChildren = [checklist, subtasks, dependsOn, proposals].some(({ length }) => length > 0);
+  const [symbol, color] = STATES[stateOf(task)].icon;
   return {
     id: `${parent} ${id}`,
     target: id,
+    submission: submission?.number,
     label: asText(title, 60),
-    description: asFacts([id, nameFor(assignee ?? 'unassigned'), progressOf(task), waiting]),
+    description: asFacts([id, nameFor(assignee ?? 'unassigned'), progressOf(task), waiting, ...caveats]),
     tooltip:
       `${title}\nFrom ${nameFor(createdBy)}; ${count(task.notes.length, 'note')}\n\n${(task.summary ?? task.description ?? '').slice(0, 600)}`.trim(),
-    iconPath: icon(...STATES[status].icon),
-    contextValue: `task.${status}`,
+    iconPath: icon(symbol, color),
+    contextValue: `task.${stateOf(task)}`,
     command: opening('agentOracle.openTask', id),
-    ...(hasChildren && { children, startsOpen: status === 'review' }),
+    ...(hasChildren && { children }),
   };
 }
-
-/** A room's task names its files relative to the project, so these are this machine's copies of them. */
-export const changedPaths = ({ changedFiles = [], roomFolder = '' }: TaskView): string[] =>
-  changedFiles.map((path) => resolve(roomFolder, path));
 
 function itemRow(item: ChecklistItem): Row {
-  const { text, done, command, verification } = item;
-  const [symbol, color, state] = done
-    ? command
-      ? ['verified-filled', 'testing.iconPassed', 'verified']
-      : ['check', undefined, 'stated']
-    : verification
-      ? ['error', 'testing.iconFailed', 'check failed']
-      : [command ? 'beaker' : 'circle', undefined, 'to do'];
+  const state = itemStateOf(item);
+  const [description, symbol, color] = ITEM_STATES[state];
   return {
-    label: asText(text),
-    description: state,
-    tooltip: `${text}\n${evidenceFor(item)}`.trim(),
-    iconPath: icon(symbol, color),
-  };
-}
-
-function fileRow(path: string, folder: string | undefined): Row {
-  const resourceUri = vscode.Uri.file(path);
-  return {
-    label: asText(basename(path)),
-    description: asFacts(['changed', folder && relative(folder, dirname(path))]),
-    resourceUri,
-    iconPath: vscode.ThemeIcon.File,
-    command: opening('vscode.open', resourceUri),
+    label: asText(item.text),
+    description,
+    tooltip: `${item.text}\n${evidenceFor(item)}`.trim(),
+    iconPath: icon(state === 'open' && item.command ? 'beaker' : symbol, color),
   };
 }

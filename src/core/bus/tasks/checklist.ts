@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Refusal } from '../../base/errors';
 import { joinCommand, splitCommand } from '../../workspace/commandLine';
 import { relativePath } from '../recordVersions';
+import { itemText } from './fields';
 import type { ItemDraft } from './task';
 
 const IN_SUBFOLDER = /^\s*cd\s+("[^"]*"|'[^']*'|[^\s"'&]+)\s*&&(.*)$/s;
@@ -17,8 +18,6 @@ export function parseCheck(command: string): { words: string[]; subfolder: strin
 
 export const inSubfolder = (command: string, folder: string | undefined): string =>
   folder ? `${joinCommand(['cd', folder])} && ${command}` : command;
-
-const itemText = z.string().trim().min(1).max(500);
 
 export const checklistItem = z.union(
   [

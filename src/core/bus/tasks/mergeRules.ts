@@ -5,7 +5,7 @@ import { POSTMASTER } from '../names';
 import { applyVerifications, notify, recordStep, timeOf } from './steps';
 import { shortCommit, type Verifications } from './task';
 import { announceIfReady } from './taskRules';
-import { ACTIVE, dependantsOf, requireTask, selectTasks } from './taskStore';
+import { ACTIVE, dependantsOf, requireTask, selectTasks, storeTask } from './taskStore';
 import { patchWork, workOf, type Branch, type Work } from './work';
 
 interface Step {
@@ -30,7 +30,10 @@ export const mergeRules = {
     if (isNews && !isLaunched) notify(tx, task, agent, assignee, `is started for ${assignee}`, where);
     Object.assign(task, { assignee, status: 'in_progress', folder });
     patchWork(tx.sql, task, { branch, made, startedAt: tx.at, stall: null, isRemoved: null });
-    recordStep(tx, task, agent, `started ${assignee} on it`);
+    const step = `started ${assignee} on it`;
+    // To prepare it and then launch its agent is one start.
+    if (task.history.at(-1)?.step === step) storeTask(tx.sql, task);
+    else recordStep(tx, task, agent, step);
   },
 
   /** Sends an approved task back, because it cannot be merged as it is. `detail` may quote a program's output. */

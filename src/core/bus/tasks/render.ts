@@ -59,14 +59,14 @@ export function renderTaskList(tasks: TaskView[], limit = Infinity): string {
 export function evidenceFor({ done, command, verification }: ChecklistItem): string {
   if (!command) return done ? 'stated' : '';
   if (!verification) return `needs: ${oneLine(command)}`;
-  const { exitCode, ts, commit, filesChanged } = verification;
-  const since = filesChanged
-    ? 'files have changed since'
-    : filesChanged === false
-      ? 'files unchanged since'
-      : 'unknown whether files have changed since';
-  const files = commit ? `on the merged files of ${shortCommit(commit)}` : since;
-  return `${done ? 'verified by' : 'failed'}: ${oneLine(command)}, exit ${exitCode}, ${ageOf(ts)}, ${files}`;
+  const { exitCode, ts } = verification;
+  return `${done ? 'verified by' : 'failed'}: ${oneLine(command)}, exit ${exitCode}, ${ageOf(ts)}, ${describeFreshness(verification)}`;
+}
+
+export function describeFreshness({ commit, filesChanged }: NonNullable<ChecklistItem['verification']>): string {
+  if (commit) return `on the merged files of ${shortCommit(commit)}`;
+  if (filesChanged === undefined) return 'unknown whether files have changed since';
+  return filesChanged ? 'files have changed since' : 'files unchanged since';
 }
 
 /** The last lines of a check's output, where test runners put their summary. */

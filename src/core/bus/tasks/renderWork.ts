@@ -9,19 +9,28 @@ export const listPaths = (paths: string[]): string =>
 export const describeSize = ({ fileCount, added, removed }: Change): string =>
   `${count(fileCount, 'file')}, +${added} -${removed}`;
 
-export function describeFile({ path, oldPath, status, added, removed, isSecret }: FileChange): string {
-  const lines = added === undefined ? 'binary' : `+${added} -${removed ?? 0}`;
-  return `${status} ${oldPath ? `${oneLine(oldPath)} -> ` : ''}${oneLine(path)} (${lines}${isSecret ? ', text not shown' : ''})`;
+export const describeLines = ({ added, removed = 0 }: FileChange): string =>
+  added === undefined ? 'binary' : `+${added} -${removed}`;
+
+function describeFile(file: FileChange): string {
+  const { path, oldPath, status, isSecret } = file;
+  return `${status} ${oldPath ? `${oneLine(oldPath)} -> ` : ''}${oneLine(path)} (${describeLines(file)}${isSecret ? ', text not shown' : ''})`;
 }
 
-/** A line for each file: first the task's own, and then the others'. */
+/** A line for each of the task's own files, and then what else there is. */
 export function describeFiles(change: Change, limit = Infinity): string[] {
-  const { files, fileCount, leftOut } = change;
-  const own = files.filter(({ isOthers }) => !isOthers).slice(0, limit);
-  const others = files.flatMap(({ isOthers, path }) => (isOthers ? [path] : []));
+  const own = change.files.filter(({ isOthers }) => !isOthers).slice(0, limit);
   return [
     ...own.map((file) => `  ${describeFile(file)}`),
-    ...(fileCount > own.length ? [`  and ${fileCount - own.length} more`] : []),
+    ...(change.fileCount > own.length ? [`  and ${change.fileCount - own.length} more`] : []),
+    ...describeRest(change),
+  ];
+}
+
+/** The files that have changed and are no part of the change. */
+export function describeRest({ files, leftOut }: Change): string[] {
+  const others = files.flatMap(({ isOthers, path }) => (isOthers ? [path] : []));
+  return [
     ...(others.length > 0 ? [`Changed meanwhile, but not seen to be the assignee's work: ${listPaths(others)}`] : []),
     ...describeLeftOut(leftOut),
   ];

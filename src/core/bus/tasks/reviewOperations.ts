@@ -6,6 +6,7 @@ import { wakePrice } from '../messages/coldWakes';
 import { agentAddress } from '../nameSchemas';
 import { assertPermitted, reviewComments } from '../recordVersions';
 import { scopeOf } from '../rooms/routing';
+import { note } from './fields';
 import { keepWork } from './keepWork';
 import { describeSubmission } from './renderWork';
 import { isOpen, type Task } from './task';
@@ -97,7 +98,7 @@ export const reviewOperations = {
     input: z.object({
       id: taskId,
       approved: z.boolean(),
-      note: z.string().max(2000).optional(),
+      note,
       comments: orStringified(reviewComments).optional(),
       agent,
       /** The number of the submission that was looked at. */

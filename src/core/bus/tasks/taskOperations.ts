@@ -11,6 +11,7 @@ import { readById, scopeOf } from '../rooms/routing';
 import type { BusScope } from '../scope';
 import { assertChecksParse, checklistItem } from './checklist';
 import { consequencesOf, sendAsMail } from './consequences';
+import { budget, description, MAX_ITEMS, note, title } from './fields';
 import { keepWork } from './keepWork';
 import { STATUSES } from './task';
 import { folderOf, ownFolder } from './taskFolder';
@@ -20,12 +21,8 @@ import { currentTask, type TaskView } from './taskView';
 
 export const taskId = z.string().trim().min(1);
 const ids = orStringified(z.array(taskId).max(50), splitCommaList);
-const checklist = orStringified(z.array(checklistItem).max(50)).optional();
-const title = z.string().trim().min(1).max(200);
-const description = z.string().max(5000).optional();
-const note = z.string().max(2000).optional();
+const checklist = orStringified(z.array(checklistItem).max(MAX_ITEMS)).optional();
 const agent = agentAddress.optional();
-const budget = z.number().min(0).optional().describe('USD');
 
 export const verificationSchema = z.object({
   exitCode: z.int(),

@@ -1,0 +1,95 @@
+import * as vscode from 'vscode';
+import { asRefusal } from '../../core/base/errors';
+import { HUMAN } from '../../core/bus/names';
+import { isOpen } from '../../core/bus/tasks/task';
+import { findUnrunnableChecks, tickItem } from '../../core/work/checks';
+import { getTask } from '../../core/work/inspect';
+import type { TaskModel, TaskPage } from '../../webview/pages/task/contract';
+import type { Editor } from '../editor';
+import { finishReview, mergeInEditor } from '../tasks/decisions';
+import { pendingComments, setPendingComments } from '../tasks/pendingComments';
+import { openReview } from '../tasks/reviewDocuments';
+import { formModel, saveForm } from '../tasks/taskForm';
+import { taskModel } from '../tasks/taskModel';
+import { withProgress, workIn } from '../tasks/workspaceWork';
+import { definePage } from './page';
+
+/** No event tells that a file has changed in a worktree outside the workspace. */
+const REFRESH_MS = 3000;
+const MAX_RELATED = 50;
+
+const taskOf = async ({ hub }: Editor, id: string) => (await hub.call('getTask', { id })).task;
+
+async function loadTask(editor: Editor, id: string, showEarly?: (model: TaskModel) => void): Promise<TaskModel> {
+  const { task, roomNote } = await editor.hub.call('getTask', { id });
+  const ids = [task.parentId ?? [], task.dependsOn, task.subtasks.map((subtask) => subtask.id)].flat();
+  const related = await Promise.all(ids.slice(0, MAX_RELATED).map((other) => taskOf(editor, other)));
+  const warnings = roomNote ? [roomNote] : [];
+  const unchecked = taskModel(editor, task, related, warnings);
+  if (!vscode.workspace.isTrusted) return unchecked;
+
+  showEarly?.(unchecked);
+  const work = workIn(editor, task.project);
+  if (isOpen(task) && !task.roomFolder) warnings.push(...findUnrunnableChecks(work, task, task.folder ?? work.folder));
+  return taskModel(editor, (await getTask(work, id)).task, related, warnings);
+}
+
+export const taskPage = definePage<TaskPage>({
+  name: 'task',
+  title: (model) =>
+    model?.kind === 'task'
+      ? `${model.id} ${model.title}`
+      : model?.id
+        ? `Edit ${model.id}`
+        : model
+          ? 'New Task'
+          : 'Task',
+  topics: ['tasks'],
+  refreshEveryMs: REFRESH_MS,
+  draftKey: (_, { kind, key }) => `${kind} ${key}`,
+  project: (model) => (model.kind === 'task' ? model.folder : undefined),
+
+  load(editor, { id, isForm, assignee }, showEarly): Promise<TaskPage['model']> {
+    if (isForm || !id) return formModel(editor, id, assignee);
+    const shown = taskPage.tabIn(editor)?.model;
+    return loadTask(editor, id, shown?.kind === 'task' && shown.id === id ? undefined : showEarly);
+  },
+
+  actions: {
+    async take({ editor, refresh }, { id, step }) {
+      // A merge is done here, so that what goes wrong stays on the page.
+      if (step === 'mergeTask') await mergeInEditor(editor, await taskOf(editor, id));
+      else await vscode.commands.executeCommand(`agentOracle.${step}`, { target: id });
+      await refresh();
+    },
+    async runCheck({ editor }, { id, index }) {
+      const work = workIn(editor, (await taskOf(editor, id)).project);
+      // The item shows a failure itself, with its output.
+      await withProgress(work, `Checking ${id}`, (context) => tickItem(context, { id, index, agent: HUMAN })).catch(
+        (error: unknown) => {
+          if (asRefusal(error).code !== 'check_failed') throw error;
+        },
+      );
+    },
+    openFile: async ({ editor }, { id, path }) => openReview(editor, await taskOf(editor, id), { path }),
+    async addNote({ editor, saveDraft }, input) {
+      await editor.hub.call('updateTask', input);
+      saveDraft(undefined);
+    },
+    async close({ editor, saveDraft, refresh }, { id, ...outcome }) {
+      await finishReview(editor, await taskOf(editor, id), outcome);
+      saveDraft(undefined);
+      await refresh();
+    },
+    async removeComment({ editor, model, refresh }, index) {
+      if (model) setPendingComments(editor, model.key, pendingComments(editor, model.key).toSpliced(index, 1));
+      await refresh();
+    },
+    async save({ editor, model, saveDraft }, changed) {
+      if (model?.kind !== 'form') return {};
+      const outcome = await saveForm(editor, model, changed);
+      if ('id' in outcome) saveDraft(undefined);
+      return outcome;
+    },
+  },
+});

@@ -1,0 +1,141 @@
+import * as vscode from 'vscode';
+import { ageOf } from '../../core/bus/render';
+import { caveatsOf, describeFreshness } from '../../core/bus/tasks/render';
+import {
+  describeLines,
+  describeRest,
+  describeSize,
+  describeSubmission,
+  listPaths,
+} from '../../core/bus/tasks/renderWork';
+import { describeVotes, isOpen, shortCommit, type ChecklistItem, type Task } from '../../core/bus/tasks/task';
+import type { TaskView } from '../../core/bus/tasks/taskView';
+import { formatUsd } from '../../core/usage/prices';
+import type { Item, Step, TaskModel } from '../../webview/pages/task/contract';
+import { asAdvice } from '../adviceRules';
+import type { Editor } from '../editor';
+import { nameFor } from '../views/inbox';
+import { pendingComments } from './pendingComments';
+import { itemStateOf, keyOfTask, stateOf, STATES } from './states';
+import { terminalOf } from './terminals';
+
+/** Those that have a section or a badge of their own. */
+const SHOWN_ELSEWHERE = /^(not merged yet|merged as)/;
+
+export function taskModel(editor: Editor, task: TaskView, related: TaskView[], warnings: string[]): TaskModel {
+  const { id, title, status, createdBy, assignee, branch, target, merge, budgetUsd, spentUsd = 0, waitingFor } = task;
+  const name = merge ? 'merged' : stateOf(task);
+  const money = budgetUsd ? `${formatUsd(spentUsd)} of ${formatUsd(budgetUsd)}` : spentUsd > 0 && formatUsd(spentUsd);
+  const facts = [
+    `From ${nameFor(createdBy)} to ${nameFor(assignee ?? 'anyone')}`,
+    merge ? `${shortCommit(merge.commit)} in ${target ?? ''}` : branch && (target ? `${branch} → ${target}` : branch),
+    waitingFor.length > 0 && `waits for ${waitingFor.join(', ')}`,
+    money,
+  ];
+  const relationOf = (other: Task) =>
+    other.id === task.parentId ? 'Part of' : task.dependsOn.includes(other.id) ? 'Depends on' : 'Subtask';
+  return {
+    kind: 'task',
+    ...{ id, title, key: keyOfTask(task), description: task.description },
+    folder: (merge ? undefined : task.worktree) ?? task.roomFolder ?? task.project,
+    state: { name, words: merge ? 'Merged' : STATES[stateOf(task)].words },
+    facts: facts.filter(Boolean).join(' · '),
+    caveats: caveatsOf(task).filter((caveat) => !SHOWN_ELSEWHERE.test(caveat)),
+    warnings: warnings.map(asAdvice),
+    steps: stepsOf(task),
+    items: task.checklist.map((item) => itemOf(task, item)),
+    change: changeOf(task),
+    related: related.map((other) => ({
+      id: other.id,
+      title: other.title,
+      relation: relationOf(other),
+      state: STATES[stateOf(other)].words,
+    })),
+    proposals: task.proposals.map((proposal) => ({
+      id: proposal.id,
+      action: proposal.proposedAction,
+      facts: `From ${nameFor(proposal.proposerAgentId)} · ${proposal.status} · ${describeVotes(proposal)}`,
+      isPending: proposal.status === 'pending',
+      votes: proposal.votes.map(({ agentId, decision, justification }) => ({
+        who: nameFor(agentId),
+        decision,
+        reason: justification,
+      })),
+    })),
+    notes: task.notes.map(({ agent, ts, text, comments = [] }) => ({ who: nameFor(agent), ts, text, comments })),
+    history: task.history.map(({ ts, agent, step }) => ({ ts, text: `${nameFor(agent)} ${step}` })),
+    review:
+      status === 'review'
+        ? { submission: task.submission?.number, comments: pendingComments(editor, keyOfTask(task)) }
+        : undefined,
+  };
+}
+
+function stepsOf(task: TaskView): TaskModel['steps'] {
+  const { status, submission, worktree, awaitsMerge, roomFolder, waitingFor, history } = task;
+  const [isRunning, isInReview] = [terminalOf(task.assignee) !== undefined, status === 'review'];
+  const isFinished = !isOpen(task) && !isInReview;
+  const hasDiff = isOpen(task) ? status !== 'pending' : submission?.change !== undefined;
+  const wasReviewed = history.some(({ step }) => step === 'rejected' || step === 'approved');
+  const steps: [Step, string, boolean | undefined][] = [
+    ['mergeTask', 'Merge', awaitsMerge],
+    ['startTask', worktree ? 'Resume' : 'Start', isOpen(task) && !roomFolder && !isRunning && waitingFor.length === 0],
+    ['openChangedFiles', isInReview ? 'Review Changes' : 'Show Changes', hasDiff],
+    ['reviewNewChanges', 'Only What Is New', hasDiff && isInReview && wasReviewed],
+    ['showTerminal', 'Terminal', isRunning],
+    ['editTask', 'Edit', true],
+    ['reassignTask', 'Reassign…', !isFinished],
+    ['reopenTask', 'Reopen', isFinished],
+    ['cancelTask', 'Cancel Task…', !isFinished],
+  ];
+  const isMain = (step: Step) =>
+    step === 'mergeTask' || step === 'startTask' || (step === 'openChangedFiles' && isInReview);
+  return steps.flatMap(([step, label, isOffered]) => (isOffered ? [{ step, label, isMain: isMain(step) }] : []));
+}
+
+function itemOf(task: TaskView, item: ChecklistItem): Item {
+  const { text, command, verification, done } = item;
+  const canRun = command !== undefined && isOpen(task) && task.assignee !== undefined && !task.roomFolder;
+  const state = itemStateOf(item);
+  if (!verification)
+    return { text, command, state, canRun, facts: command ? 'Not run yet' : done ? 'Stated by its assignee' : 'To do' };
+  const { exitCode, ts, output } = verification;
+  const when = Date.now() - Date.parse(ts) < 60_000 ? 'just now' : ageOf(ts);
+  const facts = `${done ? 'Passed' : `Failed with exit ${exitCode}`} ${when}, ${describeFreshness(verification)}`;
+  return { text, command, state, canRun, facts, output: output.trim() || undefined };
+}
+
+function changeOf({
+  submission,
+  target,
+  merge,
+  status,
+  roomFolder,
+  assignee,
+  commit,
+  changedFiles = [],
+}: TaskView): TaskModel['change'] {
+  if (!submission) {
+    const where =
+      roomFolder &&
+      `The diff is on the machine of ${assignee ?? 'its assignee'}${commit ? `, at ${shortCommit(commit)}` : ''}.`;
+    const findings = [
+      where,
+      changedFiles.length > 0 && listPaths(changedFiles.map((path) => vscode.workspace.asRelativePath(path))),
+    ];
+    return changedFiles.length > 0 || commit
+      ? { summary: '', findings: findings.filter((line) => typeof line === 'string'), files: [] }
+      : undefined;
+  }
+  const { change } = submission;
+  const findings = describeSubmission(
+    { ...submission, behind: merge || isOpen({ status }) ? undefined : submission.behind },
+    target,
+  );
+  if (!change) return { summary: '', findings, files: [] };
+  const files = change.files
+    .filter(({ isOthers }) => !isOthers)
+    .map((file) => ({ ...file, lines: describeLines(file) }));
+  const summary = `${describeSize(change)}${isOpen({ status }) ? ', as last submitted' : ''}`;
+  return { summary, findings: [...findings.slice(1), ...describeRest(change)], files };
+}

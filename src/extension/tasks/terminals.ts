@@ -1,0 +1,47 @@
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { findClient } from '../../clients/launchers';
+import { HUMAN } from '../../core/bus/names';
+import type { TaskView } from '../../core/bus/tasks/taskView';
+import { startTask } from '../../core/work/start';
+import { rememberSetup } from '../../core/work/worktreeSetup';
+import type { Editor } from '../editor';
+import { icon } from '../text';
+import { withProgress, workIn } from './workspaceWork';
+
+/** Only a terminal's name outlives a reload of the window. */
+const nameOf = (agent: string, id = '') => `${agent} · ${id}`;
+
+export const terminalOf = (agent: string | undefined): vscode.Terminal | undefined =>
+  vscode.window.terminals.find(({ name, exitStatus }) => agent && name.startsWith(nameOf(agent)) && !exitStatus);
+
+/** Makes the task's worktree, and opens its agent there in a terminal. */
+export async function startInTerminal(editor: Editor, task: TaskView, isFresh: boolean): Promise<void> {
+  const running = isFresh ? undefined : terminalOf(task.assignee);
+  if (running && task.worktree) return running.show();
+  const work = workIn(editor, task.project);
+  // Whatever can fail is done first, since a terminal that closes at once would take the reason with it.
+  findClient('claude', work.env);
+  let setup: string | undefined;
+  const offerSetup = async (command: string) => {
+    const question = `Run "${command}" in each new worktree of this repository?`;
+    const detail = 'A worktree starts with no packages installed, so its checks may not run without this.';
+    const choice = await vscode.window.showInformationMessage(question, { modal: true, detail }, 'Run', 'Never');
+    if (!choice) throw new vscode.CancellationError();
+    setup = choice === 'Run' ? command : '';
+    return choice === 'Run';
+  };
+  const { agent, folder } = await withProgress(work, `Starting ${task.id}`, (context) =>
+    startTask(context, { id: task.id, isFresh, isLaunched: true, offerSetup }),
+  );
+  if (setup !== undefined) rememberSetup(work.env, work.settings, work.folder, setup);
+
+  const command = [join(editor.runtimeFolder, 'cli.js'), 'task', 'start', task.id, '--agent', HUMAN];
+  const options = {
+    name: nameOf(agent, task.id),
+    cwd: folder,
+    iconPath: icon('hubot'),
+    env: { ELECTRON_RUN_AS_NODE: '1' },
+  };
+  vscode.window.createTerminal({ ...options, shellPath: process.execPath, shellArgs: command }).show();
+}

@@ -1,0 +1,94 @@
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { Button } from '../../components/Button';
+import { Field } from '../../components/Field';
+import { Notice } from '../../components/Notice';
+import { useAction } from '../../useAction';
+import { placeOf } from './Activity';
+import type { TaskProps } from './props';
+
+/** One text, which is sent as a note or with the outcome of a review. */
+export function NoteBox({ page, task: { id, review } }: TaskProps) {
+  const note = page.draft?.note ?? '';
+  const { run, isBusy, problem } = useAction();
+  const [error, setError] = useState<string>();
+  const input = useRef<HTMLTextAreaElement>(null);
+  useLayoutEffect(() => void (page.address.focusesNote && input.current?.focus()), []);
+
+  // What was in review when the page was opened. Another submission is approved only once the person has acknowledged it.
+  const [seen, setSeen] = useState(review?.submission);
+  if (seen === undefined && review?.submission !== undefined) setSeen(review.submission);
+  const isResubmitted = review !== undefined && seen !== undefined && review.submission !== seen;
+
+  const send = (missing: string | false, action: () => Promise<unknown>) => {
+    setError(missing || undefined);
+    if (missing) input.current?.focus();
+    else run(() => action().then(() => page.setDraft(undefined)));
+  };
+  const addNote = () => send(!note.trim() && 'Write a note first.', () => page.call('addNote', { id, note }));
+  const close = (approved: boolean) =>
+    send(!approved && !note.trim() && review?.comments.length === 0 && 'Say what must change.', async () => {
+      await page.call('close', { id, submission: seen, approved, note });
+      setSeen(undefined);
+    });
+
+  return (
+    <form
+      class="note-box page-part stack"
+      aria-label={review ? 'Review' : 'Add a note'}
+      onSubmit={(event) => {
+        event.preventDefault();
+        addNote();
+      }}
+    >
+      {review && review.comments.length > 0 && (
+        <ul class="list card pending" aria-label="Comments that go with your review">
+          {review.comments.map((comment, index) => (
+            <li key={index} class="row">
+              <code>{placeOf(comment)}</code>
+              <span class="grow one-line">{comment.text}</span>
+              <Button
+                kind="quiet"
+                icon="close"
+                label={`Remove the comment on ${placeOf(comment)}`}
+                onClick={() => run(() => page.call('removeComment', index))}
+              />
+            </li>
+          ))}
+        </ul>
+      )}
+      <Field label="Note" hidesLabel error={error}>
+        {(attributes) => (
+          <textarea
+            {...attributes}
+            ref={input}
+            value={note}
+            readOnly={isBusy}
+            placeholder={review ? 'What is good, or what must change' : 'Add a note'}
+            onInput={({ currentTarget: { value } }) => page.setDraft(value ? { note: value } : undefined)}
+          />
+        )}
+      </Field>
+      {problem && <Notice kind="error" {...problem} />}
+      <div class="row" aria-busy={isBusy}>
+        {isResubmitted && (
+          <>
+            <span role="alert">It has been submitted again since you opened it.</span>
+            <Button onClick={() => setSeen(review.submission)}>Review This Submission</Button>
+          </>
+        )}
+        {review && !isResubmitted && (
+          <>
+            <Button kind="primary" icon="check" isDisabled={isBusy} onClick={() => close(true)}>
+              Approve
+            </Button>
+            <Button isDisabled={isBusy} onClick={() => close(false)}>
+              Request Changes
+            </Button>
+          </>
+        )}
+        <span class="grow" />
+        <Button isDisabled={isBusy}>Add Note</Button>
+      </div>
+    </form>
+  );
+}

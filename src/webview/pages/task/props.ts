@@ -1,0 +1,7 @@
+import type { PageProps } from '../../mountPage';
+import type { TaskModel, TaskPage } from './contract';
+
+export interface TaskProps {
+  page: PageProps<TaskPage>;
+  task: TaskModel;
+}
