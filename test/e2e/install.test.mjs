@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, readdirSync } from 'node:fs';
-import { userInfo } from 'node:os';
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, inject, test } from 'vitest';
 import { ROOT } from '../../scripts/sandbox.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
@@ -27,12 +27,18 @@ function freshCheckout(box) {
 }
 
 describe.skipIf(process.platform === 'win32')('from a fresh checkout', () => {
-  /** npm alone gets the user's npm settings, which may name their registry. */
+  const cache = mkdtempSync(join(tmpdir(), 'oracle-npm-'));
+  afterAll(() => rmSync(cache, { recursive: true, force: true }));
+
+  /** npm is told only how to reach the registry. It gets neither the settings nor the cache of the real home folder. */
   async function npm(box, cwd, ...args) {
-    const settings = Object.entries(process.env).filter(([name]) =>
-      /^(npm_config_(registry|cache|userconfig)|NODE_EXTRA_CA_CERTS|\w+_proxy)$/i.test(name),
-    );
-    const env = { npm_config_userconfig: join(userInfo().homedir, '.npmrc'), ...Object.fromEntries(settings) };
+    const network = Object.entries(process.env).filter(([name]) => /^(NODE_EXTRA_CA_CERTS|\w+_proxy)$/i.test(name));
+    const env = {
+      ...Object.fromEntries(network),
+      npm_config_registry: inject('registry'),
+      npm_config_cache: cache,
+      npm_config_prefer_offline: 'true',
+    };
     const { code, stdout, stderr } = await box.run('npm', args, { cwd, env });
     expect(code, stdout + stderr).toBe(0);
     return stdout;
@@ -52,7 +58,7 @@ describe.skipIf(process.platform === 'win32')('from a fresh checkout', () => {
     await npm(box, checkout, 'ci', '--no-audit');
     const output = await npm(box, checkout, 'start');
     expect(output).toMatch(
-      /code --install-extension .*\.vsix[^]*setup-mcp[^]*Read it again: \d tokens[^]*\+\/\/ A line[^]*> Please look/,
+      /code --install-extension .*\.vsix[^]*setup-mcp[^]*Read it again: \d tokens[^]*\+\/\/ A line[^]*> Please look[^]*t2 went back[^]*t2 done.*merged as/,
     );
     expect(readdirSync(box.home).filter((name) => name !== '.npm')).toEqual([]);
     await npm(box, checkout, 'pack');

@@ -1,5 +1,5 @@
 // Installs the real programs that the suite drives, once, outside node_modules.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, execSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
@@ -39,6 +39,7 @@ export function provideCodeServer(editor = process.env.ORACLE_TEST_EDITOR) {
 }
 
 export async function setup({ provide }) {
+  provide('registry', execSync('npm config get registry', { encoding: 'utf8' }).trim());
   provide('claudePath', provideClaude());
   provide('codeServer', provideCodeServer() ?? null);
   provide('vsix', await packageExtension());
