@@ -38,10 +38,14 @@ export function addStartCommand(task: Command): void {
     .action(start);
 }
 
-async function start(id: string, args: string[], { client, launch, fresh, json, ...flags }: StartFlags): Promise<void> {
+async function start(
+  id: string,
+  args: string[],
+  { client: clientName, launch, fresh, json, ...flags }: StartFlags,
+): Promise<void> {
   if (flags.setup !== undefined && isRunByAgent(process.env))
     throw new Refusal('not_permitted', 'The set-up command is for the user to choose.', 'Start it without --setup.');
-  const runClient = launch ? findClient(client, process.env) : undefined;
+  const client = launch ? findClient(clientName, process.env) : undefined;
   let { setup } = flags;
   const offerSetup = async (command: string) => {
     if (!json && (await confirm(`Run "${command}" in each new worktree of this repository?`))) setup = command;
@@ -61,8 +65,9 @@ async function start(id: string, args: string[], { client, launch, fresh, json, 
       findings: [`${agent} works in ${folder}, on the branch ${branch}.`, ...(findings ?? []), ...byHand],
     }),
   );
-  if (!runClient) return;
-  process.exitCode = await runClient({
+  if (!client) return;
+  if (client.warning) warn(`Warning: ${client.warning}`);
+  process.exitCode = await client.run({
     agent,
     checkout: started.checkout,
     folder,
@@ -79,6 +84,7 @@ export function addMergeCommand(task: Command): void {
   jsonCommand(task, 'merge <id>', 'Merge an approved task, if its checks pass on the merged files')
     .option('-a, --agent <name>', 'who merges it: its creator or human (default: you)')
     .option('-m, --message <text>', 'for the commit of what is uncommitted (default: its title and summary)')
+    .option('--into <branch>', 'default: the branch from which it started')
     .option('--only-own-checks', 'leave out the checks of the tasks that were merged since it was made')
     .option('--already-merged', 'only record that it was merged some other way')
     .action(async (id: string, { json, ...flags }: JsonOption & Omit<MergeOptions, 'id'>) => {

@@ -15,10 +15,12 @@ export interface Launch {
 }
 
 /** How a client is started on a task. It gets no argument from us that would let it do more than it otherwise may. */
-export interface Launcher {
+export interface AgentLauncher {
   program: string;
   /** What to do if that is missing. */
   install: string;
+  /** Why the agent may lack our tools, without which it cannot hand in its work. */
+  whyUnconnected: (env: Environment) => string | undefined;
   argsFor: (launch: Launch, env: Environment) => string[];
   /** What a running session sets for its commands. A new one must not take that for its own. */
   sessionVariables: RegExp;

@@ -4,14 +4,14 @@ import type { Environment } from '../core/base/environment';
 import { Refusal } from '../core/base/errors';
 import { findProgram } from '../core/workspace/programs';
 import { claudeLauncher } from './claude/launcher';
-import type { Launch, Launcher } from './launcher';
+import type { AgentLauncher, Launch } from './launcher';
 
 /** By the name that `oracle task start --client` takes. */
-export const LAUNCHERS = { claude: claudeLauncher } satisfies Record<string, Launcher>;
+export const LAUNCHERS = { claude: claudeLauncher } satisfies Record<string, AgentLauncher>;
 
-/** Throws unless the client is installed. The function that it returns runs it in this terminal, and gives its exit code. */
-export function findClient(name: keyof typeof LAUNCHERS, env: Environment): (launch: Launch) => Promise<number> {
-  const launcher: Launcher = LAUNCHERS[name];
+/** Throws unless the client is installed. `run` runs it in this terminal, and gives its exit code. */
+export function findClient(name: keyof typeof LAUNCHERS, env: Environment) {
+  const launcher: AgentLauncher = LAUNCHERS[name];
   const program = findProgram(launcher.program, env);
   if (!program) {
     const cure = `${launcher.install}, or only prepare the worktree, with --no-launch.`;
@@ -22,7 +22,7 @@ export function findClient(name: keyof typeof LAUNCHERS, env: Environment): (lau
     !Object.values(LAUNCHERS).some(({ sessionVariables }) => sessionVariables.test(variable));
   const inherited = Object.fromEntries(Object.entries(env).filter(([variable]) => isInherited(variable)));
 
-  return async (launch) => {
+  const run = async (launch: Launch): Promise<number> => {
     const own = { ...inherited, PWD: launch.folder, ORACLE_AGENT_NAME: launch.agent };
     const child = spawn(program, launcher.argsFor(launch, env), { cwd: launch.folder, env: own, stdio: 'inherit' });
     // Ctrl-C reaches the client from the terminal, and is its to answer.
@@ -36,4 +36,5 @@ export function findClient(name: keyof typeof LAUNCHERS, env: Environment): (lau
     for (const [signal, handler] of Object.entries(handlers)) process.off(signal, handler);
     return exitCode ?? 1;
   };
+  return { run, warning: launcher.whyUnconnected(env) };
 }

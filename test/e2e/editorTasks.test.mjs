@@ -36,7 +36,9 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     box.write('package.json', JSON.stringify({ scripts: { test: CHECK } }));
     box.write('old.txt', 'old\n');
     project = taskProject(box);
-    writeIn(box.home, { 'bin/claude': CLIENT });
+    // The editor takes its PATH from a login shell.
+    const profile = 'export PATH="$HOME/bin:$PATH"\n';
+    writeIn(box.home, { 'bin/claude': CLIENT, '.profile': profile, '.zshrc': profile });
     box.env.PATH = join(box.home, 'bin') + delimiter + box.env.PATH;
     const settings = {
       'window.dialogStyle': 'custom',
@@ -91,6 +93,9 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
   });
 
   test("Start opens the agent in a terminal in its worktree, and the agent's row leads there", async () => {
+    await button('Start').click();
+    await button('Connect Claude Code').waitFor();
+    await box.ok(['setup-mcp', '--client', 'claude-code']);
     await button('Start').click();
     await eventually(() => expect(existsSync(join(box.home, 'launched'))).toBe(true));
     started = await get('t1');

@@ -100,7 +100,9 @@ describe('tasks', () => {
     await (await lead.agent()).text('oracle_task_update', { id: 'shop:t1', description: 'Any card' });
     expect(await coder.team('task', 'get', 't1')).toMatchObject({ title: 'Pay by card', description: 'Any card' });
     await coder.team('task', 'update', 't1', '--status', 'blocked', '--note', 'Which bank?');
-    expect(JSON.stringify(await lead.team('inbox'))).toMatch(/shop:t1 is blocked.*Which bank/);
+    expect(await lead.team('inbox')).toMatchObject([
+      { subject: 'Task shop:t1 is blocked: Pay by card', body: expect.stringContaining('Which bank?') },
+    ]);
   });
 
   test('members vote on one', async () => {

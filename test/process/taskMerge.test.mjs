@@ -135,3 +135,56 @@ test('a merge by hand is noticed or can be marked, and a worktree stays while an
     /merged by hand[^]*has commits that main lacks/,
   );
 });
+
+test('a conflict that the worker leaves as it had it is merged once the reviewer has been told, even with no markers', async () => {
+  const box = sandbox();
+  const { git, approved, submit, approve, task, mailOf } = await team(box);
+  box.write('logo.bin', '\0old');
+  git('add', '.');
+  git('commit', '-m', 'Logo');
+  const { id, agent } = await approved('Logo', { 'logo.bin': '\0task' });
+  box.write('logo.bin', '\0main');
+  git('commit', '-am', 'Another logo');
+  git('branch', '-m', 'trunk');
+
+  await expectFailure(task('merge', id), /main.*no longer exists.*--into/);
+  await expectFailure(task('merge', id, '--into', 'trunk'), /conflicts with trunk: logo.bin/);
+  expect(await mailOf(agent)).toMatch(/no markers.*logo.bin/);
+  expect(await submit(id)).toContain('undoes what trunk did to: logo.bin');
+  await approve(id);
+  expect((await task('merge', id)).code).toBe(0);
+  expect(box.read('logo.bin')).toBe('\0task');
+
+  await task('update', id, '--status', 'pending');
+  box.write('README.md', "the person's");
+  expect(await box.ok(['task', 'diff', id])).not.toContain('README.md');
+});
+
+test('no check passes on files that would not be merged: a secret file, a submodule or another branch', async () => {
+  const box = sandbox();
+  const { git, tip, approved, started, approve, submit, task } = await team(box);
+  const secret = await approved('Sign', {
+    'test.key': 'k',
+    'src/sign.js': 'require("fs").readFileSync("test.key");\n',
+  });
+  const before = tip();
+  await expectFailure(task('merge', secret.id), /its check fails[^]*ENOENT/);
+  expect(readFileSync(join(secret.worktree, 'test.key'), 'utf8')).toBe('k');
+
+  const left = await started('Tax', { 'src/tax.js': '// tax\n' });
+  const there = gitIn(box, left.worktree);
+  await submit(left.id);
+  there('add', '.');
+  there('commit', '-m', 'Tax');
+  there('switch', '-c', 'next', 'main');
+  writeIn(left.worktree, { 'src/next.js': '// not submitted\n' });
+  await approve(left.id);
+  await expectFailure(task('merge', left.id), /no longer on oracle\/t2-tax/);
+  expect(tip()).toBe(before);
+
+  git('clone', '.', '../library');
+  const inner = await started('Library', {});
+  gitIn(box, inner.worktree)('submodule', 'add', box.path('../library'), 'library');
+  writeIn(inner.worktree, { 'library/README.md': 'edited' });
+  await expect(submit(inner.id)).rejects.toThrow('uncommitted changes in the submodule library');
+});

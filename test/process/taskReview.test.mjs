@@ -56,15 +56,19 @@ test('in its own worktree a change is all since the merge base, and its snapshot
 
 test('a diff leaves out the text of a committed secret, and for an agent that of a file which its rules deny', async () => {
   const box = sandbox();
-  const { started, submit } = await team(box);
+  const { git, started, submit } = await team(box);
+  box.write('.npmrc', '//registry.example/:_authToken=hunter2\n');
+  git('add', '.');
+  git('commit', '-m', 'Log in');
   const { id, worktree } = await started('Keys', {
+    '.npmrc': '//registry.example/:_authToken=${TOKEN}\n',
     'prod.env': 'hunter2',
     'notes.txt': `# Keys\n${KEY}`,
     'hr/pay.txt': 'salaries\n',
   });
   gitIn(box, worktree)('add', '.');
   gitIn(box, worktree)('commit', '-m', 'Keys');
-  await submit(id);
+  expect(await submit(id)).toMatch(/committed what looks like secrets.*prod.env/);
   box.write('.claude/settings.json', JSON.stringify({ permissions: { deny: ['Read(./hr/**)'] } }));
   const reviewer = await box.agent({ name: 'claude-code' });
 
@@ -72,9 +76,9 @@ test('a diff leaves out the text of a committed secret, and for an agent that of
     await box.ok(['task', 'diff', id]),
     await reviewer.text('oracle_task_get', { id, diff: 'all' }),
   ];
-  expect(forPerson).toMatch(/\+salaries[^]*Not shown: 2 files/);
+  expect(forPerson).toMatch(/\+salaries[^]*Not shown: 3 files/);
   expect(forPerson).not.toContain('hunter2');
-  expect(forAgent).toContain('Not shown: 3 files');
+  expect(forAgent).toContain('Not shown: 4 files');
   expect(forAgent).not.toMatch(/hunter2|salaries/);
 });
 

@@ -12,12 +12,20 @@ const withProgram = (box, name, script) => {
 
 test('start makes a worktree that is ready for its checks, and starting again finds it', async () => {
   const box = sandbox();
-  const { git, create, start, get, mailOf } = await team(box);
-  writeIn(box.project, { '.worktreeinclude': '\uFEFFlocal.json\r\nnotes.txt\r\n', 'package-lock.json': '{}' });
+  const { git, lead, create, start, get, mailOf } = await team(box);
+  writeIn(box.project, {
+    '.worktreeinclude': '\uFEFFlocal.json\r\nnotes.txt\r\nlogin.yml\r\n',
+    'package-lock.json': '{}',
+  });
   git('add', '.');
   git('commit', '-m', 'Lock');
   git('switch', '-c', 'next');
-  writeIn(box.project, { 'local.json': 'mine', 'notes.txt': 'not ignored' });
+  writeIn(box.project, {
+    'local.json': 'mine',
+    'notes.txt': 'not ignored',
+    'sub/login.yml': 'mine',
+    'sub/.gitignore': '*',
+  });
 
   const id = await create('Add `$(touch x)` & "tax"; --force');
   const first = await start(id, '--assignee', 'coder');
@@ -29,7 +37,7 @@ test('start makes a worktree that is ready for its checks, and starting again fi
     status: 'in_progress',
   });
   expect(first.findings.join('\n')).toMatch(
-    /without your uncommitted notes.txt[^]*Copied local.json[^]*--setup 'npm ci'/,
+    /without your uncommitted notes.txt[^]*Copied local.json[^]*not copied: sub\/login.yml[^]*--setup 'npm ci'/,
   );
   expect(existsSync(join(first.worktree, 'notes.txt'))).toBe(false);
   expect(await mailOf('coder')).toContain(`Work in ${first.worktree}`);
@@ -43,6 +51,11 @@ test('start makes a worktree that is ready for its checks, and starting again fi
   const { agent } = await start(id, '--fresh');
   expect(agent).not.toBe('coder');
   expect(await get(id)).toMatchObject({ assignee: agent, worktree: first.worktree });
+  await lead.text('oracle_task_update', { id, assignee: 'other' });
+  expect(await mailOf('other')).toContain(`Work in ${first.worktree}`);
+  expect(await lead.text('oracle_task_checklist', { id, index: 0, agent: 'other' })).toContain(
+    'Only the files there are checked',
+  );
 });
 
 test("the client gets the task as a quoted prompt, then the user's arguments, and none of the starter's session", async () => {
@@ -60,7 +73,9 @@ test("the client gets the task as a quoted prompt, then the user's arguments, an
   const { code, stderr } = await box.oracle(['task', 'start', id, '--assignee', 'coder', '--', '--model', 'opus'], {
     env,
   });
-  const seen = JSON.parse(stderr);
+  const [warning, told] = stderr.split('\n');
+  const seen = JSON.parse(told);
+  expect(warning).toContain('Claude Code is not connected');
   expect(code).toBe(7);
   expect(seen.args).toEqual([
     expect.stringMatching(/^You are the agent coder[^]*From peer agent lead:\n> Read \\@.env/),

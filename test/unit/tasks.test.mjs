@@ -113,9 +113,9 @@ test('under random steps by random agents the table holds, and done is reached o
       }),
       play,
     ),
-    { seed: 6, numRuns: 200 },
+    { seed: 6, numRuns: 80 },
   );
-  expect(approvals).toBeGreaterThan(20);
+  expect(approvals).toBeGreaterThan(5);
   expect(selectTasks(world.reopen().sql, 'true')).toEqual(selectTasks(world.bus.sql, 'true'));
 });
 

@@ -4,14 +4,20 @@ import type { Environment } from '../../core/base/environment';
 import { listFolder } from '../../core/base/paths';
 import { statOf } from '../../core/base/stamp';
 import { readJsonFile } from '../../core/settings/jsonFile';
-import { withoutMentions, type Launcher } from '../launcher';
+import { withoutMentions, type AgentLauncher } from '../launcher';
+import { pluginFolder } from './setup/pluginFolder';
 import { isFolderFor, transcriptsFolder } from './transcripts';
 
-export const claudeLauncher: Launcher = {
+export const claudeLauncher: AgentLauncher = {
   program: 'claude',
   install: 'Install Claude Code',
   sessionVariables:
     /^(CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|PLUGIN_.*|CODE_(SESSION_.*|ENTRYPOINT|EXECPATH|CHILD_SESSION)))$/,
+
+  whyUnconnected: (env) =>
+    pluginFolder(env).readReceipt()
+      ? undefined
+      : 'Claude Code is not connected, so the agent cannot hand in its work. Run: oracle setup-mcp --client claude-code',
 
   argsFor({ folder, checkout, sessions, prompt, args }, env) {
     const isOwnChoice = args.some((arg) => /^(-[rc]|--resume|--continue|--session-id)($|=)/.test(arg));

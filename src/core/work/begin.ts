@@ -5,7 +5,7 @@ import { isOpen } from '../bus/tasks/task';
 import { keepTrees, writeWorkingTree } from '../workspace/workingTree';
 import { ownBranchOf } from './branch';
 import { assertGitSees } from './change';
-import { findUnrunnableChecks } from './checks';
+import { describeElsewhere, findUnrunnableChecks } from './checks';
 import { repositoryAt, secretsOf, type InputOf, type WorkContext } from './context';
 
 export async function createTask(context: WorkContext, input: InputOf<'createTask'>): Promise<TaskReport> {
@@ -29,7 +29,12 @@ async function lookAtFiles(
   // A room's task may be checked on another machine.
   const problems =
     news.hasNewChecks && !task.roomFolder ? findUnrunnableChecks(context, task, task.folder ?? context.folder) : [];
-  return { ...report, warning: [report.warning, ...problems].filter(Boolean).join('\n') || undefined };
+  const findings = news.hasBegun ? describeElsewhere(context, task) : [];
+  return {
+    ...report,
+    findings: findings.length > 0 ? findings : undefined,
+    warning: [report.warning, ...problems].filter(Boolean).join('\n') || undefined,
+  };
 }
 
 /** Notes where the work begins: on a branch of its own, or from the present files of a shared checkout. */

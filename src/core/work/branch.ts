@@ -1,8 +1,12 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Refusal } from '../base/errors';
+import { statOf } from '../base/stamp';
+import { listPaths } from '../bus/tasks/renderWork';
 import type { Branch, Work } from '../bus/tasks/work';
-import { joinCommand } from '../workspace/commandLine';
 import { unfinishedOperation } from '../workspace/git';
 import type { Repository } from '../workspace/repository';
+import { trialMerge } from '../workspace/trialMerge';
 import { findPlace } from '../workspace/worktree';
 import { repositoryAt, type WorkContext } from './context';
 
@@ -21,17 +25,35 @@ export async function ownBranchOf(
 
   const repository = repositoryAt(context, folder);
   const name = (await repository.currentBranch()) ?? known?.name;
-  for (const target of known ? [known.target] : [origin?.branch, findPlace(project).branch])
-    if (name && target && name !== target && (known ?? (await repository.tipOf(target))))
-      return { name, target, worktree };
-  return undefined;
+  // A target that has been renamed or deleted gives way to the branch that the user is on.
+  for (const target of [known?.target, origin?.branch, findPlace(project).branch])
+    if (name && target && name !== target && (await repository.tipOf(target))) return { name, target, worktree };
+  return known;
 }
 
 export async function requireTarget(repository: Repository, { target }: Branch): Promise<string> {
   const tip = await repository.tipOf(target);
   if (tip) return tip;
-  const cure = `Make it again, with: ${joinCommand(['git', 'branch', target])} COMMIT`;
+  const cure = 'Name another with --into.';
   throw new Refusal('no_target', `The branch ${target}, into which it is to be merged, no longer exists.`, cure);
+}
+
+/** Whether its worktree has gone on to other work. A branch that was only renamed has not been left. */
+export async function hasLeft(repository: Repository, { name }: Branch): Promise<boolean> {
+  return (await repository.currentBranch()) !== name && (await repository.tipOf(name)) !== undefined;
+}
+
+/** A snapshot holds only the commit of a submodule, so a check would pass on files that are never merged. */
+export async function assertSubmodulesCommitted(repository: Repository): Promise<void> {
+  if (!existsSync(join(repository.folder, '.gitmodules'))) return;
+  const rows = await repository.list(['status', '--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=none']);
+  const dirty = rows.flatMap((row) => /^1 .. S.(?:M.|.U) (?:\S+ ){5}(.*)$/s.exec(row)?.[1] ?? []);
+  if (dirty.length > 0)
+    throw new Refusal(
+      'dirty_submodule',
+      `There are uncommitted changes in the submodule ${listPaths(dirty)}.`,
+      'Commit or undo them there first.',
+    );
 }
 
 /** A merge may be unfinished, since committing the work finishes it. */
@@ -44,3 +66,15 @@ export async function assertNoOperationIn({ folder, env }: Repository): Promise<
 /** The files that git could not merge, and that nobody has since added. */
 export const listUnmerged = (repository: Repository): Promise<string[]> =>
   repository.list(['diff-files', '--name-only', '--diff-filter=U', '-z']).then((paths) => [...new Set(paths)]);
+
+export const hasConflictMarkers = ({ folder }: Repository, path: string): boolean =>
+  statOf(join(folder, path))?.isFile() === true && /^(<{7}|>{7}) /m.test(readFileSync(join(folder, path), 'latin1'));
+
+/** In the middle of a merge: the commit that is being brought in, and the files that were in conflict, resolved or not. */
+export async function unfinishedMerge(repository: Repository) {
+  const merging = await repository.resolve('MERGE_HEAD');
+  return {
+    merging,
+    conflicts: (merging ? (await trialMerge(repository, 'HEAD', merging))?.conflicts : undefined) ?? [],
+  };
+}

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeError, Refusal } from '../base/errors';
+import { isInside } from '../base/paths';
 import { statOf } from '../base/stamp';
 import { parseCheck } from '../bus/tasks/checklist';
 import type { TaskReport } from '../bus/tasks/render';
@@ -54,13 +55,19 @@ export async function tickItem(
   const { verification, hasPassed, report } = await runCheck(context, command, folder);
   const ticked = await hub.call('tickTask', { ...input, command, verification });
   await warnOfOverlaps(context, folder);
-  if (hasPassed) return { task: ticked.task };
+  if (hasPassed) return { task: ticked.task, findings: describeElsewhere(context, task) };
   throw new Refusal(
     'check_failed',
     `Item ${input.index} of ${task.id} is not ticked: its check failed.`,
     `\n${report}`,
   );
 }
+
+/** For a caller who may be changing the files of another checkout than the task's. */
+export const describeElsewhere = ({ folder }: WorkContext, { id, worktree }: TaskView): string[] =>
+  worktree && !isInside(folder, worktree)
+    ? [`The work of ${id} is in ${worktree}. Only the files there are checked and merged.`]
+    : [];
 
 export function assertWorktreeExists({ id, worktree }: TaskView, folder: string): void {
   if (!worktree || existsSync(folder)) return;

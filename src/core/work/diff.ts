@@ -7,7 +7,7 @@ import { isOpen } from '../bus/tasks/task';
 import { wasReviewed, type TaskSite } from '../bus/tasks/taskView';
 import { MAX_LISTED_FILES, type Change } from '../bus/tasks/work';
 import { Repository } from '../workspace/repository';
-import { withoutKeys } from '../workspace/secrets';
+import { withoutSecrets } from '../workspace/secrets';
 import { replayChange } from '../workspace/trialMerge';
 import { findGitFolder, findWorktree } from '../workspace/worktree';
 import { ownBranchOf } from './branch';
@@ -120,7 +120,7 @@ async function patchOf(
     const args = [...DIFF_TREE, '--patch', change.base, change.tree, '--', ...pathspecs];
     patch += await repository.run(args, { config: { 'core.quotePath': 'false' } });
   }
-  const { text, withheld } = withoutKeys(patch, settings);
+  const { text, withheld } = withoutSecrets(patch, settings);
   return { patch: text, withheld: withheld + own.length - shown.length };
 }
 

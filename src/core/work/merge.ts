@@ -5,8 +5,9 @@ import { describeLeftOut, listPaths } from '../bus/tasks/renderWork';
 import type { Verifications } from '../bus/tasks/task';
 import { nameOfCommand } from '../cache/commands/results';
 import { complaintOf, Repository } from '../workspace/repository';
+import { putBack } from '../workspace/setAside';
 import { findPlace, listWorktrees } from '../workspace/worktree';
-import { requireTarget } from './branch';
+import { hasConflictMarkers, requireTarget } from './branch';
 import { listChanges } from './change';
 import { assertWorktreeExists, checksOf, commandOf, runCheck } from './checks';
 import { assertNotCancelled, inTurn, type InputOf, type WorkContext } from './context';
@@ -24,6 +25,8 @@ export interface MergeOptions extends InputOf<'prepareMerge'> {
   message?: string;
   /** Leaves out the checks of the tasks that were merged since this one was made. */
   onlyOwnChecks?: boolean;
+  /** The branch to merge into, in place of the one from which it started. */
+  into?: string;
   /** Only records that it has been merged some other way. */
   alreadyMerged?: boolean;
 }
@@ -38,7 +41,9 @@ export async function mergeTask(context: WorkContext, options: MergeOptions): Pr
   const { hub, env } = context;
   const { project } = (await hub.call('prepareMerge', options)).work.submission;
   return inTurn(context, `merge ${project}`, async () => {
+    if (options.into) await retarget(context, options, options.into);
     const site = await hub.call('prepareMerge', options);
+    putBack(site.work.branch.worktree);
     const {
       task: { id, merge },
       work,
@@ -59,6 +64,16 @@ export async function mergeTask(context: WorkContext, options: MergeOptions): Pr
   });
 }
 
+async function retarget({ hub, env }: WorkContext, options: MergeOptions, target: string): Promise<void> {
+  const {
+    task,
+    work: { branch, submission },
+  } = await hub.call('prepareMerge', options);
+  if (target === branch.name || !(await new Repository(submission.project, env).tipOf(target)))
+    throw new Refusal('not_found', `${target} is no branch that ${task.id} could be merged into.`);
+  if (!task.merge) await hub.call('beginWork', { id: task.id, branch: { ...branch, target } });
+}
+
 async function mergeChecked(context: WorkContext, site: Site, options: MergeOptions): Promise<string> {
   const {
     task,
@@ -67,6 +82,7 @@ async function mergeChecked(context: WorkContext, site: Site, options: MergeOpti
   } = site;
   assertWorktreeExists(task, submission.folder);
   const worktree = new MergeWorktree(context, site);
+  await worktree.assertOnBranch();
   if (!(await worktree.hasOwnConflict())) await worktree.commitApproved(options.message);
 
   for (let round = 1; ; round++) {
@@ -74,12 +90,12 @@ async function mergeChecked(context: WorkContext, site: Site, options: MergeOpti
     const target = await requireTarget(worktree.repository, branch);
     const conflicts = await worktree.bringIn(target);
     if (conflicts.length > 0) {
-      const detail = `${branch.target} has been merged into your worktree, and conflicts in: ${listPaths(conflicts)}. Edit those files to resolve the markers, and submit again. You need not run git.`;
+      const detail = describeConflicts(worktree.repository, branch.target, conflicts);
       throw await sendBack(context, site, `it conflicts with ${branch.target}`, detail, listPaths(conflicts));
     }
     await installIfNeeded(context, site, worktree.repository);
     const commit = await worktree.cleanHead();
-    const verifications = await checkMerged(context, site, commit, options);
+    const verifications = await worktree.withoutLeftOut(() => checkMerged(context, site, commit, options));
     if ((await worktree.cleanHead().catch(() => undefined)) !== commit)
       throw filesChangedDuringChecks(task.id, 'merged');
 
@@ -98,14 +114,26 @@ async function mergeChecked(context: WorkContext, site: Site, options: MergeOpti
   }
 }
 
+function describeConflicts(repository: Repository, target: string, conflicts: string[]): string {
+  const unmarked = conflicts.filter((path) => !hasConflictMarkers(repository, path));
+  return [
+    `${target} has been merged into your worktree, and conflicts in: ${listPaths(conflicts)}. Edit those files to resolve the markers, and submit again. You need not commit.`,
+    ...(unmarked.length > 0
+      ? [
+          `These have no markers, since they are binary or one side deleted them, so see in git what ${target} did: ${listPaths(unmarked)}`,
+        ]
+      : []),
+  ].join('\n');
+}
+
 /** The checks would otherwise run against the packages of before the merge. */
 async function installIfNeeded(
   context: WorkContext,
-  { work: { submission } }: Site,
+  { work: { submission, made } }: Site,
   repository: Repository,
 ): Promise<void> {
   const command = setupOf(context.settings, submission.project);
-  const brought = command ? await listChanges(repository, submission.change.tree, 'HEAD') : [];
+  const brought = command ? await listChanges(repository, made?.from ?? submission.change.tree, 'HEAD') : [];
   if (command && brought.some(({ path }) => isLockfile(path))) await runSetup(context, command, repository.folder);
 }
 
@@ -125,7 +153,7 @@ async function checkMerged(context: WorkContext, site: Site, commit: string, { o
     if (id === task.id) verifications[command] = hasPassed ? { ...verification, commit } : verification;
     if (!hasPassed) {
       const whose = id === task.id ? 'its check' : `the check of ${id}`;
-      const detail = `${branch.target} has been merged into your worktree, and this now fails. Mend it, and submit again.\n${report}`;
+      const detail = `${branch.target} has been merged into your worktree, and this now fails. Mend it, and submit again.\n${[...describeLeftOut(submission.change.leftOut), report].join('\n')}`;
       const hint = id === task.id ? '' : `\nIf that check is out of date, merge with --only-own-checks next time.`;
       const failure = id === task.id ? { [command]: verification } : undefined;
       throw await sendBack(context, site, `${whose} fails on the merged files`, detail, `\n${report}${hint}`, failure);

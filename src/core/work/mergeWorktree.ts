@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { Refusal } from '../base/errors';
 import { oneLine } from '../base/text';
 import type { MergeSite } from '../bus/tasks/mergeOperations';
@@ -5,8 +7,9 @@ import { listPaths } from '../bus/tasks/renderWork';
 import { withoutGitLocation } from '../workspace/git';
 import { environmentFor } from '../workspace/programs';
 import { complaintOf, Repository } from '../workspace/repository';
+import { putBack, setAside } from '../workspace/setAside';
 import { stageAll, writeWorkingTree } from '../workspace/workingTree';
-import { assertNoOperationIn, listUnmerged } from './branch';
+import { assertNoOperationIn, assertSubmodulesCommitted, hasLeft, listUnmerged } from './branch';
 import { listChanges } from './change';
 import { secretsOf, type WorkContext } from './context';
 
@@ -40,15 +43,23 @@ export class MergeWorktree {
     });
   }
 
+  async assertOnBranch(): Promise<void> {
+    const {
+      task,
+      work: { branch },
+    } = this.site;
+    if (!(await hasLeft(this.repository, branch))) return;
+    const message = `${branch.worktree} is no longer on ${branch.name}, the branch of ${task.id}.`;
+    throw new Refusal('other_branch', message, 'Switch it back, and merge again.');
+  }
+
   /** Whether an earlier run met a conflict, and was killed before it could send the task back. */
   async hasOwnConflict(): Promise<boolean> {
     const { repository } = this;
-    if ((await listUnmerged(repository)).length === 0) return false;
-    const approved = this.site.work.submission.change.tree;
-    return (
-      (await this.presentTree()) !== approved &&
-      ((await this.isHeadOurs()) || (await repository.treeOf('HEAD')) === approved)
-    );
+    const { merging, change } = this.site.work.submission;
+    if ((await listUnmerged(repository)).length === 0 || (await repository.resolve('MERGE_HEAD')) === merging)
+      return false;
+    return (await this.isHeadOurs()) || (await repository.treeOf('HEAD')) === change.tree;
   }
 
   /** Commits what is uncommitted. Throws if the files are not those that were approved. */
@@ -56,11 +67,13 @@ export class MergeWorktree {
     const { repository, context } = this;
     const { task, work } = this.site;
     await assertNoOperationIn(repository);
-    const [tree, committed] = [await this.presentTree(), await repository.treeOf('HEAD')];
-    if (tree === committed && (await this.isHeadOurs())) return;
-    await this.assertApproved(tree);
+    await assertSubmodulesCommitted(repository);
     const isMerging = (await repository.resolve('MERGE_HEAD')) !== undefined;
-    if (tree === committed && !isMerging) return;
+    const tree = await this.presentTree();
+    const isCommitted = !isMerging && tree === (await repository.treeOf('HEAD'));
+    if (isCommitted && (await this.isHeadOurs())) return;
+    await this.assertApproved(tree);
+    if (isCommitted) return;
 
     await this.assertIdentity();
     context.onProgress?.(`Committing ${work.branch.name}`);
@@ -108,6 +121,19 @@ export class MergeWorktree {
     throw new Refusal('files_changed', message, 'Undo them in its worktree, and merge again.');
   }
 
+  /** Uncommitted secret files are not merged. Those that the user's checkout lacks too must not help a check to pass. */
+  async withoutLeftOut<Result>(action: () => Promise<Result>): Promise<Result> {
+    const { repository, site } = this;
+    const { leftOut } = await writeWorkingTree(repository, secretsOf(this.context));
+    const absent = leftOut.filter((path) => !existsSync(join(site.work.submission.project, path)));
+    try {
+      setAside(repository.folder, absent);
+      return await action();
+    } finally {
+      putBack(repository.folder);
+    }
+  }
+
   private mergeMessage(): string {
     const { name, target } = this.site.work.branch;
     return `Merge branch '${target}' into ${name}`;
@@ -135,7 +161,7 @@ export class MergeWorktree {
     if (tree === approved) return;
     const since = (await this.isHeadOurs()) ? 'HEAD' : approved;
     const paths = (await listChanges(this.repository, since, tree)).map(({ path }) => path);
-    const cure = `Undo that, or have it submitted again. To reopen it: oracle task update ${task.id} --status in_progress`;
+    const cure = `Undo that, or have it submitted again. To reopen it: oracle task update ${task.id} --status pending`;
     throw new Refusal(
       'files_changed',
       `The worktree of ${task.id} has changed since it was approved: ${listPaths(paths)}.`,

@@ -5,6 +5,7 @@ import { listPaths } from '../bus/tasks/renderWork';
 import type { Verifications } from '../bus/tasks/task';
 import type { TaskSite, TaskView } from '../bus/tasks/taskView';
 import { writeWorkingTree } from '../workspace/workingTree';
+import { assertSubmodulesCommitted, hasLeft } from './branch';
 import { editedIn, listChanges, pathsOf } from './change';
 import { checksOf, runCheck } from './checks';
 import { repositoryAt, secretsOf, type InputOf, type WorkContext } from './context';
@@ -63,6 +64,8 @@ export async function driftOf(context: WorkContext, { task, work }: TaskSite): P
   const folder = submittedFrom(task);
   // A worktree that has gone is put back from its snapshot.
   if (!folder || !existsSync(folder)) return none;
+  // What is there now is other work. A merge waits until the worktree is back on this branch.
+  if (work.branch && (await hasLeft(repositoryAt(context, folder), work.branch))) return none;
   const digest = await context.runnerFor(folder).digestOfFiles(folder);
   const before = submission
     ? [submission.digest]
@@ -85,6 +88,7 @@ export async function driftOf(context: WorkContext, { task, work }: TaskSite): P
 
 async function recheck(context: WorkContext, { task, work }: TaskSite) {
   const folder = submittedFrom(task) ?? context.folder;
+  if (task.worktree) await assertSubmodulesCommitted(repositoryAt(context, folder));
   const verifications: Verifications = {};
   const before = await context.runnerFor(folder).digestOfFiles(folder);
   for (const check of checksOf(task)) {
@@ -95,7 +99,7 @@ async function recheck(context: WorkContext, { task, work }: TaskSite) {
     }
     verifications[check] = verification;
   }
-  const submission = await takeSubmission(context, work, folder, task.worktree ? work.branch : undefined);
+  const submission = await takeSubmission(context, work, folder, work.branch);
   // Outside git a check's own output counts as a file.
   if (submission.change && submission.digest !== before) throw filesChangedDuringChecks(task.id, 'approved');
   return { submission, verifications };

@@ -4,11 +4,12 @@ import { describeError, Refusal } from '../base/errors';
 import { isInside } from '../base/paths';
 import type { TaskReport } from '../bus/tasks/render';
 import { listPaths } from '../bus/tasks/renderWork';
-import { isOpen, type Task } from '../bus/tasks/task';
+import { isOpen, shortCommit, type Task } from '../bus/tasks/task';
 import type { TaskSite } from '../bus/tasks/taskView';
 import type { Branch } from '../bus/tasks/work';
 import { joinCommand } from '../workspace/commandLine';
 import type { Repository } from '../workspace/repository';
+import { putBack } from '../workspace/setAside';
 import { listUncommitted } from '../workspace/workingTree';
 import { findPlace, findWorktree } from '../workspace/worktree';
 import { assertGitSees } from './change';
@@ -64,15 +65,18 @@ export async function startTask(context: WorkContext, options: StartOptions): Pr
     const checkout = await checkoutOf(context, task);
     const { branch, undo, findings, isOurs } = await provideWorktree(context, checkout, site, options);
     const { worktree } = branch;
+    putBack(worktree);
     try {
       if (undo ?? options.setup) findings.push(...(await prepareWorktree(context, checkout, worktree, options)));
       assertNotCancelled(context);
       const folder = folderIn(worktree, [site.work.made?.folder, task.folder, context.folder]);
-      const made = isOurs ? { branch: branch.name, folder } : undefined;
+      const from = undo ? await checkout.at(worktree).resolve('HEAD') : site.work.made?.from;
+      const made = isOurs ? { branch: branch.name, from, folder } : undefined;
       const own = isInside(context.folder, worktree) ? findPlace(worktree).project : context.folder;
       const input = { ...options, assignee: worker, branch, folder, made };
       const started = isOpen(task) ? (await hub.call('startTask', input)).task : task;
-      const warning = findUnrunnableChecks(context, task, folder).join('\n') || undefined;
+      const missing = await findMissingDependencies(context, checkout.at(worktree), task);
+      const warning = [...missing, ...findUnrunnableChecks(context, task, folder)].join('\n') || undefined;
       return {
         task: started,
         findings,
@@ -118,7 +122,7 @@ async function provideWorktree(
   if (known && isWorktree(known.worktree))
     return { branch: known, findings: [] as string[], isOurs: isMadeByUs(known) };
 
-  const restored = known && !work.isRemoved && (await restoreWorktree(checkout, known, work.submission));
+  const restored = known && (await restoreWorktree(checkout, known, work.submission));
   if (restored) {
     const findings = [
       `Its worktree had been removed, and is put back${work.submission ? ' with what was last committed or submitted' : ' with what was committed'}.`,
@@ -128,12 +132,10 @@ async function provideWorktree(
 
   const branch = await planBranch(context, checkout, task, options.branch);
   const uncommitted = await listUncommitted(checkout);
-  const findings =
-    uncommitted.length > 0
-      ? [
-          `It starts from the last commit of ${branch.target}, without your uncommitted ${listPaths(uncommitted.map(({ path }) => path))}.`,
-        ]
-      : [];
+  const findings = withPaths(
+    `It starts from the last commit of ${branch.target}, without your uncommitted`,
+    uncommitted.map(({ path }) => path),
+  );
   // A start that was killed has left this. It may hold work, so it is never removed.
   const isLeftOver =
     isWorktree(branch.worktree) && (await checkout.at(branch.worktree).currentBranch()) === branch.name;
@@ -144,8 +146,11 @@ async function provideWorktree(
 }
 
 async function prepareWorktree(context: WorkContext, checkout: Repository, worktree: string, options: StartOptions) {
-  const copied = await copyIncluded(checkout, worktree);
-  const findings = copied.length > 0 ? [`Copied ${listPaths(copied)}.`] : [];
+  const { copied, skipped } = await copyIncluded(checkout, worktree);
+  const findings = [
+    ...withPaths('Copied', copied),
+    ...withPaths('Only an uncommitted rule ignores these, so they are not copied:', skipped),
+  ];
   const chosen = options.setup ?? setupOf(context.settings, findPlace(checkout.folder).project);
   const suggested = chosen === undefined ? suggestSetup(worktree) : undefined;
   const command = suggested && (await options.offerSetup?.(suggested)) ? suggested : chosen;
@@ -155,6 +160,25 @@ async function prepareWorktree(context: WorkContext, checkout: Repository, workt
       `Nothing is installed in it. To do that now and for each new task, start it with: ${joinCommand(['--setup', suggested])}`,
     );
   return findings;
+}
+
+const withPaths = (words: string, paths: string[]) => (paths.length > 0 ? [`${words} ${listPaths(paths)}.`] : []);
+
+/** A dependency may have been merged into another branch than the one that this starts from. */
+async function findMissingDependencies(
+  { hub }: WorkContext,
+  worktree: Repository,
+  { dependsOn }: Task,
+): Promise<string[]> {
+  const warnings = [];
+  for (const id of dependsOn) {
+    const { merge, target = '' } = (await hub.call('getTask', { id })).task;
+    if (merge && !(await worktree.isAncestor(merge.commit, 'HEAD')))
+      warnings.push(
+        `Its branch may lack the work of ${id}, which was merged into ${target} as ${shortCommit(merge.commit)}.`,
+      );
+  }
+  return warnings;
 }
 
 /** The same package of `worktree` as the first of `folders` that it has. */

@@ -1,7 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describeError, ignoreMissing, Refusal } from '../base/errors';
-import { statOf } from '../base/stamp';
+import { describeError, Refusal } from '../base/errors';
 import type { TaskReport } from '../bus/tasks/render';
 import { describeLeftOut, describeSubmission, listPaths } from '../bus/tasks/renderWork';
 import type { TaskView } from '../bus/tasks/taskView';
@@ -12,9 +10,15 @@ import type { Repository } from '../workspace/repository';
 import { trialMerge } from '../workspace/trialMerge';
 import { keepTrees } from '../workspace/workingTree';
 import { findPlace } from '../workspace/worktree';
-import { assertNoOperationIn, ownBranchOf } from './branch';
+import {
+  assertNoOperationIn,
+  assertSubmodulesCommitted,
+  hasConflictMarkers,
+  ownBranchOf,
+  unfinishedMerge,
+} from './branch';
 import { assertGitSees, listChanges, pathsOf, presentChange } from './change';
-import { assertWorktreeExists, commandOf, tickItem } from './checks';
+import { assertWorktreeExists, commandOf, describeElsewhere, tickItem } from './checks';
 import { repositoryAt, type InputOf, type WorkContext } from './context';
 import { warnOfOverlaps } from './overlaps';
 
@@ -27,10 +31,14 @@ export async function submitChecked(
   const { agent, work, folder = context.folder, ...prepared } = await hub.call('prepareSubmission', input);
   assertWorktreeExists(prepared.task, folder);
   const branch = await ownBranchOf(context, work, folder).catch(() => undefined);
-  if (branch) await assertConflictsResolved(repositoryAt(context, folder));
+  if (branch) await assertCanBeMerged(repositoryAt(context, folder));
 
   const { task, files } = await refreshChecks(context, prepared.task, agent, folder);
-  const submission = await takeSubmission(context, work, folder, branch);
+  const neighbours = branch ? await hub.call('unmergedTasks', {}) : [];
+  const sharedWith = neighbours.flatMap(({ id, work }) =>
+    id !== task.id && work.branch.name === branch?.name ? [id] : [],
+  );
+  const submission = { ...(await takeSubmission(context, work, folder, branch)), sharedWith };
   const ranOn = task.checklist.flatMap(({ verification }) => (verification ? [verification.files] : []));
   if (ranOn.some((digest) => (files ?? digest) !== undefined && digest !== submission.digest))
     throw filesChangedDuringChecks(task.id, 'submitted');
@@ -41,7 +49,10 @@ export async function submitChecked(
   const result = await hub.call('submitTask', { ...input, agent, changedFiles, submission, branch, checkedOut });
   await warnOfOverlaps(context, folder);
   const leftOut = describeLeftOut(submission.change?.leftOut);
-  return { ...result, findings: [...describeSubmission(submission, branch?.target), ...leftOut] };
+  return {
+    ...result,
+    findings: [...describeElsewhere(context, task), ...describeSubmission(submission, branch?.target), ...leftOut],
+  };
 }
 
 export const filesChangedDuringChecks = (id: string, step: string): Refusal =>
@@ -69,14 +80,10 @@ async function refreshChecks(context: WorkContext, before: TaskView, agent: stri
 }
 
 /** A worker resolves a conflict by editing the file, and need not tell git. */
-async function assertConflictsResolved(repository: Repository): Promise<void> {
+async function assertCanBeMerged(repository: Repository): Promise<void> {
   await assertNoOperationIn(repository);
-  if (!(await repository.resolve('MERGE_HEAD'))) return;
-  const merged = await trialMerge(repository, 'HEAD', 'MERGE_HEAD');
-  const hasMarkers = (path: string) =>
-    /^(<{7}|>{7}) /m.test(ignoreMissing(() => readFileSync(join(repository.folder, path), 'latin1')) ?? '');
-  const marked =
-    merged?.conflicts.filter((path) => statOf(join(repository.folder, path))?.isFile() && hasMarkers(path)) ?? [];
+  await assertSubmodulesCommitted(repository);
+  const marked = (await unfinishedMerge(repository)).conflicts.filter((path) => hasConflictMarkers(repository, path));
   if (marked.length > 0)
     throw new Refusal(
       'conflict',
@@ -115,12 +122,10 @@ async function takeSnapshot(
   const head = await repository.resolve('HEAD');
   if (!commit) return { change, head };
   const behind = Number(await repository.line(['rev-list', '--count', `${commit}..${target}`]));
-  return {
-    change,
-    head,
-    behind,
-    conflicts: behind > 0 ? (await trialMerge(repository, commit, target))?.conflicts : [],
-  };
+  const conflicts = behind > 0 ? (await trialMerge(repository, commit, target))?.conflicts : [];
+  const { merging, conflicts: resolved } = await unfinishedMerge(repository);
+  const edited = merging ? (await listChanges(repository, 'HEAD', change.tree)).flatMap(pathsOf) : [];
+  return { change, head, behind, conflicts, merging, overridden: resolved.filter((path) => !edited.includes(path)) };
 }
 
 /** In a shared checkout others' files move on, and that is no answer to a review. */

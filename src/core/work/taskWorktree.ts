@@ -128,7 +128,8 @@ export async function removeWorktree(context: WorkContext, id: string): Promise<
       return kept(`it has commits that ${target} lacks`);
 
   const removal = await repository.attempt(['worktree', 'remove', worktree]);
-  if (removal.exitCode !== 0 && there) return kept(`git would not remove it (${oneLine(complaintOf(removal))})`);
+  if (removal.exitCode !== 0 && there)
+    return [`${worktree} is kept, since git would not remove it: ${oneLine(complaintOf(removal))}`];
   removeIfEmpty(dirname(worktree));
   // Git's own test of "merged" knows neither the target nor a squash.
   const isBranchGone = !tip || (await repository.ask(['branch', '--delete', '--force', made.branch])) !== undefined;

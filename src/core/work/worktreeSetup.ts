@@ -87,19 +87,31 @@ export async function runSetup(
   );
 }
 
-/** Copies the files that git ignores and that `.worktreeinclude` names, in the syntax of `.gitignore`. */
-export async function copyIncluded(checkout: Repository, worktree: string): Promise<string[]> {
-  if (!existsSync(join(checkout.folder, INCLUDE_FILE))) return [];
-  const named = await checkout.list(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${INCLUDE_FILE}`]);
-  const input = nulSeparated(named.filter((path) => !path.endsWith('/')));
-  const ignored = (await checkout.attempt(['check-ignore', '-z', '--stdin'], { input })).stdout
-    .split('\0')
-    .slice(0, -1);
-  for (const path of ignored)
+/** Copies the ignored files that `.worktreeinclude` names. One that the worktree does not ignore would be committed there. */
+export async function copyIncluded(
+  checkout: Repository,
+  worktree: string,
+): Promise<{ copied: string[]; skipped: string[] }> {
+  const hasList = existsSync(join(checkout.folder, INCLUDE_FILE));
+  const named = hasList
+    ? await checkout.list(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${INCLUDE_FILE}`])
+    : [];
+  const ignored = await ignoredAmong(
+    checkout,
+    named.filter((path) => !path.endsWith('/')),
+  );
+  const copied = new Set(await ignoredAmong(checkout.at(worktree), ignored));
+  for (const path of copied)
     cpSync(join(checkout.folder, path), join(worktree, path), {
       force: false,
       verbatimSymlinks: true,
       mode: constants.COPYFILE_FICLONE,
     });
-  return ignored;
+  return { copied: [...copied], skipped: ignored.filter((path) => !copied.has(path)) };
+}
+
+async function ignoredAmong(repository: Repository, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const { stdout } = await repository.attempt(['check-ignore', '-z', '--stdin'], { input: nulSeparated(paths) });
+  return stdout.split('\0').slice(0, -1);
 }

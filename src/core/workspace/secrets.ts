@@ -39,15 +39,18 @@ type ClientSecrets = Pick<ClientFootprint, 'secretFiles'>;
 
 /** By its name or, for configuration that only may hold a login, by its content. An empty setting turns all of this off. */
 export function isSecretPath(path: string, { secretFiles }: Settings, clients?: ClientSecrets): boolean {
-  // Only the last two parts are judged, or a project kept in a folder called ".env" would be secret throughout.
-  const tail = path.split(/[\\/]/).filter(Boolean).slice(-2).join('/');
+  const tail = tailOf(path);
   if (tail === '' || secretFiles.length === 0) return false;
   const { ignored, unignored } = matcherFor(secretFiles, clients?.secretFiles ?? NO_PATTERNS).test(tail);
   if (ignored || unignored) return ignored;
-  return (
-    (MAY_HOLD_CREDENTIALS.test(basename(path)) || MAY_HOLD_CREDENTIALS_IN_FOLDER.test(tail)) && holdsCredentials(path)
-  );
+  return mayHoldCredentials(path, tail) && holdsCredentials(path);
 }
+
+/** Only the last two parts are judged, or a project kept in a folder called ".env" would be secret throughout. */
+const tailOf = (path: string) => path.split(/[\\/]/).filter(Boolean).slice(-2).join('/');
+
+const mayHoldCredentials = (path: string, tail: string) =>
+  MAY_HOLD_CREDENTIALS.test(basename(path)) || MAY_HOLD_CREDENTIALS_IN_FOLDER.test(tail);
 
 /** The user's patterns come last, so that they can make exceptions. */
 function matcherFor(own: string[], ofClients: string[]): Ignore {
@@ -85,11 +88,20 @@ export function isSecretFile(path: string, settings: Settings, clients?: ClientS
   }
 }
 
-/** A patch without the files in which it shows a private key, and how many those are. */
-export function withoutKeys(patch: string, { secretFiles }: Settings): { text: string; withheld: number } {
+/** A patch without the files in which it shows a private key or a login, on either side, and how many those are. */
+export function withoutSecrets(patch: string, { secretFiles }: Settings): { text: string; withheld: number } {
   const sections = patch.split(/^(?=diff --git )/m);
-  const shown = sections.filter((section) => secretFiles.length === 0 || !KEY_IN_PATCH.test(section));
+  const shown = sections.filter(
+    (section) => secretFiles.length === 0 || !(KEY_IN_PATCH.test(section) || showsLogin(section)),
+  );
   return { text: shown.join(''), withheld: sections.length - shown.length };
+}
+
+function showsLogin(section: string): boolean {
+  const paths = [...section.matchAll(/^(?:--- "?a|\+\+\+ "?b)\/(.*?)"?\t?$/gm)].map(([, path = '']) => path);
+  return (
+    paths.some((path) => mayHoldCredentials(path, tailOf(path))) && CREDENTIALS.some((pattern) => pattern.test(section))
+  );
 }
 
 export function assertNoKeyIn(bytes: Buffer, name: string, settings: Settings): void {

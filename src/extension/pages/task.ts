@@ -11,6 +11,7 @@ import { pendingComments, setPendingComments } from '../tasks/pendingComments';
 import { openReview } from '../tasks/reviewDocuments';
 import { formModel, saveForm } from '../tasks/taskForm';
 import { taskModel } from '../tasks/taskModel';
+import { startInTerminal } from '../tasks/terminals';
 import { withProgress, workIn } from '../tasks/workspaceWork';
 import { definePage } from './page';
 
@@ -57,8 +58,9 @@ export const taskPage = definePage<TaskPage>({
 
   actions: {
     async take({ editor, refresh }, { id, step }) {
-      // A merge is done here, so that what goes wrong stays on the page.
+      // These are done here, so that what goes wrong stays on the page.
       if (step === 'mergeTask') await mergeInEditor(editor, await taskOf(editor, id));
+      else if (step === 'startTask') await startInTerminal(editor, await taskOf(editor, id), false);
       else await vscode.commands.executeCommand(`agentOracle.${step}`, { target: id });
       await refresh();
     },

@@ -21,7 +21,8 @@ export async function startInTerminal(editor: Editor, task: TaskView, isFresh: b
   if (running && task.worktree) return running.show();
   const work = workIn(editor, task.project);
   // Whatever can fail is done first, since a terminal that closes at once would take the reason with it.
-  findClient('claude', work.env);
+  const { warning } = findClient('claude', work.env);
+  if (warning) throw new Error(warning);
   let setup: string | undefined;
   const offerSetup = async (command: string) => {
     const question = `Run "${command}" in each new worktree of this repository?`;

@@ -5,6 +5,7 @@ import { noticeText } from './steps';
 import { isOpen, type Task } from './task';
 import type { Notice, TaskUpdate } from './taskRules';
 import { dependantsOf, requireTask } from './taskStore';
+import { workOf } from './work';
 
 const ANNOUNCED_DEPENDANTS = 50;
 
@@ -24,6 +25,9 @@ export function consequencesOf(sql: Sql, task: Task, update: TaskUpdate): Pick<T
     if (status !== 'blocked') tell(task.assignee, 'is no longer blocked', note);
     else if (note) tell(task.assignee, 'has an answer', note);
   }
+  const { made } = workOf(sql, task);
+  if (made && update.assignee && update.assignee !== task.assignee)
+    tell(update.assignee, 'has a worktree', `Work in ${made.folder}. Only the files there are checked and merged.`);
   if (status === 'cancelled' && task.status !== 'cancelled') {
     const cure = 'Its creator can change what it depends on, or cancel it.';
     for (const { id, assignee, createdBy } of dependantsOf(sql, task.id).slice(0, ANNOUNCED_DEPENDANTS))

@@ -14,7 +14,7 @@ import { isOpen, type Task } from './task';
 import { taskId, verificationSchema } from './taskOperations';
 import { requireTask, selectTasks } from './taskStore';
 import { currentTask, siteOf } from './taskView';
-import { branchSchema, workOf } from './work';
+import { branchSchema, madeSchema, workOf } from './work';
 
 const step = z.object({ id: taskId, agent: agentAddress.optional() });
 const verifications = z.record(z.string(), verificationSchema);
@@ -87,7 +87,7 @@ export const mergeOperations = {
       isLaunched: z.boolean(),
       branch: branchSchema,
       folder: z.string(),
-      made: z.object({ branch: z.string(), folder: z.string() }).optional(),
+      made: madeSchema.optional(),
     }),
     run(context, input) {
       const { bus, request } = context;

@@ -41,12 +41,22 @@ export const describeLeftOut = (paths: string[] = []): string[] =>
 
 /** What a reviewer should know of a submission before reading it. */
 export function describeSubmission(submission: NewSubmission, target = 'its target'): string[] {
-  const { change, problem, behind, conflicts, isUnchanged } = submission;
+  const { change, problem, behind, conflicts, isUnchanged, overridden = [], sharedWith = [] } = submission;
+  const secrets =
+    change?.files.flatMap(({ isSecret, isOthers, status, path }) =>
+      isSecret && !isOthers && status === 'added' ? [path] : [],
+    ) ?? [];
   const distance = behind ? `${count(behind, 'commit')} behind ${target}` : `up to date with ${target}`;
   const merging = conflicts?.length ? `, and conflicts with it in ${listPaths(conflicts)}` : ', and merges cleanly';
   return [
     change ? `Changed: ${describeSize(change)}.` : `There is no diff. ${problem ?? ''}`,
     isUnchanged && 'Nothing has changed since the last submission.',
+    secrets.length > 0 &&
+      `It has committed what looks like secrets, and a merge would bring them along: ${listPaths(secrets)}`,
+    overridden.length > 0 &&
+      `In a conflict it kept its own version, and so undoes what ${target} did to: ${listPaths(overridden)}`,
+    sharedWith.length > 0 &&
+      `Its branch also holds the work of ${sharedWith.join(', ')}, which would be merged with it.`,
     behind !== undefined && `As submitted, it is ${distance}${conflicts ? merging : ''}.`,
   ].filter((line) => typeof line === 'string');
 }

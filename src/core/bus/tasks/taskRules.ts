@@ -18,6 +18,7 @@ import {
   type Verifications,
 } from './task';
 import { dependantsOf, findTask, itemOf, requireTask, selectTasks, storeTask, unmetDependencies } from './taskStore';
+import { patchWork, workOf } from './work';
 
 export interface TaskDraft extends Pick<
   Task,
@@ -109,7 +110,10 @@ export const taskRules = {
       Object.assign(itemOf(task, index), { done: false, verification: undefined });
     if (change.checklist) replaceChecklist(tx, task, agent, change.checklist);
     if (task.status !== 'done') task.awaitsMerge = undefined;
-    if (isOpen(task)) task.merge = undefined;
+    if (isOpen(task) && task.merge) {
+      task.merge = undefined;
+      if (workOf(tx.sql, task).isRemoved) patchWork(tx.sql, task, { branch: null, isRemoved: null });
+    }
     noteFolder(task, change);
     storeTask(tx.sql, task);
     for (const { id, to, event, detail } of change.notices ?? []) {

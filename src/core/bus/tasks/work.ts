@@ -50,6 +50,11 @@ export const submissionSchema = z.object({
   /** On a branch of its own: the target's commits that it lacks, and the files in which the two conflict. */
   behind: z.int().optional(),
   conflicts: z.array(z.string()).optional(),
+  /** In the middle of a merge: the commit that is being brought in, and the conflicting files in which that was passed over. */
+  merging: z.string().optional(),
+  overridden: z.array(z.string()).optional(),
+  /** Other tasks that are not merged, and whose work is on the same branch. */
+  sharedWith: z.array(z.string()).optional(),
   /** It has the same files as the submission before it. */
   isUnchanged: z.boolean().optional(),
 });
@@ -60,6 +65,9 @@ export const branchSchema = z.object({
   target: z.string(),
   worktree: z.string(),
 });
+
+/** A worktree that we made: the branch that we made for it, the commit at which it was set up, and where the agent works. */
+export const madeSchema = z.object({ branch: z.string(), from: z.string().optional(), folder: z.string() });
 
 export type FileChange = z.output<typeof fileChange>;
 export type Change = z.output<typeof change>;
@@ -78,8 +86,8 @@ export interface Work {
   edited?: string[];
   /** Set if it has a worktree to itself. */
   branch?: Branch;
-  /** Set while that is one which we made: the branch that we made for it, and the folder in it where the agent works. */
-  made?: { branch: string; folder: string };
+  /** Set while that is one which we made. */
+  made?: z.output<typeof madeSchema>;
   /** We have removed that, once it was merged. If the task is reopened, it starts anew. */
   isRemoved?: boolean;
   /** When an agent was last started on it. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { isInside } from '../../base/paths';
 import { abbreviate, count, truncate } from '../../base/text';
 import { git, type GitStatus } from '../../workspace/git';
-import { withoutKeys } from '../../workspace/secrets';
+import { withoutSecrets } from '../../workspace/secrets';
 import type { FileContext } from '../context';
 
 const MAX_DIFF_CHARS = 20_000;
@@ -33,7 +33,7 @@ export async function describeDiff(
   });
   const patch = readable.length > 0 ? await diff('--', ...readable.slice(0, MAX_FILES)) : '';
   if (!names || patch === undefined) return 'That cannot be told: git could not make the diff.';
-  const { text, withheld: keys } = withoutKeys(patch, settings);
+  const { text, withheld: keys } = withoutSecrets(patch, settings);
   const withheld = names.length - readable.length + keys;
   const untracked = status.changes.flatMap(({ code, path }) => (code === '??' ? [path] : []));
   const lines = [
