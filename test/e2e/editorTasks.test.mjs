@@ -123,8 +123,8 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     for (const name of [/README.md.*GUIDE.md|GUIDE.md.*README.md/, /old.txt/])
       await headers.filter({ hasText: name }).waitFor();
 
-    await page.locator('.view-line', { hasText: /seven.percent/ }).click();
-    await runCommand(page, 'Add Comment on Current Selection');
+    await page.locator('.view-line', { hasText: /seven.percent/ }).hover();
+    await page.locator('.comment-range-glyph.line-hover').click();
     await page.locator('.comment-form .monaco-editor').click();
     await page.keyboard.insertText('It is nineteen.');
     await page.getByRole('button', { name: 'Add Comment', exact: true }).click();
@@ -135,6 +135,7 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     await text('src/tax.js:1').waitFor();
     await button('Request Changes').click();
     await text('In Progress').waitFor();
+    await eventually(async () => expect(await box.json(['msg', 'inbox', '-a', 'human'])).toEqual([]));
     expect(await worker.text('oracle_msg_inbox', { agent: assignee })).toMatch(
       /was rejected[^]*src\/tax.js:1: It is nineteen\./,
     );

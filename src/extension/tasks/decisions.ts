@@ -1,4 +1,5 @@
 // The steps that end a review, for the page and for the commands.
+import { HUMAN } from '../../core/bus/names';
 import { listPaths } from '../../core/bus/tasks/renderWork';
 import type { TaskView } from '../../core/bus/tasks/taskView';
 import { mergeTask, type MergeOptions } from '../../core/work/merge';
@@ -6,10 +7,13 @@ import { closeChecked, driftOf } from '../../core/work/review';
 import { showAdvice } from '../advice';
 import { asAdvice } from '../adviceRules';
 import type { Editor } from '../editor';
+import { acknowledge } from '../sending';
 import { confirm } from '../text';
 import { pendingComments, setPendingComments } from './pendingComments';
 import { keyOfTask } from './states';
 import { withProgress, workIn } from './workspaceWork';
+
+const MAX_NOTICES = 50;
 
 interface Outcome {
   approved: boolean;
@@ -35,6 +39,8 @@ export async function finishReview(editor: Editor, task: TaskView, { note, ...ou
     await withProgress(work, `Approving ${id}`, (context) => closeChecked(context, review, { mayRunChecks: isOwn }));
   } else await editor.hub.call('closeTask', review);
   setPendingComments(editor, keyOfTask(task), []);
+  // The notice that asked for this review has been dealt with.
+  if (task.createdBy === HUMAN && !task.roomFolder) await acknowledge(editor, task.messageIds.slice(-MAX_NOTICES));
 }
 
 export async function mergeInEditor(
