@@ -22,10 +22,12 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
   const screenshot = (name) => page.screenshot({ path: join(ROOT, 'test-results', `${name}.png`) });
   const showPage = (name) => page.getByRole('tab', { name }).click();
 
-  async function act(name, action) {
-    await row(name).hover();
-    await row(name).getByRole('button', { name: action }).click();
-  }
+  // A row that is redrawn loses the pointer, and with it its buttons.
+  const act = (name, action) =>
+    eventually(async () => {
+      await row(name).hover({ timeout: 3000 });
+      await row(name).getByRole('button', { name: action }).click({ timeout: 3000 });
+    });
   async function submit(id, agent) {
     if ((await get(id)).hasChecks) await worker.text('oracle_task_checklist', { id, index: 0, agent });
     await worker.text('oracle_task_submit', { id, agent, summary: 'Tax is added. See `src/tax.js`. <b>Done</b>' });

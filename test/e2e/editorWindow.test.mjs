@@ -45,21 +45,6 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
     await row('The cart is ready for review.').waitFor();
   });
 
-  const fillIn = async (placeholder, text) => {
-    const input = page.getByPlaceholder(placeholder);
-    await input.fill(text);
-    // The box takes no Enter until it has validated the text.
-    await eventually(async () => {
-      if (await input.isVisible()) await input.press('Enter', { timeout: 2000 });
-      await input.waitFor({ state: 'hidden', timeout: 5000 });
-    });
-  };
-  // A row that is redrawn loses the pointer, and with it its buttons.
-  const act = (name, action) =>
-    eventually(async () => {
-      await row(name).hover({ timeout: 3000 });
-      await row(name).getByRole('button', { name: action }).click({ timeout: 3000 });
-    });
   const nextMail = async () => {
     const text = await agent.text('oracle_msg_inbox', { wait: true, timeoutSeconds: 20 });
     await agent.text('oracle_msg_ack', { ids: text.match(/(?<=^\[)m\d+/gm) });

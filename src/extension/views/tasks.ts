@@ -39,7 +39,7 @@ export function registerTasksView(editor: Editor): void {
     view.description = reviews ? `${reviews} for you to review` : undefined;
     const dependsOnFiles = ({ checklist, awaitsMerge }: TaskView) =>
       awaitsMerge ?? checklist.some(({ verification }) => verification?.filesChanged !== undefined);
-    const later = () => void (view.visible ? reload() : recheck?.refresh());
+    const later = () => (view.visible ? reload() : void recheck?.refresh());
     clearTimeout(recheck);
     if (groups.some(({ tasks }) => tasks.some(dependsOnFiles))) recheck = setTimeout(later, RECHECK_MS);
 

@@ -12,7 +12,9 @@ export function NoteBox({ page, task: { id, review } }: TaskProps) {
   const { run, isBusy, problem } = useAction();
   const [error, setError] = useState<string>();
   const input = useRef<HTMLTextAreaElement>(null);
-  useLayoutEffect(() => void (page.address.focusesNote && input.current?.focus()), []);
+  useLayoutEffect(() => {
+    if (page.address.focusesNote) input.current?.focus();
+  }, []);
 
   // What was in review when the page was opened. Another submission is approved only once the person has acknowledged it.
   const [seen, setSeen] = useState(review?.submission);
