@@ -104,3 +104,7 @@ export async function runCommand(page, title, attempts = 5) {
 /** The inside of the extension's page that is in view. */
 export const shownPage = (page) =>
   page.locator('iframe.webview').filter({ visible: true }).contentFrame().locator('#active-frame').contentFrame();
+
+/** The browser's own reload may come before the editor has stored which tabs are open. */
+export const reloadWindow = (page) =>
+  Promise.all([page.waitForEvent('load', { timeout: 90_000 }), runCommand(page, 'Developer: Reload Window')]);

@@ -8,10 +8,12 @@ import '../esbuild.mjs';
 import { provideCodeServer } from '../test/e2e/support/provideTools.mjs';
 import { hooksOf, readCall } from '../test/support/clientTools.mjs';
 import { npmProject } from '../test/support/npmProject.mjs';
+import { writeIn } from '../test/support/taskProject.mjs';
 import { runCommand, startEditor } from './codeServer.mjs';
 import { photographEmptyPages, photographFullPages, photographPages } from './pageScenes.mjs';
 import { photographer, pictureOf } from './photographer.mjs';
 import { ROOT, Sandbox } from './sandbox.mjs';
+import { photographFullTask, photographReview, photographTaskForm } from './taskScenes.mjs';
 import { packageExtension } from './vsix.mjs';
 
 const tools = provideCodeServer('code-server');
@@ -56,6 +58,8 @@ async function stageWork() {
     'create',
     '--title',
     'Round totals per line',
+    '--description',
+    'The cart adds first and rounds last, so it can be a cent off the invoice.',
     '--assignee',
     'coder',
     '--checklist',
@@ -63,10 +67,11 @@ async function stageWork() {
     '--check',
     'npm test',
   ]);
-  box.write(
-    'src/cart.ts',
-    box.read('src/cart.ts').replace(/\n/, '\n// Totals are rounded per line, as on the invoice.\n'),
-  );
+  const { worktree } = JSON.parse(await box.asPerson(['task', 'start', 't1', '--no-launch', '--json']));
+  writeIn(worktree, {
+    'src/cart.ts': box.read('src/cart.ts').replace(/\n/, '\n// Totals are rounded per line, as on the invoice.\n'),
+    'src/rounding.ts': 'export const toCents = (amount: number) => Math.round(amount * 100) / 100;\n',
+  });
   for (const index of [0, 1]) await coder.call('oracle_task_checklist', { id: 't1', index });
   await coder.call('oracle_task_submit', {
     id: 't1',
@@ -107,19 +112,19 @@ try {
   const row = (name) => page.getByRole('treeitem', { name }).filter({ visible: true }).first();
   page.setDefaultTimeout(40_000);
   await photograph('empty');
+  await photographTaskForm({ page, photograph });
   await photographEmptyPages({ page, photograph });
   const agents = await stageWork();
   await row(/^tester, waiting/).waitFor();
   await row(/^Test coupons/).waitFor();
-  await row(/^Round totals/).click();
-  await page.getByRole('tab', { name: 'Task t1' }).waitFor();
-  await photograph('review');
+  await photographReview({ page, photograph });
   await photographPages({ box, page, photograph, agents });
   await row(/^cart.ts, changed · \d/).click();
   await sleep(1000);
   await runCommand(page, 'Agent Oracle: Show What the Agent Has Seen');
   await photograph('seen');
   await photographFullPages({ box, page, photograph });
+  await photographFullTask({ box, page, photograph });
   for (const name of ['review-dark', 'conversation-dark', 'cost-light'])
     copyFileSync(pictureOf(name), join(ROOT, 'media', `${name}.png`));
 } finally {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
-import { runCommand, shownPage, startEditor } from '../../scripts/codeServer.mjs';
+import { reloadWindow, runCommand, shownPage, startEditor } from '../../scripts/codeServer.mjs';
 import { ROOT, Sandbox } from '../../scripts/sandbox.mjs';
 import { LONG, work } from '../support/histories.mjs';
 import { connectToHub } from '../support/hubSocket.mjs';
@@ -218,7 +218,7 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     const drafts = join(box.root, 'editor/User/globalStorage/agent-oracle.agent-oracle/drafts');
     const stored = () => readdirSync(drafts).map((name) => readFileSync(join(drafts, name), 'utf8'));
     await eventually(() => expect(stored().join()).toContain('and more'));
-    await page.reload();
+    await reloadWindow(page);
     expect(await composer().inputValue({ timeout: 90_000 })).toBe('Half a\nthought, and more');
   });
 

@@ -1,7 +1,7 @@
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
-import { runCommand, shownPage, startEditor } from '../../scripts/codeServer.mjs';
+import { reloadWindow, runCommand, shownPage, startEditor } from '../../scripts/codeServer.mjs';
 import { ROOT, Sandbox } from '../../scripts/sandbox.mjs';
 import { eventually } from '../support/sandbox.mjs';
 import { BROKEN, CHECK, numbered, taskProject, writeIn } from '../support/taskProject.mjs';
@@ -67,7 +67,7 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
       await text(error).waitFor();
     await screenshot('task-form');
 
-    await page.reload();
+    await reloadWindow(page);
     await field('Title').fill('Add tax', { timeout: 90_000 });
     await field('Checks').fill('');
     await button('Add the check npm test').click();
