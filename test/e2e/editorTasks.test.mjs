@@ -125,15 +125,15 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     for (const name of [/README.md.*GUIDE.md|GUIDE.md.*README.md/, /old.txt/])
       await headers.filter({ hasText: name }).waitFor();
 
-    // The + comes with a move of the pointer, once the file has had the focus.
+    // The + comes with a move of the pointer, once the editor has asked whether the file takes comments.
     await eventually(async () => {
       await page.mouse.move(0, 0);
-      await page.locator('.view-line', { hasText: /seven.percent/ }).click({ timeout: 3000 });
+      await page.locator('.view-line', { hasText: /seven.percent/ }).hover({ timeout: 3000 });
       await page.locator('.comment-range-glyph.line-hover').click({ timeout: 3000 });
     });
     await page.locator('.comment-form .monaco-editor').click();
     await page.keyboard.insertText('It is nineteen.');
-    await page.getByRole('button', { name: 'Add Comment', exact: true }).click();
+    await page.locator('.comment-form').getByText('Add Comment').click();
     await page.locator('.review-comment', { hasText: 'It is nineteen.' }).waitFor();
     await screenshot('task-diff');
 

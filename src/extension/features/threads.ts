@@ -11,9 +11,6 @@ import { clicked, type Row } from '../views/liveView';
 import { chooseAgent } from './agents';
 import { sendSelection } from './selection';
 
-/** A body is indented, so that none of its lines can pass for a heading. */
-export const indented = (text: string): string => text.trimEnd().replace(/^/gm, '    ');
-
 /** An id, a row, or nothing for the thread that is open. */
 type Target = string | Row | null | undefined;
 
