@@ -16,6 +16,9 @@ const PACKAGES = {
   vscode: ['extension'],
   preact: ['webview'],
   marked: ['webview'],
+  // Both would take a program from the current folder on Windows.
+  which: ['core/workspace'],
+  'cross-spawn': ['core/workspace'],
   '@nats-io': ['nats'],
   // Doctor tries out the installed server, as a client.
   '@modelcontextprotocol': ['mcp', 'clients'],

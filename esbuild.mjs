@@ -46,6 +46,7 @@ const builds = await Promise.all([
       quickCommands: 'src/cli/quickCommands.ts',
       commands: 'src/cli/commands.ts',
       hub: 'src/hub/main.ts',
+      guard: 'src/core/workspace/guard.ts',
       uninstall: 'src/cli/uninstall.ts',
       advisers: 'src/mcp/adviserBundle.ts',
       host: 'src/core/bus/roomHost/daemon.ts',

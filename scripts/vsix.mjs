@@ -32,7 +32,8 @@ export async function packageExtension(target = HERE) {
   }
 }
 
-function swapRipgrep(stage, target) {
+/** Puts the ripgrep for `target` in the dist/ of `stage`. */
+export function swapRipgrep(stage, target) {
   const platform = target.replace('alpine', 'linux').replace('armhf', 'arm');
   if (!/^(linux|darwin|win32)-(x64|arm64|arm)$/.test(platform))
     throw new Error(`There is no target "${target}". Try linux-x64, darwin-arm64 or win32-x64.`);

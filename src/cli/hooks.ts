@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { continueTurn, mayWait, readHookInput, WAKE_EXIT_CODE } from '../clients/claude/commandHooks';
 import { stepParser } from '../clients/claude/liveTranscripts';
+import { hasParentGone } from '../core/base/platform';
 import { count } from '../core/base/text';
 import { renderArrival, renderMessages } from '../core/bus/render';
 import { readContext } from '../core/usage/contextGauge';
@@ -24,7 +25,11 @@ export function addHookCommands(program: Command): void {
   hook
     .command('wake')
     .description("The plugin's asyncRewake hook: waits for mail, then wakes the idle session")
-    .action(() => wakeOnMail().catch(() => undefined));
+    .option('--env <NAME=VALUE...>', 'set a variable first, where the hook has no shell to do it')
+    .action(({ env = [] }: { env?: string[] }) => {
+      for (const [name = '', ...value] of env.map((setting) => setting.split('='))) process.env[name] = value.join('=');
+      return wakeOnMail().catch(() => undefined);
+    });
 }
 
 const asSession = ({ session }: { session?: string }) => ({
@@ -58,7 +63,7 @@ async function wakeOnMail(): Promise<void> {
   if (!mayWait(process.env)) return;
   const parent = process.ppid;
   setInterval(() => {
-    if (process.ppid !== parent) process.exit(0);
+    if (hasParentGone(parent)) process.exit(0);
   }, PARENT_CHECK_MS).unref();
 
   const input = await readHookInput(process.stdin);

@@ -1,6 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { asRefusal, Refusal } from '../core/base/errors';
+import { systemShell } from '../core/base/platform';
 import { abbreviate } from '../core/base/text';
 import { MAX_WAIT_SECONDS } from '../core/bus/messages/limits';
 import type { Message } from '../core/bus/messages/messages';
@@ -77,7 +78,7 @@ async function runFor({ id, from, to, subject = '', body }: Message, command: st
     ]),
   );
   const child = spawn(command, {
-    shell: true,
+    shell: systemShell(),
     stdio: ['ignore', 'inherit', 'inherit'],
     env: { ...process.env, ...variables, ORACLE_AGENT_NAME: agent },
   });
@@ -87,6 +88,9 @@ async function runFor({ id, from, to, subject = '', body }: Message, command: st
 
 async function tmux(...args: string[]): Promise<void> {
   const { spawnSync } = await import('node:child_process');
-  const { error, status, stderr } = spawnSync('tmux', args, { encoding: 'utf8' });
+  const { findProgram } = await import('../core/workspace/programs');
+  const program = findProgram('tmux', process.env);
+  if (!program) throw new Refusal('tmux', '--tmux: tmux could not be run.');
+  const { error, status, stderr } = spawnSync(program, args, { encoding: 'utf8' });
   if (error ?? status !== 0) throw new Refusal('tmux', `--tmux: ${error ? 'tmux could not be run' : stderr.trim()}.`);
 }

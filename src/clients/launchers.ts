@@ -1,8 +1,8 @@
-import spawn from 'cross-spawn';
 import { once } from 'node:events';
 import type { Environment } from '../core/base/environment';
 import { Refusal } from '../core/base/errors';
 import { findProgram } from '../core/workspace/programs';
+import { startProgram } from '../core/workspace/runProcess';
 import { claudeLauncher } from './claude/launcher';
 import type { AgentLauncher, Launch } from './launcher';
 
@@ -24,7 +24,11 @@ export function findClient(name: keyof typeof LAUNCHERS, env: Environment) {
 
   const run = async (launch: Launch): Promise<number> => {
     const own = { ...inherited, PWD: launch.folder, ORACLE_AGENT_NAME: launch.agent };
-    const child = spawn(program, launcher.argsFor(launch, env), { cwd: launch.folder, env: own, stdio: 'inherit' });
+    const child = startProgram(program, launcher.argsFor(launch, env), {
+      cwd: launch.folder,
+      env: own,
+      stdio: 'inherit',
+    });
     // Ctrl-C reaches the client from the terminal, and is its to answer.
     const handlers = {
       SIGINT: () => undefined,

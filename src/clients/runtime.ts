@@ -1,13 +1,14 @@
+import { satisfies, validate } from 'compare-versions';
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { delimiter, dirname, join, resolve } from 'node:path';
-import { satisfies, validate } from 'compare-versions';
-import which from 'which';
+import { delimiter, dirname, join } from 'node:path';
 import { engines } from '../../package.json';
 import type { Environment } from '../core/base/environment';
 import { ignoreMissing } from '../core/base/errors';
 import { resolveFolder } from '../core/base/paths';
+import { IS_WINDOWS } from '../core/base/platform';
 import { replaceFile } from '../core/base/replaceFile';
+import { findProgram } from '../core/workspace/programs';
 
 export interface Launcher {
   command: string;
@@ -55,19 +56,16 @@ export function serverLauncher(folder: string, env: Environment): Launcher {
   });
   const variables = { ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: '1' }), ...Object.fromEntries(folders) };
   const script = join(folder, 'mcp.js');
-  if (process.platform === 'win32')
-    return { command: node?.onPath ?? process.execPath, args: [script], env: variables };
+  if (IS_WINDOWS) return { command: node?.onPath ?? process.execPath, args: [script], env: variables };
   const nodes = [...new Set([node?.program ?? process.execPath, process.execPath])].join(delimiter);
   return { command: '/bin/sh', args: [join(folder, 'launch.sh'), script], env: { ORACLE_NODES: nodes, ...variables } };
 }
 
 /** What is on PATH may be a link that lasts for one shell, or a shim that picks a version for each project. */
 function nodeOnPath(env: Environment): { onPath: string; program: string } | undefined {
-  const onPath = which.sync('node', { nothrow: true, path: env.PATH });
+  const onPath = findProgram('node', env);
   if (!onPath) return undefined;
   const run = spawnSync(onPath, ['-p', 'process.version + "\\n" + process.execPath'], { encoding: 'utf8' });
   const [version = '', program] = run.status === 0 ? run.stdout.split(/\r?\n/) : [];
-  return program && validate(version) && satisfies(version, engines.node)
-    ? { onPath: resolve(onPath), program }
-    : undefined;
+  return program && validate(version) && satisfies(version, engines.node) ? { onPath, program } : undefined;
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { Refusal } from '../core/base/errors';
+import { IS_WINDOWS } from '../core/base/platform';
 
 /** The one line that a new hub prints. With no failure, it or a rival now serves the folder. */
 export interface StartReport {
@@ -12,7 +13,7 @@ export async function launchHub(runtimeFolder: string, home: string): Promise<vo
   const { spawn } = await import('node:child_process');
   const args = [join(runtimeFolder, 'hub.js'), home];
   // A version manager may have removed the Node that this process runs on. Finding another needs the environment.
-  const isNodeGone = process.platform !== 'win32' && !existsSync(process.execPath);
+  const isNodeGone = !IS_WINDOWS && !existsSync(process.execPath);
   const { SystemRoot, PATH, HOME } = process.env;
   const child = spawn(
     isNodeGone ? '/bin/sh' : process.execPath,

@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import type { Server } from 'node:net';
 import { basename, dirname, join } from 'node:path';
 import { errorCode } from '../core/base/errors';
+import { IS_WINDOWS } from '../core/base/platform';
 import { makePrivateFolder } from '../core/base/replaceFile';
 import {
   HEARTBEAT_MS,
@@ -101,7 +102,7 @@ function removeLeftOvers(folder: string, own: string): void {
 }
 
 function newEndpoint(folder: string): string {
-  if (process.platform === 'win32') return `\\\\.\\pipe\\${SPARE_FOLDER_PREFIX}${randomName()}`;
+  if (IS_WINDOWS) return `\\\\.\\pipe\\${SPARE_FOLDER_PREFIX}${randomName()}`;
   const name = `${randomName()}.sock`;
   const fits = Buffer.byteLength(join(folder, name)) <= MAX_SOCKET_PATH_LENGTH;
   return join(fits ? folder : fs.mkdtempSync(join('/tmp', SPARE_FOLDER_PREFIX)), name);

@@ -18,14 +18,19 @@ const grepped = async (agent, input) => pathsOf((await agent.data('grep', { patt
 const searched = async (agent, input) => pathsOf((await agent.data('search', { query: 'needle', ...input })).matches);
 
 describe.skipIf(process.platform === 'win32')('a ripgrep that fails', () => {
-  function agentWith(script) {
+  function agentWith(script, mode = 0o755) {
     const box = project({ 'a.ts': 'needle' });
     const dist = join(box.root, 'dist');
     fs.cpSync(DIST, dist, { recursive: true, filter: (path) => !/(grammars|rg)$/.test(path) });
-    fs.writeFileSync(join(dist, 'rg'), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    fs.writeFileSync(join(dist, 'rg'), `#!/bin/sh\n${script}\n`, { mode });
     return box.agent({ args: [join(dist, 'mcp.js')] });
   }
   const real = `"${join(DIST, 'rg')}" "$@"`;
+
+  test('is made executable if its package lost that', async () => {
+    const agent = await agentWith(real, 0o644);
+    expect(await agent.text('grep', { pattern: 'needle' })).toContain('1:needle');
+  });
 
   test.each([
     ['is killed', 'kill -9 $$'],

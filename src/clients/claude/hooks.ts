@@ -4,7 +4,7 @@ import { abbreviate, oneLine } from '../../core/base/text';
 import type { AgentClient } from '../client';
 import type { EventDetails, EventType, HookAnswer, ToolOutcome, ToolUse } from '../events';
 import { transcriptOf } from './liveTranscripts';
-import { commandOf, isSearchCall, parseSearchResult } from './searchResults';
+import { commandOf, isSearchCall, isShell, parseSearchResult } from './searchResults';
 import { TOOL_PREFIX } from './settings';
 import { parseFileCall, parseFileEvent } from './toolResults';
 
@@ -120,7 +120,7 @@ function toolUseOf({ id, tool, input, cwd }: Pick<Payload, 'id' | 'tool' | 'inpu
     input,
     ourName: tool.startsWith(TOOL_PREFIX) ? tool.slice(TOOL_PREFIX.length) : undefined,
     file: path ? { path, kind: tool === 'Read' ? 'read' : 'change' } : undefined,
-    job: tool === 'Read' ? 'read' : isSearchCall(tool, input) ? 'grep' : tool === 'Bash' ? 'run' : undefined,
+    job: tool === 'Read' ? 'read' : isSearchCall(tool, input) ? 'grep' : isShell(tool) ? 'run' : undefined,
   };
 }
 
@@ -133,7 +133,7 @@ function describeRequest({ tool, input, cwd }: Payload): string | undefined {
 }
 
 const shellRunOf = ({ tool, input, duration }: Payload, exitCode: string | undefined): ToolOutcome['shell'] =>
-  tool === 'Bash'
+  isShell(tool)
     ? {
         command: commandOf(input),
         exitCode: exitCode ? Number(exitCode) : undefined,

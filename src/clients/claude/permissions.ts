@@ -1,8 +1,9 @@
+import ignore from 'ignore';
 import { homedir } from 'node:os';
 import { parse, relative, resolve, sep } from 'node:path';
-import ignore from 'ignore';
 import { Refusal } from '../../core/base/errors';
 import { isInside, realPathOf } from '../../core/base/paths';
+import { IS_WINDOWS, spelling } from '../../core/base/platform';
 import type { PermissionRule } from '../../core/workspace/permissions';
 
 /** We cannot ask on Claude Code's behalf, so both kinds refuse. */
@@ -19,7 +20,11 @@ export function pathRule(kind: RuleKind, text: string, bases: Bases): Permission
   const [, tool, specifier] = /^(Read|Edit|Write)\((.+)\)$/s.exec(text.trim()) ?? [];
   if (!tool || !specifier || specifier === '*') return undefined;
 
-  const [, anchor = '', pattern = ''] = /^(\/\/|~\/|\/|(?:\.\.\/)+|\.\/)?(.*)$/s.exec(specifier) ?? [];
+  // On Windows, Claude Code spells C:\code as //c/code. A rule that has it the usual way is honoured too.
+  const slashed = spelling.posixPath(specifier.replace(/^\/\/(?=[a-z]:)/i, ''));
+  const isOnDrive = IS_WINDOWS && /^(\/\/)?[a-z]:/i.test(specifier);
+  const [, anchor = '', pattern = ''] =
+    /^(\/\/|~\/|\/|(?:\.\.\/)+|\.\/)?(.*)$/s.exec(isOnDrive ? `/${slashed}` : slashed) ?? [];
   const folders =
     {
       '//': [parse(bases.settingsFolder).root],
@@ -31,9 +36,11 @@ export function pathRule(kind: RuleKind, text: string, bases: Bases): Permission
   // Claude Code applies a denial such as "secrets/**" at any depth.
   const spellings = anchored ? [`/${pattern}`] : [pattern, `**/${pattern}`];
   // An accent may be stored composed or not, in the rule and on the disk.
-  const matcher = ignore({ allowRelativePaths: true }).add(spellings.map((spelling) => spelling.normalize()));
+  const matcher = ignore({ allowRelativePaths: true }).add(spellings.map((form) => form.normalize()));
   const roots = [...new Set(folders.flatMap((folder) => [folder, realPathOf(folder)]))];
+  const coversFromTop = (path: string) => matcher.ignores(spelling.posixPath(path).replace(/^\/+/, '').normalize());
   const covers = (path: string) =>
+    (IS_WINDOWS && anchor === '//' && coversFromTop(path)) ||
     roots.some(
       (root) =>
         path !== root && isInside(path, root) && matcher.ignores(relative(root, path).replaceAll(sep, '/').normalize()),
@@ -41,13 +48,17 @@ export function pathRule(kind: RuleKind, text: string, bases: Bases): Permission
   return { forbids: tool === 'Read' ? 'read' : 'change', covers, refusal: refusalBy(kind, text) };
 }
 
-/** A rule for Bash: all of it, a command, a prefix (`npm test:*`) or a pattern (`npm * --watch`). */
+/** A rule for a shell: all of it, a command, a prefix (`npm test:*`) or a pattern (`npm * --watch`). */
 export function commandRule(kind: RuleKind, text: string): PermissionRule | undefined {
-  const [match, specifier = '*'] = /^Bash(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
-  if (!match) return undefined;
+  const [, shell, specifier = '*'] = /^(Bash|PowerShell)(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
+  // Where PowerShell is not the main shell, to switch it off says nothing of commands.
+  if (!shell || (shell === 'PowerShell' && specifier === '*' && !IS_WINDOWS)) return undefined;
   const literal = (part: string) => part.replace(/[^\w ]/g, '\\$&');
   const stem = specifier.replace(/[: ]\*$/, '');
-  const pattern = new RegExp(`^${stem.split('*').map(literal).join('.*')}${stem === specifier ? '' : '( .*)?'}$`, 's');
+  const pattern = new RegExp(
+    `^${stem.split('*').map(literal).join('.*')}${stem === specifier ? '' : '( .*)?'}$`,
+    shell === 'PowerShell' ? 'is' : 's',
+  );
   return {
     forbids: 'run',
     refusal: refusalBy(kind, text),

@@ -16,8 +16,10 @@ const grepResponse = z.looseObject({ mode: z.literal('content'), content: z.stri
 
 export const commandOf = (input: unknown): string => bashInput.safeParse(input).data?.command ?? '';
 
+export const isShell = (tool: string): boolean => tool === 'Bash' || tool === 'PowerShell';
+
 export const isSearchCall = (tool: string, input: unknown): boolean =>
-  tool === 'Grep' || (tool === 'Bash' && SEARCH_COMMAND.test(commandOf(input).slice(0, 2000)));
+  tool === 'Grep' || (isShell(tool) && SEARCH_COMMAND.test(commandOf(input).slice(0, 2000)));
 
 /** The rows of one of the client's own searches, if the model is about to get them whole. */
 export function parseSearchResult(tool: string, input: unknown, response: unknown): ToolOutcome['search'] {

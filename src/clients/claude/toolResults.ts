@@ -1,5 +1,5 @@
-import { resolve } from 'node:path';
 import * as z from 'zod';
+import { resolveGiven } from '../../core/base/paths';
 import type { FileEvent } from '../../core/cache/heldLines/deliveryTracker';
 import type { Excerpt } from '../../core/cache/heldLines/heldFile';
 
@@ -42,7 +42,7 @@ const asRead = (text: string) => text.replace(/^\uFEFF/, '').replaceAll('\r\n', 
 /** The arguments of a file tool, with the path made absolute. */
 export function parseFileCall(tool: string, rawInput: unknown, cwd: string) {
   const input = FILE_TOOLS.includes(tool) ? fileInput.safeParse(rawInput).data : undefined;
-  return input && { ...input, path: resolve(cwd, input.file_path) };
+  return input && { ...input, path: resolveGiven(cwd, input.file_path) };
 }
 
 export function parseFileEvent(tool: string, rawInput: unknown, response: unknown, cwd: string): FileEvent | undefined {

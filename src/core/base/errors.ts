@@ -34,6 +34,7 @@ const WRITE_FAILURES: Record<string, string> = {
   ENOSPC: 'the disk is full',
   EDQUOT: 'the disk quota is used up',
   EROFS: 'the disk is read-only',
+  EBUSY: 'another program has it open',
   EACCES: 'permission is denied',
 };
 

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readlinkSync, realpathSync, type Dirent } from
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { errorCode, ignoreMissing } from './errors';
+import { spelling } from './platform';
 import { isAscii } from './text';
 
 /** Whether `path` is `folder` or lies below it. Both must be absolute and normalised. */
@@ -11,9 +12,12 @@ export function isInside(path: string, folder: string): boolean {
 
 export const expandHome = (path: string): string => path.replace(/^~(?=$|[\\/])/, () => homedir());
 
+/** A path that a person or an agent gave, from `base` on. */
+export const resolveGiven = (base: string, given: string): string => resolve(base, spelling.nativePath(given));
+
 /** A folder from a variable, an option or a setting. These often come from JSON, where no shell has expanded them. */
 export const resolveFolder = (given: string): string =>
-  resolve(expandHome(given.replace(/^(\$HOME|\$\{HOME\}|%USERPROFILE%)(?=$|[\\/])/, '~')));
+  resolveGiven('.', expandHome(given.replace(/^(\$HOME|\$\{HOME\}|%USERPROFILE%)(?=$|[\\/])/, '~')));
 
 /** Where `path` really is or, if it does not exist, where a file written to it would be. */
 export function realPathOf(path: string): string {

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { realPathOf } from './paths';
+import { IS_WINDOWS, retryWhileBusy } from './platform';
 
 export interface ReplaceOptions {
   /** For a new file. An existing one keeps its mode and owner. */
@@ -17,7 +18,7 @@ export interface ReplaceOptions {
 export function replaceFile(path: string, data: string | Uint8Array, options: ReplaceOptions = {}): void {
   const target = realPathOf(path);
   const existing = fs.statSync(target, { throwIfNoEntry: false });
-  const { mode, durable, temporary = temporaryBeside(target), rename = (action: () => void) => action() } = options;
+  const { mode, durable, temporary = temporaryBeside(target), rename = retryWhileBusy } = options;
   try {
     const descriptor = fs.openSync(temporary, 'wx', 0o600);
     try {
@@ -51,7 +52,7 @@ export const isLeftOverTemporary = (name: string): boolean => /^\.oracle-[0-9a-f
 
 /** Makes new names in `folder` durable. Windows has no such call. */
 export function syncFolder(folder: string): void {
-  if (process.platform === 'win32') return;
+  if (IS_WINDOWS) return;
   const descriptor = fs.openSync(folder, 'r');
   try {
     fs.fsyncSync(descriptor);

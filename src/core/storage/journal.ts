@@ -7,7 +7,7 @@ export const checksum = (data: string | Uint8Array): string => crc32(data).toStr
 
 /** An append-only file of lines: a checksum, a space and one JSON entry. */
 export class Journal {
-  private readonly descriptor: number;
+  private descriptor: number;
   bytes: number;
 
   /** Anything past `validBytes` is a torn entry that nobody was told about, and is cut off. */
@@ -40,6 +40,8 @@ export class Journal {
 
   close(): void {
     fs.closeSync(this.descriptor);
+    // The number will be given to another file, which a late append must not reach.
+    this.descriptor = -1;
   }
 }
 

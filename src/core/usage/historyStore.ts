@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { describeError, describeWriteFailure, ignoreMissing, Refusal } from '../base/errors';
 import { listFolder } from '../base/paths';
+import { retryWhileBusy } from '../base/platform';
 import { LineTooLong, readLines } from '../base/readLines';
 import { makePrivateFolder, replaceFile } from '../base/replaceFile';
 import { mergeTranscripts, type TranscriptUsage } from './history';
@@ -158,7 +159,7 @@ function loadStored(folder: string, problems: Set<string>): Stored[] {
         'Nothing was changed. Update Agent Oracle.',
       );
     if (Number(check) === crc32(json)) return [JSON.parse(json.toString()) as Stored];
-    renameSync(path, `${path}.damaged`);
+    retryWhileBusy(() => renameSync(path, `${path}.damaged`));
     problems.add(`${path} was damaged, and is kept as .damaged. Its transcript is read again if it still exists.`);
     return [];
   });

@@ -1,9 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import type { BigIntStats } from 'node:fs';
-import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, relative, sep } from 'node:path';
 import type { Environment } from '../base/environment';
 import { errorCode, Refusal } from '../base/errors';
-import { expandHome, isInside, realPathOf, resolveFolder, storedSpelling } from '../base/paths';
+import { expandHome, isInside, realPathOf, resolveFolder, resolveGiven, storedSpelling } from '../base/paths';
+import { spelling } from '../base/platform';
 import { statOf } from '../base/stamp';
 import { unicodeForms } from '../base/text';
 import type { Settings } from '../settings/schema';
@@ -66,7 +67,7 @@ export class FileAccess {
   }
 
   absolute(given: string): string {
-    return storedSpelling(resolve(this.base, expandHome(given)));
+    return storedSpelling(resolveGiven(this.base, expandHome(given)));
   }
 
   nameOf(path: string): string {
@@ -78,6 +79,7 @@ export class FileAccess {
   locate(given: string, kind: AccessKind = 'read', asLink = false): ResolvedPath {
     const target = this.reach(given, asLink);
     const { path, realPath, name } = target;
+    spelling.assertUsablePath(path);
     const spellings = [...new Set([path, realPath].flatMap(unicodeForms))];
     assertNotSecret(spellings, name, this.options.settings, this.options.footprint);
     if (kind === 'change') this.assertWritable(target);
@@ -120,7 +122,7 @@ export class FileAccess {
     const { settings, footprint } = this.options;
     return (path) => {
       const spellings = unicodeForms(path);
-      const isSecret = spellings.some((spelling) => isSecretPath(spelling, settings, footprint));
+      const isSecret = spellings.some((form) => isSecretPath(form, settings, footprint));
       return !isSecret && !this.isOwn(path) && !findPathRule(this.rules, spellings, 'read');
     };
   }
@@ -151,12 +153,12 @@ export class FileAccess {
     }
     // Writing to these could make git or a client run something, or widen what the agent may do.
     const { configNames, configFolders } = this.options.footprint;
-    const isConfiguration = (spelling: string) =>
-      (isInside(spelling, folder) ? relative(dirname(folder), spelling) : spelling)
+    const isConfiguration = (form: string) =>
+      (isInside(form, folder) ? relative(dirname(folder), form) : form)
         .toLowerCase()
         .split(/[\\/]/)
         .some((part) => part === '.git' || configNames.includes(part)) ||
-      configFolders.some((config) => isInside(spelling, config));
+      configFolders.some((config) => isInside(form, config));
     if (![path, realPath].some(isConfiguration)) return;
     throw new Refusal(
       'protected',

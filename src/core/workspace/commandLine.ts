@@ -1,13 +1,17 @@
 import { Refusal } from '../base/errors';
+import { spelling } from '../base/platform';
 
 const OPERATOR = /[;&|`$()<>{}!#~\n\r\t]/;
 const PIECE = /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|(\s+$| +)|(.)/gs;
+/** Where a backslash parts the names of a path, it escapes only a quote or a line break. */
+const PIECE_WITH_PATHS = /'([^']*)'|"((?:\\"(?!\s|$)|[^"])*)"|\\(['"\n])|(\s+$| +)|(.)/gs;
 
 /** Splits a command as a shell would split its words, but expands nothing and refuses every operator. */
-export function splitCommand(text: string): string[] {
+export function splitCommand(text: string, { backslashIsSeparator } = spelling): string[] {
+  const [piece, escapeInQuotes] = backslashIsSeparator ? [PIECE_WITH_PATHS, /\\(")/g] : [PIECE, /\\(?:(["\\$`])|\n)/g];
   const words: string[] = [];
   let word: string | undefined;
-  for (const [, single, double, escaped, space, plain] of text.trimStart().matchAll(PIECE)) {
+  for (const [, single, double, escaped, space, plain] of text.trimStart().matchAll(piece)) {
     if (plain && /['"]/.test(plain))
       throw new Refusal('invalid_command', `The command has a ${plain} that is not closed.`);
     if (plain && OPERATOR.test(plain)) {
@@ -19,8 +23,7 @@ export function splitCommand(text: string): string[] {
     }
     // A backslash before a line break joins the lines.
     if (escaped === '\n') continue;
-    if (!space)
-      word = (word ?? '') + (single ?? double?.replace(/\\(?:(["\\$`])|\n)/g, '$1') ?? escaped ?? plain ?? '');
+    if (!space) word = (word ?? '') + (single ?? double?.replace(escapeInQuotes, '$1') ?? escaped ?? plain ?? '');
     else if (word !== undefined) words.push(word);
     if (space) word = undefined;
   }

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { Refusal } from '../base/errors';
 import { orStringified, splitCommaList } from '../base/operation';
 import { isInside, slashPath } from '../base/paths';
+import { spelling } from '../base/platform';
 import { statOf } from '../base/stamp';
 import type { FileAccess, ResolvedPath } from './access';
 import { listFiles, type RipgrepOptions } from './ripgrep';
@@ -17,7 +18,7 @@ export interface Scope {
   includes: (path: string) => boolean;
 }
 
-export const isGlob = (text: string): boolean => picomatch.scan(text, { nonegate: true }).isGlob;
+export const isGlob = (text: string): boolean => picomatch.scan(spelling.slashGlob(text), { nonegate: true }).isGlob;
 
 /** Globs become regular expressions that backtrack, so one with very many wildcards could run for ever. */
 export function assertSimpleGlob(pattern: string): void {
@@ -47,7 +48,7 @@ export const globListInput = orStringified(z.array(z.string()).max(100), splitCo
  * any depth. One with a slash starts at any of `folders`.
  */
 export function matcherOfGlobs(globs: string[], folders: string[]): (path: string) => boolean {
-  const patterns = globs.map((glob) => glob.replace(/^!|\/+$/g, '')).filter(Boolean);
+  const patterns = globs.map((glob) => spelling.slashGlob(glob.replace(/^!/, '')).replace(/\/+$/, '')).filter(Boolean);
   patterns.forEach(assertSimpleGlob);
   const tests = (patterns.length > 0 ? folders : []).map((folder) => {
     const anchored = patterns
@@ -59,16 +60,18 @@ export function matcherOfGlobs(globs: string[], folders: string[]): (path: strin
   return (path) => tests.some((test) => test(path));
 }
 
-export function globScope(access: FileAccess, pattern: string, directory = '.'): Scope {
+export function globScope(access: FileAccess, given: string, directory = '.'): Scope {
+  const pattern = spelling.slashGlob(given);
   assertSimpleGlob(pattern);
   // The part before the first wildcard is taken as it stands, even where a folder's name has brackets.
   const parts = pattern.split('/');
   const start = access.locateFolder(directory).path;
-  const exists = (length: number) =>
-    access.stat(resolve(start, parts.slice(0, length).join('/') || '/'))?.isDirectory();
+  // With its slash, since a drive's letter alone means the current folder on it.
+  const folderOf = (length: number) => resolve(start, length ? `${parts.slice(0, length).join('/')}/` : '.');
+  const exists = (length: number) => access.stat(folderOf(length))?.isDirectory();
   let fixed = 0;
   while (fixed < parts.length - 1 && (!isGlob(parts[fixed] ?? '') || exists(fixed + 1))) fixed++;
-  const base = access.locateFolder(resolve(start, parts.slice(0, fixed).join('/') || (fixed ? '/' : '.'))).realPath;
+  const base = access.locateFolder(folderOf(fixed)).realPath;
   const isMatch = globMatcher([parts.slice(fixed).join('/') || '**']);
   return {
     targets: statOf(base) ? [base] : [],

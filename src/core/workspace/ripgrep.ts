@@ -1,6 +1,8 @@
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../base/environment';
-import { Refusal } from '../base/errors';
+import { errorCode, Refusal } from '../base/errors';
+import { IS_WINDOWS } from '../base/platform';
 import { abbreviate, oneLine } from '../base/text';
 import type { ClientFootprint } from './footprint';
 import { ignoreFlagsFor } from './ignoreFiles';
@@ -30,12 +32,21 @@ const [NO_MATCH, ERROR] = [1, 2];
 /** Runs the ripgrep that we ship on absolute files. A run that dies is refused, so that it never reads as "nothing found". */
 export async function ripgrep(args: string[], files: string[], options: RipgrepOptions): Promise<RipgrepRun> {
   const { runtimeFolder, env, timeoutMs, signal } = options;
-  const program = join(runtimeFolder, process.platform === 'win32' ? 'rg.exe' : 'rg');
+  const program = join(runtimeFolder, IS_WINDOWS ? 'rg.exe' : 'rg');
   const cure = `install the Agent Oracle build for ${process.platform}-${process.arch}.`;
+  const capture = (words: string[]) =>
+    captureProcess(program, words, { env, timeoutMs, signal, cwd: runtimeFolder }, MAX_OUTPUT_BYTES);
   const run = (words: string[]) =>
-    captureProcess(program, words, { env, timeoutMs, signal, cwd: runtimeFolder }, MAX_OUTPUT_BYTES).catch(() => {
-      throw new Refusal('no_ripgrep', `${program} cannot be run.`, `To mend it, ${cure}`);
-    });
+    capture(words)
+      .catch((error: unknown) => {
+        if (errorCode(error) !== 'EACCES') throw error;
+        // A package that was made on Windows has lost the mode of its files.
+        chmodSync(program, 0o755);
+        return capture(words);
+      })
+      .catch(() => {
+        throw new Refusal('no_ripgrep', `${program} cannot be run.`, `To mend it, ${cure}`);
+      });
   // A program that cannot start may end as silently as a search that finds nothing.
   const isRipgrep = async () => (await run(['--version'])).stdout.startsWith('ripgrep');
 

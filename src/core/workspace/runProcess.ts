@@ -1,5 +1,10 @@
 import spawn from 'cross-spawn';
+import { spawnSync, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import { isAbsolute, join } from 'node:path';
 import type { Environment } from '../base/environment';
+import { Refusal } from '../base/errors';
+import { IS_WINDOWS, systemShell, windowsProgram } from '../base/platform';
+import { findProgram } from './programs';
 
 export interface ProcessOptions {
   cwd: string;
@@ -32,31 +37,42 @@ const SIGNAL_NUMBERS: Record<string, number> = {
   SIGTERM: 15,
 };
 
+/** As Node's `spawn`, for a program's absolute path. It also runs Windows's batch files, with their arguments escaped. */
+export function startProgram(program: string, args: string[], options: SpawnOptions): ChildProcess {
+  // With no such variable, the shell for a batch file would be looked for in the current folder.
+  if (IS_WINDOWS) process.env.ComSpec = systemShell();
+  return spawn(program, args, options);
+}
+
 /** Runs a program in a process group of its own that never outlives the call or this process. */
-export function runProcess(
+export async function runProcess(
   command: string,
   args: string[],
   { cwd, env, timeoutMs, signal, input, shell, isGuarded, onOutput }: ProcessOptions,
 ): Promise<ProcessEnd> {
-  const isWindows = process.platform === 'win32';
-  const child = spawn(command, args, {
-    cwd,
-    env,
-    shell,
-    detached: !isWindows,
-    windowsHide: true,
-    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
-  });
+  const program = shell || isAbsolute(command) ? command : findProgram(command, env);
+  if (!program) throw new Refusal('not_found', `${command} is not on PATH.`);
+  const isRelayed = isGuarded && IS_WINDOWS;
+  const child = isRelayed
+    ? startGuard({ program, args, cwd, env, input, shell })
+    : startProgram(program, args, {
+        cwd,
+        env,
+        shell,
+        detached: !IS_WINDOWS,
+        windowsHide: true,
+        stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+      });
   const signalGroup = (name: NodeJS.Signals) => {
     try {
-      if (child.pid && isWindows) spawn.sync('taskkill', ['/pid', String(child.pid), '/t', '/f']);
+      if (IS_WINDOWS) killTree(child);
       else if (child.pid) process.kill(-child.pid, name);
     } catch {
       // It has gone already.
     }
   };
   const kill = () => signalGroup('SIGKILL');
-  const guard = isGuarded && !isWindows && child.pid ? guardGroup(child.pid) : undefined;
+  const guard = isGuarded && !IS_WINDOWS && child.pid ? guardGroup(child.pid) : undefined;
 
   return new Promise<ProcessEnd>((resolve, reject) => {
     let stoppedBy: ProcessEnd['stoppedBy'];
@@ -65,7 +81,7 @@ export function runProcess(
       timers.forEach(clearTimeout);
       signal?.removeEventListener('abort', cancel);
       process.off('exit', kill);
-      if (stoppedBy ?? !isWindows) kill();
+      if (stoppedBy ?? !IS_WINDOWS) kill();
       guard?.kill('SIGKILL');
       for (const stream of [child.stdout, child.stderr]) stream?.destroy();
       resolve({ exitCode: child.exitCode ?? 128 + (SIGNAL_NUMBERS[child.signalCode ?? 'SIGKILL'] ?? 0), stoppedBy });
@@ -86,7 +102,8 @@ export function runProcess(
         if (stoppedBy !== 'caller' && onOutput(chunk, stream) === true) stop('caller');
       });
     }
-    child.stdin?.on('error', () => undefined).end(input);
+    child.stdin?.on('error', () => undefined);
+    if (!isRelayed) child.stdin?.end(input);
     child.on('error', reject).on('error', finish).on('close', finish);
     // Something that it left running may hold its output open.
     child.on('exit', () => timers.push(setTimeout(finish, GRACE_MS)));
@@ -99,6 +116,28 @@ const guardGroup = (leader: number) =>
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   }).on('error', () => undefined);
+
+/** Windows has no process groups. It gives an id out again soon, so that of a process that has ended is left alone. */
+function killTree({ pid, exitCode }: ChildProcess): void {
+  if (pid && exitCode === null)
+    spawnSync(windowsProgram('taskkill.exe'), ['/pid', String(pid), '/t', '/f'], {
+      windowsHide: true,
+      stdio: 'ignore',
+    });
+}
+
+export type GuardedJob = Pick<ProcessOptions, 'cwd' | 'env' | 'input' | 'shell'> & { program: string; args: string[] };
+
+/** On Windows a tree can be ended only while its root lives, and our own children end with us. So `guard.ts` is its parent. */
+function startGuard(job: GuardedJob): ChildProcess {
+  const guard = startProgram(process.execPath, [join(__dirname, 'guard.js')], {
+    env: { ELECTRON_RUN_AS_NODE: '1', SystemRoot: process.env.SystemRoot, ComSpec: systemShell() },
+    detached: true,
+    windowsHide: true,
+  });
+  guard.stdin?.write(`${JSON.stringify(job)}\n`);
+  return guard;
+}
 
 /** As `runProcess`, with the output as text. Past `maxBytes` the process is ended. */
 export async function captureProcess(

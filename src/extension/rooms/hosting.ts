@@ -1,6 +1,7 @@
 // This machine's room server. Every change to it goes through the `oracle` command.
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { IS_WINDOWS } from '../../core/base/platform';
 import { readHost, type Listener } from '../../core/bus/roomHost/hostFile';
 import { isLoopback, runningPid, urlsOf } from '../../core/bus/roomHost/serverProcess';
 import type { Editor } from '../editor';
@@ -37,7 +38,7 @@ export const revoke = (editor: Editor, id: string) => changeTokens(editor, ['tea
 /** On Windows a server reads its tokens only as it starts. */
 async function changeTokens(editor: Editor, args: string[]): Promise<string> {
   const { listener, isRunning } = await serverStatus(editor);
-  if (process.platform !== 'win32' || !listener || !isRunning) return mustRunCommandLine(editor, args);
+  if (!IS_WINDOWS || !listener || !isRunning) return mustRunCommandLine(editor, args);
   await stopServer(editor);
   return mustRunCommandLine(editor, args).finally(() => startServer(editor, listener));
 }

@@ -1,7 +1,6 @@
-import { resolve } from 'node:path';
 import * as z from 'zod';
 import type { ToolUse } from '../../clients/events';
-import { realPathOf } from '../../core/base/paths';
+import { realPathOf, resolveGiven } from '../../core/base/paths';
 import { keyOf } from '../../core/cache/heldLines/conversations';
 import { findWorktree } from '../../core/workspace/worktree';
 import { TOOLS } from '../catalogue';
@@ -15,7 +14,7 @@ function changedBy({ file, ourName, input }: ToolUse, base: () => string): strin
   if (file?.kind === 'change') return realPathOf(file.path);
   const isChange = TOOLS.some(({ name, effect }) => effect === 'changesFiles' && name === ourName);
   const path = isChange ? ourChange.safeParse(input).data?.path : undefined;
-  return path && realPathOf(resolve(base(), path));
+  return path && realPathOf(resolveGiven(base(), path));
 }
 
 /** A note would arrive only after the change. Asking is the one way to come before it. */

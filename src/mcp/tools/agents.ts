@@ -1,6 +1,5 @@
-import { resolve } from 'node:path';
 import { orStringified, splitCommaList } from '../../core/base/operation';
-import { realPathOf } from '../../core/base/paths';
+import { realPathOf, resolveGiven } from '../../core/base/paths';
 import { agentOperations } from '../../core/bus/agents/agentOperations';
 import { claimOperations } from '../../core/bus/claims/claimOperations';
 import { renderAgents, renderClaims, renderInbox } from '../../core/bus/render';
@@ -90,7 +89,7 @@ export const agentTools = [
     isRisky: ({ release, paths = [] }) => release && paths.length === 0,
     effect: 'changesBus',
     async run({ hub, base, identity, ownName }, input) {
-      const paths = input.paths?.map((path) => realPathOf(resolve(base, path)));
+      const paths = input.paths?.map((path) => realPathOf(resolveGiven(base, path)));
       // The client's roots may have moved this agent since it connected.
       await hub.call('presence', identity.introduce());
       const data = await hub.call('claim', { ...input, paths, agent: ownName });

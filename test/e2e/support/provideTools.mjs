@@ -8,6 +8,7 @@ import { ROOT } from '../../../scripts/sandbox.mjs';
 
 const CLAUDE_VERSION = '2.1.358';
 const CODE_SERVER_VERSION = '4.114.0';
+const NODE_VERSION = '20.20.0';
 const TOOLS = process.env.ORACLE_TEST_TOOLS ?? join(ROOT, '.vscode-test');
 
 const run = (command, args) => execFileSync(command, args, { stdio: 'inherit', shell: process.platform === 'win32' });
@@ -36,6 +37,34 @@ export function provideCodeServer(editor = process.env.ORACLE_TEST_EDITOR) {
     run('micromamba', ['create', '-y', '-q', '-p', folder, '-c', 'conda-forge', `code-server=${CODE_SERVER_VERSION}`]);
   }
   return { bin: join(folder, 'bin'), chromium };
+}
+
+/** Undefined if the tests of another system can run here. Otherwise the reason, which it also prints. */
+export function whyNotRun(system, programs, packages) {
+  const missing = programs.filter((name) => !existsSync(name) && !which.sync(name, { nothrow: true }));
+  if (missing.length === 0 && process.platform === 'linux') return undefined;
+  const reason = `The ${system} tests are skipped. They need Linux, and lack ${missing.join(', ')}. On Debian: apt-get install ${packages}`;
+  process.stderr.write(`${reason}\n`);
+  return reason;
+}
+
+/** The folder of a Node for another system, by conda's name for it. */
+export function provideNode(platform) {
+  const folder = join(TOOLS, `node-${NODE_VERSION}-${platform}`);
+  if (!existsSync(join(folder, 'conda-meta', 'history')))
+    run('micromamba', [
+      'create',
+      '-y',
+      '-q',
+      '-p',
+      folder,
+      '--platform',
+      platform,
+      '-c',
+      'conda-forge',
+      `nodejs=${NODE_VERSION}`,
+    ]);
+  return folder;
 }
 
 export async function setup({ provide }) {

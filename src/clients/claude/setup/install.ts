@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import type { Environment } from '../../../core/base/environment';
 import { describeError, ignoreMissing, Refusal } from '../../../core/base/errors';
 import { ancestorsOf, isInside } from '../../../core/base/paths';
+import { retryWhileBusy } from '../../../core/base/platform';
 import { VERSION } from '../../../core/base/version';
 import { removeFolderIfEmpty, writeSettingsText } from '../../../core/settings/textFile';
 import { runtimeFiles, writeWhereDifferent, type FileToWrite } from '../../runtime';
@@ -60,7 +61,7 @@ export function removePlugin(plugin: PluginFolder): string {
   const receipt = plugin.readReceipt();
   if (!receipt) return 'Claude Code is not connected. Nothing was changed.';
   if (receipt.allowed) removeAllowRules(plugin.userSettings, receipt.allowed);
-  fs.rmSync(plugin.root, { recursive: true });
+  retryWhileBusy(() => fs.rmSync(plugin.root, { recursive: true }));
   for (const folder of ancestorsOf(dirname(plugin.root))) {
     if (!receipt.createdFolder || !isInside(folder, receipt.createdFolder) || !removeFolderIfEmpty(folder)) break;
   }
@@ -78,6 +79,6 @@ function clearTheWay({ root, config }: PluginFolder, force = false): string[] {
     );
   }
   const aside = join(config, `skills-oracle-${Date.now()}`);
-  fs.renameSync(root, aside);
+  retryWhileBusy(() => fs.renameSync(root, aside));
   return [`What was in ${root} is now in ${aside}.`];
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Environment } from '../../../core/base/environment';
+import { IS_WINDOWS, windowsProgram } from '../../../core/base/platform';
 import { VERSION } from '../../../core/base/version';
 import { serverLauncher, type Launcher } from '../../runtime';
 import events from '../hookEvents.json';
@@ -33,7 +34,7 @@ const FIELDS: Record<string, string> = {
 export const RUNTIME_FOLDER = 'runtime';
 export const HOOKS_FILE = join('hooks', 'hooks.json');
 
-export function hookDefinitions(root: string, { command, args, env }: Launcher) {
+export function hookDefinitions(root: string, launcher: Launcher) {
   const group = ({ matcher, fields }: { matcher?: string; fields: string[] }) => {
     const input = Object.fromEntries(
       ['event', 'session', 'agent', 'cwd', 'transcript', ...fields].map((name) => [
@@ -48,15 +49,31 @@ export function hookDefinitions(root: string, { command, args, env }: Launcher) 
     Object.entries(events).map(([event, groups]) => [event, groups.map(group)]),
   );
 
-  // A command hook takes no environment, so ours go through a shell.
-  const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
-  const variables = Object.entries(env).map(([name, value]) => `${name}=${quote(value)} `);
-  const words = [command, ...args.slice(0, -1), join(root, RUNTIME_FOLDER, 'cli.js')];
-  const script = `${variables.join('')}exec ${words.map(quote).join(' ')} hook wake`;
-  const waiter = { hooks: [{ type: 'command', command: script, asyncRewake: true, timeout: WAITER_TIMEOUT_SECONDS }] };
+  const wake = (IS_WINDOWS ? wakeWithoutShell : wakeThroughShell)(launcher, join(root, RUNTIME_FOLDER, 'cli.js'));
+  const waiter = { hooks: [{ type: 'command', ...wake, asyncRewake: true, timeout: WAITER_TIMEOUT_SECONDS }] };
   hooks.Stop?.push(waiter);
   hooks.SessionStart?.push({ matcher: 'startup|resume|clear|fork', ...waiter });
   return { hooks };
+}
+
+/** A command hook takes no environment, so ours goes through a shell. */
+function wakeThroughShell({ command, args, env }: Launcher, cli: string) {
+  const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${quote(value)} `);
+  return {
+    command: `${variables.join('')}exec ${[command, ...args.slice(0, -1), cli].map(quote).join(' ')} hook wake`,
+  };
+}
+
+/** On Windows the shell may be Git Bash or PowerShell, so no line would do for both. */
+function wakeWithoutShell({ command, env: { ELECTRON_RUN_AS_NODE, ...env } }: Launcher, cli: string) {
+  const args = [cli, 'hook', 'wake', ...Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`])];
+  if (!ELECTRON_RUN_AS_NODE || /\bnode\.exe$/i.test(command)) return { command, args };
+  // Without this variable the editor's runtime would open a window.
+  return {
+    command: windowsProgram('cmd.exe'),
+    args: ['/d', '/c', 'set', 'ELECTRON_RUN_AS_NODE=1&&', command, ...args],
+  };
 }
 
 /** The plugin's JSON files, by their paths in it. It runs its own copy of the bundles, which outlives the extension's folder. */

@@ -1,5 +1,6 @@
 import { relative, sep } from 'node:path';
 import picomatch from 'picomatch';
+import { spelling } from '../../base/platform';
 
 /** `path` as a claim names it, or undefined if it is outside the worktree. */
 export function inWorktree(worktree: string, path: string): string | undefined {
@@ -8,10 +9,14 @@ export function inWorktree(worktree: string, path: string): string | undefined {
 }
 
 /** A name is first taken as it stands, since brackets are common in the names of real files. */
-export const covers = (pattern: string, name: string): boolean =>
-  pattern === '.' ||
-  pattern === name ||
-  name.startsWith(`${pattern}/`) ||
-  picomatch.isMatch(name, pattern, { dot: true, nonegate: true, noextglob: true });
+export function covers(claimed: string, path: string, { foldName } = spelling): boolean {
+  const [pattern, name] = [foldName(claimed), foldName(path)];
+  return (
+    pattern === '.' ||
+    pattern === name ||
+    name.startsWith(`${pattern}/`) ||
+    picomatch.isMatch(name, pattern, { dot: true, nonegate: true, noextglob: true })
+  );
+}
 
 export const mayOverlap = (a: string, b: string): boolean => covers(a, b) || covers(b, a);

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
 import type { Environment } from '../../base/environment';
 import { describeError, Refusal } from '../../base/errors';
+import { IS_WINDOWS } from '../../base/platform';
 import { makePrivateFolder, replaceFile } from '../../base/replaceFile';
 import { loadEngine } from '../../storage/engine';
 import { checkFormat, stampFormat } from '../../storage/format';
@@ -162,7 +163,7 @@ export class Daemon {
       saveHost(this.folder, host);
       return false;
     }
-    if (process.platform === 'win32') {
+    if (IS_WINDOWS) {
       const suggestion = 'Run oracle daemon stop, then this, then oracle daemon start.';
       throw new Refusal('server_running', 'On Windows, tokens cannot change while the server runs.', suggestion);
     }

@@ -1,6 +1,7 @@
 import { renameSync, rmSync } from 'node:fs';
 import { Emitter } from '../../base/emitter';
 import { Refusal } from '../../base/errors';
+import { retryWhileBusy } from '../../base/platform';
 import { Bus, type BusOptions, type Touched } from '../bus';
 import { lastEntry } from './logRules';
 import { recordFormat, type ReadEntry } from './records';
@@ -63,7 +64,7 @@ export class Replica {
     const [theirs] = await link.read('log', ours.position - 1, 1);
     if (theirs?.position === ours.position && theirs.at === ours.at) return undefined;
     const kept = `${this.options.folder}.replaced-${this.options.now()}`;
-    this.startAfresh(() => renameSync(this.options.folder, kept));
+    this.startAfresh(() => retryWhileBusy(() => renameSync(this.options.folder, kept)));
     return kept;
   }
 

@@ -2,6 +2,7 @@ import { isAbsolute, normalize, resolve, sep } from 'node:path';
 import type { Environment } from '../../base/environment';
 import type { ClientOf } from '../../base/operation';
 import { realPathOf } from '../../base/paths';
+import { spelling } from '../../base/platform';
 import { withTimeout } from '../../base/timeout';
 import type { Settings } from '../../settings/schema';
 import { splitCommand } from '../../workspace/commandLine';
@@ -51,7 +52,10 @@ export class AgentCommands {
     try {
       const words = splitCommand(rest);
       if (!isAllowlisted(words, this.settings().allowedCommands)) return undefined;
-      const target = normalize(directory ? splitCommand(directory).join('') : '.').replace(/(?<=.)[\\/]$/, '');
+      const target = normalize(directory ? spelling.nativePath(splitCommand(directory).join('')) : '.').replace(
+        /(?<=.)[\\/]$/,
+        '',
+      );
       if (isAbsolute(target)) return { words, folder: realPathOf(target) };
       // The shell mostly keeps its folder, so that shows a relative `cd`. Where the client has reset it, nothing does.
       const isShown = target === '.' || resolve(folder).endsWith(sep + target);

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describeError, ignoreMissing } from '../../base/errors';
+import { isFileBusy, retryWhileBusy } from '../../base/platform';
 import { makePrivateFolder, replaceFile, temporaryBeside } from '../../base/replaceFile';
 import { Journal, readJournal } from '../../storage/journal';
 
@@ -67,29 +68,39 @@ export class FileWriter {
     const assertUnchanged = () => {
       if (identityOf(path) !== (earlier && identify(earlier.stats))) throw new ChangedMeanwhile();
     };
-    if (earlier && earlier.stats.nlink > 1n) {
-      // A rename would part the file from its other names.
-      replaceFile(this.paths.before, earlier.bytes, { durable: true });
+    const writeInPlace = (before: Buffer) => {
+      replaceFile(this.paths.before, before, { durable: true });
       replaceFile(this.paths.after, bytes);
       assertUnchanged();
-      return this.act({ request, result, act: { kind: 'inPlace', path } }, () => {
+      this.act({ request, result, act: { kind: 'inPlace', path } }, () => {
         overwrite(path, bytes);
         this.dropCopies();
       });
-    }
+    };
+    // A rename would part the file from its other names.
+    if (earlier && earlier.stats.nlink > 1n) return writeInPlace(earlier.bytes);
     if (!earlier) withUmask(umask, () => fs.mkdirSync(dirname(path), { recursive: true }));
     const temporary = temporaryBeside(path);
     this.append({ state: 'preparing', temporary });
-    const rename = (action: () => void) => {
-      assertUnchanged();
-      this.act({ request, result, act: { kind: 'rename', temporary } }, action);
-    };
-    replaceFile(path, bytes, { mode: 0o666 & ~umask, temporary, rename });
+    const rename = (action: () => void) =>
+      this.act({ request, result, act: { kind: 'rename', temporary } }, () =>
+        retryWhileBusy(() => {
+          assertUnchanged();
+          action();
+        }),
+      );
+    try {
+      replaceFile(path, bytes, { mode: 0o666 & ~umask, temporary, rename });
+    } catch (error) {
+      if (!earlier || !isFileBusy(error)) throw error;
+      // A reader that stays, such as a dev server, bars a rename but mostly not a write.
+      writeInPlace(earlier.bytes);
+    }
   }
 
   remove(request: string, result: unknown, path: string): void {
     this.act({ request, result, act: { kind: 'unlink', path, identity: identityOf(path) ?? '' } }, () =>
-      fs.unlinkSync(path),
+      retryWhileBusy(() => fs.unlinkSync(path)),
     );
   }
 
@@ -126,6 +137,7 @@ export class FileWriter {
       ignoreMissing(() => fs.readFileSync(file)),
     );
     if (!before || !after || now?.equals(after)) return false;
+    if (now?.equals(before)) return true;
     const isTorn =
       now &&
       now.length >= Math.min(before.length, after.length) &&
@@ -133,7 +145,7 @@ export class FileWriter {
     if (isTorn) overwrite(path, before);
     else {
       const kept = join(this.folder, `recovered-${Date.now()}`);
-      fs.renameSync(this.paths.before, kept);
+      retryWhileBusy(() => fs.renameSync(this.paths.before, kept));
       this.log(
         `${path} was being written when the hub stopped, and has been changed since. Its earlier content is in ${kept}.`,
       );
@@ -157,13 +169,33 @@ export class FileWriter {
     if (this.done.size > RESULTS_KEPT) this.done.delete(oldest);
   }
 
+  /** Never throws: the change that made the log too long has been made, and must be reported as made. */
   private shortenLog(): void {
-    const shorter = new Journal(`${this.paths.log}.new`, 0, false);
-    for (const entry of this.done.values()) shorter.append(entry);
-    fs.renameSync(`${this.paths.log}.new`, this.paths.log);
+    const draft = `${this.paths.log}.new`;
+    try {
+      const shorter = new Journal(draft, 0, false);
+      try {
+        for (const entry of this.done.values()) shorter.append(entry);
+      } finally {
+        shorter.close();
+      }
+      this.replaceLog(draft, shorter.bytes);
+    } catch (error) {
+      this.log(`The log of changes could not be shortened. ${describeError(error)}`);
+    }
+    this.shortenAtBytes = this.journal.bytes + MAX_LOG_BYTES;
+  }
+
+  /** Windows replaces no file that is open. */
+  private replaceLog(draft: string, draftBytes: number): void {
+    let { bytes } = this.journal;
     this.journal.close();
-    this.journal = shorter;
-    this.shortenAtBytes = shorter.bytes + MAX_LOG_BYTES;
+    try {
+      retryWhileBusy(() => fs.renameSync(draft, this.paths.log));
+      bytes = draftBytes;
+    } finally {
+      this.journal = retryWhileBusy(() => new Journal(this.paths.log, bytes, false));
+    }
   }
 }
 

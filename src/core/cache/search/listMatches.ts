@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import { Refusal } from '../../base/errors';
 import { entriesOf, isInside } from '../../base/paths';
+import { spelling } from '../../base/platform';
 import type { FileAccess } from '../../workspace/access';
 import { globScope } from '../../workspace/glob';
 import { listFiles, type RipgrepOptions } from '../../workspace/ripgrep';
@@ -9,7 +10,8 @@ import { listFiles, type RipgrepOptions } from '../../workspace/ripgrep';
  * The files that a glob matches, and the folders that it matches unless they show through those files. The name of a folder
  * lists what is in it, and a final slash after a wildcard asks for folders only.
  */
-export async function listMatches(access: FileAccess, pattern: string, directory: string, options: RipgrepOptions) {
+export async function listMatches(access: FileAccess, given: string, directory: string, options: RipgrepOptions) {
+  const pattern = spelling.slashGlob(given);
   const start = access.locateExistingFolder(directory).path;
   const isFolder = access.stat(resolve(start, pattern))?.isDirectory() === true;
   const glob = pattern.replace(/(?<=.)\/+$/, '');
