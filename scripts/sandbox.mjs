@@ -79,14 +79,21 @@ export class Sandbox {
   json = async (args, options) => JSON.parse(await this.ok([...args, '--json'], options));
 
   /** An MCP client with a server process of its own. */
-  async agent({ env, cwd = this.project, roots, name = 'test', args = [join(DIST, 'mcp.js')] } = {}) {
+  async agent({
+    env,
+    cwd = this.project,
+    roots,
+    name = 'test',
+    command = process.execPath,
+    args = [join(DIST, 'mcp.js')],
+  } = {}) {
     const client = new Client({ name, version: '1' }, { capabilities: roots ? { roots: {} } : {} });
     if (roots)
       client.setRequestHandler(ListRootsRequestSchema, () => ({
         roots: roots.map((root) => ({ uri: pathToFileURL(root).href })),
       }));
     const transport = new StdioClientTransport({
-      command: process.execPath,
+      command,
       args,
       cwd,
       env: { ...this.env, ...env },

@@ -9,9 +9,9 @@ const HERE = `${process.platform}-${process.arch}`;
 const manifest = () => JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
 
 /** Packages what is in dist/, for one platform since it holds a ripgrep. Gives the file's path. */
-export async function packageExtension(target = HERE) {
+export async function packageExtension(target = HERE, folder = ROOT) {
   const { name, version } = manifest();
-  const packagePath = join(ROOT, `${name}-${target}-${version}.vsix`);
+  const packagePath = join(folder, `${name}-${target}-${version}.vsix`);
   const stage = mkdtempSync(join(tmpdir(), 'oracle-vsix-'));
   try {
     for (const part of ['package.json', '.vscodeignore', 'README.md', 'LICENSE', 'dist', 'media', 'docs', 'hooks']) {

@@ -108,9 +108,10 @@ export const CHECKS = {
   },
 
   async "a run in the client's PowerShell is recorded"(box, agent) {
-    const call = { tool: 'PowerShell', input: { command: 'ruff check .\\src' }, response: { stdout: '' } };
+    const call = { tool: 'PowerShell', input: { command: 'vitest run .\\src' }, response: { stdout: '' } };
     await hooksOf(agent, { cwd: box.project }).builtIn(call);
-    await until('The status names the run.', async () => /ruff check/.test(await agent.text('oracle_status')));
+    const answer = () => agent.text('oracle_ask', { question: 'Did the tests pass?' });
+    await until('The answer names the run.', async () => /vitest run '\.\\src' passed/.test(await answer()));
   },
 
   async 'rules bind as Claude Code spells them'(box, agent) {

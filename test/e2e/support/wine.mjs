@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { DIST } from '../../../scripts/sandbox.mjs';
 import { swapRipgrep } from '../../../scripts/vsix.mjs';
-import { provideNode } from './provideTools.mjs';
+import { provideWindowsNode } from './provideTools.mjs';
 
 export const WINE_PROGRAMS = ['wine', 'wineserver', 'x86_64-w64-mingw32-as', 'x86_64-w64-mingw32-ld', 'micromamba'];
 
@@ -37,7 +37,7 @@ export async function runUnderWine(box, script) {
   await mustRun('wine', 'winecfg', '-v', 'win10');
 
   const drive = join(env.WINEPREFIX, 'drive_c');
-  fs.cpSync(join(provideNode('win-64'), 'node.exe'), join(drive, 'node', 'node.exe'));
+  fs.cpSync(provideWindowsNode(), join(drive, 'node', 'node.exe'));
   fs.cpSync(DIST, join(drive, 'oracle', 'dist'), { recursive: true });
   swapRipgrep(join(drive, 'oracle'), 'win32-x64');
 
