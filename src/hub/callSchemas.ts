@@ -9,9 +9,13 @@ export const callSchema = z.object({
   place: placeSchema.optional(),
 });
 
-/** The input of the first call on every connection. */
+/** The input of `prove`, which comes before `hello` where the owner's claim has a secret. */
+export const proveSchema = z.object({ challenge: z.string().max(200) });
+
+/** The input of `hello`, which comes before any operation. */
 export const helloSchema = introductionSchema.extend({
   version: z.string(),
+  proof: z.string().optional(),
   cacheFolder: z.string(),
   /** Where its environment overrides the setting. */
   mostCacheEntries: z.int().min(1).optional(),

@@ -10,6 +10,7 @@ import { findCacheFolder, findStateFolder, type StateFolder } from '../core/stor
 import type { Place } from '../core/workspace/worktree';
 import { launchHub } from './launch';
 import { randomName, reachOwner } from './owners';
+import { isSigned, newSecret, sign, unprovenHub, type HubProof } from './proof';
 import {
   REFUSED,
   type Hello,
@@ -174,10 +175,10 @@ export class HubClient {
         cacheFolder: findCacheFolder(this.options.env),
         instance: this.instance,
       };
-      const { socket, pid } = await reachOwner(this.state.owners);
+      const { socket, pid, secret } = await reachOwner(this.state.owners);
       this.ownerPid = pid;
       if (socket) {
-        const rpc = await this.greet(socket, hello);
+        const rpc = await this.greet(socket, hello, secret);
         if (rpc) return rpc;
       } else if (!mayStart || hello.passive) {
         throw new Refusal('hub_stopped', 'The hub is not running.');
@@ -194,7 +195,7 @@ export class HubClient {
   }
 
   /** Undefined if the hub went away before it answered. */
-  private async greet(socket: Socket, hello: Hello): Promise<MessageConnection | undefined> {
+  private async greet(socket: Socket, hello: Hello, secret?: string): Promise<MessageConnection | undefined> {
     const rpc = rpcOver(socket, 'client');
     this.socket = socket;
     if (this.stopReason === 'superseded') this.stopReason = undefined;
@@ -204,6 +205,39 @@ export class HubClient {
       rpc.dispose();
       if (isLinked) this.disconnected.fire(undefined);
     });
+    rpc.listen();
+    if (this.closing.signal.aborted) socket.destroy();
+    try {
+      const proof = secret && (await this.exchangeProofs(rpc, secret));
+      this.serve(rpc, socket);
+      await rpc.sendRequest('hello', { request: '', input: { ...hello, proof } });
+    } catch (error) {
+      socket.destroy();
+      if (error instanceof Refusal) throw error;
+      rethrowRefusal(error);
+    }
+    if (socket.destroyed) return undefined;
+    this.linked = socket;
+    if (this.stopReason === 'asked') this.stopReason = undefined;
+    queueMicrotask(() => this.connected.fire());
+    return rpc;
+  }
+
+  /** Gives our proof, once the hub has given its own. */
+  private async exchangeProofs(rpc: MessageConnection, secret: string): Promise<string> {
+    const challenge = newSecret();
+    const answer = await rpc
+      .sendRequest<Partial<HubProof> | null>('prove', { request: '', input: { challenge } })
+      .catch((error: unknown) => {
+        // The words of a refusal would be shown as ours.
+        if (!(error instanceof ResponseError) || error.code !== REFUSED) throw error;
+      });
+    if (!isSigned(answer?.proof, secret, 'hub', challenge)) throw unprovenHub(this.state.owners);
+    return sign(secret, 'client', answer?.challenge ?? '');
+  }
+
+  /** Takes the hub's events and answers its questions. */
+  private serve(rpc: MessageConnection, socket: Socket): void {
     rpc.onNotification('event', (event: HubEvent) => {
       if (event.type === 'stopping' && event.reason === 'superseded') {
         // This may come before our hello is answered. Older clients would start the next hub too, unless ours is first.
@@ -213,19 +247,6 @@ export class HubClient {
       this.events.fire(event);
     });
     rpc.onRequest('holdings', (question: HoldingsQuestion) => this.options.holdings?.(question) ?? []);
-    rpc.listen();
-    if (this.closing.signal.aborted) socket.destroy();
-    try {
-      await rpc.sendRequest('hello', { request: '', input: hello });
-    } catch (error) {
-      socket.destroy();
-      rethrowRefusal(error);
-    }
-    if (socket.destroyed) return undefined;
-    this.linked = socket;
-    if (this.stopReason === 'asked') this.stopReason = undefined;
-    queueMicrotask(() => this.connected.fire());
-    return rpc;
   }
 
   private timedOut(timeoutMs: number): Refusal {

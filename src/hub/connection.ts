@@ -7,8 +7,9 @@ import { parseInput, type Operation } from '../core/base/operation';
 import { withTimeout } from '../core/base/timeout';
 import { VERSION } from '../core/base/version';
 import type { Caller } from '../core/bus/agents/caller';
-import { callSchema, helloSchema } from './callSchemas';
+import { callSchema, helloSchema, proveSchema } from './callSchemas';
 import { OPERATIONS } from './operations';
+import { isSigned, newSecret, sign, unprovenClient, type HubProof } from './proof';
 import { REFUSED, type HubEvent, type RefusalData } from './protocol';
 import { rpcOver } from './rpc';
 import type { Services } from './services';
@@ -31,6 +32,7 @@ export class Connection {
   watches = false;
   private readonly rpc;
   private openCalls = 0;
+  private challenge: string | undefined;
   private readonly closed = new AbortController();
   private client: { caller: Caller; cacheFolder: string; mostCacheEntries?: number } | undefined;
 
@@ -38,6 +40,7 @@ export class Connection {
     socket: Socket,
     private readonly services: Services,
     private readonly control: HubControl,
+    private readonly secret: string | undefined,
   ) {
     this.rpc = rpcOver(socket, 'hub');
     setMaxListeners(0, this.closed.signal);
@@ -55,6 +58,7 @@ export class Connection {
       if (++this.openCalls > MAX_OPEN_CALLS)
         throw new Refusal('too_many', `This client has ${MAX_OPEN_CALLS} calls open.`, 'Wait for some to end.');
       const call = parseInput(callSchema, parameters);
+      if (method === 'prove' && this.secret) return this.prove(this.secret, parseInput(proveSchema, call.input));
       return await (method === 'hello'
         ? this.greet(parseInput(helloSchema, call.input))
         : this.run(method, call, token));
@@ -68,8 +72,15 @@ export class Connection {
     }
   }
 
+  private prove(secret: string, { challenge }: z.output<typeof proveSchema>): HubProof {
+    this.challenge = newSecret();
+    return { proof: sign(secret, 'hub', challenge), challenge: this.challenge };
+  }
+
   private greet(hello: z.output<typeof helloSchema>) {
-    const { version, cacheFolder, mostCacheEntries, watches, passive, ...introduction } = hello;
+    const { version, cacheFolder, mostCacheEntries, watches, passive, proof, ...introduction } = hello;
+    if (this.secret && !(this.challenge && isSigned(proof, this.secret, 'client', this.challenge)))
+      throw unprovenClient();
     if (this.client) throw new Refusal('protocol', 'hello was sent twice.');
     // The client gets no answer, and so connects again when this hub has gone.
     if (!passive && this.control.stepDownFor(version)) return new Promise(() => undefined);

@@ -64,7 +64,7 @@ export async function runHub(state: StateFolder): Promise<boolean> {
 
   function accept(socket: Socket, opened: Services): void {
     if (socket.destroyed) return;
-    const connection = new Connection(socket, opened, control);
+    const connection = new Connection(socket, opened, control, ownership?.secret);
     connections.add(connection);
     socket.on('close', () => {
       connections.delete(connection);

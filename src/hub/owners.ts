@@ -4,12 +4,17 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { errorCode, ignoreMissing, Refusal } from '../core/base/errors';
 import { listFolder } from '../core/base/paths';
+import { systemId } from '../core/base/platform';
 
 /** What an `owner.N` file says. The highest N is the owner, if it lives. */
 export interface OwnerFile {
   endpoint: string;
   pid: number;
+  /** For people, and for the first release, which knows no other. It has the host name, which a network may change. */
   machine: string;
+  machineId?: string;
+  /** For an endpoint that other users can open. See `proof.ts`. */
+  secret?: string;
 }
 
 /** The owner touches its claim this often, for those who share the folder but cannot reach its socket. */
@@ -22,10 +27,18 @@ export function ownerNumbers(folder: string): number[] {
   return names.flatMap((name) => (/^owner\.\d+$/.test(name) ? [Number(name.slice(6))] : [])).sort((a, b) => a - b);
 }
 
-/** Tells a container or WSL from its host. */
-export function thisMachine(): string {
+/** Tells this system from a container, WSL or another computer that shares the folder. */
+export function thisMachine(): Pick<OwnerFile, 'machine' | 'machineId'> {
   const namespace = process.platform === 'linux' ? ignoreMissing(() => fs.readlinkSync('/proc/self/ns/pid')) : '';
-  return `${process.platform}/${hostname()}/${namespace ?? ''}`;
+  const named = (name: string) => `${process.platform}/${name}/${namespace ?? ''}`;
+  const id = systemId();
+  return { machine: named(hostname()), machineId: id && named(id) };
+}
+
+/** Either will do: the id outlasts a change of name, and the name a restart. */
+function isOfThisMachine(claim: OwnerFile): boolean {
+  const { machine, machineId } = thisMachine();
+  return claim.machine === machine || (machineId !== undefined && claim.machineId === machineId);
 }
 
 export function readOwnerFile(folder: string, number: number): (OwnerFile & { touchedAt: number }) | undefined {
@@ -40,7 +53,9 @@ export function readOwnerFile(folder: string, number: number): (OwnerFile & { to
 }
 
 /** The highest claim's number, and a connection to its owner if that lives. Throws if it lives out of our reach. */
-export async function reachOwner(folder: string): Promise<{ number: number; socket?: Socket; pid?: number }> {
+export async function reachOwner(
+  folder: string,
+): Promise<{ number: number; socket?: Socket; pid?: number; secret?: string }> {
   const number = ownerNumbers(folder).at(-1) ?? 0;
   const claim = readOwnerFile(folder, number);
   if (!claim) return { number };
@@ -48,7 +63,7 @@ export async function reachOwner(folder: string): Promise<{ number: number; sock
     const socket = await new Promise<Socket>((resolve, reject) => {
       const attempt = connect(claim.endpoint, () => resolve(attempt)).on('error', reject);
     });
-    return { number, socket, pid: claim.pid };
+    return { number, socket, pid: claim.pid, secret: claim.secret };
   } catch (error) {
     const code = errorCode(error) ?? '';
     if (code === 'ECONNRESET') return reachOwner(folder);
@@ -57,7 +72,7 @@ export async function reachOwner(folder: string): Promise<{ number: number; sock
       throw new Refusal('hub_unreachable', message, 'If this runs in a sandbox, allow that socket.');
     }
   }
-  if (claim.machine !== thisMachine() && Math.abs(Date.now() - claim.touchedAt) < 3 * HEARTBEAT_MS) {
+  if (!isOfThisMachine(claim) && Math.abs(Date.now() - claim.touchedAt) < 3 * HEARTBEAT_MS) {
     throw new Refusal(
       'hub_elsewhere',
       `A hub on another system (${claim.machine}) owns ${folder}, and cannot be reached from here.`,

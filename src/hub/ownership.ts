@@ -15,8 +15,11 @@ import {
   thisMachine,
   type OwnerFile,
 } from './owners';
+import { newSecret } from './proof';
 
 export interface Ownership {
+  /** What clients must prove that they know, if the endpoint is open to other users. */
+  secret?: string;
   isHeld: () => boolean;
   release: () => void;
 }
@@ -38,7 +41,8 @@ export async function takeOwnership(
   makePrivateFolder(folder);
   const endpoint = newEndpoint(folder);
   await once(server.listen(endpoint), 'listening');
-  const number = await claim(folder, { endpoint, pid: process.pid, machine: thisMachine() });
+  const secret = IS_WINDOWS ? newSecret() : undefined;
+  const number = await claim(folder, { endpoint, pid: process.pid, ...thisMachine(), secret });
   if (number === undefined) {
     removeEndpoint(endpoint);
     return undefined;
@@ -61,7 +65,7 @@ export async function takeOwnership(
     if (isHeld()) touch(new Date(0));
     removeEndpoint(endpoint);
   };
-  return { isHeld, release };
+  return { secret, isHeld, release };
 }
 
 async function claim(folder: string, content: OwnerFile): Promise<number | undefined> {

@@ -1,11 +1,14 @@
 // These run on Windows's Node, one after another, with one sandbox and one agent. windows.test.mjs reports them.
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
+import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
+import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
 import { DIST } from '../../scripts/sandbox.mjs';
 import { hooksOf } from '../support/clientTools.mjs';
+import { connectToHub } from '../support/hubSocket.mjs';
 import { asLines, reply } from '../support/transcripts.mjs';
 
 const PLUGIN = '../home/.claude/skills/oracle';
@@ -206,6 +209,29 @@ export const CHECKS = {
     assert.equal(isRunning(waiter), true);
     parent.child.kill();
     await until('The waiter ends.', () => !isRunning(waiter));
+  },
+
+  async 'the hub serves no client that cannot prove itself, and tells an old one to refresh'(box) {
+    await assert.rejects(connectToHub(box, { proof: undefined }), /from before an update/);
+    await assert.rejects(connectToHub(box, { proof: 'f'.repeat(64), version: '99.0.0' }), /did not prove/);
+    const { call } = await connectToHub(box);
+    assert.equal((await call('status')).pid, box.hubPid());
+  },
+
+  async "a program that has taken a dead hub's pipe is told nothing"(box) {
+    const endpoint = `\\\\.\\pipe\\taken-${process.pid}`;
+    box.write('../taken/hub/owners/owner.1', JSON.stringify({ endpoint, secret: 'of the dead hub' }));
+    const heard = [];
+    const server = createServer((socket) => {
+      const rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+      rpc.onRequest((method) => (heard.push(method), { proof: 'f'.repeat(64), challenge: 'c' }));
+      rpc.listen();
+    }).listen(endpoint);
+    const env = { ORACLE_HOME_DIR: join(box.root, 'taken') };
+    const { stderr } = await box.oracle(['msg', 'send', '-f', 'a', '-t', 'b', '-b', 'private'], { env });
+    server.close();
+    assert.match(stderr, /Another program has taken the hub's pipe/);
+    assert.deepEqual(heard, ['prove']);
   },
 
   async 'changes are still reported as made when their log has grown long'(box, agent) {

@@ -104,6 +104,18 @@ test('a live owner on another system is never displaced, but a silent one is', a
   expect(await box.ok(SEND)).toContain('Sent m1');
 });
 
+test.skipIf(process.platform === 'win32').each([
+  ['the host name has changed since', { machine: 'darwin/old-name/' }],
+  ['it was of the first release', { machineId: undefined }],
+])('a killed hub is replaced at once though %s', async (_, difference) => {
+  const box = sandbox();
+  await box.ok(SEND);
+  box.signalHub('SIGKILL');
+  const claim = { ...box.hubClaim(), endpoint: join(box.root, 'gone.sock'), ...difference };
+  fs.writeFileSync(join(box.state, 'owners', 'owner.1'), JSON.stringify(claim));
+  expect(await box.ok(SEND)).toContain('Sent m2');
+});
+
 test.skipIf(process.platform === 'win32')(
   "state is private whatever the starter's umask, even under a long path with spaces",
   async () => {

@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
@@ -6,14 +7,17 @@ let calls = 0;
 
 /** Speaks to a running hub directly, by default as an editor window does. */
 export async function connectToHub(box, hello = {}) {
-  const socket = connect(box.hubClaim().endpoint).on('error', () => {});
+  const { endpoint, secret } = box.hubClaim();
+  const socket = connect(endpoint).on('error', () => {});
   box.onClose(() => socket.destroy());
   const rpc = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
   socket.on('close', () => rpc.dispose());
   rpc.listen();
   const call = (name, input = {}, place = undefined) =>
     rpc.sendRequest(name, { request: `direct${++calls}`, input, place });
+  const challenge = secret && (await call('prove', { challenge: '' })).challenge;
   await call('hello', {
+    proof: secret && createHmac('sha256', secret).update(`client ${challenge}`).digest('hex'),
     role: 'person',
     instance: `direct${++calls}`,
     version: '0',

@@ -1,3 +1,4 @@
+import { readFileSync, statSync } from 'node:fs';
 import { win32 } from 'node:path';
 import { errorCode, Refusal } from './errors';
 
@@ -81,5 +82,15 @@ export function hasParentGone(parent: number): boolean {
     return !process.kill(parent, 0);
   } catch (error) {
     return errorCode(error) === 'ESRCH';
+  }
+}
+
+/** Tells this computer from others, at least until it restarts. Windows needs none: only a restart changes its name. */
+export function systemId(): string | undefined {
+  try {
+    if (process.platform === 'linux') return readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+    return process.platform === 'darwin' ? String(statSync('/private/var').birthtimeMs) : undefined;
+  } catch {
+    return undefined;
   }
 }
