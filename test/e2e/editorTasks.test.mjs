@@ -129,11 +129,14 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     await eventually(async () => {
       await page.mouse.move(0, 0);
       await page.locator('.view-line', { hasText: /seven.percent/ }).hover({ timeout: 3000 });
-      await page.locator('.comment-range-glyph.line-hover').click({ timeout: 3000 });
+      await page
+        .locator('.multiDiffEntry', { hasText: 'tax.js' })
+        .locator('.comment-range-glyph.line-hover')
+        .click({ timeout: 3000 });
     });
     await page.locator('.comment-form .monaco-editor').click();
     await page.keyboard.insertText('It is nineteen.');
-    await page.locator('.comment-form').getByText('Add Comment').click();
+    await page.locator('.comment-form-container').getByText('Add Comment').click();
     await page.locator('.review-comment', { hasText: 'It is nineteen.' }).waitFor();
     await screenshot('task-diff');
 
