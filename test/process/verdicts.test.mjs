@@ -105,7 +105,7 @@ describe.skipIf(process.platform === 'win32')('a pass', () => {
     box.write('../home/spoil', '');
     const formatPath = join(box.state, 'format.json');
     const format = fs.readFileSync(formatPath);
-    fs.writeFileSync(formatPath, String(format).replace('1', '999'));
+    fs.writeFileSync(formatPath, '{"format": 999}');
     await expectFailure(box.oracle(['msg', 'agents']), /999/);
     expect(await box.oracle(['run', '--force', '--', 'vitest'])).toMatchObject({ code: 1 });
     fs.writeFileSync(formatPath, format);
