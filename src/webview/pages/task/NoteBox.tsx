@@ -16,10 +16,12 @@ export function NoteBox({ page, task: { id, review } }: TaskProps) {
     if (page.address.focusesNote) input.current?.focus();
   }, []);
 
-  // What was in review when the page was opened. Another submission is approved only once the person has acknowledged it.
+  // One that takes the place of a submission that the person has not answered is approved only once they have acknowledged it.
   const [seen, setSeen] = useState(review?.submission);
-  if (seen === undefined && review?.submission !== undefined) setSeen(review.submission);
-  const isResubmitted = review !== undefined && seen !== undefined && review.submission !== seen;
+  const [answered, setAnswered] = useState<number>();
+  const isNew = review?.submission !== undefined && review.submission !== seen;
+  if (isNew && seen === answered) setSeen(review.submission);
+  const isResubmitted = isNew && seen !== answered;
 
   const send = (missing: string | false, action: () => Promise<unknown>) => {
     setError(missing || undefined);
@@ -30,7 +32,7 @@ export function NoteBox({ page, task: { id, review } }: TaskProps) {
   const close = (approved: boolean) =>
     send(!approved && !note.trim() && review?.comments.length === 0 && 'Say what must change.', async () => {
       await page.call('close', { id, submission: seen, approved, note });
-      setSeen(undefined);
+      setAnswered(seen);
     });
 
   return (
