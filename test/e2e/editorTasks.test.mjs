@@ -44,6 +44,7 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     box.env.PATH = join(box.home, 'bin') + delimiter + box.env.PATH;
     const settings = {
       'window.dialogStyle': 'custom',
+      'comments.openView': 'never',
       'agentOracle.notifications': false,
       'agentOracle.allowedCommands': [CHECK],
     };
