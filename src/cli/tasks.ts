@@ -1,10 +1,7 @@
 import type { Command } from 'commander';
-import { Refusal } from '../core/base/errors';
 import { renderAgents } from '../core/bus/render';
-import { inSubfolder } from '../core/bus/tasks/checklist';
 import { renderTask, renderTaskChange, renderTaskList, type TaskReport } from '../core/bus/tasks/render';
-import { parseComment, STATUSES, type ItemDraft } from '../core/bus/tasks/task';
-import { itemOf } from '../core/bus/tasks/taskStore';
+import { parseComment, STATUSES } from '../core/bus/tasks/task';
 import { createTask, updateTask } from '../core/work/begin';
 import { tickItem } from '../core/work/checks';
 import type { WorkContext } from '../core/work/context';
@@ -14,6 +11,7 @@ import { closeChecked } from '../core/work/review';
 import { submitChecked } from '../core/work/submit';
 import type { HubClient } from '../hub/client';
 import type { InputOf } from '../hub/protocol';
+import { editedChecklist, itemsOf, type ChecklistOptions } from './checklistOptions';
 import { withHub } from './connect';
 import { asNumber, jsonCommand } from './program';
 import { addMergeCommand, addStartCommand, jsonOf } from './taskBranches';
@@ -22,12 +20,6 @@ import { workContextOf } from './workContext';
 
 interface Options extends JsonOption {
   agent?: string;
-}
-
-interface ChecklistOptions {
-  checklist?: string[];
-  check?: string[];
-  folder?: string;
 }
 
 interface CreateOptions
@@ -225,23 +217,4 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
         return closeChecked(work, review, { mayRunChecks: true });
       }),
     );
-}
-
-function itemsOf({ checklist = [], check = [], folder }: ChecklistOptions): ItemDraft[] {
-  if (folder && check.length === 0) throw new Refusal('invalid_argument', '--folder is for the commands of --check.');
-  const checks = check.map((command) => inSubfolder(command, folder));
-  return [...checklist.map((text) => ({ text })), ...checks.map((command) => ({ text: command, command }))];
-}
-
-async function editedChecklist(
-  { hub }: WorkContext,
-  id: string,
-  { removeItem = [], ...options }: ChecklistOptions & { removeItem?: string[] },
-) {
-  const added = itemsOf(options);
-  if (added.length + removeItem.length === 0) return undefined;
-  const { task } = await hub.call('getTask', { id });
-  const removed = removeItem.map((index) => itemOf(task, Number(index)));
-  const kept = task.checklist.filter((item) => !removed.includes(item));
-  return [...kept.map(({ text, command }) => ({ text, command })), ...added];
 }
