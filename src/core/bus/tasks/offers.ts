@@ -10,6 +10,10 @@ import { workOf } from './work';
 
 const MAX_OFFERS = 3;
 
+/** A task that was taken from an agent, or that it gave up, is not offered back to it. */
+const hasHad = ({ history }: Task, name: string) =>
+  history.some(({ agent, step }) => agent === name || step.endsWith(` ${name}`));
+
 function unofferedTo(context: BusContext, agent: string): Task[] {
   const { bus, registry } = context;
   const place = registry.placeOf(agent);
@@ -25,7 +29,7 @@ function unofferedTo(context: BusContext, agent: string): Task[] {
       name,
     }) =>
       selectTasks(sql, free, name, project).filter(
-        (task) => isReady(sql, task) && !workOf(bus.sql, task).offeredTo?.includes(agent),
+        (task) => isReady(sql, task) && !hasHad(task, name) && !workOf(bus.sql, task).offeredTo?.includes(agent),
       ),
   );
   if (ready.length === 0) return [];
