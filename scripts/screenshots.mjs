@@ -119,6 +119,7 @@ try {
   await row(/^Test coupons/).waitFor();
   await photographReview({ page, photograph });
   await photographPages({ box, page, photograph, agents });
+  box.write('src/cart.ts', box.read('src/cart.ts').replace(/\n/, '\n// A line of your own.\n'));
   await row(/^cart.ts, changed · \d/).click();
   await sleep(1000);
   await runCommand(page, 'Agent Oracle: Show What the Agent Has Seen');
