@@ -39,7 +39,7 @@ export async function photographFullTask({ box, page, photograph }) {
     .getByRole('treeitem', { name: /^Translate the checkout/ })
     .last()
     .click();
-  await inPage.getByText('300 files').waitFor();
+  await inPage.getByText('300 files, +300').waitFor();
   await photograph('task-full');
   await inPage.getByText('History').scrollIntoViewIfNeeded();
   await photograph('task-full-end');
