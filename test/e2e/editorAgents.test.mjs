@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
 import { runCommand, startEditor } from '../../scripts/codeServer.mjs';
@@ -137,11 +137,7 @@ describe.skipIf(!inject('codeServer'))('what the editor shows of agents', () => 
     await runCommand(page, 'Agent Oracle: Pause Shortening');
     await expectPaused(true);
     await screenshot('paused');
-    // The editor misses a change to the file that comes before it has read its own write back.
-    await eventually(async () => {
-      writeFileSync(editorSettings, '{}');
-      await page.getByText('Shortening is paused:').waitFor({ state: 'hidden', timeout: 5000 });
-    });
+    await box.asPerson(['config', 'unset', 'shortenResults']);
     await expectPaused(false);
     await box.asPerson(['config', 'set', 'shortenResults', 'false']);
     await expectPaused(true);

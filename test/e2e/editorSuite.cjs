@@ -88,11 +88,11 @@ exports.run = async () => {
   );
   await shows('tasks', [
     'Pending | 2',
+    '  Pay | t1 · unassigned · 0/1',
+    '    npm test | to do',
     '  Ship | t2 · tester · waits for t1',
     '    Pay | depends on · t1 · unassigned · 0/1',
     '      npm test | to do',
-    '  Pay | t1 · unassigned · 0/1',
-    '    npm test | to do',
   ]);
 
   // Mail between agents changes no row of the Inbox, and so leaves it alone.
@@ -122,6 +122,10 @@ exports.run = async () => {
   await eventually(() =>
     assert.deepEqual(JSON.parse(readFileSync(settings, 'utf8')), { holdMinutes: 5, shortenResults: false }),
   );
+  const configuration = () => vscode.workspace.getConfiguration('agentOracle');
+  await eventually(() => assert.equal(configuration().get('shortenResults'), false));
+  await configuration().update('shortenResults', undefined, vscode.ConfigurationTarget.Global);
+  await eventually(() => assert.deepEqual(JSON.parse(readFileSync(settings, 'utf8')), { holdMinutes: 5 }));
   assert.equal(
     existsSync(process.env.CLAUDE_CONFIG_DIR),
     false,

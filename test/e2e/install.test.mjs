@@ -56,11 +56,12 @@ describe.skipIf(process.platform === 'win32')('from a fresh checkout', () => {
     const box = sandbox();
     const checkout = freshCheckout(box);
     await npm(box, checkout, 'ci', '--no-audit');
+    const atHome = readdirSync(box.home);
     const output = await npm(box, checkout, 'start');
     expect(output).toMatch(
       /code --install-extension .*\.vsix[^]*setup-mcp[^]*Read it again: \d tokens[^]*\+\/\/ A line[^]*> Please look[^]*t2 went back[^]*t2 done.*merged as/,
     );
-    expect(readdirSync(box.home).filter((name) => name !== '.npm')).toEqual([]);
+    expect(readdirSync(box.home)).toEqual(atHome);
     await npm(box, checkout, 'pack');
     await expectWorkingInstall(
       box,

@@ -12,7 +12,8 @@ import type { Editor } from '../editor';
  */
 export function mirrorSettings({ context: { globalState }, hub, own, settings, viewState, log }: Editor): void {
   const configuration = () => vscode.workspace.getConfiguration('agentOracle');
-  let isCopyingBack = false;
+  /** What is being copied back to the editor's settings. */
+  let copied: { value: false | undefined } | undefined;
 
   const copyChanges = () => {
     for (const name of SETTING_NAMES) {
@@ -21,7 +22,8 @@ export function mirrorSettings({ context: { globalState }, hub, own, settings, v
       if (JSON.stringify(value) === JSON.stringify(globalState.get(`setting.${name}`))) continue;
       try {
         // Our own copy may be out of date by the time that it arrives here.
-        if (!isCopyingBack || name !== 'shortenResults') changeSetting(hub.state.settings, name, value);
+        const isOwnCopy = name === 'shortenResults' && copied !== undefined && copied.value === value;
+        if (!isOwnCopy) changeSetting(hub.state.settings, name, value);
         void globalState.update(`setting.${name}`, value);
       } catch (error) {
         void vscode.window.showWarningMessage(`Agent Oracle: ${describeError(error)}`);
@@ -32,13 +34,13 @@ export function mirrorSettings({ context: { globalState }, hub, own, settings, v
   const copyPauseBack = async () => {
     const isOn = settings().shortenResults;
     if (configuration().get('shortenResults') === isOn) return;
-    isCopyingBack = true;
+    copied = { value: isOn ? undefined : false };
     try {
-      await configuration().update('shortenResults', isOn ? undefined : false, vscode.ConfigurationTarget.Global);
+      await configuration().update('shortenResults', copied.value, vscode.ConfigurationTarget.Global);
     } catch (error) {
       log.warn(`The editor's settings do not show whether shortening is paused. ${describeError(error)}`);
     } finally {
-      isCopyingBack = false;
+      copied = undefined;
     }
   };
   let copying = Promise.resolve();

@@ -127,15 +127,16 @@ export const taskOperations = {
       const scope = scopeOf(context, { actor, names: [change.assignee], ids: [id, ...(change.dependsOn ?? [])] });
       assertMayHaveBudget(scope, budgetUsd);
       await scope.requireCurrent();
-      const before = requireTask(scope.bus.sql, id);
+      // For an id that names none, the write says what is wrong with it.
+      const before = findTask(scope.bus.sql, id);
       const warning =
         change.status === 'cancelled' ? strandedBy(scope, id) : wakePrice(context, scope, change.assignee);
-      const consequences = consequencesOf(scope.bus.sql, before, { id, agent: scope.actor(), ...change });
+      const consequences = before ? consequencesOf(scope.bus.sql, before, { id, agent: scope.actor(), ...change }) : {};
       await scope.write('updateTask', { id, ...change, ...consequences, folder: ownFolder(context, scope, actor) });
       if (scope.room) await sendAsMail(context, { actor, ids: [id] }, consequences.notices);
       const { task } = currentTask(context, scope, id);
       const hasBegun =
-        task.assignee !== before.assignee || (before.status === 'pending' && task.status === 'in_progress');
+        task.assignee !== before?.assignee || (before?.status === 'pending' && task.status === 'in_progress');
       return { task, warning, hasBegun: hasBegun || undefined };
     },
   }),
