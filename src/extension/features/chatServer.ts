@@ -4,7 +4,11 @@ import { VERSION } from '../../core/base/version';
 import type { Editor } from '../editor';
 
 /** Offers the MCP server to VS Code's own chat. It can run the project's tests, so not in an untrusted workspace. */
-export function offerServerToChat({ own, runtimeFolder, folders }: Editor): void {
+export function offerServerToChat({ own, runtimeFolder, folders, log }: Editor): void {
+  // Editors that are built on VS Code may lack this part of its API, whatever version they claim.
+  const { lm } = vscode as { lm?: Partial<typeof vscode.lm> };
+  if (!lm?.registerMcpServerDefinitionProvider)
+    return log.info("This editor's chat takes no MCP servers from extensions.");
   const changed = own(new vscode.EventEmitter<void>());
   own(vscode.workspace.onDidGrantWorkspaceTrust(() => changed.fire()));
   const provideMcpServerDefinitions = () => {
@@ -20,7 +24,7 @@ export function offerServerToChat({ own, runtimeFolder, folders }: Editor): void
     return [Object.assign(server, { cwd: vscode.Uri.file(folder) })];
   };
   own(
-    vscode.lm.registerMcpServerDefinitionProvider('agentOracle', {
+    lm.registerMcpServerDefinitionProvider('agentOracle', {
       onDidChangeMcpServerDefinitions: changed.event,
       provideMcpServerDefinitions,
     }),
