@@ -1,6 +1,7 @@
-// `npm run package [-- --target darwin-arm64]`
+// `npm run package [-- --target darwin-arm64 --repository URL --publisher NAME]`
 import { parseArgs } from 'node:util';
 import '../esbuild.mjs';
 import { packageExtension } from './vsix.mjs';
 
-await packageExtension(parseArgs({ options: { target: { type: 'string' } } }).values.target);
+const options = { target: { type: 'string' }, repository: { type: 'string' }, publisher: { type: 'string' } };
+await packageExtension(parseArgs({ options }).values);

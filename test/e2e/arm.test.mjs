@@ -17,7 +17,7 @@ test.skipIf(obstacle)(
   "the ARM package's hub, command line, server and ripgrep run",
   async () => {
     const box = sandbox();
-    await box.run('unzip', ['-q', await packageExtension('linux-arm64', box.root), '-d', box.root]);
+    await box.run('unzip', ['-q', await packageExtension({ target: 'linux-arm64', folder: box.root }), '-d', box.root]);
     const dist = join(box.root, 'extension', 'dist');
     expect(fs.statSync(join(dist, 'rg')).mode & 0o111, 'the mode of ripgrep').toBe(0o111);
 
