@@ -1,4 +1,4 @@
-import { satisfies, validate } from 'compare-versions';
+import { compareVersions, satisfies, validate } from 'compare-versions';
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
@@ -8,6 +8,8 @@ import { ignoreMissing } from '../core/base/errors';
 import { resolveFolder } from '../core/base/paths';
 import { IS_WINDOWS } from '../core/base/platform';
 import { replaceFile } from '../core/base/replaceFile';
+import { VERSION } from '../core/base/version';
+import { readJsonFile } from '../core/settings/jsonFile';
 import { findProgram } from '../core/workspace/programs';
 
 export interface Launcher {
@@ -34,6 +36,12 @@ export function runtimeFiles(folder: string): [string, FileToWrite][] {
   });
 }
 
+/** Whether a later release made the copy in `folder`. */
+export function isRuntimeNewer(folder: string): boolean {
+  const { version } = readJsonFile(join(folder, 'package.json')).value;
+  return typeof version === 'string' && validate(version) && compareVersions(version, VERSION) > 0;
+}
+
 /** True if any was written. */
 export function writeWhereDifferent(files: [string, FileToWrite][]): boolean {
   const changed = files.filter(
@@ -48,7 +56,6 @@ export function writeWhereDifferent(files: [string, FileToWrite][]): boolean {
 
 /** How a client is to start the server in `folder`: with the Node on PATH if it will do, else with the editor's own runtime. */
 export function serverLauncher(folder: string, env: Environment): Launcher {
-  const node = nodeOnPath(env);
   // The client's own environment may not have these, and its agents must share the bus of whoever set it up.
   const folders = ['ORACLE_HOME_DIR', 'ORACLE_DIR', 'SEMANTIC_CACHE_DIR'].flatMap((name) => {
     const given = env[name];
@@ -56,10 +63,15 @@ export function serverLauncher(folder: string, env: Environment): Launcher {
   });
   const variables = { ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: '1' }), ...Object.fromEntries(folders) };
   const script = join(folder, 'mcp.js');
-  if (IS_WINDOWS) return { command: node?.onPath ?? process.execPath, args: [script], env: variables };
-  const nodes = [...new Set([node?.program ?? process.execPath, process.execPath])].join(delimiter);
+  if (IS_WINDOWS) return { command: nodeOnPath(env)?.onPath ?? process.execPath, args: [script], env: variables };
+  const nodes = findNodes(env).join(delimiter);
   return { command: '/bin/sh', args: [join(folder, 'launch.sh'), script], env: { ORACLE_NODES: nodes, ...variables } };
 }
+
+/** The runtimes that can run our bundles, best first. */
+export const findNodes = (env: Environment): string[] => [
+  ...new Set([nodeOnPath(env)?.program ?? process.execPath, process.execPath]),
+];
 
 /** What is on PATH may be a link that lasts for one shell, or a shim that picks a version for each project. */
 function nodeOnPath(env: Environment): { onPath: string; program: string } | undefined {

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { changeSetting } from '../core/settings/settingsFile';
 import { showError } from './advice';
@@ -5,6 +6,7 @@ import type { Commands, Editor } from './editor';
 import { agentCommands } from './features/agents';
 import { cacheCommands } from './features/cache';
 import { connectClaude, disconnectClaude } from './features/claude';
+import { commandLineCommands } from './features/commandLine';
 import { heldLineCommands } from './features/heldLines';
 import { taskCommands } from './features/tasks';
 import { threadCommands } from './features/threads';
@@ -22,6 +24,13 @@ const COMMANDS: Commands = {
   ...heldLineCommands,
   ...roomCommands,
   ...upkeepCommands,
+  ...commandLineCommands,
+  openManual({ context }) {
+    // In a package, README.md is the extension's page, and the original has this name.
+    const manual = context.asAbsolutePath('manual.md');
+    const path = existsSync(manual) ? manual : context.asAbsolutePath('README.md');
+    return vscode.commands.executeCommand('markdown.showPreview', vscode.Uri.file(path));
+  },
   showSavings: (editor) => costPage.open(editor, costPage.tabIn(editor)?.address ?? { days: 30 }),
   connectClaude,
   disconnectClaude,

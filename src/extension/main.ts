@@ -4,6 +4,7 @@ import { createEditor, type Editor } from './editor';
 import { offerServerToChat } from './features/chatServer';
 import { decorateClaimedFiles } from './features/claimDecorations';
 import { keepPluginCurrent } from './features/claude';
+import { provideCommandLine } from './features/commandLine';
 import { registerHeldLines } from './features/heldLines';
 import { notifyOfMail } from './features/notifications';
 import { mirrorSettings } from './features/settings';
@@ -23,7 +24,7 @@ import { registerTasksView } from './views/tasks';
 
 const FEATURES = [
   ...[registerAgentsView, registerInboxView, registerTasksView, registerFilesView],
-  ...[registerCommands, registerTasks, registerHeldLines],
+  ...[registerCommands, registerTasks, registerHeldLines, provideCommandLine],
   ...[showSpendInStatusBar, decorateClaimedFiles, notifyOfMail],
   ...[guardUnsavedFiles, lendFileWatcher, mirrorSettings, offerServerToChat, keepPluginCurrent],
 ];

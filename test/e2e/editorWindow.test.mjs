@@ -1,8 +1,9 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
 import { runCommand, shownPage, startEditor } from '../../scripts/codeServer.mjs';
 import { ROOT, Sandbox } from '../../scripts/sandbox.mjs';
+import { VERSION } from '../../src/core/base/version';
 import { eventually, sampleText } from '../support/sandbox.mjs';
 
 // The tests share one window, and build on each other.
@@ -109,13 +110,69 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
     await arrives('To the one that is left', [second]);
   });
 
-  test('the script that VS Code runs on uninstalling removes the plugin', async () => {
-    const folder = join(
+  test("`oracle` runs in the editor's terminal with no Node on PATH", async () => {
+    await runCommand(page, 'Terminal: Create New Terminal');
+    await page.locator('.terminal-wrapper.active .xterm.focus').waitFor();
+    await page.keyboard.type('shim=$(command -v oracle); PATH=/nowhere "$shim" --version > version.txt; exit\n');
+    await eventually(() => expect(box.read('version.txt').trim()).toBe(VERSION));
+  });
+
+  const extensionFolder = () =>
+    join(
       editor.extensionsFolder,
       readdirSync(editor.extensionsFolder).find((name) => name.startsWith('agent-oracle')),
     );
+  const shellCommand = () => join(box.home, '.local', 'bin', 'oracle');
+
+  test("the command for other shells spares another's file, and outlives the extension's folder", async () => {
+    const install = () => runCommand(page, "Agent Oracle: Install 'oracle' Command in PATH");
+    const toast = (hasText) => page.locator('.notification-toast', { hasText }).waitFor();
+    expect(existsSync(shellCommand())).toBe(false);
+    mkdirSync(dirname(shellCommand()), { recursive: true });
+    writeFileSync(shellCommand(), 'mine');
+    await install();
+    await toast('is not from this extension');
+    expect(readFileSync(shellCommand(), 'utf8')).toBe('mine');
+
+    rmSync(shellCommand());
+    await install();
+    await toast('Add that folder to your PATH');
+    const bundles = join(extensionFolder(), 'dist');
+    renameSync(bundles, `${bundles}.away`);
+    const { stdout } = await box.run(shellCommand(), ['--version'], { env: { PATH: '/nowhere' } });
+    renameSync(`${bundles}.away`, bundles);
+    expect(stdout.trim()).toBe(VERSION);
+  });
+
+  test("the extension's page leads to the docs and has no broken picture, and the manual shows them all", async () => {
+    await runCommand(page, 'Notifications: Clear All Notifications');
+    await runCommand(page, 'View: Close All Editors');
+    await page.getByRole('tab', { name: /^Extensions/ }).click();
+    await page.locator('.extension-list-item', { hasText: 'Agent Oracle' }).first().click();
+    const shown = shownPage(page);
+    const widthsOfPictures = () => shown.locator('img').evaluateAll((all) => all.map((img) => img.naturalWidth));
+    await shown.getByText('Agent Oracle: Open Manual').first().waitFor();
+    await screenshot('extension-page');
+    expect(await widthsOfPictures()).not.toContain(0);
+    await shown.locator('a[href="#docs-rooms-md-"]').first().click();
+    const heading = shown.getByRole('heading', { name: 'Rooms', level: 1 });
+    const topOfHeading = () => heading.evaluate((element) => Math.abs(element.getBoundingClientRect().top));
+    await eventually(async () => expect(await topOfHeading()).toBeLessThan(100));
+    await screenshot('extension-page-docs');
+
+    await runCommand(page, 'View: Close All Editors');
+    await runCommand(page, 'Agent Oracle: Open Manual');
+    await shown.locator('img').first().scrollIntoViewIfNeeded();
+    await eventually(async () => expect(await widthsOfPictures()).not.toContain(0));
+    await screenshot('manual');
+    await shown.locator('a[href="docs/rooms.md"]').first().click();
+    await heading.waitFor();
+  });
+
+  test('the script that VS Code runs on uninstalling removes the plugin and the command', async () => {
     expect(existsSync(box.env.CLAUDE_CONFIG_DIR)).toBe(true);
-    await box.run(process.execPath, ['./dist/uninstall.js'], { cwd: folder });
+    await box.run(process.execPath, ['./dist/uninstall.js'], { cwd: extensionFolder() });
+    expect(existsSync(shellCommand())).toBe(false);
     expect(existsSync(box.env.CLAUDE_CONFIG_DIR)).toBe(false);
   });
 });

@@ -7,6 +7,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
 import { DIST } from '../../scripts/sandbox.mjs';
+import { writeWhereDifferent } from '../../src/clients/runtime';
+import { shimFiles } from '../../src/clients/shims';
+import { windowsProgram } from '../../src/core/base/platform';
+import { VERSION } from '../../src/core/base/version';
 import { hooksOf } from '../support/clientTools.mjs';
 import { connectToHub } from '../support/hubSocket.mjs';
 import { asLines, reply } from '../support/transcripts.mjs';
@@ -57,6 +61,22 @@ export const CHECKS = {
       assert.match(await agent.text('read', { path: given }), /three/, given);
     await agent.text('delete', { path: asInGitBash(path) });
     assert.equal(fs.existsSync(path), false);
+  },
+
+  async 'the batch file runs the command with no Node on PATH, also from a home whose name is not ASCII'(box) {
+    const home = dirname(box.write('José/cli.js', 'console.log(process.argv[2]); process.exitCode = 3;'));
+    const runFrom = (runtimeFolder, argument) => {
+      const { USERPROFILE } = process.env;
+      process.env.USERPROFILE = home;
+      writeWhereDifferent(shimFiles(box.path('bin'), runtimeFolder, {}));
+      process.env.USERPROFILE = USERPROFILE;
+      const env = { PATH: box.path('bin'), USERPROFILE: home };
+      return box.run(windowsProgram('cmd.exe'), ['/d', '/c', 'oracle', argument], { env });
+    };
+    assert.equal((await runFrom(DIST, '--version')).stdout.trim(), VERSION);
+    const { stdout, code } = await runFrom(home, 'two words');
+    assert.equal(stdout.trim(), 'two words');
+    assert.equal(code, 3);
   },
 
   async 'a name that Windows cannot have is refused'(box, agent) {

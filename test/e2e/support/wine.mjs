@@ -58,6 +58,7 @@ export async function runUnderWine(box, script) {
     bundle: true,
     platform: 'node',
     format: 'esm',
+    mainFields: ['module', 'main'],
     banner: { js: "const require = (await import('node:module')).createRequire(import.meta.url);" },
   });
   return mustRun('wine', 'C:\\node\\node.exe', 'C:\\oracle\\suite\\main.mjs');
