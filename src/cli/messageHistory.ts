@@ -35,12 +35,16 @@ export function addHistoryCommands(msg: Command): void {
     },
   );
 
-  jsonCommand(msg, 'agents', 'List the agents, latest seen first', 'print a JSON array').action(
-    async (options: JsonOption) => {
-      const { agents } = await callHub('agents', {});
-      show(options, agents, () => renderAgents(agents, { withUsage: true }));
-    },
-  );
+  jsonCommand(msg, 'agents', 'List the agents: live ones first, then the latest seen', 'print a JSON array')
+    .option('--all', 'however many there are, and the expired ones too')
+    .action(async ({ all, json }: JsonOption & { all?: boolean }) => {
+      // An array has no place for the mark of a cut.
+      const { agents, omitted } = await callHub('agents', {
+        withExpired: all,
+        limit: (all ?? json) ? Number.MAX_SAFE_INTEGER : undefined,
+      });
+      show({ json }, agents, () => renderAgents(agents, { withUsage: true, omitted }));
+    });
 
   jsonCommand(
     msg,

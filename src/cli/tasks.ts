@@ -85,15 +85,15 @@ export function addTaskCommands(program: Command): void {
     .option('--created-by <name>')
     .option('--all', 'of every project')
     .action(async ({ createdBy, all: allProjects, json }: ListOptions) => {
-      const { agents, tasks } = await withHub(async (hub) => ({
+      const { agents, omitted, tasks } = await withHub(async (hub) => ({
         ...(await hub.call('agents', {})),
         ...(await listTasks(workContextOf(hub), { createdBy, allProjects, activeOnly: true, unmerged: true })),
       }));
       tasks.sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
       show(
         { json },
-        { agents, tasks },
-        () => `${renderAgents(agents, { withUsage: true })}\n\n${renderTaskList(tasks)}`,
+        { agents, omittedAgents: omitted, tasks },
+        () => `${renderAgents(agents, { withUsage: true, omitted })}\n\n${renderTaskList(tasks)}`,
       );
     });
 }

@@ -59,6 +59,7 @@ const REWORDINGS: [string | RegExp, string][] = [
   ['give one with --message', "change the task's title"],
   [/To do that now and for each new task, start it with.*/, ''],
   ['merge with --only-own-checks next time', 'choose Merge with Only Its Own Checks next time'],
+  [' For all, run: oracle msg agents --all', ''],
   ['Choose another with --port.', 'Choose another.'],
 ];
 

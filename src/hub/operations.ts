@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { operationsOn } from '../core/base/operation';
 import { VERSION } from '../core/base/version';
 import { agentOperations } from '../core/bus/agents/agentOperations';
-import { roster } from '../core/bus/agents/roster';
+import { describeAgent, rosterRows } from '../core/bus/agents/roster';
 import { claimOperations } from '../core/bus/claims/claimOperations';
 import type { BusContext } from '../core/bus/context';
 import { importOldData, importReports } from '../core/bus/legacy/importer';
@@ -52,8 +52,9 @@ const hubOperations = {
     input: z.object({ worktree: z.string() }),
     run: (context, { worktree }) => ({
       cachedFiles: context.caches.of(context.cacheFolder, worktree).entries.size,
-      agents: roster(context)
-        .filter(({ state, project }) => state !== 'offline' && project === context.place?.project)
+      agents: rosterRows(context)
+        .filter(({ name, project }) => context.registry.holderOf(name) && project === context.place?.project)
+        .map((row) => describeAgent(context, row))
         .map(({ name, state, branch }) => ({ name, state, branch })),
     }),
   }),

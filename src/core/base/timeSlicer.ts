@@ -13,3 +13,17 @@ export function timeSlicer() {
     },
   };
 }
+
+/** As `flatMap`, with a rest whenever one is due. What `convert` reads may have changed since the item before. */
+export async function flatMapInSlices<Item, Result>(
+  items: Iterable<Item>,
+  convert: (item: Item) => Result[],
+): Promise<Result[]> {
+  const slicer = timeSlicer();
+  const results: Result[] = [];
+  for (const item of items) {
+    results.push(...convert(item));
+    if (slicer.isDue()) await slicer.rest();
+  }
+  return results;
+}

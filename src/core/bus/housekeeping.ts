@@ -5,6 +5,8 @@ import { HUMAN } from './names';
 
 const CLAIM_LIFE_MS = 30 * 60_000;
 const DEAD_AFTER_MS = 7 * 86_400_000;
+/** The rest wait for the next round, so that no round keeps the hub's clients waiting. */
+const SET_ASIDE_AT_ONCE = 1000;
 const UNREAD = `stage IN ('sent', 'delivered')`;
 
 type Services = Pick<BusContext, 'bus' | 'registry'>;
@@ -28,11 +30,12 @@ export function runHousekeeping({ bus, registry }: Services): void {
 
   // An agent that chose its name is expected back until it is unregistered.
   const isGone = (name: string) => name !== HUMAN && !registry.holderOf(name) && !findAgent(sql, name)?.named;
-  const overdue = `SELECT id FROM messages WHERE recipient = ? AND ${UNREAD} AND at <= ?`;
+  const overdue = `SELECT id FROM messages WHERE recipient = ? AND ${UNREAD} AND at <= ? LIMIT ${SET_ASIDE_AT_ONCE}`;
   const ids = sql
     .all<{ recipient: string }>(`SELECT DISTINCT recipient FROM stage_counts WHERE ${UNREAD} AND count > 0`)
     .filter(({ recipient }) => isGone(recipient))
     .flatMap(({ recipient }) => sql.all<{ id: string }>(overdue, recipient, now - DEAD_AFTER_MS))
+    .slice(0, SET_ASIDE_AT_ONCE)
     .map(({ id }) => id);
   if (ids.length > 0) bus.commit('setAside', { ids });
 }

@@ -62,8 +62,10 @@ function renderAgent(agent: Agent, withUsage: boolean): string {
 }
 
 /** The figures are for the person. A model would pay for them in every later request. */
-export const renderAgents = (agents: Agent[], { withUsage = false } = {}): string =>
-  agents.map((agent) => renderAgent(agent, withUsage)).join('\n') || 'No agents.';
+export function renderAgents(agents: Agent[], { withUsage = false, omitted = 0 } = {}): string {
+  const cut = omitted ? [`${count(omitted, 'more agent')} not shown. For all, run: oracle msg agents --all`] : [];
+  return [...agents.map((agent) => renderAgent(agent, withUsage)), ...cut].join('\n') || 'No agents.';
+}
 
 export function renderHistory({ messages }: { messages: Message[] }): string {
   return messages.length > 0

@@ -1,6 +1,6 @@
 import type { Place } from '../workspace/worktree';
 import { findAgent } from './agents/agents';
-import { roster, type Agent } from './agents/roster';
+import { describeAgent, rosterRows, type Agent } from './agents/roster';
 import type { Bus } from './bus';
 import type { BusContext } from './context';
 import type { Sent } from './messages/messages';
@@ -32,6 +32,7 @@ export interface BusScope {
   refresh: (mode: RefreshMode) => Promise<string | undefined>;
   /** The same, but throws instead. */
   requireCurrent: () => Promise<void>;
+  /** Those to whom one is likely to write. */
   agents: () => Agent[];
   /** The dollars that went into a task. They are not known for a room's, whose members spend on other machines. */
   spentOn: (taskId: string) => number | undefined;
@@ -43,6 +44,8 @@ export interface BusScope {
 
 /** Looking in the inbox counts as a heartbeat, but is not worth a write each time. */
 const SEEN_PRECISION_MS = 60_000;
+
+const MAX_OFFERED_AGENTS = 100;
 
 /** `givenName` is what the caller gave as its own name, if anything. */
 export function localScope(context: BusContext, givenName?: string): BusScope {
@@ -63,7 +66,10 @@ export function localScope(context: BusContext, givenName?: string): BusScope {
     ack: async (ids) => ({ acked: await write('ack', { ids }) }),
     refresh: () => Promise.resolve(undefined),
     requireCurrent: () => Promise.resolve(),
-    agents: () => roster(context),
+    agents: () =>
+      rosterRows(context)
+        .slice(0, MAX_OFFERED_AGENTS)
+        .map((row) => describeAgent(context, row)),
     spentOn: context.spending.spentOnTask,
     markSeen(name) {
       const lastSeen = findAgent(bus.sql, name)?.last_seen ?? Infinity;

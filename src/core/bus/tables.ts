@@ -1,6 +1,6 @@
 import { foldText } from '../base/text';
 import type { Sql } from '../storage/sql';
-import { taskMentions, type Task } from './tasks/task';
+import { BROADCAST_COUNTS } from './messages/broadcasts';
 import { TASK_TABLES } from './tasks/taskStore';
 import { WORK_TABLE } from './tasks/work';
 
@@ -17,7 +17,10 @@ const TABLES = `
     last_seen INTEGER NOT NULL,
     renamed_to TEXT                -- mail for a self-joined name follows the agent to the name that it chose
   ) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS agents_by_new_name ON agents (renamed_to) WHERE renamed_to IS NOT NULL;
+  CREATE INDEX IF NOT EXISTS agents_by_project ON agents (project);
   CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS sessions_by_name ON sessions (name);
 
   CREATE TABLE IF NOT EXISTS messages (
     n INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -88,10 +91,7 @@ const TABLES = `
   END;`;
 
 export function prepareBusTables(sql: Sql): void {
-  sql.database.exec(TABLES + TASK_TABLES + WORK_TABLE);
-  sql.database.create_function('task_mentions', (document: string, foldedQuery: string) =>
-    taskMentions(JSON.parse(document) as Task, foldedQuery),
-  );
+  sql.database.exec(TABLES + BROADCAST_COUNTS + TASK_TABLES + WORK_TABLE);
   sql.database.create_function('mentions', (content: string, foldedQuery: string) => {
     const { subject = '', body } = JSON.parse(content) as { subject?: string; body: string };
     return foldText(subject).includes(foldedQuery) || foldText(body).includes(foldedQuery);

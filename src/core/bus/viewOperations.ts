@@ -1,8 +1,11 @@
 import * as z from 'zod';
 import { Refusal } from '../base/errors';
 import { abbreviate } from '../base/text';
+import { flatMapInSlices } from '../base/timeSlicer';
+import { rowRanges } from '../storage/rowRanges';
+import type { Sql } from '../storage/sql';
 import { activeClaims } from './claims/claims';
-import { busOperation } from './context';
+import { busOperation, type BusContext } from './context';
 import { conversation, projectOf } from './messages/conversation';
 import { countDead, countMail, mailOf, toMessage, type MessageRow } from './messages/messages';
 import { HUMAN } from './names';
@@ -10,37 +13,52 @@ import { HUMAN } from './names';
 /** How many of the latest messages are looked at for each thread that is wanted. */
 const MESSAGES_PER_THREAD = 10;
 
-const IN_PROJECTS = 'project IN (SELECT value FROM json_each(?2))';
+const IN_PROJECTS = 'project IN (SELECT value FROM json_each(?1))';
 /** A message is stored with its sender's project, and concerns its recipient's too. */
-const CONCERNS_PROJECTS = `?2 IS NULL OR project IS NULL OR ${IN_PROJECTS} OR +recipient IN (SELECT name FROM agents WHERE ${IN_PROJECTS})`;
+const CONCERNS_PROJECTS = `?1 IS NULL OR project IS NULL OR ${IN_PROJECTS} OR +recipient IN (SELECT name FROM agents WHERE ${IN_PROJECTS})`;
 
 export const withBodyCut = <Whole extends { body: string }>(message: Whole, length: number): Whole => ({
   ...message,
   body: abbreviate(message.body, length),
 });
 
-/** What the editor's views ask. Each reads a bounded part, however much is stored. */
+type InThread = Pick<MessageRow, 'thread'>;
+
+/** Newest first: up to `limit` that the person sent, and as many in each stage that they got. */
+function latestOfPerson(sql: Sql, limit: number): InThread[] {
+  const sources = [
+    `sender = '${HUMAN}'`,
+    ...['sent', 'delivered', 'read'].map((stage) => `recipient = '${HUMAN}' AND stage = '${stage}'`),
+  ].map(
+    (where) =>
+      `SELECT * FROM (SELECT n, thread FROM messages WHERE ${where} AND stage != 'dead' ORDER BY n DESC LIMIT ?1)`,
+  );
+  return sql.all(`${sources.join(' UNION ')} ORDER BY n DESC`, limit);
+}
+
+/** Newest first. Those of a quiet project may lie far back. */
+async function latestOfAgents({ bus: { sql }, signal }: BusContext, projects: string[] | undefined, limit: number) {
+  const query = `SELECT thread FROM messages WHERE sender != '${HUMAN}' AND recipient != '${HUMAN}' AND stage != 'dead'
+    AND (${CONCERNS_PROJECTS}) AND n BETWEEN ?2 AND ?3 ORDER BY n DESC LIMIT ?4`;
+  const found: InThread[] = [];
+  for await (const range of rowRanges(sql, 'messages', signal)) {
+    found.push(...sql.all<InThread>(query, projects && JSON.stringify(projects), ...range, limit - found.length));
+    if (found.length >= limit) break;
+  }
+  return found;
+}
+
+/** What the editor's views ask. Each answer is bounded, however much is stored. */
 export const viewOperations = {
   /** The latest threads: the person's own, or else the agents' in some projects. */
   threads: busOperation({
     input: z.object({ own: z.boolean(), projects: z.array(z.string()).optional(), limit: z.int().min(1) }),
-    run(context, { own, projects, limit }) {
+    async run(context, { own, projects, limit }) {
       const { sql } = context.bus;
-      const sources = own
-        ? [
-            `sender = '${HUMAN}'`,
-            ...['sent', 'delivered', 'read'].map((stage) => `recipient = '${HUMAN}' AND stage = '${stage}'`),
-          ]
-        : [`+sender != '${HUMAN}' AND +recipient != '${HUMAN}' AND (${CONCERNS_PROJECTS})`];
-      const recent = sources.map(
-        (where) =>
-          `SELECT * FROM (SELECT n, thread FROM messages WHERE ${where} AND stage != 'dead' ORDER BY n DESC LIMIT ?1)`,
-      );
-      const found = sql.all<{ thread: string; latest: number; seen: number }>(
-        `SELECT thread, max(n) latest, sum(count(*)) OVER () seen FROM (${recent.join(' UNION ')}) GROUP BY thread ORDER BY latest DESC LIMIT ?3`,
-        ...[limit * MESSAGES_PER_THREAD, projects && JSON.stringify(projects), limit + 1],
-      );
-      const threads = found.slice(0, limit).flatMap(({ thread }) => {
+      const wanted = limit * MESSAGES_PER_THREAD;
+      const recent = own ? latestOfPerson(sql, wanted) : await latestOfAgents(context, projects, wanted);
+      const found = [...new Set(recent.map(({ thread }) => thread))];
+      const threads = await flatMapInSlices(found.slice(0, limit), (thread) => {
         const edge = (order: string) =>
           sql.get<MessageRow>(`SELECT * FROM messages WHERE thread = ? ORDER BY n ${order} LIMIT 1`, thread);
         const [firstRow, lastRow] = [edge('ASC'), edge('DESC')];
@@ -51,9 +69,11 @@ export const viewOperations = {
         if (!firstRow || !lastRow || !counts) return [];
         const [first, last] = [toMessage(sql, firstRow), { ...toMessage(sql, lastRow), stage: lastRow.stage }];
         const title = abbreviate(first.subject ?? first.body, 200);
-        return { id: first.id, title, project: projectOf(context, firstRow), last: withBodyCut(last, 600), ...counts };
+        return [
+          { id: first.id, title, project: projectOf(context, firstRow), last: withBodyCut(last, 600), ...counts },
+        ];
       });
-      return { threads, hasMore: found.length > limit || (found[0]?.seen ?? 0) >= limit * MESSAGES_PER_THREAD };
+      return { threads, hasMore: found.length > limit || recent.length >= wanted };
     },
   }),
 

@@ -6,7 +6,7 @@ import { renderLiveUsage } from '../../core/usage/contextGauge';
 import type { Editor } from '../editor';
 import { terminalOf } from '../tasks/terminals';
 import { asFacts, asText, icon } from '../text';
-import { liveView, opening, type Row } from './liveView';
+import { liveView, moreRow, opening, type Row } from './liveView';
 
 /** In the order in which they are listed. */
 const STATES: Record<Agent['state'], { words: string; icon: [string, string?] }> = {
@@ -16,11 +16,16 @@ const STATES: Record<Agent['state'], { words: string; icon: [string, string?] }>
   offline: { words: 'offline', icon: ['circle-slash', 'disabledForeground'] },
 };
 
-export async function agentsInView(editor: Editor): Promise<Agent[]> {
-  const [order, projects] = [Object.keys(STATES), editor.projects()];
-  return (await editor.hub.call('agents', {})).agents
-    .filter(({ project }) => !projects || !project || projects.includes(project))
-    .sort((a, b) => order.indexOf(a.state) - order.indexOf(b.state) || a.name.localeCompare(b.name));
+/** How many a list to choose from offers. */
+const MAX_CHOICES = 200;
+
+export const agentsInView = async (editor: Editor): Promise<Agent[]> => (await loadAgents(editor, MAX_CHOICES)).agents;
+
+async function loadAgents(editor: Editor, limit: number) {
+  const order = Object.keys(STATES);
+  const { agents, omitted } = await editor.hub.call('agents', { projects: editor.projects(), limit });
+  agents.sort((a, b) => order.indexOf(a.state) - order.indexOf(b.state) || a.name.localeCompare(b.name));
+  return { agents, omitted };
 }
 
 export function registerAgentsView(editor: Editor): void {
@@ -28,8 +33,8 @@ export function registerAgentsView(editor: Editor): void {
   let expiry: NodeJS.Timeout | undefined;
   editor.own({ dispose: () => clearTimeout(expiry) });
   liveView(editor, 'agents', ['agents', 'messages'], async (view) => {
-    const [agents, claims, { tasks }] = await Promise.all([
-      agentsInView(editor),
+    const [{ agents, omitted }, claims, { tasks }] = await Promise.all([
+      loadAgents(editor, viewState.limitOf('agents')),
       hub.call('allClaims', {}),
       hub.call('listTasks', { status: 'in_progress', allProjects: true }),
     ]);
@@ -41,7 +46,7 @@ export function registerAgentsView(editor: Editor): void {
     view.description = editor.projects() ? undefined : 'all projects';
     view.badge = waiting ? { value: waiting, tooltip: `${waiting} waiting for you at a permission prompt` } : undefined;
     const showsProject = editor.projects()?.length !== 1;
-    return agents.map((agent) =>
+    const rows = agents.map((agent) =>
       agentRow(
         agent,
         tasks.filter(({ assignee }) => assignee === agent.name),
@@ -49,6 +54,7 @@ export function registerAgentsView(editor: Editor): void {
         showsProject,
       ),
     );
+    return omitted ? [...rows, moreRow('agents')] : rows;
   });
 }
 

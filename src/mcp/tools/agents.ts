@@ -1,6 +1,8 @@
+import * as z from 'zod';
 import { orStringified, splitCommaList } from '../../core/base/operation';
 import { realPathOf, resolveGiven } from '../../core/base/paths';
 import { agentOperations } from '../../core/bus/agents/agentOperations';
+import { MAX_LISTED_AGENTS } from '../../core/bus/agents/roster';
 import { claimOperations } from '../../core/bus/claims/claimOperations';
 import { renderAgents, renderClaims, renderInbox } from '../../core/bus/render';
 import { busTool } from './busTool';
@@ -30,7 +32,7 @@ export const agentTools = [
       });
       const text = [
         `Registered as ${input.name}.`,
-        ...(others.length > 0 ? [renderAgents(others)] : []),
+        ...(others.length > 0 ? [renderAgents(others, data)] : []),
         renderInbox(inbox),
       ];
       return { text: text.join('\n'), data: { ...data, unread: inbox.messages } };
@@ -41,12 +43,13 @@ export const agentTools = [
     name: 'oracle_msg_agents',
     group: 'bus',
     description: 'List the agents and their state.',
-    input: agentOperations.agents.input,
+    details: `It gives at most ${MAX_LISTED_AGENTS}, live ones first.`,
+    input: z.object({}),
     effect: 'reads',
     async run({ hub, identity, ownName }) {
       const data = await hub.call('agents', {});
       const own = ownName ?? identity.name;
-      return { text: `${own ? `You are ${own}.\n` : ''}${renderAgents(data.agents)}`, data };
+      return { text: `${own ? `You are ${own}.\n` : ''}${renderAgents(data.agents, data)}`, data };
     },
   }),
 
@@ -65,7 +68,7 @@ export const agentTools = [
     operation: 'stale',
     input: agentOperations.stale.input,
     effect: 'reads',
-    render: ({ stale }) => renderAgents(stale),
+    render: ({ stale, omitted }) => renderAgents(stale, { omitted }),
   }),
 
   busTool({

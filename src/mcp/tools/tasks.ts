@@ -59,12 +59,12 @@ export const taskTools = [
     name: 'oracle_task_list',
     group: 'bus',
     description: "This project's tasks. ready: those free to take.",
-    details: '`search` finds those that have each of its words, finished ones too.',
+    details: `It gives the ${MAX_LISTED} that were updated last, after passing over \`skip\`. \`search\` finds those that have each of its words, finished ones too.`,
     input: taskOperations.listTasks.input.omit({ projects: true, latest: true, member: true, unmerged: true }),
     effect: 'reads',
     async run({ work }, input) {
-      const data = await listTasks(work, input);
-      return { text: renderTaskList(data.tasks, MAX_LISTED), data };
+      const data = await listTasks(work, { ...input, latest: MAX_LISTED });
+      return { text: renderTaskList(data.tasks, { earlier: data.earlier, skip: input.skip }), data };
     },
   }),
 

@@ -1,17 +1,27 @@
 import * as z from 'zod';
+import { flatMapInSlices } from '../../base/timeSlicer';
 import { busOperation, type BusContext } from '../context';
 import { mailFor } from '../messages/mailboxes';
 import { agentName } from '../nameSchemas';
 import { refreshAll, scopesInView } from '../rooms/routing';
 import { findAgent } from './agents';
 import { introductionSchema } from './caller';
-import { roster } from './roster';
+import { describeAgent, lastSeenOf, MAX_LISTED_AGENTS, rosterRows, type Agent } from './roster';
 
 const MAX_UNREAD_ON_REGISTERING = 20;
 
+const listInput = z.object({
+  limit: z.int().min(1).default(MAX_LISTED_AGENTS),
+  withExpired: z.boolean().default(false),
+  /** For the editor: only the agents of these projects, and those that have none. */
+  projects: z.array(z.string()).optional(),
+});
+
+const isOffline = ({ state }: Agent) => Number(state === 'offline');
+
 /** With the members of the rooms in view. This is how an agent learns that its project has a room. */
-async function listAgents(context: BusContext, projects?: 'all') {
-  const scopes = scopesInView(context, projects);
+async function listAgents(context: BusContext, { limit, withExpired, projects }: z.output<typeof listInput>) {
+  const scopes = scopesInView(context, projects ?? (context.caller.role === 'person' ? 'all' : undefined));
   const note = await refreshAll(scopes);
   const guides = scopes
     .flatMap(({ room }) => room ?? [])
@@ -19,7 +29,14 @@ async function listAgents(context: BusContext, projects?: 'all') {
       ({ id, address }) =>
         `In room ${id} this machine is ${address}. Mail and tasks for name@${id} go there (*@${id}: all; assignee @${id}: anyone); all else stays here.`,
     );
-  return { agents: scopes.flatMap((scope) => scope.agents()), ...note, roomGuide: guides.join('\n') || undefined };
+  const rows = rosterRows(context, withExpired).filter(
+    ({ project }) => !project || (projects?.includes(project) ?? true),
+  );
+  const local = await flatMapInSlices(rows.slice(0, limit), (row) => [describeAgent(context, row)]);
+  const members = scopes.flatMap((scope) => (scope.room ? scope.agents() : []));
+  const agents = [...local, ...members].sort((a, b) => isOffline(a) - isOffline(b)).slice(0, limit);
+  const omitted = rows.length + members.length - agents.length || undefined;
+  return { agents, omitted, ...note, roomGuide: guides.join('\n') || undefined };
 }
 
 export const agentOperations = {
@@ -27,9 +44,10 @@ export const agentOperations = {
     input: z.object({ name: agentName, role: z.string().max(200).optional(), forSubagent: z.boolean().default(false) }),
     async run(context, { name, role, forSubagent }) {
       context.registry.register(context.caller, context.place, name, role, !forSubagent);
-      const { agents, ...note } = await listAgents(context);
+      const { agents, ...note } = await listAgents(context, listInput.parse({}));
       const { messages, remaining } = mailFor(context, name, 'unread', MAX_UNREAD_ON_REGISTERING);
-      const agent = agents.find((candidate) => candidate.name === name);
+      const row = findAgent(context.bus.sql, name);
+      const agent = row && describeAgent(context, row);
       return { agent, roster: agents, unreadCount: messages.length + remaining, unread: messages, ...note };
     },
   }),
@@ -49,10 +67,10 @@ export const agentOperations = {
   }),
 
   agents: busOperation({
-    input: z.object({}),
-    async run(context) {
-      const found = await listAgents(context, context.caller.role === 'person' ? 'all' : undefined);
-      return { count: found.agents.length, ...found };
+    input: listInput,
+    async run(context, input) {
+      const found = await listAgents(context, input);
+      return { count: found.agents.length + (found.omitted ?? 0), ...found };
     },
   }),
 
@@ -69,10 +87,11 @@ export const agentOperations = {
   stale: busOperation({
     input: z.object({ windowMinutes: z.number().min(1).max(1440).default(20) }),
     run(context, { windowMinutes }) {
-      const stale = roster(context).filter(
-        ({ lastSeen }) => context.bus.now() - Date.parse(lastSeen) > windowMinutes * 60_000,
+      const rows = rosterRows(context).filter(
+        (row) => context.bus.now() - lastSeenOf(context.registry, row) > windowMinutes * 60_000,
       );
-      return { count: stale.length, stale };
+      const stale = rows.slice(0, MAX_LISTED_AGENTS).map((row) => describeAgent(context, row));
+      return { count: rows.length, stale, omitted: rows.length - stale.length || undefined };
     },
   }),
 

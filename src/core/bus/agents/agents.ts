@@ -1,6 +1,6 @@
 import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
-import { HUMAN } from '../names';
+import { EVERYONE, HUMAN } from '../names';
 
 export interface AgentRow {
   name: string;
@@ -59,9 +59,10 @@ export const agentRules = {
     if (!replaces) return;
     sql.run('UPDATE agents SET renamed_to = ?1 WHERE name = ?2', name, replaces);
     sql.run('UPDATE sessions SET name = ?1 WHERE name = ?2', name, replaces);
+    const itsMail = `SELECT n FROM messages WHERE recipient IN (?2, '${EVERYONE}')`;
+    sql.run(`UPDATE OR IGNORE receipts SET agent = ?1 WHERE agent = ?2 AND message IN (${itsMail})`, name, replaces);
     sql.run('UPDATE messages SET recipient = ?1 WHERE recipient = ?2', name, replaces);
     sql.run('UPDATE OR REPLACE claims SET agent = ?1 WHERE agent = ?2', name, replaces);
-    sql.run('UPDATE OR IGNORE receipts SET agent = ?1 WHERE agent = ?2', name, replaces);
   },
 
   seen(tx: Transaction, { names }: { names: string[] }): void {
@@ -72,5 +73,12 @@ export const agentRules = {
     sql.run('DELETE FROM sessions WHERE name = ?', name);
     sql.run('DELETE FROM claims WHERE agent = ?', name);
     return sql.run('DELETE FROM agents WHERE name = ?', name) > 0;
+  },
+
+  forgetAgents(tx: Transaction, { names }: { names: string[] }): void {
+    for (const name of names) {
+      agentRules.unregister(tx, { name });
+      tx.sql.run('DELETE FROM stage_counts WHERE recipient = ? AND count = 0', name);
+    }
   },
 };

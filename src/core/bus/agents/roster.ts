@@ -5,6 +5,7 @@ import { countMail } from '../messages/messages';
 import { isUnderWakeCap, recentWakes } from '../messages/waking';
 import type { AgentRow } from './agents';
 import type { Activity } from './caller';
+import { EXPIRES_AFTER_MS, HAS_UNFINISHED_TASK } from './expiry';
 
 export interface Agent {
   name: string;
@@ -34,18 +35,28 @@ const ACTIVE_MS = 10 * 60_000;
 /** How long after its last call a client with no hooks is taken to be at work. */
 const WORKING_MS = 60_000;
 
-/** Latest seen first. An agent that joined by itself is listed only while it is connected. */
-export function roster(context: BusContext): Agent[] {
-  const rows = context.bus.sql.all<AgentRow>(
-    'SELECT * FROM agents WHERE named OR name IN (SELECT value FROM json_each(?))',
-    JSON.stringify(context.registry.heldNames()),
+/** How many agents a list holds unless its caller asks for another number. */
+export const MAX_LISTED_AGENTS = 30;
+
+/** Live ones first, and then the latest seen. One that joined by itself is listed only while it is connected. */
+export function rosterRows({ bus, registry }: BusContext, withExpired = false): AgentRow[] {
+  const rows = bus.sql.all<AgentRow>(
+    `SELECT * FROM agents WHERE name IN (SELECT value FROM json_each(?1))
+       OR named AND (last_seen > ?2 OR ${HAS_UNFINISHED_TASK})`,
+    JSON.stringify(registry.heldNames()),
+    withExpired ? -Infinity : bus.now() - EXPIRES_AFTER_MS,
   );
-  return rows.map((row) => describeAgent(context, row)).sort((a, b) => b.lastSeen.localeCompare(a.lastSeen));
+  const isLive = ({ name }: AgentRow) => Number(registry.holderOf(name) !== undefined);
+  const lastSeen = (row: AgentRow) => lastSeenOf(registry, row);
+  return rows.sort((a, b) => isLive(b) - isLive(a) || lastSeen(b) - lastSeen(a));
 }
+
+export const lastSeenOf = (registry: BusContext['registry'], { name, last_seen }: AgentRow): number =>
+  Math.max(last_seen, registry.holderOf(name)?.lastActiveAt ?? 0);
 
 export function describeAgent({ bus, registry, settings, spending, caller }: BusContext, row: AgentRow): Agent {
   const holder = registry.holderOf(row.name);
-  const lastSeen = Math.max(row.last_seen, holder?.lastActiveAt ?? 0);
+  const lastSeen = lastSeenOf(registry, row);
   const wakes = recentWakes(bus.sql, row.name, bus.now());
   const quietMs = bus.now() - lastSeen;
   return {

@@ -2,9 +2,12 @@ import * as z from 'zod';
 import { Refusal } from '../../base/errors';
 import { parseTime } from '../../base/parseTime';
 import { foldText } from '../../base/text';
+import { flatMapInSlices, timeSlicer } from '../../base/timeSlicer';
+import { rowRanges } from '../../storage/rowRanges';
 import type { Sql } from '../../storage/sql';
 import type { AgentRow } from '../agents/agents';
 import { describeAgent } from '../agents/roster';
+import type { Bus } from '../bus';
 import { activeClaims } from '../claims/claims';
 import { busOperation, type BusContext } from '../context';
 import { runHousekeeping } from '../housekeeping';
@@ -13,22 +16,21 @@ import { agentAddress, recipientAddress } from '../nameSchemas';
 import { storedName } from '../rooms/address';
 import { readById, refreshAll, scopesInView } from '../rooms/routing';
 import type { BusScope } from '../scope';
-import { allWorkflows, selectTasks } from '../tasks/taskStore';
+import { STATUSES } from '../tasks/task';
+import { latestTaskRows } from '../tasks/taskSearch';
+import { allWorkflows, taskInRow } from '../tasks/taskStore';
 import { workOf } from '../tasks/work';
 import { interleave } from './mailboxes';
 import { messageId } from './messageOperations';
 import { requireMessage } from './messageRules';
-import { countDead, inOrderOfSending, toMessage, type MessageRow } from './messages';
+import { countDead, inOrderOfSending, IS_DEAD, toMessage, type Message, type MessageRow } from './messages';
 
 const EXPORT_PAGE = 500;
+const PURGED_PER_RECORD = 500;
 const BEYOND_ASCII = 'length(content) < octet_length(content)';
 const PLAIN_ASCII = /^[ !#-[\]-~]+$/;
 /** The original is found in its room. */
 const IS_NO_COPY = `(recipient != '${HUMAN}' OR content -> '$.copyOf' IS NULL)`;
-
-function listed(sql: Sql, rows: MessageRow[]) {
-  return { count: rows.length, messages: rows.map((row) => toMessage(sql, row)) };
-}
 
 /** A message with what has become of it. */
 function withReceipts(sql: Sql, row: MessageRow) {
@@ -46,13 +48,14 @@ type Filters = Partial<Record<'from' | 'to' | 'since' | 'until', string>> & {
 };
 
 /** Newest first. */
-function search({ bus: { sql, now }, room }: BusScope, given: Filters, limit: number) {
+async function search(scope: BusScope, given: Filters, limit: number, signal: AbortSignal) {
+  const { now } = scope.bus;
   const { texts, withDead, from, to, since, until } = given;
   const folded = texts.map(foldText).filter(Boolean);
   const filters = [
     ['stage != ?', withDead ? undefined : 'dead'],
     ['sender = ?', from],
-    ['recipient = ?', storedName(room?.id, to)],
+    ['+recipient = ?', storedName(scope.room?.id, to)],
     ['at >= ?', since ? parseTime('since', since, now()) : undefined],
     ['at <= ?', until ? parseTime('until', until, now(), 'end') : undefined],
     // SQLite's own search is many times quicker, but knows only ASCII and sees the text as JSON.
@@ -61,15 +64,53 @@ function search({ bus: { sql, now }, room }: BusScope, given: Filters, limit: nu
   ].filter(([, value]) => value !== undefined);
   const where = [...filters.map(([condition]) => condition), IS_NO_COPY].join(' AND ');
   const values = filters.map(([, value]) => value);
-  const rows = sql.all<MessageRow>(`SELECT * FROM messages WHERE ${where} ORDER BY n DESC LIMIT ?`, ...values, limit);
-  return rows.map((row) => toMessage(sql, row));
+  const query = `SELECT * FROM messages WHERE ${where} AND n BETWEEN ? AND ? ORDER BY n DESC LIMIT ?`;
+  const found: Message[] = [];
+  for await (const range of rowRanges(scope.bus.sql, 'messages', signal)) {
+    const { sql } = scope.bus;
+    found.push(
+      ...sql.all<MessageRow>(query, ...values, ...range, limit - found.length).map((row) => toMessage(sql, row)),
+    );
+    if (found.length >= limit) break;
+  }
+  return found;
 }
 
 async function searchInView(context: BusContext, filters: Filters, limit: number) {
   const scopes = scopesInView(context, context.caller.role === 'person' ? 'all' : undefined);
   const note = await refreshAll(scopes);
-  const found = scopes.map((scope) => search(scope, filters, limit).reverse());
+  const found = await Promise.all(
+    scopes.map(async (scope) => (await search(scope, filters, limit, context.signal)).reverse()),
+  );
   return { messages: interleave(found).reverse().slice(0, limit), ...note };
+}
+
+async function purgeAllDead(bus: Bus): Promise<number> {
+  const slicer = timeSlicer();
+  let purged = 0;
+  while (countDead(bus.sql) > 0) {
+    const rows = bus.sql.all<{ id: string }>(`SELECT id FROM messages WHERE ${IS_DEAD} LIMIT ?`, PURGED_PER_RECORD);
+    purged += bus.commit('purgeDead', { ids: rows.map(({ id }) => id) });
+    if (slicer.isDue()) await slicer.rest();
+  }
+  return purged;
+}
+
+async function exportAllButMail(context: BusContext): Promise<object[]> {
+  const { sql } = context.bus;
+  const agents = await flatMapInSlices(sql.all<AgentRow>('SELECT * FROM agents'), (row) => [
+    { type: 'agent', ...describeAgent(context, row), renamedTo: row.renamed_to },
+  ]);
+  const tasks = await flatMapInSlices(latestTaskRows(sql, { statuses: STATUSES }).rows, (row) => {
+    const task = taskInRow(sql, row);
+    return task ? [{ type: 'task', ...task, work: workOf(sql, task) }] : [];
+  });
+  return [
+    ...agents,
+    ...tasks,
+    ...allWorkflows(sql).map((workflow) => ({ type: 'workflow', ...workflow })),
+    ...activeClaims(sql).map((claim) => ({ type: 'claim', ...claim })),
+  ];
 }
 
 export const historyOperations = {
@@ -99,12 +140,18 @@ export const historyOperations = {
 
   thread: busOperation({
     input: z.object({ id: messageId }),
-    run: (context, { id }) =>
-      readById(context, id, ({ bus: { sql } }) => {
-        const { thread } = requireMessage({ sql }, id);
-        const rows = sql.all<MessageRow>(`SELECT * FROM messages WHERE thread = ? AND stage != 'dead'`, thread);
-        return listed(sql, rows.sort(inOrderOfSending));
-      }),
+    async run(context, { id }) {
+      const { scope, thread, ...note } = await readById(context, id, (scope) => ({
+        scope,
+        thread: requireMessage(scope.bus, id).thread,
+      }));
+      const numbers = scope.bus.sql.all<{ n: number }>('SELECT n FROM messages WHERE thread = ?', thread);
+      const rows = await flatMapInSlices(numbers, ({ n }) =>
+        scope.bus.sql.all<MessageRow>(`SELECT * FROM messages WHERE n = ? AND stage != 'dead'`, n),
+      );
+      const messages = await flatMapInSlices(rows.sort(inOrderOfSending), (row) => [toMessage(scope.bus.sql, row)]);
+      return { count: messages.length, messages, ...note };
+    },
   }),
 
   messageStatus: busOperation({
@@ -117,16 +164,16 @@ export const historyOperations = {
     run(context, { limit }) {
       const { sql } = context.bus;
       runHousekeeping(context);
-      const recipients = `SELECT recipient FROM stage_counts WHERE stage = 'dead'`;
-      const query = `SELECT * FROM messages WHERE recipient IN (${recipients}) AND stage = 'dead' ORDER BY n LIMIT ?`;
-      return { total: countDead(sql), ...listed(sql, sql.all(query, limit)) };
+      const query = `SELECT * FROM messages WHERE ${IS_DEAD} ORDER BY n LIMIT ?`;
+      const messages = sql.all<MessageRow>(query, limit).map((row) => toMessage(sql, row));
+      return { total: countDead(sql), count: messages.length, messages };
     },
   }),
 
   purgeDead: busOperation({
     input: z.object({ ids: z.array(messageId).optional() }),
-    run({ bus, request }, { ids }) {
-      const purged = bus.commit('purgeDead', { ids }, request);
+    async run({ bus, request }, { ids }) {
+      const purged = ids ? bus.commit('purgeDead', { ids }, request) : await purgeAllDead(bus);
       if (ids && purged === 0) throw new Refusal('not_found', `No dead letter has the id ${ids.join(' or ')}.`);
       return { purged };
     },
@@ -134,11 +181,18 @@ export const historyOperations = {
 
   prune: busOperation({
     input: z.object({ before: z.string(), dryRun: z.boolean().default(false) }),
-    run({ bus, request }, input) {
+    async run({ bus }, input) {
       const before = parseTime('before', input.before, bus.now());
-      const pruned = input.dryRun
-        ? bus.sql.number('SELECT count(*) FROM messages WHERE at < ?', before)
-        : bus.commit('prune', { before }, request);
+      let pruned = 0;
+      for await (const range of rowRanges(bus.sql, 'messages')) {
+        const old = bus.sql.number(
+          'SELECT count(*) FROM messages WHERE at < ? AND n BETWEEN ? AND ?',
+          before,
+          ...range,
+        );
+        if (old > 0 && !input.dryRun) bus.commit('prune', { before, range });
+        pruned += old;
+      }
       return { pruned, before: new Date(before).toISOString() };
     },
   }),
@@ -146,19 +200,12 @@ export const historyOperations = {
   /** One page of the whole bus. Pass `next` back as `after` until there is none. */
   exportBus: busOperation({
     input: z.object({ after: z.int().default(0) }),
-    run(context, { after }): { entries: object[]; next?: number } {
+    async run(context, { after }): Promise<{ entries: object[]; next?: number }> {
       const { sql } = context.bus;
-      const others = () => [
-        ...sql
-          .all<AgentRow>('SELECT * FROM agents')
-          .map((row) => ({ type: 'agent', ...describeAgent(context, row), renamedTo: row.renamed_to })),
-        ...selectTasks(sql, 'true').map((task) => ({ type: 'task', ...task, work: workOf(sql, task) })),
-        ...allWorkflows(sql).map((workflow) => ({ type: 'workflow', ...workflow })),
-        ...activeClaims(sql).map((claim) => ({ type: 'claim', ...claim })),
-      ];
+      const others = after === 0 ? await exportAllButMail(context) : [];
       const rows = sql.all<MessageRow>('SELECT * FROM messages WHERE n > ? ORDER BY n LIMIT ?', after, EXPORT_PAGE);
       const messages = rows.map((row) => ({ type: 'message', ...withReceipts(sql, row) }));
-      return { entries: [...(after === 0 ? others() : []), ...messages], next: rows.at(-1)?.n };
+      return { entries: [...others, ...messages], next: rows.at(-1)?.n };
     },
   }),
 };

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { orStringified, splitCommaList } from '../../base/operation';
+import { timeSlicer } from '../../base/timeSlicer';
 import { busOperation, type BusContext } from '../context';
 import { agentAddress, recipientAddress } from '../nameSchemas';
 import { MAX_ROOM_BODY_CHARS, MAX_ROOM_SUBJECT_CHARS } from '../recordVersions';
@@ -11,8 +12,10 @@ import { waitAsRequested } from '../waiting';
 import { wakePrice } from './coldWakes';
 import { MAX_BODY_CHARS, MAX_SUBJECT_CHARS, MAX_WAIT_SECONDS } from './limits';
 import { countUnread, interleave, mailFor, readerFor, refreshMail } from './mailboxes';
-import { mailSince, newestNumber, type Sent } from './messages';
+import { mailRows, mailSince, newestNumber, type Sent } from './messages';
 import { recipientWarning } from './recipientWarning';
+
+const ACKS_PER_RECORD = 250;
 
 export const messageId = z.string().trim().min(1);
 
@@ -75,6 +78,29 @@ async function ack(context: BusContext, { agent, ids }: { agent?: string; ids: s
   return { acked: results.flatMap(({ acked }) => acked), ...asRoomNote(results.map(({ note }) => note)) };
 }
 
+/** In several records if there is much, so that others are answered in between. */
+async function ackAll(context: BusContext, agent: string) {
+  const slicer = timeSlicer();
+  const ids: string[] = [];
+  for (const { scope, name } of mailboxesOf(context, agent)) {
+    for (let after: number | undefined = 0; after !== undefined;) {
+      const rows = mailRows(scope.bus.sql, name, 'unread', ACKS_PER_RECORD, after);
+      ids.push(...rows.map(({ id }) => id));
+      after = rows.at(-1)?.n;
+      if (slicer.isDue()) await slicer.rest();
+    }
+  }
+  const results = [];
+  do {
+    // The last record has the call's own id, so that a resend finishes what was begun.
+    const part = ids.splice(0, ACKS_PER_RECORD);
+    const request = ids.length > 0 ? `${context.request}-${ids.length}` : context.request;
+    results.push(await ack({ ...context, request }, { agent, ids: part }));
+    if (slicer.isDue()) await slicer.rest();
+  } while (ids.length > 0);
+  return { ...results.at(-1), acked: results.flatMap(({ acked }) => acked) };
+}
+
 export const messageOperations = {
   send: busOperation({ input: sendInput(MAX_BODY_CHARS, MAX_SUBJECT_CHARS), run: send }),
   inbox: busOperation({ input: inboxInput, run: inbox }),
@@ -110,11 +136,7 @@ export const messageOperations = {
 
   ackAll: busOperation({
     input: z.object({ agent: agentAddress.optional() }),
-    run(context, input) {
-      const agent = readerFor(context, input.agent);
-      const ids = mailFor(context, agent, 'unread', Number.MAX_SAFE_INTEGER).messages.map(({ id }) => id);
-      return ack(context, { agent, ids });
-    },
+    run: (context, { agent }) => ackAll(context, readerFor(context, agent)),
   }),
 
   /**

@@ -1,9 +1,10 @@
 import { Refusal } from '../../base/errors';
 import { count } from '../../base/text';
 import type { Transaction } from '../../storage/recordStore';
+import type { RowRange } from '../../storage/rowRanges';
 import { currentName, markSeen } from '../agents/agents';
 import { EVERYONE, POSTMASTER } from '../names';
-import { findMessage, type MessageContent, type MessageRow, type Stage } from './messages';
+import { findMessage, IS_DEAD, type MessageContent, type MessageRow, type Stage } from './messages';
 import { WAKE_WINDOW_MS } from './waking';
 
 const MAX_IDS_IN_A_NOTICE = 20;
@@ -98,11 +99,14 @@ export const messageRules = {
 
   /** With no ids, every dead letter. */
   purgeDead: ({ sql }: Transaction, { ids }: { ids?: string[] }): number =>
-    sql.run(
-      `DELETE FROM messages WHERE stage = 'dead' AND (?1 IS NULL OR id IN (SELECT value FROM json_each(?1)))`,
-      ids && JSON.stringify(ids),
-    ),
+    ids
+      ? sql.run(
+          `DELETE FROM messages WHERE stage = 'dead' AND id IN (SELECT value FROM json_each(?))`,
+          JSON.stringify(ids),
+        )
+      : sql.run(`DELETE FROM messages WHERE ${IS_DEAD}`),
 
-  prune: ({ sql }: Transaction, { before }: { before: number }): number =>
-    sql.run('DELETE FROM messages WHERE at < ?', before),
+  /** With `range`, only among the messages that have those numbers. */
+  prune: ({ sql }: Transaction, { before, range = [0, Infinity] }: { before: number; range?: RowRange }): number =>
+    sql.run('DELETE FROM messages WHERE at < ? AND n BETWEEN ? AND ?', before, ...range),
 };

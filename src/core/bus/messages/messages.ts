@@ -1,6 +1,5 @@
 import type { Sql } from '../../storage/sql';
-import { findAgent } from '../agents/agents';
-import { EVERYONE, HUMAN } from '../names';
+import { broadcastsOf, countBroadcasts } from './broadcasts';
 
 export interface MessageContent {
   subject?: string;
@@ -60,12 +59,6 @@ const STAGES: Record<Selection, Stage[]> = {
   all: ['sent', 'delivered', 'read'],
 };
 
-const NOT_YET: Record<Selection, string> = {
-  undelivered: 'NOT EXISTS (SELECT 1 FROM receipts WHERE message = n AND agent = ?1)',
-  unread: 'NOT EXISTS (SELECT 1 FROM receipts WHERE message = n AND agent = ?1 AND read_at IS NOT NULL)',
-  all: 'true',
-};
-
 /** Our own messages go by their numbers, which no jump of the clock upsets. Imported ones come before them, by their times. */
 export function inOrderOfSending(a: MessageRow, b: MessageRow): number {
   const timeOf = ({ id, at }: MessageRow) => (/(^|:)m\d+$/.test(id) ? Number.MAX_SAFE_INTEGER : at);
@@ -86,21 +79,26 @@ export function toMessage(sql: Sql, { n, id, at, sender, recipient, content, rep
   return { id, ts: new Date(at).toISOString(), from: sender, to: recipient, ...text, replyTo: reply_to, readBy };
 }
 
+/** The oldest `limit` of a reader's messages after number `after`. */
+export function mailRows(sql: Sql, reader: string, selection: Selection, limit: number, after = 0): MessageRow[] {
+  const direct = 'SELECT * FROM messages WHERE recipient = ? AND stage = ? AND n > ? ORDER BY n LIMIT ?';
+  const rows = [
+    ...STAGES[selection].flatMap((stage) => sql.all<MessageRow>(direct, reader, stage, after, limit)),
+    ...broadcastsOf(sql, reader, selection, limit, after),
+  ];
+  return rows.sort((a, b) => a.n - b.n).slice(0, limit);
+}
+
 /** The oldest `limit` of a reader's messages, and how many more there are. */
 export function mailOf(sql: Sql, reader: string, selection: Selection, limit: number) {
-  const direct = 'SELECT * FROM messages WHERE recipient = ? AND stage = ? ORDER BY n LIMIT ?';
-  const broadcasts = broadcastsFor(sql, reader, selection);
-  const rows = [
-    ...STAGES[selection].flatMap((stage) => sql.all<MessageRow>(direct, reader, stage, limit)),
-    ...sql.all<MessageRow>(`SELECT * ${broadcasts.from} ORDER BY n LIMIT ?4`, ...broadcasts.values, limit),
-  ];
-  const messages = rows
-    .sort((a, b) => a.n - b.n)
-    .slice(0, limit)
+  const messages = mailRows(sql, reader, selection, limit)
     .sort(inOrderOfSending)
     .map((row) => toMessage(sql, row));
-  return { messages, remaining: rows.length < limit ? 0 : countMail(sql, reader, selection) - messages.length };
+  return { messages, remaining: messages.length < limit ? 0 : countMail(sql, reader, selection) - limit };
 }
+
+/** It names the recipients, so that their index is used. */
+export const IS_DEAD = `recipient IN (SELECT recipient FROM stage_counts WHERE stage = 'dead') AND stage = 'dead'`;
 
 export const countDead = (sql: Sql): number => sql.number(`SELECT sum(count) FROM stage_counts WHERE stage = 'dead'`);
 
@@ -109,33 +107,12 @@ export const newestNumber = (sql: Sql): number => sql.number(`SELECT seq FROM sq
 /** A reader's messages after number `after`, read or not. */
 export function mailSince(sql: Sql, reader: string, after: number): Message[] {
   const direct = 'SELECT * FROM messages NOT INDEXED WHERE n > ?1 AND recipient = ?2 AND sender != ?2';
-  const broadcasts = broadcastsFor(sql, reader, 'all');
-  const rows = [
-    ...sql.all<MessageRow>(direct, after, reader),
-    ...sql.all<MessageRow>(`SELECT * ${broadcasts.from} AND n > ?4`, ...broadcasts.values, after),
-  ];
+  const rows = [...sql.all<MessageRow>(direct, after, reader), ...broadcastsOf(sql, reader, 'all', -1, after)];
   return rows.sort((a, b) => a.n - b.n).map((row) => toMessage(sql, row));
 }
 
 export function countMail(sql: Sql, reader: string, selection: Selection): number {
   const direct =
     'SELECT sum(count) FROM stage_counts WHERE recipient = ? AND stage IN (SELECT value FROM json_each(?))';
-  const broadcasts = broadcastsFor(sql, reader, selection);
-  return (
-    sql.number(direct, reader, JSON.stringify(STAGES[selection])) +
-    sql.number(`SELECT count(*) ${broadcasts.from}`, ...broadcasts.values)
-  );
-}
-
-/** Broadcasts are for agents. One that joined by itself gets only its project's, and no one has old ones pushed at it. */
-function broadcastsFor(sql: Sql, reader: string, selection: Selection) {
-  const agent = findAgent(sql, reader);
-  const selfJoined = agent && !agent.named;
-  const after = selfJoined || selection === 'undelivered' ? (agent?.joined_after ?? 0) : 0;
-  return {
-    from: `FROM messages WHERE ?1 != '${HUMAN}' AND recipient = '${EVERYONE}' AND stage = 'broadcast' AND n > ?2
-           AND sender != ?1 AND sender NOT IN (SELECT name FROM agents WHERE renamed_to = ?1)
-           AND (?3 IS NULL OR project = ?3) AND ${NOT_YET[selection]}`,
-    values: [reader, after, selfJoined ? (agent.project ?? '') : undefined],
-  };
+  return sql.number(direct, reader, JSON.stringify(STAGES[selection])) + countBroadcasts(sql, reader, selection);
 }

@@ -131,10 +131,12 @@ export const roomOperations = {
   roomThreads: busOperation({
     input: viewOperations.threads.input.omit({ own: true }),
     run: (context, { projects, limit }) =>
-      context.rooms.members.inView(context.caller, projects ?? 'all').map((room) => ({
-        room: describeRoom(context, room),
-        queued: queuedMessages(context.bus.sql, room.address).map((message) => withBodyCut(message, 600)),
-        ...viewOperations.threads.run({ ...context, bus: room.bus }, { own: false, limit }),
-      })),
+      Promise.all(
+        context.rooms.members.inView(context.caller, projects ?? 'all').map(async (room) => ({
+          room: describeRoom(context, room),
+          queued: queuedMessages(context.bus.sql, room.address).map((message) => withBodyCut(message, 600)),
+          ...(await viewOperations.threads.run({ ...context, bus: room.bus }, { own: false, limit })),
+        })),
+      ),
   }),
 };

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { abbreviate, oneLine } from '../../base/text';
+import { flatMapInSlices } from '../../base/timeSlicer';
 import type { Attribution } from '../../usage/attribution';
 import { usageReportSchema } from '../../usage/spending';
 import { busOperation } from '../context';
-import { selectTasks } from '../tasks/taskStore';
+import { findTask } from '../tasks/taskStore';
 import { checkBudgets } from './budgets';
 
 export const spendOperations = {
@@ -18,13 +19,18 @@ export const spendOperations = {
 
   attribution: busOperation({
     input: z.object({}),
-    run({ bus: { sql }, spending }): Attribution {
+    async run({ bus: { sql }, spending }): Promise<Attribution> {
       const renamed = sql.all<{ name: string; renamed_to: string }>(
         'SELECT name, renamed_to FROM agents WHERE renamed_to IS NOT NULL',
       );
-      const titles = selectTasks(sql, 'true').map(({ id, title }) => [id, abbreviate(oneLine(title), 40)] as const);
+      const timelines = spending.timelines();
+      const workedOn = new Set(Object.values(timelines.work).flatMap((timeline) => timeline.map(({ value }) => value)));
+      const titles = await flatMapInSlices(workedOn, (id) => {
+        const task = findTask(sql, id);
+        return task ? [[task.id, abbreviate(oneLine(task.title), 40)] as const] : [];
+      });
       return {
-        ...spending.timelines(),
+        ...timelines,
         renamed: Object.fromEntries(renamed.map(({ name, renamed_to }) => [name, renamed_to])),
         titles: Object.fromEntries(titles),
       };

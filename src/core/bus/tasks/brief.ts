@@ -3,7 +3,7 @@ import type { Sql } from '../../storage/sql';
 import { estimateTokens } from '../../usage/tokens';
 import { countMail } from '../messages/messages';
 import { progressOf } from './task';
-import { ACTIVE, selectTasks } from './taskStore';
+import { ACTIVE, requireTask } from './taskStore';
 
 /** What an agent has in hand, for when its conversation has lost that. */
 export interface Workload {
@@ -20,12 +20,15 @@ const MAX_TASKS = 6;
 const MAX_TOKENS = 200;
 
 export function workloadOf(sql: Sql, name: string): Workload {
-  const all = selectTasks(sql, `${ACTIVE} AND (assignee = ?1 OR created_by = ?1)`, name).reverse();
+  const where = `${ACTIVE} AND (assignee = ?1 OR created_by = ?1)`;
   // Those that it only waits for come last.
-  const isOwnTurn = ({ assignee, status }: (typeof all)[number]) =>
-    status === 'review' ? assignee !== name : assignee === name;
-  const tasks = [...all.filter(isOwnTurn), ...all.filter((task) => !isOwnTurn(task))]
-    .slice(0, MAX_TASKS)
+  const isOwnTurn = `iif(status = 'review', assignee IS NOT ?1, assignee IS ?1)`;
+  const tasks = sql
+    .all<{ id: string }>(
+      `SELECT id FROM tasks WHERE ${where} ORDER BY ${isOwnTurn} DESC, updated_at DESC, rowid DESC LIMIT ${MAX_TASKS}`,
+      name,
+    )
+    .map(({ id }) => requireTask(sql, id))
     .map((task) => {
       const role =
         task.assignee === name
@@ -35,8 +38,11 @@ export function workloadOf(sql: Sql, name: string): Workload {
             : `with ${task.assignee ?? 'nobody'}`;
       return `${task.id} ${JSON.stringify(abbreviate(oneLine(task.title), 60))}: ${[role, task.status, progressOf(task)].filter(Boolean).join(', ')}`;
     });
-  const hasTaskInProgress = all.some(({ assignee, status }) => assignee === name && status === 'in_progress');
-  return { name, tasks, hasTaskInProgress, taskCount: all.length, unread: countMail(sql, name, 'unread') };
+  const hasTaskInProgress = Boolean(
+    sql.get(`SELECT 1 FROM tasks WHERE assignee = ? AND status = 'in_progress' LIMIT 1`, name),
+  );
+  const taskCount = sql.number(`SELECT count(*) FROM tasks WHERE ${where}`, name);
+  return { name, tasks, hasTaskInProgress, taskCount, unread: countMail(sql, name, 'unread') };
 }
 
 /** Adds what the same agent has in hand in a room. */

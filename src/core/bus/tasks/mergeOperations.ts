@@ -51,7 +51,7 @@ export type MergeSite = ReturnType<typeof prepareMerge>;
 
 /** The commands of the tasks that went into the same target since this one was made. Its worker may never have seen them. */
 function checksMergedSince({ bus: { sql } }: BusContext, { task, work }: MergeSite) {
-  const where = `status = 'done' AND project IS ? AND document ->> '$.merge.ts' > ?`;
+  const where = `+status = 'done' AND +project IS ? AND document ->> '$.merge.ts' > ?`;
   return selectTasks(sql, where, task.project, task.createdAt).flatMap((other) => {
     const { branch, submission } = workOf(sql, other);
     if (branch?.target !== work.branch.target || !submission) return [];

@@ -4,11 +4,12 @@ import { findAgent } from '../agents/agents';
 import type { BusContext } from '../context';
 import { mailboxesOf } from '../rooms/routing';
 import { busNotice, keepWork } from './keepWork';
-import { isOpen, type Task } from './task';
-import { isReady, selectTasks } from './taskStore';
-import { workOf } from './work';
+import type { Task } from './task';
+import { findTask, IS_OPEN, isReady, selectTasks } from './taskStore';
+import { tasksWithWorktrees, workOf } from './work';
 
 const MAX_OFFERS = 3;
+const HAS_OPEN_TASK = `SELECT 1 FROM tasks WHERE assignee = ? AND ${IS_OPEN} LIMIT 1`;
 
 /** A task that was taken from an agent, or that it gave up, is not offered back to it. */
 const hasHad = ({ history }: Task, name: string) =>
@@ -20,23 +21,17 @@ function unofferedTo(context: BusContext, agent: string): Task[] {
   const { named, project = place?.project } = findAgent(bus.sql, agent) ?? {};
   if (named === undefined) return [];
   const boxes = mailboxesOf(context, agent);
+  if (boxes.some(({ scope, name }) => scope.bus.sql.get(HAS_OPEN_TASK, name))) return [];
   const free = `status = 'pending' AND assignee IS NULL AND created_by != ? AND (project IS NULL OR project = ?)`;
-  const ready = boxes.flatMap(
-    ({
-      scope: {
-        bus: { sql },
-      },
-      name,
-    }) =>
-      selectTasks(sql, free, name, project).filter(
-        (task) => isReady(sql, task) && !hasHad(task, name) && !workOf(bus.sql, task).offeredTo?.includes(agent),
-      ),
+  const ready = boxes.flatMap(({ scope, name }) =>
+    selectTasks(scope.bus.sql, free, name, project).filter(
+      (task) =>
+        isReady(scope.bus.sql, task) && !hasHad(task, name) && !workOf(bus.sql, task).offeredTo?.includes(agent),
+    ),
   );
-  if (ready.length === 0) return [];
   // One that sits in another task's worktree would do the work on the wrong branch.
-  const isBusy = (task: Task) => isOpen(task) || workOf(bus.sql, task).made !== undefined;
-  const hasWork = boxes.some(({ scope, name }) => selectTasks(scope.bus.sql, 'assignee = ?', name).some(isBusy));
-  return hasWork ? [] : ready;
+  const hasWorktree = () => tasksWithWorktrees(bus.sql).some(({ id }) => findTask(bus.sql, id)?.assignee === agent);
+  return ready.length > 0 && hasWorktree() ? [] : ready;
 }
 
 export const hasWorkToOffer = (context: BusContext, agent: string): boolean => unofferedTo(context, agent).length > 0;

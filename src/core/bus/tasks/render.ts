@@ -45,14 +45,9 @@ export interface TaskReport {
 export const renderTaskChange = ({ task, warning, findings = [] }: TaskReport): string =>
   [renderTaskLine(task), ...findings, ...(warning ? [`Warning: ${warning}`] : [])].join('\n');
 
-export function renderTaskList(tasks: TaskView[], limit = Infinity): string {
-  const earlier = Math.max(0, tasks.length - limit);
-  return (
-    [
-      ...(earlier ? [`${count(earlier, 'task')} updated earlier not shown.`] : []),
-      ...tasks.slice(earlier).map(renderTaskLine),
-    ].join('\n') || 'No tasks.'
-  );
+export function renderTaskList(tasks: TaskView[], { earlier = 0, skip = 0 } = {}): string {
+  const cut = `${count(earlier, 'task')} updated earlier not shown. For those, pass skip: ${skip + tasks.length}.`;
+  return [...(earlier ? [cut] : []), ...tasks.map(renderTaskLine)].join('\n') || 'No tasks.';
 }
 
 /** Tells a reviewer whether an item was verified or only stated. */

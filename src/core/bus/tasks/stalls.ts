@@ -4,7 +4,7 @@ import type { AgentRegistry } from '../agents/registry';
 import type { Bus } from '../bus';
 import { busNotice, keepWork } from './keepWork';
 import type { Task } from './task';
-import { selectTasks } from './taskStore';
+import { IS_OPEN, selectTasks } from './taskStore';
 import { workOf, type Stall, type Work } from './work';
 
 /** A client starts its server again if that dies, and is back within this time. */
@@ -31,7 +31,7 @@ export class StallWatch {
   /** With `names`, only their tasks. */
   check(names?: string[]): void {
     const { bus } = this;
-    const where = `status IN ('pending', 'in_progress', 'blocked') AND assignee != created_by`;
+    const where = `${IS_OPEN} AND assignee != created_by`;
     for (const task of selectTasks(bus.sql, where)) {
       if (names && !names.includes(task.assignee ?? '')) continue;
       const work = workOf(bus.sql, task);

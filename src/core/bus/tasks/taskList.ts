@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import { foldText } from '../../base/text';
+import { flatMapInSlices } from '../../base/timeSlicer';
 import { busOperation } from '../context';
 import { agentAddress } from '../nameSchemas';
 import { mailboxesOf, refreshAll, scopeOf, scopesInView } from '../rooms/routing';
 import type { BusScope } from '../scope';
-import { STATUSES } from './task';
-import { ACTIVE, AWAITS_MERGE, isReady, selectTasks } from './taskStore';
+import { STATUSES, taskMentions, type Status } from './task';
+import { latestTaskRows, type TaskFilter } from './taskSearch';
+import { isReady, taskInRow } from './taskStore';
 import { viewOf } from './taskView';
 
 const agent = agentAddress.optional();
@@ -20,6 +22,8 @@ export const listTasks = busOperation({
     ready: z.boolean().default(false),
     search: z.string().max(200).optional(),
     allProjects: z.boolean().default(false),
+    /** How many of the latest to pass over, for an earlier page. */
+    skip: z.int().min(0).default(0),
     /** For the editor: its several projects, and how many of the tasks it shows. */
     projects: z.array(z.string()).optional(),
     latest: z.int().min(1).optional(),
@@ -28,33 +32,46 @@ export const listTasks = busOperation({
     /** With `activeOnly`: also those that are approved and not yet merged. */
     unmerged: z.boolean().default(false),
   }),
-  async run(context, { assignee, createdBy, status, ready, search, allProjects, projects, latest, member, ...input }) {
+  async run(context, { assignee, createdBy, status, ready, search, allProjects, projects, member, ...input }) {
+    const { latest = Infinity, skip, unmerged } = input;
     const scopes = member
       ? [scopeOf(context, { actor: member })]
       : scopesInView(context, projects ?? (allProjects ? 'all' : undefined));
     const note = await refreshAll(scopes);
     // An agent that asks for its own tasks means those that it has as a room's member too.
-    const namesOf = (name?: string) => name && [name, ...mailboxesOf(context, name).map((box) => box.name)];
-    const own = allProjects || !context.place ? undefined : [context.place.project];
-    const lists = [namesOf(assignee), namesOf(createdBy), projects ?? own].map((list) => list && JSON.stringify(list));
-    const among = (column: string, n: number) => `(?${n} IS NULL OR ${column} IN (SELECT value FROM json_each(?${n})))`;
-    const active = input.unmerged ? `(${ACTIVE} OR ${AWAITS_MERGE})` : ACTIVE;
-    const where = `${among('assignee', 1)} AND ${among('created_by', 2)} AND (project IS NULL OR ${among('project', 3)})
-      AND (?4 IS NULL OR status = ?4) AND ${input.activeOnly || ready ? active : 'true'}
-      AND (?5 IS NULL OR task_mentions(document, ?5))`;
-    const values = [...lists, status, search && foldText(search)];
-    const shown = latest
-      ? `id IN (SELECT id FROM tasks WHERE ${where} ORDER BY updated_at DESC LIMIT ${latest})`
-      : where;
-    const tasks = scopes
-      .flatMap((scope) =>
-        selectTasks(scope.bus.sql, shown, ...values)
-          .filter((task) => !ready || isReady(scope.bus.sql, task))
-          .map((task) => viewOf(context, scope, task)),
-      )
-      .sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
-    if (!latest) return { count: tasks.length, tasks, ...note };
-    const totalIn = ({ bus }: BusScope) => bus.sql.number(`SELECT count(*) FROM tasks WHERE ${where}`, ...values);
-    return { count: scopes.reduce((sum, scope) => sum + totalIn(scope), 0), tasks: tasks.slice(-latest), ...note };
+    const namesOf = (name?: string) =>
+      name ? [name, ...mailboxesOf(context, name).map((box) => box.name)] : undefined;
+    const activeOnly = input.activeOnly || ready;
+    const isWanted = (each: Status) => !activeOnly || (each === 'done' ? unmerged : each !== 'cancelled');
+    const filter: TaskFilter = {
+      statuses: (status ? [status] : STATUSES).filter(isWanted),
+      isUnmergedOnly: activeOnly,
+      projects: projects ?? (allProjects || !context.place ? undefined : [context.place.project]),
+      assignees: namesOf(assignee) ?? (ready ? [''] : undefined),
+      creators: namesOf(createdBy),
+    };
+    const words = search && foldText(search);
+    const found = await Promise.all(scopes.map((scope) => latestIn(scope, filter, { ready, words }, latest + skip)));
+    const all = found.flatMap(({ tasks }) => tasks).sort((a, b) => a.task.updatedAt.localeCompare(b.task.updatedAt));
+    const page = all.slice(0, Math.max(0, all.length - skip)).slice(-latest);
+    const tasks = await flatMapInSlices(page, ({ scope, task }) => [viewOf(context, scope, task)]);
+    const count = found.reduce((sum, { total }) => sum + total, 0);
+    return { count, tasks, earlier: Math.max(0, count - skip - tasks.length) || undefined, ...note };
   },
 });
+
+/** No index tells whether a task is `ready` or has some `words`, so for those every candidate is read. */
+async function latestIn(scope: BusScope, filter: TaskFilter, test: { ready: boolean; words?: string }, limit: number) {
+  const { ready, words } = test;
+  const read = (rows: number[]) =>
+    flatMapInSlices(rows, (row) => {
+      const task = taskInRow(scope.bus.sql, row);
+      return task && (!ready || isReady(scope.bus.sql, task)) && (!words || taskMentions(task, words))
+        ? [{ scope, task }]
+        : [];
+    });
+  const isIndexed = !ready && !words;
+  const { rows, total } = latestTaskRows(scope.bus.sql, filter, isIndexed ? limit : Infinity);
+  const tasks = await read(rows);
+  return { tasks: tasks.slice(-limit), total: isIndexed ? total : tasks.length };
+}

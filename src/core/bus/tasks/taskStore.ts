@@ -3,22 +3,39 @@ import { count } from '../../base/text';
 import type { Sql } from '../../storage/sql';
 import { isOpen, type ChecklistItem, type Task, type Workflow } from './task';
 
+const countTask = (row: 'old' | 'new', amount: number) =>
+  `INSERT INTO task_counts VALUES (${row}.status, coalesce(${row}.project, ''), ${amount})
+   ON CONFLICT DO UPDATE SET count = count + excluded.count;`;
+
 // A task is one JSON document. The columns beside it are only for finding it.
 export const TASK_TABLES = `
   CREATE TABLE IF NOT EXISTS tasks (
     id TEXT PRIMARY KEY, status TEXT NOT NULL, assignee TEXT, created_by TEXT NOT NULL, project TEXT, parent TEXT,
     updated_at TEXT NOT NULL, document TEXT NOT NULL
   );
-  CREATE INDEX IF NOT EXISTS tasks_by_status ON tasks (status);
+  DROP INDEX IF EXISTS tasks_by_status;
+  CREATE INDEX IF NOT EXISTS tasks_by_group ON tasks (status, project, updated_at);
+  CREATE INDEX IF NOT EXISTS tasks_by_assignee ON tasks (assignee, status, project, updated_at);
+  CREATE INDEX IF NOT EXISTS tasks_by_creator ON tasks (created_by, status, project, updated_at);
+  CREATE INDEX IF NOT EXISTS tasks_by_merge ON tasks (document ->> '$.merge.ts');
   CREATE INDEX IF NOT EXISTS tasks_by_parent ON tasks (parent);
   CREATE INDEX IF NOT EXISTS tasks_to_merge ON tasks (status) WHERE document ->> 'awaitsMerge';
   CREATE TABLE IF NOT EXISTS proposals (id TEXT PRIMARY KEY, task TEXT NOT NULL) WITHOUT ROWID;
-  CREATE TABLE IF NOT EXISTS workflows (id TEXT PRIMARY KEY, document TEXT NOT NULL);`;
+  CREATE TABLE IF NOT EXISTS workflows (id TEXT PRIMARY KEY, document TEXT NOT NULL);
 
+  -- Worked out at each start and then kept by triggers, so that a list need not count. '' is no project.
+  CREATE TEMP TABLE task_counts (status TEXT, project TEXT, count INTEGER NOT NULL, PRIMARY KEY (status, project)) WITHOUT ROWID;
+  INSERT INTO task_counts SELECT status, coalesce(project, ''), count(*) FROM tasks GROUP BY 1, 2;
+  CREATE TEMP TRIGGER task_added AFTER INSERT ON tasks BEGIN ${countTask('new', 1)} END;
+  CREATE TEMP TRIGGER task_moved AFTER UPDATE OF status ON tasks BEGIN ${countTask('old', -1)} ${countTask('new', 1)} END;
+  CREATE TEMP TRIGGER task_removed AFTER DELETE ON tasks BEGIN ${countTask('old', -1)} END;`;
+
+export const IS_OPEN = `status IN ('pending', 'in_progress', 'blocked')`;
 export const ACTIVE = `status IN ('pending', 'in_progress', 'blocked', 'review')`;
-export const AWAITS_MERGE = `(status = 'done' AND document ->> 'awaitsMerge')`;
+/** It names its index, since any other would have SQLite read every task that is done. */
+export const AWAITS_MERGE = `rowid IN (SELECT rowid FROM tasks INDEXED BY tasks_to_merge WHERE status = 'done' AND document ->> 'awaitsMerge')`;
 
-const documents = <Document>(sql: Sql, query: string, ...values: (string | undefined)[]): Document[] =>
+const documents = <Document>(sql: Sql, query: string, ...values: (string | number | undefined)[]): Document[] =>
   sql.all<{ document: string }>(query, ...values).map(({ document }) => JSON.parse(document) as Document);
 
 /** Least recently updated first. */
@@ -26,6 +43,9 @@ export const selectTasks = (sql: Sql, where: string, ...values: (string | undefi
   documents(sql, `SELECT document FROM tasks WHERE ${where} ORDER BY updated_at, rowid`, ...values);
 
 export const findTask = (sql: Sql, id: string | undefined): Task | undefined => selectTasks(sql, 'id = ?', id)[0];
+
+export const taskInRow = (sql: Sql, row: number): Task | undefined =>
+  documents<Task>(sql, 'SELECT document FROM tasks WHERE rowid = ?', row)[0];
 
 export function requireTask(sql: Sql, id: string, argument = 'id'): Task {
   const task = findTask(sql, id);
@@ -72,7 +92,7 @@ export const isReady = (sql: Sql, task: Task): boolean =>
 export const allWorkflows = (sql: Sql): Workflow[] => documents(sql, 'SELECT document FROM workflows ORDER BY rowid');
 
 export const findWorkflow = (sql: Sql, id: string | undefined): Workflow | undefined =>
-  allWorkflows(sql).find((workflow) => workflow.id === id);
+  documents<Workflow>(sql, 'SELECT document FROM workflows WHERE id = ?', id)[0];
 
 export function storeWorkflow(sql: Sql, workflow: Workflow): void {
   sql.run(

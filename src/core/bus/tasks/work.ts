@@ -111,7 +111,8 @@ type TaskKey = Pick<Task, 'id' | 'createdAt'>;
 export const WORK_TABLE = `
   CREATE TABLE IF NOT EXISTS work (
     task TEXT NOT NULL, created_at TEXT NOT NULL, document TEXT NOT NULL, PRIMARY KEY (task, created_at)
-  );`;
+  );
+  CREATE INDEX IF NOT EXISTS work_with_worktree ON work (task) WHERE document ->> 'made' IS NOT NULL;`;
 
 /** `sql` is the local bus's, whichever bus the task is on. */
 export function workOf(sql: Sql, { id, createdAt }: TaskKey): Work {
@@ -122,6 +123,12 @@ export function workOf(sql: Sql, { id, createdAt }: TaskKey): Work {
   );
   return JSON.parse(row?.document ?? '{}') as Work;
 }
+
+/** The tasks that have a worktree which we made. */
+export const tasksWithWorktrees = (sql: Sql) =>
+  sql.all<Pick<Task, 'id'>>(
+    `SELECT task id FROM work INDEXED BY work_with_worktree WHERE document ->> 'made' IS NOT NULL`,
+  );
 
 /** A field that is null is removed, since a record in JSON cannot say undefined. */
 export type WorkPatch = { [Field in keyof Work]?: Work[Field] | null };
