@@ -2,9 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { Refusal } from '../core/base/errors';
 import { count, formatAge, formatBytes } from '../core/base/text';
-import { findStateFolder } from '../core/storage/stateFolder';
+import { measureStored, type StoredKind } from '../core/storage/diskUsage';
+import { findCacheFolder, findStateFolder } from '../core/storage/stateFolder';
 import { isStopped, type HubClient } from '../hub/client';
 import { reachOwner } from '../hub/owners';
+import type { ResultOf } from '../hub/protocol';
 import { withHub } from './connect';
 import { jsonCommand } from './program';
 import { print, show, type JsonOption } from './terminal';
@@ -24,23 +26,29 @@ async function askIfRunning<Result>(ask: (hub: HubClient) => Promise<Result>) {
 export function addHubCommands(program: Command): void {
   const hub = program.command('hub').description('Manage the process that owns the caches and the bus');
 
-  jsonCommand(hub, 'status', 'Say whether the hub runs. It starts nothing').action(async (options: JsonOption) => {
-    const status = await askIfRunning((hub) => hub.call('status', {}, { timeoutMs: TIMEOUT_MS }));
-    show(options, { running: status !== undefined, pid: null, version: null, ...status }, () => {
-      if (!status) return 'The hub is not running. It starts when it is needed.';
-      const facts = [
-        `up ${formatAge(status.uptimeSeconds * 1000)}`,
-        count(status.clients, 'client'),
-        formatBytes(status.memoryBytes),
-      ];
-      const warnings = status.warnings.map((warning) => `Warning: ${warning}`);
-      return [
-        `Hub ${status.version} is running: pid ${status.pid}, ${facts.join(', ')}.`,
-        `State: ${status.folder}`,
-        ...warnings,
-      ].join('\n');
-    });
-  });
+  jsonCommand(hub, 'status', 'Say whether the hub runs, and what is stored. It starts nothing').action(
+    async (options: JsonOption) => {
+      const status = await askIfRunning((hub) => hub.call('status', {}, { timeoutMs: TIMEOUT_MS }));
+      const stored = measureStored(findStateFolder(process.env), findCacheFolder(process.env));
+      show(options, { running: status !== undefined, pid: null, version: null, ...status, stored }, () => {
+        if (!status)
+          return ['The hub is not running. It starts when it is needed.', ...describeStored(stored)].join('\n');
+        const facts = [
+          `up ${formatAge(status.uptimeSeconds * 1000)}`,
+          count(status.clients, 'client'),
+          formatBytes(status.memoryBytes),
+        ];
+        const warnings = status.warnings.map((warning) => `Warning: ${warning}`);
+        return [
+          `Hub ${status.version} is running: pid ${status.pid}, ${facts.join(', ')}.`,
+          `State: ${status.folder}`,
+          ...describeBus(status.bus),
+          ...describeStored(stored),
+          ...warnings,
+        ].join('\n');
+      });
+    },
+  );
 
   hub
     .command('stop')
@@ -50,6 +58,21 @@ export function addHubCommands(program: Command): void {
       if (stopping) await untilGone(stopping.pid);
       print(stopping ? `Stopped the hub (pid ${stopping.pid}).` : 'The hub is not running.');
     });
+}
+
+/** A hub of the first release does not say. */
+function describeBus(bus: ResultOf<'status'>['bus'] | undefined): string[] {
+  if (!bus) return [];
+  const parts = [count(bus.messages, 'message'), count(bus.tasks, 'task'), count(bus.agents, 'agent')];
+  return [`Bus: ${parts.join(', ')}, ${formatBytes(bus.bytes)} in memory.`];
+}
+
+function describeStored(stored: StoredKind[]): string[] {
+  const rows = stored
+    .filter(({ files }) => files > 0)
+    .map(({ kind, bytes, description }) => `  ${kind.padEnd(8)}${formatBytes(bytes).padStart(10)}  ${description}`);
+  const total = stored.reduce((sum, { bytes }) => sum + bytes, 0);
+  return rows.length > 0 ? [`On disk: ${formatBytes(total)}`, ...rows] : [];
 }
 
 async function untilGone(pid: number): Promise<void> {

@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
+import { LONGEST_WAIT_MS } from '../core/base/operation';
 import { count } from '../core/base/text';
 import { ageOf, renderAgents, renderHistory, renderMessage, renderMessages } from '../core/bus/render';
 import type { InputOf, ResultOf } from '../hub/protocol';
 import { callHub } from './connect';
-import { asNumber, jsonCommand } from './program';
+import { asNumber, DATES, jsonCommand } from './program';
 import { print, show, type JsonOption } from './terminal';
-
-const DATES = 'an ISO time, a day (UTC) or an age such as 2h';
 
 export function addHistoryCommands(msg: Command): void {
   jsonCommand(msg, 'status <id>', 'Show a message, and who has got it and who has acknowledged it').action(
@@ -68,7 +67,7 @@ export function addHistoryCommands(msg: Command): void {
     .requiredOption('--before <date>', DATES)
     .option('--dry-run', 'only count them')
     .action(async (options: { before: string; dryRun?: boolean }) => {
-      const { pruned, before } = await callHub('prune', options);
+      const { pruned, before } = await callHub('prune', options, { waitMs: LONGEST_WAIT_MS });
       print(`${options.dryRun ? 'Would delete' : 'Deleted'} ${count(pruned, 'message')} from before ${before}.`);
     });
 }

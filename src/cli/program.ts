@@ -27,3 +27,5 @@ export function asNumber(text: string): number {
   if (text.trim() === '' || !Number.isFinite(Number(text))) throw new InvalidArgumentError('It must be a number.');
   return Number(text);
 }
+
+export const DATES = 'an ISO time, a day (UTC) or an age such as 2h';

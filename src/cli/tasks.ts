@@ -15,6 +15,7 @@ import { editedChecklist, itemsOf, type ChecklistOptions } from './checklistOpti
 import { withHub } from './connect';
 import { asNumber, jsonCommand } from './program';
 import { addMergeCommand, addStartCommand, jsonOf } from './taskBranches';
+import { addPruneCommand } from './taskPrune';
 import { show, type JsonOption } from './terminal';
 import { workContextOf } from './workContext';
 
@@ -80,6 +81,7 @@ export function addTaskCommands(program: Command): void {
   });
   addStartCommand(task);
   addMergeCommand(task);
+  addPruneCommand(task);
 
   command('board', 'Show the agents, and the active tasks by state')
     .option('--created-by <name>')

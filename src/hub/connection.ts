@@ -85,6 +85,7 @@ export class Connection {
     // The client gets no answer, and so connects again when this hub has gone.
     if (!passive && this.control.stepDownFor(version)) return new Promise(() => undefined);
     this.watches = watches;
+    this.services.cacheFolders.add(cacheFolder);
     this.client = { caller: this.services.registry.connect(introduction, this.push), cacheFolder, mostCacheEntries };
     this.client.caller.ask = (method, question) =>
       withTimeout(

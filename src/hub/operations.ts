@@ -12,6 +12,7 @@ import { wakeOperations } from '../core/bus/messages/wakeOperations';
 import { roomOperations } from '../core/bus/rooms/roomOperations';
 import { spendOperations } from '../core/bus/spend/spendOperations';
 import { mergeOperations } from '../core/bus/tasks/mergeOperations';
+import { pruneOperations } from '../core/bus/tasks/pruneOperations';
 import { reviewOperations } from '../core/bus/tasks/reviewOperations';
 import { taskOperations } from '../core/bus/tasks/taskOperations';
 import { voteOperations } from '../core/bus/tasks/voteOperations';
@@ -43,6 +44,12 @@ const hubOperations = {
       uptimeSeconds: Math.round(process.uptime()),
       clients: connections() - 1,
       memoryBytes: process.memoryUsage.rss(),
+      bus: {
+        bytes: bus.sql.usedBytes(),
+        messages: bus.sql.number('SELECT sum(count) FROM stage_counts'),
+        tasks: bus.sql.number('SELECT sum(count) FROM task_counts'),
+        agents: bus.sql.number('SELECT count(*) FROM agents'),
+      },
       warnings: [...bus.warnings(), ...rooms.warnings()],
     }),
   }),
@@ -64,6 +71,9 @@ const hubOperations = {
     run: ({ bus, state, engine }, { again }) =>
       again ? importOldData(bus, state.home, engine, true) : importReports(bus),
   }),
+
+  /** What the hub does each hour, now. */
+  upkeep: operation({ input: z.object({}), run: ({ upkeep }) => upkeep() }),
 
   stop: operation({
     input: z.object({}),
@@ -89,6 +99,7 @@ export const OPERATIONS = {
   ...reviewOperations,
   ...workOperations,
   ...mergeOperations,
+  ...pruneOperations,
   ...turnOperations,
   ...voteOperations,
   ...roomOperations,

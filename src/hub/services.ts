@@ -25,8 +25,10 @@ import { Ledger } from '../core/usage/ledger';
 import { livePrices } from '../core/usage/prices';
 import { Spending } from '../core/usage/spending';
 import { UnsavedFiles } from '../core/workspace/unsaved';
+import { runUpkeep } from './upkeep';
 
 const HOUSEKEEPING_MS = 60_000;
+const UPKEEP_MS = 3_600_000;
 
 export type Services = Awaited<ReturnType<typeof openServices>>;
 
@@ -69,6 +71,12 @@ export async function openServices(state: StateFolder, log: (message: string) =>
   const coverage = new CoverageTokens(state.signingKey);
   const searchers = new Searchers(__dirname);
   const runs: RunsUnderWay = new Map();
+  const cacheFolders = new Set([state.caches]);
+  const upkeep = () => runUpkeep({ bus, registry, rooms, spending, state, caches, cacheFolders, log });
+  // The first comes early, since a hub that is little used lives for only a few minutes.
+  const scheduleUpkeep = (delayMs: number) =>
+    setTimeout(() => void upkeep().then(() => scheduleUpkeep(UPKEEP_MS)), delayMs).unref();
+  scheduleUpkeep(HOUSEKEEPING_MS);
   const flush = () => {
     caches.flush();
     ledger.flush();
@@ -85,6 +93,8 @@ export async function openServices(state: StateFolder, log: (message: string) =>
     rooms,
     unsaved,
     caches,
+    cacheFolders,
+    upkeep,
     ledger,
     spending,
     digest,

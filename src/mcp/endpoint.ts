@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { claudeCode, isClaudeCode, withoutPluginVariables } from '../clients/claude/client';
 import { plainClient, type AgentClient } from '../clients/client';
 import { clientFootprint } from '../clients/footprint';
@@ -12,7 +11,7 @@ import { Conversations } from '../core/cache/heldLines/conversations';
 import type { Holding, HoldingsQuestion } from '../core/cache/heldLines/holdings';
 import { Outliner } from '../core/cache/outline/outliner';
 import { liveSettings } from '../core/settings/settingsFile';
-import { findCacheFolder, findStateFolder } from '../core/storage/stateFolder';
+import { cacheParts, findCacheFolder, findStateFolder } from '../core/storage/stateFolder';
 import { estimateTokens } from '../core/usage/tokens';
 import { WorkingSets } from '../core/work/workingSets';
 import { FileAccess } from '../core/workspace/access';
@@ -100,7 +99,7 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
     mailbox,
     collisions,
     briefs: new Briefs(hub, identity, collisions),
-    workingSets: new WorkingSets(join(findCacheFolder(env), 'working'), log),
+    workingSets: new WorkingSets(cacheParts(findCacheFolder(env)).working, log),
     reporter,
     transcripts: new TranscriptFollower(hub, identity),
     conversations,

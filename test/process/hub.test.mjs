@@ -14,7 +14,7 @@ const bodiesFor = async (box, name) =>
 
 test('status starts nothing, and stop ends the hub', async () => {
   const box = sandbox();
-  expect(await box.json(['hub', 'status'])).toEqual({ running: false, pid: null, version: null });
+  expect(await box.json(['hub', 'status'])).toMatchObject({ running: false, pid: null, version: null });
   expect(fs.readdirSync(box.home)).toEqual([]);
   await box.ok(SEND);
   expect(await box.json(['hub', 'status'])).toMatchObject({ running: true, pid: box.hubPid(), version: VERSION });

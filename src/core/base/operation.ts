@@ -13,6 +13,9 @@ export const operationsOn =
   <Schema extends z.ZodType, Result>(operation: Operation<Context, Schema, Result>) =>
     operation;
 
+/** The `waitMs` of a call that takes as long as it takes, such as one that goes through all that is stored. */
+export const LONGEST_WAIT_MS = 24 * 3_600_000;
+
 /** The part of the hub's client that calls `Operations`, for core code that runs in a client's process. */
 export interface ClientOf<Operations extends Record<string, { input: z.ZodType; run: (...args: never[]) => unknown }>> {
   call: <Name extends keyof Operations>(

@@ -43,6 +43,8 @@ const nothingTouched = (): Touched => ({ names: new Set(), claims: false, tasks:
 /** The durable half of the bus, or the copy of a room. Who is connected right now is the registry's business. */
 export class Bus {
   readonly changed = new Emitter<Touched>();
+  /** With a task's id, while the change is being made. A listener must only take note. */
+  readonly taskChanging = new Emitter<string>();
   readonly sql: Sql;
   readonly now: () => number;
   private readonly store: RecordStore<BusRules>;
@@ -70,7 +72,10 @@ export class Bus {
     watch('receipts', 'agent', touchName);
     watch('tasks', 'assignee', touchName);
     watch('tasks', 'created_by', touchName);
-    watch('tasks', 'id', () => (this.touched.tasks = true));
+    watch('tasks', 'id', (id) => {
+      this.touched.tasks = true;
+      this.taskChanging.fire(id);
+    });
     watch('claims', 'agent', () => (this.touched.claims = true));
   }
 
@@ -99,6 +104,10 @@ export class Bus {
   private assertNotFull(): void {
     if (this.sql.usedBytes() < this.maxBytes) return;
     const message = `Nothing was stored: the bus is at its limit of ${formatBytes(this.maxBytes)}.`;
-    throw new Refusal('bus_full', message, 'The user can run oracle export, and then oracle msg prune --before DATE.');
+    throw new Refusal(
+      'bus_full',
+      message,
+      'The user can run oracle export, and then oracle msg prune or oracle task prune.',
+    );
   }
 }

@@ -5,6 +5,7 @@ import { claimRules } from './claims/claims';
 import { importRules } from './legacy/importRules';
 import { messageRules } from './messages/messageRules';
 import { mergeRules } from './tasks/mergeRules';
+import { pruneRules } from './tasks/pruneRules';
 import { renameInTasks, taskRules } from './tasks/taskRules';
 import { voteRules } from './tasks/voteRules';
 import { workRules } from './tasks/work';
@@ -27,6 +28,7 @@ export const RULES = {
   ...importRules,
   ...taskRules,
   ...mergeRules,
+  ...pruneRules,
   ...workRules,
   ...voteRules,
   ...workflowRules,

@@ -51,6 +51,17 @@ const OWN_TABLES = `
 
 const NEXT_ID = `INSERT INTO last_ids VALUES (?1, ?2 + 1) ON CONFLICT DO UPDATE SET value = max(value, ?2) + 1 RETURNING value`;
 
+/** Keeps `newId` from ever giving out an id that came from elsewhere, as an imported one does. */
+export function retireId(sql: Sql, id: string): void {
+  const [, prefix, number] = /^([a-z])(\d{1,9})$/.exec(id) ?? [];
+  if (prefix)
+    sql.run(
+      'INSERT INTO last_ids VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = max(value, ?2)',
+      prefix,
+      Number(number),
+    );
+}
+
 /** An in-memory database made durable by a journal of records and by snapshots. One process owns it. */
 export class RecordStore<R extends Rules> {
   readonly sql: Sql;

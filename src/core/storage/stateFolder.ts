@@ -41,8 +41,14 @@ export function findCacheFolder(env: Environment): string {
   return moved ? join(resolveFolder(moved), 'agent-oracle') : findStateFolder(env).caches;
 }
 
+/** The caches that lie beside those of the projects. */
+export const cacheParts = (cacheFolder: string) => ({
+  runs: join(cacheFolder, 'runs'),
+  working: join(cacheFolder, 'working'),
+});
+
 /** Each worktree has its own results, and a folder of the outputs that were too long to send. */
 export function runsFolder(cacheFolder: string, worktree: string) {
-  const root = join(cacheFolder, 'runs', createHash('sha256').update(worktree).digest('hex').slice(0, 12));
+  const root = join(cacheParts(cacheFolder).runs, createHash('sha256').update(worktree).digest('hex').slice(0, 12));
   return { results: join(root, 'results.json'), outputs: join(root, 'outputs') };
 }

@@ -44,7 +44,14 @@ const mapOf = <Value extends z.ZodType>(value: Value) =>
 
 const storedSchema = z.object({
   /** By `conversationKey`, the latest to report last. */
-  conversations: mapOf(z.object({ names: timelineSchema, usd: z.number(), context: contextSchema.optional() })),
+  conversations: mapOf(
+    z.object({
+      names: timelineSchema,
+      usd: z.number(),
+      context: contextSchema.optional(),
+      reportedAt: z.number().optional(),
+    }),
+  ),
   work: mapOf(timelineSchema),
   /** Dollars by task, and by local day. */
   tasks: mapOf(z.number()),
@@ -58,6 +65,8 @@ const storedSchema = z.object({
 const DAY_MS = 86_400_000;
 /** An older request is not counted, since it could no longer be told from one that has been. */
 const DAYS_REMEMBERED = 7;
+/** Who was who is kept for a report on a whole year. */
+const ATTRIBUTION_KEPT_MS = 400 * DAY_MS;
 
 /** What agents are spending, as their endpoints report it. Each request counts once, whichever transcripts repeat it. */
 export class Spending {
@@ -82,6 +91,7 @@ export class Spending {
     const conversation = conversations.get(key) ?? { names: [], usd: 0 };
     conversations.delete(key);
     conversations.set(key, conversation);
+    conversation.reportedAt = this.now();
     if (context !== undefined) conversation.context = context ?? undefined;
 
     const fresh = requests.map((request) => ({ at: request.at, usd: this.count(request) })).filter(({ usd }) => usd);
@@ -137,6 +147,39 @@ export class Spending {
       names: Object.fromEntries([...conversations].map(([key, { names }]) => [key, names])),
       work: Object.fromEntries(work),
     };
+  }
+
+  /** Forgets what was spent on each task that no longer `exists`, and who worked on it. */
+  keepTasks(exists: (id: string) => boolean): void {
+    const { tasks, work, announced } = this.data;
+    for (const id of tasks.keys()) if (!exists(id)) tasks.delete(id);
+    for (const budget of announced.keys()) {
+      const id = budget.slice(0, budget.lastIndexOf(' '));
+      if (!exists(id) && id !== localDay(new Date(this.now()))) announced.delete(budget);
+    }
+    for (const [name, timeline] of work) {
+      const kept: Timeline = [];
+      for (const { from, value } of timeline) extend(kept, from, value && exists(value) ? value : undefined);
+      if (kept.length > 0) work.set(name, kept);
+      else work.delete(name);
+    }
+    this.saving.request();
+  }
+
+  removeExpired(): void {
+    const { conversations, work, days, announced } = this.data;
+    const oldest = this.now() - ATTRIBUTION_KEPT_MS;
+    for (const [key, conversation] of conversations)
+      if ((conversation.reportedAt ??= this.now()) < oldest) conversations.delete(key);
+    for (const [name, timeline] of work) {
+      while ((timeline[1]?.from ?? Infinity) < oldest) timeline.shift();
+      if (timeline.every(({ value }) => !value)) work.delete(name);
+    }
+    // A day's budget is named by that day and its limit.
+    for (const byDay of [days, announced])
+      for (const key of byDay.keys())
+        if (/^\d{4}-\d\d-\d\d\b/.test(key) && Date.parse(key.slice(0, 10)) < oldest) byDay.delete(key);
+    this.saving.request();
   }
 
   flush(): void {

@@ -2,11 +2,12 @@
 
 import type { TaskReport } from '../bus/tasks/render';
 import { isOpen } from '../bus/tasks/task';
-import { keepTrees, writeWorkingTree } from '../workspace/workingTree';
+import { writeWorkingTree } from '../workspace/workingTree';
 import { ownBranchOf } from './branch';
 import { assertGitSees } from './change';
 import { describeElsewhere, findUnrunnableChecks } from './checks';
 import { repositoryAt, secretsOf, type InputOf, type WorkContext } from './context';
+import { keepSnapshots } from './snapshots';
 
 export async function createTask(context: WorkContext, input: InputOf<'createTask'>): Promise<TaskReport> {
   const result = await context.hub.call('createTask', input);
@@ -51,6 +52,6 @@ async function noteBeginning(context: WorkContext, id: string): Promise<void> {
   if (work.baseline?.worktree === repository.folder && (work.edited ?? work.submission)) return;
   await assertGitSees(repository, folder);
   const { tree } = await writeWorkingTree(repository, secretsOf(context));
-  await keepTrees(repository, [tree]);
+  await keepSnapshots(context, id, repository, [tree]);
   await hub.call('beginWork', { id, baseline: { worktree: repository.folder, tree } });
 }

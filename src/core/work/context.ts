@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
-import type { ClientOf } from '../base/operation';
+import { LONGEST_WAIT_MS, type ClientOf } from '../base/operation';
 import { mergeOperations } from '../bus/tasks/mergeOperations';
+import { pruneOperations } from '../bus/tasks/pruneOperations';
 import { reviewOperations } from '../bus/tasks/reviewOperations';
 import { taskOperations } from '../bus/tasks/taskOperations';
 import { workOperations } from '../bus/tasks/workOperations';
@@ -19,6 +20,7 @@ type Operations = typeof taskOperations &
   typeof reviewOperations &
   typeof workOperations &
   typeof mergeOperations &
+  typeof pruneOperations &
   typeof turnOperations;
 
 export type InputOf<Name extends keyof Operations> = z.input<Operations[Name]['input']>;
@@ -53,7 +55,6 @@ export function assertNotCancelled({ signal }: WorkContext): void {
   if (signal.aborted) throw new Refusal('cancelled', 'It was cancelled.');
 }
 
-const LONGEST_WAIT_MS = 24 * 3_600_000;
 const NOTICEABLE_MS = 500;
 
 /** Waits until nobody else is doing what `key` names. */

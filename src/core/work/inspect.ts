@@ -1,5 +1,5 @@
 import type { TaskReport } from '../bus/tasks/render';
-import { isOpen, type ChecklistItem } from '../bus/tasks/task';
+import { isFinished, isOpen, type ChecklistItem } from '../bus/tasks/task';
 import type { TaskView } from '../bus/tasks/taskView';
 import type { InputOf, WorkContext } from './context';
 import { noticeMerges } from './findMerge';
@@ -22,8 +22,6 @@ export function withFreshness(context: WorkContext, tasks: TaskView[], withFinis
     return now ? { ...item, verification: { ...verification, filesChanged: now !== then } } : item;
   }
 
-  const isFinished = ({ status, awaitsMerge }: TaskView) =>
-    status === 'cancelled' || (status === 'done' && !awaitsMerge);
   return Promise.all(
     tasks.map(async (task) =>
       isFinished(task) && !withFinished

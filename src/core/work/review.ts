@@ -99,7 +99,7 @@ async function recheck(context: WorkContext, { task, work }: TaskSite) {
     }
     verifications[check] = verification;
   }
-  const submission = await takeSubmission(context, work, folder, work.branch);
+  const submission = await takeSubmission(context, { id: task.id, work }, folder, work.branch);
   // Outside git a check's own output counts as a file.
   if (submission.change && submission.digest !== before) throw filesChangedDuringChecks(task.id, 'approved');
   return { submission, verifications };

@@ -8,7 +8,6 @@ import { holds } from '../cache/commands/inputWatch';
 import { nameOfCommand } from '../cache/commands/results';
 import type { Repository } from '../workspace/repository';
 import { trialMerge } from '../workspace/trialMerge';
-import { keepTrees } from '../workspace/workingTree';
 import { findPlace } from '../workspace/worktree';
 import {
   assertNoOperationIn,
@@ -20,6 +19,7 @@ import {
 import { assertGitSees, listChanges, pathsOf, presentChange } from './change';
 import { assertWorktreeExists, commandOf, describeElsewhere, tickItem } from './checks';
 import { repositoryAt, type InputOf, type WorkContext } from './context';
+import { keepSnapshots } from './snapshots';
 import { warnOfOverlaps } from './overlaps';
 
 /** Submits a task with a snapshot of its files, first running again each check that passed on other files. */
@@ -38,7 +38,7 @@ export async function submitChecked(
   const sharedWith = neighbours.flatMap(({ id, work }) =>
     id !== task.id && work.branch.name === branch?.name ? [id] : [],
   );
-  const submission = { ...(await takeSubmission(context, work, folder, branch)), sharedWith };
+  const submission = { ...(await takeSubmission(context, { id: input.id, work }, folder, branch)), sharedWith };
   const ranOn = task.checklist.flatMap(({ verification }) => (verification ? [verification.files] : []));
   if (ranOn.some((digest) => (files ?? digest) !== undefined && digest !== submission.digest))
     throw filesChangedDuringChecks(task.id, 'submitted');
@@ -92,10 +92,16 @@ async function assertCanBeMerged(repository: Repository): Promise<void> {
     );
 }
 
+interface Site {
+  id: string;
+  work: Work;
+}
+
 /** Keeps a snapshot of the files in `folder`. Where git cannot, the submission says why, and goes ahead without. */
-export async function takeSubmission(context: WorkContext, work: Work, folder: string, branch: Branch | undefined) {
+export async function takeSubmission(context: WorkContext, site: Site, folder: string, branch: Branch | undefined) {
+  const { work } = site;
   const repository = repositoryAt(context, folder);
-  const snapshot = await takeSnapshot(context, repository, work, folder, branch).catch((error: unknown) => {
+  const snapshot = await takeSnapshot(context, repository, site, folder, branch).catch((error: unknown) => {
     // Without one it could never be merged.
     if (branch) throw error;
     return { problem: describeError(error) };
@@ -112,13 +118,13 @@ export async function takeSubmission(context: WorkContext, work: Work, folder: s
 async function takeSnapshot(
   context: WorkContext,
   repository: Repository,
-  work: Work,
+  { id, work }: Site,
   folder: string,
   branch: Branch | undefined,
 ) {
   await assertGitSees(repository, folder);
   const { change, commit, target } = await presentChange(context, repository, work, branch);
-  await keepTrees(repository, [change.base, change.tree]);
+  await keepSnapshots(context, id, repository, [change.base, change.tree]);
   const head = await repository.resolve('HEAD');
   if (!commit) return { change, head };
   const behind = Number(await repository.line(['rev-list', '--count', `${commit}..${target}`]));

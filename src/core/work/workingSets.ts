@@ -1,22 +1,18 @@
 import { createHash } from 'node:crypto';
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
-import { listFolder } from '../base/paths';
-import { statOf } from '../base/stamp';
 import { loadJsonOrDiscard, saveLazily } from '../storage/savedValue';
 import { workedFileSchema, WorkingSet } from './workingSet';
 
 /** As long as a client keeps a session that could be resumed. */
-const KEPT_MS = 30 * 86_400_000;
+export const WORKING_SET_LIFE_MS = 30 * 86_400_000;
 
 /** The working sets of one endpoint. Those with edits are saved, since a session is often resumed only to be compacted. */
 export class WorkingSets {
   private readonly open = new LRUCache<string, { set: WorkingSet; saving: { request: () => void; flush: () => void } }>(
     { max: 64 },
   );
-  private hasSwept = false;
 
   constructor(
     private readonly folder: string,
@@ -42,19 +38,7 @@ export class WorkingSets {
     if (entry) return entry;
     const path = join(this.folder, `${createHash('sha256').update(key).digest('hex').slice(0, 20)}.json`);
     const set = new WorkingSet(loadJsonOrDiscard(path, z.array(workedFileSchema), this.log));
-    const contents = () => {
-      this.sweep();
-      return set.files;
-    };
-    this.open.set(key, (entry = { set, saving: saveLazily(path, contents, this.log) }));
+    this.open.set(key, (entry = { set, saving: saveLazily(path, () => set.files, this.log) }));
     return entry;
-  }
-
-  private sweep(): void {
-    for (const name of this.hasSwept ? [] : listFolder(this.folder)) {
-      const path = join(this.folder, name);
-      if (Date.now() - Number(statOf(path)?.mtimeMs) > KEPT_MS) rmSync(path, { force: true });
-    }
-    this.hasSwept = true;
   }
 }

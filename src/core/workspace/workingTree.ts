@@ -74,6 +74,12 @@ export async function keepTrees(repository: Repository, trees: string[]): Promis
   await repository.run(['update-ref', '--stdin'], { input, config: NO_HOOKS });
 }
 
+/** Leaves them to git's garbage collection. One that is not kept is no error. */
+export async function releaseTrees(repository: Repository, trees: string[]): Promise<void> {
+  const input = trees.map((tree) => `delete ${SNAPSHOT_REFS}${tree}\n`).join('');
+  await repository.run(['update-ref', '--stdin'], { input, config: NO_HOOKS });
+}
+
 /** For a mere look: the objects that `action` writes are thrown away. */
 export function withScratchObjects<Result>(repository: Repository, action: (scratch: Repository) => Promise<Result>) {
   const objects = join(findGitFolders(repository.folder).at(-1) ?? repository.folder, 'objects');

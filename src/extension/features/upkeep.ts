@@ -3,6 +3,7 @@ import { open } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import { LONGEST_WAIT_MS } from '../../core/base/operation';
 import { count } from '../../core/base/text';
 import { localDay } from '../../core/usage/tally';
 import { showAdvice } from '../advice';
@@ -29,7 +30,7 @@ export const upkeepCommands: Commands = {
     const file = await vscode.window.showSaveDialog({ title: 'Export the Bus', defaultUri });
     if (!file) return;
     await exportBus(editor, file.fsPath);
-    await hub.call('prune', { before });
+    await hub.call('prune', { before }, { waitMs: LONGEST_WAIT_MS });
   },
 };
 

@@ -7,6 +7,9 @@ export type Status = (typeof STATUSES)[number];
 export const OPEN: Status[] = ['pending', 'in_progress', 'blocked'];
 export const isOpen = ({ status }: { status: Status }): boolean => OPEN.includes(status);
 
+export const isFinished = ({ status, awaitsMerge }: Task): boolean =>
+  status === 'cancelled' || (status === 'done' && !awaitsMerge);
+
 /** Whether whoever sets this status becomes the task's assignee. */
 export const isTaking = (task: Task, status: Status): boolean =>
   status === 'in_progress' && !task.assignee && isOpen(task);

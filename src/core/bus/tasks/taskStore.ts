@@ -21,6 +21,7 @@ export const TASK_TABLES = `
   CREATE INDEX IF NOT EXISTS tasks_by_parent ON tasks (parent);
   CREATE INDEX IF NOT EXISTS tasks_to_merge ON tasks (status) WHERE document ->> 'awaitsMerge';
   CREATE TABLE IF NOT EXISTS proposals (id TEXT PRIMARY KEY, task TEXT NOT NULL) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS proposals_by_task ON proposals (task);
   CREATE TABLE IF NOT EXISTS workflows (id TEXT PRIMARY KEY, document TEXT NOT NULL);
 
   -- Worked out at each start and then kept by triggers, so that a list need not count. '' is no project.

@@ -75,6 +75,12 @@ export type Branch = z.output<typeof branchSchema>;
 export type NewSubmission = z.output<typeof submissionSchema>;
 export type Submission = NewSubmission & { number: number; ts: string };
 
+/** One of git's trees, and the repository that keeps it. */
+export interface Snapshot {
+  project: string;
+  tree: string;
+}
+
 /** Why a task is not moving. */
 export type Stall = 'gone' | 'waiting';
 
@@ -93,6 +99,8 @@ export interface Work {
   /** When an agent was last started on it. */
   startedAt?: number;
   submission?: Submission;
+  /** Every tree that has been kept for it. Each is noted here before its ref is made. */
+  snapshots?: Snapshot[];
   /** What the reviewer saw before that. */
   reviewed?: Pick<Change, 'base' | 'tree'>;
   /** The commit on which a merge's checks passed, kept before the target is moved to it. */
@@ -106,13 +114,15 @@ export interface Work {
 }
 
 /** A room that is made again uses its ids again, so an id alone does not name a task for good. */
-type TaskKey = Pick<Task, 'id' | 'createdAt'>;
+export type TaskKey = Pick<Task, 'id' | 'createdAt'>;
 
 export const WORK_TABLE = `
   CREATE TABLE IF NOT EXISTS work (
     task TEXT NOT NULL, created_at TEXT NOT NULL, document TEXT NOT NULL, PRIMARY KEY (task, created_at)
   );
-  CREATE INDEX IF NOT EXISTS work_with_worktree ON work (task) WHERE document ->> 'made' IS NOT NULL;`;
+  CREATE INDEX IF NOT EXISTS work_with_worktree ON work (task) WHERE document ->> 'made' IS NOT NULL;
+  -- The snapshots of pruned tasks, until their refs have been deleted.
+  CREATE TABLE IF NOT EXISTS released_snapshots (project TEXT, tree TEXT, PRIMARY KEY (project, tree)) WITHOUT ROWID;`;
 
 /** `sql` is the local bus's, whichever bus the task is on. */
 export function workOf(sql: Sql, { id, createdAt }: TaskKey): Work {
@@ -122,6 +132,16 @@ export function workOf(sql: Sql, { id, createdAt }: TaskKey): Work {
     createdAt,
   );
   return JSON.parse(row?.document ?? '{}') as Work;
+}
+
+/** Work from before `snapshots` was kept has only the other fields. */
+export function snapshotsOf(
+  { snapshots = [], baseline, submission, reviewed }: Work,
+  taskProject?: string,
+): Snapshot[] {
+  const project = submission?.project ?? taskProject ?? baseline?.worktree ?? '';
+  const trees = [baseline?.tree, ...[submission?.change, reviewed].flatMap((change) => [change?.base, change?.tree])];
+  return [...snapshots, ...trees.flatMap((tree) => (tree ? [{ project, tree }] : []))];
 }
 
 /** The tasks that have a worktree which we made. */

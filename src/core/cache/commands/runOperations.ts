@@ -1,9 +1,7 @@
-import { rmSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { operationsOn } from '../../base/operation';
-import { listFolder } from '../../base/paths';
 import { makePrivateFolder, replaceFile } from '../../base/replaceFile';
 import { runsFolder } from '../../storage/stateFolder';
 import {
@@ -12,7 +10,6 @@ import {
   loadResults,
   nameOfCommand,
   passesOf,
-  RESULT_LIFE_MS,
   resultSchema,
   surroundingsSchema,
   type RunResult,
@@ -93,7 +90,7 @@ export const runOperations = {
 };
 
 function store(cacheFolder: string, worktree: string, result: RunResult, found: RunResult['surroundings']): void {
-  const { results: path, outputs } = runsFolder(cacheFolder, worktree);
+  const { results: path } = runsFolder(cacheFolder, worktree);
   // A failure shows that the key misses something, so no earlier pass of that command can be trusted.
   const isKept = (earlier: RunResult) =>
     nameOfCommand(earlier) !== nameOfCommand(result) ||
@@ -109,8 +106,5 @@ function store(cacheFolder: string, worktree: string, result: RunResult, found: 
   } catch (error) {
     discardResults(cacheFolder, worktree);
     throw error;
-  }
-  for (const name of listFolder(outputs)) {
-    if (Date.now() - statSync(join(outputs, name)).mtimeMs > RESULT_LIFE_MS) rmSync(join(outputs, name));
   }
 }

@@ -9,7 +9,7 @@ export interface Evictable {
   lastReadAt: number;
 }
 
-export const UNREAD_LIFE_MS = 30 * 86_400_000;
+const UNREAD_LIFE_MS = 30 * 86_400_000;
 const MAX_BYTES = 50_000_000;
 /** The share of the cache that the newest entries get whatever their frequency, to have time to earn one. */
 const WINDOW = 0.01;

@@ -1,17 +1,18 @@
-import { rmSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { Emitter } from '../../base/emitter';
 import { describeError } from '../../base/errors';
 import { isInside, listFolder } from '../../base/paths';
+import { timeSlicer } from '../../base/timeSlicer';
+import { removeTemporaries } from '../../storage/expiredFiles';
 import { shortHash } from './digest';
-import { UNREAD_LIFE_MS } from './eviction';
 import { ProjectCache, type CacheEntry, type CacheServices } from './projectCache';
 
 /** Every project's cache, in whichever folders the clients keep them. */
 export class FileCaches {
   readonly changed = new Emitter();
   private readonly open = new Map<string, ProjectCache>();
-  private readonly tidied = new Set<string>();
   private readonly scanned = new Set<string>();
 
   /** Goes up with every change. */
@@ -22,7 +23,6 @@ export class FileCaches {
   }
 
   of(cacheFolder: string, root: string): ProjectCache {
-    if (!this.tidied.has(cacheFolder)) this.removeAbandoned(cacheFolder);
     const name = `${basename(root)
       .replace(/[^\w-]/g, '_')
       .slice(0, 40)}-${shortHash(this.services.digest(root))}`;
@@ -58,16 +58,22 @@ export class FileCaches {
     });
   }
 
-  /** Deletes the caches of projects in which nothing has been read for as long as a file is kept. */
-  private removeAbandoned(cacheFolder: string): void {
-    this.tidied.add(cacheFolder);
+  /** Deletes the caches of worktrees that are gone, or in which nothing has been read for as long as a file is kept. */
+  async removeAbandoned(cacheFolder: string): Promise<void> {
+    const slicer = timeSlicer();
     for (const folder of foldersIn(cacheFolder)) {
-      const savedAt =
-        statSync(join(folder, 'index.json'), { throwIfNoEntry: false })?.mtimeMs ?? statSync(folder).mtimeMs;
-      if (this.services.now() - savedAt < UNREAD_LIFE_MS || this.open.get(folder)?.entries.size) continue;
-      this.open.delete(folder);
-      rmSync(folder, { recursive: true });
+      const cache = this.open.get(folder) ?? new ProjectCache(folder, undefined, this.services);
+      cache.evict();
+      cache.flush();
+      if (cache.entries.size === 0 || !existsSync(cache.root)) {
+        if (this.open.delete(folder)) this.changed.fire();
+        await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+      } else removeTemporaries(folder, this.services.now());
+      if (slicer.isDue()) await slicer.rest();
     }
+    // One that was only looked at has no folder.
+    for (const [folder, { entries }] of this.open)
+      if (entries.size === 0 && !existsSync(folder)) this.open.delete(folder);
   }
 
   flush(): void {

@@ -1,0 +1,44 @@
+import { describeError } from '../core/base/errors';
+import { forgetAgents } from '../core/bus/agents/expiry';
+import type { BusContext } from '../core/bus/context';
+import { RESULT_LIFE_MS } from '../core/cache/commands/results';
+import type { FileCaches } from '../core/cache/files/fileCaches';
+import { removeExpiredFiles, removeTemporaries } from '../core/storage/expiredFiles';
+import { cacheParts, type StateFolder } from '../core/storage/stateFolder';
+import { WORKING_SET_LIFE_MS } from '../core/work/workingSets';
+
+/** No write takes this long, so a temporary file of this age has lost its writer. */
+const TEMPORARY_LIFE_MS = 3_600_000;
+
+interface Upkept extends Pick<BusContext, 'bus' | 'registry' | 'rooms' | 'spending'> {
+  state: StateFolder;
+  caches: FileCaches;
+  /** Those that clients have named. */
+  cacheFolders: Set<string>;
+  log: (message: string) => void;
+}
+
+/** Clears away all that has expired. A step that fails is logged, and holds up no other. */
+export async function runUpkeep(services: Upkept): Promise<void> {
+  const { bus, state, caches, cacheFolders, spending, log } = services;
+  const now = bus.now();
+  const steps: (() => unknown)[] = [
+    ...[...cacheFolders].flatMap((folder) => [
+      () => caches.removeAbandoned(folder),
+      () => removeExpiredFiles(cacheParts(folder).runs, now - RESULT_LIFE_MS),
+      () => removeExpiredFiles(cacheParts(folder).working, now - WORKING_SET_LIFE_MS),
+    ]),
+    ...[state.root, state.usage, state.changes, state.runtime].map(
+      (folder) => () => removeTemporaries(folder, now - TEMPORARY_LIFE_MS),
+    ),
+    () => spending.removeExpired(),
+    () => forgetAgents(services),
+  ];
+  for (const step of steps) {
+    try {
+      await step();
+    } catch (error) {
+      log(`Upkeep: ${describeError(error)}`);
+    }
+  }
+}
