@@ -22,7 +22,7 @@ const isCompaction = (body) =>
   lastTurn(body.messages).some((m) => /create a detailed summary of/.test(textOf(m.content)));
 
 /** Serves `handler(parsedBody, req, res)` on a loopback port. */
-async function serveJson(handler, port = 0) {
+export async function serveJson(handler, port = 0) {
   const server = createServer(async (req, res) => {
     try {
       const chunks = [];
@@ -41,7 +41,7 @@ async function serveJson(handler, port = 0) {
   return { url: `http://127.0.0.1:${server.address().port}`, close };
 }
 
-function sendMessage(res, body, content, { inputTokens = 100, usage: given } = {}) {
+export function sendMessage(res, body, content, { inputTokens = 100, usage: given } = {}) {
   const stop_reason = content.some((b) => b.type === 'tool_use') ? 'tool_use' : 'end_turn';
   const usage = { input_tokens: inputTokens, output_tokens: 10, ...given };
   const message = {
