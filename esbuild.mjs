@@ -46,6 +46,7 @@ const builds = await Promise.all([
       quickCommands: 'src/cli/quickCommands.ts',
       commands: 'src/cli/commands.ts',
       hub: 'src/hub/main.ts',
+      hook: 'src/clients/relay/main.ts',
       guard: 'src/core/workspace/guard.ts',
       uninstall: 'src/cli/uninstall.ts',
       advisers: 'src/mcp/adviserBundle.ts',
@@ -57,6 +58,12 @@ const builds = await Promise.all([
       extension: 'src/extension/main.ts',
       'extension.cost': 'src/extension/cost/costWorker.ts',
     },
+  }),
+  build({
+    ...options,
+    format: 'esm',
+    outExtension: { '.js': '.mjs' },
+    entryPoints: { opencode: 'src/clients/opencode/plugin.ts' },
   }),
   // Each page has a script and a style sheet, which only its webview loads. Setup copies nothing named `extension.*`.
   build({

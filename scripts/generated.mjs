@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import * as z from 'zod';
+import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { ROOT } from './sandbox.mjs';
 
 async function loadTables() {
@@ -127,11 +128,12 @@ function manifest({ SETTINGS }) {
 }
 
 /** What set-up and replay need to know of the tools, which lie in a layer above them. */
-function catalogue({ TOOLS, INSTRUCTIONS, hasSideEffects }) {
+function catalogue({ TOOLS, INSTRUCTIONS, hasSideEffects, overheadText }) {
+  const tokens = Object.keys(INSTRUCTIONS).map((group) => [group, countTokens(overheadText([group]))]);
   const rows = TOOLS.map((tool) =>
     JSON.stringify({ name: tool.name, group: tool.group, hasSideEffects: hasSideEffects(tool) }),
   );
-  return `{"instructions":${JSON.stringify(INSTRUCTIONS, null, 2)},"tools":[\n${rows.join(',\n')}\n]}`;
+  return `{"instructions":${JSON.stringify(INSTRUCTIONS, null, 2)},\n"tokens":${JSON.stringify(Object.fromEntries(tokens))},\n"tools":[\n${rows.join(',\n')}\n]}`;
 }
 
 /** Each file's text, by its path in the project. */

@@ -1,5 +1,4 @@
-import { claudeCode } from '../clients/claude/client';
-import { isRunByAgent } from '../clients/footprint';
+import { isRunByAgent, sessionsThatRan } from '../clients/footprint';
 import type { RoomNote } from '../core/bus/rooms/routing';
 import { findPlace } from '../core/workspace/worktree';
 import { HubClient } from '../hub/client';
@@ -29,7 +28,7 @@ export async function withHub<Result>(
     role: roleOfThisCommand(),
     place: findPlace(process.cwd()),
     chosenName: env.ORACLE_AGENT_NAME || undefined,
-    sessions: claudeCode.sessionsIn(env),
+    sessions: sessionsThatRan(env),
     ...hello,
   });
   const hub = new HubClient({ env, runtimeFolder: __dirname, introduce });

@@ -16,11 +16,11 @@ const groupingOf = async (by: CostFlags['by']): Promise<Grouping | undefined> =>
   by === 'agent' || by === 'task' ? busGroupings(await callHub('attribution', {}))[by] : by && GROUPINGS[by];
 
 export function addCostCommand(program: Command): void {
-  historyCommand(program, 'cost', 'Show what your Claude Code sessions cost, and why')
+  historyCommand(program, 'cost', "Show what your agents' sessions cost, and why")
     .option('--until <date>', 'the last day or time to count')
     .addOption(new Option('--by <group>', 'one row for each').choices([...Object.keys(GROUPINGS), 'task']))
     .action(async (given: string[], flags: CostFlags) => {
-      const { conversations, prices, period, reading } = openHistory(given, flags);
+      const { conversations, prices, period, reading } = await openHistory(given, flags);
       const report = costReport(conversations, prices, period, await groupingOf(flags.by));
       const heading = flags.by?.replace(/^./, (first) => first.toUpperCase());
       show(flags, { ...report, ...reading }, () =>

@@ -1,94 +1,125 @@
+import { existsSync } from 'node:fs';
 import { ClaudeSettings } from '../clients/claude/settings';
 import { checkClaudeSettings, checkPlugin } from '../clients/claude/setup/checks';
 import { firstObstacle, settingsFilesFor, whyOverruled } from '../clients/claude/setup/obstacles';
 import { pluginFolder } from '../clients/claude/setup/pluginFolder';
-import { installedServer, startTrial, tryMail, tryReads, trySearch, type Trial } from '../clients/claude/setup/trial';
+import { installedServer, tryReads } from '../clients/claude/setup/trial';
+import { serverLauncher, type Launcher } from '../clients/runtime';
+import { connectionsAt, SETUPS, type ClientName, type Connection } from '../clients/setup/connection';
+import { startTrial, tryDelivery, tryMail, trySearch, type Trial } from '../clients/setup/trial';
 import type { Environment } from '../core/base/environment';
-import { asRefusal } from '../core/base/errors';
 import { VERSION } from '../core/base/version';
 import { loadSettings } from '../core/settings/settingsFile';
 import { findStateFolder } from '../core/storage/stateFolder';
+import { findWorktree } from '../core/workspace/worktree';
 import { HubClient } from '../hub/client';
 import { withHub } from './connect';
-
-export interface Finding {
-  check: string;
-  status: 'ok' | 'warn' | 'fail';
-  detail: string;
-  cure?: string;
-}
+import { Findings, type Finding } from './findings';
 
 const SET_UP = 'Run: oracle setup-mcp --client claude-code';
+const OTHER_STATE = 'It uses another state folder than this shell, so the two do not share a bus.';
 const HUB_TIMEOUT_MS = 8000;
 
 export async function diagnose(env: Environment): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  const warn = (check: string, detail: string, cure: string) => findings.push({ check, status: 'warn', detail, cure });
-  const attempt = async (check: string, action: () => string | Promise<string>, cure = SET_UP) => {
-    try {
-      findings.push({ check, status: 'ok', detail: await action() });
-      return true;
-    } catch (error) {
-      const { message, suggestion, code } = asRefusal(error);
-      findings.push({
-        check,
-        status: 'fail',
-        detail: message,
-        cure: suggestion && !/^hub_(timeout|failed)$/.test(code) ? suggestion : cure,
-      });
-      return false;
-    }
-  };
+  const findings = new Findings();
+  await checkHub(findings, env);
+  const projects = [...new Set([process.cwd(), findWorktree(process.cwd())])];
+  const connections = (Object.keys(SETUPS) as ClientName[]).flatMap((client) =>
+    projects.flatMap((project) => connectionsAt(client, { env, project })).slice(0, 1),
+  );
+  // Someone who uses only other clients lacks nothing.
+  if (connections.length === 0 || existsSync(pluginFolder(env).root)) await checkClaudeCode(findings, env);
+  for (const connection of connections) await checkConnection(findings, connection);
+  return findings.all;
+}
 
+async function checkHub(findings: Findings, env: Environment): Promise<void> {
   const state = findStateFolder(env);
   const { settings, warnings } = loadSettings(state.settings, env);
-  for (const warning of warnings) warn('Settings', warning, `Correct it in ${state.settings} or in the environment.`);
-  if (!settings.shortenResults) warn('Settings', 'Shortening is paused.', 'Run: oracle config set shortenResults true');
+  for (const warning of warnings)
+    findings.warn('Settings', warning, `Correct it in ${state.settings} or in the environment.`);
+  if (!settings.shortenResults)
+    findings.warn('Settings', 'Shortening is paused.', 'Run: oracle config set shortenResults true');
 
-  await attempt(
+  await findings.attempt(
     'Hub',
     async () => {
       const status = await withHub((hub) => hub.call('status', {}, { timeoutMs: HUB_TIMEOUT_MS }));
       for (const warning of status.warnings)
-        warn('Stored data', warning, 'Keep the damaged files if you want them looked into.');
+        findings.warn('Stored data', warning, 'Keep the damaged files if you want them looked into.');
       return `Version ${status.version} answers (pid ${status.pid}).`;
     },
     `If that process is frozen, end it: nothing acknowledged is lost. Otherwise check that ${state.root} is writable, and read ${state.log}.`,
   );
+}
 
+async function checkClaudeCode(findings: Findings, env: Environment): Promise<void> {
+  const attempt = (check: string, action: () => string | Promise<string>) => findings.attempt(check, action, SET_UP);
   const plugin = pluginFolder(env);
-  if (!(await attempt('Plugin', () => checkPlugin(plugin)))) return findings;
+  if (!(await attempt('Plugin', () => checkPlugin(plugin)))) return;
   await attempt('Claude Code settings', () => checkClaudeSettings(plugin, process.cwd()));
   const overruled =
     plugin.readReceipt()?.allowed && firstObstacle(settingsFilesFor(plugin, process.cwd()), whyOverruled);
-  if (overruled) warn('Claude Code settings', overruled.message, overruled.suggestion);
+  if (overruled) findings.warn('Claude Code settings', overruled.message, overruled.suggestion);
   const installed = plugin.readReceipt()?.version;
   if (installed !== VERSION)
-    warn('Plugin', `It is version ${installed ?? '?'}, and this command is ${VERSION}.`, SET_UP);
-  if (findStateFolder({ ...env, ...installedServer(plugin).env }).home !== state.home) {
-    warn('Plugin', 'It uses another state folder than this shell, so the two do not share a bus.', SET_UP);
+    findings.warn('Plugin', `It is version ${installed ?? '?'}, and this command is ${VERSION}.`, SET_UP);
+  if (!sharesState(installedServer(plugin), env)) {
+    findings.warn('Plugin', OTHER_STATE, SET_UP);
   }
   if (new ClaudeSettings(plugin.config, [process.cwd()]).hasOtherHookOn('Read')) {
-    warn(
+    findings.warn(
       'Hooks',
       'Another PostToolUse hook runs on Read, so only wholly unchanged reads are shortened.',
       'Narrow its matcher if it need not run on Read.',
     );
   }
 
+  await withTrial(
+    installedServer(plugin),
+    (start) => attempt('Server', start),
+    async (trial) => {
+      await attempt('Hooks', () => tryReads(plugin, trial));
+      await attempt('ripgrep', () => trySearch(trial));
+      await attempt('Bus', () => tryMail(trial));
+    },
+  );
+}
+
+async function checkConnection(findings: Findings, connection: Connection): Promise<void> {
+  const { client, scope, setup } = connection;
+  const cure = `Run: oracle setup-mcp --client ${client} ${scope.project ? `--cwd "${scope.project}"` : '--user'}`;
+  const attempt = (action: () => string | Promise<string>) => findings.attempt(setup.title, action, cure);
+  const isWhole = await attempt(() => {
+    const incomplete = connection.incompleteFiles();
+    if (incomplete.length > 0) throw new Error(`Our hooks are missing from ${incomplete.join(' and ')}.`);
+    const reason = setup.whyHooksAreOff?.(scope, process.cwd());
+    if (reason) findings.warn(setup.title, 'Our hooks will not run.', reason);
+    return `It is connected ${scope.project ? `in ${scope.project}` : 'in all projects'}.`;
+  });
+  if (!isWhole) return;
+  const offered = serverLauncher(findStateFolder(scope.env).runtime, scope.env);
+  const server = connection.installedServer() ?? { ...offered, env: { ...offered.env, ORACLE_CLIENT: client } };
+  if (!sharesState(server, scope.env)) findings.warn(setup.title, OTHER_STATE, cure);
+  await withTrial(server, attempt, (trial) => attempt(() => tryDelivery(trial, connection)));
+}
+
+const sharesState = (server: Launcher, env: Environment) =>
+  findStateFolder({ ...env, ...server.env }).home === findStateFolder(env).home;
+
+/** `attempt` records whether the server started. Only then does `use` run. */
+async function withTrial(
+  server: Launcher,
+  attempt: (start: () => Promise<string>) => Promise<boolean>,
+  use: (trial: Trial) => Promise<unknown>,
+): Promise<void> {
   const trials: Trial[] = [];
-  await attempt('Server', async () => {
-    const trial = await startTrial(plugin, stopHub);
+  await attempt(async () => {
+    const trial = await startTrial(server, stopHub);
     trials.push(trial);
     return `It starts and lists ${(await trial.client.listTools()).tools.length} tools.`;
   });
-  for (const trial of trials) {
-    await attempt('Hooks', () => tryReads(trial));
-    await attempt('ripgrep', () => trySearch(trial));
-    await attempt('Bus', () => tryMail(trial));
-    await trial.close();
-  }
-  return findings;
+  for (const trial of trials) await use(trial).finally(trial.close);
 }
 
 async function stopHub(env: Environment): Promise<void> {
@@ -100,8 +131,3 @@ async function stopHub(env: Environment): Promise<void> {
   );
   hub.close();
 }
-
-export const describeFindings = (findings: Finding[]): string =>
-  findings
-    .map(({ check, status, detail, cure }) => `${status.padEnd(5)}${check}: ${detail}${cure ? `\n     ${cure}` : ''}`)
-    .join('\n');

@@ -1,7 +1,7 @@
 // What `oracle cost` and `oracle tune` both start from.
 import type { Command } from 'commander';
-import { loadClaudeHistory } from '../clients/claude/history';
-import { projectOfFolder } from '../clients/claude/transcripts';
+import { loadClientHistory } from '../clients/history';
+import { projectOfFolder } from '../clients/transcriptFiles';
 import { Refusal } from '../core/base/errors';
 import { count } from '../core/base/text';
 import { parseTime } from '../core/base/parseTime';
@@ -22,12 +22,12 @@ export const historyCommand = (program: Command, name: string, description: stri
   jsonCommand(program, name, description)
     .argument(
       '[transcripts...]',
-      ".jsonl files or folders of them (default: all of Claude Code's, and the sums kept of deleted ones)",
+      ".jsonl files or folders of them (default: all of your clients', and the sums kept of deleted ones)",
     )
     .option('--since <date>', 'a day, an ISO time or an age such as 7d')
     .option('--project', 'only this repository and its worktrees');
 
-export function openHistory(given: string[], flags: HistoryFlags) {
+export async function openHistory(given: string[], flags: HistoryFlags) {
   const period: Period = {
     since: timeOf(flags.since, '--since', '00:00:00.000'),
     until: timeOf(flags.until, '--until', '23:59:59.999'),
@@ -36,7 +36,7 @@ export function openHistory(given: string[], flags: HistoryFlags) {
     throw new Refusal('invalid_argument', '--since is after --until.');
   const settings = currentSettings();
   const progress = progressBar('Reading transcripts');
-  const { conversations, ...reading } = loadClaudeHistory(process.env, given, (done, total) =>
+  const { conversations, ...reading } = await loadClientHistory(process.env, given, (done, total) =>
     progress.update(done, total),
   );
   progress.finish();

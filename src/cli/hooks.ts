@@ -42,7 +42,7 @@ const charge = (hub: HubClient, text: string) =>
 
 async function holdStop(name: string | undefined): Promise<void> {
   const input = name ? await readHookInput(process.stdin) : undefined;
-  if (!name || !input || input.wasContinued) return;
+  if (!name || !input || input.wasContinued || input.isFromEditor) return;
   const hold = async (hub: HubClient) => {
     const options = { timeoutMs: STOP_TIMEOUT_MS };
     const { agent, messages, unreadCount } = await hub.call('wakingMail', { agent: name }, options);
@@ -67,6 +67,7 @@ async function wakeOnMail(): Promise<void> {
   }, PARENT_CHECK_MS).unref();
 
   const input = await readHookInput(process.stdin);
+  if (input.isFromEditor) return;
   const wait = async (hub: HubClient) => {
     // A resumed session may be cold from the start, and its server hears of its transcript only at the first prompt.
     const { session, transcript, isStart } = input;

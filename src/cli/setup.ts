@@ -1,20 +1,31 @@
 import { join } from 'node:path';
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { compareVersions, validate } from 'compare-versions';
 import { missingAllowRules } from '../clients/claude/setup/allowRules';
 import { asJsonText, installPlugin, removePlugin } from '../clients/claude/setup/install';
 import { pluginDefinition } from '../clients/claude/setup/pluginFiles';
 import { assertConfigFolderIsExpanded, pluginFolder } from '../clients/claude/setup/pluginFolder';
-import { CLIENTS } from '../clients/mcpOnly/formats';
-import { setUpClient, type ClientOptions } from '../clients/mcpOnly/setup';
+
 import { runtimeFiles, writeWhereDifferent } from '../clients/runtime';
+import { Connection, SETUPS, type ClientName, type ConnectOptions } from '../clients/setup/connection';
+import { describeEntry, PRINT_ONLY } from '../clients/setup/printOnly';
+import { GROUP_TOKENS, type ToolGroups } from '../clients/setup/toolGroups';
+import { Refusal } from '../core/base/errors';
+import { splitCommaList } from '../core/base/operation';
+import { resolveFolder } from '../core/base/paths';
+import { statOf } from '../core/base/stamp';
 import { VERSION } from '../core/base/version';
 import { readJsonFile } from '../core/settings/jsonFile';
 import { findStateFolder } from '../core/storage/stateFolder';
+import { describeFindings } from './findings';
 import { confirm, print, show, type JsonOption } from './terminal';
 
-interface SetupOptions extends ClientOptions {
-  allowBus?: boolean;
+interface SetupOptions extends ConnectOptions {
+  client: 'claude-code' | ClientName | keyof typeof PRINT_ONLY;
+  cwd?: string;
+  user?: boolean;
+  print?: boolean;
+  remove?: boolean;
 }
 
 export function addSetupCommands(program: Command): void {
@@ -23,18 +34,22 @@ export function addSetupCommands(program: Command): void {
     .description('Connect a coding agent to Agent Oracle')
     .addOption(
       new Option('--client <name>', 'the agent')
-        .choices(['claude-code', ...Object.keys(CLIENTS)])
+        .choices(['claude-code', ...Object.keys(SETUPS), ...Object.keys(PRINT_ONLY)])
         .makeOptionMandatory(),
     )
-    .option('--cwd <folder>', 'the project, for clients that are set up per project')
+    .option('--cwd <folder>', 'the project to connect it in (default: this folder)')
+    .addOption(new Option('--user', 'connect it in all your projects, as Claude Code always is').conflicts('cwd'))
+    .option(
+      '--tools <groups>',
+      `the groups of tools that it gets, of ${Object.keys(GROUP_TOKENS).join(',')}`,
+      parseGroups,
+    )
     .option('--print', 'show what would be written, and write nothing')
     .addOption(new Option('--remove', 'undo the setup').conflicts('print'))
     .option('--force', 'go ahead though something else has our name')
-    .option('--allow-bus', 'let Claude Code use the bus tools without asking each time')
+    .option('--allow-bus', 'let it use the bus tools without asking each time')
     .option('--no-allow-bus', 'add no allow rules, and take back any that setup added')
-    .action((options: SetupOptions) =>
-      options.client === 'claude-code' ? setUpClaudeCode(options) : print(setUpClient(options, process.env)),
-    );
+    .action(setUp);
 
   program
     .command('refresh')
@@ -46,7 +61,7 @@ export function addSetupCommands(program: Command): void {
     .description('Try out the installed server and hooks, and say what is wrong')
     .option('--json', 'print JSON')
     .action(async (options: JsonOption) => {
-      const { diagnose, describeFindings } = await import('./doctor');
+      const { diagnose } = await import('./doctor');
       const findings = await diagnose(process.env);
       show(options, findings, () => describeFindings(findings));
       if (findings.some(({ status }) => status === 'fail')) process.exitCode = 1;
@@ -62,13 +77,41 @@ function refresh(): void {
   if (isOurs(readJsonFile(join(runtime, 'package.json')).value.version)) writeWhereDifferent(runtimeFiles(runtime));
 }
 
-async function setUpClaudeCode(options: SetupOptions): Promise<void> {
+function parseGroups(text: string): ToolGroups {
+  const groups = splitCommaList(text);
+  if (groups.length > 0 && groups.every((group) => Object.hasOwn(GROUP_TOKENS, group))) return groups as ToolGroups;
+  throw new InvalidArgumentError(`Name one or more of ${Object.keys(GROUP_TOKENS).join(', ')}.`);
+}
+
+async function setUp({ client, ...options }: SetupOptions): Promise<void> {
+  if (client === 'claude-code') return setUpClaudeCode(options);
+  const { cwd = '.', user } = options;
+  const project = resolveFolder(cwd);
+  if (!statOf(project)?.isDirectory()) throw new Refusal('not_found', `--cwd ${cwd} is no folder.`);
+  if (client === 'openclaw' || client === 'hermes') {
+    if (options.print) return print(describeEntry(client, process.env));
+    const cure = 'Run this with --print, and add what it shows.';
+    throw new Refusal('invalid_argument', `The settings of ${client} are not written for you.`, cure);
+  }
+  const connection = new Connection(client, { env: process.env, project: user ? undefined : project });
+  if (options.print) print(connection.describe(options));
+  else if (options.remove) print(connection.disconnect());
+  else {
+    const isNew = !connection.exists();
+    connection.connect(options).forEach(print);
+    if (!isNew || !connection.setup.serverIn) return;
+    if (!options.tools) print('To pay for fewer, choose among them with --tools.');
+    if (options.allowBus === undefined) print('To let it use the bus tools without asking, run this with --allow-bus.');
+  }
+}
+
+async function setUpClaudeCode(options: Omit<SetupOptions, 'client'>): Promise<void> {
   const plugin = pluginFolder(process.env);
   if (options.remove) return print(removePlugin(plugin));
   assertConfigFolderIsExpanded(process.env);
   const rules = missingAllowRules(plugin.userSettings);
   if (options.print) {
-    for (const [name, value] of Object.entries(pluginDefinition(plugin.root, process.env))) {
+    for (const [name, value] of Object.entries(pluginDefinition(plugin.root, process.env, options.tools))) {
       print(`# ${join(plugin.root, name)}\n${asJsonText(value)}`);
     }
     if (rules.length > 0)
@@ -77,7 +120,7 @@ async function setUpClaudeCode(options: SetupOptions): Promise<void> {
   }
   const question = `Let Claude Code use the bus tools without asking each time? This adds allow rules to ${plugin.userSettings}.`;
   const allowBus = options.allowBus ?? ((rules.length > 0 && (await confirm(question))) || undefined);
-  installPlugin(plugin, process.env, { allowBus, force: options.force }).forEach(print);
+  installPlugin(plugin, process.env, { ...options, allowBus }).forEach(print);
   if (rules.length > 0 && allowBus === undefined) {
     print('Claude Code will ask before each bus tool. Run this with --allow-bus to allow them.');
   }

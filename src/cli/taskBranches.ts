@@ -1,7 +1,7 @@
 // The commands that take a task from its own worktree to merged code.
 import { Option, type Command } from 'commander';
 import { isRunByAgent } from '../clients/footprint';
-import { findClient, LAUNCHERS } from '../clients/launchers';
+import { findClient, LAUNCHERS, readyClients, type LauncherName } from '../clients/launchers';
 import { Refusal } from '../core/base/errors';
 import { renderTaskChange, type TaskReport } from '../core/bus/tasks/render';
 import { firstPrompt } from '../core/work/firstPrompt';
@@ -9,6 +9,7 @@ import { mergeTask, type MergeOptions } from '../core/work/merge';
 import { startTask } from '../core/work/start';
 import { removeWorktree } from '../core/work/taskWorktree';
 import { rememberSetup } from '../core/work/worktreeSetup';
+import { findPlace } from '../core/workspace/worktree';
 import { withHub } from './connect';
 import { currentSettings } from './currentSettings';
 import { jsonCommand } from './program';
@@ -21,7 +22,7 @@ interface StartFlags extends JsonOption {
   fresh?: boolean;
   branch?: string;
   setup?: string;
-  client: keyof typeof LAUNCHERS;
+  client?: LauncherName;
   launch: boolean;
 }
 
@@ -32,7 +33,11 @@ export function addStartCommand(task: Command): void {
     .option('--fresh', 'hand it to a new conversation, with the notes so far')
     .option('--branch <name>', 'default: made from the title')
     .option('--setup <command>', 'what readies each new worktree of this repository, such as "npm ci"; "" for nothing')
-    .addOption(new Option('--client <name>').choices(Object.keys(LAUNCHERS)).default('claude'))
+    .addOption(
+      new Option('--client <name>', 'default: the first that is installed and connected').choices(
+        Object.keys(LAUNCHERS),
+      ),
+    )
     .option('--no-launch', 'only prepare it')
     .addHelpText('after', '\nArguments after -- go to the client.')
     .action(start);
@@ -45,7 +50,8 @@ async function start(
 ): Promise<void> {
   if (flags.setup !== undefined && isRunByAgent(process.env))
     throw new Refusal('not_permitted', 'The set-up command is for the user to choose.', 'Start it without --setup.');
-  const client = launch ? findClient(clientName, process.env) : undefined;
+  const usual = () => readyClients(process.env, findPlace(process.cwd()).project)[0] ?? 'claude';
+  const client = launch ? findClient(clientName ?? usual(), process.env) : undefined;
   let { setup } = flags;
   const offerSetup = async (command: string) => {
     if (!json && (await confirm(`Run "${command}" in each new worktree of this repository?`))) setup = command;
@@ -66,11 +72,13 @@ async function start(
     }),
   );
   if (!client) return;
-  if (client.warning) warn(`Warning: ${client.warning}`);
+  const unconnected = client.whyUnconnected(started.checkout);
+  if (unconnected) warn(`Warning: ${unconnected}`);
   process.exitCode = await client.run({
     agent,
     checkout: started.checkout,
     folder,
+    worktree,
     sessions,
     args,
     prompt: (isResumed) => firstPrompt(started, isResumed),

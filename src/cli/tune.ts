@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { MIN_WINDOW_TOKENS, offerFor } from '../clients/claude/tune/offer';
 import { SettingsInForce } from '../clients/claude/tune/settingsInForce';
+import { ofClaudeCode } from '../clients/history';
 import { describeError, Refusal } from '../core/base/errors';
 import { formatNumber } from '../core/base/text';
 import { unifiedDiff } from '../core/cache/files/unifiedDiff';
@@ -38,21 +39,22 @@ export function addTuneCommand(program: Command): void {
       const state = findStateFolder(process.env);
       if (flags.undo) undo(flags.undo === true ? CHANGE_IDS : flags.undo, flags, state);
       else if (flags.apply) await apply(flags.apply, given, flags, state);
-      else list(given, flags, state);
+      else await list(given, flags, state);
     });
 }
 
-function adviceOn(given: string[], flags: TuneFlags, state: StateFolder) {
-  const { conversations, ofAllProjects, prices, period, settings, reading } = openHistory(given, flags);
+async function adviceOn(given: string[], flags: TuneFlags, state: StateFolder) {
+  const { prices, period, settings, reading, ...all } = await openHistory(given, flags);
+  const conversations = ofClaudeCode(all.conversations);
   warnOfSkipped(reading);
   const client = new SettingsInForce(process.env, process.cwd());
   const own = { file: state.settings, settings };
-  const offer = offerFor({ conversations: ofAllProjects, client, own }, flags.window);
+  const offer = offerFor({ conversations: ofClaudeCode(all.ofAllProjects), client, own }, flags.window);
   return { report: advise(conversations, prices, period, offer), conversations, prices, client };
 }
 
-function list(given: string[], flags: TuneFlags, state: StateFolder): void {
-  const { report, conversations, prices, client } = adviceOn(given, flags, state);
+async function list(given: string[], flags: TuneFlags, state: StateFolder): Promise<void> {
+  const { report, conversations, prices, client } = await adviceOn(given, flags, state);
   for (const problem of client.problems.values()) warn(problem);
   const observations = observe(conversations, prices, appliedSoFar(state));
   const estimatedModels = [...prices.estimated].map(([model, pricedAs]) => ({ model, pricedAs }));
@@ -72,7 +74,7 @@ function appliedSoFar(state: StateFolder) {
 }
 
 async function apply(ids: ChangeId[], given: string[], flags: TuneFlags, state: StateFolder): Promise<void> {
-  const { report, client } = adviceOn(given, flags, state);
+  const { report, client } = await adviceOn(given, flags, state);
   const tell = flags.json ? warn : print;
   const changes = report.advice.filter(({ id }) => ids.includes(id));
   const withheld = report.withheld.filter(({ id }) => ids.includes(id));

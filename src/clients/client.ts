@@ -1,4 +1,5 @@
 import type { Environment } from '../core/base/environment';
+import type { ToolCaller } from '../core/cache/heldLines/conversations';
 import type { Settings } from '../core/settings/schema';
 import type { PermissionRule } from '../core/workspace/permissions';
 import type { HookAnswer, HookEvent } from './events';
@@ -10,12 +11,17 @@ export interface ClientSettings {
   hasOtherHookOn: (tool: string) => boolean;
 }
 
+/** The `_meta` of an MCP call. */
+export type CallMeta = Record<string, unknown>;
+
 /** All that our MCP server needs to know of the client that it serves. */
 export interface AgentClient {
-  /** The event is undefined for a hook that is not one of ours. Throws for a payload that makes no sense. */
-  parseHook: (payload: unknown) => { event?: HookEvent; render: (answer: HookAnswer) => string };
-  /** The id under which the hooks announced a call, from that call's `_meta`. */
-  callIdOf: (meta: Record<string, unknown>) => string;
+  /** There are no events for a hook that is not one of ours. Throws for a payload that makes no sense. */
+  parseHook: (payload: unknown, meta?: CallMeta) => { events: HookEvent[]; render: (answer: HookAnswer) => string };
+  /** Which conversation makes a call of one of our tools. */
+  callerOf: (meta: CallMeta) => ToolCaller;
+  /** Set where its hooks are commands or a plugin, which reach us through a socket: see `relay/`. */
+  needsRelay?: boolean;
   /** The session that started a process with this environment. */
   sessionsIn: (env: Environment) => string[];
   /** Whether a person is there to see that a prompt was held, going by our server's environment. */
@@ -28,9 +34,22 @@ export interface AgentClient {
 
 /** A client of which we know only that it speaks MCP. */
 export const plainClient: AgentClient = {
-  parseHook: () => ({ render: () => '' }),
-  callIdOf: () => '',
+  parseHook: () => ({ events: [], render: () => '' }),
+  callerOf: () => ({ kind: 'main' }),
   sessionsIn: () => [],
   isWatched: () => false,
   settingsAt: () => ({ rules: () => [], hasOtherHookOn: () => true }),
 };
+
+/** Codex, Gemini CLI and OpenCode each cut a longer reply, after their hooks have seen it. */
+const WHOLE_REPLY = { bytes: 30_000, lines: 1500 };
+
+/** For a client that does not announce its calls, and can only say whether its main conversation is the caller. */
+export const mainOrUnknown = (isMain: boolean): ToolCaller =>
+  isMain
+    ? {
+        kind: 'main',
+        arrivesWhole: (reply) =>
+          Buffer.byteLength(reply) <= WHOLE_REPLY.bytes && reply.split('\n').length <= WHOLE_REPLY.lines,
+      }
+    : { kind: 'unknown' };

@@ -1,6 +1,7 @@
 import type { ConversationId } from '../core/cache/heldLines/conversations';
 import type { FileEvent } from '../core/cache/heldLines/deliveryTracker';
 import type { StepParser } from '../core/usage/contextGauge';
+import type { ApiRequest } from '../core/usage/requests';
 import type { AccessKind } from '../core/workspace/permissions';
 
 /** One call of a tool, the client's or ours. */
@@ -30,12 +31,18 @@ export interface ToolOutcome {
 export interface Transcript {
   path: string;
   parse: StepParser;
+  /** Whether its requests tell how long the prompt cache lasts. */
+  hasCacheLifetimes?: boolean;
 }
 
 /** What each event tells, besides where it happened. */
 export interface EventDetails {
   /** There is no `typedText` for a prompt that the client made itself, such as a wake-up. */
   promptSubmitted: { typedText?: string };
+  /** A request is about to go to the model. Nothing can be added to it. */
+  requestStarting: object;
+  /** For a client that keeps no transcript that we could follow. */
+  requestFinished: { request: ApiRequest };
   subagentStarted: object;
   subagentStopped: object;
   toolStarting: { call: ToolUse; inPlanMode: boolean };
@@ -43,10 +50,10 @@ export interface EventDetails {
   permissionRequested: { request?: string };
   toolFinished: { call: ToolUse } & ToolOutcome;
   toolFailed: { call: ToolUse } & Pick<ToolOutcome, 'shell'>;
-  /** The results of a batch of calls, as the model gets them. */
-  resultsDelivered: { calls: (ToolUse & { text: string })[] };
-  /** Context that is added here continues the turn. */
-  turnEnding: object;
+  /** The results of a batch of calls, as the model gets them. With `mayDropContext`, what we add may not reach it. */
+  resultsDelivered: { calls: (ToolUse & { text: string })[]; mayDropContext?: boolean };
+  /** Context that is added here continues the turn. With `mayGoOn`, the client cannot tell yet whether it ends. */
+  turnEnding: { mayGoOn?: boolean };
   idle: object;
   /** The conversation is about to lose its history, or has just lost it. */
   compacting: object;
@@ -56,14 +63,25 @@ export interface EventDetails {
 
 export type EventType = keyof EventDetails;
 
+/** Where a hook ran. */
+export interface EventSource extends ConversationId {
+  /** Its working folder, if told. */
+  folder?: string;
+  transcript?: Transcript;
+}
+
+/** What happened, without where. */
+export type Happening<Type extends EventType = EventType> = {
+  [Each in Type]: { type: Each } & EventDetails[Each];
+}[Type];
+
 /** Something that happened in a conversation, whichever client carries it. */
 export type HookEvent<Type extends EventType = EventType> = {
-  [Each in Type]: ConversationId & {
-    type: Each;
-    /** Its working folder, if told. */ folder?: string;
-    transcript?: Transcript;
-  } & EventDetails[Each];
+  [Each in Type]: EventSource & { type: Each } & EventDetails[Each];
 }[Type];
+
+export const eventsAt = (source: EventSource, happenings: Happening[]): HookEvent[] =>
+  happenings.map((happening) => ({ ...happening, ...source }));
 
 /** What we say to an event. There is no way to approve a call, since we never do. */
 export interface HookAnswer {

@@ -11,7 +11,8 @@ export const clientFootprint = (env: Environment): ClientFootprint => ({
     ...['.codex/auth.json', '.codex/history.jsonl', '.gemini/*oauth*.json', 'opencode/*auth.json'],
   ],
   worktreeGlobs: ['**/.claude/worktrees'],
-  sessionVariables: /^(CLAUDECODE|CLAUDE_(CODE_.*|PID|PROJECT_DIR|EFFORT|PLUGIN_.*)|CODEX_THREAD_ID)$/,
+  sessionVariables:
+    /^(CLAUDECODE|CLAUDE_(CODE_.*|PID|PROJECT_DIR|EFFORT|PLUGIN_.*)|CODEX_(THREAD|SESSION|TOOL_CALL)_ID|OPENCODE_PID|ORACLE_(CLIENT|SESSION))$/,
 });
 
 /** Variables that coding agents set for the commands that they run. */
@@ -26,3 +27,7 @@ const AGENT_VARIABLES = [
 ];
 
 export const isRunByAgent = (env: Environment): boolean => AGENT_VARIABLES.some((name) => env[name]);
+
+/** The sessions that ran a command with this environment. Our plugin sets the last for OpenCode. */
+export const sessionsThatRan = (env: Environment): string[] =>
+  [env.CLAUDE_CODE_SESSION_ID, env.CODEX_THREAD_ID, env.ORACLE_SESSION].flatMap((id) => id || []);

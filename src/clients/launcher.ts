@@ -5,6 +5,8 @@ export interface Launch {
   /** Its name on the bus. */
   agent: string;
   folder: string;
+  /** The top of the worktree that `folder` is in. */
+  worktree: string;
   /** The user's own checkout, from which it is started. */
   checkout: string;
   /** Its earlier sessions. One that was in this folder is resumed. */
@@ -20,8 +22,10 @@ export interface AgentLauncher {
   /** What to do if that is missing. */
   install: string;
   /** Why the agent may lack our tools, without which it cannot hand in its work. */
-  whyUnconnected: (env: Environment) => string | undefined;
-  argsFor: (launch: Launch, env: Environment) => string[];
+  whyUnconnected: (env: Environment, checkout: string) => string | undefined;
+  argsFor: (launch: Launch, env: Environment) => string[] | Promise<string[]>;
+  /** Sees to it that the checkout's own settings hold in the worktree too. Gives the variables that this takes. */
+  carrySettings?: (launch: Launch, env: Environment) => Environment | undefined;
   /** What a running session sets for its commands. A new one must not take that for its own. */
   sessionVariables: RegExp;
 }

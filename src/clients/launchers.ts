@@ -4,13 +4,29 @@ import { Refusal } from '../core/base/errors';
 import { findProgram } from '../core/workspace/programs';
 import { startProgram } from '../core/workspace/runProcess';
 import { claudeLauncher } from './claude/launcher';
+import { codexLauncher } from './codex/launcher';
+import { geminiLauncher } from './gemini/launcher';
 import type { AgentLauncher, Launch } from './launcher';
+import { openCodeLauncher } from './opencode/launcher';
 
 /** By the name that `oracle task start --client` takes. */
-export const LAUNCHERS = { claude: claudeLauncher } satisfies Record<string, AgentLauncher>;
+export const LAUNCHERS = {
+  claude: claudeLauncher,
+  codex: codexLauncher,
+  gemini: geminiLauncher,
+  opencode: openCodeLauncher,
+} satisfies Record<string, AgentLauncher>;
+
+export type LauncherName = keyof typeof LAUNCHERS;
+
+/** Those that are installed, and connected for a session in `checkout`. */
+export const readyClients = (env: Environment, checkout: string): LauncherName[] =>
+  (Object.keys(LAUNCHERS) as LauncherName[]).filter(
+    (name) => findProgram(LAUNCHERS[name].program, env) && !LAUNCHERS[name].whyUnconnected(env, checkout),
+  );
 
 /** Throws unless the client is installed. `run` runs it in this terminal, and gives its exit code. */
-export function findClient(name: keyof typeof LAUNCHERS, env: Environment) {
+export function findClient(name: LauncherName, env: Environment) {
   const launcher: AgentLauncher = LAUNCHERS[name];
   const program = findProgram(launcher.program, env);
   if (!program) {
@@ -23,8 +39,13 @@ export function findClient(name: keyof typeof LAUNCHERS, env: Environment) {
   const inherited = Object.fromEntries(Object.entries(env).filter(([variable]) => isInherited(variable)));
 
   const run = async (launch: Launch): Promise<number> => {
-    const own = { ...inherited, PWD: launch.folder, ORACLE_AGENT_NAME: launch.agent };
-    const child = startProgram(program, launcher.argsFor(launch, env), {
+    const own = {
+      ...inherited,
+      ...launcher.carrySettings?.(launch, env),
+      PWD: launch.folder,
+      ORACLE_AGENT_NAME: launch.agent,
+    };
+    const child = startProgram(program, await launcher.argsFor(launch, env), {
       cwd: launch.folder,
       env: own,
       stdio: 'inherit',
@@ -40,5 +61,5 @@ export function findClient(name: keyof typeof LAUNCHERS, env: Environment) {
     for (const [signal, handler] of Object.entries(handlers)) process.off(signal, handler);
     return exitCode ?? 1;
   };
-  return { run, warning: launcher.whyUnconnected(env) };
+  return { run, whyUnconnected: (checkout: string) => launcher.whyUnconnected(env, checkout) };
 }

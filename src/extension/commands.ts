@@ -8,6 +8,7 @@ import { cacheCommands } from './features/cache';
 import { connectClaude, disconnectClaude } from './features/claude';
 import { commandLineCommands } from './features/commandLine';
 import { heldLineCommands } from './features/heldLines';
+import { otherClientCommands } from './features/otherClients';
 import { taskCommands } from './features/tasks';
 import { threadCommands } from './features/threads';
 import { upkeepCommands } from './features/upkeep';
@@ -25,6 +26,7 @@ const COMMANDS: Commands = {
   ...roomCommands,
   ...upkeepCommands,
   ...commandLineCommands,
+  ...otherClientCommands,
   openManual({ context }) {
     // In a package, README.md is the extension's page, and the original has this name.
     const manual = context.asAbsolutePath('manual.md');

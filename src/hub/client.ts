@@ -3,13 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CancellationTokenSource, ResponseError, type MessageConnection } from 'vscode-jsonrpc/node';
 import { Emitter } from '../core/base/emitter';
 import type { Environment } from '../core/base/environment';
+import { randomName } from '../core/base/sockets';
 import { Refusal } from '../core/base/errors';
 import { VERSION } from '../core/base/version';
 import type { Holding, HoldingsQuestion } from '../core/cache/heldLines/holdings';
 import { findCacheFolder, findStateFolder, type StateFolder } from '../core/storage/stateFolder';
 import type { Place } from '../core/workspace/worktree';
 import { launchHub } from './launch';
-import { randomName, reachOwner } from './owners';
+import { reachOwner } from './owners';
 import { isSigned, newSecret, sign, unprovenHub, type HubProof } from './proof';
 import {
   REFUSED,

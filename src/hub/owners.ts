@@ -83,4 +83,3 @@ export async function reachOwner(
 }
 
 /** Unique, not secret. Loading node:crypto would take a tenth of a command's time. */
-export const randomName = (): string => process.pid.toString(36) + Math.random().toString(36).slice(2, 12);

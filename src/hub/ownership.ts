@@ -1,15 +1,15 @@
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import type { Server } from 'node:net';
-import { basename, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { errorCode } from '../core/base/errors';
 import { IS_WINDOWS } from '../core/base/platform';
 import { makePrivateFolder } from '../core/base/replaceFile';
+import { newSocketPath, randomName, removeSocket } from '../core/base/sockets';
 import {
   HEARTBEAT_MS,
   ownerFilePath,
   ownerNumbers,
-  randomName,
   reachOwner,
   readOwnerFile,
   thisMachine,
@@ -24,10 +24,7 @@ export interface Ownership {
   release: () => void;
 }
 
-/** Node silently cuts a socket's path at about 104 bytes. */
-const MAX_SOCKET_PATH_LENGTH = 100;
 const LEFT_OVER_MS = 60_000;
-const SPARE_FOLDER_PREFIX = 'agent-oracle-hub-';
 
 /**
  * Makes `server` listen and this process the one owner, unless a live one exists.
@@ -39,12 +36,12 @@ export async function takeOwnership(
   onLost: () => void,
 ): Promise<Ownership | undefined> {
   makePrivateFolder(folder);
-  const endpoint = newEndpoint(folder);
+  const endpoint = newSocketPath(folder);
   await once(server.listen(endpoint), 'listening');
   const secret = IS_WINDOWS ? newSecret() : undefined;
   const number = await claim(folder, { endpoint, pid: process.pid, ...thisMachine(), secret });
   if (number === undefined) {
-    removeEndpoint(endpoint);
+    removeSocket(endpoint);
     return undefined;
   }
 
@@ -63,7 +60,7 @@ export async function takeOwnership(
   const release = () => {
     clearInterval(heartbeat);
     if (isHeld()) touch(new Date(0));
-    removeEndpoint(endpoint);
+    removeSocket(endpoint);
   };
   return { secret, isHeld, release };
 }
@@ -85,7 +82,7 @@ async function claim(folder: string, content: OwnerFile): Promise<number | undef
       if (numbers.at(-1) !== number + 1) continue;
       for (const stale of numbers.slice(0, -1)) {
         const staleEndpoint = readOwnerFile(folder, stale)?.endpoint;
-        if (staleEndpoint && staleEndpoint !== content.endpoint) removeEndpoint(staleEndpoint);
+        if (staleEndpoint && staleEndpoint !== content.endpoint) removeSocket(staleEndpoint);
         fs.rmSync(ownerFilePath(folder, stale), { force: true });
       }
       removeLeftOvers(folder, content.endpoint);
@@ -102,22 +99,5 @@ function removeLeftOvers(folder: string, own: string): void {
     const path = join(folder, name);
     const madeAt = fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
     if (Date.now() - madeAt > LEFT_OVER_MS && path !== own) fs.rmSync(path, { force: true });
-  }
-}
-
-function newEndpoint(folder: string): string {
-  if (IS_WINDOWS) return `\\\\.\\pipe\\${SPARE_FOLDER_PREFIX}${randomName()}`;
-  const name = `${randomName()}.sock`;
-  const fits = Buffer.byteLength(join(folder, name)) <= MAX_SOCKET_PATH_LENGTH;
-  return join(fits ? folder : fs.mkdtempSync(join('/tmp', SPARE_FOLDER_PREFIX)), name);
-}
-
-function removeEndpoint(endpoint: string): void {
-  if (!endpoint.endsWith('.sock')) return;
-  try {
-    fs.rmSync(endpoint, { force: true });
-    if (basename(dirname(endpoint)).startsWith(SPARE_FOLDER_PREFIX)) fs.rmdirSync(dirname(endpoint));
-  } catch {
-    // A socket that is left behind does no harm.
   }
 }

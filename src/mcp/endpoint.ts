@@ -1,5 +1,7 @@
-import { claudeCode, isClaudeCode, withoutPluginVariables } from '../clients/claude/client';
-import { plainClient, type AgentClient } from '../clients/client';
+import { join } from 'node:path';
+import { clientNamed, configuredClient } from '../clients/agentClients';
+import { claudeCode, withoutPluginVariables } from '../clients/claude/client';
+import type { AgentClient } from '../clients/client';
 import { clientFootprint } from '../clients/footprint';
 import type { Environment } from '../core/base/environment';
 import { realPathOf } from '../core/base/paths';
@@ -41,13 +43,15 @@ export type Endpoint = ReturnType<typeof createEndpoint>;
 
 /** All that belongs to one agent. Nothing here touches the hub or the disk until it is first used. */
 export function createEndpoint(processEnv: Environment, peer: Peer) {
-  const env = withoutPluginVariables(processEnv);
+  const configured = configuredClient(processEnv);
+  // A program that we run may start another client, with a server of its own.
+  const env: Environment = { ...withoutPluginVariables(processEnv), ORACLE_CLIENT: undefined };
   const state = findStateFolder(env);
   const settings = liveSettings(state.settings, env, log);
   const footprint = clientFootprint(env);
   const startFolder = realPathOf(process.cwd());
   const places = new Places(startFolder, peer.roots);
-  const client = (): AgentClient => (conversations.hooksRun || isClaudeCode(peer.name()) ? claudeCode : plainClient);
+  const client = (): AgentClient => configured ?? (conversations.hooksRun ? claudeCode : clientNamed(peer.name()));
   const clientSettings = (folder: string) => client().settingsAt(env, startFolder, folder);
 
   const identity = new Identity(env, () => findPlace(places.baseAt(places.folderOf())), client);
@@ -72,7 +76,13 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
   const reporter = new Reporter(hub, accessAt);
   const overheadText = () => client().overheadText?.(toolGroups) ?? peer.overheadText();
   const chargeOverhead = () => reporter.count(() => ({ 'tokens.overhead': -estimateTokens(overheadText()) }));
-  const conversations = new Conversations(env.ORACLE_PLUGIN === '1', settings, chargeOverhead);
+  // Without our plugin the connection itself is charged, which pays for the first conversation that a hook names.
+  const hasPlugin = !configured && env.ORACLE_PLUGIN === '1';
+  let isPaidFor = configured !== undefined;
+  const conversations = new Conversations(hasPlugin, settings, () => {
+    if (!isPaidFor) chargeOverhead();
+    isPaidFor = false;
+  });
   const { toolGroups } = settings();
 
   async function accessAt(folder: string | undefined): Promise<FileAccess> {
@@ -86,6 +96,8 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
 
   return {
     env,
+    state,
+    hasPlugin,
     settings,
     toolGroups,
     footprint,

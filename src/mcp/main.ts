@@ -16,6 +16,7 @@ import { watchBranches } from './bus/branchWatch';
 import { describeTool, instructionsFor, overheadText, toolsIn } from './catalogue';
 import { dispatch } from './dispatch';
 import { createEndpoint } from './endpoint';
+import { serveRelayedHooks } from './hooks/relayedHooks';
 import { runHook } from './hooks/runHook';
 import { inBackground, log } from './log';
 import { wholeLines } from './wholeLines';
@@ -56,7 +57,7 @@ const outputSchema = endpoint.settings().publishOutputSchema && { outputSchema: 
 let isListed = false;
 server.setRequestHandler(ListToolsRequestSchema, () => {
   // Under our plugin the hooks tell of each conversation. Elsewhere the connection is the only one we know.
-  if (!isListed && !endpoint.conversations.hooksRun) endpoint.chargeOverhead();
+  if (!isListed && !endpoint.hasPlugin) endpoint.chargeOverhead();
   isListed = true;
   return { tools: [...tools.values()].map((tool) => ({ ...describeTool(tool), ...outputSchema })) };
 });
@@ -64,10 +65,11 @@ server.setRequestHandler(ListToolsRequestSchema, () => {
 server.setRequestHandler(
   CallToolRequestSchema,
   async ({ params: { name, arguments: given = {}, _meta } }, { signal, sendNotification }) => {
-    if (name === HOOK_TOOL) return { content: [{ type: 'text', text: await runHook(endpoint, given) }] };
+    if (name === HOOK_TOOL)
+      return { content: [{ type: 'text', text: await runHook(endpoint, given, { meta: _meta }) }] };
     const tool = tools.get(name);
     if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool "${name}".`);
-    const origin = endpoint.conversations.originOf(endpoint.client().callIdOf(_meta ?? {}));
+    const origin = endpoint.conversations.originOf(endpoint.client().callerOf(_meta ?? {}));
     const progressToken = _meta?.progressToken;
     const progress = (done: number, total: number) => {
       if (progressToken === undefined) return;
@@ -79,14 +81,18 @@ server.setRequestHandler(
   },
 );
 
+const relay = endpoint.client().needsRelay ? serveRelayedHooks(endpoint, process.env.ORACLE_CLIENT ?? '') : undefined;
+
 // Connected early, so that a session can be woken before its first prompt. That alone adds no agent.
 server.oninitialized = () => {
-  if (endpoint.conversations.hooksRun) endpoint.hub.stayConnected();
+  if (endpoint.hasPlugin) endpoint.hub.stayConnected();
+  if (relay) inBackground(endpoint.places.rootsAt(undefined).then(([root]) => relay.publish(root)));
 };
 
 server.setNotificationHandler(RootsListChangedNotificationSchema, () => endpoint.places.rootsChanged());
 
 function exit(): void {
+  relay?.close();
   endpoint.workingSets.flush();
   const reports = Promise.all([endpoint.reporter.flush(), endpoint.transcripts.flush(), endpoint.commands.settled()]);
   void withTimeout(LAST_REPORT_MS, reports).then(() => process.exit(0));

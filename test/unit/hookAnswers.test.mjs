@@ -11,7 +11,7 @@ async function answer(event, ...handlers) {
     conversations: { forgetAll: vi.fn() },
   };
   const table = { promptSubmitted: handlers, toolStarting: handlers, compacting: handlers };
-  return { output: await runHook(endpoint, { event, session: 's1' }, table), endpoint };
+  return { output: await runHook(endpoint, { event, session: 's1' }, { handlers: table }), endpoint };
 }
 
 const inPrompt = (fields) => ({ hookSpecificOutput: { hookEventName: 'UserPromptSubmit', ...fields } });

@@ -13,7 +13,7 @@ const openSettings = new LRUCache<string, ClaudeSettings>({ max: 32 });
 
 export const claudeCode = {
   parseHook,
-  callIdOf: (meta) => String(meta['claudecode/toolUseId']),
+  callerOf: (meta) => ({ kind: 'announced', id: String(meta['claudecode/toolUseId']) }),
   sessionsIn: ({ CLAUDE_CODE_SESSION_ID: id }) => (id ? [id] : []),
 
   // Claude Code tells its command hooks whether it is attended, but its MCP servers only where it was started from.
@@ -40,9 +40,6 @@ export const claudeCode = {
       ...catalogue.tools.flatMap(({ name, group }) => (groups.some((on) => on === group) ? [TOOL_PREFIX + name] : [])),
     ].join('\n'),
 } satisfies AgentClient;
-
-/** Tells a client by the name that it gives in MCP's `initialize`. */
-export const isClaudeCode = (clientName: string | undefined): boolean => clientName === 'claude-code';
 
 /** Without what Claude Code sets for our plugin's own use, which the user's programs must not get. */
 export const withoutPluginVariables = (env: Environment): Environment =>

@@ -9,7 +9,12 @@ export const WAKE_EXIT_CODE = 2;
 
 const text = z.string().optional();
 const inputSchema = z
-  .object({ session_id: text, transcript_path: text, hook_event_name: text, stop_hook_active: z.boolean().optional() })
+  .looseObject({
+    session_id: text,
+    transcript_path: text.catch(undefined),
+    hook_event_name: text,
+    stop_hook_active: z.boolean().optional(),
+  })
   .catch({});
 
 /** Empty if it is no JSON, or if a person ran the command. */
@@ -23,6 +28,7 @@ export async function readHookInput(stdin: NodeJS.ReadStream) {
     transcript: input.transcript_path,
     isStart: input.hook_event_name === 'SessionStart',
     wasContinued: input.stop_hook_active,
+    isFromEditor: isFromEditor(input),
   };
 }
 
@@ -30,3 +36,10 @@ export const continueTurn = (reason: string): string => JSON.stringify({ decisio
 
 /** A one-shot `claude -p` prints nothing until its hooks have ended, so nobody waits unless a person attends. */
 export const mayWait = (env: Environment): boolean => (env.ORACLE_WAKE || env.CLAUDE_CODE_SESSION_ATTENDED) === '1';
+
+/** Cursor and VS Code's chat load Claude Code's hooks too, but would not show the model what ours answer. */
+function isFromEditor(input: Record<string, unknown>): boolean {
+  const isVsCode =
+    'timestamp' in input && /^(Stop|SessionStart)$/.test(String(input.hook_event_name ?? input.hookEventName));
+  return isVsCode || 'cursor_version' in input || 'conversation_id' in input;
+}

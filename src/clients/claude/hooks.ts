@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { isInside, slashPath } from '../../core/base/paths';
-import { abbreviate, oneLine } from '../../core/base/text';
 import type { AgentClient } from '../client';
-import type { EventDetails, EventType, HookAnswer, ToolOutcome, ToolUse } from '../events';
+import { eventsAt, type Happening, type HookAnswer, type ToolOutcome, type ToolUse } from '../events';
+import { describePermission } from '../toolEvents';
 import { transcriptOf } from './liveTranscripts';
 import { commandOf, isSearchCall, isShell, parseSearchResult } from './searchResults';
 import { TOOL_PREFIX } from './settings';
@@ -48,14 +48,12 @@ const payloadSchema = z.object({
 });
 
 type Payload = z.output<typeof payloadSchema>;
-type Details = { [Type in EventType]: { type: Type } & EventDetails[Type] }[EventType];
 
 const ranToItsEnd = z.object({ interrupted: z.literal(false).optional(), backgroundTaskId: z.undefined().optional() });
 
 /** Claude Code wraps what it submits itself in a tag, such as <task-notification>. */
 const OWN_PROMPT = /^\s*<[a-z]+([-_][a-z]+)+[\s>]/;
 
-const MAX_REQUEST_CHARS = 300;
 /** What tells one call from another, among the arguments of the tools that ask most often. */
 const subjectSchema = z
   .object({ command: z.string(), url: z.string(), questions: z.array(z.object({ question: z.string() })) })
@@ -63,7 +61,7 @@ const subjectSchema = z
   .catch({});
 
 /** Our event for each of Claude Code's. */
-export const EVENTS: Record<string, (payload: Payload) => Details> = {
+export const EVENTS: Record<string, (payload: Payload) => Happening> = {
   UserPromptSubmit: ({ prompt }) => ({
     type: 'promptSubmitted',
     typedText: OWN_PROMPT.test(prompt) ? undefined : prompt,
@@ -107,7 +105,7 @@ export const parseHook: AgentClient['parseHook'] = (given) => {
   const details = Object.hasOwn(EVENTS, name) ? EVENTS[name]?.(payload) : undefined;
   const transcript = payload.transcript ? transcriptOf(payload.transcript, agent) : undefined;
   return {
-    event: details && { ...details, session, agent, folder: cwd || undefined, transcript },
+    events: eventsAt({ session, agent, folder: cwd || undefined, transcript }, details ? [details] : []),
     render: (answer) => renderAnswer(name, answer),
   };
 };
@@ -129,7 +127,7 @@ function describeRequest({ tool, input, cwd }: Payload): string | undefined {
   const path = parseFileCall(tool, input, cwd)?.path;
   const subject =
     command ?? url ?? questions?.[0]?.question ?? (path && isInside(path, cwd) ? slashPath(cwd, path) : path);
-  return abbreviate(oneLine(subject ? `${tool}: ${subject}` : tool), MAX_REQUEST_CHARS) || undefined;
+  return describePermission(tool, subject);
 }
 
 const shellRunOf = ({ tool, input, duration }: Payload, exitCode: string | undefined): ToolOutcome['shell'] =>
@@ -142,7 +140,7 @@ const shellRunOf = ({ tool, input, duration }: Payload, exitCode: string | undef
     : undefined;
 
 /** An answer is empty, plain text or JSON, and never two of those. Beside anything else, plain text goes as context. */
-function renderAnswer(hookEventName: string, { text, ...answer }: HookAnswer): string {
+export function renderAnswer(hookEventName: string, { text, ...answer }: HookAnswer): string {
   if (!Object.values(answer).some(Boolean)) return text ?? '';
   const { context, notice, block, ask, replacement } = answer;
   const isBeforeCall = hookEventName === 'PreToolUse';

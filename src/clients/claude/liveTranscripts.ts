@@ -22,4 +22,5 @@ export const transcriptOf = (sessionTranscript: string, subagent: string) => ({
     ? join(sessionTranscript.replace(/\.jsonl$/, ''), 'subagents', `agent-${subagent}.jsonl`)
     : sessionTranscript,
   parse: stepParser(subagent),
+  hasCacheLifetimes: true,
 });

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { TranscriptReader } from '../../core/usage/historyStore';
-import { raiseUsage, SOURCES, type ApiRequest, type ConversationUsage } from '../../core/usage/requests';
+import { raiseUsage, SOURCES, toolNameOf, type ApiRequest, type ConversationUsage } from '../../core/usage/requests';
+import { projectOfFolder } from '../transcriptFiles';
 import {
   measureResult,
   objectOf,
@@ -11,7 +12,6 @@ import {
   textOf,
   type TranscriptRow,
 } from './transcriptRows';
-import { projectOfFolder } from './transcripts';
 
 /** What has entered a conversation since its last request. */
 interface Pending {
@@ -124,10 +124,6 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
 function noteCall(request: ApiRequest | undefined, name: string): void {
   if (request && !request.calls?.includes(name)) (request.calls ??= []).push(name);
 }
-
-/** A name becomes a key and is printed, so only what a name can be is kept. */
-const toolNameOf = (name: unknown) =>
-  /^[a-z][\w:.-]{0,127}$/i.test(textOf(name)) && !(textOf(name) in {}) ? textOf(name) : 'other tools';
 
 function charsOf(content: unknown): number {
   if (typeof content === 'string') return content.length;

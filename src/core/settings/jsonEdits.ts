@@ -42,6 +42,17 @@ export function setJsonValue(text: string, path: JSONPath, value: unknown): stri
   return splice(text, inside, inside, `${lineBreak ? lineBreak + (indent ?? '') : ''}${member}${first ? ',' : ''}`);
 }
 
+/** Like `setJsonValue`, but a new member goes last, for a file in which the last rule wins. */
+export function appendJsonMember(text: string, path: JSONPath, value: unknown): string {
+  const root = treeOf(text);
+  const parent = root && nodeAt(root, path.slice(0, -1));
+  const last = parent?.type === 'object' ? parent.children?.at(-1) : undefined;
+  if (!last) return setJsonValue(text, path, value);
+  const gap = /\r?\n[ \t]*$/.exec(text.slice(0, last.offset))?.[0] ?? '';
+  const end = last.offset + last.length;
+  return splice(text, end, end, `,${gap}${JSON.stringify(path.at(-1))}: ${JSON.stringify(value)}`);
+}
+
 /** The value at `path` as it is spelled in the text, if there is one. */
 export function jsonSourceAt(text: string, path: JSONPath): string | undefined {
   const root = treeOf(text);

@@ -82,6 +82,7 @@ export const SETTINGS = {
   toolGroups: setting(
     z.array(z.enum(['files', 'project', 'bus'])).default(['files', 'project', 'bus']),
     'The groups of tools that agents are offered. Each tool costs tokens. Applies to new sessions.',
+    'ORACLE_TOOL_GROUPS',
   ),
   allowedCommands: setting(
     z.array(z.string().regex(/\S/, 'must not be blank')).default([]),

@@ -1,4 +1,7 @@
-import type { Database, SqlValue, Statement } from 'sql.js';
+import { readFileSync } from 'node:fs';
+import type { Database, SqlJsStatic, SqlValue, Statement } from 'sql.js';
+import { ignoreMissing } from '../base/errors';
+import { withWalApplied } from './walReplay';
 
 type Parameter = SqlValue | boolean | undefined;
 
@@ -74,4 +77,12 @@ export class Sql {
     this.statements.set(text, prepared);
     return prepared;
   }
+}
+
+/** A copy in memory of another program's database, so that its files are only ever read. Undefined if there is none. */
+export function copyOfDatabase(path: string, engine: SqlJsStatic): Sql | undefined {
+  // The log is read first: what a checkpoint moves out of it meanwhile is then still in our copy of it.
+  const wal = ignoreMissing(() => readFileSync(`${path}-wal`));
+  const bytes = ignoreMissing(() => readFileSync(path));
+  return bytes && new Sql(new engine.Database(withWalApplied(bytes, wal)));
 }

@@ -19,6 +19,7 @@ export function stateFolder(home: string) {
     signingKey: join(root, 'signing.key'),
     log: join(root, 'hub.log'),
     owners: join(root, 'owners'),
+    relays: join(root, 'relays'),
     bus: join(root, 'bus'),
     rooms: join(root, 'rooms'),
     host: join(root, 'host'),

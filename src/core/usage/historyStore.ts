@@ -21,6 +21,18 @@ export type TranscriptReader = (
   state: () => unknown;
 };
 
+/** For a file that is not read line by line. It gets the state that it gave the time before. */
+export interface WholeFileReader {
+  readWhole: (path: string, usage: TranscriptUsage, state: unknown) => unknown;
+  /** A file beside it that changes in its place. */
+  companion?: (path: string) => string;
+}
+
+export interface Source {
+  path: string;
+  reader: TranscriptReader | WholeFileReader;
+}
+
 interface Stored {
   path: string;
   /** The file's size and time when it was read, and the offset after its last whole line. */
@@ -36,8 +48,7 @@ interface Stored {
 }
 
 export interface HistoryOptions {
-  paths: string[];
-  reader: TranscriptReader;
+  sources: Source[];
   /** Where the sums are kept. With none, nothing is. */
   folder?: string;
   onProgress?: (doneBytes: number, totalBytes: number) => void;
@@ -59,23 +70,26 @@ export const MAX_TRANSCRIPT_LINE_BYTES = 64 * 2 ** 20;
  * Reads what is new in the transcripts, and gives it with all that was kept before. Each transcript has one stored file, which is
  * replaced whole, so any number of processes may do this at once.
  */
-export function loadHistory({ paths, reader, folder, onProgress }: HistoryOptions): History {
+export function loadHistory({ sources, folder, onProgress }: HistoryOptions): History {
   const problems = new Set<string>();
   const stored = new Map((folder ? loadStored(folder, problems) : []).map((entry) => [entry.path, entry]));
-  const changed = paths.flatMap((path) => {
+  const changed = sources.flatMap(({ path, reader }) => {
     const stats = statSync(path, { throwIfNoEntry: false });
-    const stamp = `${stats?.size} ${stats?.mtimeMs}`;
+    const companion = 'companion' in reader && reader.companion?.(path);
+    const parts = [stats, ...(companion ? [statSync(companion, { throwIfNoEntry: false })] : [])];
+    const stamp = parts.map((part) => `${part?.size} ${part?.mtimeMs}`).join(' ');
     return stats && stored.get(path)?.stamp !== stamp
-      ? [{ path, stamp, size: stats.size, createdAt: stats.birthtimeMs || stats.mtimeMs }]
+      ? [{ path, reader, stamp, size: stats.size, createdAt: stats.birthtimeMs || stats.mtimeMs }]
       : [];
   });
   const totalBytes = changed.reduce((sum, { size }) => sum + size, 0);
   let doneBytes = 0;
-  for (const { path, stamp, size, createdAt } of changed) {
+  for (const { path, reader, stamp, size, createdAt } of changed) {
     const usage = { conversations: [], runs: [], skippedLines: 0, createdAt };
-    const entry = stored.get(path) ?? { path, stamp, offset: 0, check: 0, usage };
+    const entry: Stored = stored.get(path) ?? { path, stamp, offset: 0, check: 0, usage };
     try {
-      readOn(entry, reader, (offset) => onProgress?.(doneBytes + offset, totalBytes));
+      if ('readWhole' in reader) entry.state = reader.readWhole(path, entry.usage, entry.state);
+      else readOn(entry, reader, (offset) => onProgress?.(doneBytes + offset, totalBytes));
     } catch (error) {
       problems.add(`${path} could not be read: ${describeError(error)}`);
       continue;

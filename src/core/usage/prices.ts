@@ -21,6 +21,10 @@ const MULTIPLES = { cacheRead: 0.1, cacheWrite5m: 1.25, cacheWrite1h: 2 };
 /** For a model that belongs to no family that we know. */
 const MIDDLE_FAMILY = 'sonnet';
 
+/** What tells the sizes of other makers' models apart. */
+
+const SIZE_WORDS = /\b(pro|flash|lite|mini|nano)\b/g;
+
 export const loadPriceTable = (runtimeFolder: string): typeof PriceTable =>
   createRequire(join(runtimeFolder, 'hub.js'))('./prices.js') as typeof PriceTable;
 
@@ -72,7 +76,7 @@ export class Prices {
         cache_write_1h_mtok: cacheWrite1h,
       };
     }
-    const { calcPrice, findProvider } = this.table;
+    const { calcPrice } = this.table;
     const find = (id: string) =>
       calcPrice({}, id, { providerId: 'anthropic', timestamp }) ?? calcPrice({}, id, { timestamp });
     // The table has no prices for fast mode, which is dearer.
@@ -80,17 +84,29 @@ export class Prices {
     const listed = find(standard);
     if (listed?.model_price.input_mtok && standard === model) return listed.model_price;
 
-    const ids = findProvider({ providerId: 'anthropic' })?.models.map(({ id }) => id) ?? [];
-    const newestOf = (family: string) =>
-      ids
-        .filter((id) => id.split('-')[1] === family)
-        .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
-        .at(-1);
-    const relative = [...model.split(/[^a-z]+/), MIDDLE_FAMILY].map(newestOf).find(Boolean) ?? '';
-    const standIn = listed?.model_price.input_mtok ? listed : find(relative);
+    const standIn = listed?.model_price.input_mtok ? listed : find(this.relativeOf(model));
     if (!standIn) throw new Error(`The price table has nothing for ${model}.`);
     this.estimated.set(model, standIn.model.id);
     return standIn.model_price;
+  }
+
+  /** The newest listed model of the same maker and family. */
+  private relativeOf(model: string): string {
+    const words = model.split(/[^a-z]+/);
+    const newest = (providerId: string, isRelated: (id: string) => boolean) =>
+      this.table
+        .findProvider({ providerId })
+        ?.models.map(({ id }) => id)
+        .filter(isRelated)
+        .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
+        .at(-1);
+    const size = model.match(SIZE_WORDS)?.join('-') ?? '';
+    const maker = this.table.findProvider({ modelId: model })?.id ?? 'anthropic';
+    const ofSize = newest(maker, (id) => new RegExp(`^${words[0] ?? ''}-[\\d.]+-?${size}(-preview)?$`).test(id));
+    const ofFamily = [...words, MIDDLE_FAMILY].map((family) =>
+      newest('anthropic', (id) => id.split('-')[1] === family),
+    );
+    return [maker === 'anthropic' ? undefined : ofSize, ...ofFamily].find(Boolean) ?? '';
   }
 }
 

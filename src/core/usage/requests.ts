@@ -34,6 +34,8 @@ export const SOURCES = {
 
 /** The requests of a session's main conversation or of one subagent, in order. */
 export interface ConversationUsage {
+  /** Left out for the first client that we could read. */
+  client?: string;
   session: string;
   /** Empty for the main conversation. */
   agent: string;
@@ -82,3 +84,7 @@ export function raiseUsage(into: TokenUsage, other: TokenUsage): void {
 /** Without what a client or a cloud adds to a model's id. */
 export const plainModel = (model: string): string =>
   model.replace(/^.*anthropic[./]|\[\w+\]$|-v\d+(:\d+)?$/g, '').replace('@', '-');
+
+/** A name becomes a key and is printed, so only what a name can be is kept. */
+export const toolNameOf = (name: unknown): string =>
+  typeof name === 'string' && /^[a-z][\w:.-]{0,127}$/i.test(name) && !(name in {}) ? name : 'other tools';

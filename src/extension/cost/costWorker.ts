@@ -9,13 +9,13 @@ import { tuningOf } from './tuning';
 
 const post = (reading: CostReading) => parentPort?.postMessage(reading);
 
-try {
-  const opened = openHistory(workerData as CostQuery);
+async function read(): Promise<void> {
+  const opened = await openHistory(workerData as CostQuery);
   if (opened.query.isTotalOnly) post({ usd: spendIn(opened.conversations, opened.prices, opened.period).usd });
   else {
     post({ figures: figuresOf(opened) });
     post(tuningOf(opened));
   }
-} catch (error) {
-  post({ problem: describeError(error) });
 }
+
+read().catch((error: unknown) => post({ problem: describeError(error) }));

@@ -1,14 +1,14 @@
-import { loadClaudeHistory } from '../../clients/claude/history';
+import { loadClientHistory } from '../../clients/history';
 import { loadSettings } from '../../core/settings/settingsFile';
 import { findStateFolder } from '../../core/storage/stateFolder';
 import { loadPriceTable, Prices } from '../../core/usage/prices';
 import type { CostQuery } from './readCost';
 
-export function openHistory(query: CostQuery) {
+export async function openHistory(query: CostQuery) {
   const { days, projects } = query;
   const state = findStateFolder(process.env);
   const { settings } = loadSettings(state.settings, process.env);
-  const history = loadClaudeHistory(process.env, []);
+  const history = await loadClientHistory(process.env, []);
   const today = new Date();
   const since = days && new Date(today.getFullYear(), today.getMonth(), today.getDate() - days + 1).getTime();
   return {
@@ -19,4 +19,4 @@ export function openHistory(query: CostQuery) {
   };
 }
 
-export type OpenHistory = ReturnType<typeof openHistory>;
+export type OpenHistory = Awaited<ReturnType<typeof openHistory>>;

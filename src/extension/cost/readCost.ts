@@ -29,7 +29,7 @@ export interface CostReading {
 // One reading at a time, so that the second finds the sums of the first.
 let latest: Promise<unknown> = Promise.resolve();
 
-/** Reads Claude Code's transcripts, with no need of the hub. `onProgress` gets all that is known so far. */
+/** Reads the clients' transcripts, with no need of the hub. `onProgress` gets all that is known so far. */
 export function readCost({ runtimeFolder }: Editor, query: CostQuery, onProgress?: (reading: CostReading) => void) {
   const read = async () => {
     const reading: CostReading = {};

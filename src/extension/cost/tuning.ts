@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
 import { offerFor } from '../../clients/claude/tune/offer';
 import { SettingsInForce } from '../../clients/claude/tune/settingsInForce';
+import { ofClaudeCode } from '../../clients/history';
 import { describeError } from '../../core/base/errors';
 import { groupBy } from '../../core/base/groupBy';
 import { isInside } from '../../core/base/paths';
@@ -30,16 +31,21 @@ const editOf = (edits: SettingEdit[]) =>
   words.describeEdits(edits.map((edit) => ({ ...edit, file: fromHome(edit.file) }))).join('\n');
 
 export function tuningOf(opened: OpenHistory): Pick<CostReading, 'tuning' | 'changes'> {
-  const { query, state, settings, history, conversations, prices, period } = opened;
+  const { query, state, settings, history, prices, period } = opened;
+  const conversations = ofClaudeCode(opened.conversations);
   const client = new SettingsInForce(process.env, query.folder ?? homedir());
-  const offer = offerFor({ conversations: history.conversations, client, own: { file: state.settings, settings } });
+  const offer = offerFor({
+    conversations: ofClaudeCode(history.conversations),
+    client,
+    own: { file: state.settings, settings },
+  });
   const report = advise(conversations, prices, period, offer);
   const { usd, requests, advice, together } = report;
 
   const warnings = [...client.problems.values()];
   let applied: Tuning['applied'] = [];
   try {
-    applied = appliedChanges(opened);
+    applied = appliedChanges({ ...opened, conversations });
   } catch (error) {
     warnings.push(describeError(error));
   }

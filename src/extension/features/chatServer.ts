@@ -18,7 +18,7 @@ export function offerServerToChat({ own, runtimeFolder, folders, log }: Editor):
       'Agent Oracle',
       process.execPath,
       [join(runtimeFolder, 'mcp.js')],
-      { ELECTRON_RUN_AS_NODE: '1' },
+      { ELECTRON_RUN_AS_NODE: '1', ORACLE_CLIENT: 'vscode' },
       VERSION,
     );
     return [Object.assign(server, { cwd: vscode.Uri.file(folder) })];

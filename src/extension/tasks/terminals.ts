@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { findClient } from '../../clients/launchers';
+import { findClient, readyClients, type LauncherName } from '../../clients/launchers';
 import { HUMAN } from '../../core/bus/names';
 import type { TaskView } from '../../core/bus/tasks/taskView';
 import { startTask } from '../../core/work/start';
@@ -21,7 +21,13 @@ export async function startInTerminal(editor: Editor, task: TaskView, isFresh: b
   if (running && task.worktree) return running.show();
   const work = workIn(editor, task.project);
   // Whatever can fail is done first, since a terminal that closes at once would take the reason with it.
-  const { warning } = findClient('claude', work.env);
+  const ready = readyClients(work.env, work.folder);
+  const client =
+    ready.length > 1
+      ? await vscode.window.showQuickPick(ready, { title: `Start ${task.id} in` })
+      : (ready[0] ?? 'claude');
+  if (!client) return;
+  const warning = findClient(client as LauncherName, work.env).whyUnconnected(work.folder);
   if (warning) throw new Error(warning);
   let setup: string | undefined;
   const offerSetup = async (command: string) => {
@@ -37,7 +43,16 @@ export async function startInTerminal(editor: Editor, task: TaskView, isFresh: b
   );
   if (setup !== undefined) rememberSetup(work.env, work.settings, work.folder, setup);
 
-  const command = [join(editor.runtimeFolder, 'cli.js'), 'task', 'start', task.id, '--agent', HUMAN];
+  const command = [
+    join(editor.runtimeFolder, 'cli.js'),
+    'task',
+    'start',
+    task.id,
+    '--agent',
+    HUMAN,
+    '--client',
+    client,
+  ];
   const options = {
     name: nameOf(agent, task.id),
     cwd: folder,

@@ -15,6 +15,8 @@ export class Mailbox {
   /** What was handed over, since the hub may push it again before it hears so. */
   private readonly handedOver = new LRUCache<string, true>({ max: 2000 });
 
+  private readonly previewed = new LRUCache<string, true>({ max: 2000 });
+
   constructor(
     private readonly hub: HubClient,
     private readonly identity: Identity,
@@ -37,6 +39,19 @@ export class Mailbox {
       const { text, ids } = renderArrival(fresh, toWake ? 0 : mail.remaining);
       if (toWake) mail.wakes.push(Date.now());
       this.delivered(name, fresh.slice(0, ids.length), toWake);
+      return text;
+    }
+    return undefined;
+  }
+
+  /** New mail, once, where the text may not reach the model. It stays undelivered, so `take` will give it again. */
+  preview(subagent: string | undefined): string | undefined {
+    for (const name of this.identity.namesReadBy(subagent)) {
+      const isNew = (key: string) => !this.handedOver.has(key) && !this.previewed.has(key);
+      const fresh = this.waiting.get(name)?.messages.filter((message) => isNew(keyOf(name, message))) ?? [];
+      if (fresh.length === 0) continue;
+      const { text, ids } = renderArrival(fresh);
+      for (const message of fresh.slice(0, ids.length)) this.previewed.set(keyOf(name, message), true);
       return text;
     }
     return undefined;

@@ -22,11 +22,13 @@ export const endSubagent: HookHandler = ({ identity, presence }, event) => {
   if (event.agent) presence.set(event, 'working');
 };
 
-export const deliverMail: HookHandler = ({ mailbox }, { agent }) => ({ context: mailbox.take(agent) });
+export const deliverMail: HookHandler<'resultsDelivered'> = ({ mailbox }, { agent, mayDropContext }) => ({
+  context: mayDropContext ? mailbox.preview(agent) : mailbox.take(agent),
+});
 
 /** Added context continues the turn, and unlike a block it raises no error. */
-export const continueForMail: HookHandler = ({ mailbox, presence }, event) => {
+export const continueForMail: HookHandler<'turnEnding'> = ({ mailbox, presence }, event) => {
   const context = mailbox.take(undefined, true);
-  presence.set(event, context ? 'working' : 'idle');
+  presence.set(event, context || event.mayGoOn ? 'working' : 'idle');
   return { context };
 };

@@ -1,3 +1,4 @@
+import type { CallMeta } from '../../clients/client';
 import { mergeAnswers, type EventType, type HookAnswer, type HookEvent } from '../../clients/events';
 import { describeError } from '../../core/base/errors';
 import { tallyInjected } from '../../core/usage/tally';
@@ -16,10 +17,12 @@ import {
   shortenRead,
 } from './heldLines';
 import { countBuiltInCalls, groupSearchOutput, hintAtReuse, recordOutcome } from './shell';
-import { checkColdPrompt, followTranscript } from './usage';
+import { checkColdPrompt, followTranscript, reportRequest } from './usage';
 
 const HANDLERS: HookHandlers = {
   promptSubmitted: [noteConversation, followTranscript, checkColdPrompt, nowWorking, briefOnResuming],
+  requestStarting: [noteConversation, nowWorking],
+  requestFinished: [reportRequest],
   subagentStarted: [noteConversation],
   subagentStopped: [forgetConversation, endSubagent, followTranscript],
   toolStarting: [identifyCall, askBeforeCollision],
@@ -43,7 +46,11 @@ const HANDLERS: HookHandlers = {
 };
 
 /** Answers one of the client's hooks. It never throws, and a handler that does costs only its own answer. */
-export async function runHook(endpoint: Endpoint, payload: unknown, handlers = HANDLERS): Promise<string> {
+export async function runHook(
+  endpoint: Endpoint,
+  payload: unknown,
+  { meta, handlers = HANDLERS }: { meta?: CallMeta; handlers?: HookHandlers } = {},
+): Promise<string> {
   async function attempt<Result>(action: () => Result) {
     try {
       return await action();
@@ -57,6 +64,7 @@ export async function runHook(endpoint: Endpoint, payload: unknown, handlers = H
 
   const answerTo = async <Type extends EventType>(event: HookEvent<Type>) => {
     endpoint.places.note(event);
+    endpoint.conversations.noteHook(event);
     const answers: HookAnswer[] = [];
     for (const handler of handlers[event.type]) {
       answers.push((await attempt(() => handler(endpoint, event))) ?? {});
@@ -68,8 +76,10 @@ export async function runHook(endpoint: Endpoint, payload: unknown, handlers = H
 
   endpoint.conversations.hooksRun = true;
   const output = await attempt(async () => {
-    const { event, render } = endpoint.client().parseHook(payload);
-    const answer = event ? await answerTo(event) : {};
+    const { events, render } = endpoint.client().parseHook(payload, meta);
+    const answers: HookAnswer[] = [];
+    for (const event of events) answers.push(await answerTo(event));
+    const answer = mergeAnswers(answers);
     const { context } = answer;
     if (context) endpoint.reporter.count(() => tallyInjected(context));
     return render(answer);

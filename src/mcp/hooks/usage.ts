@@ -1,6 +1,7 @@
 import { formatAge } from '../../core/base/text';
 import { describeRewrite, isCold, readContext } from '../../core/usage/contextGauge';
 import { loadPriceTable, Prices } from '../../core/usage/prices';
+import { inBackground } from '../log';
 import { recordHold, wasHeld } from '../usage/holds';
 import type { HookHandler } from './handler';
 
@@ -8,11 +9,15 @@ export const followTranscript: HookHandler = ({ transcripts }, event) => {
   if (event.transcript) transcripts.follow(event, event.transcript);
 };
 
+export const reportRequest: HookHandler<'requestFinished'> = ({ hub }, { session, request }) => {
+  inBackground(hub.call('reportUsage', { session, requests: [request] }));
+};
+
 /** Tells the person what a prompt costs after a pause. A hold ends the event, so later handlers hand nothing over. */
 export const checkColdPrompt: HookHandler<'promptSubmitted'> = (endpoint, event) => {
   const { coldPrompt, prices } = endpoint.settings();
   const { session, agent, transcript, typedText } = event;
-  if (coldPrompt === 'off' || agent || !transcript) return undefined;
+  if (coldPrompt === 'off' || agent || !transcript?.hasCacheLifetimes) return undefined;
   const [context, now] = [readContext(transcript.path, transcript.parse), Date.now()];
   if (!isCold(context, now)) return undefined;
   const [{ holds }, pause] = [endpoint.hub.state, `${session} ${context.at}`];

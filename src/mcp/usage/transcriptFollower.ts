@@ -100,10 +100,10 @@ export class TranscriptFollower {
     await report();
   }
 
-  private report({ session, agent, gauge }: Followed, requests: ApiRequest[]): Promise<unknown> {
+  private report({ session, agent, gauge, hasCacheLifetimes }: Followed, requests: ApiRequest[]): Promise<unknown> {
     const name = this.identity.nameOf(agent);
     const subagent = name && name !== this.identity.name ? { id: agent, name } : undefined;
-    const context = !agent || subagent ? (gauge.context ?? null) : undefined;
+    const context = hasCacheLifetimes && (!agent || subagent) ? (gauge.context ?? null) : undefined;
     return this.hub.call('reportUsage', { session, subagent, context, requests });
   }
 }

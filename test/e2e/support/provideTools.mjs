@@ -7,6 +7,7 @@ import { packageExtension } from '../../../scripts/vsix.mjs';
 import { ROOT } from '../../../scripts/sandbox.mjs';
 
 const CLAUDE_VERSION = '2.1.358';
+const OTHER_CLIENTS = ['@openai/codex@0.177.3', '@google/gemini-cli@0.72.0', 'opencode-ai@1.19.5'];
 const CODE_SERVER_VERSION = '4.114.0';
 const WINDOWS_NODE_VERSION = '20.20.0';
 const ARM_NODE_VERSION = '20.20.2';
@@ -21,6 +22,14 @@ export function provideClaude() {
   if (!existsSync(binary))
     run('npm', ['install', '--prefix', folder, '--ignore-scripts', `@anthropic-ai/claude-code@${CLAUDE_VERSION}`]);
   return binary;
+}
+
+/** The folder that has `codex`, `gemini` and `opencode`. OpenCode's install script puts its program in place. */
+export function provideOtherClients() {
+  const folder = join(TOOLS, `clients-${OTHER_CLIENTS.map((name) => name.split('@').at(-1)).join('-')}`);
+  const bin = join(folder, 'node_modules', '.bin');
+  if (!existsSync(join(bin, 'opencode'))) run('npm', ['install', '--prefix', folder, '--silent', ...OTHER_CLIENTS]);
+  return bin;
 }
 
 /** Undefined on a desktop, where VS Code itself is used. */
@@ -76,6 +85,7 @@ export function provideArmNode() {
 export async function setup({ provide }) {
   provide('registry', execSync('npm config get registry', { encoding: 'utf8' }).trim());
   provide('claudePath', provideClaude());
+  provide('clientsFolder', provideOtherClients());
   provide('codeServer', provideCodeServer() ?? null);
   provide('vsix', await packageExtension());
 }

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { removeJsonValue, setJsonValue } from '../../../core/settings/jsonEdits';
 import { parseJsonText, readJsonFile, readValidJsonFile, type JsonObject } from '../../../core/settings/jsonFile';
 import { discardSettingsFile, writeSettingsText } from '../../../core/settings/textFile';
-import catalogue from '../../catalogue.generated.json';
+import { BUS_TOOLS } from '../../setup/clientSetup';
 import { TOOL_PREFIX } from '../settings';
 import type { Receipt } from './pluginFolder';
 
@@ -13,10 +13,7 @@ const PATH = ['permissions', 'allow'];
 const permissionsSchema = z.looseObject({ allow: z.array(z.unknown()).optional() });
 const permissionsOf = (settings: JsonObject) => permissionsSchema.safeParse(settings.permissions).data;
 
-/** The bus tools, less any that can run a command. */
-export const BUS_RULES = catalogue.tools
-  .filter(({ group, hasSideEffects }) => group === 'bus' && !hasSideEffects)
-  .map(({ name }) => TOOL_PREFIX + name);
+export const BUS_RULES = BUS_TOOLS.map((name) => TOOL_PREFIX + name);
 
 export function missingAllowRules(settingsPath: string): string[] {
   const present = permissionsOf(readJsonFile(settingsPath).value)?.allow ?? [];

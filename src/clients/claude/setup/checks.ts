@@ -19,7 +19,7 @@ export function checkPlugin(plugin: PluginFolder): string {
   const {
     command,
     args,
-    env: { ORACLE_PLUGIN, ...env },
+    env: { ORACLE_PLUGIN, ORACLE_TOOL_GROUPS, ...env },
   } = installedServer(plugin);
   const missing = [command, ...args].find((path) => !existsSync(path));
   if (missing) throw new Error(`It runs ${missing}, which does not exist.`);

@@ -18,7 +18,7 @@ export const asJsonText = (value: unknown): string => `${JSON.stringify(value, n
 export function installPlugin(
   plugin: PluginFolder,
   env: Environment,
-  options: { allowBus?: boolean; force?: boolean },
+  options: { allowBus?: boolean; force?: boolean; tools?: string[] },
 ): string[] {
   const earlier = plugin.readReceipt();
   const allowing = options.allowBus ? planAllowRules(plugin.userSettings, earlier?.allowed) : undefined;
@@ -29,13 +29,14 @@ export function installPlugin(
   const receipt: Receipt = {
     version: VERSION,
     installedBy: env.ORACLE_SETUP_BY ?? earlier?.installedBy,
+    tools: options.tools ?? earlier?.tools,
     createdFolder,
     allowed: withdrawn ? undefined : (allowing?.allowed ?? earlier?.allowed),
   };
 
   const files: [string, FileToWrite][] = [[plugin.receiptPath, { content: asJsonText(receipt) }]];
   files.push(...runtimeFiles(join(plugin.root, RUNTIME_FOLDER)));
-  for (const [name, value] of Object.entries(pluginDefinition(plugin.root, env))) {
+  for (const [name, value] of Object.entries(pluginDefinition(plugin.root, env, receipt.tools))) {
     files.push([join(plugin.root, name), { content: asJsonText(value) }]);
   }
   const changed = writeWhereDifferent(files);

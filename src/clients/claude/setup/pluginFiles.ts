@@ -3,6 +3,7 @@ import type { Environment } from '../../../core/base/environment';
 import { IS_WINDOWS, windowsProgram } from '../../../core/base/platform';
 import { VERSION } from '../../../core/base/version';
 import { serverLauncher, type Launcher } from '../../runtime';
+import { throughShell } from '../../setup/hookCommand';
 import events from '../hookEvents.json';
 import { HOOK_TOOL, PLUGIN_NAME, SERVER_NAME } from '../settings';
 
@@ -56,14 +57,7 @@ export function hookDefinitions(root: string, launcher: Launcher) {
   return { hooks };
 }
 
-/** A command hook takes no environment, so ours goes through a shell. */
-function wakeThroughShell({ command, args, env }: Launcher, cli: string) {
-  const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
-  const variables = Object.entries(env).map(([name, value]) => `${name}=${quote(value)} `);
-  return {
-    command: `${variables.join('')}exec ${[command, ...args.slice(0, -1), cli].map(quote).join(' ')} hook wake`,
-  };
-}
+const wakeThroughShell = (launcher: Launcher, cli: string) => ({ command: `${throughShell(launcher, cli)} hook wake` });
 
 /** On Windows the shell may be Git Bash or PowerShell, so no line would do for both. */
 function wakeWithoutShell({ command, env: { ELECTRON_RUN_AS_NODE, ...env } }: Launcher, cli: string) {
@@ -77,9 +71,12 @@ function wakeWithoutShell({ command, env: { ELECTRON_RUN_AS_NODE, ...env } }: La
 }
 
 /** The plugin's JSON files, by their paths in it. It runs its own copy of the bundles, which outlives the extension's folder. */
-export function pluginDefinition(root: string, env: Environment): Record<string, object> {
+export function pluginDefinition(root: string, env: Environment, tools?: string[]): Record<string, object> {
   const launcher = serverLauncher(join(root, RUNTIME_FOLDER), env);
-  const server = { ...launcher, env: { ...launcher.env, ORACLE_PLUGIN: '1' } };
+  const server = {
+    ...launcher,
+    env: { ...launcher.env, ORACLE_PLUGIN: '1', ...(tools && { ORACLE_TOOL_GROUPS: tools.join(',') }) },
+  };
   return {
     '.mcp.json': { mcpServers: { [SERVER_NAME]: server } },
     [HOOKS_FILE]: hookDefinitions(root, launcher),

@@ -9,6 +9,8 @@ import { claudeConfigFolder, PLUGIN_NAME } from '../settings';
 const receiptSchema = z.object({
   version: z.string(),
   installedBy: z.string().optional(),
+  /** The groups of tools, if setup chose them. */
+  tools: z.array(z.string()).optional(),
   /** The topmost folder that setup had to make. */
   createdFolder: z.string().optional(),
   /** What setup added to the user's settings. */

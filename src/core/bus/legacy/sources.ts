@@ -1,15 +1,12 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SqlJsStatic } from 'sql.js';
 import { describeError, ignoreMissing } from '../../base/errors';
 import { readJsonFile } from '../../settings/jsonFile';
-import { Sql } from '../../storage/sql';
-import { withWalApplied } from './walReplay';
+import { copyOfDatabase, type Sql } from '../../storage/sql';
 
 /** One stored object of the old product, or why it could not be read. */
 export type OldItem = { origin: string } & ({ value: unknown } | { problem: string });
-
-const databasePath = (home: string): string => join(home, 'runtime', 'oracle.db');
 
 /** Undefined if there is no such folder. */
 export function readOldFolder(home: string, folder: string): OldItem[] | undefined {
@@ -25,14 +22,9 @@ export function readOldFolder(home: string, folder: string): OldItem[] | undefin
   });
 }
 
-/** A copy in memory, so the files are only ever read. Undefined if there is none. */
-export function openOldDatabase(home: string, engine: SqlJsStatic): Sql | undefined {
-  const path = databasePath(home);
-  // The log is read first: what a checkpoint moves out of it meanwhile is then still in our copy of it.
-  const wal = ignoreMissing(() => readFileSync(`${path}-wal`));
-  const bytes = ignoreMissing(() => readFileSync(path));
-  return bytes && new Sql(new engine.Database(withWalApplied(bytes, wal)));
-}
+/** Undefined if there is none. */
+export const openOldDatabase = (home: string, engine: SqlJsStatic): Sql | undefined =>
+  copyOfDatabase(join(home, 'runtime', 'oracle.db'), engine);
 
 /** The rows of `query`, each with an `id` and a `json` column. None if the table is not there. */
 export function readOldTable(sql: Sql, table: string, query: string): OldItem[] {

@@ -15,6 +15,14 @@ export interface ConversationId {
 
 export const keyOf = ({ session, agent }: ConversationId): string => `${session}/${agent}`;
 
+/** What a client can tell of the conversation that makes a call. */
+export type ToolCaller =
+  /** Its hooks announced the call under this id, and will tell what the model got. */
+  | { kind: 'announced'; id: string }
+  /** Nothing will confirm the reply, so it counts as delivered unless the client is known to cut one like it. */
+  | { kind: 'main'; arrivesWhole?: (reply: string) => boolean }
+  | { kind: 'unknown' };
+
 /** What is known about the conversation that made a tool call. */
 export interface CallOrigin {
   /** Undefined if we cannot tell which it is. It then gets everything. */
@@ -41,7 +49,9 @@ export class Conversations {
   private readonly trackers = new LRUCache<string, DeliveryTracker>({ max: 64 });
   private readonly announced = new LRUCache<string, ConversationId & { inPlanMode: boolean }>({ max: 500 });
   private lastWasInPlanMode = false;
+  /** The one conversation of a client whose hooks have named none. */
   private readonly connection: Conversation;
+  private main: ConversationId | undefined;
 
   constructor(
     /** Set by the plugin, and by any hook that arrives. */
@@ -62,11 +72,17 @@ export class Conversations {
     return tracker;
   }
 
+  /** Every hook tells which conversation is the main one now. */
+  noteHook({ session, agent }: ConversationId): void {
+    if (!agent) this.main = { session, agent };
+  }
+
   forget(id: ConversationId): void {
     this.trackers.get(keyOf(id))?.forgetAll();
   }
 
   forgetAll(): void {
+    this.connection.forgetAll();
     for (const tracker of this.trackers.values()) tracker.forgetAll();
   }
 
@@ -101,8 +117,8 @@ export class Conversations {
     this.announced.set(toolUseId, { ...id, inPlanMode });
   }
 
-  originOf(toolUseId: string): CallOrigin {
-    const origin = this.identify(toolUseId);
+  originOf(caller: ToolCaller): CallOrigin {
+    const origin = this.identify(caller);
     const candidates = origin.conversation ? [origin.conversation] : this.all();
     const whenAnswerDelivered: CallOrigin['whenAnswerDelivered'] = (key, reply, value, isWhole) => {
       // Until this one is known to have arrived, nobody can say which answer was the last.
@@ -114,8 +130,9 @@ export class Conversations {
     return { ...origin, candidates, whenAnswerDelivered };
   }
 
-  private identify(toolUseId: string): Omit<CallOrigin, 'candidates' | 'whenAnswerDelivered'> {
-    const announced = this.announced.get(toolUseId);
+  private identify(caller: ToolCaller): Omit<CallOrigin, 'candidates' | 'whenAnswerDelivered'> {
+    const toolUseId = caller.kind === 'announced' ? caller.id : '';
+    const announced = caller.kind === 'announced' && this.announced.get(toolUseId);
     if (announced) {
       const tracker = this.trackerOf(announced);
       return {
@@ -127,19 +144,22 @@ export class Conversations {
         whenDelivered: (paths, reply, action) => tracker.expect(toolUseId, paths, reply, action),
       };
     }
-    if (!this.hooksRun) {
-      return {
-        key: '',
-        conversation: this.connection,
-        inPlanMode: false,
-        isSettled: () => true,
-        whenDelivered: (_paths, _reply, action) => action(),
-      };
-    }
-    // Some conversation is about to see these files, and we do not know which.
+
     const forgetEverywhere = (paths: string[]) => {
       for (const conversation of this.all()) for (const path of paths) conversation.forget(path);
     };
+    if (caller.kind === 'main' || (caller.kind === 'announced' && !this.hooksRun)) {
+      const { main } = this;
+      const arrivesWhole = (caller.kind === 'main' && caller.arrivesWhole) || (() => true);
+      return {
+        key: main ? keyOf(main) : '',
+        conversation: main ? this.trackerOf(main).conversation : this.connection,
+        inPlanMode: false,
+        isSettled: () => true,
+        whenDelivered: (paths, reply, action) => (arrivesWhole(reply) ? action() : forgetEverywhere(paths)),
+      };
+    }
+    // Some conversation is about to see these files, and we do not know which.
     return {
       key: toolUseId,
       inPlanMode: this.lastWasInPlanMode,

@@ -1,0 +1,26 @@
+import type { Environment } from '../core/base/environment';
+import { claudeCode } from './claude/client';
+import { plainClient, type AgentClient } from './client';
+import { codex } from './codex/client';
+import { cursor } from './cursor/client';
+import { createGemini } from './gemini/client';
+import { createOpenCode } from './opencode/client';
+import { createVsCodeChat } from './vscode/client';
+
+/** By the name that set-up gives our server in `ORACLE_CLIENT`. Some remember what their hooks have told. */
+const CLIENTS: Record<string, () => AgentClient> = {
+  codex: () => codex,
+  gemini: createGemini,
+  opencode: createOpenCode,
+  cursor: () => cursor,
+  vscode: createVsCodeChat,
+};
+
+/** The client that set-up wrote this server's entry for, if it is not Claude Code. */
+export function configuredClient({ ORACLE_CLIENT: name = '' }: Environment): AgentClient | undefined {
+  return Object.hasOwn(CLIENTS, name) ? CLIENTS[name]?.() : undefined;
+}
+
+/** Tells a client by the name that it gives in MCP's `initialize`. */
+export const clientNamed = (name: string | undefined): AgentClient =>
+  name === 'claude-code' ? claudeCode : plainClient;

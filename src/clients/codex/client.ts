@@ -1,0 +1,61 @@
+import * as z from 'zod';
+import { renderAnswer } from '../claude/hooks';
+import { mainOrUnknown, plainClient, type AgentClient } from '../client';
+import { eventsAt, type Happening } from '../events';
+import { afterCall, describePermission, textIn, type ToolKinds } from '../toolEvents';
+import { parseStep } from './rolloutRows';
+
+const TOOLS: ToolKinds = { Bash: 'run', apply_patch: 'change' };
+
+/** The fields that `setup.ts` asks for. */
+const payloadSchema = z.object({
+  hook_event_name: z.string(),
+  session_id: z.string().min(1),
+  cwd: z.string(),
+  transcript_path: z.string().nullish(),
+  source: z.string().optional(),
+  tool_name: z.string().default(''),
+  tool_input: z.unknown().optional(),
+  tool_response: z.unknown().optional(),
+});
+
+const commandSchema = z.object({ command: z.string().optional() }).catch({});
+
+function happeningsOf(payload: z.output<typeof payloadSchema>): Happening[] {
+  const { tool_name: tool, tool_input: input } = payload;
+  switch (payload.hook_event_name) {
+    case 'UserPromptSubmit':
+      return [{ type: 'promptSubmitted' }];
+    case 'PermissionRequest':
+      return [{ type: 'permissionRequested', request: describePermission(tool, commandSchema.parse(input).command) }];
+    case 'PostToolUse':
+      return afterCall(TOOLS, { tool, input, text: textIn(payload.tool_response) }, payload.cwd);
+    case 'PreCompact':
+      return [{ type: 'compacting' }];
+    case 'SessionStart':
+      return [{ type: 'restarted', isCleared: payload.source === 'clear' }];
+    case 'Stop':
+      return [{ type: 'turnEnding' }];
+    case 'Interrupt':
+      return [{ type: 'idle' }];
+    default:
+      return [];
+  }
+}
+
+/** Its hooks call our `hook` tool, and have Claude Code's shape. A subagent is a thread whose id is not its session's. */
+export const codex: AgentClient = {
+  ...plainClient,
+  callerOf: ({ threadId, sessionId = threadId }) => mainOrUnknown(threadId === sessionId),
+
+  parseHook(given, { threadId } = {}) {
+    const payload = payloadSchema.parse(given);
+    const { hook_event_name: name, session_id: session, cwd: folder, transcript_path: path } = payload;
+    const source = { session, agent: '', folder, transcript: path ? { path, parse: parseStep } : undefined };
+    return {
+      events: eventsAt(source, (threadId ?? session) === session ? happeningsOf(payload) : []),
+      // Only a block continues a turn.
+      render: (answer) => renderAnswer(name, name === 'Stop' ? { block: answer.context } : answer),
+    };
+  },
+};

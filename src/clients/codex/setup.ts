@@ -1,0 +1,91 @@
+import { join } from 'node:path';
+import { isJsonObject } from '../../core/settings/jsonFile';
+import { readSettingsText } from '../../core/settings/textFile';
+import { HOOK_TOOL } from '../claude/settings';
+import {
+  BUS_TOOLS,
+  ENTRY_NAME,
+  runsOur,
+  serverPart,
+  serverSchema,
+  TOOL_TIMEOUT_SECONDS,
+  type ClientSetup,
+  type Part,
+  type Scope,
+} from '../setup/clientSetup';
+import { json, toml, valueAt } from '../setup/formats';
+import { codexHome } from './folders';
+
+/** If our server hangs, Codex waits this long and goes on without us. */
+const HOOK_TIMEOUT_SECONDS = 3;
+
+/** The fields that each hook passes, besides the common ones. Codex fails a hook that names one which it lacks. */
+const HOOKS: Record<string, { fields: string[]; matcher?: string }> = {
+  UserPromptSubmit: { fields: [] },
+  PermissionRequest: { fields: ['tool_name', 'tool_input'] },
+  PostToolUse: { fields: ['tool_name', 'tool_input', 'tool_response'] },
+  PreCompact: { fields: [] },
+  SessionStart: { fields: ['source'], matcher: 'clear|compact' },
+  Stop: { fields: [] },
+  Interrupt: { fields: [] },
+};
+
+/** They name no path and no version, so the user's trust in them outlasts our updates. */
+const hookParts = Object.entries(HOOKS).map(([event, { fields, ...matcher }]): Part => {
+  const names = ['hook_event_name', 'session_id', 'cwd', 'transcript_path', ...fields];
+  const input = Object.fromEntries(names.map((name) => [name, `\${${name}}`]));
+  const hook = { type: 'mcp_tool', server: ENTRY_NAME, tool: HOOK_TOOL, input, timeout: HOOK_TIMEOUT_SECONDS };
+  return {
+    path: ['hooks', event],
+    kind: 'items',
+    isOurs: (group) =>
+      valueAt(group, ['hooks', 0, 'server']) === ENTRY_NAME && valueAt(group, ['hooks', 0, 'tool']) === HOOK_TOOL,
+    wanted: () => [{ ...matcher, hooks: [hook] }],
+  };
+});
+
+/** Codex keeps the user's own approvals in this table too, so what else it has stays. */
+const server = serverPart('mcp_servers', ({ server: launcher, allowBus }, settings) => {
+  const found = valueAt(settings, ['mcp_servers', ENTRY_NAME]);
+  const { tools: rules, env_vars: passed, ...earlier } = isJsonObject(found) && runsOur('mcp.js')(found) ? found : {};
+  const isOurRule = ([name, rule]: [string, unknown]) =>
+    BUS_TOOLS.includes(name) && valueAt(rule, ['approval_mode']) === 'approve';
+  const kept = Object.entries(isJsonObject(rules) ? rules : {}).filter(
+    (rule) => allowBus !== false || !isOurRule(rule),
+  );
+  const allowed = allowBus ? BUS_TOOLS.map((name) => [name, { approval_mode: 'approve' }] as const) : [];
+  const tools = Object.fromEntries([...allowed, ...kept]);
+  return {
+    ...earlier,
+    ...launcher,
+    tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
+    // Codex hands a server only the variables that are listed.
+    env_vars: [...new Set(['ORACLE_AGENT_NAME', ...(Array.isArray(passed) ? (passed as unknown[]) : [])])],
+    ...(Object.keys(tools).length > 0 && { tools }),
+  };
+});
+
+const folderOf = ({ env, project }: Scope) => (project ? join(project, '.codex') : codexHome(env));
+
+const TRUST_HOOKS =
+  'Codex runs our hooks once you have trusted them in its /hooks screen. Until then it delivers no mail.';
+
+export const codexSetup: ClientSetup = {
+  title: 'Codex',
+  serverIn: serverSchema,
+  files: (scope) => [
+    { paths: [join(folderOf(scope), 'config.toml')], format: toml, parts: [server] },
+    { paths: [join(folderOf(scope), 'hooks.json')], format: json, parts: hookParts },
+  ],
+  notes: ({ project }) => [
+    ...(project ? ['Codex reads these files once you have trusted the project.'] : []),
+    TRUST_HOOKS,
+  ],
+  whyHooksAreOff(scope) {
+    const settings = toml.parse(readSettingsText(join(codexHome(scope.env), 'config.toml')));
+    if (valueAt(settings, ['features', 'hooks']) === false) return 'features.hooks is false in its config.toml.';
+    const trusted = Object.keys(valueAt(settings, ['hooks', 'state']) ?? {});
+    return trusted.some((key) => key.startsWith(join(folderOf(scope), 'hooks.json'))) ? undefined : TRUST_HOOKS;
+  },
+  endOfTurn: (cwd) => ({ hook_event_name: 'Stop', session_id: 'doctor', cwd }),
+};

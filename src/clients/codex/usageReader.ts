@@ -1,0 +1,87 @@
+import * as z from 'zod';
+import type { TranscriptReader } from '../../core/usage/historyStore';
+import { contextOf, SOURCES } from '../../core/usage/requests';
+import { modelName, parseJsonLine, timestamp, UsageLog, type Pending } from '../usageLog';
+import { requestRowSchema, usageSchema } from './rolloutRows';
+
+const optionalText = z.string().optional().catch(undefined);
+
+export const sessionRowSchema = z.object({
+  type: z.literal('session_meta'),
+  payload: z.object({
+    id: z.string(),
+    session_id: optionalText,
+    forked_from_id: optionalText,
+    cwd: z.string().catch(''),
+  }),
+});
+
+const rowSchema = z.object({
+  type: z.string(),
+  timestamp,
+  payload: z.object({
+    ...{ type: optionalText, role: optionalText, name: optionalText, call_id: optionalText },
+    model: modelName,
+    output: z.unknown().optional(),
+    content: z.unknown().optional(),
+    info: z.object({ total_token_usage: usageSchema, last_token_usage: usageSchema }).optional().catch(undefined),
+  }),
+});
+
+interface ReaderState {
+  thread?: z.output<typeof sessionRowSchema>['payload'];
+  model?: string;
+  /** Whether this version of Codex logs each request. An older one logs only running totals. */
+  hasRecords?: boolean;
+  /** The tools of the calls that have no result yet. */
+  openCalls?: [string, string | undefined][];
+  pending?: Pending;
+}
+
+export const readRollout: TranscriptReader = (_path, usage, stored) => {
+  const state = (stored ?? {}) as ReaderState;
+  const openCalls = new Map(state.openCalls);
+  const open = ({ id, session_id: session = id, cwd: folder }: NonNullable<ReaderState['thread']>) =>
+    new UsageLog(usage, { client: 'codex', session, agent: session === id ? '' : id, folder }, state.pending);
+  let log = state.thread && open(state.thread);
+
+  function addRow(to: UsageLog, { type, timestamp: at, payload }: z.output<typeof rowSchema>): void {
+    const { call_id: call, info } = payload;
+    if (type === 'turn_context') state.model = payload.model;
+    else if (type === 'compacted') to.compacted();
+    else if (info && !state.hasRecords && contextOf(info.last_token_usage) > 0) {
+      // The same totals are logged again with each new rate limit, and by a thread that was forked from this one.
+      const total = contextOf(info.total_token_usage) + info.total_token_usage.output;
+      const id = `${state.thread?.forked_from_id ?? state.thread?.id} ${total}`;
+      to.addRequest({ id, at, model: state.model ?? payload.model, ...info.last_token_usage });
+    } else if (type !== 'response_item') return;
+    else if (call && payload.output === undefined) openCalls.set(call, payload.name);
+    else if (call) {
+      to.addResult(openCalls.get(call), JSON.stringify(payload.output).length);
+      openCalls.delete(call);
+    } else if (payload.role && payload.role !== 'assistant') {
+      const content = JSON.stringify(payload.content ?? '');
+      // Codex sends its own context as the user's too, in a tag or under a heading.
+      const isPrompt = payload.role === 'user' && !/"text":"(<|# AGENTS)/.test(content.slice(0, 60));
+      to.addText(isPrompt ? SOURCES.prompts : SOURCES.notes, content.length);
+    }
+  }
+
+  return {
+    state: (): ReaderState => ({ ...state, openCalls: [...openCalls], pending: log?.pending }),
+    add(line) {
+      const value = parseJsonLine(line);
+      const { data: row } = rowSchema.safeParse(value);
+      if (!log) {
+        state.thread = sessionRowSchema.safeParse(value).data?.payload;
+        log = state.thread && open(state.thread);
+      } else if (row?.type === 'token_usage_record') {
+        const { data: request } = requestRowSchema.safeParse(value);
+        state.hasRecords = true;
+        if (request) log.addRequest(request);
+        return request !== undefined;
+      } else if (row) addRow(log, row);
+      return value !== undefined;
+    },
+  };
+};

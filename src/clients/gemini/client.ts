@@ -1,0 +1,88 @@
+import * as z from 'zod';
+import { mainOrUnknown, plainClient, type AgentClient } from '../client';
+import { eventsAt, type Happening, type HookAnswer } from '../events';
+import { afterCall, describePermission, textIn, type ToolKinds } from '../toolEvents';
+import { parseStep } from './chatRows';
+import { RewriteWatch } from './rewriteWatch';
+
+const TOOLS: ToolKinds = {
+  read_file: 'read',
+  replace: 'change',
+  write_file: 'change',
+  grep_search: 'grep',
+  run_shell_command: 'run',
+};
+
+export const SUBAGENT_TOOL = 'invoke_agent';
+
+const payloadSchema = z.object({
+  hook_event_name: z.string(),
+  session_id: z.string().min(1),
+  cwd: z.string(),
+  transcript_path: z.string().default(''),
+  source: z.string().optional(),
+  message: z.string().optional(),
+  tool_name: z.string().default(''),
+  tool_input: z.unknown().optional(),
+  tool_response: z.object({ llmContent: z.unknown().optional() }).catch({}),
+});
+
+/**
+ * Its hooks do not say which conversation they are of, so while a subagent runs, all are taken for that one's. Its hook for
+ * compacting runs before every request, so a compaction is seen in the transcript instead.
+ */
+export function createGemini(): AgentClient {
+  const rewrites = new RewriteWatch();
+  let subagents = 0;
+
+  function happeningsOf(payload: z.output<typeof payloadSchema>): Happening[] {
+    const { tool_name: tool, tool_input: input } = payload;
+    switch (payload.hook_event_name) {
+      case 'SessionStart':
+        return payload.source === 'clear' ? [{ type: 'restarted', isCleared: true }] : [];
+      case 'BeforeAgent':
+        subagents = 0;
+        return [...rewrites.take(), { type: 'promptSubmitted' }];
+      case 'Notification':
+        return [{ type: 'permissionRequested', request: describePermission(payload.message ?? '', undefined) }];
+      case 'BeforeTool':
+        subagents += Number(tool === SUBAGENT_TOOL);
+        return [];
+      case 'AfterTool': {
+        if (tool === SUBAGENT_TOOL) subagents = Math.max(0, subagents - 1);
+        const call = { tool, input, text: textIn(payload.tool_response.llmContent) };
+        return [...(subagents > 0 ? [] : rewrites.take()), ...afterCall(TOOLS, call, payload.cwd)];
+      }
+      case 'AfterAgent':
+        subagents = 0;
+        return [{ type: 'turnEnding' }];
+      default:
+        return [];
+    }
+  }
+
+  return {
+    ...plainClient,
+    needsRelay: true,
+    callerOf: () => mainOrUnknown(subagents === 0 && !rewrites.isPending()),
+    parseHook(given) {
+      const payload = payloadSchema.parse(given);
+      const { hook_event_name: name, session_id: session, cwd: folder, transcript_path: path } = payload;
+      if (subagents === 0) rewrites.watch(path);
+      const happenings = happeningsOf(payload);
+      const transcript = path ? { path, parse: parseStep } : undefined;
+      const conversation = subagents > 0 ? { agent: SUBAGENT_TOOL } : { agent: '', transcript };
+      return {
+        events: eventsAt({ session, folder, ...conversation }, happenings),
+        render: (answer) => renderAnswer(name, answer),
+      };
+    },
+  };
+}
+
+function renderAnswer(hookEventName: string, { context }: HookAnswer): string {
+  if (!context) return '';
+  // A reply that is denied stays, and the reason is the next prompt.
+  if (hookEventName === 'AfterAgent') return JSON.stringify({ decision: 'deny', reason: context });
+  return JSON.stringify({ hookSpecificOutput: { hookEventName, additionalContext: context } });
+}

@@ -1,0 +1,105 @@
+import * as z from 'zod';
+import type { Environment } from '../../core/base/environment';
+import catalogue from '../catalogue.generated.json';
+import type { Launcher } from '../runtime';
+import type { Format } from './formats';
+
+/** Our server's name in every client's settings. */
+export const ENTRY_NAME = 'oracle';
+
+/** Longer than the longest wait for mail. */
+export const TOOL_TIMEOUT_SECONDS = 660;
+
+/** Longer than a hook waits for our server, with time for Node to start. */
+export const HOOK_TIMEOUT_SECONDS = 10;
+
+/** The bus tools, less any that can run a command. */
+export const BUS_TOOLS = catalogue.tools
+  .filter(({ group, hasSideEffects }) => group === 'bus' && !hasSideEffects)
+  .map(({ name }) => name);
+
+/** One project or, with none, all of the user's. */
+export interface Scope {
+  env: Environment;
+  project?: string;
+}
+
+export interface Choices {
+  server: Launcher;
+  /** The copy of our bundles. */
+  runtime: string;
+  /** The line that a command hook runs. */
+  hookCommand: string;
+  /** Undefined leaves the rules as they are. */
+  allowBus?: boolean;
+}
+
+/** What is ours at one path of a settings file: a member of an object, or some items of a list. */
+export interface Part {
+  path: string[];
+  /** With `last`, a member that is added goes after the others. */
+  kind: 'member' | 'last' | 'items';
+  isOurs: (value: unknown) => boolean;
+  /** What is to be there, given all that the file has. Undefined leaves it as it is. */
+  wanted: (choices: Choices, settings: Record<string, unknown>) => unknown[] | undefined;
+}
+
+export interface SettingsFile {
+  /** The first that exists is used, else the first. */
+  paths: [string, ...string[]];
+  format: Format;
+  parts: Part[];
+  /** What a new file starts from, if it needs more than its format's empty text. */
+  skeleton?: string;
+}
+
+/** How one client is connected. */
+export interface ClientSetup {
+  title: string;
+  /** Our server's entry, where it has one, is the first part of the first file. */
+  files: (scope: Scope) => SettingsFile[];
+  /** The server that such an entry starts. Left out where the extension offers the server. */
+  serverIn?: z.ZodType<Launcher>;
+  /** What the user has yet to do or should know, after connecting. */
+  notes: (scope: Scope, choices: Pick<Choices, 'allowBus'>) => string[];
+  /** Why our hooks would not run, if its settings show that. */
+  whyHooksAreOff?: (scope: Scope, folder: string) => string | undefined;
+  /** What it sends at the end of a turn, for the doctor to try. */
+  endOfTurn: (folder: string) => Record<string, unknown>;
+}
+
+export const environmentSchema = z.record(z.string(), z.string()).default({});
+
+/** The usual shape of a server's entry. */
+export const serverSchema = z.object({ command: z.string(), args: z.array(z.string()), env: environmentSchema });
+
+/** Whether a value names a file of our copy of the bundles. */
+export const runsOur =
+  (file: string) =>
+  (value: unknown): boolean =>
+    JSON.stringify(value).replaceAll('\\\\', '/').includes(`runtime/${file}`);
+
+export const serverPart = (
+  key: string,
+  entry: (choices: Choices, settings: Record<string, unknown>) => object,
+): Part => ({
+  path: [key, ENTRY_NAME],
+  kind: 'member',
+  isOurs: runsOur('mcp.js'),
+  wanted: (choices, settings) => [entry(choices, settings)],
+});
+
+export const commandHookPart = (event: string, hook: (command: string) => object): Part => ({
+  path: ['hooks', event],
+  kind: 'items',
+  isOurs: runsOur('hook.js'),
+  wanted: ({ hookCommand }) => [hook(hookCommand)],
+});
+
+/** A list of the tools that need no approval. */
+export const allowListPart = (path: string[], rules: string[]): Part => ({
+  path,
+  kind: 'items',
+  isOurs: (rule) => rules.includes(rule as string),
+  wanted: ({ allowBus }) => (allowBus === undefined ? undefined : allowBus ? rules : []),
+});

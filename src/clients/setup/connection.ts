@@ -1,0 +1,149 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { Refusal } from '../../core/base/errors';
+import { makePrivateFolder } from '../../core/base/replaceFile';
+import { removeFolderIfEmpty } from '../../core/settings/textFile';
+import { findStateFolder } from '../../core/storage/stateFolder';
+import { codexSetup } from '../codex/setup';
+import { cursorSetup } from '../cursor/setup';
+import { geminiSetup } from '../gemini/setup';
+import { openCodeSetup } from '../opencode/setup';
+import { runtimeFiles, serverLauncher, writeWhereDifferent, type Launcher } from '../runtime';
+import { vsCodeSetup } from '../vscode/setup';
+import { ENTRY_NAME, type Choices, type ClientSetup, type Scope, type SettingsFile } from './clientSetup';
+import { hookCommand } from './hookCommand';
+import { editedText, pathOf, planEdit, settingsIn, valuesAt } from './settingsEdit';
+import { describeToolGroups, toolGroupsOf, type ToolGroups } from './toolGroups';
+
+/** By the name that `oracle setup-mcp --client` takes. Claude Code has a plugin instead. */
+export const SETUPS = {
+  codex: codexSetup,
+  gemini: geminiSetup,
+  opencode: openCodeSetup,
+  cursor: cursorSetup,
+  vscode: vsCodeSetup,
+} satisfies Record<string, ClientSetup>;
+
+export type ClientName = keyof typeof SETUPS;
+
+export interface ConnectOptions {
+  allowBus?: boolean;
+  /** Undefined leaves them as they are. */
+  tools?: ToolGroups;
+  force?: boolean;
+}
+
+/** One client's settings in one scope, and what of ours is in them. */
+export class Connection {
+  readonly setup: ClientSetup;
+  readonly files: SettingsFile[];
+
+  constructor(
+    readonly client: ClientName,
+    readonly scope: Scope,
+  ) {
+    this.setup = SETUPS[client];
+    this.files = this.setup.files(scope);
+  }
+
+  /** Throws if its settings are not valid. */
+  exists(): boolean {
+    return this.entry()?.isOurs === true;
+  }
+
+  /** The server that its settings start. */
+  installedServer(): Launcher | undefined {
+    return this.exists() ? this.setup.serverIn?.safeParse(this.entry()?.value).data : undefined;
+  }
+
+  /** The files that lack a part of ours altogether. */
+  incompleteFiles(): string[] {
+    const choices = this.choices({});
+    const isMissing = (file: SettingsFile, settings = settingsIn(file)) =>
+      file.parts.some(
+        (part) =>
+          part.wanted(choices, settings)?.length && !valuesAt(settings, part).some(({ value }) => part.isOurs(value)),
+      );
+    return this.files.filter((file) => isMissing(file)).map(pathOf);
+  }
+
+  /** Gives the lines to show. */
+  connect(options: ConnectOptions): string[] {
+    const { title, notes, serverIn } = this.setup;
+    const entry = this.entry();
+    if (serverIn && entry && !entry.isOurs && !options.force) {
+      const message = `${entry.file} already has a server called "${ENTRY_NAME}".`;
+      throw new Refusal('in_the_way', message, 'Pass --force to replace it.');
+    }
+    const choices = this.choices({ ...options, tools: options.tools ?? toolGroupsOf(this.installedServer()) });
+    const edits = this.files.flatMap((file) => planEdit(file, choices) ?? []);
+    makePrivateFolder(choices.runtime);
+    const isUpdated = writeWhereDifferent(runtimeFiles(choices.runtime));
+    for (const { apply } of edits) apply();
+    if (edits.length === 0 && !isUpdated) return [`${title} is already connected. Nothing was changed.`];
+    const paths = this.files.map(pathOf).filter((path) => existsSync(path));
+    return [
+      `${title} is connected through ${paths.join(' and ')}. It takes effect in new sessions.`,
+      ...notes(this.scope, options),
+      ...(serverIn ? [describeToolGroups(toolGroupsOf(choices.server), this.scope.env)] : []),
+    ];
+  }
+
+  disconnect(): string {
+    const where = this.scope.project ? ` in ${this.scope.project}` : '';
+    const edits = this.files.flatMap((file) => planEdit(file, undefined) ?? []);
+    for (const { path, apply } of edits) {
+      apply();
+      let folder = dirname(path);
+      while (this.scope.project && folder !== this.scope.project && removeFolderIfEmpty(folder))
+        folder = dirname(folder);
+    }
+    const { title } = this.setup;
+    return edits.length > 0
+      ? `${title} is disconnected${where}.`
+      : `${title} is not connected${where}. Nothing was changed.`;
+  }
+
+  /** Our parts of each file, to add by hand. */
+  describe(options: ConnectOptions): string {
+    const { runtime } = findStateFolder(this.scope.env);
+    const choices = this.choices(options, existsSync(runtime) ? runtime : __dirname);
+    const texts = this.files.map((file) => ({ file, text: editedText(file, '', choices) }));
+    return texts.flatMap(({ file, text }) => (text ? `# ${pathOf(file)}\n${text}` : [])).join('\n');
+  }
+
+  private choices({ allowBus, tools }: ConnectOptions, runtime = findStateFolder(this.scope.env).runtime): Choices {
+    const launcher = serverLauncher(runtime, this.scope.env);
+    const env = { ...launcher.env, ORACLE_CLIENT: this.client, ...(tools && { ORACLE_TOOL_GROUPS: tools.join(',') }) };
+    return {
+      runtime,
+      allowBus,
+      server: { ...launcher, env },
+      hookCommand: hookCommand(launcher, runtime, this.client),
+    };
+  }
+
+  private entry() {
+    const [file] = this.files;
+    const part = file?.parts[0];
+    const values = file && part ? valuesAt(settingsIn(file), part).map(({ value }) => value) : [];
+    const ours = values.find((value) => part?.isOurs(value));
+    return file && values.length > 0
+      ? { file: pathOf(file), value: ours ?? values[0], isOurs: ours !== undefined }
+      : undefined;
+  }
+}
+
+/** The connections that a session in `project` would go by, the project's own first. One with broken settings is left out. */
+export function connectionsAt(client: ClientName, { env, project }: Scope): Connection[] {
+  const scopes = [...(project ? [{ env, project }] : []), { env }];
+  return scopes
+    .map((scope) => new Connection(client, scope))
+    .filter((connection) => {
+      try {
+        return connection.exists();
+      } catch {
+        return false;
+      }
+    });
+}

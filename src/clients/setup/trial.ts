@@ -1,0 +1,98 @@
+import { execFile } from 'node:child_process';
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import * as z from 'zod';
+import type { Environment } from '../../core/base/environment';
+import { describeError } from '../../core/base/errors';
+import { VERSION } from '../../core/base/version';
+import { configuredClient } from '../agentClients';
+import { HOOK_TOOL } from '../claude/settings';
+import type { Launcher } from '../runtime';
+import type { Connection } from './connection';
+
+const textSchema = z.object({ content: z.tuple([z.object({ text: z.string() })]), isError: z.boolean().optional() });
+
+const TIMEOUT_MS = 10_000;
+
+export type Trial = Awaited<ReturnType<typeof startTrial>>;
+
+/** Starts the installed server as its client would, but on a throwaway project and state folder. */
+export async function startTrial(server: Launcher, stopHub: (env: Environment) => Promise<void>) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'oracle-doctor-')));
+  const env = {
+    ...server.env,
+    ORACLE_HOME_DIR: join(folder, 'state'),
+    ORACLE_DIR: '',
+    SEMANTIC_CACHE_DIR: '',
+    CLAUDE_CONFIG_DIR: folder,
+    ORACLE_TOOL_GROUPS: '',
+  };
+  const client = new Client({ name: 'oracle-doctor', version: VERSION });
+  const transport = new StdioClientTransport({ ...server, env, cwd: folder, stderr: 'pipe' });
+  let errors = '';
+  transport.stderr?.on('data', (data) => (errors += String(data)));
+
+  async function close(): Promise<void> {
+    await client.close();
+    await stopHub(env);
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  async function callTool(name: string, input: Record<string, unknown>): Promise<string> {
+    const { content, isError } = textSchema.parse(
+      await client.callTool({ name, arguments: input }, undefined, { timeout: TIMEOUT_MS }),
+    );
+    if (isError) throw new Error(content[0].text);
+    return content[0].text;
+  }
+
+  try {
+    await client.connect(transport, { timeout: TIMEOUT_MS });
+  } catch (error) {
+    await close();
+    throw new Error(/^\w*Error.*/m.exec(errors)?.[0] ?? describeError(error), { cause: error });
+  }
+  return { client, folder, env, server, callTool, close };
+}
+
+export async function trySearch({ folder, callTool }: Trial): Promise<string> {
+  writeFileSync(join(folder, 'haystack.txt'), 'A needle.\n');
+  if (!(await callTool('grep', { pattern: 'needle', path: 'haystack.txt' })).includes('1:A needle.'))
+    throw new Error('grep missed a line that is there.');
+  return 'It found a line in a sample.';
+}
+
+export async function tryMail({ callTool }: Trial): Promise<string> {
+  await callTool('oracle_msg_send', { from: 'doctor', to: 'patient', body: 'Say ah.' });
+  if (!(await callTool('oracle_msg_inbox', { agent: 'patient' })).includes('Say ah.'))
+    throw new Error('A message did not arrive.');
+  return 'A message was sent and received.';
+}
+
+/** The hub pushes mail to the server a moment after it has stored it. */
+const PUSH_WAITS_MS = [50, 300, 2000];
+
+/** Sends the server's agent a message, and ends a turn as `connection`'s client would. */
+export async function tryDelivery(trial: Trial, { client, setup }: Connection): Promise<string> {
+  const { callTool, folder, server, env } = trial;
+  async function endTurn(): Promise<string> {
+    if (!configuredClient(env)?.needsRelay) return callTool(HOOK_TOOL, setup.endOfTurn(folder));
+    const script = join(dirname(server.args.at(-1) ?? ''), 'hook.js');
+    const options = { env: { ...process.env, ...env }, timeout: TIMEOUT_MS };
+    const run = promisify(execFile)(server.command, [...server.args.slice(0, -1), script, client], options);
+    run.child.stdin?.end(JSON.stringify(setup.endOfTurn(folder)));
+    return (await run).stdout;
+  }
+  await callTool('oracle_msg_register', { name: 'patient' });
+  await callTool('oracle_msg_send', { from: 'doctor', to: 'patient', body: 'Breathe in.' });
+  for (const waitMs of PUSH_WAITS_MS) {
+    await sleep(waitMs);
+    if ((await endTurn()).includes('Breathe in.')) return 'A message was handed over at the end of a turn.';
+  }
+  throw new Error('A message was not handed over at the end of a turn.');
+}

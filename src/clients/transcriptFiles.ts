@@ -1,0 +1,65 @@
+// Finding transcripts, whichever client wrote them.
+import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { basename, isAbsolute, join, resolve } from 'node:path';
+import { describeError, errorCode, Refusal } from '../core/base/errors';
+import { realPathOf } from '../core/base/paths';
+import { checkoutBeside, findPlace } from '../core/workspace/worktree';
+
+/** Older versions of Gemini CLI kept a chat in one JSON file. */
+const TRANSCRIPT_NAME = /\.jsonl$|^session-\d{4}-.*\.json$/;
+
+/** Those at or below `path`, in order. A folder that cannot be listed is named in `problems`. */
+export function transcriptsIn(path: string, problems: string[]): string[] {
+  try {
+    if (!statSync(path).isDirectory()) return statSync(path).isFile() ? [path] : [];
+    return readdirSync(path, { withFileTypes: true })
+      .filter(
+        (entry) =>
+          entry.isDirectory() ||
+          TRANSCRIPT_NAME.test(entry.name) ||
+          (entry.isSymbolicLink() && basename(path) === 'projects'),
+      )
+      .map(({ name }) => join(path, name))
+      .sort()
+      .flatMap((inner) => transcriptsIn(inner, problems));
+  } catch (error) {
+    problems.push(
+      errorCode(error) === 'ENOENT' ? `${path} does not exist.` : `${path} could not be read: ${describeError(error)}`,
+    );
+    return [];
+  }
+}
+
+/** The transcripts that the user has named. */
+export function givenTranscripts(given: string[], problems: string[]): string[] {
+  const missing = given.find((path) => !existsSync(path));
+  if (missing) throw new Refusal('not_found', `${missing} does not exist.`);
+  return [...new Set(given.flatMap((path) => transcriptsIn(realPathOf(resolve(path)), problems)))];
+}
+
+/** The repository of a session's folder, even that of a worktree that is gone. */
+export function projectOfFolder(folder: string): string {
+  const checkout = folder.replace(/[\\/]\.claude[\\/]worktrees[\\/].*/, '');
+
+  try {
+    return isAbsolute(checkout)
+      ? findPlace(existsSync(checkout) ? checkout : checkoutBeside(checkout)).project
+      : checkout;
+  } catch {
+    return checkout;
+  }
+}
+
+const START_BYTES = 1000;
+
+/** The start of a file's first line, which names its session. It is empty if the file cannot be read. */
+export function startOf(path: string): string {
+  try {
+    const [bytes, descriptor] = [Buffer.alloc(START_BYTES), openSync(path, 'r')];
+    const size = readSync(descriptor, bytes);
+    closeSync(descriptor);
+    return bytes.toString('utf8', 0, size).split('\n', 1).join('');
+  } catch {
+    return '';
+  }
+}

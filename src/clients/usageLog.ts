@@ -1,0 +1,67 @@
+// What the readers of Codex's, Gemini CLI's and OpenCode's usage share.
+import * as z from 'zod';
+import { raiseUsage, toolNameOf, type ApiRequest, type ConversationUsage } from '../core/usage/requests';
+import type { TranscriptUsage } from '../core/usage/history';
+import { projectOfFolder } from './transcriptFiles';
+
+const MAX_TOKENS = 1e10;
+
+export const tokenCount = z.number().min(0).max(MAX_TOKENS).catch(0);
+export const modelName = z
+  .string()
+  .regex(/^[\w./:@-]{1,100}$/)
+  .catch('unknown');
+export const moment = z.number().min(0).max(Date.UTC(9999, 0));
+export const timestamp = z.string().transform(Date.parse).pipe(moment);
+
+/** Undefined for a line that is no JSON, and null for a blank one. */
+export function parseJsonLine(line: Buffer): unknown {
+  try {
+    return JSON.parse(line.toString().trim() || 'null');
+  } catch {
+    return undefined;
+  }
+}
+
+/** What has entered a conversation since its last request. */
+export type Pending = Pick<ApiRequest, 'added' | 'after'>;
+
+/** Adds to one conversation of a transcript, which may have been read in part before. */
+export class UsageLog {
+  private readonly conversation: ConversationUsage;
+  private readonly byId: Map<string, ApiRequest>;
+
+  constructor(
+    { conversations }: TranscriptUsage,
+    who: Required<Pick<ConversationUsage, 'client' | 'session' | 'agent' | 'folder'>>,
+    public pending: Pending = {},
+  ) {
+    const known = conversations.find(({ session, agent }) => session === who.session && agent === who.agent);
+    this.conversation = known ?? { ...who, project: projectOfFolder(who.folder), requests: [] };
+    if (!known) conversations.push(this.conversation);
+    this.byId = new Map(this.conversation.requests.map((request) => [request.id, request]));
+  }
+
+  /** `source` is one of `SOURCES`. */
+  addText(source: string, chars: number): void {
+    const added = (this.pending.added ??= {});
+    added[source] = (added[source] ?? 0) + chars;
+  }
+
+  addResult(tool: unknown, chars: number): void {
+    this.addText(toolNameOf(tool), chars);
+  }
+
+  compacted(): void {
+    this.pending = { after: 'compaction' };
+  }
+
+  addRequest(request: ApiRequest): void {
+    const earlier = this.byId.get(request.id);
+    if (earlier) return raiseUsage(earlier, request);
+    const added = { ...request, ...this.pending };
+    this.byId.set(request.id, added);
+    this.conversation.requests.push(added);
+    this.pending = {};
+  }
+}

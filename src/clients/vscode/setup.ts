@@ -1,0 +1,24 @@
+import { join } from 'node:path';
+import { resolveFolder } from '../../core/base/paths';
+import { commandHookPart, HOOK_TIMEOUT_SECONDS, type ClientSetup } from '../setup/clientSetup';
+import { json } from '../setup/formats';
+
+const parts = ['UserPromptSubmit', 'PostToolUse', 'SubagentStart', 'SubagentStop', 'Stop'].map((event) =>
+  commandHookPart(event, (command) => ({ type: 'command', command, timeout: HOOK_TIMEOUT_SECONDS })),
+);
+
+/** Only hooks, since the extension itself offers the server to the chat. */
+export const vsCodeSetup: ClientSetup = {
+  title: "VS Code's chat",
+  files({ project }) {
+    const folder = project ? join(project, '.github') : resolveFolder('~/.copilot');
+    return [{ paths: [join(folder, 'hooks', 'agent-oracle.json')], format: json, parts }];
+  },
+  notes: (_, { allowBus }) => [
+    'The Agent Oracle extension gives the chat its tools.',
+    ...(allowBus
+      ? ['VS Code keeps its approvals in no file. Allow the bus tools in "Chat: Manage Tool Approval".']
+      : []),
+  ],
+  endOfTurn: (cwd) => ({ hook_event_name: 'Stop', session_id: 'doctor', cwd }),
+};

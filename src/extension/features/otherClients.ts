@@ -1,0 +1,73 @@
+import * as vscode from 'vscode';
+import { connectionsAt, SETUPS, type ClientName } from '../../clients/setup/connection';
+import { GROUP_TOKENS } from '../../clients/setup/toolGroups';
+import { formatNumber } from '../../core/base/text';
+import { showAdvice } from '../advice';
+import { asAdvice } from '../adviceRules';
+import type { Commands, Editor } from '../editor';
+import { mustRunCommandLine } from '../runCommandLine';
+
+const CLIENTS = Object.keys(SETUPS) as ClientName[];
+
+const GROUP_DETAILS = {
+  files: 'Read, edit and search files',
+  project: "The project's state, and test runs that are reused",
+  bus: 'Messages, claims and tasks',
+};
+
+const connectionsIn = (editor: Editor) =>
+  CLIENTS.flatMap((client) => connectionsAt(client, { env: process.env, project: editor.folders()[0] }));
+
+export const otherClientCommands: Commands = {
+  /** In all of the user's projects, so that a task's worktree needs nothing more. */
+  async connectClient(editor, given?: string) {
+    const title = 'Connect Another Client';
+    const items = CLIENTS.map((client) => ({ label: SETUPS[client].title, client }));
+    const { client } =
+      items.find((item) => item.client === given) ?? (await vscode.window.showQuickPick(items, { title })) ?? {};
+    const flags = client && (SETUPS[client].serverIn ? await askForFlags(`Connect ${SETUPS[client].title}`) : []);
+    if (!client || !flags) return;
+    const output = await mustRunCommandLine(editor, ['setup-mcp', '--client', client, '--user', ...flags]);
+    showAdvice('Information', asAdvice(output));
+  },
+
+  async disconnectClient(editor) {
+    const items = connectionsIn(editor).map(({ client, setup, scope: { project } }) => ({
+      label: setup.title,
+      description: project ? 'in this project' : 'in all projects',
+      flags: ['--client', client, ...(project ? ['--cwd', project] : ['--user'])],
+    }));
+    if (items.length === 0) return void vscode.window.showInformationMessage('No other client is connected.');
+    const choice = await vscode.window.showQuickPick(items, { title: 'Disconnect Another Client' });
+    if (choice)
+      void vscode.window.showInformationMessage(
+        await mustRunCommandLine(editor, ['setup-mcp', '--remove', ...choice.flags]),
+      );
+  },
+};
+
+/** Undefined if the person gives up. */
+async function askForFlags(title: string): Promise<string[] | undefined> {
+  const offered = (Object.keys(GROUP_TOKENS) as (keyof typeof GROUP_TOKENS)[]).map((label) => ({
+    label,
+    description: `up to ${formatNumber(GROUP_TOKENS[label])} tokens in every request`,
+    detail: GROUP_DETAILS[label],
+    picked: true,
+  }));
+  const groups = await vscode.window.showQuickPick(offered, {
+    title,
+    placeHolder: 'The tools that it gets',
+    canPickMany: true,
+  });
+  if (!groups?.length) return undefined;
+  const approvals = [
+    {
+      label: 'Connect, and allow the bus tools',
+      detail: 'Adds allow rules for messaging to its settings.',
+      flag: '--allow-bus',
+    },
+    { label: 'Connect only', detail: 'Takes back any allow rules for messaging.', flag: '--no-allow-bus' },
+  ];
+  const approval = await vscode.window.showQuickPick(approvals, { title });
+  return approval && ['--tools', groups.map(({ label }) => label).join(','), approval.flag];
+}
