@@ -28,23 +28,24 @@ describe.each(Object.entries(CLIENTS))('%s', (name, client) => {
       do: () => lead.text('oracle_msg_send', { to: 'worker', body }).then(() => sleep(PUSH_MS)),
     });
     const readNotes = ours('oracle_read', { path: 'notes.txt' });
-    const roster = [];
 
     const first = await startOnTask(box, name, id, [
       {
-        do: () =>
-          eventually(async () => expect((roster[0] = await lead.text('oracle_msg_agents'))).toMatch(/worker.*working/)),
+        do: () => eventually(async () => expect(await lead.text('oracle_msg_agents')).toMatch(/worker.*working/)),
       },
       mail('Mind the cents.'),
       labelled('mail', shell('echo one')),
       labelled('collision', write('src/discount.js', '// discount')),
       labelled('read', readNotes),
       labelled('readAgain', readNotes),
-      // Gemini CLI summarises only the older part of a history, and only if that makes it shorter.
-      { ...shell('cat notes.txt'), inputTokens: FULL_CONTEXT },
-      labelled('compacted', readNotes),
+      shell('cat notes.txt'),
       mail('One more thing.'),
       labelled('ended', { say: 'That is all.' }),
+      // Gemini CLI compacts only where a turn has ended, and Codex only after a tool call.
+      ...(name === 'gemini'
+        ? [mail('And another.'), { say: 'That is all now.', inputTokens: FULL_CONTEXT }]
+        : [{ ...shell('echo two'), inputTokens: FULL_CONTEXT }]),
+      labelled('compacted', readNotes),
       ours('oracle_task_checklist', { id, index: 0 }),
       labelled('submitted', ours('oracle_task_submit', { id, summary: 'Done.' })),
     ]);
@@ -60,14 +61,14 @@ describe.each(Object.entries(CLIENTS))('%s', (name, client) => {
       /t1.*Add a discount.*Edited.*discount\.js/i,
     );
     expect(got.ended).toContain('One more thing.');
-    expect(countOf(got.submitted, 'One more thing.'), 'times that the mail was handed over').toBe(1);
+    expect(countOf(got.ended, 'Mind the cents.'), 'times that the first mail was handed over').toBe(1);
     expect((await get(id)).status).toBe('review');
     const diff = await box.ok(['task', 'diff', id, '--stat']);
     expect(diff, "the client's settings are no part of the change").toMatch(
       /src\/discount\.js[^]*1 file|1 file[^]*src\/discount\.js/,
     );
 
-    await lead.text('oracle_task_close', { id, approved: false, reason: 'Round it.' });
+    await lead.text('oracle_task_close', { id, approved: false, note: 'Round it.' });
     const second = await startOnTask(box, name, id, [
       ...(client.subagent
         ? [
@@ -79,7 +80,7 @@ describe.each(Object.entries(CLIENTS))('%s', (name, client) => {
           ]
         : []),
     ]);
-    expect(second.got.opening).toMatch(/One more thing.*Go on with task t1.*Round it/);
+    expect(second.got.opening).toMatch(/Scripted summary.*Go on with task t1.*Round it/);
     if (client.subagent) {
       expect(second.got.subagent, "a subagent's first read").toContain('note42 =');
       expect(second.got.subagent).not.toContain('For you alone.');
@@ -87,12 +88,14 @@ describe.each(Object.entries(CLIENTS))('%s', (name, client) => {
     }
 
     const { rows, total } = await box.json(['cost', '--by', 'agent']);
-    const turns = first.turns.length + second.turns.length;
-    // Only Codex and OpenCode log the request for a summary, and OpenCode none for a title.
-    const requests = turns + (name === 'gemini' ? 0 : 1);
+    // Gemini CLI does not log the requests for a summary.
+    const logged = [first, second].flatMap((run) =>
+      (name === 'gemini' ? ['turns'] : ['turns', 'asides']).map((kind) => [run[kind].length, run.inputTokens[kind]]),
+    );
+    const [requests, inputTokens] = [0, 1].map((column) => logged.reduce((sum, row) => sum + row[column], 0));
     expect(total).toMatchObject({
       requests,
-      inputTokens: FULL_CONTEXT + (requests - 1) * 1000,
+      inputTokens,
       cacheReadTokens: requests * USAGE.cached,
       outputTokens: requests * USAGE.output,
     });
@@ -116,11 +119,11 @@ test.each([
   box.write('opencode.json', '{ "permission": { "*": "ask" } }');
   await box.ok(['setup-mcp', '--client', name, '--allow-bus', '--tools', 'bus']);
   const send = CLIENTS[name].ours('oracle_msg_send', { to: 'lead', body: 'Hello.' });
-  const { got } = await playThrough(box, name, [send], (env) => run(box, env));
+  const { turns } = await playThrough(box, name, [send], (env) => run(box, env));
   expect(await box.ok(['msg', 'inbox', '-a', 'lead'], { env: { ORACLE_AGENT_NAME: '' } })).toMatch(
     /greeter[^]*Hello\./,
   );
-  expect(got.opening).not.toContain('batch_read');
+  expect(JSON.stringify(turns)).not.toContain('batch_read');
 });
 
 test('Claude Code hands a task to Codex, which hears of it in the middle of its turn, and both are in the bill', async () => {

@@ -20,8 +20,8 @@ export const CLIENTS = {
       box.write('../home/.codex/config.toml', settings.join('\n'));
       return offline(url);
     },
-    // A person trusts the hooks on a screen. Its sandbox needs namespaces, which a container may lack.
-    flags: ['exec', '--dangerously-bypass-hook-trust', '--sandbox', 'danger-full-access'],
+    // A person trusts the hooks on a screen, and approves the tools that run checks.
+    flags: ['exec', '--dangerously-bypass-hook-trust', '--dangerously-bypass-approvals-and-sandbox'],
     ours: (tool, input = {}) => ({ tool, namespace: 'mcp__oracle', input }),
     shell: (cmd) => ({ tool: 'exec_command', input: { cmd } }),
     write: (path, line) => ({

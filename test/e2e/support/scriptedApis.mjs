@@ -1,6 +1,6 @@
 // Stand-ins for the APIs of Codex, Gemini CLI and OpenCode. A script is a list of steps, one for each request of a turn:
 //   {tool, input}  a tool call    {say}  end the turn    {do: fn}  a side effect before the next step
-// A step may have `inputTokens`, and a `label` under which the request that follows it is kept, as text.
+// A step may have `inputTokens`, and a `label` under which the conversation of the next request is kept, as text.
 import { randomUUID } from 'node:crypto';
 import { sendMessage, serveJson } from './claudeDriver.mjs';
 
@@ -73,17 +73,20 @@ export const APIS = {
 
 export async function startScriptedApi(api, script) {
   const steps = [...script];
-  const log = { got: {}, turns: [], asides: [], errors: [], unplayed: steps };
+  const log = { got: {}, turns: [], asides: [], errors: [], inputTokens: { turns: 0, asides: 0 }, unplayed: steps };
   let label = 'opening';
   const server = await serveJson(async (body, { url }, res) => {
     if (!api.isOurs(url)) return void res.writeHead(404).end();
-    const answer = (step) => api.answer(res, body, { inputTokens: 1000, ...step }, url);
+    const answer = ({ inputTokens = 1000 + 100 * log.turns.length, ...step }) => {
+      log.inputTokens[api.isTurn(body) ? 'turns' : 'asides'] += inputTokens;
+      return api.answer(res, body, { ...step, inputTokens }, url);
+    };
     if (!api.isTurn(body)) {
       log.asides.push(body);
       return answer({ say: 'Scripted summary.' });
     }
     log.turns.push(body);
-    if (label) log.got[label] = JSON.stringify(body);
+    if (label) log.got[label] = JSON.stringify(body.input ?? body.contents ?? body.messages);
     try {
       while (steps[0]?.do) await steps.shift().do();
     } catch (error) {
