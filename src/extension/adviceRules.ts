@@ -61,6 +61,8 @@ const REWORDINGS: [string | RegExp, string][] = [
   [/To do that now and for each new task, start it with.*/, ''],
   ['merge with --only-own-checks next time', 'choose Merge with Only Its Own Checks next time'],
   [' For all, run: oracle msg agents --all', ''],
+  ['Pass --force to replace it.', 'Rename or remove that one first.'],
+  ['Use --print and add it by hand.', 'Correct the file and try again.'],
   ['Choose another with --port.', 'Choose another.'],
 ];
 

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { clientNamed, configuredClient } from '../clients/agentClients';
 import { claudeCode, withoutPluginVariables } from '../clients/claude/client';
 import type { AgentClient } from '../clients/client';

@@ -30,6 +30,23 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
     expect((await box.oracle(['doctor'])).stdout).not.toContain('fail');
   });
 
+  test('connects another client with the tools that are picked, and disconnects it', async () => {
+    const settings = () => box.read('../home/.gemini/settings.json');
+    await runCommand(page, 'Agent Oracle: Connect Another Client');
+    await page.getByRole('option', { name: 'Gemini CLI' }).click();
+    await page.locator('.quick-input-list').getByText('Read, edit and search files').click();
+    await screenshot('toolGroups');
+    await page.getByRole('button', { name: 'OK' }).click();
+    await page.getByRole('option', { name: 'Connect, and allow the bus tools' }).click();
+    await page.getByText('Gemini CLI is connected').first().waitFor();
+    expect(JSON.parse(settings()).mcpServers.oracle.env.ORACLE_TOOL_GROUPS).toBe('project,bus');
+    await runCommand(page, 'Agent Oracle: Disconnect Another Client');
+    await page.getByRole('option', { name: /Gemini CLI.*in all projects/ }).click();
+    await page.getByText('Gemini CLI is disconnected').first().waitFor();
+    expect(settings).toThrow('ENOENT');
+    await runCommand(page, 'Notifications: Clear All Notifications');
+  });
+
   test('shows a read and a message as they happen, and again after a reload', async () => {
     box.write('src/cart.ts', sampleText(300));
     agent = await box.agent();

@@ -8,7 +8,7 @@ async function answer(event, ...handlers) {
     client: () => claudeCode,
     places: { note() {} },
     reporter: { count() {} },
-    conversations: { forgetAll: vi.fn() },
+    conversations: { noteHook() {}, forgetAll: vi.fn() },
   };
   const table = { promptSubmitted: handlers, toolStarting: handlers, compacting: handlers };
   return { output: await runHook(endpoint, { event, session: 's1' }, { handlers: table }), endpoint };

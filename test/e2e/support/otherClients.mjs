@@ -14,6 +14,8 @@ export const CLIENTS = {
     configure(box, url) {
       const settings = [
         `model = "gpt-5.5"\nmodel_provider = "scripted"\nmodel_auto_compact_token_limit = 100000`,
+        // A scripted model answers at once, perhaps before a server that starts in the background is ready.
+        'mcp_optional_startup_grace_ms = 0',
         `[model_providers.scripted]\nname = "scripted"\nbase_url = "${url}/v1"\nwire_api = "responses"`,
         `[analytics]\nenabled = false\n[projects.${JSON.stringify(box.project)}]\ntrust_level = "trusted"\n`,
       ];

@@ -1,0 +1,114 @@
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { parse as parseToml } from 'smol-toml';
+import { expect, test } from 'vitest';
+import { throughPowerShell } from '../../src/clients/setup/hookCommand';
+import { expectFailure, sandbox } from '../support/sandbox.mjs';
+
+const setUp = (client, ...flags) => ['setup-mcp', '--client', client, ...flags];
+const doctor = async (box) => JSON.parse((await box.oracle(['doctor', '--json'])).stdout);
+
+test.each([
+  ['codex', '.codex/config.toml', undefined],
+  ['codex', '.codex/config.toml', '# mine\r\nmodel = "x"\r\n\r\n[mcp_servers.other]\r\ncommand = "y" # too'],
+  ['opencode', 'opencode.jsonc', '{\n  // mine\n  "mcp": { "other": { "type": "local" }, },\n}\n'],
+  ['opencode', 'opencode.json', '{"plugin": ["mine"], "permission": {\n  "*": "ask", // all\n  "bash": "deny",\n}}'],
+  ['cursor', '.cursor/mcp.json', undefined],
+  ['gemini', '.gemini/settings.json', undefined],
+  ['gemini', '.gemini/settings.json', '{"hooks": {"AfterTool": [{"hooks": []}]}, "tools": {"allowed": ["glob"]}}'],
+  ['gemini', '.gemini/settings.json', '\uFEFF{\r\n\t"theme": "x" /* mine */\r\n}'],
+])('%s is added to %s once, and removed without a trace (%#)', async (client, file, before) => {
+  const box = sandbox();
+  if (before) box.write(file, before);
+  await box.ok(setUp(client, '--allow-bus'));
+  expect(box.read(file)).toContain(JSON.stringify(join(box.state, 'runtime', 'mcp.js')));
+  expect(await box.ok(setUp(client))).toContain('Nothing was changed');
+  await box.ok(setUp(client, '--remove'));
+  expect(before ? box.read(file) : fs.readdirSync(box.project)).toEqual(before ?? []);
+});
+
+test("a server of the user's under our name is replaced only by force, and what follows it stays", async () => {
+  const box = sandbox();
+  box.write(
+    '.codex/config.toml',
+    'a = 1\n[mcp_servers.oracle]\nargs = [\n  "old",\n]\n\n[mcp_servers.oracle.env]\nK = "v"\n\n# About b.\n[b]\nc = 2\n',
+  );
+  await expectFailure(box.oracle(setUp('codex')), /already has a server called "oracle"/);
+  await box.ok(setUp('codex', '--force'));
+  expect(box.read('.codex/config.toml')).toMatch(/^a = 1\n\n# About b.\n\[b\]\nc = 2\n\n\[mcp_servers.oracle\]\n/);
+});
+
+test.each(['openclaw', 'hermes', 'codex'])('--print for %s writes nothing', async (client) => {
+  const box = sandbox();
+  expect(await box.ok(setUp(client, '--print'))).toContain('mcp.js');
+  expect(fs.readdirSync(box.project)).toEqual([]);
+  expect(fs.readdirSync(box.home)).toEqual([]);
+});
+
+test('all clients are connected for the user, pass the doctor without Claude Code, and are removed', async () => {
+  const box = sandbox();
+  const clients = ['codex', 'gemini', 'opencode', 'cursor', 'vscode'];
+  for (const client of clients) await box.ok(setUp(client, '--user'));
+  expect(fs.readdirSync(box.project)).toEqual([]);
+  const findings = await doctor(box);
+  expect(findings.filter(({ detail }) => detail.includes('handed over')).map(({ check }) => check)).toEqual([
+    ...['Codex', 'Gemini CLI', 'OpenCode', 'Cursor', "VS Code's chat"],
+  ]);
+  expect(findings.filter(({ status }) => status !== 'ok')).toEqual([
+    expect.objectContaining({ check: 'Codex', status: 'warn', cure: expect.stringContaining('/hooks') }),
+  ]);
+  for (const client of clients) await box.ok(setUp(client, '--user', '--remove'));
+  const left = fs.readdirSync(box.home, { recursive: true }).filter((name) => /\.(json|toml)$/.test(name));
+  expect(left.filter((name) => !name.startsWith('.oracle'))).toEqual([]);
+});
+
+test("the doctor finds that the first release's entry has no hooks, and set-up adds them", async () => {
+  const box = sandbox();
+  const oracle = { command: process.execPath, args: [join(box.state, 'runtime', 'mcp.js')] };
+  box.write('.gemini/settings.json', JSON.stringify({ mcpServers: { oracle } }));
+  expect(await doctor(box)).toContainEqual(
+    expect.objectContaining({ status: 'fail', cure: expect.stringContaining('setup-mcp --client gemini') }),
+  );
+  await box.ok(setUp('gemini'));
+  expect(JSON.parse(box.read('.gemini/settings.json')).hooks.AfterTool).toHaveLength(1);
+});
+
+test("a later set-up keeps the tool groups and the user's own rules, and takes back only ours", async () => {
+  const box = sandbox();
+  expect(await box.ok(setUp('codex', '--tools', 'bus', '--allow-bus'))).toMatch(/files [\d,]+ \(off\).*bus [\d,]+\./);
+  fs.appendFileSync(
+    box.path('.codex/config.toml'),
+    '\n[mcp_servers.oracle.tools.oracle_run]\napproval_mode = "approve"\n',
+  );
+  const entry = () => parseToml(box.read('.codex/config.toml')).mcp_servers.oracle;
+  await box.ok(setUp('codex'));
+  expect(Object.keys(entry().tools)).toContain('oracle_msg_send');
+  expect(Object.keys(entry().tools), 'a tool that can run a check').not.toContain('oracle_task_submit');
+  await box.ok(setUp('codex', '--no-allow-bus'));
+  expect(Object.keys(entry().tools)).toEqual(['oracle_run']);
+  expect(entry().env.ORACLE_TOOL_GROUPS).toBe('bus');
+  await expectFailure(box.oracle(setUp('codex', '--tools', 'bus,all')), /files, project, bus/);
+});
+
+test('no allow rule is put over one of the user that denies the tool or names it', async () => {
+  const box = sandbox();
+  box.write('opencode.json', '{"permission": {"oracle_oracle_task_*": "deny", "oracle_oracle_claim": "ask"}}');
+  await box.ok(setUp('opencode', '--allow-bus'));
+  const { permission } = JSON.parse(box.read('opencode.json'));
+  expect(permission).toMatchObject({ oracle_oracle_claim: 'ask', oracle_oracle_msg_send: 'allow' });
+  expect(permission).not.toHaveProperty('oracle_oracle_task_create');
+});
+
+test('if one of its files is broken, none is changed', async () => {
+  const box = sandbox();
+  box.write('.codex/hooks.json', '{"hooks": ');
+  await expectFailure(box.oracle(setUp('codex')), /hooks\.json cannot be edited safely/);
+  expect(fs.readdirSync(box.path('.codex'))).toEqual(['hooks.json']);
+});
+
+test('a path stays text in the line for PowerShell', () => {
+  const launcher = { command: "C:\\O'Neil $x\\node.exe", args: [], env: { ORACLE_HOME_DIR: 'C:\\a’b' } };
+  expect(throughPowerShell(launcher, 'C:\\hook.js', 'gemini')).toMatch(
+    /^Set-Item Env:ORACLE_HOME_DIR 'C:\\a’’b'; & 'C:\\O''Neil \$x\\node\.exe' 'C:\\hook\.js' gemini \(/,
+  );
+});
