@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { jetstream, jetstreamManager, type NextMsgRequest, type SeqMsgRequest } from '@nats-io/jetstream';
+import { jetstream } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/nats-core';
 import { withTimeout } from '../core/base/timeout';
-import { newsOf, senderOf, streamOf, subjectOf } from '../core/bus/rooms/subjects';
-import type { LogEntry, RoomLink, StreamKind } from '../core/bus/rooms/transport';
+import { newsOf, readCallOf, senderOf, streamOf, subjectOf } from '../core/bus/rooms/subjects';
+import type { LogEntry, RoomLink } from '../core/bus/rooms/transport';
+import { fetchEntries, NoResponders } from './storedEntries';
 
 const APPEND_TIMEOUT_MS = 4000;
-const READ_TIMEOUT_MS = 20_000;
 const LOST_AFTER_MS = 500;
 const RELOAD_PAUSE_MS = 50;
 const MAX_REPEATS = 3;
@@ -15,7 +15,7 @@ const MAX_REPEATS = 3;
 async function withRetries<Answer extends object>(connection: NatsConnection, ask: () => Promise<Answer>) {
   for (let repeats = 0; repeats < MAX_REPEATS; repeats++) {
     const asked = ask().catch((error: unknown) => {
-      if (error instanceof Error && error.name === 'JetStreamNotEnabled') return sleep(RELOAD_PAUSE_MS, undefined);
+      if (error instanceof NoResponders || (error instanceof Error && error.name === 'JetStreamNotEnabled')) return sleep(RELOAD_PAUSE_MS, undefined);
       throw error;
     });
     // On a line that is only slow, the answer comes before the one to a ping.
@@ -32,23 +32,14 @@ async function withRetries<Answer extends object>(connection: NatsConnection, as
  */
 export function roomLink(connection: NatsConnection, room: string, member: string, apiPrefix: string): RoomLink {
   const writer = jetstream(connection, { timeout: APPEND_TIMEOUT_MS });
-  const reader = jetstreamManager(connection, { apiPrefix, checkAPI: false, timeout: READ_TIMEOUT_MS });
-
-  async function firstFrom(kind: StreamKind, seq: number): Promise<LogEntry | undefined> {
-    const query: NextMsgRequest & SeqMsgRequest = { seq, next_by_subj: '>' };
-    const stored = await (await reader).streams.getMessage(streamOf(room, kind), query);
-    if (!stored) return undefined;
-    return { position: stored.seq, at: stored.time.getTime(), sender: senderOf(stored.subject), data: stored.string() };
-  }
 
   return {
     append: async (kind, data) =>
       (await withRetries(connection, () => writer.publish(subjectOf(room, kind, member), data))).seq,
 
     async read(kind, position, count) {
-      const answers = await withRetries(connection, () =>
-        Promise.all(Array.from({ length: count }, (_, at) => firstFrom(kind, position + 1 + at))),
-      );
+      const call = readCallOf(apiPrefix, streamOf(room, kind));
+      const answers = await withRetries(connection, () => fetchEntries(connection, call, position, count));
       const entries: LogEntry[] = [];
       for (const entry of answers) {
         // What follows an empty answer was stored in the meantime, and so was something before it.

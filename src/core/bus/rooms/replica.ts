@@ -4,12 +4,9 @@ import { Refusal } from '../../base/errors';
 import { retryWhileBusy } from '../../base/platform';
 import { Bus, type BusOptions, type Touched } from '../bus';
 import { lastEntry } from './logRules';
+import { readLog } from './readLog';
 import { recordFormat, type ReadEntry } from './records';
 import type { LogEntry, RoomLink } from './transport';
-
-const MAX_ENTRIES_AT_ONCE = 256;
-/** A batch that is larger than this makes the next one smaller, so that long messages on a slow line still arrive in time. */
-const BATCH_CHARS = 2 ** 20;
 
 /** A room as far as its log has been read here. The log is the record, so this is not synced to disk, and is rebuilt if damaged. */
 export class Replica {
@@ -31,14 +28,7 @@ export class Replica {
 
   /** Applies the log up to `target`, or to its end. */
   async readUpTo(link: RoomLink, target: number): Promise<void> {
-    for (let limit = target === Infinity ? 1 : 16; this.position < target;) {
-      const count = Math.min(limit, target - this.position);
-      const fetched = await link.read('log', this.position, count);
-      this.apply(fetched);
-      if (fetched.length === 0) return;
-      const isLarge = fetched.reduce((sum, { data }) => sum + data.length, 0) > BATCH_CHARS;
-      limit = isLarge ? Math.ceil(limit / 2) : Math.min(limit * 2, MAX_ENTRIES_AT_ONCE);
-    }
+    for await (const fetched of readLog(link, this.position, target)) this.apply(fetched);
   }
 
   /** Takes entries that follow on from `position`, less any that it has already. */
