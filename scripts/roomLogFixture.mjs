@@ -1,5 +1,5 @@
 // Writes test/fixtures/room-log-N: a room's log in record version N, and what the build that wrote it made of it.
-// Usage: node scripts/roomLogFixture.mjs DIST, where DIST is the built `dist` of a release. It needs nats-server.
+// Usage: node scripts/roomLogFixture.mjs DIST [--pruned], where DIST is the built `dist` of a release. It needs nats-server.
 import * as fs from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
@@ -68,6 +68,10 @@ try {
   const toAll = await call('send', { from: other, to: '*@shop', body: 'To all' });
   await call('ack', { agent: lead, ids: [toAll.id] });
 
+  // This deletes nothing, and leaves a checkpoint in place of all the records.
+  if (process.argv.includes('--pruned'))
+    await box.ok(['daemon', 'prune', '--project', 'shop', '--before', '2000-01-01']);
+
   const { transport } = createRequire(import.meta.url)(join(dist, 'nats.js'));
   const link = await transport.openRoom({ url: host.url, token: box.token }, 'shop', 'other');
   const { position } = await call('roomStatus', { member: other });
@@ -77,7 +81,14 @@ try {
   const { tasks } = await call('roomTasks', { member: other });
   const expected = {
     accepted: events.map((event) => `${event.id} ${event.type} ${event.agent}`),
-    tasks: tasks.map((task) => ({ ...task, waitingFor: undefined, subtasks: undefined, roomFolder: undefined })),
+    tasks: tasks.map((task) => ({
+      ...task,
+      hasChecks: undefined,
+      isSelfApproved: undefined,
+      waitingFor: undefined,
+      subtasks: undefined,
+      roomFolder: undefined,
+    })),
     messages: (await call('searchMessages', { limit: 50 })).messages.reverse(),
   };
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { jetstream } from '@nats-io/jetstream';
+import { jetstream, JetStreamApiError } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/nats-core';
 import { withTimeout } from '../core/base/timeout';
 import { newsOf, readCallOf, senderOf, streamOf, subjectOf } from '../core/bus/rooms/subjects';
@@ -10,12 +10,15 @@ const APPEND_TIMEOUT_MS = 4000;
 const LOST_AFTER_MS = 500;
 const RELOAD_PAUSE_MS = 50;
 const MAX_REPEATS = 3;
+const CLOSED_WAIT_MS = 2000;
+const MESSAGE_TOO_LARGE = 10_054;
 
 /** While it loads a change of tokens, the server drops some requests and has nobody to answer others. */
 async function withRetries<Answer extends object>(connection: NatsConnection, ask: () => Promise<Answer>) {
   for (let repeats = 0; repeats < MAX_REPEATS; repeats++) {
     const asked = ask().catch((error: unknown) => {
-      if (error instanceof NoResponders || (error instanceof Error && error.name === 'JetStreamNotEnabled')) return sleep(RELOAD_PAUSE_MS, undefined);
+      if (error instanceof NoResponders || (error instanceof Error && error.name === 'JetStreamNotEnabled'))
+        return sleep(RELOAD_PAUSE_MS, undefined);
       throw error;
     });
     // On a line that is only slow, the answer comes before the one to a ping.
@@ -26,6 +29,22 @@ async function withRetries<Answer extends object>(connection: NatsConnection, as
   return ask();
 }
 
+/** While the host drops old entries, a log takes any new one for too large. */
+async function onceOpen<Answer>(publish: () => Promise<Answer>): Promise<Answer> {
+  for (
+    const startedAt = performance.now();
+    performance.now() - startedAt < CLOSED_WAIT_MS;
+    await sleep(RELOAD_PAUSE_MS)
+  ) {
+    try {
+      return await publish();
+    } catch (error) {
+      if (!(error instanceof JetStreamApiError && error.code === MESSAGE_TOO_LARGE)) throw error;
+    }
+  }
+  throw new Error('its host is pruning it, or was interrupted at that');
+}
+
 /**
  * A member catches up by position, and not through a consumer of its own: whoever may create one of those can have the server
  * publish on any subject. This call also gives the subject and time apart from the headers, which their sender chooses.
@@ -34,12 +53,15 @@ export function roomLink(connection: NatsConnection, room: string, member: strin
   const writer = jetstream(connection, { timeout: APPEND_TIMEOUT_MS });
 
   return {
-    append: async (kind, data) =>
-      (await withRetries(connection, () => writer.publish(subjectOf(room, kind, member), data))).seq,
+    async append(kind, data) {
+      const publish = () => writer.publish(subjectOf(room, kind, member), data);
+      return (await onceOpen(() => withRetries(connection, publish))).seq;
+    },
 
-    async read(kind, position, count) {
+    async read(kind, position, count, sender) {
+      const subject = sender ? subjectOf(room, kind, sender) : '>';
       const call = readCallOf(apiPrefix, streamOf(room, kind));
-      const answers = await withRetries(connection, () => fetchEntries(connection, call, position, count));
+      const answers = await withRetries(connection, () => fetchEntries(connection, call, { position, count, subject }));
       const entries: LogEntry[] = [];
       for (const entry of answers) {
         // What follows an empty answer was stored in the meantime, and so was something before it.

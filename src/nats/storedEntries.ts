@@ -17,10 +17,14 @@ interface Answer {
 /** Nobody was there to answer, as while the server loads a change of tokens. */
 export class NoResponders extends Error {}
 
-/** For each of `count` positions after `position`, the first entry from there on, if there is one. */
-export async function fetchEntries(connection: NatsConnection, call: string, position: number, count: number) {
+/** For each of `count` positions after `position`, the first entry on `subject` from there on, if there is one. */
+export async function fetchEntries(
+  connection: NatsConnection,
+  call: string,
+  { position, count, subject }: { position: number; count: number; subject: string },
+) {
   const questions = Array.from({ length: count }, (_, at) =>
-    JSON.stringify({ seq: position + 1 + at, next_by_subj: '>' }),
+    JSON.stringify({ seq: position + 1 + at, next_by_subj: subject }),
   );
   return (await requestAll(connection, call, questions)).map((reply): LogEntry | undefined => {
     if (reply.headers?.code === NO_RESPONDERS) throw new NoResponders('the server does not answer for this room');

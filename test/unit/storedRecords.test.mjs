@@ -59,6 +59,14 @@ test("the first release's room log gives what it gave that release", () => {
   expect(contentsOf(member().replica.bus)).toEqual(EXPECTED);
 });
 
+test('a pruned log in version 3 gives what it gave the release that pruned it', async () => {
+  const log = fs.readFileSync(fixture('room-log-3', 'log.jsonl'), 'utf8').trim().split('\n').map(JSON.parse);
+  const read = async (_kind, after, count) => log.filter(({ position }) => position > after).slice(0, count);
+  const replica = new Replica('shop', store());
+  await replica.readUpTo({ read }, Infinity);
+  expect(contentsOf(replica.bus)).toEqual(JSON.parse(fs.readFileSync(fixture('room-log-3', 'expected.json'))));
+});
+
 test('only an update that edits a task needs version 2, and one in version 1 edits nothing', () => {
   const { replica, receive, task } = member();
   const versionOf = (change) => replica.format.make('updateTask', { id: 'shop:t2', ...change }, 'r').v;

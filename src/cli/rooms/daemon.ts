@@ -6,6 +6,7 @@ import type { Command } from 'commander';
 import * as z from 'zod';
 import { Refusal } from '../../core/base/errors';
 import { parseInput } from '../../core/base/operation';
+import { parseTime } from '../../core/base/parseTime';
 import { count, formatBytes } from '../../core/base/text';
 import { memberName, roomName } from '../../core/bus/nameSchemas';
 import type { Daemon } from '../../core/bus/roomHost/daemon';
@@ -31,6 +32,12 @@ const tokenOptions = z.object({
   agent: memberName,
   role: z.string().trim().min(1).max(200),
   projectName: z.string().trim().min(1).max(200).optional(),
+});
+const pruneOptions = z.object({
+  project: roomName,
+  before: z.string(),
+  unread: z.boolean().optional(),
+  dryRun: z.boolean().optional(),
 });
 
 /** It is a bundle of its own, so that no other command pays for it. */
@@ -120,7 +127,33 @@ export function addDaemonCommands(program: Command): void {
     .action(({ after, project, json }: { after: number; project?: string } & JsonOption) =>
       daemon().events(after, project, (event) => printEvent(event, { json })),
     );
+
+  jsonCommand(group, 'prune', "Delete a room's old mail and finished tasks for every member, and shorten its log")
+    .requiredOption('--project <id>', 'the room')
+    .requiredOption('--before <date>', 'such as 2026-03-31, or an age such as 90d')
+    .option('--unread', 'also delete mail that has not been acknowledged')
+    .option('--dry-run', 'only count them')
+    .action(prune);
 }
+
+async function prune(options: JsonOption): Promise<void> {
+  const { project, unread, dryRun, ...given } = parseInput(pruneOptions, options);
+  const before = Math.max(0, Math.floor(parseTime('--before', given.before, Date.now())));
+  const result = await daemon().prune(project, { before, unread, dryRun });
+  const { messages, tasks, keptUnread, sizeBefore, size } = result;
+  const date = new Date(before).toISOString();
+  show(options, { ...result, before: date }, () =>
+    [
+      `${dryRun ? 'Would delete' : 'Deleted'} ${count(messages, 'message')} and ${count(tasks, 'task')} from before ${date}.`,
+      ...(keptUnread > 0 ? [`Kept ${count(keptUnread, 'unread message')} from then, which --unread deletes too.`] : []),
+      ...(dryRun ? [] : [`The log went from ${describeSize(sizeBefore)} to ${describeSize(size)}.`]),
+      'A member whose Agent Oracle is too old to know pruning stops at it, until it is updated.',
+    ].join('\n'),
+  );
+}
+
+const describeSize = ({ records, bytes }: { records: number; bytes: number }) =>
+  `${count(records, 'record')} (${formatBytes(bytes)})`;
 
 export function addTokenCommands(team: Command): void {
   jsonCommand(team, 'token', "On the host: issue a token for one agent in one project's room")

@@ -17,6 +17,7 @@ export const SENDER_FIELDS = {
   closeTask: 'agent',
   propose: 'proposerAgentId',
   vote: 'agentId',
+  pruneRoom: 'by',
 } as const;
 
 export type RecordType = keyof typeof SENDER_FIELDS;
@@ -30,6 +31,7 @@ interface RecordVersion {
 
 export const MAX_ROOM_BODY_CHARS = 100_000;
 export const MAX_ROOM_SUBJECT_CHARS = 300;
+export const MAX_PRUNED_RANGES = 20_000;
 
 const text = (limit: number) => z.string().min(1).max(limit);
 const note = z.string().max(2000).optional();
@@ -120,6 +122,15 @@ export const RECORD_VERSIONS: RecordVersion[] = [
       closeTask: { comments: reviewComments.optional() },
     }),
     permissions: editPermissions,
+  },
+  {
+    // It also has checkpoints: see rooms/checkpointRows.ts.
+    fields: () => ({
+      pruneRoom: {
+        before: z.int().min(0).max(8e15),
+        messages: z.array(z.tuple([z.int(), z.int()])).max(MAX_PRUNED_RANGES),
+      },
+    }),
   },
 ];
 

@@ -4,6 +4,7 @@ import { agentRules, type Registration } from './agents/agents';
 import { claimRules } from './claims/claims';
 import { importRules } from './legacy/importRules';
 import { messageRules } from './messages/messageRules';
+import { roomPruneRules } from './rooms/pruneRules';
 import { mergeRules } from './tasks/mergeRules';
 import { pruneRules } from './tasks/pruneRules';
 import { renameInTasks, taskRules } from './tasks/taskRules';
@@ -32,6 +33,7 @@ export const RULES = {
   ...workRules,
   ...voteRules,
   ...workflowRules,
+  ...roomPruneRules,
   register,
 };
 

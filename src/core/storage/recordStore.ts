@@ -4,7 +4,7 @@ import { Generations } from './generations';
 import { Journal } from './journal';
 import type { StoredRecord } from './record';
 import { Recovery } from './recovery';
-import type { Sql } from './sql';
+import { Sql } from './sql';
 
 /** What a rule may use. Nothing else may influence it. */
 export interface Transaction {
@@ -60,6 +60,19 @@ export function retireId(sql: Sql, id: string): void {
       prefix,
       Number(number),
     );
+}
+
+/** A database with a store's tables, to fill and then give to `seedStore`. */
+export function emptyDatabase(engine: SqlJsStatic, prepare: (sql: Sql) => void): Sql {
+  const sql = new Sql(new engine.Database());
+  sql.database.exec(OWN_TABLES);
+  prepare(sql);
+  return sql;
+}
+
+/** Has the new store in `folder` start with the contents of `sql`. It gets all of them or none. */
+export function seedStore(folder: string, sql: Sql): void {
+  new Generations(folder).writeSnapshot(0, sql.database.export());
 }
 
 /** An in-memory database made durable by a journal of records and by snapshots. One process owns it. */

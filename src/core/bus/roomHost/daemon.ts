@@ -15,15 +15,19 @@ import { addressIn } from '../rooms/address';
 import { eventsAfter, type RoomEvent } from '../rooms/events';
 import { writeRecord } from '../rooms/records';
 import { Replica } from '../rooms/replica';
+import { streamOf } from '../rooms/subjects';
 import { loadTransport, type HostLink } from '../rooms/transport';
 import { copyCertificate } from './certificate';
 import { hostPaths, readHost, saveHost, type Host, type IssuedToken, type Listener } from './hostFile';
+import { pruneLog, type PruneOptions } from './pruneLog';
 import { serverConfig } from './serverConfig';
 import { findServer, isListening, runningPid, spawnServer, urlsOf } from './serverProcess';
 
 const START_TIMEOUT_MS = 60_000;
 const ANSWER_TIMEOUT_MS = 10_000;
 const POLL_MS = 25;
+/** More than a member's copy may hold, so that a room that is full can be pruned. */
+const MAX_COPY_BYTES = 1.5 * 2 ** 30;
 
 /** The nats-server of this machine, and the tokens that it takes. */
 export class Daemon {
@@ -114,19 +118,43 @@ export class Daemon {
   /** The server only orders records. Which of them count is found here as every member finds it. */
   events(after: number, only: string | undefined, onEvent: (event: RoomEvent) => void): Promise<void> {
     return this.connected(async (link, host) => {
-      const rooms = roomsOf(host).filter(({ id }) => (only ?? id) === id);
-      if (only && rooms.length === 0) throw new Refusal('not_found', `There is no room "${only}" here.`);
-      const options = { engine: await loadEngine(this.runtimeFolder), now: Date.now, assertOwner() {}, log() {} };
-      for (const { id } of rooms) {
-        const replica = new Replica(id, { ...options, folder: join(hostPaths(this.folder).copies, id) });
-        await replica.reconcile(link.roomLink(id));
-        await replica.readUpTo(link.roomLink(id), Infinity);
+      for (const id of only ? [only] : roomsOf(host).map((room) => room.id)) {
+        const replica = await this.currentCopy(link, host, id);
         const pageAfter = (position: number) => eventsAfter(replica.bus.sql, id, position);
         for (let page = pageAfter(after); page.length > 0; page = pageAfter(page.at(-1)?.id ?? Infinity))
           page.forEach(onEvent);
-        replica.bus.close();
+        replica.close();
       }
     });
+  }
+
+  prune(room: string, options: PruneOptions) {
+    return this.connected(async (link, host) => {
+      const replica = await this.currentCopy(link, host, room);
+      const members = host.tokens
+        .filter(({ projectId, revokedAt }) => projectId === room && !revokedAt)
+        .map(({ agentName }) => addressIn(room, agentName));
+      const logFolder = join(this.folder, 'jetstream', host.account, 'streams', streamOf(room, 'log'), 'msgs');
+      const sizeBefore = await link.sizeOf(room);
+      const deleted = await pruneLog(link, { replica, members, logFolder }, options).finally(() => replica.close());
+      return { ...deleted, sizeBefore, size: await link.sizeOf(room) };
+    });
+  }
+
+  private async currentCopy(link: HostLink, host: Host, room: string): Promise<Replica> {
+    if (!roomsOf(host).some(({ id }) => id === room))
+      throw new Refusal('not_found', `There is no room "${room}" here.`);
+    const replica = new Replica(room, {
+      folder: join(hostPaths(this.folder).copies, room),
+      engine: await loadEngine(this.runtimeFolder),
+      maxBytes: MAX_COPY_BYTES,
+      now: Date.now,
+      assertOwner() {},
+      log() {},
+    });
+    await replica.reconcile(link.roomLink(room));
+    await replica.readUpTo(link.roomLink(room), Infinity);
+    return replica;
   }
 
   /** One command at a time works on the host's files. */
@@ -152,7 +180,12 @@ export class Daemon {
         if (this.transport.isDenial(error)) await this.apply(host);
         return this.untilAnswered(host, 0);
       });
-      return action(link, host).finally(link.close);
+      try {
+        await openRooms(host, link);
+        return await action(link, host);
+      } finally {
+        await link.close();
+      }
     });
   }
 
@@ -191,8 +224,8 @@ export class Daemon {
   /** Makes the rooms that tokens name, and enters their members in the logs. */
   private async announce(host: Host, link: HostLink): Promise<void> {
     try {
+      await openRooms(host, link);
       for (const { id: room } of roomsOf(host)) {
-        await link.createRoom(room);
         const isNew = (await link.sizeOf(room)).records === 0;
         for (const token of host.tokens) {
           if (token.projectId !== room || (token.isAnnounced && !isNew)) continue;
@@ -229,6 +262,14 @@ export class Daemon {
           );
       }
     }
+  }
+}
+
+/** Makes those that are missing, and opens any that a prune was killed in the middle of. */
+async function openRooms(host: Host, link: HostLink): Promise<void> {
+  for (const { id } of roomsOf(host)) {
+    await link.createRoom(id);
+    await link.reopenRoom(id);
   }
 }
 

@@ -20,8 +20,6 @@ export class Follower {
   readonly stateChanged = new Emitter();
   /** With the link, once the replica has caught up on it. */
   readonly connected = new Emitter<RoomLink>();
-  /** With the folder that holds the old copy. */
-  readonly logReplaced = new Emitter<string>();
   state: LinkState = 'connecting';
   /** Why it is not online. */
   problem: Refusal | undefined;
@@ -93,8 +91,7 @@ export class Follower {
       this.link = opened;
       void opened.closed.then(() => this.fail(opened, new Error('the connection was closed')));
       await this.reading;
-      const kept = await this.replica.reconcile(opened);
-      if (kept) this.logReplaced.fire(kept);
+      await this.replica.reconcile(opened);
       this.enter('connecting');
       this.announced = 0;
       // What is stored while the history is fetched is left to the second read.

@@ -22,8 +22,27 @@ export interface EntryRow {
 
 export const lastEntry = (sql: Sql) => sql.get<EntryRow>('SELECT * FROM entries ORDER BY position DESC LIMIT 1');
 
-export const hasEntry = (sql: Sql, position?: number, at?: number): boolean =>
-  Boolean(sql.get('SELECT 1 FROM entries WHERE position = ? AND at = ?', position, at));
+export const firstEntry = (sql: Sql) => sql.get<EntryRow>('SELECT * FROM entries ORDER BY position LIMIT 1');
+
+/** How far a log had been read: the position and time of its last entry, and the time of its first. */
+export interface LogMark {
+  position?: number;
+  at?: number;
+  startedAt?: number;
+}
+
+export function markOf(sql: Sql): LogMark {
+  const { position, at } = lastEntry(sql) ?? {};
+  return { position, at, startedAt: firstEntry(sql)?.at };
+}
+
+/** Whether a copy is of the log in which `mark` was taken, and has come as far. Of a pruned entry only the log's start can tell. */
+export function leadsOnFrom(sql: Sql, { position, at, startedAt }: LogMark): boolean {
+  if (position === undefined) return true;
+  const next = sql.get<EntryRow>('SELECT * FROM entries WHERE position >= ? ORDER BY position LIMIT 1', position);
+  if (!next) return false;
+  return next.position === position ? next.at === at : firstEntry(sql)?.at === startedAt;
+}
 
 export function outcomeOf(sql: Sql, sender: string, request: string): Outcome | undefined {
   const row = sql.get<EntryRow>('SELECT outcome FROM entries WHERE sender = ? AND request = ?', sender, request);
@@ -71,11 +90,13 @@ function attempt(tx: Transaction, sender: string, { v = 1, type, change: fields 
   }
 }
 
-function eventOf({ type, change }: RoomRecord, result: unknown): [event: string, about: unknown] {
+function eventOf({ type, change }: RoomRecord, result: unknown): [event?: string, about?: unknown] {
   const { id, ids, name, taskId, proposalId, approved } = change as Record<string, unknown>;
   switch (type) {
     case 'register':
       return ['token.created', name];
+    case 'pruneRoom':
+      return [];
     case 'send':
       return ['message.created', (result as { id: string }).id];
     case 'ack':

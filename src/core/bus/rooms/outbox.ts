@@ -2,15 +2,14 @@ import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { addMessage, type Draft } from '../messages/messageRules';
 import { HUMAN, POSTMASTER } from '../names';
+import type { LogMark } from './logRules';
 import type { RoomRecord } from './records';
 
 // Mail for a room that cannot be reached waits in the local bus, since a room's copy may be dropped.
 
-export interface Queued {
+/** With the mark of the log for which it was written. */
+export interface Queued extends LogMark {
   record: RoomRecord;
-  /** The last entry that was known of the log for which it was written. */
-  position?: number;
-  at?: number;
 }
 
 export function nextQueued(sql: Sql, member: string): Queued | undefined {
@@ -18,7 +17,9 @@ export function nextQueued(sql: Sql, member: string): Queued | undefined {
     'SELECT record, position, at FROM outbox WHERE member = ? ORDER BY n LIMIT 1',
     member,
   );
-  return row && { ...row, record: JSON.parse(row.record) as RoomRecord };
+  if (!row) return undefined;
+  const { startedAt, ...record } = JSON.parse(row.record) as RoomRecord & Pick<LogMark, 'startedAt'>;
+  return { ...row, startedAt, record };
 }
 
 export const countQueued = (sql: Sql, member: string): number =>
@@ -38,8 +39,9 @@ export const queuedMessages = (sql: Sql, member: string): QueuedMessage[] =>
   });
 
 export const outboxRules = {
-  queue({ sql }: Transaction, { member, record, position, at }: Queued & { member: string }): void {
-    const values = [member, record.request, JSON.stringify(record), position, at];
+  queue({ sql }: Transaction, { member, record, position, at, startedAt }: Queued & { member: string }): void {
+    // `startedAt` has no column, so that the table stays as earlier releases know it.
+    const values = [member, record.request, JSON.stringify({ ...record, startedAt }), position, at];
     sql.run('INSERT OR IGNORE INTO outbox VALUES (NULL, ?, ?, ?, ?, ?)', ...values);
   },
 

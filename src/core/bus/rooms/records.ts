@@ -23,6 +23,9 @@ export interface ReadEntry {
   record?: RoomRecord;
 }
 
+/** Only the host says who the members are and what is deleted, and it says nothing else. */
+const HOST_TYPES: RecordType[] = ['register', 'pruneRoom'];
+
 const versioned = z.object({ v: z.int().min(1) });
 const envelope = versioned.extend({
   request: z.string().regex(/^[\w.-]{1,100}$/),
@@ -68,8 +71,9 @@ export function recordFormat(room: string) {
     if ((versioned.safeParse(json).data?.v ?? 0) > schemas.length) return 'newer';
     const record = envelope.safeParse(json).data;
     if (!record) return entry;
-    // Only the host says who the members are, and it says nothing else.
-    const maySend = record.type === 'register' ? sender === POSTMASTER : memberName.safeParse(sender).data === sender;
+    const maySend = HOST_TYPES.includes(record.type)
+      ? sender === POSTMASTER
+      : memberName.safeParse(sender).data === sender;
     const change = maySend ? schemas[record.v - 1]?.[record.type]?.safeParse(record.change).data : undefined;
     return change ? { ...entry, record: { ...record, change } } : entry;
   }

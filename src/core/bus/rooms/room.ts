@@ -7,7 +7,7 @@ import type { RecordType } from '../recordVersions';
 import type { RuleResult } from '../rules';
 import { addressIn } from './address';
 import { Follower, isShutOut } from './follower';
-import { hasEntry, lastEntry, outcomeOf, type Outcome } from './logRules';
+import { leadsOnFrom, markOf, outcomeOf, type Outcome } from './logRules';
 import type { Membership } from './memberships';
 import { countQueued, nextQueued } from './outbox';
 import { RoomPresence } from './presence';
@@ -51,7 +51,7 @@ export class Room {
       this.presence.attach(link);
       void this.flush();
     });
-    this.follower.logReplaced.on((kept) => {
+    replica.logReplaced.on((kept) => {
       const body =
         `The server's log of room ${this.id} is not the one that this machine had read: its data was lost, restored or ` +
         `replaced. The room now shows what the server has. The earlier copy is in ${kept}.`;
@@ -127,8 +127,7 @@ export class Room {
     if (outcome) return resultOf(outcome) as RuleResult<Type>;
     if (type === 'send' && isShutOut(this.follower.state)) throw this.unavailableError();
     beforeQueuing?.();
-    const { position, at } = lastEntry(this.bus.sql) ?? {};
-    this.local.commit('queue', { member: this.address, record, position, at });
+    this.local.commit('queue', { member: this.address, record, ...markOf(this.bus.sql) });
     void this.flush();
     return 'queued';
   }
@@ -150,7 +149,7 @@ export class Room {
   close(): void {
     this.isClosed = true;
     this.follower.close();
-    this.replica.bus.close();
+    this.replica.close();
   }
 
   private assertOpen(): void {
@@ -184,9 +183,9 @@ export class Room {
     const drain = async () => {
       const next = () => (this.follower.state === 'online' ? nextQueued(this.local.sql, this.address) : undefined);
       for (let queued = next(); queued; queued = next()) {
-        const { record, position, at } = queued;
+        const { record, ...mark } = queued;
         // In another log its names and ids would mean others.
-        const isSameLog = position === undefined || hasEntry(this.bus.sql, position, at);
+        const isSameLog = leadsOnFrom(this.bus.sql, mark) || this.outcomeOf(record);
         const rejection = isSameLog
           ? (await this.append(record)).refusal?.message
           : `Room ${this.id} no longer has the log that this was written for.`;

@@ -25,8 +25,8 @@ export interface Access {
 export interface RoomLink {
   /** Resolves, with its position, once the server has stored it. It may be stored more than once. */
   append: (kind: StreamKind, data: string) => Promise<number>;
-  /** Up to `count` entries after `position`, in order. */
-  read: (kind: StreamKind, position: number, count: number) => Promise<LogEntry[]>;
+  /** Up to `count` entries after `position`, in order. With `sender`, only those that it wrote. */
+  read: (kind: StreamKind, position: number, count: number, sender?: string) => Promise<LogEntry[]>;
   /** Entries may be missed or repeated. */
   onAppended: (kind: StreamKind, listener: (entry: LogEntry) => void) => void;
   closed: Promise<unknown>;
@@ -39,6 +39,9 @@ export interface HostLink {
   /** Writes as the postmaster. */
   roomLink: (room: string) => RoomLink;
   sizeOf: (room: string) => Promise<{ records: number; bytes: number }>;
+  /** Members cannot write meanwhile. If it is interrupted, they cannot until `reopenRoom`. */
+  dropEntriesBefore: (room: string, position: number) => Promise<void>;
+  reopenRoom: (room: string) => Promise<void>;
   serverVersion: string;
   close: () => Promise<void>;
 }
