@@ -77,6 +77,11 @@ const builds = await Promise.all([
     loader: { '.svg': 'dataurl' },
   }),
 ]);
+// Each agent's process keeps this text in memory, at twice the size if one character is not ASCII. esbuild escapes
+// those everywhere but in regular expressions.
+const server = join(dist, 'mcp.bundle.js');
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+writeFileSync(server, readFileSync(server, 'utf8').replace(/[\u0080-\uffff]/g, escaped));
 for (const name of ['cli.js', 'mcp.js']) chmodSync(join(dist, name), 0o755);
 copyFileSync(resolve('sql.js/dist/sql-wasm.wasm'), join(dist, 'sql-wasm.wasm'));
 copyFileSync(rgPath, join(dist, basename(rgPath)));

@@ -46,10 +46,17 @@ watchBranches(endpoint);
 const groups = endpoint.toolGroups;
 const tools = new Map(toolsIn(groups).map((tool) => [tool.name, tool]));
 
+/** The SDK would build one for the answers to forms, which we never send. */
+const noValidator = {
+  getValidator(): never {
+    throw new Error('This server sends no forms.');
+  },
+};
+
 // eslint-disable-next-line @typescript-eslint/no-deprecated -- McpServer cannot serve a tool that it does not list
 const server: Server = new Server(
   { name: 'agent-oracle', title: 'Agent Oracle', version: VERSION },
-  { capabilities: { tools: {} }, instructions: instructionsFor(groups) },
+  { capabilities: { tools: {} }, instructions: instructionsFor(groups), jsonSchemaValidator: noValidator },
 );
 
 const outputSchema = endpoint.settings().publishOutputSchema && { outputSchema: { type: 'object' as const } };
