@@ -69,7 +69,7 @@ function describeBus(bus: ResultOf<'status'>['bus'] | undefined): string[] {
 
 function describeStored(stored: StoredKind[]): string[] {
   const rows = stored
-    .filter(({ files }) => files > 0)
+    .filter(({ bytes }) => bytes > 0)
     .map(({ kind, bytes, description }) => `  ${kind.padEnd(8)}${formatBytes(bytes).padStart(10)}  ${description}`);
   const total = stored.reduce((sum, { bytes }) => sum + bytes, 0);
   return rows.length > 0 ? [`On disk: ${formatBytes(total)}`, ...rows] : [];

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import initSqlJs from 'sql.js';
 import { expect, test } from 'vitest';
@@ -13,6 +14,17 @@ import { CoverageTokens } from '../../src/core/cache/files/coverage';
 import { eventsAfter } from '../../src/core/bus/rooms/events';
 import { normaliseUrl } from '../../src/core/bus/rooms/memberships';
 import { Replica } from '../../src/core/bus/rooms/replica';
+import { readHookInput } from '../../src/clients/claude/commandHooks';
+import { stepParser } from '../../src/clients/claude/liveTranscripts';
+import { statusLineUsage } from '../../src/clients/claude/statusLine';
+import { offerFor } from '../../src/clients/claude/tune/offer';
+import { SettingsInForce } from '../../src/clients/claude/tune/settingsInForce';
+import { loadSettings } from '../../src/core/settings/settingsFile';
+import { advise } from '../../src/core/usage/advice/advise';
+import { renderAdvice } from '../../src/core/usage/advice/renderAdvice';
+import { ContextGauge, renderLiveUsage } from '../../src/core/usage/contextGauge';
+import { renderCost } from '../../src/core/usage/renderCost';
+import { usageReportSchema } from '../../src/core/usage/spending';
 import { Replay } from '../../src/clients/claude/replay';
 import { readUsage } from '../../src/clients/claude/usageReader';
 import { costReport } from '../../src/core/usage/costReport';
@@ -23,6 +35,7 @@ import { checksum } from '../../src/core/storage/journal';
 import { newToken, publicKeyOf } from '../../src/nats/tokens';
 import { editCall, hooksOf, readCall, render, writeCall } from '../support/clientTools.mjs';
 import { sampleText, sandbox, STRUCTURED } from '../support/sandbox.mjs';
+import { reply, toolRows, writeTranscript } from '../support/transcripts.mjs';
 import { fuzzing } from './support/seed.mjs';
 
 const engine = await initSqlJs();
@@ -97,10 +110,23 @@ test('hook payloads: the answer is nothing or a hook output, never an approval, 
   const calls = [
     { tool_use_id: '1', tool_name: 'Read', tool_input: read.input, tool_response: render(read.response.file) },
   ];
-  const common = { session: 's', agent: '', cwd: box.project, id: '1', source: 'clear', duration: '5', calls };
+  const question = { tool: 'AskUserQuestion', input: { url: 'u', questions: [{ question: 'Which?' }] } };
+  const transcript = writeTranscript(box, 's', COST_ROWS);
+  const common = {
+    session: 's',
+    agent: '',
+    cwd: box.project,
+    id: '1',
+    source: 'clear',
+    duration: '5',
+    calls,
+    transcript,
+    prompt: 'Go on',
+    mode: 'plan',
+  };
   const event = fc.oneof(fc.constantFrom(...Object.keys(events)), fc.constantFrom('PostToolUse', 'PostToolBatch'));
   const payload = mutationsOfAny(
-    ...[read, editCall(path, TEXT, 'value1 ', 'x'), writeCall(path, TEXT), shell].map((call) => ({
+    ...[read, editCall(path, TEXT, 'value1 ', 'x'), writeCall(path, TEXT), shell, question].map((call) => ({
       ...common,
       ...call,
     })),
@@ -168,6 +194,131 @@ test('transcripts: a replay and the cost end with figures that are numbers', () 
       expect(total.savedChars).toBeGreaterThanOrEqual(0);
     }),
     fuzzing(5000),
+  );
+});
+
+/** One of each kind of row that cost and advice are read from. The long result takes the way that parses nothing. */
+const COST_ROWS = [
+  {
+    type: 'api-request-shape',
+    shape: { tools: [{ name: 'Workflow' }, { name: 'mcp__db__query', defer_loading: true }] },
+  },
+  ...[
+    { type: 'deferred_tools_delta', addedNames: ['mcp__db__query'] },
+    { type: 'mcp_instructions_delta', addedNames: ['db'], addedBlocks: ['Ask the database.'] },
+    { type: 'skill_listing', names: ['deploy'], content: '- deploy: Ship it' },
+    { type: 'instructions', files: [{ path: '/CLAUDE.md', content: 'Be brief.' }] },
+  ].map((attachment) => ({ type: 'attachment', attachment })),
+  { type: 'user', message: { content: '<command-name>/deploy</command-name>' } },
+  ...toolRows({ tool: 'Skill', input: { skill: 'deploy' }, text: TEXT }, { input: 5, output: 9, write1h: 150_000 }),
+  reply({
+    minutes: 90,
+    input: 5,
+    read: 9,
+    write5m: 160_000,
+    speed: 'fast',
+    server_tool_use: { web_search_requests: 1 },
+  }),
+  { type: 'progress', data: { type: 'agent_progress', agentId: 'a1', message: reply({ minutes: 91, input: 700 }) } },
+  { type: 'system', subtype: 'compact_boundary', timestamp: '2026-01-01T00:00:00Z' },
+  reply({ minutes: 95, input: 5, write5m: 20_000 }),
+  {
+    type: 'cost-state',
+    startTime: 1_700_000_000_000,
+    modelUsage: {
+      'claude-opus-4-7': { inputTokens: 900, cacheCreationInputTokens: 9, cacheCreationEphemeral1hInputTokens: 5 },
+    },
+  },
+].map((row) => ({ sessionId: 's', cwd: '/', ...row }));
+
+/** Beside the mutations of its shape, a row may have a time or a model's name that is text and yet makes no sense. */
+const costLines = fc
+  .tuple(
+    mutationsOf(COST_ROWS),
+    fc.constantFrom('2026-', '2026-', '0001-', '-000001-'),
+    fc.constantFrom('claude-opus-4-7', 'claude-opus-4-7', '<synthetic>'),
+  )
+  .map(([rows, year, model]) =>
+    [rows]
+      .flat()
+      .map((row) =>
+        (JSON.stringify(row) ?? '').replace(/(?<="timestamp":")\d{4}-/, year).replaceAll('claude-opus-4-7', model),
+      ),
+  );
+
+const badNumbersIn = (value) =>
+  typeof value === 'number'
+    ? [value].filter((number) => !Number.isFinite(number))
+    : Object.values(typeof value === 'object' ? (value ?? {}) : {}).flatMap(badNumbersIn);
+
+test('rows of cost: the report and the advice are numbers, and a read in two goes finds the same requests', () => {
+  const box = sandbox();
+  const prices = new Prices(priceTable);
+  const client = new SettingsInForce(box.env, box.project);
+  const own = { file: 'settings.json', settings: loadSettings(box.path('none.json'), {}).settings };
+  const folder = box.path('sums');
+  fc.assert(
+    fc.property(costLines, fc.nat(), (lines, cut) => {
+      const text = Buffer.from(`${lines.join('\n')}\n`);
+      const path = box.write('s.jsonl', text.subarray(0, cut % text.length));
+      fs.rmSync(folder, { recursive: true, force: true });
+      loadHistory({ paths: [path], reader: readUsage, folder });
+      fs.appendFileSync(path, text.subarray(cut % text.length));
+      const [resumed, whole] = [folder, undefined].map((folder) =>
+        loadHistory({ paths: [path], reader: readUsage, folder }),
+      );
+      const [cost, resumedCost] = [whole, resumed].map(({ conversations }) => costReport(conversations, prices, {}));
+      expect(resumed.problems).toEqual([]);
+      // The dollars may differ: a row that has lost its time gets that of the row before, which a second go does not know.
+      expect(resumedCost.total.requests).toBe(cost.total.requests);
+      // Advice needs a longer history.
+      const conversations = Array.from({ length: 15 }, () => whole.conversations).flat();
+      const advice = advise(conversations, prices, {}, offerFor({ conversations, client, own }));
+      expect(badNumbersIn([cost, advice])).toEqual([]);
+      if (cost.sessions > 0) expect(renderCost(cost) + renderAdvice(advice, [], [])).not.toMatch(/NaN|Infinity/);
+      expect(Object.keys(Object.prototype)).toEqual([]);
+    }),
+    fuzzing(2000),
+  );
+});
+
+test('a live transcript: the hub accepts the report of it, and the status line shows numbers', () => {
+  const box = sandbox();
+  const input = mutationsOf({
+    transcript_path: box.path('s.jsonl'),
+    cost: { total_cost_usd: 1.5 },
+    context_window: {
+      current_usage: { input_tokens: 5, cache_creation_input_tokens: 50, cache_read_input_tokens: 500 },
+    },
+  });
+  fc.assert(
+    fc.property(costLines, input, fc.constantFrom('', 'a1'), (lines, given, subagent) => {
+      const steps = lines.flatMap((line) => stepParser(subagent)(Buffer.from(line)) ?? []);
+      const gauge = new ContextGauge();
+      for (const step of steps) gauge.add(step);
+      // One request that it refused would hold up all later ones.
+      const report = { session: 's', context: gauge.context, requests: steps.flatMap(({ request }) => request ?? []) };
+      expect(usageReportSchema.safeParse(report).error).toBeUndefined();
+      box.write('s.jsonl', lines.join('\n'));
+      expect(renderLiveUsage(statusLineUsage(given, Date.now()))).not.toMatch(/NaN|Infinity|undefined/);
+    }),
+    fuzzing(3000),
+  );
+});
+
+test('the input of a command hook: whatever it is, each field is text or missing', async () => {
+  const sound = { session_id: 's', transcript_path: '/s.jsonl', hook_event_name: 'Stop', stop_hook_active: true };
+  const input = fc.oneof(
+    mutationsOf(sound).map((value) => JSON.stringify(value) ?? ''),
+    typosOf(JSON.stringify(sound)),
+  );
+  await fc.assert(
+    fc.asyncProperty(input, async (text) => {
+      const { session = '', transcript = '' } = await readHookInput(Readable.from([Buffer.from(text)]));
+      expect(session).toBeTypeOf('string');
+      expect(transcript).toBeTypeOf('string');
+    }),
+    fuzzing(2000),
   );
 });
 

@@ -1,16 +1,14 @@
-import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { DIST } from '../../scripts/sandbox.mjs';
 import { hooksOf, readCall } from '../support/clientTools.mjs';
 import { copyAsVersion } from '../support/otherVersion.mjs';
 import { eventually, expectRefusal, sampleText, sandbox, STRUCTURED } from '../support/sandbox.mjs';
+import { hubOnShiftedClock } from './support/clock.mjs';
 import { hubsOf } from './support/processes.mjs';
 import { IS_SHORT } from './support/seed.mjs';
 
 const TEXT = sampleText(200);
-const DAY_MS = 86_400_000;
 
 describe.skipIf(process.platform !== 'linux')('a hub', () => {
   test('that is stopped is not displaced, fails our tools clearly, and does each late change at most once', async () => {
@@ -86,18 +84,8 @@ describe.skipIf(process.platform !== 'linux')('a hub', () => {
 
   test('and its agents go on when the clock jumps a year either way', async () => {
     const box = sandbox(STRUCTURED);
-    const offset = box.write('../offset', '0');
-    const shift = `import { readFileSync } from 'node:fs'; const { now } = Date; Date.now = () => now() + Number(readFileSync(${JSON.stringify(offset)}));`;
-    const withClock = (name, ...args) => [
-      '--import',
-      pathToFileURL(box.write('../clock.mjs', shift)).href,
-      join(DIST, name),
-      ...args,
-    ];
-    const jump = (days) => fs.renameSync(box.write('../next', String(days * DAY_MS)), offset);
-    const hub = box.run(process.execPath, withClock('hub.js', box.env.ORACLE_HOME_DIR));
-    await eventually(() => expect(hub.output()).toBe('{}\n'));
-    const agent = await box.agent({ args: withClock('mcp.js') });
+    const { hub, option, jump } = await hubOnShiftedClock(box);
+    const agent = await box.agent({ args: [option, join(DIST, 'mcp.js')] });
     await agent.text('oracle_msg_register', { name: 'coder' });
 
     let replyTo;

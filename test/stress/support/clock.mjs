@@ -1,0 +1,18 @@
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { expect } from 'vitest';
+import { DIST } from '../../../scripts/sandbox.mjs';
+import { eventually } from '../../support/sandbox.mjs';
+
+export const DAY_MS = 86_400_000;
+
+/** Starts the sandbox's hub on a clock that `jump` sets some days from the real one. `option` puts another Node on it. */
+export async function hubOnShiftedClock(box) {
+  const offset = box.write('../offset', '0');
+  const shift = `import { readFileSync } from 'node:fs'; const { now } = Date; Date.now = () => now() + Number(readFileSync(${JSON.stringify(offset)}));`;
+  const option = `--import=${pathToFileURL(box.write('../clock.mjs', shift)).href}`;
+  const hub = box.run(process.execPath, [option, join(DIST, 'hub.js'), box.env.ORACLE_HOME_DIR]);
+  await eventually(() => expect(hub.output()).toBe('{}\n'));
+  return { hub, option, jump: (days) => renameSync(box.write('../next', String(days * DAY_MS)), offset) };
+}
