@@ -91,3 +91,16 @@ test('the hub clears away what has expired or lost its worktree, and hub status 
   expect(sum(stored.map(({ bytes }) => bytes))).toBe(sum(files.map((file) => (file.isFile() ? file.size : 0))));
   expect(stored.find(({ kind }) => kind === 'runs')).toMatchObject({ files: 1, bytes: 2 });
 });
+
+test('oracle_task_list gives the latest 100 and the way to the rest, and an export has them all', async () => {
+  const box = sandbox();
+  const agent = await box.agent();
+  await agent.text('oracle_msg_register', { name: 'lead' });
+  const hub = await connectToHub(box);
+  for (let index = 0; index < 205; index++) await hub.call('createTask', { title: 'Work' });
+  expect(await agent.text('oracle_task_list')).toMatch(
+    /^105 tasks updated earlier not shown\. For those, pass skip: 100\.\nt106 /,
+  );
+  expect((await agent.text('oracle_task_list', { skip: 200 })).match(/^\S+/gm)).toEqual(['t1', 't2', 't3', 't4', 't5']);
+  expect((await box.ok(['export'])).match(/"type":"task"/g)).toHaveLength(205);
+});

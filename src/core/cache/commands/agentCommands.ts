@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { isAbsolute, normalize, resolve, sep } from 'node:path';
 import type { Environment } from '../../base/environment';
 import type { ClientOf } from '../../base/operation';
@@ -32,6 +33,9 @@ export class AgentCommands {
 
   runnerFor(folder: string): Runner {
     const worktree = findWorktree(folder);
+    // Each remembers the state of all its files.
+    if (!this.runners.has(worktree))
+      for (const known of this.runners.keys()) if (!existsSync(known)) this.runners.delete(known);
     const runner =
       this.runners.get(worktree) ?? new Runner(worktree, this.env, this.settings, this.hub, this.footprint);
     this.runners.set(worktree, runner);
