@@ -1,6 +1,9 @@
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { expect, onTestFinished, test } from 'vitest';
+import { DIST } from '../../scripts/sandbox.mjs';
 import { EvictionPolicy } from '../../src/core/cache/files/eviction';
 import { analyseFile } from '../../src/core/cache/search/relevance';
+import { Searchers } from '../../src/core/cache/search/searchers';
 import { SegmentedIndex } from '../../src/core/cache/search/segmentedIndex';
 import { countTerms } from '../../src/core/cache/search/tokenizer';
 
@@ -51,6 +54,16 @@ test.each([
   const index = new SegmentedIndex();
   index.add(Object.entries(files).map(([path, text]) => ({ path, ...analyseFile(path, text) })));
   expect(index.search([...countTerms(query).keys()]).hits[0].path).toBe(first);
+});
+
+test("an unused index's thread is ended, also after it was used again, and the next search gets a new one", async () => {
+  const searchers = new Searchers(DIST, 50);
+  const first = searchers.of('project');
+  expect(searchers.of('project')).toBe(first);
+  await once(first.worker, 'exit');
+  const next = searchers.of('project');
+  onTestFinished(() => next.worker.terminate());
+  expect(next).not.toBe(first);
 });
 
 test('eviction keeps the working set through a large warm, and drops what is old or too much', () => {

@@ -15,7 +15,7 @@ import type { SearchRequest, WorkerReply } from './searchWorker';
 const MAX_PROJECTS = 4;
 /** Several times what the largest index needs. With the default, V8 lets garbage grow to four times what is alive. */
 const HEAP = { maxOldGenerationSizeMb: 1536, maxYoungGenerationSizeMb: 24 };
-const IDLE_MS = 30 * 60_000;
+const IDLE_MS = 15 * 60_000;
 
 /** One project's worker thread. Ending it gives all of the index's memory back. */
 class Searcher {
@@ -46,16 +46,22 @@ class Searcher {
   }
 }
 
+/** The indexes that are in use. One that has not been for `idleMs` is let go, and built again by the next search. */
 export class Searchers {
-  private readonly open = new LRUCache<string, Searcher>({
-    max: MAX_PROJECTS,
-    ttl: IDLE_MS,
-    ttlAutopurge: true,
-    updateAgeOnGet: true,
-    dispose: ({ worker }) => void worker.terminate(),
-  });
+  private readonly open: LRUCache<string, Searcher>;
 
-  constructor(private readonly runtimeFolder: string) {}
+  constructor(
+    private readonly runtimeFolder: string,
+    idleMs = IDLE_MS,
+  ) {
+    this.open = new LRUCache({
+      max: MAX_PROJECTS,
+      ttl: idleMs,
+      ttlAutopurge: true,
+      updateAgeOnGet: true,
+      dispose: ({ worker }) => void worker.terminate(),
+    });
+  }
 
   of(root: string): Searcher {
     const searcher: Searcher =

@@ -1,18 +1,15 @@
-import type lunr from 'lunr';
-import { buildLeanIndex, positionOf } from './leanIndex';
+import { Postings } from './postings';
 import { rarity, termScorer, weightsOfKinds, type FileKind, type FileTerms } from './relevance';
 
 interface Document {
   path: string;
   kind: FileKind;
   length: number;
-  /** Each term's hash and then its usage, in rising order of hash. A map per file would take ten times the memory. */
-  usages: Uint32Array;
   segment: Segment;
 }
 
 interface Segment {
-  index?: lunr.Index;
+  postings: Postings;
   documents: Document[];
   live: number;
 }
@@ -20,10 +17,7 @@ interface Segment {
 const SMALL_SEGMENT = 20;
 const MAX_SMALL_SEGMENTS = 16;
 
-/**
- * A lunr index cannot be changed, so files are added in segments and removed by being passed over. Scores from
- * different segments cannot be compared: lunr only finds the matches, and they are scored here, over all of them.
- */
+/** Postings cannot be changed, so files are added in segments and removed by being passed over. Scores are over all segments. */
 export class SegmentedIndex {
   private readonly documents = new Map<string, Document>();
   private readonly segments = new Set<Segment>();
@@ -35,16 +29,15 @@ export class SegmentedIndex {
 
   add(files: (FileTerms & { path: string })[]): void {
     if (files.length === 0) return;
-    const segment: Segment = { documents: [], live: files.length };
-    for (const { path, kind, length, terms } of files) {
+    const postings = new Postings(files.map(({ terms }) => terms));
+    const segment: Segment = { postings, documents: [], live: files.length };
+    for (const { path, kind, length } of files) {
       this.remove(path);
-      const hashed = [...terms].map(([term, usage]) => [hashOf(term), usage] as const).sort((a, b) => a[0] - b[0]);
-      const document = { path, kind, length, usages: Uint32Array.from(hashed.flat()), segment };
+      const document = { path, kind, length, segment };
       segment.documents.push(document);
       this.documents.set(path, document);
       this.totalLength += length;
     }
-    segment.index = buildLeanIndex(files.map(({ terms }) => [...terms.keys()]));
     this.segments.add(segment);
   }
 
@@ -67,29 +60,19 @@ export class SegmentedIndex {
 
   /** Every file with any of the terms, best first, and how much each term weighed. */
   search(terms: string[]): { hits: { path: string; score: number }[]; weights: Record<string, number> } {
-    const holders = new Map(terms.map((term): [string, Document[]] => [term, []]));
-    for (const { index, documents } of terms.length > 0 ? this.segments : []) {
-      // Never index.search(), whose syntax would take a colon or a tilde in the query for an operator.
-      for (const { ref, matchData } of index?.query((query) =>
-        terms.forEach((term) => query.term(term, { usePipeline: false })),
-      ) ?? []) {
-        const document = documents[positionOf(ref)];
-        if (!document || this.documents.get(document.path) !== document) continue;
-        for (const term of Object.keys(matchData.metadata)) holders.get(term)?.push(document);
-      }
-    }
-
     const scores = new Map<Document, number>();
     const weights: [string, number][] = [];
-    for (const [term, documents] of holders) {
-      const hash = hashOf(term);
-      const usages = documents.map((document) => usageIn(document.usages, hash));
-      const score = termScorer(usages, this.size);
-      weights.push([term, rarity(documents.length, this.size)]);
-      documents.forEach((document, at) => {
+    for (const term of new Set(terms)) {
+      const holders = this.holdersOf(term);
+      const score = termScorer(
+        holders.map(({ usage }) => usage),
+        this.size,
+      );
+      weights.push([term, rarity(holders.length, this.size)]);
+      for (const { document, usage } of holders) {
         const relativeLength = (document.length * this.size) / (this.totalLength || 1);
-        scores.set(document, (scores.get(document) ?? 0) + score(usages[at] ?? 0, relativeLength));
-      });
+        scores.set(document, (scores.get(document) ?? 0) + score(usage, relativeLength));
+      }
     }
     const kindWeights = weightsOfKinds(terms);
     const hits = [...scores]
@@ -97,21 +80,13 @@ export class SegmentedIndex {
       .sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1));
     return { hits, weights: Object.fromEntries(weights) };
   }
-}
 
-/** FNV-1a. */
-function hashOf(term: string): number {
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < term.length; at++) hash = Math.imul(hash ^ term.charCodeAt(at), 0x01000193);
-  return hash >>> 0;
-}
-
-function usageIn(usages: Uint32Array, hash: number): number {
-  let [low, high] = [0, usages.length / 2 - 1];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((usages[2 * middle] ?? 0) < hash) low = middle + 1;
-    else high = middle;
+  private holdersOf(term: string): { document: Document; usage: number }[] {
+    return [...this.segments].flatMap(({ postings, documents }) =>
+      postings.of(term).flatMap(({ position, usage }) => {
+        const document = documents[position];
+        return document && this.documents.get(document.path) === document ? [{ document, usage }] : [];
+      }),
+    );
   }
-  return usages[2 * low + 1] ?? 1;
 }
