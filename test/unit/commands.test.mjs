@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { constants, tmpdir } from 'node:os';
 import { expect, test } from 'vitest';
 import { commandRule } from '../../src/clients/claude/permissions';
 import { assertAllowed } from '../../src/core/cache/commands/allowlist';
@@ -7,6 +8,7 @@ import { joinCommand, splitCommand } from '../../src/core/workspace/commandLine'
 import { condense } from '../../src/core/cache/commands/output';
 import { topicOf } from '../../src/core/cache/project/questions';
 import { groupByFile } from '../../src/core/cache/search/grouping';
+import { captureProcess } from '../../src/core/workspace/runProcess';
 
 const check = (text) => () =>
   assertAllowed(splitCommand(text), ['npm run e2e', 'make docs'], '/project/app', '/project');
@@ -235,3 +237,12 @@ test.each([
   ['pytest --collect-only', false],
   ['npm run lint', false],
 ])('%s runs tests: %s', (text, expected) => expect(isTestCommand(splitCommand(text))).toBe(expected));
+
+test.skipIf(process.platform === 'win32').each(['TERM', 'ALRM', 'USR2'])(
+  'a command that SIG%s ends has the exit code that a shell gives it',
+  async (name) => {
+    const options = { cwd: tmpdir(), env: {}, timeoutMs: 60_000 };
+    const { exitCode } = await captureProcess('/bin/sh', ['-c', `kill -${name} $$`], options);
+    expect(exitCode).toBe(128 + constants.signals[`SIG${name}`]);
+  },
+);

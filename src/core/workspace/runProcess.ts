@@ -1,5 +1,6 @@
 import spawn from 'cross-spawn';
 import { spawnSync, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import { constants } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
@@ -28,14 +29,6 @@ export interface ProcessEnd {
 
 /** How long a group has to end by itself once asked, and to close its output once its leader has gone. */
 const GRACE_MS = 1000;
-const SIGNAL_NUMBERS: Record<string, number> = {
-  SIGHUP: 1,
-  SIGINT: 2,
-  SIGABRT: 6,
-  SIGKILL: 9,
-  SIGSEGV: 11,
-  SIGTERM: 15,
-};
 
 /** As Node's `spawn`, for a program's absolute path. It also runs Windows's batch files, with their arguments escaped. */
 export function startProgram(program: string, args: string[], options: SpawnOptions): ChildProcess {
@@ -84,7 +77,7 @@ export async function runProcess(
       if (stoppedBy ?? !IS_WINDOWS) kill();
       guard?.kill('SIGKILL');
       for (const stream of [child.stdout, child.stderr]) stream?.destroy();
-      resolve({ exitCode: child.exitCode ?? 128 + (SIGNAL_NUMBERS[child.signalCode ?? 'SIGKILL'] ?? 0), stoppedBy });
+      resolve({ exitCode: child.exitCode ?? 128 + constants.signals[child.signalCode ?? 'SIGKILL'], stoppedBy });
     };
     const stop = (reason: ProcessEnd['stoppedBy']) => {
       if (stoppedBy) return;
