@@ -1,6 +1,10 @@
 // Shapes that older versions wrote, and damage. The e2e suite counts what today's clients write.
+import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
 import { expect, test } from 'vitest';
+import { ROOT } from '../../scripts/sandbox.mjs';
 import { sandbox } from '../support/sandbox.mjs';
 
 const timestamp = '2026-06-01T10:00:00.000Z';
@@ -52,6 +56,18 @@ test("an older Codex's running totals count once, across repeats, a fork and a s
   expect(total.usd).toBeCloseTo((3 * (600 * 1.25 + 400 * 0.125 + 50 * 10)) / 1e6, 8);
   expect(problems).toEqual([]);
   expect((await box.json(['tune'])).usd, "advice is on Claude Code's requests alone").toBe(0);
+});
+
+test("the editor's cost page names the clients that it has counted", async () => {
+  const box = sandbox();
+  box.write('../home/.codex/sessions/rollout-a.jsonl', lines(rollout({ id: 'a' }, [1, 2])));
+  box.write('../home/.gemini/tmp/abc/chats/session-g1.jsonl', lines([chatHead, reply('1')]));
+  // A thread's home folder is its process's, whatever its own variables say.
+  const env = { ...box.env, CODEX_HOME: join(box.home, '.codex'), GEMINI_CLI_HOME: box.home };
+  const worker = new Worker(join(ROOT, 'dist', 'extension.cost.js'), { workerData: {}, env });
+  const [{ figures }] = await once(worker, 'message');
+  await worker.terminate();
+  expect(figures.covers).toContain('3 requests in 2 sessions of Codex and Gemini CLI, ');
 });
 
 test.each([

@@ -10,6 +10,12 @@ import { localDay, netTokens } from '../../core/usage/tally';
 import type { Figures } from '../../webview/pages/cost/contract';
 import type { OpenHistory } from './openHistory';
 
+const CLIENT_TITLES: Record<string, string> = {
+  claude: 'Claude Code',
+  codex: 'Codex',
+  gemini: 'Gemini CLI',
+  opencode: 'OpenCode',
+};
 const SESSION_ID = /^([\da-f]{8})-[\da-f-]{27}/;
 /** The hub tells of damage to its own files, when it opens them. */
 const ignoreDamage = () => undefined;
@@ -30,7 +36,7 @@ export function figuresOf(opened: OpenHistory): Figures {
   const { agent, task } = busGroupings(query.attribution ?? storedAttribution(opened));
   return {
     usd: total.usd,
-    covers: `${count(total.requests, 'request')} in ${count(sessions, 'session')} of Claude Code, ${(period.since ?? first) ? dates : 'ever'}, in ${projects}`,
+    covers: `${count(total.requests, 'request')} in ${count(sessions, 'session')} of ${clientsIn(opened)}, ${(period.since ?? first) ? dates : 'ever'}, in ${projects}`,
     days: sessions > 0 ? days.map((day) => ({ day, usd: byDay.get(day) ?? 0 })) : [],
     splits: [
       ...splitsOf(report),
@@ -45,6 +51,13 @@ export function figuresOf(opened: OpenHistory): Figures {
       ...(history.skippedLines ? [`Skipped ${count(history.skippedLines, 'line')} that could not be parsed.`] : []),
     ],
   };
+}
+
+/** The names of the clients that have spent anything in the period. */
+function clientsIn({ conversations, prices, period }: OpenHistory): string {
+  const titleOf: Grouping = (_, { client = 'claude' }) => CLIENT_TITLES[client] ?? client;
+  const titles = [...spendBy(conversations, prices, period, titleOf).keys()].sort();
+  return new Intl.ListFormat('en-GB').format(titles) || 'any client';
 }
 
 function daysSince(start: Date): string[] {

@@ -23,7 +23,7 @@ export function showSpendInStatusBar(editor: Editor): void {
     const isPaused = !settings().shortenResults;
     const spend = usd === undefined ? 'Cost' : `${formatUsd(usd)} today`;
     item.text = `$(${isPaused ? 'debug-pause' : 'graph'}) ${spend}`;
-    item.tooltip = `Agent Oracle: what Claude Code has cost today in all projects, at list prices${isPaused ? '. Shortening is paused' : ''}`;
+    item.tooltip = `Agent Oracle: what your agents have cost today in all projects, at list prices${isPaused ? '. Shortening is paused' : ''}`;
     item.accessibilityInformation = { label: `Agent Oracle: ${spend}` };
     item.show();
   };

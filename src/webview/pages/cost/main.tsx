@@ -58,7 +58,7 @@ mountPage<CostPage>((page) => {
         )}
       </header>
 
-      {!figures && isLoading && <p class="muted">Reading Claude Code's transcripts. The first time takes longest.</p>}
+      {!figures && isLoading && <p class="muted">Reading your clients' transcripts. The first time takes longest.</p>}
       {figures && (
         <section class="stack" aria-label="Spend">
           <div role="status">
@@ -68,7 +68,7 @@ mountPage<CostPage>((page) => {
           {figures.days.length > 1 && <DayChart days={figures.days} />}
           {!hasSpend && (
             <EmptyState icon="graph" title="Nothing was spent in this period">
-              <p>This page reads Claude Code's own transcripts. It needs no set-up, and sends nothing anywhere.</p>
+              <p>This page reads your clients' own transcripts. It needs no set-up, and sends nothing anywhere.</p>
             </EmptyState>
           )}
         </section>
