@@ -42,11 +42,11 @@ export function createEditor(context: vscode.ExtensionContext) {
   const showToggles = () => TOGGLES.forEach((toggle) => setContext(toggle, viewState.isOn(toggle)));
   viewState.changed.on(showToggles);
   showToggles();
+  /** Undefined with no folder open. */
+  const workspaceProjects = () =>
+    folders().length > 0 ? [...new Set(folders().map((folder) => findPlace(folder).project))] : undefined;
   /** The projects that the views are about. Undefined means all. */
-  const projects = () =>
-    viewState.isOn('showsAllProjects') || folders().length === 0
-      ? undefined
-      : [...new Set(folders().map((folder) => findPlace(folder).project))];
+  const projects = () => (viewState.isOn('showsAllProjects') ? undefined : workspaceProjects());
 
   const runtimeFolder = context.asAbsolutePath('dist');
   const hub = new HubClient({
@@ -99,5 +99,19 @@ export function createEditor(context: vscode.ExtensionContext) {
   /** Each view's tree, by its id. */
   const trees = new Map<string, vscode.TreeDataProvider<object>>();
 
-  return { viewState, projects, settings, trees, context, own, log, setContext, folders, runtimeFolder, hub, follow };
+  return {
+    viewState,
+    workspaceProjects,
+    projects,
+    settings,
+    trees,
+    context,
+    own,
+    log,
+    setContext,
+    folders,
+    runtimeFolder,
+    hub,
+    follow,
+  };
 }

@@ -8,6 +8,7 @@ type Toggle = (typeof TOGGLES)[number];
 
 /** What the person has chosen to see. Toggles are kept with the workspace, and "Load More" until the window closes. */
 export class ViewState {
+  /** Also fired for all else that only this window hears of, such as a change to the settings or its terminals. */
   readonly changed = new Emitter();
   private readonly pages = new Map<string, number>();
 

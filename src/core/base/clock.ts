@@ -1,3 +1,5 @@
+export const DAY_MS = 86_400_000;
+
 let last = { wall: Date.now(), running: performance.now() };
 let elapsed = last.wall;
 

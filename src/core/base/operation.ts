@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { DAY_MS } from './clock';
 import { Refusal } from './errors';
 
 /** One thing that the product can do: its arguments and its rule. Tools, commands and views are faces on these. */
@@ -14,7 +15,7 @@ export const operationsOn =
     operation;
 
 /** The `waitMs` of a call that takes as long as it takes, such as one that goes through all that is stored. */
-export const LONGEST_WAIT_MS = 24 * 3_600_000;
+export const LONGEST_WAIT_MS = DAY_MS;
 
 /** The part of the hub's client that calls `Operations`, for core code that runs in a client's process. */
 export interface ClientOf<Operations extends Record<string, { input: z.ZodType; run: (...args: never[]) => unknown }>> {
@@ -33,6 +34,10 @@ export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unkn
     .map(({ path, message }) => `${path.join('.') || 'input'} ${message}`);
   throw new Refusal('invalid_argument', `${problems.join('; ')}.`);
 }
+
+/** As `parseInput`, for one value. `label` is what a refusal calls it. */
+export const parseLabelled = (label: string, schema: z.ZodType, value: unknown): unknown =>
+  parseInput(z.object({ [label]: schema }), { [label]: value })[label];
 
 function describeIssue(issue: z.core.$ZodRawIssue): string {
   const unit = (origin: string) => ({ string: ' characters', array: ' items' })[origin] ?? '';

@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { DAY_MS } from './clock';
 import { Refusal } from './errors';
 
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
-const DAY_MS = 86_400_000;
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS, w: 7 * DAY_MS };
 
 /** An ISO time, a bare day or an age such as 2h. A day means all of it, so `edge` picks its first or last moment. */
 export function parseTime(argument: string, given: string, now: number, edge: 'start' | 'end' = 'start'): number {

@@ -75,15 +75,18 @@ export function retryWhileBusy<Result>(action: () => Result): Result {
   return action();
 }
 
-/** Elsewhere an orphan gets a new parent. On Windows it keeps the id of the one that has gone. */
-export function hasParentGone(parent: number): boolean {
-  if (!IS_WINDOWS) return process.ppid !== parent;
+/** Another user's process counts too. */
+export function isProcessRunning(pid: number): boolean {
   try {
-    return !process.kill(parent, 0);
+    return process.kill(pid, 0);
   } catch (error) {
-    return errorCode(error) === 'ESRCH';
+    return errorCode(error) !== 'ESRCH';
   }
 }
+
+/** Elsewhere an orphan gets a new parent. On Windows it keeps the id of the one that has gone. */
+export const hasParentGone = (parent: number): boolean =>
+  IS_WINDOWS ? !isProcessRunning(parent) : process.ppid !== parent;
 
 /** Tells this computer from others, at least until it restarts. Windows needs none: only a restart changes its name. */
 export function systemId(): string | undefined {

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import * as z from 'zod';
 import type { Environment } from '../base/environment';
 import { describeError, Refusal } from '../base/errors';
-import { parseInput, splitCommaList } from '../base/operation';
+import { parseLabelled, splitCommaList } from '../base/operation';
 import { makePrivateFolder } from '../base/replaceFile';
 import { cachedUntilChanged } from '../base/stamp';
 import { removeJsonValue, setJsonValue } from './jsonEdits';
@@ -27,10 +27,8 @@ export function loadSettings(path: string, env: Environment): { settings: Settin
     const { schema, variable } = SETTINGS[name];
     const override = variable && env[variable];
     try {
-      return [
-        name,
-        checkValue(name, override ? parseSettingText(name, override) : stored[name], override ? variable : name),
-      ];
+      if (override) return [name, parseLabelled(variable, schema, parseSettingText(name, override))];
+      return [name, parseLabelled(name, schema, stored[name])];
     } catch (error) {
       warnings.push(`${describeError(error)} The default is used.`);
       return [name, schema.parse(undefined)];
@@ -41,7 +39,7 @@ export function loadSettings(path: string, env: Environment): { settings: Settin
 
 /** Stores a value; undefined restores the default. */
 export function changeSetting(path: string, name: SettingName, value: unknown): void {
-  checkValue(name, value, name);
+  parseLabelled(name, SETTINGS[name].schema, value);
   const { text } = readValidJsonFile(path);
   const changed = value === undefined ? removeJsonValue(text, [name]) : setJsonValue(text, [name], value);
   if (changed === text) return;
@@ -71,6 +69,3 @@ export function parseSettingText(name: SettingName, text: string): unknown {
     return text;
   }
 }
-
-const checkValue = (name: SettingName, value: unknown, label: string): unknown =>
-  parseInput(z.object({ [label]: SETTINGS[name].schema }), { [label]: value })[label];

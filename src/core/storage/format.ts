@@ -27,6 +27,10 @@ export function checkFormat(state: StateFolder): number | undefined {
   );
 }
 
+/** For a file that has a format number of its own. */
+export const newerFileRefusal = (path: string): Refusal =>
+  new Refusal('newer_format', `${path} is from a newer Agent Oracle.`, 'Nothing was changed. Update Agent Oracle.');
+
 export function stampFormat(state: StateFolder): void {
   if (checkFormat(state) === FORMAT_VERSION) return;
   replaceFile(state.format, `${JSON.stringify({ format: FORMAT_VERSION })}\n`, { durable: true });

@@ -2,11 +2,12 @@ import { createHash } from 'node:crypto';
 import { closeSync, existsSync, openSync, readFileSync, readSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
-import { describeError, describeWriteFailure, ignoreMissing, Refusal } from '../base/errors';
+import { describeError, describeWriteFailure, ignoreMissing } from '../base/errors';
 import { listFolder } from '../base/paths';
 import { retryWhileBusy } from '../base/platform';
 import { LineTooLong, readLines } from '../base/readLines';
 import { makePrivateFolder, replaceFile } from '../base/replaceFile';
+import { newerFileRefusal } from '../storage/format';
 import { mergeTranscripts, type TranscriptUsage } from './history';
 import type { ConversationUsage } from './requests';
 
@@ -166,12 +167,7 @@ function loadStored(folder: string, problems: Set<string>): Stored[] {
       .toString('latin1', 0, bytes.length - json.length)
       .trim()
       .split(' ');
-    if (format !== FORMAT && /^usage-\d+$/.test(format))
-      throw new Refusal(
-        'newer_format',
-        `${path} is from a newer Agent Oracle.`,
-        'Nothing was changed. Update Agent Oracle.',
-      );
+    if (format !== FORMAT && /^usage-\d+$/.test(format)) throw newerFileRefusal(path);
     if (Number(check) === crc32(json)) return [JSON.parse(json.toString()) as Stored];
     retryWhileBusy(() => renameSync(path, `${path}.damaged`));
     problems.add(`${path} was damaged, and is kept as .damaged. Its transcript is read again if it still exists.`);

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { ModelPrice } from '@pydantic/genai-prices';
+import { DAY_MS } from '../base/clock';
 import type * as PriceTable from './priceTable';
 import { contextOf, NO_USAGE, type TokenUsage } from './requests';
 
@@ -15,14 +16,12 @@ type PriceOverrides = Record<
 /** A model's rates, by the size of the context. The first that it exceeds decides. */
 type Tiers = { above: number; rates: Rates }[];
 
-const DAY_MS = 86_400_000;
 /** Where a price is not given, it is the usual multiple of the input's. */
 const MULTIPLES = { cacheRead: 0.1, cacheWrite5m: 1.25, cacheWrite1h: 2 };
 /** For a model that belongs to no family that we know. */
 const MIDDLE_FAMILY = 'sonnet';
 
 /** What tells the sizes of other makers' models apart. */
-
 const SIZE_WORDS = /\b(pro|flash|lite|mini|nano)\b/g;
 
 export const loadPriceTable = (runtimeFolder: string): typeof PriceTable =>

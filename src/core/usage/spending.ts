@@ -1,5 +1,6 @@
 import { crc32 } from 'node:zlib';
 import * as z from 'zod';
+import { DAY_MS } from '../base/clock';
 import { loadJsonOrDiscard, saveLazily } from '../storage/savedValue';
 import { conversationKey, valueAt, type Attribution, type Timeline } from './attribution';
 import { liveUsage, type CachedContext, type LiveUsage } from './contextGauge';
@@ -62,7 +63,6 @@ const storedSchema = z.object({
   announced: mapOf(z.number()),
 });
 
-const DAY_MS = 86_400_000;
 /** An older request is not counted, since it could no longer be told from one that has been. */
 const DAYS_REMEMBERED = 7;
 /** Who was who is kept for a report on a whole year. */

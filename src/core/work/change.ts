@@ -18,6 +18,11 @@ export const DIFF_TREE = ['diff-tree', '-r', '--find-renames', '--no-ext-diff', 
 
 export const pathsOf = ({ path, oldPath }: FileChange): string[] => (oldPath ? [oldPath, path] : [path]);
 
+/** Without those that others changed in a shared checkout. */
+export const ownFilesOf = ({ files }: Change): FileChange[] => files.filter(({ isOthers }) => !isOthers);
+
+export const othersFilesOf = ({ files }: Change): FileChange[] => files.filter(({ isOthers }) => isOthers);
+
 export async function listChanges(repository: Repository, base: string, tree: string): Promise<FileChange[]> {
   // The rows of --raw come first. Those of --numstat follow, for the same files in the same order.
   const fields = (await repository.list([...DIFF_TREE, '--raw', '--numstat', '-z', base, tree])).reverse();

@@ -11,7 +11,7 @@ import { withoutSecrets } from '../workspace/secrets';
 import { replayChange } from '../workspace/trialMerge';
 import { findGitFolder, findWorktree } from '../workspace/worktree';
 import { ownBranchOf } from './branch';
-import { assertGitSees, changeBetween, DIFF_TREE, pathsOf, presentChange } from './change';
+import { assertGitSees, changeBetween, DIFF_TREE, othersFilesOf, ownFilesOf, pathsOf, presentChange } from './change';
 import { repositoryAt, type WorkContext } from './context';
 
 const PATHS_PER_COMMAND = 100;
@@ -93,7 +93,7 @@ async function changeSince(
   change: Change,
 ) {
   const base = (await replayChange(repository, seen, change.base))?.tree ?? seen.tree;
-  const others = new Set(change.files.filter(({ isOthers }) => isOthers).flatMap(pathsOf));
+  const others = new Set(othersFilesOf(change).flatMap(pathsOf));
   return changeBetween(context, repository, { ...change, base }, (path) => !others.has(path));
 }
 
@@ -104,7 +104,7 @@ async function patchOf(
   change: Change,
   places: string[],
 ) {
-  const own = change.files.filter(({ isOthers }) => !isOthers);
+  const own = ownFilesOf(change);
   const isReadable = (path: string) => places.some((place) => mayRead(join(place, path)));
   const shown = own.filter((file) => !file.isSecret && pathsOf(file).every(isReadable));
   const hidden = own.filter((file) => !shown.includes(file)).flatMap(pathsOf);

@@ -6,7 +6,7 @@ import type { Verifications } from '../bus/tasks/task';
 import type { TaskSite, TaskView } from '../bus/tasks/taskView';
 import { writeWorkingTree } from '../workspace/workingTree';
 import { assertSubmodulesCommitted, hasLeft } from './branch';
-import { editedIn, listChanges, pathsOf } from './change';
+import { editedIn, listChanges, ownFilesOf, pathsOf } from './change';
 import { checksOf, runCheck } from './checks';
 import { repositoryAt, secretsOf, type InputOf, type WorkContext } from './context';
 import { filesChangedDuringChecks, takeSubmission } from './submit';
@@ -78,7 +78,7 @@ export async function driftOf(context: WorkContext, { task, work }: TaskSite): P
   const { tree } = await writeWorkingTree(repository, secretsOf(context));
   const changed = (await listChanges(repository, change.tree, tree)).flatMap(pathsOf);
   if (task.worktree) return { isOwn: digest !== undefined || changed.length > 0, own: changed, others: [] };
-  const listed = change.files.filter(({ isOthers }) => !isOthers);
+  const listed = ownFilesOf(change);
   const ownPaths = new Set([...listed.flatMap(pathsOf), ...editedIn(work, repository.folder)]);
   // Where we do not know all of its files, any may be one.
   const isOwn = (path: string) => ownPaths.size === 0 || listed.length < change.fileCount || ownPaths.has(path);

@@ -16,11 +16,11 @@ import {
   ownBranchOf,
   unfinishedMerge,
 } from './branch';
-import { assertGitSees, listChanges, pathsOf, presentChange } from './change';
+import { assertGitSees, listChanges, othersFilesOf, ownFilesOf, pathsOf, presentChange } from './change';
 import { assertWorktreeExists, commandOf, describeElsewhere, tickItem } from './checks';
 import { repositoryAt, type InputOf, type WorkContext } from './context';
-import { keepSnapshots } from './snapshots';
 import { warnOfOverlaps } from './overlaps';
+import { keepSnapshots } from './snapshots';
 
 /** Submits a task with a snapshot of its files, first running again each check that passed on other files. */
 export async function submitChecked(
@@ -44,7 +44,7 @@ export async function submitChecked(
     throw filesChangedDuringChecks(task.id, 'submitted');
 
   const { worktree, branch: checkedOut } = findPlace(folder);
-  const own = submission.change?.files.filter(({ isOthers }) => !isOthers) ?? [];
+  const own = submission.change ? ownFilesOf(submission.change) : [];
   const changedFiles = own.map(({ path }) => join(worktree, path));
   const result = await hub.call('submitTask', { ...input, agent, changedFiles, submission, branch, checkedOut });
   await warnOfOverlaps(context, folder);
@@ -141,10 +141,8 @@ async function hasSameOwnFiles(
   { change, project }: NewSubmission,
 ) {
   if (!change || !before?.change || before.project !== project) return false;
-  const others = new Set(
-    [change, before.change].flatMap(({ files }) => files.filter(({ isOthers }) => isOthers).flatMap(pathsOf)),
-  );
-  const own = new Set(change.files.filter(({ isOthers }) => !isOthers).flatMap(pathsOf));
+  const others = new Set([change, before.change].flatMap(othersFilesOf).flatMap(pathsOf));
+  const own = new Set(ownFilesOf(change).flatMap(pathsOf));
   const differing = await listChanges(repository, before.change.tree, change.tree).catch(() => undefined);
   return differing?.flatMap(pathsOf).every((path) => others.has(path) && !own.has(path)) ?? false;
 }

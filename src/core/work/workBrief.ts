@@ -1,5 +1,4 @@
-import { relative, sep } from 'node:path';
-import { isInside } from '../base/paths';
+import { isInside, slashPath } from '../base/paths';
 import { oneLine } from '../base/text';
 import type { Verdict } from '../cache/commands/inputWatch';
 import { describeResults } from '../cache/project/verdicts';
@@ -19,7 +18,7 @@ export function renderWorkBrief(
   base: string,
 ): string {
   const nameOf = (path: string) => {
-    const name = isInside(path, base) ? relative(base, path).replaceAll(sep, '/') : path;
+    const name = isInside(path, base) ? slashPath(base, path) : path;
     return /^[\p{L}\p{N}_./@+-]+$/u.test(name) ? name : JSON.stringify(name);
   };
   const all = {

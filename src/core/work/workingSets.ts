@@ -2,11 +2,12 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
+import { DAY_MS } from '../base/clock';
 import { loadJsonOrDiscard, saveLazily } from '../storage/savedValue';
 import { workedFileSchema, WorkingSet } from './workingSet';
 
 /** As long as a client keeps a session that could be resumed. */
-export const WORKING_SET_LIFE_MS = 30 * 86_400_000;
+export const WORKING_SET_LIFE_MS = 30 * DAY_MS;
 
 /** The working sets of one endpoint. Those with edits are saved, since a session is often resumed only to be compacted. */
 export class WorkingSets {

@@ -5,6 +5,7 @@ import { constants } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
+import { joinNulList, splitNulList } from '../base/lines';
 import { realPathOf, resolveFolder } from '../base/paths';
 import { condense, OutputBuffer } from '../cache/commands/output';
 import type { Settings } from '../settings/schema';
@@ -12,7 +13,7 @@ import { changeSetting } from '../settings/settingsFile';
 import { findStateFolder } from '../storage/stateFolder';
 import { withoutGitLocation } from '../workspace/git';
 import { environmentFor } from '../workspace/programs';
-import { nulSeparated, type Repository } from '../workspace/repository';
+import type { Repository } from '../workspace/repository';
 import { runProcess } from '../workspace/runProcess';
 import { findPlace } from '../workspace/worktree';
 import type { WorkContext } from './context';
@@ -112,6 +113,6 @@ export async function copyIncluded(
 
 async function ignoredAmong(repository: Repository, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
-  const { stdout } = await repository.attempt(['check-ignore', '-z', '--stdin'], { input: nulSeparated(paths) });
-  return stdout.split('\0').slice(0, -1);
+  const { stdout } = await repository.attempt(['check-ignore', '-z', '--stdin'], { input: joinNulList(paths) });
+  return splitNulList(stdout);
 }

@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { errorCode, Refusal } from '../base/errors';
+import { errorCode, ignoreMissing, Refusal } from '../base/errors';
 import { stampOf, statOf } from '../base/stamp';
 import { formatBytes } from '../base/text';
 
@@ -40,6 +40,9 @@ export function readBytes(path: string, name: string, maxBytes = MAX_FILE_BYTES)
     fs.closeSync(descriptor);
   }
 }
+
+/** For a project's manifest or the like. A missing file is empty. */
+export const readTextOrEmpty = (path: string): string => ignoreMissing(() => fs.readFileSync(path, 'utf8')) ?? '';
 
 /** The start of a file, up to `length` bytes. */
 export function readHead(path: string, length: number): Buffer {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
+import { splitNulList } from '../base/lines';
 import { withoutGitLocation } from './git';
 import { findProgram } from './programs';
 import { captureProcess } from './runProcess';
@@ -73,7 +74,7 @@ export class Repository {
 
   /** For a command that is given `-z`. */
   async list(args: string[], options?: GitOptions): Promise<string[]> {
-    return (await this.run(args, options)).split('\0').slice(0, -1);
+    return splitNulList(await this.run(args, options));
   }
 
   /** The one line that it prints, or undefined if its answer is no. */
@@ -118,5 +119,3 @@ export class Repository {
 /** The end of what git, and any hook that it ran, printed. */
 export const complaintOf = ({ stdout, stderr }: { stdout: string; stderr: string }): string =>
   `${stdout}\n${stderr}`.trim().slice(-MAX_COMPLAINT_CHARS);
-
-export const nulSeparated = (paths: string[]): string => paths.map((path) => `${path}\0`).join('');

@@ -2,6 +2,7 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../base/environment';
 import { errorCode, Refusal } from '../base/errors';
+import { splitNulList } from '../base/lines';
 import { IS_WINDOWS } from '../base/platform';
 import { abbreviate, oneLine } from '../base/text';
 import type { ClientFootprint } from './footprint';
@@ -72,6 +73,6 @@ export const troubleOf = (runs: { trouble?: string }[]): string | undefined =>
 /** Every file below `targets` that is not ignored, sorted. */
 export async function listFiles(targets: string[], options: RipgrepOptions, args: string[] = []) {
   const runs = await ripgrepFolders(['--files', ...args], targets, options);
-  const paths = new Set(runs.flatMap(({ stdout }) => stdout.split('\0').slice(0, -1)));
+  const paths = new Set(runs.flatMap(({ stdout }) => splitNulList(stdout)));
   return { paths: [...paths].sort(), trouble: troubleOf(runs) };
 }

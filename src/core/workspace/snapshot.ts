@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Environment } from '../base/environment';
-import { ignoreMissing } from '../base/errors';
+import { splitNulList } from '../base/lines';
 import { ancestorsOf, isInside, listFolder, realPathOf } from '../base/paths';
+import { readTextOrEmpty } from './disk';
 import { git } from './git';
 import { Scanner, type Entries } from './scan';
 import { findGitFolder, findGitFolders, findPlace } from './worktree';
@@ -21,6 +21,9 @@ export interface Snapshot {
 /** What tools look for in the folders above a project, and in the home folder. */
 const SEARCHED_UPWARDS =
   /^(node_modules|package\.json|tsconfig.*\.json|pyproject\.toml|pytest\.ini|tox\.ini|setup\.cfg|conftest\.py|\.?(ruff\.toml|mypy\.ini)|Cargo\.toml|go\.work|(eslint|prettier)\.config\..*|\.(npm|yarn|eslint|prettier|nvm)rc.*|\.(editor|git)config|\.tool-versions|\.python-version)$/;
+
+/** Cargo's `path = "…"`, and Go's `=> …` and `use …`. */
+const PATH_IN_MANIFEST = /(?:\bpath\s*=\s*["']|=>\s*|^\s*(?:use\s+)?)((?:\.\.)?\/[^/"'\s][^"'\s]*)/gm;
 
 /** Takes the snapshots of one worktree. */
 export class SnapshotTaker {
@@ -91,7 +94,7 @@ async function listSources(root: string, env: Environment): Promise<Set<string>>
   const listing = await git(root, env, ['ls-files', '-z', '--stage', '--others', '--exclude-standard']);
   if (listing === undefined) throw new Error(`git cannot list ${root}.`);
   const sources = new Set<string>();
-  for (const row of listing.split('\0').slice(0, -1)) {
+  for (const row of splitNulList(listing)) {
     const path = root + sep + row.replace(/^\d{6} \w+ \d\t|\/$/g, '').replaceAll('/', sep);
     for (let at = path; at !== root && !sources.has(at); at = dirname(at)) sources.add(at);
     // Git lists a submodule or a nested repository as one entry. Another worktree holds none of this one's files.
@@ -107,10 +110,7 @@ function pathDependenciesOf(files: string[]): string[] {
   const found = new Set<string>();
   const manifests = new Set(files.filter((path) => /[\\/](Cargo\.toml|go\.mod|go\.work)$/.test(path)));
   for (const manifest of manifests) {
-    const text = ignoreMissing(() => readFileSync(manifest, 'utf8')) ?? '';
-    for (const [, named = ''] of text.matchAll(
-      /(?:\bpath\s*=\s*["']|=>\s*|^\s*(?:use\s+)?)((?:\.\.)?\/[^/"'\s][^"'\s]*)/gm,
-    )) {
+    for (const [, named = ''] of readTextOrEmpty(manifest).matchAll(PATH_IN_MANIFEST)) {
       const folder = realPathOf(resolve(dirname(manifest), named));
       found.add(folder);
       manifests.add(join(folder, 'Cargo.toml'));

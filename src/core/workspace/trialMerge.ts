@@ -1,6 +1,7 @@
 // Merges that are only worked out. They touch no file and no branch.
 
-import { type Repository } from './repository';
+import { splitNulList } from '../base/lines';
+import type { Repository } from './repository';
 
 const AUTHOR = {
   ...{ GIT_AUTHOR_NAME: 'Agent Oracle', GIT_AUTHOR_EMAIL: 'oracle@localhost' },
@@ -27,7 +28,7 @@ export async function trialCommitOnHead(repository: Repository, tree: string): P
 export async function trialMerge(repository: Repository, ours: string, theirs: string) {
   const flags = ['--write-tree', '--name-only', '--no-messages', '-z'];
   const { exitCode, stdout } = await repository.attempt(['merge-tree', ...flags, ours, theirs]);
-  const [tree, ...conflicts] = stdout.split('\0').slice(0, -1);
+  const [tree, ...conflicts] = splitNulList(stdout);
   return exitCode <= 1 && tree ? { tree, conflicts } : undefined;
 }
 

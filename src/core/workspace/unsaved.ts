@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { Emitter } from '../base/emitter';
-import { errorCode, Refusal } from '../base/errors';
+import { Refusal } from '../base/errors';
 import { operationsOn } from '../base/operation';
+import { isProcessRunning } from '../base/platform';
 import { loadJsonOrDiscard, saveLazily } from '../storage/savedValue';
 
 const windowSchema = z.object({ pid: z.number(), paths: z.array(z.string()) });
@@ -38,7 +39,7 @@ export class UnsavedFiles {
   }
 
   all(): string[] {
-    for (const [window, { pid }] of this.windows) if (!isRunning(pid)) this.windows.delete(window);
+    for (const [window, { pid }] of this.windows) if (!isProcessRunning(pid)) this.windows.delete(window);
     return [...this.windows.values()].flatMap(({ paths }) => paths);
   }
 
@@ -54,14 +55,6 @@ export class UnsavedFiles {
       `${name} has unsaved edits in the user's editor, so it was not changed.`,
       'Ask the user to save or revert it.',
     );
-  }
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) !== 'ESRCH';
   }
 }
 

@@ -4,8 +4,9 @@ import { cpSync, lstatSync, mkdtempSync, rmSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ignoreMissing, Refusal } from '../base/errors';
+import { joinNulList } from '../base/lines';
 import { formatBytes, formatNumber } from '../base/text';
-import { nulSeparated, type Repository } from './repository';
+import type { Repository } from './repository';
 import { findGitFolder, findGitFolders } from './worktree';
 
 const MAX_UNCOMMITTED = { files: 20_000, bytes: 200 * 2 ** 20 };
@@ -42,7 +43,7 @@ export async function stageAll(
   const unstaged = changes.flatMap(({ code, path }) => (code.endsWith(' ') || leftOut.has(path) ? [] : [path]));
   const staged = changes.flatMap(({ code, path }) => (leftOut.has(path) && !/^[ ?]/.test(code) ? [path] : []));
   const options = (paths: string[]) => ({
-    input: nulSeparated(paths),
+    input: joinNulList(paths),
     config: { ...NO_HOOKS, 'core.splitIndex': 'false', 'core.safecrlf': 'false' },
   });
   if (unstaged.length > 0)

@@ -1,4 +1,3 @@
-import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { describeError } from '../../core/base/errors';
 import { formatUsd } from '../../core/usage/prices';
@@ -13,7 +12,7 @@ const MAX_REST_MS = 60_000;
 
 /** Today's spend is read as the cost page reads it, so that the two agree. */
 export function showSpendInStatusBar(editor: Editor): void {
-  const { own, hub, log, settings } = editor;
+  const { own, hub, log, settings, viewState } = editor;
   const item = own(vscode.window.createStatusBarItem('agentOracle.savings', vscode.StatusBarAlignment.Left));
   item.name = 'Agent Oracle Cost';
   item.command = 'agentOracle.showSavings';
@@ -51,13 +50,7 @@ export function showSpendInStatusBar(editor: Editor): void {
   own({ dispose: () => clearInterval(timer) });
   own(vscode.window.onDidChangeWindowState(request));
   own(hub.events.on((event) => event.type === 'changed' && event.topic === 'agents' && request()));
+  own(viewState.changed.on(show));
   show();
   void read();
-
-  const path = hub.state.settings;
-  const watcher = own(
-    vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(dirname(path), basename(path))),
-  );
-  own(watcher.onDidChange(show));
-  own(watcher.onDidCreate(show));
 }

@@ -2,7 +2,6 @@ import * as vscode from 'vscode';
 import { checkFormat } from '../../core/storage/format';
 import { applyChanges, undoChanges } from '../../core/usage/advice/appliedChanges';
 import { CHANGE_IDS } from '../../core/usage/advice/changes';
-import { findPlace } from '../../core/workspace/worktree';
 import type { CostPage, CostScope, Tuning } from '../../webview/pages/cost/contract';
 import { readCost, type CostQuery } from '../cost/readCost';
 import type { Editor } from '../editor';
@@ -12,12 +11,9 @@ import { definePage } from './page';
 /** A frozen hub must not hold up a page that can do without it. */
 const HUB_TIMEOUT_MS = 2000;
 
-const queryFor = ({ folders }: Editor, { days, isWorkspaceOnly }: CostScope): CostQuery => ({
+const queryFor = ({ folders, workspaceProjects }: Editor, { days, isWorkspaceOnly }: CostScope): CostQuery => ({
   days,
-  projects:
-    isWorkspaceOnly && folders().length > 0
-      ? [...new Set(folders().map((folder) => findPlace(folder).project))]
-      : undefined,
+  projects: isWorkspaceOnly ? workspaceProjects() : undefined,
   folder: folders()[0],
 });
 

@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
-import * as z from 'zod';
-import { parseInput } from '../../core/base/operation';
+import { parseLabelled } from '../../core/base/operation';
 import { reviewComments } from '../../core/bus/recordVersions';
 import type { Commands, Editor } from '../editor';
 import { pendingComments, pendingCommentsChanged, setPendingComments } from './pendingComments';
@@ -66,7 +65,7 @@ export const reviewCommentCommands: Commands = {
     const line = comments.hasLines && thread.range ? thread.range.end.line + 1 : undefined;
     const all = [...pendingComments(editor, comments.taskKey), { path, line, text }];
     // Refused now, while the text is still in its box.
-    parseInput(z.object({ comments: reviewComments }), { comments: all });
+    parseLabelled('comments', reviewComments, all);
     setPendingComments(editor, comments.taskKey, all);
     thread.dispose();
   },

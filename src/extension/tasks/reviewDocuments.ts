@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import type { TaskView } from '../../core/bus/tasks/taskView';
+import { ownFilesOf } from '../../core/work/change';
 import { diffOf } from '../../core/work/diff';
 import { Repository } from '../../core/workspace/repository';
 import type { Editor } from '../editor';
@@ -54,7 +55,7 @@ export async function openReview(
 ): Promise<void> {
   const { change, folder, problem = '', of } = await diffOf(workIn(editor, task.project), task.id, { sinceReview });
   if (!change || !folder) throw new Error(`There is no diff. ${problem}`);
-  const files = change.files.filter((file) => (path ? file.path === path : !file.isOthers));
+  const files = path ? change.files.filter((file) => file.path === path) : ownFilesOf(change);
   if (files.length === 0)
     return void vscode.window.showInformationMessage(
       sinceReview ? 'Nothing is new since the last review.' : 'It has changed no file.',

@@ -1,8 +1,7 @@
 import { sep } from 'node:path';
 import * as vscode from 'vscode';
-import * as z from 'zod';
 import { asRefusal, describeError } from '../../core/base/errors';
-import { parseInput } from '../../core/base/operation';
+import { parseLabelled } from '../../core/base/operation';
 import { abbreviate, oneLine } from '../../core/base/text';
 import { inSubfolder, parseCheck } from '../../core/bus/tasks/checklist';
 import * as fields from '../../core/bus/tasks/fields';
@@ -139,12 +138,12 @@ const dollarsIn = (text: string) => Number(text.replace(/^\s*\$/, ''));
 function errorsIn(values: TaskFields): FieldErrors {
   const checkLines = (text: string, check?: (line: string) => unknown) =>
     linesIn(text).forEach((line, index) => {
-      parseInput(z.object({ [`Line ${index + 1}`]: fields.itemText }), { [`Line ${index + 1}`]: line });
+      parseLabelled(`Line ${index + 1}`, fields.itemText, line);
       check?.(line);
     });
   const checks: Partial<Record<keyof TaskFields, () => unknown>> = {
-    title: () => parseInput(z.object({ This: fields.title }), { This: values.title }),
-    description: () => parseInput(z.object({ This: fields.description }), { This: values.description }),
+    title: () => parseLabelled('This', fields.title, values.title),
+    description: () => parseLabelled('This', fields.description, values.description),
     checks: () => checkLines(values.checks, parseCheck),
     checklist() {
       checkLines(values.checklist);

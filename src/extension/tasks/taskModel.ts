@@ -11,6 +11,7 @@ import {
 import { describeVotes, isOpen, shortCommit, type ChecklistItem, type Task } from '../../core/bus/tasks/task';
 import type { TaskView } from '../../core/bus/tasks/taskView';
 import { formatUsd } from '../../core/usage/prices';
+import { ownFilesOf } from '../../core/work/change';
 import type { Item, Step, TaskModel } from '../../webview/pages/task/contract';
 import { asAdvice } from '../adviceRules';
 import type { Editor } from '../editor';
@@ -133,9 +134,7 @@ function changeOf({
     target,
   );
   if (!change) return { summary: '', findings, files: [] };
-  const files = change.files
-    .filter(({ isOthers }) => !isOthers)
-    .map((file) => ({ ...file, lines: describeLines(file) }));
+  const files = ownFilesOf(change).map((file) => ({ ...file, lines: describeLines(file) }));
   const summary = `${describeSize(change)}${isOpen({ status }) ? ', as last submitted' : ''}`;
   return { summary, findings: [...findings.slice(1), ...describeRest(change)], files };
 }

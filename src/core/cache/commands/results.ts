@@ -1,11 +1,12 @@
 import { rmSync } from 'node:fs';
 import * as z from 'zod';
+import { DAY_MS } from '../../base/clock';
 import { groupBy } from '../../base/groupBy';
 import { loadJsonOrDiscard } from '../../storage/savedValue';
 import { runsFolder } from '../../storage/stateFolder';
 import { differingParts, runKeySchema, type RunKey } from './runKey';
 
-export const RESULT_LIFE_MS = 24 * 3_600_000;
+export const RESULT_LIFE_MS = DAY_MS;
 
 export const surroundingsSchema = z.object({ ignored: z.string(), dependencies: z.string() });
 

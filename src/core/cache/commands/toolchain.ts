@@ -1,9 +1,9 @@
-import { closeSync, existsSync, openSync, readFileSync, readSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import type { Environment } from '../../base/environment';
-import { ignoreMissing } from '../../base/errors';
 import { ancestorsOf, realPathOf } from '../../base/paths';
+import { readHead, readTextOrEmpty } from '../../workspace/disk';
 import { findProgram } from '../../workspace/programs';
 import { captureProcess } from '../../workspace/runProcess';
 import type { Command } from './results';
@@ -17,6 +17,7 @@ export interface Toolchain {
 }
 
 const ASK_TIMEOUT_MS = 10_000;
+const MAX_SHEBANG_BYTES = 512;
 
 /** Prints itself, its packages' folders, and the sources of those that are installed as editable. */
 const PYTHON_SCRIPT = `
@@ -63,10 +64,11 @@ export async function findToolchain({ words, folder }: Command, program: string,
 function pythonOf(words: string[], folder: string, program: string, env: Environment): string[] | undefined {
   if (/^python[\d.]*(\.exe)?$/.test(basename(program))) return [program];
   if (/^(uv|poetry|pipenv|pdm) run /.test(words.join(' '))) return [program, 'run', 'python'];
-  const shebang = /^#!\s*(?:\S*\/env\s+)?(\S*python[\d.]*)\s/.exec(startOf(program))?.[1];
+  const shebang = /^#!\s*(?:\S*\/env\s+)?(\S*python[\d.]*)\s/.exec(
+    readHead(program, MAX_SHEBANG_BYTES).toString(),
+  )?.[1];
   if (shebang) return [shebang];
-  const mentionsPython = (name: string) =>
-    /\b(python[\d.]*|pytest)\b/.test(ignoreMissing(() => readFileSync(join(folder, name), 'utf8')) ?? '');
+  const mentionsPython = (name: string) => /\b(python[\d.]*|pytest)\b/.test(readTextOrEmpty(join(folder, name)));
   const mayUsePython =
     /^(pytest|mypy|pyright|pylint|flake8|black)$/.test(words[0] ?? '') ||
     ['pyproject.toml', 'setup.py', 'requirements.txt'].some((name) => existsSync(join(folder, name))) ||
@@ -74,14 +76,4 @@ function pythonOf(words: string[], folder: string, program: string, env: Environ
   const names = [join(dirname(program), 'python'), 'python3', 'python'];
   const name = mayUsePython && names.find((candidate) => findProgram(candidate, env));
   return name ? [name] : undefined;
-}
-
-function startOf(path: string): string {
-  const start = Buffer.alloc(512);
-  const descriptor = openSync(path, 'r');
-  try {
-    return start.toString('utf8', 0, readSync(descriptor, start));
-  } finally {
-    closeSync(descriptor);
-  }
 }

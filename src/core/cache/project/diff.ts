@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { splitNulList } from '../../base/lines';
 import { isInside } from '../../base/paths';
 import { abbreviate, count, truncate } from '../../base/text';
 import { git, type GitStatus } from '../../workspace/git';
@@ -25,14 +26,15 @@ export async function describeDiff(
       status.head ? 'HEAD' : '--cached',
       ...args,
     ]);
-  const names = (await diff('--name-only', '-z'))?.split('\0').slice(0, -1);
+  const listing = await diff('--name-only', '-z');
+  const names = splitNulList(listing ?? '');
   const permits = access.filter();
-  const readable = (names ?? []).filter((name) => {
+  const readable = names.filter((name) => {
     const path = join(worktree, name);
     return access.roots.some((root) => isInside(path, root)) && permits(path);
   });
   const patch = readable.length > 0 ? await diff('--', ...readable.slice(0, MAX_FILES)) : '';
-  if (!names || patch === undefined) return 'That cannot be told: git could not make the diff.';
+  if (listing === undefined || patch === undefined) return 'That cannot be told: git could not make the diff.';
   const { text, withheld: keys } = withoutSecrets(patch, settings);
   const withheld = names.length - readable.length + keys;
   const untracked = status.changes.flatMap(({ code, path }) => (code === '??' ? [path] : []));

@@ -13,6 +13,7 @@ import {
   type MadeEdit,
 } from '../../settings/reversibleEdits';
 import { discardSettingsFile, writeSettingsText } from '../../settings/textFile';
+import { newerFileRefusal } from '../../storage/format';
 import { CHANGE_IDS, type Change, type ChangeId } from './changes';
 
 const FORMAT = 1;
@@ -44,12 +45,7 @@ export interface Undone {
 export function readRecord(path: string): TuningRecord {
   if (!existsSync(path)) return { format: FORMAT, applied: [], blankFiles: {} };
   const { value, problem } = readJsonFile(path);
-  if (typeof value.format === 'number' && value.format > FORMAT)
-    throw new Refusal(
-      'newer_format',
-      `${path} is from a newer Agent Oracle.`,
-      'Nothing was changed. Update Agent Oracle.',
-    );
+  if (typeof value.format === 'number' && value.format > FORMAT) throw newerFileRefusal(path);
   const record = recordSchema.safeParse(value).data;
   if (record && !problem) return record;
   throw new Refusal(
