@@ -15,10 +15,8 @@ export const icon = (name: string, color?: string): vscode.ThemeIcon =>
   new vscode.ThemeIcon(name, color ? new vscode.ThemeColor(color) : undefined);
 
 /** Throws if the person cancels, which ends the command quietly. */
-export async function ask(options: vscode.InputBoxOptions & { required?: boolean }): Promise<string> {
-  const validateInput = (value: string) => (options.required && !value.trim() ? 'This is needed.' : undefined);
-  return orCancel(await vscode.window.showInputBox({ ignoreFocusOut: true, validateInput, ...options }));
-}
+export const ask = async (title: string): Promise<string> =>
+  orCancel(await vscode.window.showInputBox({ title, ignoreFocusOut: true }));
 
 export const choose = async <Item extends vscode.QuickPickItem>(items: Item[], placeHolder: string): Promise<Item> =>
   orCancel(await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }));

@@ -69,7 +69,7 @@ export function readContext(path: string, parse: StepParser): CachedContext | un
   }
 }
 
-export const cacheLeftMs = ({ at, lifetimeMs }: CachedContext, now: number): number =>
+const cacheLeftMs = ({ at, lifetimeMs }: CachedContext, now: number): number =>
   Math.max(0, Math.min(lifetimeMs, at + lifetimeMs - now));
 
 /** Whether the next request would write a large context to the cache again. */

@@ -27,7 +27,7 @@ export interface Explanation {
   bySource: Map<string, number>;
 }
 
-export const UNLOGGED = '@unlogged';
+const UNLOGGED = '@unlogged';
 const CHARS_PER_TOKEN = 4;
 
 /**

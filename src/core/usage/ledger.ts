@@ -46,7 +46,7 @@ export class Ledger {
     this.changed.fire();
   }
 
-  topFiles(limit: number): [string, number][] {
+  private topFiles(limit: number): [string, number][] {
     const entries = Object.entries(this.data.files).map(([path, tokens = 0]): [string, number] => [path, tokens]);
     return entries.sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, limit);
   }

@@ -20,7 +20,7 @@ const SOURCES_SHOWN = 6;
 const SESSIONS_SHOWN = 3;
 
 /** Columns after the first are set to the right. */
-export function renderTable(rows: string[][]): string[] {
+function renderTable(rows: string[][]): string[] {
   const widths =
     rows[0]?.map((_, column) => rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0)) ?? [];
   return rows.map((row) =>

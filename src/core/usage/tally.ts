@@ -1,18 +1,17 @@
 import { formatNumber } from '../base/text';
 import { estimateTokens } from './tokens';
 
-/** Where tokens are saved (above zero) or spent (below). */
-export const TOKEN_SOURCES = {
-  heldLines: 'shortened Reads, less their markers',
-  groupedSearches: 'search output with each path written once',
-  fileTools: 'short replies from our tools, less their hashes',
-  commands: 'command output that was condensed',
-  repeats: 'calls repeated to see what was left out',
-  injected: 'mail and notes added to conversations',
-  overhead: 'tool names and instructions carried by each conversation',
-} as const;
-
-/** Counters that only ever add up, so that those of a session, a day and all time have one shape. */
+/**
+ * Counters that only ever add up, so that those of a session, a day and all time have one shape. Those under `tokens.` say
+ * where tokens were saved (above zero) or spent (below):
+ * - `heldLines`: shortened Reads, less their markers
+ * - `groupedSearches`: search output with each path written once
+ * - `fileTools`: short replies from our tools, less their hashes
+ * - `commands`: command output that was condensed
+ * - `repeats`: calls repeated to see what was left out
+ * - `injected`: mail and notes added to conversations
+ * - `overhead`: tool names and instructions carried by each conversation
+ */
 export type Tally = Partial<Record<string, number>>;
 
 export function addTally(into: Tally, more: Tally): Tally {

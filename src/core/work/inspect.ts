@@ -5,7 +5,7 @@ import type { InputOf, WorkContext } from './context';
 import { noticeMerges } from './findMerge';
 
 /** The tasks, with whether the files have changed since each check. Finished ones are passed over, unless `withFinished`. */
-export function withFreshness(context: WorkContext, tasks: TaskView[], withFinished = false): Promise<TaskView[]> {
+function withFreshness(context: WorkContext, tasks: TaskView[], withFinished = false): Promise<TaskView[]> {
   const digests = new Map<string, Promise<string | undefined>>();
   const digestIn = (folder: string) => {
     if (!digests.has(folder)) digests.set(folder, context.runnerFor(folder).digestOfFiles(folder));

@@ -36,7 +36,7 @@ async function whoHasSeen({ hub }: Editor, paths: string[]): Promise<Seen[]> {
 }
 
 export function registerHeldLines(editor: Editor): void {
-  liveDocuments(editor, SCHEME, [], async (query) => {
+  liveDocuments(editor, SCHEME, async (query) => {
     const { path, agent, uri, side } = JSON.parse(query) as Omit<Seen, 'lines'> & {
       uri: string;
       side: 'before' | 'now';

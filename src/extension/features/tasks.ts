@@ -145,7 +145,7 @@ export const taskCommands: Commands = {
   async vote({ hub }, row: Row) {
     const { target: proposalId = '' } = clicked(row);
     const decision = await chooseLabel(['approve', 'reject', 'abstain'], 'Your vote');
-    const justification = await ask({ title: 'Why? (optional)' });
+    const justification = await ask('Why? (optional)');
     const outcome = await hub.call('vote', { proposalId, decision, justification });
     vscode.window.setStatusBarMessage(asText(renderVote(outcome), 200), 6000);
   },

@@ -10,7 +10,7 @@ import { asText } from '../text';
 import { keyOfTask } from './states';
 import { assertTrusted, workIn } from './workspaceWork';
 
-export const REVIEW_SCHEME = 'agent-oracle-review';
+const REVIEW_SCHEME = 'agent-oracle-review';
 
 const sourceSchema = z.object({
   folder: z.string(),

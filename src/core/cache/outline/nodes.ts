@@ -142,7 +142,7 @@ function headingStart(node: Node): number {
     : (first?.startIndex ?? node.endIndex);
 }
 
-export const lastLineOf = ({ endPosition: { row, column } }: Node) => (column === 0 ? row : row + 1);
+const lastLineOf = ({ endPosition: { row, column } }: Node) => (column === 0 ? row : row + 1);
 
 function commentStartOf(node: Node, text: string): number {
   let line = node.startPosition.row + 1;
