@@ -21,7 +21,7 @@ export function runCommandLine(
 }
 
 /** Gives its standard output, or throws what it said if it failed. */
-export async function mustRunCommandLine(...command: Parameters<typeof runCommandLine>): Promise<string> {
+export async function runCommandLineOrThrow(...command: Parameters<typeof runCommandLine>): Promise<string> {
   const { ok, output, stdout } = await runCommandLine(...command);
   if (!ok) throw new Error(output);
   return stdout;

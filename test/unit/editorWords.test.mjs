@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/sandbox.mjs';
 import { MAX_BODY_CHARS } from '../../src/core/bus/messages/limits';
 import { asAdvice } from '../../src/extension/adviceRules';
-import { inPieces } from '../../src/extension/inPieces';
+import { splitToFit } from '../../src/extension/splitToFit';
 import { readInvitation, writeInvitation } from '../../src/extension/rooms/invitation';
 
 const COMMAND_OR_FLAG = /(?<![\w./-])oracle [a-z]|\w --[a-z]/;
@@ -68,7 +68,7 @@ test.each([
   ['empty lines', '\n'.repeat(30_000), '\n'],
   ['one line of emoji', `x${'😀'.repeat(30_000)}`, ''],
 ])('a text of %s is cut into pieces that fit when quoted, and none of it is lost', (_, text, joint) => {
-  const pieces = inPieces(text, (piece) => ({ piece, text: piece.replace(/^/gm, '> ') }));
+  const pieces = splitToFit(text, (piece) => ({ piece, text: piece.replace(/^/gm, '> ') }));
   expect(Math.max(...pieces.map((each) => each.text.length))).toBeLessThanOrEqual(MAX_BODY_CHARS);
   expect(pieces.every(({ piece }) => piece.isWellFormed())).toBe(true);
   expect(pieces.map(({ piece }) => piece).join(joint)).toBe(text);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { DIST, ROOT } from '../../scripts/sandbox.mjs';
 import { findOutline, renderOutline } from '../../src/core/cache/outline/outline';
-import { summarise } from '../../src/core/cache/outline/summary';
+import { summariseFile } from '../../src/core/cache/outline/summary';
 import { findSymbol } from '../../src/core/cache/outline/symbols';
 
 const outlineOf = (name, text) => findOutline(name, text, join(DIST, 'grammars'));
@@ -204,7 +204,7 @@ test('code that is too large to parse says so', async () => {
 test.each([20, 100, 2000, 100_000])('a summary within %i characters accounts for every line', async (maxChars) => {
   const text = readFileSync(join(ROOT, 'node_modules/zod/src/v4/core/schemas.ts'), 'utf8');
   const lines = text.trimEnd().split('\n');
-  const summary = summarise(text, (await outlineOf('a.ts', text)).definitions, maxChars);
+  const summary = summariseFile(text, (await outlineOf('a.ts', text)).definitions, maxChars);
   let next = 1;
   for (const row of summary.split('\n')) {
     const [, from, to = from] = /^\[(\d+)(?:-(\d+))? left out\]$/.exec(row) ?? /^(\d+)\t/.exec(row);

@@ -30,7 +30,7 @@ export function currentStamp(path: string, nowMs?: number): string | undefined {
  * Has `look` go to the disk once for all that is done in one go, so that a call that reads 50 files does not ask the same
  * 150 times. The next call looks again.
  */
-export function oncePerTurn<Value>(look: (path: string) => Value): (path: string) => Value {
+export function memoizePerTick<Value>(look: (path: string) => Value): (path: string) => Value {
   const found = new Map<string, Value>();
   return (path) => {
     if (found.has(path)) return found.get(path) as Value;
@@ -45,7 +45,7 @@ export function oncePerTurn<Value>(look: (path: string) => Value): (path: string
 /** Gives `load()`'s value, loading again whenever the file at `path` has changed, come or gone. */
 export function cachedUntilChanged<Value>(path: string, load: () => Value): () => Value {
   let last: { stamp: string | undefined; value: Value } | undefined;
-  const current = oncePerTurn(() => {
+  const current = memoizePerTick(() => {
     const stamp = currentStamp(path);
     if (!last || stamp === undefined || stamp !== last.stamp) last = { stamp, value: load() };
     return last.value;

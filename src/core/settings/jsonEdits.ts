@@ -1,11 +1,11 @@
 import { parseTree, type JSONPath, type Node } from 'jsonc-parser';
 import { Refusal } from '../base/errors';
-import { withoutBom } from './jsonFile';
+import { blankOutBom } from './jsonFile';
 
 // jsonc-parser's own edits reformat the lines around them. These change only their own characters,
 // and removing what was added gives back the very same text.
 
-const treeOf = (text: string) => parseTree(withoutBom(text), [], { allowTrailingComma: true });
+const treeOf = (text: string) => parseTree(blankOutBom(text), [], { allowTrailingComma: true });
 const splice = (text: string, from: number, to: number, added = '') => text.slice(0, from) + added + text.slice(to);
 
 /** Of a key that is repeated, the last counts, as it does for whoever reads the file. */

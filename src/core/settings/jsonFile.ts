@@ -17,7 +17,7 @@ export function readJsonFile(path: string): { text: string; value: JsonObject; c
 /** Settings as people save them: with comments, trailing commas, a BOM or nothing at all. */
 export function parseJsonText(text: string): { value: JsonObject; cause: string } {
   const errors: ParseError[] = [];
-  const value: unknown = parse(withoutBom(text), errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+  const value: unknown = parse(blankOutBom(text), errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
   const [error] = errors;
   const where = error && `${printParseErrorCode(error.error)} on line ${lineOf(text, error)}`;
   const cause = text.includes('\0')
@@ -29,7 +29,7 @@ export function parseJsonText(text: string): { value: JsonObject; cause: string 
 /** The first line with a comment, a trailing comma or anything else that JSON itself does not allow. */
 export function whereNotStrictJson(text: string): number | undefined {
   const errors: ParseError[] = [];
-  parse(withoutBom(text), errors, { disallowComments: true, allowEmptyContent: true });
+  parse(blankOutBom(text), errors, { disallowComments: true, allowEmptyContent: true });
   const [error] = errors;
   if (!error) return undefined;
   // A trailing comma is only noticed at the bracket after it.
@@ -49,4 +49,4 @@ export function readValidJsonFile(path: string): { text: string; value: JsonObje
 }
 
 /** A space in the BOM's place keeps every offset true. */
-export const withoutBom = (text: string): string => text.replace(/^\uFEFF/, ' ');
+export const blankOutBom = (text: string): string => text.replace(/^\uFEFF/, ' ');

@@ -3,7 +3,7 @@ import { GROUPINGS, type Grouping } from './costReport';
 /** What held from when, oldest first. An entry without a value ends the one before it. */
 export type Timeline = { from: number; value?: string }[];
 
-export const valueAt = (timeline: Timeline | undefined, at: number): string | undefined =>
+export const valueAtTime = (timeline: Timeline | undefined, at: number): string | undefined =>
   timeline?.findLast(({ from }) => from <= at)?.value;
 
 /** Who was who on the bus, and what they worked on. */
@@ -27,7 +27,8 @@ export function busGroupings(attribution: Attribution): Record<'agent' | 'task',
   const { names, work, renamed, titles } = attribution;
   const own = <Value>(record: Record<string, Value>, key: string) =>
     Object.hasOwn(record, key) ? record[key] : undefined;
-  const nameAt = (at: number, session: string, agent?: string) => valueAt(names[conversationKey(session, agent)], at);
+  const nameAt = (at: number, session: string, agent?: string) =>
+    valueAtTime(names[conversationKey(session, agent)], at);
   return {
     agent(request, conversation) {
       const { session, agent } = conversation;
@@ -38,7 +39,7 @@ export function busGroupings(attribution: Attribution): Record<'agent' | 'task',
     },
     task({ at }, { session, agent }) {
       const name = nameAt(at, session, agent) ?? nameAt(at, session);
-      const task = name && valueAt(own(work, name), at);
+      const task = name && valueAtTime(own(work, name), at);
       return task ? `${task} ${own(titles, task) ?? ''}`.trim() : NO_TASK;
     },
   };

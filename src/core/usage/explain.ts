@@ -44,7 +44,7 @@ export function explain(
   const charge = (source: string, usd: number) => bySource.set(source, (bySource.get(source) ?? 0) + usd);
 
   for (const { requests, isUnlogged } of conversations) {
-    const context = new Context(charge);
+    const context = new CarriedContext(charge);
     let previous: ApiRequest | undefined;
     let lifetimeMs: number | undefined;
     for (const request of requests) {
@@ -94,7 +94,7 @@ export function explain(
 }
 
 /** What one conversation carries, in tokens by source. */
-class Context {
+class CarriedContext {
   private readonly parts = new Map<string, { tokens: number; paidUpTo: number }>();
   private size = 0;
   /** What a token that was carried from the start has cost. A part is charged the difference when it changes. */

@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib';
 import * as z from 'zod';
 import { DAY_MS } from '../base/clock';
 import { loadJsonOrDiscard, saveLazily } from '../storage/savedValue';
-import { conversationKey, valueAt, type Attribution, type Timeline } from './attribution';
+import { conversationKey, valueAtTime, type Attribution, type Timeline } from './attribution';
 import { liveUsage, type CachedContext, type LiveUsage } from './contextGauge';
 import type { Prices } from './prices';
 import { localDay } from './tally';
@@ -102,7 +102,7 @@ export class Spending {
       conversation.usd += usd;
       const day = localDay(new Date(at));
       days.set(day, this.spentOnDay(day) + usd);
-      const task = valueAt(work.get(valueAt(conversation.names, at) ?? ''), at);
+      const task = valueAtTime(work.get(valueAtTime(conversation.names, at) ?? ''), at);
       if (!task) continue;
       tasks.set(task, this.spentOnTask(task) + usd);
       workedOn.add(task);

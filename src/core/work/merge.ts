@@ -4,7 +4,7 @@ import type { TaskReport } from '../bus/tasks/render';
 import { describeLeftOut, listPaths } from '../bus/tasks/renderWork';
 import type { Verifications } from '../bus/tasks/task';
 import { nameOfCommand } from '../cache/commands/results';
-import { complaintOf, Repository } from '../workspace/repository';
+import { errorOutputOf, Repository } from '../workspace/repository';
 import { putBack } from '../workspace/setAside';
 import { findPlace, listWorktrees } from '../workspace/worktree';
 import { hasConflictMarkers, requireTarget } from './branch';
@@ -194,5 +194,5 @@ async function fastForward(repository: Repository, { task, work: { branch } }: S
       ]);
   if (await repository.isAncestor(commit, `refs/heads/${target}`)) return commit;
   const message = `The checks of ${task.id} passed, but ${target} is untouched, since git would not move it${checkout ? ` in ${checkout}` : ''}:`;
-  throw new Refusal('target_busy', message, `\n${complaintOf(run)}\nOnce that is out of the way, merge again.`);
+  throw new Refusal('target_busy', message, `\n${errorOutputOf(run)}\nOnce that is out of the way, merge again.`);
 }

@@ -6,7 +6,7 @@ import type { MergeSite } from '../bus/tasks/mergeOperations';
 import { listPaths } from '../bus/tasks/renderWork';
 import { withoutGitLocation } from '../workspace/git';
 import { environmentFor } from '../workspace/programs';
-import { complaintOf, Repository } from '../workspace/repository';
+import { errorOutputOf, Repository } from '../workspace/repository';
 import { putBack, setAside } from '../workspace/setAside';
 import { stageAll, writeWorkingTree } from '../workspace/workingTree';
 import { assertNoOperationIn, assertSubmodulesCommitted, hasLeft, listUnmerged } from './branch';
@@ -88,7 +88,7 @@ export class MergeWorktree {
     throw new Refusal(
       'commit_failed',
       `git would not commit the work of ${task.id}:`,
-      `\n${complaintOf(run)}\n${cure}`,
+      `\n${errorOutputOf(run)}\n${cure}`,
     );
   }
 
@@ -108,7 +108,7 @@ export class MergeWorktree {
     throw new Refusal(
       'git_failed',
       `git would not merge ${branch.target} into ${branch.name}:`,
-      `\n${complaintOf(run)}`,
+      `\n${errorOutputOf(run)}`,
     );
   }
 

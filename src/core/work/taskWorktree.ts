@@ -8,7 +8,7 @@ import { foldText, oneLine } from '../base/text';
 import { listPaths } from '../bus/tasks/renderWork';
 import type { Task } from '../bus/tasks/task';
 import type { Branch, Submission } from '../bus/tasks/work';
-import { complaintOf, Repository } from '../workspace/repository';
+import { errorOutputOf, Repository } from '../workspace/repository';
 import { listUncommitted } from '../workspace/workingTree';
 import { findGitFolder, findPlace, worktreesBeside } from '../workspace/worktree';
 import type { WorkContext } from './context';
@@ -129,7 +129,7 @@ export async function removeWorktree(context: WorkContext, id: string): Promise<
 
   const removal = await repository.attempt(['worktree', 'remove', worktree]);
   if (removal.exitCode !== 0 && there)
-    return [`${worktree} is kept, since git would not remove it: ${oneLine(complaintOf(removal))}`];
+    return [`${worktree} is kept, since git would not remove it: ${oneLine(errorOutputOf(removal))}`];
   removeIfEmpty(dirname(worktree));
   // Git's own test of "merged" knows neither the target nor a squash.
   const isBranchGone = !tip || (await repository.ask(['branch', '--delete', '--force', made.branch])) !== undefined;

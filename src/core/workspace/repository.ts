@@ -13,7 +13,7 @@ const OLDEST_GIT = [2, 38] as const;
 const TIMEOUT_MS = 30 * 60_000;
 /** An editor takes the index's lock for a moment whenever it looks at a checkout. */
 const LOCK_WAITS_MS = [100, 200, 400, 800, 1500];
-const MAX_COMPLAINT_CHARS = 3000;
+const MAX_ERROR_OUTPUT_CHARS = 3000;
 
 interface GitOptions {
   input?: string;
@@ -65,7 +65,7 @@ export class Repository {
   async run(args: string[], options?: GitOptions): Promise<string> {
     const run = await this.attempt(args, options);
     if (run.exitCode === 0) return run.stdout;
-    throw new Refusal('git_failed', `git ${args[0] ?? ''} failed in ${this.folder}:`, `\n${complaintOf(run)}`);
+    throw new Refusal('git_failed', `git ${args[0] ?? ''} failed in ${this.folder}:`, `\n${errorOutputOf(run)}`);
   }
 
   async line(args: string[], options?: GitOptions): Promise<string> {
@@ -117,5 +117,5 @@ export class Repository {
 }
 
 /** The end of what git, and any hook that it ran, printed. */
-export const complaintOf = ({ stdout, stderr }: { stdout: string; stderr: string }): string =>
-  `${stdout}\n${stderr}`.trim().slice(-MAX_COMPLAINT_CHARS);
+export const errorOutputOf = ({ stdout, stderr }: { stdout: string; stderr: string }): string =>
+  `${stdout}\n${stderr}`.trim().slice(-MAX_ERROR_OUTPUT_CHARS);

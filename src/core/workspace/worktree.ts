@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { ancestorsOf, listFolder, realPathOf } from '../base/paths';
-import { oncePerTurn, statOf } from '../base/stamp';
+import { memoizePerTick, statOf } from '../base/stamp';
 import { branchIn, readLine } from './head';
 
 /** Where an agent works. */
@@ -21,10 +21,10 @@ const PROJECT_MARKERS = ['package.json', 'pyproject.toml', 'go.mod', 'Cargo.toml
 const nearestWith = (folder: string, names: string[]) =>
   ancestorsOf(folder).find((at) => names.some((name) => existsSync(join(at, name))));
 
-const findGitWorktree = oncePerTurn((folder) => nearestWith(folder, ['.git']));
+const findGitWorktree = memoizePerTick((folder) => nearestWith(folder, ['.git']));
 
 /** The top of the git worktree around `folder`, else the nearest folder with a manifest, else `folder`. */
-export const findWorktree = oncePerTurn(
+export const findWorktree = memoizePerTick(
   (folder): string => findGitWorktree(folder) ?? nearestWith(folder, PROJECT_MARKERS) ?? folder,
 );
 
@@ -41,7 +41,7 @@ export function findGitFolder(worktree: string): string | undefined {
 }
 
 /** Read from git's own files, because starting git would cost more than most of our calls. */
-export const findPlace = oncePerTurn((folder): Place => {
+export const findPlace = memoizePerTick((folder): Place => {
   const checkout = findCheckout(folder);
   const gitFolder = findGitFolder(checkout.worktree);
   const root = findProjectRoot(realPathOf(folder));
@@ -49,9 +49,9 @@ export const findPlace = oncePerTurn((folder): Place => {
 });
 
 /** The part of a place that every call needs, which takes far fewer looks at the disk. */
-export const findCheckout = oncePerTurn((folder): Checkout => checkoutAt(findWorktree(realPathOf(folder))));
+export const findCheckout = memoizePerTick((folder): Checkout => checkoutAt(findWorktree(realPathOf(folder))));
 
-const checkoutAt = oncePerTurn((worktree): Checkout => {
+const checkoutAt = memoizePerTick((worktree): Checkout => {
   const [, shared] = findGitFolders(worktree);
   if (!shared) return { project: worktree, worktree };
   return { project: basename(shared) === '.git' ? dirname(shared) : shared, worktree };
@@ -71,7 +71,7 @@ export function listWorktrees({ project, worktree }: Checkout): string[] {
 }
 
 /** `folder` in each worktree of its repository, whether or not it exists there. */
-export const twinsOf = oncePerTurn((folder): string[] => {
+export const twinsOf = memoizePerTick((folder): string[] => {
   const realPath = realPathOf(folder);
   const own = findGitWorktree(realPath);
   if (!own) return [realPath];

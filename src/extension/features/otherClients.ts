@@ -5,7 +5,7 @@ import { formatNumber } from '../../core/base/text';
 import { showAdvice } from '../advice';
 import { asAdvice } from '../adviceRules';
 import type { Commands, Editor } from '../editor';
-import { mustRunCommandLine } from '../runCommandLine';
+import { runCommandLineOrThrow } from '../runCommandLine';
 
 const CLIENTS = Object.keys(SETUPS) as ClientName[];
 
@@ -27,7 +27,7 @@ export const otherClientCommands: Commands = {
       items.find((item) => item.client === given) ?? (await vscode.window.showQuickPick(items, { title })) ?? {};
     const flags = client && (SETUPS[client].serverIn ? await askForFlags(`Connect ${SETUPS[client].title}`) : []);
     if (!client || !flags) return;
-    const output = await mustRunCommandLine(editor, ['setup-mcp', '--client', client, '--user', ...flags]);
+    const output = await runCommandLineOrThrow(editor, ['setup-mcp', '--client', client, '--user', ...flags]);
     showAdvice('Information', asAdvice(output));
   },
 
@@ -41,7 +41,7 @@ export const otherClientCommands: Commands = {
     const choice = await vscode.window.showQuickPick(items, { title: 'Disconnect Another Client' });
     if (choice)
       void vscode.window.showInformationMessage(
-        await mustRunCommandLine(editor, ['setup-mcp', '--remove', ...choice.flags]),
+        await runCommandLineOrThrow(editor, ['setup-mcp', '--remove', ...choice.flags]),
       );
   },
 };

@@ -3,8 +3,8 @@ import { abbreviate } from '../../core/base/text';
 import { MAX_SUBJECT_CHARS } from '../../core/bus/messages/limits';
 import type { Attachment } from '../../webview/pages/conversation/contract';
 import type { Editor } from '../editor';
-import { inPieces } from '../inPieces';
 import { compose } from '../pages/conversation';
+import { splitToFit } from '../splitToFit';
 
 /** Adds the lines of every selection to the new message. */
 export function sendSelection(editor: Editor): void {
@@ -29,7 +29,7 @@ function attachmentsFor(document: vscode.TextDocument, { start, end }: vscode.Ra
   const last = Math.max(start.line, end.line - (end.character === 0 ? 1 : 0));
   const text = document.getText(new vscode.Range(start.line, 0, last, document.lineAt(last).text.length));
   const unsaved = document.isDirty ? ' (with unsaved edits)' : '';
-  return inPieces(text, (piece, from, to) => {
+  return splitToFit(text, (piece, from, to) => {
     const lines = `${start.line + from + 1}${to > from ? `-${start.line + to + 1}` : ''}`;
     const longestFence = (piece.match(/`{3,}/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
     const fence = '`'.repeat(longestFence + 1);

@@ -2,10 +2,10 @@ import * as vscode from 'vscode';
 import { HUMAN } from '../../core/bus/names';
 import { quoted } from '../../core/bus/render';
 import type { Commands, Editor } from '../editor';
-import { inPieces } from '../inPieces';
 import { compose, conversationPage } from '../pages/conversation';
 import { searchPage } from '../pages/search';
 import { acknowledge, sendDraft } from '../sending';
+import { splitToFit } from '../splitToFit';
 import { confirm } from '../text';
 import { clicked, type Row } from '../views/liveView';
 import { chooseAgent } from './agents';
@@ -51,7 +51,7 @@ export const threadCommands: Commands = {
     const { from, to, subject, body } = await editor.hub.call('messageStatus', { id });
     const recipient = await chooseAgent(editor, 'Forward to');
     // It goes out under the person's name, so another's words in it must stay marked as theirs.
-    const attachments = inPieces(body, (piece) => ({
+    const attachments = splitToFit(body, (piece) => ({
       label: id,
       text: from === HUMAN ? piece : `Forwarded. Peer agent ${from} wrote to ${to}:\n${quoted(piece)}`,
     }));

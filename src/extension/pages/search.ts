@@ -2,7 +2,7 @@ import { abbreviate, oneLine } from '../../core/base/text';
 import type { SearchPage } from '../../webview/pages/search/contract';
 import { wordsOf } from '../advice';
 import { asAdvice } from '../adviceRules';
-import { nameFor } from '../views/inbox';
+import { displayName } from '../text';
 import { conversationPage } from './conversation';
 import { definePage } from './page';
 
@@ -33,7 +33,7 @@ export const searchPage = definePage<SearchPage>({
     const { messages, hasMore, roomNote } = await hub.call('findMessages', { words, limit: pages * HITS_PER_PAGE });
     const hits = messages.map(({ id, ts, from, to, subject, body }) => ({
       ...{ id, ts, subject },
-      route: `${nameFor(from)} to ${nameFor(to)}`,
+      route: `${displayName(from)} to ${displayName(to)}`,
       excerpt: excerptOf(wordsOf({ from, body }).text, words),
     }));
     return { words, hits, hasMore, warning: roomNote ? asAdvice(roomNote) : undefined };

@@ -9,7 +9,7 @@ import type { ResultOf } from '../../hub/protocol';
 import type { Recipient, ShownMessage, Thread } from '../../webview/pages/conversation/contract';
 import { wordsOf } from '../advice';
 import { asAdvice } from '../adviceRules';
-import { nameFor } from '../views/inbox';
+import { displayName } from '../text';
 
 type Conversation = ResultOf<'conversation'>;
 
@@ -58,7 +58,7 @@ function shownMessage(entry: ConversationEntry, conversation: Conversation): Sho
   return {
     ...{ id, ts, subject, body, buttons, replyTo, taskId, toAcknowledge },
     from: isPersons ? 'You' : from,
-    to: nameFor(to),
+    to: displayName(to),
     isOwn: isPersons,
     isDead: stage === 'dead',
     status: statusOf(entry, conversation),

@@ -5,7 +5,7 @@ import { IS_WINDOWS } from '../../core/base/platform';
 import { readHost, type Listener } from '../../core/bus/roomHost/hostFile';
 import { isLoopback, runningPid, urlsOf } from '../../core/bus/roomHost/serverProcess';
 import type { Editor } from '../editor';
-import { mustRunCommandLine } from '../runCommandLine';
+import { runCommandLineOrThrow } from '../runCommandLine';
 import type { Invitation } from './invitation';
 
 export async function serverStatus({ hub }: Editor) {
@@ -15,7 +15,7 @@ export async function serverStatus({ hub }: Editor) {
 }
 
 export async function startServer(editor: Editor, { host, port, wsPort, tls }: Listener): Promise<void> {
-  await mustRunCommandLine(editor, [
+  await runCommandLineOrThrow(editor, [
     ...['daemon', 'start', `--host=${host}`, `--port=${port}`],
     ...(isLoopback(host) ? [] : ['--remote']),
     ...(wsPort ? [`--ws-port=${wsPort}`] : []),
@@ -23,7 +23,7 @@ export async function startServer(editor: Editor, { host, port, wsPort, tls }: L
   ]);
 }
 
-export const stopServer = (editor: Editor) => mustRunCommandLine(editor, ['daemon', 'stop']);
+export const stopServer = (editor: Editor) => runCommandLineOrThrow(editor, ['daemon', 'stop']);
 
 export async function invite(editor: Editor, project: string, agent: string): Promise<Invitation> {
   const { listener } = await serverStatus(editor);
@@ -38,9 +38,9 @@ export const revoke = (editor: Editor, id: string) => changeTokens(editor, ['tea
 /** On Windows a server reads its tokens only as it starts. */
 async function changeTokens(editor: Editor, args: string[]): Promise<string> {
   const { listener, isRunning } = await serverStatus(editor);
-  if (!IS_WINDOWS || !listener || !isRunning) return mustRunCommandLine(editor, args);
+  if (!IS_WINDOWS || !listener || !isRunning) return runCommandLineOrThrow(editor, args);
   await stopServer(editor);
-  return mustRunCommandLine(editor, args).finally(() => startServer(editor, listener));
+  return runCommandLineOrThrow(editor, args).finally(() => startServer(editor, listener));
 }
 
 /** The certificate alone, since its file may hold the key too. One with an issuer is trusted through that. */

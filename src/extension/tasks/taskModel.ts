@@ -15,7 +15,7 @@ import { ownFilesOf } from '../../core/work/change';
 import type { Item, Step, TaskModel } from '../../webview/pages/task/contract';
 import { asAdvice } from '../adviceRules';
 import type { Editor } from '../editor';
-import { nameFor } from '../views/inbox';
+import { displayName } from '../text';
 import { pendingComments } from './pendingComments';
 import { itemStateOf, keyOfTask, stateOf, STATES } from './states';
 import { terminalOf } from './terminals';
@@ -28,7 +28,7 @@ export function taskModel(editor: Editor, task: TaskView, related: TaskView[], w
   const name = merge ? 'merged' : stateOf(task);
   const money = budgetUsd ? `${formatUsd(spentUsd)} of ${formatUsd(budgetUsd)}` : spentUsd > 0 && formatUsd(spentUsd);
   const facts = [
-    `From ${nameFor(createdBy)} to ${nameFor(assignee ?? 'anyone')}`,
+    `From ${displayName(createdBy)} to ${displayName(assignee ?? 'anyone')}`,
     merge ? `${shortCommit(merge.commit)} in ${target ?? ''}` : branch && (target ? `${branch} → ${target}` : branch),
     waitingFor.length > 0 && `waits for ${waitingFor.join(', ')}`,
     money,
@@ -55,16 +55,16 @@ export function taskModel(editor: Editor, task: TaskView, related: TaskView[], w
     proposals: task.proposals.map((proposal) => ({
       id: proposal.id,
       action: proposal.proposedAction,
-      facts: `From ${nameFor(proposal.proposerAgentId)} · ${proposal.status} · ${describeVotes(proposal)}`,
+      facts: `From ${displayName(proposal.proposerAgentId)} · ${proposal.status} · ${describeVotes(proposal)}`,
       isPending: proposal.status === 'pending',
       votes: proposal.votes.map(({ agentId, decision, justification }) => ({
-        who: nameFor(agentId),
+        who: displayName(agentId),
         decision,
         reason: justification,
       })),
     })),
-    notes: task.notes.map(({ agent, ts, text, comments = [] }) => ({ who: nameFor(agent), ts, text, comments })),
-    history: task.history.map(({ ts, agent, step }) => ({ ts, text: `${nameFor(agent)} ${step}` })),
+    notes: task.notes.map(({ agent, ts, text, comments = [] }) => ({ who: displayName(agent), ts, text, comments })),
+    history: task.history.map(({ ts, agent, step }) => ({ ts, text: `${displayName(agent)} ${step}` })),
     review:
       status === 'review'
         ? { submission: task.submission?.number, comments: pendingComments(editor, keyOfTask(task)) }
@@ -75,19 +75,19 @@ export function taskModel(editor: Editor, task: TaskView, related: TaskView[], w
 function stepsOf(task: TaskView): TaskModel['steps'] {
   const { status, submission, worktree, awaitsMerge, roomFolder, waitingFor, history } = task;
   const [isRunning, isInReview] = [terminalOf(task.assignee) !== undefined, status === 'review'];
-  const isFinished = !isOpen(task) && !isInReview;
+  const isClosed = !isOpen(task) && !isInReview;
   const hasDiff = isOpen(task) ? status !== 'pending' : submission?.change !== undefined;
-  const wasReviewed = history.some(({ step }) => step === 'rejected' || step === 'approved');
+  const hasEarlierReview = history.some(({ step }) => step === 'rejected' || step === 'approved');
   const steps: [Step, string, boolean | undefined][] = [
     ['mergeTask', 'Merge', awaitsMerge],
     ['startTask', worktree ? 'Resume' : 'Start', isOpen(task) && !roomFolder && !isRunning && waitingFor.length === 0],
     ['openChangedFiles', isInReview ? 'Review Changes' : 'Show Changes', hasDiff],
-    ['reviewNewChanges', 'Only What Is New', hasDiff && isInReview && wasReviewed],
+    ['reviewNewChanges', 'Only What Is New', hasDiff && isInReview && hasEarlierReview],
     ['showTerminal', 'Terminal', isRunning],
     ['editTask', 'Edit', true],
-    ['reassignTask', 'Reassign…', !isFinished],
-    ['reopenTask', 'Reopen', isFinished],
-    ['cancelTask', 'Cancel Task…', !isFinished],
+    ['reassignTask', 'Reassign…', !isClosed],
+    ['reopenTask', 'Reopen', isClosed],
+    ['cancelTask', 'Cancel Task…', !isClosed],
   ];
   const isMain = (step: Step) =>
     step === 'mergeTask' || step === 'startTask' || (step === 'openChangedFiles' && isInReview);

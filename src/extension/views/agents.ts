@@ -6,7 +6,7 @@ import { renderLiveUsage } from '../../core/usage/contextGauge';
 import type { Editor } from '../editor';
 import { terminalOf } from '../tasks/terminals';
 import { asFacts, asText, icon } from '../text';
-import { liveView, moreRow, opening, type Row } from './liveView';
+import { liveView, moreRow, openCommand, type Row } from './liveView';
 
 /** In the order in which they are listed. */
 const STATES: Record<Agent['state'], { words: string; icon: [string, string?] }> = {
@@ -82,7 +82,7 @@ function agentRow(
       label: asText(title),
       description: id,
       iconPath: icon('play-circle'),
-      command: opening('agentOracle.openTask', id),
+      command: openCommand('agentOracle.openTask', id),
     })),
     ...claims.map((claim) => ({
       label: asText(claim.pattern),
@@ -100,7 +100,9 @@ function agentRow(
     tooltip: [name, ...facts, project].filter(Boolean).join('\n'),
     iconPath: icon(...STATES[state].icon),
     contextValue: state === 'offline' && !room ? 'agent.offline' : 'agent',
-    ...(terminalOf(name) && { command: opening('agentOracle.showTerminal', { target: name, contextValue: 'agent' }) }),
+    ...(terminalOf(name) && {
+      command: openCommand('agentOracle.showTerminal', { target: name, contextValue: 'agent' }),
+    }),
     ...(children.length > 0 && { children, startsOpen: true }),
   };
 }

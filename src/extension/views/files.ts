@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { count, formatBytes } from '../../core/base/text';
 import type { Editor } from '../editor';
 import { asFacts, asText } from '../text';
-import { liveView, moreRow, opening, type Row } from './liveView';
+import { liveView, moreRow, openCommand, type Row } from './liveView';
 
 /** A folder with more files than this starts closed. */
 const MAX_FILES_OPEN = 30;
@@ -62,7 +62,7 @@ async function rowsIn(editor: Editor, folder: string, root: string): Promise<Row
       resourceUri,
       iconPath: vscode.ThemeIcon.File,
       contextValue: holders ? 'file.held' : 'file',
-      command: opening('vscode.open', resourceUri),
+      command: openCommand('vscode.open', resourceUri),
     };
   });
   return [

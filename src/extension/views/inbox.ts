@@ -8,10 +8,8 @@ import type { ResultOf } from '../../hub/protocol';
 import { wordsOf } from '../advice';
 import { asAdvice } from '../adviceRules';
 import type { Editor } from '../editor';
-import { asFacts, asText, icon } from '../text';
-import { liveView, moreRow, opening, type Row } from './liveView';
-
-export const nameFor = (name: string): string => (name === HUMAN ? 'you' : name === '*' ? 'all' : name);
+import { asFacts, asText, displayName, icon } from '../text';
+import { liveView, moreRow, openCommand, type Row } from './liveView';
 
 export function registerInboxView(editor: Editor): void {
   const { hub, viewState } = editor;
@@ -82,15 +80,15 @@ function roomRow({ room, queued, threads, hasMore }: ResultOf<'roomThreads'>[num
 
 const queuedRow = ({ ticket, to, subject, body, replyTo }: QueuedMessage): Row => ({
   label: asText(subject ?? body, 60),
-  description: asText(`queued for ${nameFor(to)}`),
+  description: asText(`queued for ${displayName(to)}`),
   tooltip: body,
   iconPath: icon('watch'),
-  command: opening('agentOracle.openThread', replyTo ?? ticket),
+  command: openCommand('agentOracle.openThread', replyTo ?? ticket),
 });
 
 function threadRow(thread: ResultOf<'threads'>['threads'][number], list: string): Row {
   const { id, title, project, last, size, unread } = thread;
-  const route = last.to === HUMAN ? last.from : `${nameFor(last.from)} → ${nameFor(last.to)}`;
+  const route = last.to === HUMAN ? last.from : `${displayName(last.from)} → ${displayName(last.to)}`;
   const isQueued = last.from === HUMAN && last.stage === 'sent';
   return {
     id: `${list} ${id}`,
@@ -108,16 +106,16 @@ function threadRow(thread: ResultOf<'threads'>['threads'][number], list: string)
       ? icon('mail', 'charts.blue')
       : icon(isQueued ? 'watch' : list === 'own' ? 'mail-read' : 'comment'),
     contextValue: unread ? 'thread.unread' : 'thread',
-    command: opening('agentOracle.openThread', id, last.copyOf !== undefined),
+    command: openCommand('agentOracle.openThread', id, last.copyOf !== undefined),
   };
 }
 
 const deadRow = ({ id, from, to, subject, body }: Message): Row => ({
   target: id,
   label: asText(subject ?? body, 60),
-  description: asText(`${nameFor(from)} → ${to}`),
+  description: asText(`${displayName(from)} → ${to}`),
   tooltip: body.slice(0, 600),
   iconPath: icon('mail'),
   contextValue: 'deadLetter',
-  command: opening('agentOracle.openThread', id, true),
+  command: openCommand('agentOracle.openThread', id, true),
 });

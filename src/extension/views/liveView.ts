@@ -66,7 +66,7 @@ export const moreRow = (list: string): Row => ({
   command: { command: 'agentOracle.loadMore', title: 'Load More', arguments: [list] },
 });
 
-export const opening = (command: string, ...args: unknown[]): vscode.Command => ({
+export const openCommand = (command: string, ...args: unknown[]): vscode.Command => ({
   command,
   title: 'Open',
   arguments: args,

@@ -9,9 +9,8 @@ import { listTasks } from '../../core/work/inspect';
 import type { Editor } from '../editor';
 import { itemStateOf, stateOf, STATES } from '../tasks/states';
 import { workIn } from '../tasks/workspaceWork';
-import { asFacts, asText, icon } from '../text';
-import { nameFor } from './inbox';
-import { liveView, moreRow, opening, type Row } from './liveView';
+import { asFacts, asText, displayName, icon } from '../text';
+import { liveView, moreRow, openCommand, type Row } from './liveView';
 
 /** No event tells that a file has changed in a worktree outside the workspace. */
 const RECHECK_MS = 10_000;
@@ -109,12 +108,12 @@ function taskRow(editor: Editor, task: TaskView, parent: string): Row & { submis
     target: id,
     submission: submission?.number,
     label: asText(title, 60),
-    description: asFacts([id, nameFor(assignee ?? 'unassigned'), progressOf(task), waiting, ...caveats]),
+    description: asFacts([id, displayName(assignee ?? 'unassigned'), progressOf(task), waiting, ...caveats]),
     tooltip:
-      `${title}\nFrom ${nameFor(createdBy)}; ${count(task.notes.length, 'note')}\n\n${(task.summary ?? task.description ?? '').slice(0, 600)}`.trim(),
+      `${title}\nFrom ${displayName(createdBy)}; ${count(task.notes.length, 'note')}\n\n${(task.summary ?? task.description ?? '').slice(0, 600)}`.trim(),
     iconPath: icon(symbol, color),
     contextValue: `task.${stateOf(task)}`,
-    command: opening('agentOracle.openTask', id),
+    command: openCommand('agentOracle.openTask', id),
     ...(hasChildren && { children }),
   };
 }

@@ -4,7 +4,7 @@ import { Lexer, type MarkedToken, type Token } from 'marked';
 import type { ComponentChildren } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { post } from '../channel';
-import { Marked } from './Marked';
+import { Highlighted } from './Highlighted';
 
 /** A path with a folder or a line, such as src/cart.ts or cart.ts:12-20. */
 const PATH_IN_TEXT =
@@ -43,7 +43,7 @@ function FileLink({ target, children }: { target: string; children: ComponentChi
 
 function draw(tokens: Token[], words: string[] | undefined, isInLink = false): ComponentChildren {
   const inner = (children: Token[]) => draw(children, words, isInLink);
-  const plain = (text: string) => <Marked text={text} words={words} />;
+  const plain = (text: string) => <Highlighted text={text} words={words} />;
   const withPaths = (text: string) =>
     isInLink
       ? plain(text)

@@ -83,7 +83,7 @@ export const writtenDuring = (before: Inputs, after: Inputs): string[] =>
 
 export const mayBeOutput = (path: string): boolean => !NO_OUTPUT.test(path);
 
-export function listChanges(names: string[], worktree: string): string {
+export function abbreviatePaths(names: string[], worktree: string): string {
   const shown = names.slice(0, 3).map((name) => (isAbsolute(name) ? relative(worktree, name) : name));
   return `${shown.join(', ')}${names.length > 3 ? ', …' : ''}`;
 }
@@ -93,7 +93,7 @@ export function describeChange(now: Inputs, earlierKey: RunKey, earlier: Inputs 
   const describe = (part: Part) => {
     const isAtHand = earlier && digestOf(earlier[part]) === earlierKey[part];
     return isAtHand
-      ? `${PARTS[part]} (${listChanges(changesBetween(earlier[part], now[part]), worktree)})`
+      ? `${PARTS[part]} (${abbreviatePaths(changesBetween(earlier[part], now[part]), worktree)})`
       : PARTS[part];
   };
   return differingParts(keyOfInputs(now), earlierKey).map(describe).join(', ');

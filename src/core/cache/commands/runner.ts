@@ -19,7 +19,7 @@ import { beginsWith, withoutLauncher, writesOutput } from './commandKinds';
 import { holds, InputWatch, isInSight, surroundingsOf, type Verdict } from './inputWatch';
 import { condense, OutputBuffer } from './output';
 import { discardResults, latestOfEach, loadResults, nameOfCommand, type Command, type RunResult } from './results';
-import { describeChange, keyOfInputs, listChanges, mayBeOutput, writtenDuring, type Inputs } from './runKey';
+import { abbreviatePaths, describeChange, keyOfInputs, mayBeOutput, writtenDuring, type Inputs } from './runKey';
 import type { runOperations } from './runOperations';
 import { findToolchain, type Toolchain } from './toolchain';
 
@@ -194,7 +194,7 @@ export class Runner {
     };
     if (outcome.exitCode !== 0 || writesOutput(outcome.words)) return judged;
     if (written.length > 0)
-      return { ...judged, note: `it will not be reused, since it wrote ${listChanges(written, this.worktree)}` };
+      return { ...judged, note: `it will not be reused, since it wrote ${abbreviatePaths(written, this.worktree)}` };
     this.lastPasses.set(nameOfCommand(outcome), after);
     return { ...judged, key };
   }

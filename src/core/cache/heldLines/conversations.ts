@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { steadyNow } from '../../base/clock';
 import { isInside, realPathOf } from '../../base/paths';
-import { oncePerTurn, statOf } from '../../base/stamp';
+import { memoizePerTick, statOf } from '../../base/stamp';
 import type { Settings } from '../../settings/schema';
 import { Conversation } from './conversation';
 import { DeliveryTracker } from './deliveryTracker';
@@ -174,7 +174,7 @@ export class Conversations {
 }
 
 /** The real path or, for a file with hard links, its number on its disk. */
-const identityOf = oncePerTurn((path) => {
+const identityOf = memoizePerTick((path) => {
   try {
     const stats = statOf(path);
     return stats && stats.nlink > 1 ? `${stats.dev}:${stats.ino}` : realPathOf(path);

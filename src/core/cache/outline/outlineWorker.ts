@@ -4,7 +4,7 @@ import { parentPort } from 'node:worker_threads';
 import { Refusal } from '../../base/errors';
 import { worthwhileDiff } from '../files/unifiedDiff';
 import { findOutline, renderOutline } from './outline';
-import { summarise } from './summary';
+import { summariseFile } from './summary';
 import { findSymbol } from './symbols';
 
 export interface OutlineRequest {
@@ -25,7 +25,7 @@ const outlineOf = ({ name, text, mayParse }: Task) =>
 const ANSWERS = {
   definitions: outlineOf,
   outline: async (task: Task) => renderOutline(await outlineOf(task), task.maxChars),
-  summary: async (task: Task) => summarise(task.text, (await outlineOf(task)).definitions, task.maxChars),
+  summary: async (task: Task) => summariseFile(task.text, (await outlineOf(task)).definitions, task.maxChars),
   symbol: async (task: Task) => findSymbol(await outlineOf(task), task.symbol ?? '', task.name),
   diff: ({ earlierText = '', text }: Task) => worthwhileDiff(earlierText, text),
 };

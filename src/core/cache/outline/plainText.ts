@@ -1,7 +1,7 @@
 import { abbreviate } from '../../base/text';
 import { MAX_SIGNATURE_LENGTH, type Definition } from './definition';
 
-interface Heading {
+interface SectionHeading {
   line: number;
   level: number;
   name: string;
@@ -10,7 +10,7 @@ interface Heading {
 const MIN_CHUNK_LINES = 100;
 
 /** Each heading reaches to the next that is not below it. */
-function toSections(headings: Heading[], lines: string[]): Definition[] {
+function toSections(headings: SectionHeading[], lines: string[]): Definition[] {
   const open: (Definition & { level: number })[] = [];
   return headings.map(({ line, level, name }) => {
     for (let last = open.at(-1); last && last.level >= level; last = open.at(-1)) {
@@ -37,7 +37,7 @@ function toSections(headings: Heading[], lines: string[]): Definition[] {
 }
 
 export function markdownSections(lines: string[]): Definition[] {
-  const headings: Heading[] = [];
+  const headings: SectionHeading[] = [];
   // Front matter is skipped as a fenced block is.
   let fence = lines[0]?.trim() === '---' ? '---' : undefined;
   lines.forEach((raw, index) => {

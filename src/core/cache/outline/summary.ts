@@ -11,7 +11,7 @@ const MAX_LINE_LENGTH = 200;
 const OVERHEAD_CHARS = 40;
 
 /** The file's first and last lines and the first line of each definition, with the range of all that is left out. */
-export function summarise(text: string, definitions: Definition[], maxChars: number): string {
+export function summariseFile(text: string, definitions: Definition[], maxChars: number): string {
   const lines = splitLines(text);
   const room = Math.min(maxChars, MAX_SUMMARY_CHARS) - OVERHEAD_CHARS;
   const row = (number: number) => {

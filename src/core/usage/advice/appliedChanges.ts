@@ -29,7 +29,7 @@ const recordSchema = z.object({
 export type TuningRecord = z.output<typeof recordSchema>;
 type Wanted = Pick<Change, 'id' | 'edits'>;
 
-export interface FileChange {
+export interface EditedFile {
   file: string;
   before: string;
   after: string;
@@ -78,7 +78,7 @@ export function applyChanges(recordPath: string, changes: Wanted[], now: Date): 
   const applied = [...earlier.applied, ...made.map((change) => ({ ...change, at: now.toISOString() }))];
   // The record comes first: an edit that it lacks could never be undone, while one that was not made is passed over.
   saveRecord(recordPath, { ...earlier, applied, blankFiles });
-  const written: FileChange[] = [];
+  const written: EditedFile[] = [];
   try {
     for (const change of files) {
       makePrivateFolder(dirname(change.file));
@@ -138,9 +138,9 @@ function saveRecord(path: string, record: TuningRecord): void {
 
 /** Files that are edited in memory, so that none is written before all have been read. */
 class SettingsTexts {
-  private readonly files = new Map<string, FileChange>();
+  private readonly files = new Map<string, EditedFile>();
 
-  open(file: string): FileChange {
+  open(file: string): EditedFile {
     let change = this.files.get(file);
     if (!change) {
       const { text } = readValidJsonFile(file);
@@ -149,7 +149,7 @@ class SettingsTexts {
     return change;
   }
 
-  changed(): FileChange[] {
+  changed(): EditedFile[] {
     return [...this.files.values()].filter(({ before, after }) => before !== after);
   }
 }

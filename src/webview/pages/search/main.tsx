@@ -3,7 +3,7 @@ import { count } from '../../../core/base/text';
 import { Button } from '../../components/Button';
 import { EmptyState } from '../../components/EmptyState';
 import { Field } from '../../components/Field';
-import { Marked } from '../../components/Marked';
+import { Highlighted } from '../../components/Highlighted';
 import { Notice } from '../../components/Notice';
 import { timeOf } from '../../format';
 import { mountPage } from '../../mountPage';
@@ -70,11 +70,11 @@ mountPage<SearchPage>(({ address, model: { words, hits, hasMore, warning }, go, 
             </span>
             {subject && (
               <span class="strong">
-                <Marked text={subject} words={words} />
+                <Highlighted text={subject} words={words} />
               </span>
             )}
             <span>
-              <Marked text={excerpt} words={words} />
+              <Highlighted text={excerpt} words={words} />
             </span>
           </button>
         ))}

@@ -5,7 +5,7 @@ import { MAX_BODY_CHARS } from '../core/bus/messages/limits';
  * Cuts `text` into pieces that each fit in a message once `frame` has been put around them, between lines where it can.
  * `frame` is told which lines a piece has, counted from 0.
  */
-export function inPieces<Piece extends { text: string }>(
+export function splitToFit<Piece extends { text: string }>(
   text: string,
   frame: (piece: string, firstLine: number, lastLine: number) => Piece,
 ): Piece[] {
