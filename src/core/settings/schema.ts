@@ -1,5 +1,6 @@
 import iconv from 'iconv-lite';
 import * as z from 'zod';
+import { SECRET_FILES } from './secretFiles';
 
 interface Setting<Schema extends z.ZodType = z.ZodType> {
   schema: Schema;
@@ -17,48 +18,6 @@ const setting = <Schema extends z.ZodType>(
   description,
   variable,
 });
-
-const SECRET_FILES = [
-  ...['.env', '.env.*', '*.env', '!.env.example', '!.env.sample', '!.env.template', '!.env.dist'],
-  ...['*.pem', '*.key', '*.p12', '*.pfx', '*.jks', '*.keystore', 'id_rsa', 'id_dsa', 'id_ecdsa', 'id_ed25519'],
-  ...['.netrc', '.pgpass', '.pypirc', '.git-credentials', '.credentials.json', '.aws/credentials'],
-  ...[
-    '*.ppk',
-    '*.kdbx',
-    '.ssh/id_*',
-    '!.ssh/*.pub',
-    '.gnupg/secring.gpg',
-    '.dev.vars',
-    '*.tfstate',
-    '*.tfstate.backup',
-  ],
-  ...['_netrc', '.authinfo', 'pgpass.conf', '.mylogin.cnf', 'git/credentials', 'gh/hosts.yml', 'glab-cli/config.yml'],
-  ...['.config/hub', 'github-copilot/*.json', '.cargo/credentials*', '.gem/credentials', 'gem/credentials'],
-  ...[
-    '.gradle/gradle.properties',
-    'pypoetry/auth.toml',
-    '*composer/auth.json',
-    'huggingface/*token*',
-    '.kaggle/kaggle.json',
-  ],
-  ...[
-    '.kube/config',
-    'containers/auth.json',
-    '.vault-token',
-    'credentials.tfrc.json',
-    '.s3cfg',
-    '.boto',
-    'rclone.conf',
-  ],
-  ...[
-    'gcloud/*.db',
-    'application_default_credentials.json',
-    '*@*/adc.json',
-    '.azure/*token*',
-    '.azure/service_principal*',
-  ],
-  ...['.*_history', '.histfile', '.zhistory', 'fish_history', 'ConsoleHost_history.txt'],
-];
 
 const dollars = z.number().min(0);
 const modelPrice = z.strictObject({

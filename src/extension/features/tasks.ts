@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { abbreviate, count, oneLine } from '../../core/base/text';
+import { abbreviate, oneLine } from '../../core/base/text';
 import { renderVote } from '../../core/bus/tasks/render';
 import { listPaths } from '../../core/bus/tasks/renderWork';
 import type { Status, Task } from '../../core/bus/tasks/task';
@@ -9,16 +9,15 @@ import { startTask } from '../../core/work/start';
 import type { Commands, Editor } from '../editor';
 import { taskPage } from '../pages/task';
 import { finishReview, mergeInEditor } from '../tasks/decisions';
+import { findTask } from '../tasks/findTask';
 import { registerReviewComments, reviewCommentCommands } from '../tasks/reviewComments';
 import { openReview, registerReviewDocuments, taskInActiveReview } from '../tasks/reviewDocuments';
-import { stateOf, STATES } from '../tasks/states';
 import { startInTerminal, terminalOf } from '../tasks/terminals';
 import { withProgress, workIn } from '../tasks/workspaceWork';
-import { asFacts, ask, asText, chooseLabel, confirm, icon } from '../text';
+import { ask, asText, chooseLabel, confirm } from '../text';
 import { clicked, type Row } from '../views/liveView';
 import { chooseAgent } from './agents';
 
-const MAX_FOUND = 100;
 const ANYONE = { 'Anyone May Take It': '' };
 
 /** What a command was given: an id, a row, or nothing. An editor's title gives a URI. */
@@ -39,33 +38,6 @@ async function taskOf(editor: Editor, given: Target, status?: Status): Promise<T
   const inFront = tab?.isActive ? tab.model?.id : taskInActiveReview();
   const id = typeof argument === 'string' ? argument : argument instanceof vscode.Uri ? undefined : argument?.target;
   return (await editor.hub.call('getTask', { id: id ?? inFront ?? (await findTask(editor, status)) })).task;
-}
-
-/** Asks the hub at each keystroke, since a task is found by all its words and not only by its title. */
-function findTask(editor: Editor, status?: Status): Promise<string> {
-  const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { id?: string }>();
-  picker.placeholder = 'Words of a task, in any order';
-  const search = async (words: string) => {
-    const filters = { search: words.slice(0, 200).trim() || undefined, status, latest: MAX_FOUND };
-    const { tasks, count: total } = await editor.hub.call('listTasks', {
-      ...filters,
-      allProjects: true,
-      projects: editor.projects(),
-    });
-    if (words !== picker.value) return;
-    picker.title = total > tasks.length ? `The latest ${tasks.length} of ${total} tasks` : count(total, 'task');
-    picker.items = tasks.reverse().map((task) => ({
-      ...{ id: task.id, label: asText(task.title), alwaysShow: true, iconPath: icon(STATES[stateOf(task)].icon[0]) },
-      description: asFacts([task.id, STATES[stateOf(task)].words, task.assignee]),
-    }));
-  };
-  return new Promise<string>((resolve, reject) => {
-    picker.onDidChangeValue((words) => void search(words).catch(reject));
-    picker.onDidAccept(() => picker.selectedItems[0]?.id && resolve(picker.selectedItems[0].id));
-    picker.onDidHide(() => reject(new vscode.CancellationError()));
-    picker.show();
-    search('').catch(reject);
-  }).finally(() => picker.dispose());
 }
 
 /** Rows can shift under the pointer, so a step that is taken from one names its task first. */

@@ -11,6 +11,12 @@ import type { Toolchain } from './toolchain';
 /** What has changed since a result. `unknown` where that cannot be told. */
 export type Changes = Part[] | 'unknown';
 
+export interface ScannedInputs {
+  inputs?: Inputs;
+  /** How many files and folders they are. With too many to look at, only their least number is known. */
+  entries?: number;
+}
+
 /** Past this nothing is reused or verified. It takes several seconds. */
 const MAX_ENTRIES = 500_000;
 
@@ -36,8 +42,7 @@ export class InputWatch {
     return existsSync(folder) ? new Scanner().scan([folder], MAX_ENTRIES).then(digestOf, () => undefined) : undefined;
   }
 
-  /** With too many to look at, it gives only their least number. */
-  async inputs(folder: string, toolchain: Toolchain, env: Environment): Promise<{ inputs?: Inputs; entries?: number }> {
+  async inputs(folder: string, toolchain: Toolchain, env: Environment): Promise<ScannedInputs> {
     try {
       const snapshot = await this.snapshots.take(env, MAX_ENTRIES);
       const program = await this.scanToolchain(toolchain.paths);

@@ -25,19 +25,20 @@ export type RunsUnderWay = Map<
 const operation = operationsOn<{ runs: RunsUnderWay; cacheFolder: string; closed: AbortSignal }>();
 const MAX_RESULTS = 100;
 
-const asking = z.object({
+const runRequest = z.object({
   worktree: z.string(),
   command: resultSchema.pick({ words: true, folder: true }),
   key: runKeySchema,
 });
 
 // A run changes ignored files as it goes, so those cannot be part of what makes two requests the same.
-const slotOf = ({ command, key }: z.output<typeof asking>) => `${nameOfCommand(command)}${key.files}${key.environment}`;
+const slotOf = ({ command, key }: z.output<typeof runRequest>) =>
+  `${nameOfCommand(command)}${key.files}${key.environment}`;
 
 export const runOperations = {
   /** Gives a pass to reuse, says that another agent is on it, or notes that the caller is. */
   beginRun: operation({
-    input: asking.extend({ lease: z.string() }),
+    input: runRequest.extend({ lease: z.string() }),
     run({ runs, cacheFolder, closed }, input): { pass?: RunResult; isUnderWay?: boolean; lastPassKey?: RunKey } {
       const results = loadResults(cacheFolder, input.worktree, Date.now());
       const pass = findPass(results, input.command, input.key);
@@ -60,7 +61,7 @@ export const runOperations = {
 
   /** Waits for the run that is under way. Gives its result if that began from the very same state. */
   awaitRun: operation({
-    input: asking,
+    input: runRequest,
     async run({ runs }, input) {
       const underWay = runs.get(slotOf(input));
       const result = await underWay?.ended;

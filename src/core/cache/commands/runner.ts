@@ -16,10 +16,18 @@ import { digestOf } from '../../workspace/scan';
 import { wasUntouched } from '../../workspace/snapshot';
 import { assertAllowed, isAllowedByUser, isBuiltIn } from './allowlist';
 import { beginsWith, withoutLauncher, writesOutput } from './commandKinds';
-import { holds, InputWatch, isInSight, surroundingsOf, type Verdict } from './inputWatch';
+import { holds, InputWatch, isInSight, surroundingsOf, type ScannedInputs, type Verdict } from './inputWatch';
 import { condense, OutputBuffer } from './output';
 import { discardResults, latestOfEach, loadResults, nameOfCommand, type Command, type RunResult } from './results';
-import { abbreviatePaths, describeChange, keyOfInputs, mayBeOutput, writtenDuring, type Inputs } from './runKey';
+import {
+  abbreviatePaths,
+  describeChange,
+  keyOfInputs,
+  mayBeOutput,
+  writtenDuring,
+  type Inputs,
+  type RunKey,
+} from './runKey';
 import type { runOperations } from './runOperations';
 import { findToolchain, type Toolchain } from './toolchain';
 
@@ -44,8 +52,12 @@ export interface RunOutcome extends RunResult {
 /** If the hub is slower than this, the command is simply run. */
 const HUB_TIMEOUT_MS = 3000;
 const OUTPUT_CHARS = { passed: 2000, failed: 6000 };
-/** About how fast inputs are looked at, and the number that is too small to matter. */
-const [ENTRIES_PER_MS, FEW_ENTRIES] = [100, 10_000];
+/** About how fast inputs are looked at. */
+const ENTRIES_PER_MS = 100;
+/** So few are looked at however quick the command is. */
+const FEW_ENTRIES = 10_000;
+/** As the `timeout` command gives. */
+const STOPPED_EXIT_CODE = 124;
 
 /** Runs allowlisted commands in one worktree, in this process's own tree, and reuses passes that still hold. */
 export class Runner {
@@ -116,56 +128,65 @@ export class Runner {
 
   async run(command: Command, options: RunOptions = {}): Promise<RunOutcome> {
     const { program, env } = this.prepare(command);
-    const { worktree, hub } = this;
     const name = nameOfCommand(command);
     const timeoutMs = 1000 * (options.timeoutSeconds ?? timeoutSecondsOf(command.words, this.settings()));
-    const mayReuse = !options.force && !writesOutput(command.words);
     const last = this.results().find((result) => nameOfCommand(result) === name && result.entries);
     const isQuickerToRun = last?.entries && last.entries > Math.max(FEW_ENTRIES, last.durationMs * ENTRIES_PER_MS);
     const toolchain =
       isQuickerToRun && !options.needsSnapshot
         ? undefined
         : await findToolchain(command, program, env).catch(() => undefined);
-    const look = () => toolchain && this.watch.inputs(command.folder, toolchain, env);
+    const scanInputs = async (): Promise<ScannedInputs> =>
+      toolchain ? this.watch.inputs(command.folder, toolchain, env) : {};
     const lease = randomUUID();
+    const start = await this.reuseOrBegin(command, scanInputs, { ...options, timeoutMs, lease });
+    if ('source' in start) return start;
+
+    const { inputs: before, entries = last?.entries, lastPassKey } = start;
+    let outcome: RunOutcome | undefined;
+    try {
+      const changed =
+        before && lastPassKey && describeChange(before, lastPassKey, this.lastPasses.get(name), this.worktree);
+      const ran = { ...(await this.execute(command, program, env, { ...options, timeoutMs })), entries };
+      const after = before && !ran.stoppedBy ? (await scanInputs()).inputs : undefined;
+      outcome =
+        before && after && toolchain ? this.judge(ran, before, after, toolchain) : { ...ran, wasUnwatched: !toolchain };
+      const notes = [changed && `changed since it last passed: ${changed}`, outcome.note];
+      return { ...outcome, note: notes.filter(Boolean).join('; ') || undefined };
+    } finally {
+      const isKnownCheck = isBuiltIn(command.words) && !writesOutput(command.words);
+      const found = before && isKnownCheck ? surroundingsOf(before) : undefined;
+      await this.record({ lease, found, result: outcome?.stoppedBy === 'cancellation' ? undefined : outcome });
+    }
+  }
+
+  /** Gives an earlier pass, or the result of the same run by another agent. Failing those, it gives what a run starts from. */
+  private async reuseOrBegin(
+    command: Command,
+    scanInputs: () => Promise<ScannedInputs>,
+    { force, signal, timeoutMs, lease }: RunOptions & { timeoutMs: number; lease: string },
+  ): Promise<RunOutcome | (ScannedInputs & { lastPassKey?: RunKey })> {
+    const { worktree, hub } = this;
+    const name = nameOfCommand(command);
     for (;;) {
-      const { inputs: before, entries = last?.entries } = (await look()) ?? {};
-      const asking = before && mayReuse ? { worktree, command, key: keyOfInputs(before) } : undefined;
-      const begun =
-        asking &&
-        (await hub.call('beginRun', { ...asking, lease }, { timeoutMs: HUB_TIMEOUT_MS }).catch(() => undefined));
-      if (before && begun?.pass) {
-        this.lastPasses.set(name, before);
+      const scanned = await scanInputs();
+      if (!scanned.inputs || force || writesOutput(command.words)) return scanned;
+      const request = { worktree, command, key: keyOfInputs(scanned.inputs) };
+      const begun = await hub
+        .call('beginRun', { ...request, lease }, { timeoutMs: HUB_TIMEOUT_MS })
+        .catch(() => undefined);
+      if (begun?.pass) {
+        this.lastPasses.set(name, scanned.inputs);
         // It is the latest word on this command again, after a run on other files.
         if (this.results().find((result) => nameOfCommand(result) === name)?.at !== begun.pass.at)
           await this.record({ result: begun.pass });
         return { ...begun.pass, source: 'reused' };
       }
-      if (asking && begun?.isUnderWay && !options.signal?.aborted) {
-        const waited = await hub.call('awaitRun', asking, { timeoutMs, signal: options.signal }).catch(() => undefined);
-        if (waited?.result) return { ...waited.result, source: 'shared' };
-        if (waited) continue;
-      }
-
-      let outcome: RunOutcome | undefined;
-      try {
-        const changed =
-          before &&
-          begun?.lastPassKey &&
-          describeChange(before, begun.lastPassKey, this.lastPasses.get(name), worktree);
-        const ran = { ...(await this.execute(command, program, env, { ...options, timeoutMs })), entries };
-        const after = before && !ran.stoppedBy ? (await look())?.inputs : undefined;
-        outcome =
-          before && after && toolchain
-            ? this.judge(ran, before, after, toolchain)
-            : { ...ran, wasUnwatched: !toolchain };
-        const notes = [changed && `changed since it last passed: ${changed}`, outcome.note];
-        return { ...outcome, note: notes.filter(Boolean).join('; ') || undefined };
-      } finally {
-        const isKnownCheck = isBuiltIn(command.words) && !writesOutput(command.words);
-        const found = before && isKnownCheck ? surroundingsOf(before) : undefined;
-        await this.record({ lease, found, result: outcome?.stoppedBy === 'cancellation' ? undefined : outcome });
-      }
+      if (!begun?.isUnderWay || signal?.aborted) return { ...scanned, lastPassKey: begun?.lastPassKey };
+      const waited = await hub.call('awaitRun', request, { timeoutMs, signal }).catch(() => undefined);
+      if (!waited) return scanned;
+      if (waited.result) return { ...waited.result, source: 'shared' };
+      // That run was on other inputs, and may have changed ours.
     }
   }
 
@@ -220,7 +241,7 @@ export class Runner {
       onOutput,
     });
     // A command that answers being stopped with exit 0 has still not passed.
-    const exitCode = end.stoppedBy && end.exitCode === 0 ? 124 : end.exitCode;
+    const exitCode = end.stoppedBy && end.exitCode === 0 ? STOPPED_EXIT_CODE : end.exitCode;
     const texts = [streams.stdout.text(), streams.stderr.text()].filter(Boolean);
     return {
       ...command,

@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import * as z from 'zod';
-import { ignoreMissing, Refusal } from '../../base/errors';
-import { ancestorsOf, isInside } from '../../base/paths';
+import { Refusal } from '../../base/errors';
+import { ancestorsOf, entriesOf, isInside } from '../../base/paths';
 import { readJsonFile } from '../../settings/jsonFile';
+import { readTextOrEmpty } from '../../workspace/disk';
 import { scriptOf } from '../commands/commandKinds';
 import type { Command } from '../commands/results';
 
@@ -30,7 +31,15 @@ const manifestSchema = z.object({
 });
 const MAX_DESCRIBED = 6;
 
-const textOf = (path: string) => ignoreMissing(() => readFileSync(path, 'utf8')) ?? '';
+const PYTHON_LOCKFILES = { 'uv.lock': 'uv', 'poetry.lock': 'poetry' };
+const NODE_LOCKFILES = {
+  'pnpm-lock.yaml': 'pnpm',
+  'yarn.lock': 'yarn',
+  'bun.lock': 'bun',
+  'bun.lockb': 'bun',
+  'package-lock.json': 'npm',
+};
+
 const matchesOf = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].flatMap(([, name]) => name ?? []);
 
 /** What is built in `root`; where that is nothing, or a workspace with no test of its own, also what is built in the folders just below it. */
@@ -38,7 +47,7 @@ export function findStacks(root: string, worktree: string): Stack[] {
   const own = stacksIn(root, worktree);
   if (own.some(({ test }) => test) || (own.length > 0 && !own.some(({ isWorkspace }) => isWorkspace))) return own;
   const below = (folder: string) =>
-    readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
+    entriesOf(folder).flatMap((entry) =>
       entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name) ? [join(folder, entry.name)] : [],
     );
   const inner = below(root)
@@ -48,105 +57,105 @@ export function findStacks(root: string, worktree: string): Stack[] {
 }
 
 function stacksIn(folder: string, worktree: string): Stack[] {
-  const has = (name: string) => existsSync(join(folder, name));
-  // In a monorepo the lockfile is further up.
-  const folders = ancestorsOf(folder).filter((at) => isInside(at, worktree));
-  const lockedBy = (managers: Record<string, string>) =>
-    folders.flatMap((at) =>
-      Object.entries(managers).flatMap(([file, manager]) => (existsSync(join(at, file)) ? [manager] : [])),
-    )[0];
-  const stacks: Stack[] = [];
+  const stacks = [pythonStack, nodeStack, goStack, rustStack].flatMap((detect) => detect(folder, worktree) ?? []);
+  const make = stacks.some(({ test }) => test) ? undefined : makeStack(folder);
+  return make ? [...stacks, make] : stacks;
+}
 
-  if (has('pyproject.toml') || has('setup.py') || has('requirements.txt')) {
-    const manifest = textOf(join(folder, 'pyproject.toml'));
-    const mentions = (tool: string) => (manifest + textOf(join(folder, 'requirements.txt'))).includes(tool);
-    const packageManager = lockedBy({ 'uv.lock': 'uv', 'poetry.lock': 'poetry' }) ?? 'pip';
-    // A virtual environment in the project is put on PATH. Any other is known only to its manager.
-    const isOnPath = packageManager === 'pip' || folders.some((at) => existsSync(join(at, '.venv')));
-    const command = (words: string | false) =>
-      words ? `${isOnPath ? '' : `${packageManager} run `}${words}` : undefined;
-    stacks.push({
-      language: 'Python',
-      packageManager,
-      test: command((mentions('pytest') || ['tests', 'test', 'pytest.ini', 'conftest.py'].some(has)) && 'pytest'),
-      lint: command(mentions('ruff') || has('ruff.toml') ? 'ruff check' : mentions('mypy') && 'mypy .'),
-      libraries: matchesOf(/^dependencies\s*=\s*\[([^]*?)\]\s*$/m.exec(manifest)?.[1] ?? '', /"([\w.-]+)[^"]*"/g),
-    });
-  }
-  if (has('package.json')) {
-    const {
-      scripts,
-      dependencies,
-      packageManager: declared,
-      workspaces,
-    } = manifestSchema.parse(readJsonFile(join(folder, 'package.json')).value);
-    const locks = {
-      'pnpm-lock.yaml': 'pnpm',
-      'yarn.lock': 'yarn',
-      'bun.lock': 'bun',
-      'bun.lockb': 'bun',
-      'package-lock.json': 'npm',
-    };
-    const packageManager = /^(npm|pnpm|yarn|bun)@/.exec(declared)?.[1] ?? lockedBy(locks) ?? 'npm';
-    const script = (name: string) => {
-      const body = scripts[name];
-      if (typeof body !== 'string' || body.includes('no test specified')) return undefined;
-      return `${packageManager} ${name === 'test' && packageManager !== 'bun' ? '' : 'run '}${name}`;
-    };
-    const language = has('tsconfig.json') ? 'Node, TypeScript' : 'Node';
-    const isWorkspace = workspaces !== undefined || has('pnpm-workspace.yaml');
-    stacks.push({
-      language,
-      packageManager,
-      test: script('test'),
-      lint: script('lint'),
-      typecheck: script('typecheck') ?? script('type-check'),
-      build: script('build'),
-      isWorkspace,
-      libraries: Object.keys(dependencies),
-    });
-  }
-  if (has('go.mod')) {
-    const libraries = matchesOf(textOf(join(folder, 'go.mod')), /^(?:require)?\s+([\w.]+\.\w+\/\S+) v\S+\s*$/gm);
-    stacks.push({
-      language: 'Go',
-      packageManager: 'go',
-      test: 'go test ./...',
-      lint: 'go vet ./...',
-      build: 'go build ./...',
-      isWorkspace: has('go.work'),
-      libraries,
-    });
-  }
-  if (has('Cargo.toml')) {
-    const manifest = textOf(join(folder, 'Cargo.toml'));
-    const libraries = matchesOf(
-      /^\[dependencies\]([^]*?)(^\[|$(?![^]))/m.exec(manifest)?.[1] ?? '',
-      /^([\w-]+)[\s.=]/gm,
-    );
-    const isWorkspace = /^\[workspace\]/m.test(manifest);
-    stacks.push({
-      language: 'Rust',
-      packageManager: 'cargo',
-      test: 'cargo test',
-      lint: 'cargo clippy',
-      build: 'cargo build',
-      isWorkspace,
-      libraries,
-    });
-  }
-  const targets = matchesOf(textOf(join(folder, 'Makefile')), /^(test|check|lint)\s*:(?!=)/gm);
-  if (targets.length > 0 && !stacks.some(({ test }) => test)) {
-    const make = (target: string) => (targets.includes(target) ? `make ${target}` : undefined);
-    stacks.push({
-      language: 'Make',
-      packageManager: 'make',
-      test: make('test') ?? make('check'),
-      lint: make('lint'),
-      libraries: [],
-    });
-  }
-  return stacks;
+const has = (folder: string, ...names: string[]) => names.some((name) => existsSync(join(folder, name)));
+
+/** In a monorepo the lockfile and the virtual environment are further up. */
+const foldersUpTo = (folder: string, worktree: string) => ancestorsOf(folder).filter((at) => isInside(at, worktree));
+
+/** The package manager of the nearest lockfile. */
+const lockedBy = (folders: string[], managers: Record<string, string>) =>
+  folders.flatMap((at) => Object.entries(managers).flatMap(([file, manager]) => (has(at, file) ? [manager] : [])))[0];
+
+function pythonStack(folder: string, worktree: string): Stack | undefined {
+  if (!has(folder, 'pyproject.toml', 'setup.py', 'requirements.txt')) return undefined;
+  const folders = foldersUpTo(folder, worktree);
+  const manifest = readTextOrEmpty(join(folder, 'pyproject.toml'));
+  const mentions = (tool: string) => (manifest + readTextOrEmpty(join(folder, 'requirements.txt'))).includes(tool);
+  const packageManager = lockedBy(folders, PYTHON_LOCKFILES) ?? 'pip';
+  // A virtual environment in the project is put on PATH. Any other is known only to its manager.
+  const isOnPath = packageManager === 'pip' || folders.some((at) => has(at, '.venv'));
+  const command = (words: string | false) =>
+    words ? `${isOnPath ? '' : `${packageManager} run `}${words}` : undefined;
+  return {
+    language: 'Python',
+    packageManager,
+    test: command((mentions('pytest') || has(folder, 'tests', 'test', 'pytest.ini', 'conftest.py')) && 'pytest'),
+    lint: command(mentions('ruff') || has(folder, 'ruff.toml') ? 'ruff check' : mentions('mypy') && 'mypy .'),
+    libraries: matchesOf(/^dependencies\s*=\s*\[([^]*?)\]\s*$/m.exec(manifest)?.[1] ?? '', /"([\w.-]+)[^"]*"/g),
+  };
+}
+
+function nodeStack(folder: string, worktree: string): Stack | undefined {
+  if (!has(folder, 'package.json')) return undefined;
+  const manifest = manifestSchema.parse(readJsonFile(join(folder, 'package.json')).value);
+  const { scripts, dependencies, workspaces } = manifest;
+  const declared = /^(npm|pnpm|yarn|bun)@/.exec(manifest.packageManager)?.[1];
+  const packageManager = declared ?? lockedBy(foldersUpTo(folder, worktree), NODE_LOCKFILES) ?? 'npm';
+  const script = (name: string) => {
+    const body = scripts[name];
+    if (typeof body !== 'string' || body.includes('no test specified')) return undefined;
+    return `${packageManager} ${name === 'test' && packageManager !== 'bun' ? '' : 'run '}${name}`;
+  };
+  const language = has(folder, 'tsconfig.json') ? 'Node, TypeScript' : 'Node';
+  const isWorkspace = workspaces !== undefined || has(folder, 'pnpm-workspace.yaml');
+  return {
+    language,
+    packageManager,
+    test: script('test'),
+    lint: script('lint'),
+    typecheck: script('typecheck') ?? script('type-check'),
+    build: script('build'),
+    isWorkspace,
+    libraries: Object.keys(dependencies),
+  };
+}
+
+function goStack(folder: string): Stack | undefined {
+  if (!has(folder, 'go.mod')) return undefined;
+  const libraries = matchesOf(readTextOrEmpty(join(folder, 'go.mod')), /^(?:require)?\s+([\w.]+\.\w+\/\S+) v\S+\s*$/gm);
+  return {
+    language: 'Go',
+    packageManager: 'go',
+    test: 'go test ./...',
+    lint: 'go vet ./...',
+    build: 'go build ./...',
+    isWorkspace: has(folder, 'go.work'),
+    libraries,
+  };
+}
+
+function rustStack(folder: string): Stack | undefined {
+  if (!has(folder, 'Cargo.toml')) return undefined;
+  const manifest = readTextOrEmpty(join(folder, 'Cargo.toml'));
+  const libraries = matchesOf(/^\[dependencies\]([^]*?)(^\[|$(?![^]))/m.exec(manifest)?.[1] ?? '', /^([\w-]+)[\s.=]/gm);
+  const isWorkspace = /^\[workspace\]/m.test(manifest);
+  return {
+    language: 'Rust',
+    packageManager: 'cargo',
+    test: 'cargo test',
+    lint: 'cargo clippy',
+    build: 'cargo build',
+    isWorkspace,
+    libraries,
+  };
+}
+
+function makeStack(folder: string): Stack | undefined {
+  const targets = matchesOf(readTextOrEmpty(join(folder, 'Makefile')), /^(test|check|lint)\s*:(?!=)/gm);
+  if (targets.length === 0) return undefined;
+  const make = (target: string) => (targets.includes(target) ? `make ${target}` : undefined);
+  return {
+    language: 'Make',
+    packageManager: 'make',
+    test: make('test') ?? make('check'),
+    lint: make('lint'),
+    libraries: [],
+  };
 }
 
 export type WholeCheck = Command & { isTest: boolean };
@@ -164,16 +173,8 @@ export const describeStacks = (stacks: Stack[], describe = describeStack): strin
   ...(stacks.length > MAX_DESCRIBED ? [`and ${stacks.length - MAX_DESCRIBED} more`] : []),
 ];
 
-export function describeStack({
-  language,
-  packageManager,
-  test,
-  lint,
-  typecheck,
-  build,
-  isWorkspace,
-  folder,
-}: Stack): string {
+export function describeStack(stack: Stack): string {
+  const { language, packageManager, test, lint, typecheck, build, isWorkspace, folder } = stack;
   const commands = [test, lint, typecheck, build].filter(Boolean).join(' | ');
   return `${folder ? `${folder}/: ` : ''}${language} (${packageManager}${isWorkspace ? ' workspace' : ''})${commands ? `: ${commands}` : ''}`;
 }
