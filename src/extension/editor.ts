@@ -73,11 +73,13 @@ export function createEditor(context: vscode.ExtensionContext) {
 
   /** Runs `refresh` on each new connection and whenever the hub says that one of `topics` has changed. */
   function follow(topics: ChangeTopic[], refresh: () => Promise<unknown>): () => void {
-    let [isRunning, isStale] = [false, false];
+    let isRunning = false;
+    let isStale = false;
     const run = () => {
       isStale = true;
       if (isRunning || !hub.isConnected) return;
-      [isRunning, isStale] = [true, false];
+      isRunning = true;
+      isStale = false;
       void refresh()
         .catch((error: unknown) => log.error(describeError(error)))
         .finally(() => {

@@ -23,10 +23,22 @@ import { registerInboxView } from './views/inbox';
 import { registerTasksView } from './views/tasks';
 
 const FEATURES = [
-  ...[registerAgentsView, registerInboxView, registerTasksView, registerFilesView],
-  ...[registerCommands, registerTasks, registerHeldLines, provideCommandLine],
-  ...[showSpendInStatusBar, decorateClaimedFiles, notifyOfMail],
-  ...[guardUnsavedFiles, lendFileWatcher, mirrorSettings, offerServerToChat, keepPluginCurrent],
+  registerAgentsView,
+  registerInboxView,
+  registerTasksView,
+  registerFilesView,
+  registerCommands,
+  registerTasks,
+  registerHeldLines,
+  provideCommandLine,
+  showSpendInStatusBar,
+  decorateClaimedFiles,
+  notifyOfMail,
+  guardUnsavedFiles,
+  lendFileWatcher,
+  mirrorSettings,
+  offerServerToChat,
+  keepPluginCurrent,
 ];
 
 const PAGES = [conversationPage, searchPage, taskPage, costPage, roomsPage];

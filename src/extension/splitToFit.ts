@@ -10,7 +10,10 @@ export function splitToFit<Piece extends { text: string }>(
   frame: (piece: string, firstLine: number, lastLine: number) => Piece,
 ): Piece[] {
   const pieces: Piece[] = [];
-  for (let [rest, line, length] = [text, 0, MAX_BODY_CHARS]; rest !== '' || pieces.length === 0;) {
+  let rest = text;
+  let line = 0;
+  let length = MAX_BODY_CHARS;
+  while (rest !== '' || pieces.length === 0) {
     const lineEnd = rest.length > length ? rest.lastIndexOf('\n', length) : -1;
     const taken = lineEnd > 0 ? rest.slice(0, lineEnd) : truncate(rest, length);
     const lastLine = line + taken.split('\n').length - 1;
@@ -21,7 +24,9 @@ export function splitToFit<Piece extends { text: string }>(
     }
     pieces.push(piece);
     const breaks = lineEnd > 0 ? 1 : 0;
-    [rest, line, length] = [rest.slice(taken.length + breaks), lastLine + breaks, MAX_BODY_CHARS];
+    rest = rest.slice(taken.length + breaks);
+    line = lastLine + breaks;
+    length = MAX_BODY_CHARS;
   }
   return pieces;
 }

@@ -9,7 +9,8 @@ let elapsed = last.wall;
  */
 export function steadyNow(): number {
   const now = { wall: Date.now(), running: performance.now() };
-  const [byWall, byRunning] = [now.wall - last.wall, now.running - last.running];
+  const byWall = now.wall - last.wall;
+  const byRunning = now.running - last.running;
   // The two differ by rounding alone unless there was a jump.
   elapsed += byWall > byRunning + 1000 ? byWall : byRunning;
   last = now;

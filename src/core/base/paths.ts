@@ -36,7 +36,8 @@ export function realPathOf(path: string): string {
 /** An absolute path with each name as its folder stores it, composed or decomposed. A name that exists as given is kept. */
 export function storedSpelling(path: string): string {
   if (isAscii(path) || dirname(path) === path || existsSync(path)) return path;
-  const [folder, name] = [storedSpelling(dirname(path)), basename(path)];
+  const folder = storedSpelling(dirname(path));
+  const name = basename(path);
   const names = isAscii(name) ? [] : entriesOf(folder).map((entry) => entry.name);
   const stored = names.includes(name) ? name : names.find((other) => other.normalize() === name.normalize());
   return join(folder, stored ?? name);

@@ -18,7 +18,8 @@ export function* readLines(
   const descriptor = openSync(path, 'r');
   try {
     let buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-    let [position, kept] = [start, 0];
+    let position = start;
+    let kept = 0;
     for (let size; (size = readSync(descriptor, buffer, kept, buffer.length - kept, position + kept)) > 0;) {
       const filled = buffer.subarray(0, kept + size);
       let from = 0;

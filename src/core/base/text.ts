@@ -15,8 +15,9 @@ export function formatAge(milliseconds: number): string {
 
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
-  const [unit, size] = bytes < 2 ** 20 ? ['KiB', 2 ** 10] : bytes < 2 ** 30 ? ['MiB', 2 ** 20] : ['GiB', 2 ** 30];
-  return `${Number((bytes / size).toFixed(1))} ${unit}`;
+  const inUnits = (size: number, unit: string) => `${Number((bytes / size).toFixed(1))} ${unit}`;
+  if (bytes < 2 ** 20) return inUnits(2 ** 10, 'KiB');
+  return bytes < 2 ** 30 ? inUnits(2 ** 20, 'MiB') : inUnits(2 ** 30, 'GiB');
 }
 
 /** The first `length` UTF-16 units of `text`, less one where that would split a character. */

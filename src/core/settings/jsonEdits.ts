@@ -20,7 +20,8 @@ const nodeAt = (root: Node, path: JSONPath) =>
 export function setJsonValue(text: string, path: JSONPath, value: unknown): string {
   const root = treeOf(text);
   if (!root) return setJsonValue(`${text}${/(^\uFEFF?|\n)$/.test(text) ? '' : '\n'}{\n}\n`, path, value);
-  const [parentPath, key = ''] = [path.slice(0, -1), path.at(-1)];
+  const parentPath = path.slice(0, -1);
+  const key = path.at(-1) ?? '';
   const parent = nodeAt(root, parentPath);
   if (!parent) return setJsonValue(text, parentPath, typeof key === 'number' ? [value] : { [key]: value });
   if (parent.type !== (typeof key === 'number' ? 'array' : 'object')) {
@@ -84,6 +85,8 @@ export function removeJsonValue(text: string, path: JSONPath): string {
   // The line break before the member goes with it, unless it ends a comment and the member's line goes on.
   const keepsBreak = /\/\/.*\r?\n[ \t]*$/.test(before) && !/^,?[ \t]*\r?\n/.test(text.slice(endOf(member)));
   const from = member.offset - (keepsBreak ? 0 : (/\r?\n[ \t]*$/.exec(before)?.[0].length ?? 0));
-  const cuts = [[from, endOf(member)], ...(comma === undefined ? [] : [[comma, comma + 1]])] as [number, number][];
-  return cuts.sort((a, b) => b[0] - a[0]).reduce((result, [start, end]) => splice(result, start, end), text);
+  // The later of the two is cut first, so that the other stays where it is.
+  if (comma === undefined) return splice(text, from, endOf(member));
+  if (comma > from) return splice(splice(text, comma, comma + 1), from, endOf(member));
+  return splice(splice(text, from, endOf(member)), comma, comma + 1);
 }

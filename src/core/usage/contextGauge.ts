@@ -38,7 +38,9 @@ export class ContextGauge {
   add(step: LoggedStep): void {
     if (step.isNested) return;
     if ('compactedAt' in step) {
-      [this.context, this.compactedAt, this.isSettled] = [undefined, step.compactedAt, true];
+      this.context = undefined;
+      this.compactedAt = step.compactedAt;
+      this.isSettled = true;
       return;
     }
     const { request } = step;

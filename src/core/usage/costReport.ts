@@ -12,6 +12,13 @@ export interface Totals {
   requests: number;
 }
 
+interface SessionTotals extends Totals {
+  session: string;
+  project: string;
+  startedAt: number;
+  largestContext: number;
+}
+
 /** Names the row that a request is counted in. */
 export type Grouping = (request: ApiRequest, conversation: ConversationUsage) => string;
 
@@ -62,11 +69,9 @@ export function costReport(conversations: ConversationUsage[], prices: Prices, p
   const counts = isBilledIn(period);
   const total = noTotals();
   const rows = new Map<string, Totals>();
-  const sessions = new Map<
-    string,
-    Totals & { session: string; project: string; startedAt: number; largestContext: number }
-  >();
-  let [first, last] = [Infinity, -Infinity];
+  const sessions = new Map<string, SessionTotals>();
+  let first = Infinity;
+  let last = -Infinity;
   for (const conversation of conversations) {
     const { session, project, isUnlogged } = conversation;
     for (const request of conversation.requests) {
@@ -81,10 +86,16 @@ export function costReport(conversations: ConversationUsage[], prices: Prices, p
       };
       sessions.set(session, own);
       if (!isUnlogged) own.largestContext = Math.max(own.largestContext, contextOf(request));
-      const key = by?.(request, conversation);
-      const row = key === undefined ? undefined : (rows.get(key) ?? rows.set(key, noTotals()).get(key));
-      for (const totals of [total, own, row]) if (totals) add(totals, request, usd, !isUnlogged);
-      [first, last] = [Math.min(first, request.at), Math.max(last, request.at)];
+      add(total, request, usd, !isUnlogged);
+      add(own, request, usd, !isUnlogged);
+      if (by) {
+        const key = by(request, conversation);
+        const row = rows.get(key) ?? noTotals();
+        rows.set(key, row);
+        add(row, request, usd, !isUnlogged);
+      }
+      first = Math.min(first, request.at);
+      last = Math.max(last, request.at);
     }
   }
   const { byKind, bySource } = explain(conversations, prices, counts);

@@ -58,11 +58,9 @@ export function explain(
       const rewritten = Math.min(written, Math.max(0, before - (previous?.input ?? 0) - request.cacheRead));
       const rewriteUsd = written ? (writeUsd * rewritten) / written : 0;
       const wasPaused = previous && lifetimeMs && request.at - previous.at > lifetimeMs;
-      const [readUsd, inputUsd, outputUsd] = [
-        request.cacheRead * rates.cacheRead,
-        request.input * rates.input,
-        request.output * rates.output,
-      ];
+      const readUsd = request.cacheRead * rates.cacheRead;
+      const inputUsd = request.input * rates.input;
+      const outputUsd = request.output * rates.output;
       const searchUsd = request.webSearches * rates.webSearches;
       byKind.cacheReads += readUsd;
       byKind.firstWrites += writeUsd - rewriteUsd;
@@ -75,13 +73,8 @@ export function explain(
       if (isUnlogged) charge(UNLOGGED, sentUsd + outputUsd + searchUsd);
       else {
         const uncached = written + request.input;
-        context.send(
-          request,
-          previous,
-          sentUsd,
-          uncached ? (writeUsd + inputUsd) / uncached : rates.cacheRead,
-          uncached,
-        );
+        const uncachedRate = uncached ? (writeUsd + inputUsd) / uncached : rates.cacheRead;
+        context.send(request, previous, sentUsd, uncachedRate, uncached);
         charge(SOURCES.replies, outputUsd);
         if (searchUsd) charge('WebSearch', searchUsd);
       }

@@ -65,13 +65,10 @@ function unloggedOf(transcripts: TranscriptUsage[], conversations: ConversationU
       // The whole bounds the parts, so that a model which the two name differently is not counted twice.
       let left = sum(Object.values(last.models), field) - sum(logged, field);
       for (const request of requests) {
-        const own =
-          (last.models[request.model]?.[field] ?? 0) -
-          sum(
-            logged.filter(({ model }) => model === request.model),
-            field,
-          );
-        left -= request[field] = Math.max(0, Math.min(own, left));
+        const loggedForModel = logged.filter(({ model }) => model === request.model);
+        const own = (last.models[request.model]?.[field] ?? 0) - sum(loggedForModel, field);
+        request[field] = Math.max(0, Math.min(own, left));
+        left -= request[field];
       }
     }
     const missing = requests.filter((request) => contextOf(request) + request.output > 0);

@@ -97,7 +97,8 @@ export function loadHistory({ sources, folder, onProgress }: HistoryOptions): Hi
     } finally {
       doneBytes += size;
     }
-    stored.set(path, Object.assign(entry, { stamp }));
+    entry.stamp = stamp;
+    stored.set(path, entry);
     try {
       if (folder) save(folder, entry);
     } catch (error) {
@@ -119,16 +120,22 @@ export function loadHistory({ sources, folder, onProgress }: HistoryOptions): Hi
 function readOn(entry: Stored, reader: TranscriptReader, onProgress: (offset: number) => void): void {
   const { path, usage } = entry;
   // The requests that were kept stay. The reader knows them again by their ids.
-  if (checkOf(path, entry.offset) !== entry.check) [entry.offset, entry.state, usage.skippedLines] = [0, undefined, 0];
+  if (checkOf(path, entry.offset) !== entry.check) {
+    entry.offset = 0;
+    entry.state = undefined;
+    usage.skippedLines = 0;
+  }
   const reading = reader(path, usage, entry.state);
-  [entry.problem, entry.isTorn] = [undefined, false];
+  entry.problem = undefined;
+  entry.isTorn = false;
   try {
     for (const { bytes, end } of readLines(path, entry.offset, MAX_TRANSCRIPT_LINE_BYTES)) {
       const isRow = reading.add(bytes);
       if (end === undefined && !isRow) entry.isTorn = true;
       else {
         usage.skippedLines += Number(!isRow);
-        onProgress((entry.offset = end ?? entry.offset + bytes.length));
+        entry.offset = end ?? entry.offset + bytes.length;
+        onProgress(entry.offset);
       }
     }
   } catch (error) {

@@ -53,7 +53,10 @@ export class Prices {
     const days = this.known.get(model) ?? new Map<number, Tiers>();
     const day = Math.floor(at / DAY_MS);
     let tiers = days.get(day);
-    if (!tiers) this.known.set(model, days.set(day, (tiers = tiersOf(this.lookUp(model, new Date(day * DAY_MS))))));
+    if (!tiers) {
+      tiers = tiersOf(this.lookUp(model, new Date(day * DAY_MS)));
+      this.known.set(model, days.set(day, tiers));
+    }
     return tiers.find(({ above }) => contextTokens > above)?.rates ?? NO_USAGE;
   }
 

@@ -9,7 +9,8 @@ const JOBS = {
 };
 
 function usageOf(tally: Tally) {
-  const [calls, builtIn] = [countersUnder(tally, 'calls'), countersUnder(tally, 'builtIn')];
+  const calls = countersUnder(tally, 'calls');
+  const builtIn = countersUnder(tally, 'builtIn');
   const entries = Object.entries(JOBS).map(
     ([job, tools]) =>
       [job, { own: tools.reduce((sum, tool) => sum + (calls[tool] ?? 0), 0), built_in: builtIn[job] ?? 0 }] as const,

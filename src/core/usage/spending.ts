@@ -189,7 +189,8 @@ export class Spending {
   /** The dollars of a request that have not been counted yet. A later row of it may have more output. */
   private count(request: UsageReport['requests'][number]): number {
     const { counted } = this.data;
-    const [day, oldest] = [Math.floor(request.at / DAY_MS), Math.floor(this.now() / DAY_MS) - DAYS_REMEMBERED];
+    const day = Math.floor(request.at / DAY_MS);
+    const oldest = Math.floor(this.now() / DAY_MS) - DAYS_REMEMBERED;
     if (day < oldest) return 0;
     for (const kept of counted.keys()) if (Number(kept) < oldest) counted.delete(kept);
     const mark = crc32(request.id).toString(36);

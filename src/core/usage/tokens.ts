@@ -23,6 +23,7 @@ export function estimateTokens(text: string, weights = TOKEN_WEIGHTS): number {
 /** For files that have not been read as text. */
 export const estimateTokensOfBytes = (bytes: number): number => Math.ceil(bytes / 4);
 
+/** The kinds of character. Those of ASCII are the indexes of their patterns below. */
 const [SPACE, BREAK, LOWER, UPPER, DIGIT, SIGN, WIDE] = [0, 1, 2, 3, 4, 5, 6];
 const ASCII_KINDS = Uint8Array.from({ length: 128 }, (_, code) =>
   [/[ \t]/, /[\r\n]/, /[a-z]/, /[A-Z]/, /\d/, /[^]/].findIndex((kind) => kind.test(String.fromCharCode(code))),

@@ -82,7 +82,8 @@ export async function presentChange(
 ) {
   const files = await writeWorkingTree(repository, secretsOf(context));
   if (branch) {
-    const [commit, target] = [await trialCommitOnHead(repository, files.tree), await requireTarget(repository, branch)];
+    const commit = await trialCommitOnHead(repository, files.tree);
+    const target = await requireTarget(repository, branch);
     const base = await repository.treeOf(await repository.line(['merge-base', commit, target]));
     return { change: await changeBetween(context, repository, { ...files, base }), commit, target };
   }

@@ -37,6 +37,13 @@ export async function runCheck(context: WorkContext, check: string, folder: stri
   return { verification, hasPassed: exitCode === 0, report: renderRun(outcome) };
 }
 
+export const filesChangedDuringChecks = (id: string, step: string): Refusal =>
+  new Refusal(
+    'files_changed',
+    `Files changed while the checks of ${id} ran, so it was not ${step}.`,
+    'Try again once nothing else writes them. If a check writes them itself, have git ignore them.',
+  );
+
 function assertFolderExists(folder: string): void {
   if (!statOf(folder)?.isDirectory()) throw new Refusal('not_found', `There is no folder ${folder} to run it in.`);
 }

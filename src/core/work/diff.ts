@@ -46,11 +46,8 @@ export async function diffOf(context: WorkContext, id: string, options: DiffOpti
 
   const repository = new Repository(folder, context.env);
   // While a rejected task is worked on, the last review was of its latest submission.
-  const seen = options.sinceReview
-    ? of === 'files' && wasReviewed(site.task)
-      ? submission?.change
-      : reviewed
-    : undefined;
+  const lastReviewed = of === 'files' && wasReviewed(site.task) ? submission?.change : reviewed;
+  const seen = options.sinceReview ? lastReviewed : undefined;
   const change = seen ? await changeSince(context, repository, seen, found.change) : found.change;
   const places = [folder, site.task.worktree ?? findWorktree(submission?.folder ?? folder)];
   const patch = options.withPatch ? await patchOf(context, repository, change, places) : undefined;

@@ -37,7 +37,8 @@ export async function findMerge(
   const log = await repository.run(['rev-list', `--max-count=${COMMITS_SEARCHED}`, '--format=%T', target]);
   // An older commit with these very files is one that the task reverts to.
   const trees = log.split('\n').filter((line) => !line.startsWith('commit '));
-  const [at, baseAt] = [trees.indexOf(change.tree), trees.indexOf(change.base)];
+  const at = trees.indexOf(change.tree);
+  const baseAt = trees.indexOf(change.base);
   return at >= 0 && at < baseAt ? target : undefined;
 }
 

@@ -17,7 +17,8 @@ function withFreshness(context: WorkContext, tasks: TaskView[], withFinished = f
     if (!verification || verification.commit) return item;
     // Its checks were good for the files that it was submitted with, which is all that is known outside git or in a room.
     const submitted = isOpen({ status }) ? undefined : submission;
-    const [folder, then] = [submitted?.folder ?? verification.folder, submitted?.digest ?? verification.files];
+    const folder = submitted?.folder ?? verification.folder;
+    const then = submitted?.digest ?? verification.files;
     const now = folder && then && (await digestIn(folder));
     return now ? { ...item, verification: { ...verification, filesChanged: now !== then } } : item;
   }

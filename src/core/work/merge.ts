@@ -9,11 +9,10 @@ import { putBack } from '../workspace/setAside';
 import { findPlace, listWorktrees } from '../workspace/worktree';
 import { hasConflictMarkers, requireTarget } from './branch';
 import { listChanges } from './change';
-import { assertWorktreeExists, checksOf, commandOf, runCheck } from './checks';
+import { assertWorktreeExists, checksOf, commandOf, filesChangedDuringChecks, runCheck } from './checks';
 import { assertNotCancelled, inTurn, type InputOf, type WorkContext } from './context';
 import { findMerge } from './findMerge';
 import { mergeInto, MergeWorktree } from './mergeWorktree';
-import { filesChangedDuringChecks } from './submit';
 import { removeWorktree } from './taskWorktree';
 import { isLockfile, runSetup, setupOf } from './worktreeSetup';
 
@@ -44,11 +43,8 @@ export async function mergeTask(context: WorkContext, options: MergeOptions): Pr
     if (options.into) await retarget(context, options, options.into);
     const site = await hub.call('prepareMerge', options);
     putBack(site.work.branch.worktree);
-    const {
-      task: { id, merge },
-      work,
-      agent,
-    } = site;
+    const { work, agent } = site;
+    const { id, merge } = site.task;
     const repository = new Repository(project, env);
     const findings = merge ? ['It was merged already.'] : [];
     if (!merge) {
@@ -65,21 +61,16 @@ export async function mergeTask(context: WorkContext, options: MergeOptions): Pr
 }
 
 async function retarget({ hub, env }: WorkContext, options: MergeOptions, target: string): Promise<void> {
-  const {
-    task,
-    work: { branch, submission },
-  } = await hub.call('prepareMerge', options);
+  const { task, work } = await hub.call('prepareMerge', options);
+  const { branch, submission } = work;
   if (target === branch.name || !(await new Repository(submission.project, env).tipOf(target)))
     throw new Refusal('not_found', `${target} is no branch that ${task.id} could be merged into.`);
   if (!task.merge) await hub.call('beginWork', { id: task.id, branch: { ...branch, target } });
 }
 
 async function mergeChecked(context: WorkContext, site: Site, options: MergeOptions): Promise<string> {
-  const {
-    task,
-    work: { branch, submission },
-    agent,
-  } = site;
+  const { task, agent } = site;
+  const { branch, submission } = site.work;
   assertWorktreeExists(task, submission.folder);
   const worktree = new MergeWorktree(context, site);
   await worktree.assertOnBranch();
@@ -139,10 +130,8 @@ async function installIfNeeded(
 
 /** The runs of the task's own checks. If one fails, or one of a task that was merged meanwhile, the task goes back. */
 async function checkMerged(context: WorkContext, site: Site, commit: string, { onlyOwnChecks }: MergeOptions) {
-  const {
-    task,
-    work: { branch, submission },
-  } = site;
+  const { task } = site;
+  const { branch, submission } = site.work;
   const own = checksOf(task).map((command) => ({ id: task.id, command, folder: submission.folder }));
   const verifications: Verifications = {};
   const passed = new Set<string>();

@@ -13,6 +13,8 @@ import { assertNoOperationIn, assertSubmodulesCommitted, hasLeft, listUnmerged }
 import { listChanges } from './change';
 import { secretsOf, type WorkContext } from './context';
 
+const WITH_REFLOG = { 'core.logAllRefUpdates': 'true' };
+
 /** `git merge`, with nothing in the user's settings able to make it stash, squash or resolve a conflict unseen. */
 export const mergeInto = (repository: Repository, branch: string, args: string[]) =>
   repository.attempt(
@@ -21,8 +23,6 @@ export const mergeInto = (repository: Repository, branch: string, args: string[]
       config: { [`branch.${branch}.mergeOptions`]: '', 'rerere.enabled': 'false', ...WITH_REFLOG },
     },
   );
-
-const WITH_REFLOG = { 'core.logAllRefUpdates': 'true' };
 
 /** The steps of a merge that happen in the task's own worktree, with the user's identity and hooks. */
 export class MergeWorktree {
@@ -44,10 +44,8 @@ export class MergeWorktree {
   }
 
   async assertOnBranch(): Promise<void> {
-    const {
-      task,
-      work: { branch },
-    } = this.site;
+    const { task, work } = this.site;
+    const { branch } = work;
     if (!(await hasLeft(this.repository, branch))) return;
     const message = `${branch.worktree} is no longer on ${branch.name}, the branch of ${task.id}.`;
     throw new Refusal('other_branch', message, 'Switch it back, and merge again.');

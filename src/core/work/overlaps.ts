@@ -25,10 +25,8 @@ async function reportOverlaps(context: WorkContext, folder: string): Promise<voi
     const commitOf = async ({ worktree: at }: Branch) =>
       trialCommitOnHead(scratch.at(at), (await writeWorkingTree(scratch.at(at), secretsOf(context))).tree);
     const ownPaths = await changedPaths(scratch, own.work.branch);
-    for (const {
-      id,
-      work: { branch },
-    } of others) {
+    for (const { id, work } of others) {
+      const { branch } = work;
       const shared = (await changedPaths(scratch, branch)).filter((path) => ownPaths.includes(path));
       if (shared.length === 0) continue;
       const merged = await trialMerge(scratch, await commitOf(own.work.branch), await commitOf(branch));

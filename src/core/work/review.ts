@@ -7,9 +7,9 @@ import type { TaskSite, TaskView } from '../bus/tasks/taskView';
 import { writeWorkingTree } from '../workspace/workingTree';
 import { assertSubmodulesCommitted, hasLeft } from './branch';
 import { editedIn, listChanges, ownFilesOf, pathsOf } from './change';
-import { checksOf, runCheck } from './checks';
+import { checksOf, filesChangedDuringChecks, runCheck } from './checks';
 import { repositoryAt, secretsOf, type InputOf, type WorkContext } from './context';
-import { filesChangedDuringChecks, takeSubmission } from './submit';
+import { takeSubmission } from './submit';
 
 /** What has changed since a task was submitted. */
 export interface Drift {

@@ -22,7 +22,8 @@ export function deleteUnneededSnapshots(context: WorkContext, project: string): 
   const { hub, env } = context;
   const unneeded = () => hub.call('unneededTrees', { project }, { waitMs: LONGEST_WAIT_MS });
   return inTurn(context, `prune ${project}`, async () => {
-    const [repository, isThere] = [new Repository(project, env), existsSync(project)];
+    const repository = new Repository(project, env);
+    const isThere = existsSync(project);
     const trees = await unneeded();
     if (isThere) await releaseTrees(repository, trees);
     // A task may have taken one up meanwhile. One that does so from now on makes its ref after this deletion.

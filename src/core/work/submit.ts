@@ -17,7 +17,7 @@ import {
   unfinishedMerge,
 } from './branch';
 import { assertGitSees, listChanges, othersFilesOf, ownFilesOf, pathsOf, presentChange } from './change';
-import { assertWorktreeExists, commandOf, describeElsewhere, tickItem } from './checks';
+import { assertWorktreeExists, commandOf, describeElsewhere, filesChangedDuringChecks, tickItem } from './checks';
 import { repositoryAt, type InputOf, type WorkContext } from './context';
 import { warnOfOverlaps } from './overlaps';
 import { keepSnapshots } from './snapshots';
@@ -54,13 +54,6 @@ export async function submitChecked(
     findings: [...describeElsewhere(context, task), ...describeSubmission(submission, branch?.target), ...leftOut],
   };
 }
-
-export const filesChangedDuringChecks = (id: string, step: string): Refusal =>
-  new Refusal(
-    'files_changed',
-    `Files changed while the checks of ${id} ran, so it was not ${step}.`,
-    'Try again once nothing else writes them. If a check writes them itself, have git ignore them.',
-  );
 
 /** `files` is their digest afterwards, if a check was run and a run can be tied to them. */
 async function refreshChecks(context: WorkContext, before: TaskView, agent: string, folder: string) {

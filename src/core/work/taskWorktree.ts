@@ -104,10 +104,8 @@ export async function restoreWorktree(repository: Repository, branch: Branch, su
 /** Removes the worktree and branch that we made for a merged task, and says what it did or why it did not. */
 export async function removeWorktree(context: WorkContext, id: string): Promise<string[]> {
   const { hub, env } = context;
-  const {
-    task,
-    work: { made, branch, submission },
-  } = await hub.call('taskSite', { id });
+  const { task, work } = await hub.call('taskSite', { id });
+  const { made, branch, submission } = work;
   if (!task.merge || !made || !branch || !submission) return [];
   const { worktree, target } = branch;
   const repository = new Repository(submission.project, env);

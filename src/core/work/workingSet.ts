@@ -53,7 +53,9 @@ export class WorkingSet {
       const stamp = sizeAndTimeOf(file.path);
       const ranges = file.isEdited ? changedLinesOf(file) : file.read;
       const lines = ranges.slice(0, MAX_RANGES).map(formatRange).join(', ') + (ranges.length > MAX_RANGES ? ', …' : '');
-      const detail = !stamp ? 'gone' : !file.isEdited && stamp !== file.stamp ? 'changed since' : lines;
+      let detail = lines;
+      if (!stamp) detail = 'gone';
+      else if (!file.isEdited && stamp !== file.stamp) detail = 'changed since';
       return `${nameOf(file.path)}${detail && ` (${detail})`}`;
     };
     const phrases = (isEdited: boolean) => this.files.filter((file) => file.isEdited === isEdited).map(phrase);

@@ -11,9 +11,7 @@ export const WORKING_SET_LIFE_MS = 30 * DAY_MS;
 
 /** The working sets of one endpoint. Those with edits are saved, since a session is often resumed only to be compacted. */
 export class WorkingSets {
-  private readonly open = new LRUCache<string, { set: WorkingSet; saving: { request: () => void; flush: () => void } }>(
-    { max: 64 },
-  );
+  private readonly open = new LRUCache<string, { set: WorkingSet; saving: ReturnType<typeof saveLazily> }>({ max: 64 });
 
   constructor(
     private readonly folder: string,
@@ -39,7 +37,8 @@ export class WorkingSets {
     if (entry) return entry;
     const path = join(this.folder, `${createHash('sha256').update(key).digest('hex').slice(0, 20)}.json`);
     const set = new WorkingSet(loadJsonOrDiscard(path, z.array(workedFileSchema), this.log));
-    this.open.set(key, (entry = { set, saving: saveLazily(path, () => set.files, this.log) }));
+    entry = { set, saving: saveLazily(path, () => set.files, this.log) };
+    this.open.set(key, entry);
     return entry;
   }
 }

@@ -1,7 +1,6 @@
 // What makes a new worktree able to run the project's checks.
 
-import { cpSync, existsSync } from 'node:fs';
-import { constants } from 'node:fs/promises';
+import { constants, cpSync, existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
@@ -70,13 +69,13 @@ export async function runSetup(
   onProgress?.(`Running ${command}`);
   const output = new OutputBuffer();
   const { exitCode, stoppedBy } = await runProcess(command, [], {
-    ...{
-      cwd: worktree,
-      env: environmentFor(withoutGitLocation(env), worktree, worktree),
-      timeoutMs: TIMEOUT_MS,
-      signal,
-    },
-    ...{ shell: true, isGuarded: true, onOutput: (chunk: Buffer) => output.add(chunk) },
+    cwd: worktree,
+    env: environmentFor(withoutGitLocation(env), worktree, worktree),
+    timeoutMs: TIMEOUT_MS,
+    signal,
+    shell: true,
+    isGuarded: true,
+    onOutput: (chunk) => output.add(chunk),
   });
   if (exitCode === 0 && !stoppedBy) return;
   const end = stoppedBy ? 'was stopped' : `failed with exit ${exitCode}`;

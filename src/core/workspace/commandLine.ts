@@ -8,7 +8,8 @@ const PIECE_WITH_PATHS = /'([^']*)'|"((?:\\"(?!\s|$)|[^"])*)"|\\(['"\n])|(\s+$| 
 
 /** Splits a command as a shell would split its words, but expands nothing and refuses every operator. */
 export function splitCommand(text: string, { backslashIsSeparator } = spelling): string[] {
-  const [piece, escapeInQuotes] = backslashIsSeparator ? [PIECE_WITH_PATHS, /\\(")/g] : [PIECE, /\\(?:(["\\$`])|\n)/g];
+  const piece = backslashIsSeparator ? PIECE_WITH_PATHS : PIECE;
+  const escapeInQuotes = backslashIsSeparator ? /\\(")/g : /\\(?:(["\\$`])|\n)/g;
   const words: string[] = [];
   let word: string | undefined;
   for (const [, single, double, escaped, space, plain] of text.trimStart().matchAll(piece)) {
@@ -24,8 +25,10 @@ export function splitCommand(text: string, { backslashIsSeparator } = spelling):
     // A backslash before a line break joins the lines.
     if (escaped === '\n') continue;
     if (!space) word = (word ?? '') + (single ?? double?.replace(escapeInQuotes, '$1') ?? escaped ?? plain ?? '');
-    else if (word !== undefined) words.push(word);
-    if (space) word = undefined;
+    else if (word !== undefined) {
+      words.push(word);
+      word = undefined;
+    }
   }
   if (word !== undefined) words.push(word);
   if (words.length === 0 || text.includes('\0'))

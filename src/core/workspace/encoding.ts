@@ -22,7 +22,8 @@ export const HEAD_BYTES = 4 * CHARS_JUDGED + 4;
 /** What the first `HEAD_BYTES` of a file say about it. Undefined for a binary file. */
 export function sniff(bytes: Buffer, configured: string): Omit<DecodedText, 'text'> | undefined {
   const marked = BOMS.find(([mark]) => bytes.toString('hex', 0, 3).startsWith(mark))?.[1];
-  const [encoding, head] = [marked ?? configured, bytes.subarray(0, HEAD_BYTES)];
+  const encoding = marked ?? configured;
+  const head = bytes.subarray(0, HEAD_BYTES);
   const isBinary = head.includes(0) && iconv.decode(head, encoding).slice(0, CHARS_JUDGED).includes('\0');
   return isBinary ? undefined : { encoding, bom: marked !== undefined };
 }
@@ -58,7 +59,9 @@ const numbered = (prefix: string, first: number, last: number) =>
 
 const WEB_NAMES = [
   ...'utf-8 utf-16le utf-16be shift_jis euc-jp euc-kr gbk gb18030 big5 koi8-r koi8-u ibm866 macintosh'.split(' '),
-  ...['windows-874', ...numbered('windows-', 1250, 1258), ...numbered('iso-8859-', 1, 16)],
+  'windows-874',
+  ...numbered('windows-', 1250, 1258),
+  ...numbered('iso-8859-', 1, 16),
 ];
 
 /** The name that ripgrep knows an encoding by, which the setting may spell in other ways. Undefined for UTF-8, its default. */

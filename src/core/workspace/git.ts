@@ -67,11 +67,7 @@ export async function gitStatus(worktree: string, env: Environment): Promise<Git
   }
   const known = (name: string) =>
     /^\((initial|detached)\)$/.test(headers.get(name) ?? '') ? undefined : headers.get(name);
-  const [ahead, behind] =
-    headers
-      .get('branch.ab')
-      ?.split(' ')
-      .map((amount) => Math.abs(Number(amount))) ?? [];
+  const [ahead, behind] = headers.get('branch.ab')?.match(/\d+/g)?.map(Number) ?? [];
   const operation = await unfinishedOperation(worktree, env);
   return {
     branch: known('branch.head'),
@@ -97,19 +93,17 @@ export async function unfinishedOperation(worktree: string, env: Environment): P
   return undefined;
 }
 
-export function describeBranch({ branch, head, upstream, ahead, behind, operation }: GitStatus): string {
+function describeTracking({ upstream, ahead, behind }: GitStatus): string {
+  if (ahead === undefined) return upstream ? 'upstream gone' : 'no upstream';
   const apart = [ahead && `${ahead} ahead`, behind && `${behind} behind`].filter(Boolean).join(' and ');
-  const tracking =
-    ahead === undefined
-      ? upstream
-        ? 'upstream gone'
-        : 'no upstream'
-      : apart
-        ? `${apart} of ${upstream ?? ''}`
-        : `level with ${upstream ?? ''}`;
+  return apart ? `${apart} of ${upstream ?? ''}` : `level with ${upstream ?? ''}`;
+}
+
+export function describeBranch(status: GitStatus): string {
+  const { branch, head, operation } = status;
   return [
     `${branch ?? 'detached'} ${head ? `at ${head}` : 'with no commit'}`,
-    branch && head && tracking,
+    branch && head && describeTracking(status),
     operation && `${operation} in progress`,
   ]
     .filter(Boolean)
@@ -123,9 +117,7 @@ export function describeChanges(changes: GitStatus['changes'], limit: number): s
     : `${changes.length} dirty: ${named.join(', ')}${changes.length > limit ? ', …' : ''}`;
 }
 
-export const describeGit = (status: GitStatus | 'none' | 'failed'): string =>
-  status === 'none'
-    ? 'no git repository'
-    : status === 'failed'
-      ? 'git could not read this repository'
-      : describeBranch(status);
+export function describeGit(status: GitStatus | 'none' | 'failed'): string {
+  if (status === 'none') return 'no git repository';
+  return status === 'failed' ? 'git could not read this repository' : describeBranch(status);
+}

@@ -28,7 +28,7 @@ export interface RipgrepRun {
 const COMMON = ['--no-config', '--hidden', '--null', '--glob=!.git'];
 const MAX_OUTPUT_BYTES = 32 * 2 ** 20;
 /** Its codes for no match and for an error. Any higher one is a crash or a signal. */
-const [NO_MATCH, ERROR] = [1, 2];
+const EXIT_CODES = { noMatch: 1, error: 2 };
 
 /** Runs the ripgrep that we ship on absolute files. A run that dies is refused, so that it never reads as "nothing found". */
 export async function ripgrep(args: string[], files: string[], options: RipgrepOptions): Promise<RipgrepRun> {
@@ -54,9 +54,9 @@ export async function ripgrep(args: string[], files: string[], options: RipgrepO
   const { stdout, stderr, exitCode, stoppedBy } = await run([...COMMON, ...args, '--', ...files]);
   if (stoppedBy) return { stdout, stderr, trouble: stoppedBy === 'caller' ? 'too much output' : stoppedBy };
   const failure = abbreviate(oneLine(`exit code ${exitCode}${stderr && `: ${stderr}`}`), 200);
-  if (exitCode > ERROR || ((!stdout || exitCode === NO_MATCH) && !(await isRipgrep())))
+  if (exitCode > EXIT_CODES.error || ((!stdout || exitCode === EXIT_CODES.noMatch) && !(await isRipgrep())))
     throw new Refusal('ripgrep_failed', `ripgrep failed (${failure}).`, `If it fails again, ${cure}`);
-  return { stdout, stderr, trouble: exitCode === ERROR ? failure : undefined };
+  return { stdout, stderr, trouble: exitCode === EXIT_CODES.error ? failure : undefined };
 }
 
 /** As `ripgrep`, through folders. Each has a run of its own, since the ignore files that count differ. */

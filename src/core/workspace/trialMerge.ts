@@ -4,8 +4,10 @@ import { splitNulList } from '../base/lines';
 import type { Repository } from './repository';
 
 const AUTHOR = {
-  ...{ GIT_AUTHOR_NAME: 'Agent Oracle', GIT_AUTHOR_EMAIL: 'oracle@localhost' },
-  ...{ GIT_COMMITTER_NAME: 'Agent Oracle', GIT_COMMITTER_EMAIL: 'oracle@localhost' },
+  GIT_AUTHOR_NAME: 'Agent Oracle',
+  GIT_AUTHOR_EMAIL: 'oracle@localhost',
+  GIT_COMMITTER_NAME: 'Agent Oracle',
+  GIT_COMMITTER_EMAIL: 'oracle@localhost',
 };
 
 /** A commit that no branch holds, since git merges commits and not trees. */

@@ -83,7 +83,8 @@ export const twinsOf = memoizePerTick((folder): string[] => {
 export function findGitFolders(worktree: string): string[] {
   const own = findGitFolder(worktree);
   if (!own) return [];
-  const [real, link] = [realPathOf(own), join(own, 'commondir')];
+  const real = realPathOf(own);
+  const link = join(own, 'commondir');
   const shared = existsSync(link) && readLine(link);
   return [real, shared ? realPathOf(resolve(own, shared)) : real];
 }

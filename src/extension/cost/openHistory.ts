@@ -12,7 +12,10 @@ export async function openHistory(query: CostQuery) {
   const today = new Date();
   const since = days && new Date(today.getFullYear(), today.getMonth(), today.getDate() - days + 1).getTime();
   return {
-    ...{ query, state, settings, history },
+    query,
+    state,
+    settings,
+    history,
     conversations: history.conversations.filter(({ project }) => projects?.includes(project) ?? true),
     prices: new Prices(loadPriceTable(__dirname), settings.prices),
     period: { since },

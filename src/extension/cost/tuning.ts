@@ -55,7 +55,8 @@ export function tuningOf(opened: OpenHistory): Pick<CostReading, 'tuning' | 'cha
   const tuning = {
     verdict: `This history has ${count(requests, 'request')}. ${words.verdictOn(report)}`,
     suggestions: advice.map(({ id, title, savedUsd, givesUp, edits }) => ({
-      ...{ id, title },
+      id,
+      title,
       saves: words.describeSaving(savedUsd, usd),
       givesUp: asAdvice(givesUp),
       edit: editOf(edits),

@@ -10,16 +10,16 @@ import { clicked, type Row } from '../views/liveView';
 
 const LISTING_TIMEOUT_MS = 60_000;
 
+function folderIn(argument: Row | vscode.Uri | undefined): string | undefined {
+  if (argument instanceof vscode.Uri) return realPathOf(argument.fsPath);
+  return argument?.contextValue === 'folder' ? argument.target : undefined;
+}
+
 export const cacheCommands: Commands = {
   async warmFolder({ hub, folders, settings, runtimeFolder }, argument?: Row | vscode.Uri) {
     const [first, ...others] = folders();
     if (!first) throw new Error('Open a folder first.');
-    const given =
-      argument instanceof vscode.Uri
-        ? realPathOf(argument.fsPath)
-        : argument?.contextValue === 'folder'
-          ? argument.target
-          : undefined;
+    const given = folderIn(argument);
     const folder = given ?? (others.length > 0 ? await chooseLabel(folders(), 'Which folder?') : first);
     const footprint = clientFootprint(process.env);
     const access = new FileAccess({ env: process.env, roots: [first, ...others], settings: settings(), footprint });

@@ -119,14 +119,13 @@ class SeenMarks {
   }
 }
 
+function fileIn(argument: Row | vscode.Uri | undefined): vscode.Uri | undefined {
+  if (argument instanceof vscode.Uri) return argument;
+  return argument?.target ? vscode.Uri.file(argument.target) : vscode.window.activeTextEditor?.document.uri;
+}
+
 async function chooseSeen(editor: Editor, given: Row | vscode.Uri | undefined) {
-  const argument = clicked(given);
-  const uri =
-    argument instanceof vscode.Uri
-      ? argument
-      : argument?.target
-        ? vscode.Uri.file(argument.target)
-        : vscode.window.activeTextEditor?.document.uri;
+  const uri = fileIn(clicked(given));
   if (uri?.scheme !== 'file') throw new Error('Open a file first.');
   const path = realPathOf(uri.fsPath);
   const items = (await whoHasSeen(editor, [path])).map((seen) => ({

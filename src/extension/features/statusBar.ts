@@ -27,9 +27,11 @@ export function showSpendInStatusBar(editor: Editor): void {
     item.show();
   };
 
-  let [isBusy, isStale] = [false, false];
+  let isBusy = false;
+  let isStale = false;
   const read = async () => {
-    [isBusy, isStale] = [true, false];
+    isBusy = true;
+    isStale = false;
     const startedAt = performance.now();
     const reading = await readCost(editor, { days: 1, isTotalOnly: true }).catch((error: unknown) =>
       log.error(describeError(error)),

@@ -32,7 +32,9 @@ export const searchPage = definePage<SearchPage>({
     if (words.length === 0) return { words, hits: [], hasMore: false };
     const { messages, hasMore, roomNote } = await hub.call('findMessages', { words, limit: pages * HITS_PER_PAGE });
     const hits = messages.map(({ id, ts, from, to, subject, body }) => ({
-      ...{ id, ts, subject },
+      id,
+      ts,
+      subject,
       route: `${displayName(from)} to ${displayName(to)}`,
       excerpt: excerptOf(wordsOf({ from, body }).text, words),
     }));

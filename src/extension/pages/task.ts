@@ -37,14 +37,11 @@ async function loadTask(editor: Editor, id: string, showEarly?: (model: TaskMode
 
 export const taskPage = definePage<TaskPage>({
   name: 'task',
-  title: (model) =>
-    model?.kind === 'task'
-      ? `${model.id} ${model.title}`
-      : model?.id
-        ? `Edit ${model.id}`
-        : model
-          ? 'New Task'
-          : 'Task',
+  title(model) {
+    if (!model) return 'Task';
+    if (model.kind === 'task') return `${model.id} ${model.title}`;
+    return model.id ? `Edit ${model.id}` : 'New Task';
+  },
   topics: ['tasks'],
   refreshEveryMs: REFRESH_MS,
   draftKey: (_, { kind, key }) => `${kind} ${key}`,

@@ -56,7 +56,14 @@ function shownMessage(entry: ConversationEntry, conversation: Conversation): Sho
   const { id, ts, from, to, subject, replyTo, taskId, stage, isPersons, toAcknowledge } = entry;
   const { text: body, buttons } = wordsOf(entry);
   return {
-    ...{ id, ts, subject, body, buttons, replyTo, taskId, toAcknowledge },
+    id,
+    ts,
+    subject,
+    body,
+    buttons,
+    replyTo,
+    taskId,
+    toAcknowledge,
     from: isPersons ? 'You' : from,
     to: displayName(to),
     isOwn: isPersons,

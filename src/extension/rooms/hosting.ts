@@ -16,7 +16,10 @@ export async function serverStatus({ hub }: Editor) {
 
 export async function startServer(editor: Editor, { host, port, wsPort, tls }: Listener): Promise<void> {
   await runCommandLineOrThrow(editor, [
-    ...['daemon', 'start', `--host=${host}`, `--port=${port}`],
+    'daemon',
+    'start',
+    `--host=${host}`,
+    `--port=${port}`,
     ...(isLoopback(host) ? [] : ['--remote']),
     ...(wsPort ? [`--ws-port=${wsPort}`] : []),
     ...(tls ? [`--tls-cert=${tls.cert}`, `--tls-key=${tls.key}`] : []),

@@ -36,7 +36,8 @@ export function registerReviewDocuments({ own, setContext }: Editor): void {
   async function provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
     assertTrusted();
     const { folder = '', tree, path, isBinary } = sourceOf(uri) ?? {};
-    const [repository, object] = [new Repository(folder, process.env), `${tree ?? ''}:${path ?? ''}`];
+    const repository = new Repository(folder, process.env);
+    const object = `${tree ?? ''}:${path ?? ''}`;
     const blob = isBinary ? undefined : await repository.attempt(['cat-file', 'blob', object]);
     if (blob?.exitCode === 0) return blob.stdout;
     return `${isBinary ? 'Binary file' : 'Submodule at'} ${await repository.line(['rev-parse', object])}\n`;

@@ -102,10 +102,10 @@ export async function saveForm(editor: Editor, { id, stored }: FormModel, change
   };
   const work = vscode.workspace.isTrusted ? workIn(editor, task?.project) : undefined;
   try {
-    if (id)
-      return await (work ? updateTask(work, { ...input, id }) : editor.hub.call('updateTask', { ...input, id })).then(
-        () => ({ id }),
-      );
+    if (id) {
+      await (work ? updateTask(work, { ...input, id }) : editor.hub.call('updateTask', { ...input, id }));
+      return { id };
+    }
     const draft = {
       ...input,
       title: values.title,

@@ -37,7 +37,10 @@ export function taskModel(editor: Editor, task: TaskView, related: TaskView[], w
     other.id === task.parentId ? 'Part of' : task.dependsOn.includes(other.id) ? 'Depends on' : 'Subtask';
   return {
     kind: 'task',
-    ...{ id, title, key: keyOfTask(task), description: task.description },
+    id,
+    title,
+    key: keyOfTask(task),
+    description: task.description,
     folder: (merge ? undefined : task.worktree) ?? task.roomFolder ?? task.project,
     state: { name, words: merge ? 'Merged' : STATES[stateOf(task)].words },
     facts: facts.filter(Boolean).join(' · '),
@@ -74,7 +77,8 @@ export function taskModel(editor: Editor, task: TaskView, related: TaskView[], w
 
 function stepsOf(task: TaskView): TaskModel['steps'] {
   const { status, submission, worktree, awaitsMerge, roomFolder, waitingFor, history } = task;
-  const [isRunning, isInReview] = [terminalOf(task.assignee) !== undefined, status === 'review'];
+  const isRunning = terminalOf(task.assignee) !== undefined;
+  const isInReview = status === 'review';
   const isClosed = !isOpen(task) && !isInReview;
   const hasDiff = isOpen(task) ? status !== 'pending' : submission?.change !== undefined;
   const hasEarlierReview = history.some(({ step }) => step === 'rejected' || step === 'approved');
@@ -106,16 +110,8 @@ function itemOf(task: TaskView, item: ChecklistItem): Item {
   return { text, command, state, canRun, facts, output: output.trim() || undefined };
 }
 
-function changeOf({
-  submission,
-  target,
-  merge,
-  status,
-  roomFolder,
-  assignee,
-  commit,
-  changedFiles = [],
-}: TaskView): TaskModel['change'] {
+function changeOf(task: TaskView): TaskModel['change'] {
+  const { submission, target, merge, roomFolder, assignee, commit, changedFiles = [] } = task;
   if (!submission) {
     const where =
       roomFolder &&
@@ -130,11 +126,11 @@ function changeOf({
   }
   const { change } = submission;
   const findings = describeSubmission(
-    { ...submission, behind: merge || isOpen({ status }) ? undefined : submission.behind },
+    { ...submission, behind: merge || isOpen(task) ? undefined : submission.behind },
     target,
   );
   if (!change) return { summary: '', findings, files: [] };
   const files = ownFilesOf(change).map((file) => ({ ...file, lines: describeLines(file) }));
-  const summary = `${describeSize(change)}${isOpen({ status }) ? ', as last submitted' : ''}`;
+  const summary = `${describeSize(change)}${isOpen(task) ? ', as last submitted' : ''}`;
   return { summary, findings: [...findings.slice(1), ...describeRest(change)], files };
 }

@@ -20,7 +20,8 @@ export function assertTrusted(): void {
 /** At the workspace's folder of that project, or else at its first. */
 export function workIn(editor: Editor, project?: string): WorkContext {
   assertTrusted();
-  const [settings, folders] = [editor.settings(), editor.folders()];
+  const settings = editor.settings();
+  const folders = editor.folders();
   const folder = folders.find((at) => findPlace(at).project === project) ?? project ?? folders[0] ?? homedir();
   const { signal } = new AbortController();
   const shared =

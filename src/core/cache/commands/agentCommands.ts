@@ -56,10 +56,8 @@ export class AgentCommands {
     try {
       const words = splitCommand(rest);
       if (!isAllowlisted(words, this.settings().allowedCommands)) return undefined;
-      const target = normalize(directory ? spelling.nativePath(splitCommand(directory).join('')) : '.').replace(
-        /(?<=.)[\\/]$/,
-        '',
-      );
+      const given = directory ? spelling.nativePath(splitCommand(directory).join('')) : '.';
+      const target = normalize(given).replace(/(?<=.)[\\/]$/, '');
       if (isAbsolute(target)) return { words, folder: realPathOf(target) };
       // The shell mostly keeps its folder, so that shows a relative `cd`. Where the client has reset it, nothing does.
       const isShown = target === '.' || resolve(folder).endsWith(sep + target);
@@ -93,9 +91,10 @@ export class AgentCommands {
   private recordLater(result: RunResult): Promise<unknown> {
     this.unrecorded++;
     const record = () => this.runnerFor(result.folder).recordUnwatched(result);
-    return (this.recording = this.settled()
+    this.recording = this.settled()
       .then(record)
-      .finally(() => this.unrecorded--));
+      .finally(() => this.unrecorded--);
+    return this.recording;
   }
 
   /** A failure that was just seen in the shell must be on record before a pass is looked for. */

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { groupBy } from '../../base/groupBy';
 import { abbreviate, count } from '../../base/text';
 
 const KEPT_AT_EACH_END = 16 * 2 ** 20;
@@ -37,7 +38,8 @@ const PROGRESS =
 const FAILURE =
   /\b\w*(Error|Exception)\b|\bFAIL(ED|URES?)?\b|^\s*not ok\b|\bERROR\b|\berror( TS\d+|\[\w+\])?:|\d\s+error\s|^Traceback|\bpanic(ked|:)|^E {2,}|^\s*[✖✗×●❯] |^\S+\.\w+:\d+(:\d+)?: /;
 const PASSING = /^\s*(ok\b|✓|✔|PASS\b|--- PASS|# Subtest)|\bPASSED\b|\.\.\. ok$/;
-const [LINES_BEFORE, LINES_AFTER] = [5, 9];
+const LINES_BEFORE = 5;
+const LINES_AFTER = 9;
 const MAX_LINE_LENGTH = 300;
 /** A failure that is repeated with other numbers in it is noise, or at least nothing new. */
 const MAX_ALIKE = 3;
@@ -54,21 +56,19 @@ export function condense(text: string, maxChars: number): { text: string; isCut:
   const short = (index: number) => abbreviate(lines[index] ?? '', MAX_LINE_LENGTH);
   const kept = new Set<number>();
   let room = maxChars;
+  /** False if the line would leave less room than `floor`. */
   const keep = (index: number, floor = 0) => {
     if (kept.has(index) || lines[index] === undefined) return true;
     if (room - short(index).length - 1 < floor) return false;
     room -= short(index).length + 1;
-    return Boolean(kept.add(index));
+    kept.add(index);
+    return true;
   };
-  for (let index = lines.length - 1; index >= 0 && keep(index, maxChars * 0.75);) index--;
+  // The summary at the end may take a quarter of the room.
+  for (let index = lines.length - 1; index >= 0; index--) if (!keep(index, maxChars * 0.75)) break;
 
-  const shapes = new Map<string, number[]>();
-  lines.forEach((_, index) => {
-    const line = short(index);
-    if (!FAILURE.test(line) || PASSING.test(line)) return;
-    const shape = line.replace(/\d+/g, '0');
-    if (!shapes.get(shape)?.push(index)) shapes.set(shape, [index]);
-  });
+  const failing = [...lines.keys()].filter((index) => FAILURE.test(short(index)) && !PASSING.test(short(index)));
+  const shapes = groupBy(failing, (index) => short(index).replace(/\d+/g, '0'));
   // Rare ones first, and each one's own line before any of the lines around it.
   const failures = [...shapes.values()]
     .sort((a, b) => Math.min(a.length, MAX_ALIKE + 1) - Math.min(b.length, MAX_ALIKE + 1))

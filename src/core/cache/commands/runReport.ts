@@ -4,16 +4,13 @@ import { estimateTokens, estimateTokensOfBytes } from '../../usage/tokens';
 import { joinCommand } from '../../workspace/commandLine';
 import type { RunOutcome } from './runner';
 
+const TIMED_OUT = 'timed out (give a longer timeout, or set "commandTimeouts")';
+
 export function describeEnd({ exitCode, durationMs, at, source, stoppedBy, note }: RunOutcome): string {
   const took = `${(durationMs / 1000).toFixed(1)} s`;
   if (source === 'reused')
     return `Cached result (${formatAge(Date.now() - at)} ago): exit ${exitCode}, not run again since nothing has changed`;
-  const stopped =
-    stoppedBy === 'timeout'
-      ? 'timed out (give a longer timeout, or set "commandTimeouts"), '
-      : stoppedBy
-        ? 'cancelled, '
-        : '';
+  const stopped = stoppedBy ? `${stoppedBy === 'timeout' ? TIMED_OUT : 'cancelled'}, ` : '';
   return `${stopped}exit ${exitCode} in ${took}${source === 'shared' ? ", shared with another agent's run" : ''}${note ? `; ${note}` : ''}`;
 }
 
@@ -21,7 +18,8 @@ export const renderRun = (outcome: RunOutcome): string =>
   `$ ${joinCommand(outcome.words)}\n${describeEnd(outcome)}\n${outcome.output}`.trimEnd();
 
 /** Past this the client's own shell sends only a preview, so cutting more than that saves nothing. */
-const [CLIENT_LIMIT_CHARS, CLIENT_PREVIEW_CHARS] = [30_000, 2000];
+const CLIENT_LIMIT_CHARS = 30_000;
+const CLIENT_PREVIEW_CHARS = 2000;
 
 export function tallyRun(outcome: RunOutcome): Tally {
   const { outputChars, output, source, durationMs } = outcome;

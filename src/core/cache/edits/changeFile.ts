@@ -99,9 +99,8 @@ async function withDiffSince(
   refusal: Refusal,
 ): Promise<Refusal> {
   const request = { known_hash, maxChars: Math.min(20_000, context.maxChars) };
-  const now = await (async () => readFile(context.sources, target, context.reader.current(target), request))().catch(
-    () => undefined,
-  );
+  const readNow = async () => readFile(context.sources, target, context.reader.current(target), request);
+  const now = await readNow().catch(() => undefined);
   if (!now || !('content' in now) || !('contentHash' in now.proof)) {
     return new Refusal(refusal.code, refusal.message, 'Read it again, or leave out known_hash.');
   }

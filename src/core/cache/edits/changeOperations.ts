@@ -106,11 +106,10 @@ function once<Result>(
       return action();
     } catch (error) {
       if (error instanceof ChangedMeanwhile && attempt < ATTEMPTS) continue;
-      const cause =
-        error instanceof ChangedMeanwhile
-          ? 'something else keeps changing it'
-          : !(error instanceof Refusal) && errorCode(error) && describeWriteFailure(error);
-      throw cause ? new Refusal('not_written', `${name} was not changed (${cause}).`) : error;
+      const notWritten = (cause: string) => new Refusal('not_written', `${name} was not changed (${cause}).`);
+      if (error instanceof ChangedMeanwhile) throw notWritten('something else keeps changing it');
+      const isSystemError = !(error instanceof Refusal) && errorCode(error);
+      throw isSystemError ? notWritten(describeWriteFailure(error)) : error;
     }
   }
 }

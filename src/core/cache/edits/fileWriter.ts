@@ -121,12 +121,8 @@ export class FileWriter {
     if (entry?.state === 'preparing') fs.rmSync(entry.temporary, { force: true });
     if (entry?.state !== 'acting') return;
     const { act, request } = entry;
-    const isUnfinished = {
-      rename: () => act.kind === 'rename' && fs.existsSync(act.temporary),
-      unlink: () => act.kind === 'unlink' && identityOf(act.path) === act.identity,
-      inPlace: () => act.kind === 'inPlace' && this.restore(act.path),
-    }[act.kind];
-    if (isUnfinished()) this.append({ state: 'abandoned', request });
+    const isUnfinished = act.kind === 'inPlace' ? this.restore(act.path) : wasNotTaken(act);
+    if (isUnfinished) this.append({ state: 'abandoned', request });
     if (act.kind === 'rename') fs.rmSync(act.temporary, { force: true });
     this.dropCopies();
   }
@@ -205,6 +201,9 @@ function identityOf(path: string): string | undefined {
   const stats = ignoreMissing(() => fs.lstatSync(path, { bigint: true }));
   return stats && identify(stats);
 }
+
+const wasNotTaken = (act: Exclude<Act, { kind: 'inPlace' }>): boolean =>
+  act.kind === 'rename' ? fs.existsSync(act.temporary) : identityOf(act.path) === act.identity;
 
 function overwrite(path: string, bytes: Buffer): void {
   fs.writeFileSync(path, bytes, { flag: 'r+' });

@@ -27,7 +27,8 @@ export function withEndingsOf(replaced: string, typed: string, otherwise: string
     { value: after, removed: false, added: true },
   ];
   const result: string[] = [];
-  let [at, removedFrom] = [0, 0];
+  let at = 0;
+  let removedFrom = 0;
   for (const { value, added, removed } of parts) {
     const from = added ? removedFrom : at;
     if (!added) at += value.length;
@@ -42,7 +43,8 @@ export function withEndingsOf(replaced: string, typed: string, otherwise: string
 
 /** Turns offsets in `toLf(text)` into offsets in `text`. They must be asked for in rising order. */
 export function offsetsBeforeLf(text: string): (offset: number) => number {
-  let [dropped, next] = [0, text.indexOf('\r\n')];
+  let dropped = 0;
+  let next = text.indexOf('\r\n');
   return (offset) => {
     for (; next >= 0 && next - dropped < offset; next = text.indexOf('\r\n', next + 2)) dropped++;
     return offset + dropped;

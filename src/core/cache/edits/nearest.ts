@@ -17,7 +17,8 @@ export function explainMismatch(text: string, sought: string): string {
     0,
   );
   const likeness = (a = '', b = '') => {
-    const [left, right] = [a.trim().slice(0, CHARS_COMPARED), b.trim().slice(0, CHARS_COMPARED)];
+    const left = a.trim().slice(0, CHARS_COMPARED);
+    const right = b.trim().slice(0, CHARS_COMPARED);
     if (squeezed(left).toLowerCase().includes(squeezed(right).toLowerCase()) && (right || !left)) return 1;
     return 1 - distance(left, right) / Math.max(left.length, right.length);
   };
@@ -33,16 +34,15 @@ export function explainMismatch(text: string, sought: string): string {
   if (!best || best.score < 0.4) return 'Nothing in the file is like it.';
 
   const found = lines.slice(best.start, best.start + wanted.length);
-  const [have, want] = [squeezed(found.join('')), squeezed(sought)];
+  const have = squeezed(found.join(''));
+  const want = squeezed(sought);
   const firstDifference = Math.max(
     0,
     found.findIndex((line, index) => !line.includes(wanted[index] ?? '')),
   );
-  const cause = have.includes(want)
-    ? 'only in white space'
-    : have.toLowerCase().includes(want.toLowerCase())
-      ? 'in upper and lower case'
-      : `from line ${best.start + firstDifference + 1}`;
+  let cause = `from line ${best.start + firstDifference + 1}`;
+  if (have.includes(want)) cause = 'only in white space';
+  else if (have.toLowerCase().includes(want.toLowerCase())) cause = 'in upper and lower case';
   const from = Math.max(0, Math.min(firstDifference - 2, found.length - MAX_LINES_SHOWN));
   const shown = found
     .slice(from, from + MAX_LINES_SHOWN)

@@ -64,7 +64,8 @@ export function findMatches(text: string, sought: string, from = 0, to = text.le
   const [haystack, needle] = isExact ? [region, sought] : [toLf(region), toLf(sought)];
   const original = isExact ? (offset: number) => offset : offsetsBeforeLf(region);
   const matches: Match[] = [];
-  let [line, counted] = [1, 0];
+  let line = 1;
+  let counted = 0;
   for (
     let at = haystack.indexOf(needle);
     at >= 0 && matches.length <= MAX_MATCHES;

@@ -66,7 +66,8 @@ export class Conversations {
     const key = keyOf(id);
     let tracker = this.trackers.get(key);
     if (!tracker) {
-      this.trackers.set(key, (tracker = new DeliveryTracker(this.newConversation())));
+      tracker = new DeliveryTracker(this.newConversation());
+      this.trackers.set(key, tracker);
       this.onNewConversation();
     }
     return tracker;

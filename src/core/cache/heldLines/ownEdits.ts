@@ -52,7 +52,8 @@ function findReplacements({ original, oldText, newText, replaceAll }: OwnEdit): 
   }
   if (!replaceAll && spans.length > 1) return [];
 
-  let [index, position] = [0, 0];
+  let index = 0;
+  let position = 0;
   return spans.map(({ from, to }) => {
     index += original.slice(position, from).split('\n').length - 1;
     position = from;
@@ -71,7 +72,8 @@ function findOnlyPlace(file: HeldFile, lines: string[]): number | undefined {
 /** Lines that the edit merely quoted, at either end, stay the lines that they were. */
 function rewrite(before: HeldLine[], after: string[], now: number): HeldLine[] {
   const limit = Math.min(before.length, after.length);
-  let [head, tail] = [0, 0];
+  let head = 0;
+  let tail = 0;
   while (head < limit && before[head]?.text === after[head]) head++;
   while (head + tail < limit && before.at(-1 - tail)?.text === after.at(-1 - tail)) tail++;
   // A line may be part old text, so the new ones are no younger than those that they replace.

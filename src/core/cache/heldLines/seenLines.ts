@@ -27,7 +27,8 @@ export function foldUnseenLines(seen: SeenLines, now: string[]): { before: strin
   const folded = { before: [] as string[][], now: [] as string[][] };
   let from = { before: 0, now: 0 };
   for (const to of [...matchSeenLines(seen, now), { before: seen.length, now: now.length }]) {
-    const [before, after] = [seen.slice(from.before, to.before), now.slice(from.now, to.now)];
+    const before = seen.slice(from.before, to.before);
+    const after = now.slice(from.now, to.now);
     // Sent lines that have changed at either end of the stretch are set against as many of today's.
     const leading = before.includes(null) ? before.indexOf(null) : Infinity;
     const start = Math.min(leading, after.length);

@@ -44,7 +44,8 @@ export function definitionsIn(nodes: Node[], text: string, language: Language): 
       continue;
     }
     const { names, nameNode, signature, isCode, hasBody } = heading;
-    const [outer, whole] = [around?.definition, withWrappers(node)];
+    const outer = around?.definition;
+    const whole = withWrappers(node);
     const definition: Definition = {
       name: names.at(-1) ?? '',
       qualifiedName: [...(outer ? [outer.qualifiedName] : []), ...names].join('.'),
@@ -66,14 +67,8 @@ function headingOf(node: Node, text: string, language: Language, around?: { isCo
   const { type, startIndex } = node;
   if (type === language.call) return undefined;
   const isValue = FUNCTION_VALUES.test(type) && !language.containers.includes(type);
-  if (
-    isValue &&
-    !text
-      .slice(Math.max(0, startIndex - 20), startIndex)
-      .trimEnd()
-      .endsWith('export default')
-  )
-    return undefined;
+  const textBefore = text.slice(Math.max(0, startIndex - 20), startIndex);
+  if (isValue && !textBefore.trimEnd().endsWith('export default')) return undefined;
 
   const value = BINDINGS.test(type) ? (node.childForFieldName('value') ?? node.childForFieldName('right')) : undefined;
   const callable = isValue ? node : value && FUNCTION_VALUES.test(value.type) ? value : undefined;
@@ -148,14 +143,11 @@ function commentStartOf(node: Node, text: string): number {
   let line = node.startPosition.row + 1;
   // The first member of a body may find its comment outside that body.
   let before = node.previousSibling ?? node.parent?.previousSibling;
-  for (
-    ;
-    before && BEFORE_A_DEFINITION.test(before.type) && lastLineOf(before) >= line - 1;
-    before = before.previousSibling
-  ) {
+  while (before && BEFORE_A_DEFINITION.test(before.type) && lastLineOf(before) >= line - 1) {
     const endsOtherCode = text.slice(before.startIndex - before.startPosition.column, before.startIndex).trim() !== '';
     if (endsOtherCode) break;
     line = before.startPosition.row + 1;
+    before = before.previousSibling;
   }
   return line;
 }

@@ -12,14 +12,17 @@ const MAX_PARSED_CHARS = 2 * 2 ** 20;
 
 /** With no `grammarFolder`, code is not parsed. This can take long, so a process that serves others asks an `Outliner`. */
 export async function findOutline(path: string, text: string, grammarFolder: string | undefined): Promise<Outline> {
-  const extension = extname(path).slice(1).toLowerCase();
-  const language = languageOf(extension);
-  const found: Outline = !language
-    ? { definitions: ['md', 'mdx', 'markdown'].includes(extension) ? markdownSections(splitLines(text)) : [] }
-    : grammarFolder && text.length <= MAX_PARSED_CHARS
-      ? await parseOutline(text, language, grammarFolder)
-      : { definitions: [], caveat: 'The file is too much to parse, so only its outermost blocks are known.' };
+  const found = await outlineByExtension(path, text, grammarFolder);
   return found.definitions.length > 0 ? found : { ...found, definitions: plainSections(splitLines(text)) };
+}
+
+async function outlineByExtension(path: string, text: string, grammarFolder: string | undefined): Promise<Outline> {
+  const extension = extname(path).slice(1).toLowerCase();
+  if (['md', 'mdx', 'markdown'].includes(extension)) return { definitions: markdownSections(splitLines(text)) };
+  const language = languageOf(extension);
+  if (!language) return { definitions: [] };
+  if (grammarFolder && text.length <= MAX_PARSED_CHARS) return parseOutline(text, language, grammarFolder);
+  return { definitions: [], caveat: 'The file is too much to parse, so only its outermost blocks are known.' };
 }
 
 /** As many definitions as `costOf` lets fit: the deepest go first, and then the rest are thinned evenly. */
@@ -30,11 +33,8 @@ export function thinToFit(
 ): Definition[] {
   const cost = (kept: Definition[]) => kept.reduce((sum, definition) => sum + costOf(definition), 0);
   let kept = definitions;
-  for (
-    let depth = definitions.reduce((limit, each) => Math.max(limit, each.depth), 0);
-    depth > 0 && cost(kept) > maxChars;
-    depth--
-  ) {
+  const deepest = definitions.reduce((limit, { depth }) => Math.max(limit, depth), 0);
+  for (let depth = deepest; depth > 0 && cost(kept) > maxChars; depth--) {
     const shallower = kept.filter((definition) => definition.depth < depth);
     // One class that holds everything says less than a sample of its methods.
     if (cost(shallower) < maxChars / 10) break;

@@ -27,12 +27,8 @@ export function summariseFile(text: string, definitions: Definition[], maxChars:
   };
   takeFrom(1, 1, 0.12);
   takeFrom(lines.length, -1, 0.03);
-  for (const { nameLine } of thinToFit(
-    definitions,
-    room * 0.85,
-    ({ nameLine: line }) => row(line).length + OVERHEAD_CHARS,
-  ))
-    shown.add(nameLine);
+  const costOf = ({ nameLine }: Definition) => row(nameLine).length + OVERHEAD_CHARS;
+  for (const { nameLine } of thinToFit(definitions, room * 0.85, costOf)) shown.add(nameLine);
 
   const numbers = [...shown].sort((a, b) => a - b);
   const gap = (after: number, before: number) =>

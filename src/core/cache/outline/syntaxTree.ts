@@ -65,7 +65,8 @@ export async function parseOutline(text: string, language: Language, grammarFold
 /** A block runs from one unindented word to its last line of code before the next. */
 function blocksWithErrors(root: Node, text: string): TreeSitter.Range[] {
   const blocks: TreeSitter.Range[] = [];
-  let [index, isOpen] = [0, false];
+  let index = 0;
+  let isOpen = false;
   text.split('\n').forEach((line, row) => {
     const end = { endIndex: index + line.length, endPosition: { row, column: line.length } };
     const token = /^[\w@]/.test(line) && !/^(end|else)\b/.test(line) ? root.descendantForIndex(index, index + 1) : null;

@@ -144,7 +144,8 @@ class SettingsTexts {
     let change = this.files.get(file);
     if (!change) {
       const { text } = readValidJsonFile(file);
-      this.files.set(file, (change = { file, before: text, after: text }));
+      change = { file, before: text, after: text };
+      this.files.set(file, change);
     }
     return change;
   }

@@ -106,7 +106,8 @@ function* replay(conversation: ConversationUsage, scenario: Scenario, guesses: G
       dropped += size - compactedSize;
     }
     yield request;
-    [previous, previousSize] = [real, contextOf(request)];
+    previous = real;
+    previousSize = contextOf(request);
   }
 }
 

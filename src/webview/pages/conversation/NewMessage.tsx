@@ -11,7 +11,8 @@ export function NewMessage({ page, recipients }: { page: PageProps<ConversationP
   const { to = '', subject = '' } = draft;
   const recipient = recipients.find(({ address }) => address === to);
   const isSubjectTooLong = subject.length > MAX_SUBJECT_CHARS;
-  const [chooser, textArea] = [useRef<HTMLSelectElement>(null), useRef<HTMLTextAreaElement>(null)];
+  const chooser = useRef<HTMLSelectElement>(null);
+  const textArea = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => (recipient ? textArea : chooser).current?.focus(), []);
 
   return (

@@ -23,6 +23,7 @@ mountPage<SearchPage>(({ address, model: { words, hits, hasMore, warning }, go, 
   }, [query]);
 
   const found = count(hits.length, 'match', 'matches');
+  const hint = hasMore ? `The latest ${found}. There are more.` : `${found}, the latest first`;
   return (
     <>
       <form
@@ -34,17 +35,7 @@ mountPage<SearchPage>(({ address, model: { words, hits, hasMore, warning }, go, 
         }}
       >
         <h1>Search messages</h1>
-        <Field
-          label="Words"
-          hidesLabel
-          hint={
-            hasMore
-              ? `The latest ${found}. There are more.`
-              : hits.length > 0
-                ? `${found}, the latest first`
-                : undefined
-          }
-        >
+        <Field label="Words" hidesLabel hint={hits.length > 0 ? hint : undefined}>
           {(attributes) => (
             <input
               {...attributes}
