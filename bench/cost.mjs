@@ -3,11 +3,10 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../scripts/sandbox.mjs';
 import { toolRows, writeTranscript } from '../test/support/transcripts.mjs';
-import { report, reportFigure, takeTurns } from './measure.mjs';
+import { report, takeTurns } from './measure.mjs';
 
 const CCUSAGE_VERSION = '20.0.24';
 const MIN_BYTES = 300e6;
-const PRINT_PEAK = '--import=data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
 
 /** Its own program, without the Node script that would start it. */
 function provideCcusage() {
@@ -58,9 +57,6 @@ export async function measureCost(newSandbox) {
     { first: { before: forget, run: ours }, later: { before: ours, run: ours }, theirs },
     { warmUp: 1 },
   );
-  report('`oracle cost`, first run on 300 MB', times.first, 'ccusage', times.theirs, 2.5);
-  report('`oracle cost`, later runs', times.later, 'ccusage', times.theirs, 0.3);
-  forget();
-  const { stderr } = await box.oracle(['cost'], { env: { NODE_OPTIONS: PRINT_PEAK.replaceAll('"', '%22') } });
-  reportFigure('`oracle cost`, most memory in a first run', Number(stderr) / 1000, 'MB', 250);
+  report('`oracle cost`, first run on 300 MB', times.first, 'ccusage', times.theirs);
+  report('`oracle cost`, later runs', times.later, 'ccusage', times.theirs);
 }

@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process';
+
 const quantile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
 
@@ -57,3 +59,6 @@ export async function expectText(reply, pattern) {
   if (!pattern.test(text)) throw new Error(`Expected ${pattern}, and got: ${text.slice(0, 300)}`);
   return text;
 }
+
+/** Resident, in MB. */
+export const memoryOf = (pid) => ({ median: Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)])) / 1024 });

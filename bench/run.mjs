@@ -2,34 +2,22 @@
 import { cpus } from 'node:os';
 import '../esbuild.mjs';
 import { Sandbox } from '../scripts/sandbox.mjs';
-import { measureClaudeCode } from './claudeCode.mjs';
 import { measureCost } from './cost.mjs';
-import { measureFileTools } from './fileTools.mjs';
-import { measureLoad, measureMemory } from './load.mjs';
+import { measureFiles } from './files.mjs';
+import { measureManyFiles, measureManyMessages, measureManyRecords, measureManyTasks } from './growth.mjs';
+import { measureHooks } from './hooks.mjs';
 import { measureMail } from './mail.mjs';
 import { TABLE_HEAD } from './measure.mjs';
-import { measurePages } from './pages.mjs';
-import { measureProjectTools } from './projectTools.mjs';
-import { measureReads } from './reads.mjs';
-import { measureRooms } from './rooms.mjs';
-import { measureManyAgents, measureManyFiles, measureManyMessages } from './scale.mjs';
-import { measureViews } from './views.mjs';
 
 const PARTS = {
-  reads: measureReads,
-  load: measureLoad,
-  memory: measureMemory,
-  claudeCode: measureClaudeCode,
-  cost: measureCost,
+  hooks: measureHooks,
+  files: measureFiles,
   mail: measureMail,
-  fileTools: measureFileTools,
-  projectTools: measureProjectTools,
-  views: measureViews,
-  pages: measurePages,
-  rooms: measureRooms,
+  cost: measureCost,
+  manyTasks: measureManyTasks,
   manyFiles: measureManyFiles,
   manyMessages: measureManyMessages,
-  manyAgents: measureManyAgents,
+  manyRecords: measureManyRecords,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
