@@ -5,9 +5,10 @@ import { firstObstacle, settingsFilesFor, whyOverruled } from '../clients/claude
 import { pluginFolder } from '../clients/claude/setup/pluginFolder';
 import { installedServer, tryReads } from '../clients/claude/setup/trial';
 import { serverLauncher, type Launcher } from '../clients/runtime';
-import { connectionsAt, SETUPS, type ClientName, type Connection } from '../clients/setup/connection';
+import { Connection, connectionsAt, SETUPS, type ClientName } from '../clients/setup/connection';
 import { startTrial, tryDelivery, tryMail, trySearch, type Trial } from '../clients/setup/trial';
 import type { Environment } from '../core/base/environment';
+import { asRefusal } from '../core/base/errors';
 import { VERSION } from '../core/base/version';
 import { loadSettings } from '../core/settings/settingsFile';
 import { findStateFolder } from '../core/storage/stateFolder';
@@ -18,6 +19,7 @@ import { Findings, type Finding } from './findings';
 
 const SET_UP = 'Run: oracle setup-mcp --client claude-code';
 const OTHER_STATE = 'It uses another state folder than this shell, so the two do not share a bus.';
+const CORRECT_IT = 'Correct the file.';
 const HUB_TIMEOUT_MS = 8000;
 
 export async function diagnose(env: Environment): Promise<Finding[]> {
@@ -27,9 +29,18 @@ export async function diagnose(env: Environment): Promise<Finding[]> {
   const connections = (Object.keys(SETUPS) as ClientName[]).flatMap((client) =>
     projects.flatMap((project) => connectionsAt(client, { env, project })).slice(0, 1),
   );
+  for (const client of Object.keys(SETUPS) as ClientName[]) {
+    const problems = [undefined, ...projects].flatMap(
+      (project) => new Connection(client, { env, project }).problem() ?? [],
+    );
+    for (const problem of new Set(problems)) findings.warn(SETUPS[client].title, problem, CORRECT_IT);
+  }
   // Someone who uses only other clients lacks nothing.
   if (connections.length === 0 || existsSync(pluginFolder(env).root)) await checkClaudeCode(findings, env);
-  for (const connection of connections) await checkConnection(findings, connection);
+  for (const connection of connections)
+    await checkConnection(findings, connection).catch((error: unknown) =>
+      findings.warn(connection.setup.title, asRefusal(error).message, CORRECT_IT),
+    );
   return findings.all;
 }
 
@@ -90,14 +101,14 @@ async function checkConnection(findings: Findings, connection: Connection): Prom
   const { client, scope, setup } = connection;
   const cure = `Run: oracle setup-mcp --client ${client} ${scope.project ? `--cwd "${scope.project}"` : '--user'}`;
   const attempt = (action: () => string | Promise<string>) => findings.attempt(setup.title, action, cure);
-  const isWhole = await attempt(() => {
-    const incomplete = connection.incompleteFiles();
-    if (incomplete.length > 0) throw new Error(`Our hooks are missing from ${incomplete.join(' and ')}.`);
+  const [incomplete] = connection.incompleteFiles();
+  if (incomplete)
+    return findings.warn(setup.title, `It gets no mail, since our hooks are missing from ${incomplete}.`, cure);
+  await attempt(() => {
     const reason = setup.whyHooksAreOff?.(scope, process.cwd());
     if (reason) findings.warn(setup.title, 'Our hooks will not run.', reason);
     return `It is connected ${scope.project ? `in ${scope.project}` : 'in all projects'}.`;
   });
-  if (!isWhole) return;
   const offered = serverLauncher(findStateFolder(scope.env).runtime, scope.env);
   const server = connection.installedServer() ?? { ...offered, env: { ...offered.env, ORACLE_CLIENT: client } };
   if (!sharesState(server, scope.env)) findings.warn(setup.title, OTHER_STATE, cure);

@@ -81,6 +81,7 @@ async function start(
     worktree,
     sessions,
     args,
+    warn: (message) => warn(`Warning: ${message}`),
     prompt: (isResumed) => firstPrompt(started, isResumed),
   });
   // If it was merged meanwhile, the worktree was kept only for this agent.

@@ -1,7 +1,7 @@
 import type { Environment } from '../core/base/environment';
 import { claudeCode } from './claude/client';
 import { plainClient, type AgentClient } from './client';
-import { codex } from './codex/client';
+import { createCodex } from './codex/client';
 import { cursor } from './cursor/client';
 import { createGemini } from './gemini/client';
 import { createOpenCode } from './opencode/client';
@@ -9,7 +9,7 @@ import { createVsCodeChat } from './vscode/client';
 
 /** By the name that set-up gives our server in `ORACLE_CLIENT`. Some remember what their hooks have told. */
 const CLIENTS: Record<string, () => AgentClient> = {
-  codex: () => codex,
+  codex: createCodex,
   gemini: createGemini,
   opencode: createOpenCode,
   cursor: () => cursor,

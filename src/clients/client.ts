@@ -35,7 +35,7 @@ export interface AgentClient {
 /** A client of which we know only that it speaks MCP. */
 export const plainClient: AgentClient = {
   parseHook: () => ({ events: [], render: () => '' }),
-  callerOf: () => ({ kind: 'main' }),
+  callerOf: () => ({ kind: 'connection' }),
   sessionsIn: () => [],
   isWatched: () => false,
   settingsAt: () => ({ rules: () => [], hasOtherHookOn: () => true }),

@@ -12,6 +12,7 @@ export interface Launch {
   /** Its earlier sessions. One that was in this folder is resumed. */
   sessions: string[];
   prompt: (isResumed: boolean) => string;
+  warn: (message: string) => void;
   /** The user's own, which go to the client as they are. */
   args: string[];
 }
@@ -25,7 +26,7 @@ export interface AgentLauncher {
   whyUnconnected: (env: Environment, checkout: string) => string | undefined;
   argsFor: (launch: Launch, env: Environment) => string[] | Promise<string[]>;
   /** Sees to it that the checkout's own settings hold in the worktree too. Gives the variables that this takes. */
-  carrySettings?: (launch: Launch, env: Environment) => Environment | undefined;
+  carrySettings?: (launch: Launch, env: Environment) => Environment | Promise<Environment>;
   /** What a running session sets for its commands. A new one must not take that for its own. */
   sessionVariables: RegExp;
 }

@@ -41,7 +41,7 @@ export function findClient(name: LauncherName, env: Environment) {
   const run = async (launch: Launch): Promise<number> => {
     const own = {
       ...inherited,
-      ...launcher.carrySettings?.(launch, env),
+      ...(await launcher.carrySettings?.(launch, env)),
       PWD: launch.folder,
       ORACLE_AGENT_NAME: launch.agent,
     };

@@ -73,7 +73,7 @@ server.setRequestHandler(
   CallToolRequestSchema,
   async ({ params: { name, arguments: given = {}, _meta } }, { signal, sendNotification }) => {
     if (name === HOOK_TOOL)
-      return { content: [{ type: 'text', text: await runHook(endpoint, given, { meta: _meta }) }] };
+      return { content: [{ type: 'text', text: await runHook(endpoint, given, { meta: _meta, signal }) }] };
     const tool = tools.get(name);
     if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool "${name}".`);
     const origin = endpoint.conversations.originOf(endpoint.client().callerOf(_meta ?? {}));

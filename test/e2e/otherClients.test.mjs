@@ -34,6 +34,8 @@ describe.each(Object.entries(CLIENTS))('%s', (name, client) => {
         do: () => eventually(async () => expect(await lead.text('oracle_msg_agents')).toMatch(/worker.*working/)),
       },
       mail('Mind the cents.'),
+      // Gemini CLI shows nothing of a hook's beside an error.
+      ours('oracle_read', { path: 'missing.txt' }),
       labelled('mail', shell('echo one')),
       labelled('collision', write('src/discount.js', '// discount')),
       labelled('read', readNotes),
@@ -124,6 +126,20 @@ test.each([
     /greeter[^]*Hello\./,
   );
   expect(JSON.stringify(turns)).not.toContain('batch_read');
+});
+
+test('a reply that Codex has cut is not taken as held', async () => {
+  const box = sandbox();
+  taskProject(box);
+  box.write('notes.txt', sampleText(350, 'note'));
+  await box.ok(['setup-mcp', '--client', 'codex']);
+  const { ours, flags } = CLIENTS.codex;
+  const read = ours('oracle_read', { path: 'notes.txt' });
+  const { got } = await playThrough(box, 'codex', [labelled('first', read), labelled('second', read)], (env) =>
+    box.run('codex', [...flags, '-c', 'tool_output_token_limit=2000', 'Read.'], { env }),
+  );
+  expect(got.first).not.toContain('note175 =');
+  expect(countOf(got.second, 'note1 ='), 'times that its start was sent').toBe(2);
 });
 
 test('Claude Code hands a task to Codex, which hears of it in the middle of its turn, and both are in the bill', async () => {

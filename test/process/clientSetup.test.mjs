@@ -67,7 +67,7 @@ test("the doctor finds that the first release's entry has no hooks, and set-up a
   const oracle = { command: process.execPath, args: [join(box.state, 'runtime', 'mcp.js')] };
   box.write('.gemini/settings.json', JSON.stringify({ mcpServers: { oracle } }));
   expect(await doctor(box)).toContainEqual(
-    expect.objectContaining({ status: 'fail', cure: expect.stringContaining('setup-mcp --client gemini') }),
+    expect.objectContaining({ status: 'warn', cure: expect.stringContaining('setup-mcp --client gemini') }),
   );
   await box.ok(setUp('gemini'));
   expect(JSON.parse(box.read('.gemini/settings.json')).hooks.AfterTool).toHaveLength(1);
@@ -97,6 +97,55 @@ test('no allow rule is put over one of the user that denies the tool or names it
   const { permission } = JSON.parse(box.read('opencode.json'));
   expect(permission).toMatchObject({ oracle_oracle_claim: 'ask', oracle_oracle_msg_send: 'allow' });
   expect(permission).not.toHaveProperty('oracle_oracle_task_create');
+});
+
+test("the user's own Codex hooks keep their positions, by which they are trusted", async () => {
+  const box = sandbox();
+  const own = (command) => ({ hooks: [{ type: 'command', command }] });
+  const stopHooks = () => JSON.parse(box.read('.codex/hooks.json')).hooks.Stop;
+  box.write('.codex/hooks.json', JSON.stringify({ hooks: { Stop: [own('first')] } }));
+  await box.ok(setUp('codex'));
+  box.write('.codex/hooks.json', JSON.stringify({ hooks: { Stop: [...stopHooks(), own('third')] } }));
+  fs.appendFileSync(
+    box.path('.codex/config.toml'),
+    '[other]\n[mcp_servers.oracle.tools.read]\napproval_mode = "approve"\n',
+  );
+  await box.ok(setUp('codex', '--remove'));
+  expect(stopHooks()).toEqual([own('first'), { hooks: [] }, own('third')]);
+  expect(box.read('.codex/config.toml').trim()).toBe('[other]');
+});
+
+test('what the user has added to our entry and our group stays, and a hook blocks nothing once our files are gone', async () => {
+  const box = sandbox();
+  const settings = () => JSON.parse(box.read('.gemini/settings.json'));
+  await box.ok(setUp('gemini'));
+  const edited = settings();
+  const { oracle } = edited.mcpServers;
+  Object.assign(oracle, { excludeTools: ['write'], env: { ...oracle.env, MINE: '1' } });
+  edited.hooks.AfterTool[0].hooks.push({ type: 'command', command: 'mine' });
+  box.write('.gemini/settings.json', JSON.stringify(edited));
+  await box.ok(setUp('gemini', '--allow-bus'));
+  expect(settings()).toMatchObject(edited);
+  await box.ok(setUp('gemini', '--remove'));
+  expect(settings()).toEqual({
+    hooks: { AfterTool: [{ matcher: '*', hooks: [{ type: 'command', command: 'mine' }] }] },
+  });
+  fs.rmSync(join(box.state, 'runtime'), { recursive: true });
+  const [{ command }] = edited.hooks.BeforeAgent[0].hooks;
+  if (process.platform !== 'win32')
+    expect(await box.run('sh', ['-c', command])).toEqual({ code: 0, stdout: '', stderr: '' });
+});
+
+test("a project's set-up leaves alone what the user's own OpenCode settings deny or allow", async () => {
+  const box = sandbox();
+  const own = '{"permission": {"oracle_*": "deny", "oracle_oracle_claim": "allow"}}';
+  const path = box.write('../home/.config/opencode/opencode.json', own);
+  await box.ok(setUp('opencode', '--allow-bus'));
+  expect(JSON.parse(box.read('opencode.json')).permission).toBeUndefined();
+  await box.ok(setUp('opencode', '--user', '--remove'));
+  expect(fs.readFileSync(path, 'utf8')).toBe(own);
+  box.write('opencode.json', `${box.read('opencode.json')}}`);
+  expect(await doctor(box)).toContainEqual(expect.objectContaining({ check: 'OpenCode', status: 'warn' }));
 });
 
 test('if one of its files is broken, none is changed', async () => {

@@ -66,16 +66,23 @@ test("another session's hook gets none of this one's mail, and bad input does no
 });
 
 test.each([
-  ['codex', 'a reply that the client would cut', 700, {}],
-  ['codex', "a subagent's call", 50, { threadId: 'child', sessionId: 'root' }],
-  ['cursor', 'any chat of a window', 50, {}],
-])('with %s, %s is never taken as held', async (client, _, lines, _meta) => {
-  const box = sandbox();
-  const agent = await box.agent({ env: { ORACLE_CLIENT: client } });
-  const path = box.write('a.ts', sampleText(lines));
-  await agent.text('oracle_read', { path });
-  expect(await agent.text('oracle_read', { path }, { _meta })).toContain('const value42 =');
-});
+  ['codex', 'a short file', { isHeld: true }],
+  ['codex', 'a reply that the client would cut', { lines: 700 }],
+  ['codex', "a subagent's call", { _meta: { threadId: 'child', sessionId: 's1' } }],
+  ['codex', 'hooks that are not trusted', { hasHooks: false }],
+  ['cursor', 'any chat of a window', { hasHooks: false }],
+])(
+  'whether a second read is shortened, with %s and %s',
+  async (client, _, { lines = 50, _meta, hasHooks = true, isHeld = false }) => {
+    const box = sandbox();
+    const agent = await box.agent({ env: { ORACLE_CLIENT: client } });
+    const where = { session_id: 's1', cwd: box.project, transcript_path: box.write('../rollout.jsonl', '') };
+    if (hasHooks) await agent.text('hook', { hook_event_name: 'UserPromptSubmit', ...where });
+    const path = box.write('a.ts', sampleText(lines));
+    await agent.text('oracle_read', { path });
+    expect(!(await agent.text('oracle_read', { path }, { _meta })).includes('const value42 =')).toBe(isHeld);
+  },
+);
 
 test.each([
   ['Cursor', { hook_event_name: 'stop', conversation_id: 'c1', cursor_version: '2.4.0', transcript_path: null }],

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { renderAnswer } from '../claude/hooks';
 import { mainOrUnknown, plainClient, type AgentClient } from '../client';
-import { eventsAt, type Happening } from '../events';
+import { eventsAt, type Happening, type HookAnswer } from '../events';
+import { RewriteWatch } from '../rewriteWatch';
 import { afterCall, describePermission, textIn, type ToolKinds } from '../toolEvents';
-import { parseStep } from './rolloutRows';
+import { parseStep, rewriteIn } from './rolloutRows';
 
 const TOOLS: ToolKinds = { Bash: 'run', apply_patch: 'change' };
 
@@ -44,18 +45,21 @@ function happeningsOf(payload: z.output<typeof payloadSchema>): Happening[] {
 }
 
 /** Its hooks call our `hook` tool, and have Claude Code's shape. A subagent is a thread whose id is not its session's. */
-export const codex: AgentClient = {
-  ...plainClient,
-  callerOf: ({ threadId, sessionId = threadId }) => mainOrUnknown(threadId === sessionId),
+export function createCodex(): AgentClient {
+  const rewrites = new RewriteWatch(rewriteIn);
+  return {
+    ...plainClient,
+    callerOf: ({ threadId, sessionId = threadId }) => mainOrUnknown(threadId === sessionId && !rewrites.isPending()),
 
-  parseHook(given, { threadId } = {}) {
-    const payload = payloadSchema.parse(given);
-    const { hook_event_name: name, session_id: session, cwd: folder, transcript_path: path } = payload;
-    const source = { session, agent: '', folder, transcript: path ? { path, parse: parseStep } : undefined };
-    return {
-      events: eventsAt(source, (threadId ?? session) === session ? happeningsOf(payload) : []),
+    parseHook(given, { threadId } = {}) {
+      const payload = payloadSchema.parse(given);
+      const { hook_event_name: name, session_id: session, cwd: folder, transcript_path: path } = payload;
       // Only a block continues a turn.
-      render: (answer) => renderAnswer(name, name === 'Stop' ? { block: answer.context } : answer),
-    };
-  },
-};
+      const render = (answer: HookAnswer) => renderAnswer(name, name === 'Stop' ? { block: answer.context } : answer);
+      if ((threadId ?? session) !== session) return { events: [], render };
+      rewrites.watch(path ?? '');
+      const source = { session, agent: '', folder, transcript: path ? { path, parse: parseStep } : undefined };
+      return { events: eventsAt(source, [...rewrites.take(), ...happeningsOf(payload)]), render };
+    },
+  };
+}

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import type { StepParser } from '../../core/usage/contextGauge';
 import { NO_USAGE, type TokenUsage } from '../../core/usage/requests';
+import type { Rewrite } from '../rewriteWatch';
 import { modelName, parseJsonLine, timestamp, tokenCount } from '../usageLog';
 
 /** The input includes what was cached, and the output includes the reasoning. */
@@ -39,3 +40,18 @@ export const parseStep: StepParser = (line) => {
   const request = line.includes('"token_usage_record"') && requestRowSchema.safeParse(parseJsonLine(line)).data;
   return request ? { isNested: false, request } : undefined;
 };
+
+/** Codex takes a token for 4 bytes, and logs its limit with a fifth added. Older versions log none, and may cut at 10,000 bytes. */
+const BYTES_PER_LOGGED_TOKEN = 3;
+const UNLOGGED_LIMIT_BYTES = 8000;
+
+/** A rollout has each result whole, and beside it the limit to which the model's copy is cut. */
+export function rewriteIn(line: Buffer): Rewrite | undefined {
+  if (!line.includes('"function_call_output"')) return undefined;
+  const tokens = /"fallback_token_limit_override":(\d+)/.exec(
+    line.toString('latin1', Math.max(0, line.length - 200)),
+  )?.[1];
+  return line.length > (tokens ? Number(tokens) * BYTES_PER_LOGGED_TOKEN : UNLOGGED_LIMIT_BYTES)
+    ? 'trimmed'
+    : undefined;
+}

@@ -1,11 +1,10 @@
 import { join } from 'node:path';
-import { isJsonObject } from '../../core/settings/jsonFile';
+import { isJsonObject, readJsonFile } from '../../core/settings/jsonFile';
 import { readSettingsText } from '../../core/settings/textFile';
 import { HOOK_TOOL } from '../claude/settings';
 import {
   BUS_TOOLS,
   ENTRY_NAME,
-  runsOur,
   serverPart,
   serverSchema,
   TOOL_TIMEOUT_SECONDS,
@@ -14,6 +13,7 @@ import {
   type Scope,
 } from '../setup/clientSetup';
 import { json, toml, valueAt } from '../setup/formats';
+import { valuesAt } from '../setup/settingsEdit';
 import { codexHome } from './folders';
 
 /** If our server hangs, Codex waits this long and goes on without us. */
@@ -37,17 +37,17 @@ const hookParts = Object.entries(HOOKS).map(([event, { fields, ...matcher }]): P
   const hook = { type: 'mcp_tool', server: ENTRY_NAME, tool: HOOK_TOOL, input, timeout: HOOK_TIMEOUT_SECONDS };
   return {
     path: ['hooks', event],
-    kind: 'items',
-    isOurs: (group) =>
-      valueAt(group, ['hooks', 0, 'server']) === ENTRY_NAME && valueAt(group, ['hooks', 0, 'tool']) === HOOK_TOOL,
-    wanted: () => [{ ...matcher, hooks: [hook] }],
+    kind: 'hooks',
+    group: matcher,
+    // Codex knows the hooks that the user trusts by their positions.
+    keepsPositions: true,
+    isOurs: (value) => valueAt(value, ['server']) === ENTRY_NAME && valueAt(value, ['tool']) === HOOK_TOOL,
+    wanted: () => [hook],
   };
 });
 
-/** Codex keeps the user's own approvals in this table too, so what else it has stays. */
-const server = serverPart('mcp_servers', ({ server: launcher, allowBus }, settings) => {
-  const found = valueAt(settings, ['mcp_servers', ENTRY_NAME]);
-  const { tools: rules, env_vars: passed, ...earlier } = isJsonObject(found) && runsOur('mcp.js')(found) ? found : {};
+/** Codex keeps the user's own approvals in this table too. */
+const server = serverPart('mcp_servers', ({ server: launcher, allowBus }, { tools: rules, env_vars: passed }) => {
   const isOurRule = ([name, rule]: [string, unknown]) =>
     BUS_TOOLS.includes(name) && valueAt(rule, ['approval_mode']) === 'approve';
   const kept = Object.entries(isJsonObject(rules) ? rules : {}).filter(
@@ -56,14 +56,15 @@ const server = serverPart('mcp_servers', ({ server: launcher, allowBus }, settin
   const allowed = allowBus ? BUS_TOOLS.map((name) => [name, { approval_mode: 'approve' }] as const) : [];
   const tools = Object.fromEntries([...allowed, ...kept]);
   return {
-    ...earlier,
     ...launcher,
     tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
     // Codex hands a server only the variables that are listed.
     env_vars: [...new Set(['ORACLE_AGENT_NAME', ...(Array.isArray(passed) ? (passed as unknown[]) : [])])],
-    ...(Object.keys(tools).length > 0 && { tools }),
+    tools: Object.keys(tools).length > 0 ? tools : undefined,
   };
 });
+
+const snakeCase = (name: string) => name.replace(/\B[A-Z]/g, '_$&').toLowerCase();
 
 const folderOf = ({ env, project }: Scope) => (project ? join(project, '.codex') : codexHome(env));
 
@@ -84,8 +85,14 @@ export const codexSetup: ClientSetup = {
   whyHooksAreOff(scope) {
     const settings = toml.parse(readSettingsText(join(codexHome(scope.env), 'config.toml')));
     if (valueAt(settings, ['features', 'hooks']) === false) return 'features.hooks is false in its config.toml.';
-    const trusted = Object.keys(valueAt(settings, ['hooks', 'state']) ?? {});
-    return trusted.some((key) => key.startsWith(join(folderOf(scope), 'hooks.json'))) ? undefined : TRUST_HOOKS;
+    const path = join(folderOf(scope), 'hooks.json');
+    const hooks = readJsonFile(path).value;
+    const keys = hookParts.flatMap((part) =>
+      valuesAt(hooks, part)
+        .filter(({ value }) => part.isOurs(value))
+        .map(({ path: [, event, group, , index] }) => [path, snakeCase(String(event)), group, index].join(':')),
+    );
+    return keys.every((key) => valueAt(settings, ['hooks', 'state', key, 'trusted_hash'])) ? undefined : TRUST_HOOKS;
   },
   endOfTurn: (cwd) => ({ hook_event_name: 'Stop', session_id: 'doctor', cwd }),
 };

@@ -30,6 +30,8 @@ const rowSchema = z.object({
 
 interface ReaderState {
   thread?: z.output<typeof sessionRowSchema>['payload'];
+  /** The thread that the totals began in. A fork's rollout has the first rows of those that it came from. */
+  origin?: string;
   model?: string;
   /** Whether this version of Codex logs each request. An older one logs only running totals. */
   hasRecords?: boolean;
@@ -52,7 +54,7 @@ export const readRollout: TranscriptReader = (_path, usage, stored) => {
     else if (info && !state.hasRecords && contextOf(info.last_token_usage) > 0) {
       // The same totals are logged again with each new rate limit, and by a thread that was forked from this one.
       const total = contextOf(info.total_token_usage) + info.total_token_usage.output;
-      const id = `${state.thread?.forked_from_id ?? state.thread?.id} ${total}`;
+      const id = `${state.origin ?? ''} ${total}`;
       to.addRequest({ id, at, model: state.model ?? payload.model, ...info.last_token_usage });
     } else if (type !== 'response_item') return;
     else if (call && payload.output === undefined) openCalls.set(call, payload.name);
@@ -72,15 +74,16 @@ export const readRollout: TranscriptReader = (_path, usage, stored) => {
     add(line) {
       const value = parseJsonLine(line);
       const { data: row } = rowSchema.safeParse(value);
-      if (!log) {
-        state.thread = sessionRowSchema.safeParse(value).data?.payload;
-        log = state.thread && open(state.thread);
-      } else if (row?.type === 'token_usage_record') {
+      const thread = row?.type === 'session_meta' ? sessionRowSchema.safeParse(value).data?.payload : undefined;
+      if (thread) {
+        state.origin = thread.forked_from_id ?? thread.id;
+        log ??= open((state.thread = thread));
+      } else if (log && row?.type === 'token_usage_record') {
         const { data: request } = requestRowSchema.safeParse(value);
         state.hasRecords = true;
         if (request) log.addRequest(request);
         return request !== undefined;
-      } else if (row) addRow(log, row);
+      } else if (log && row) addRow(log, row);
       return value !== undefined;
     },
   };

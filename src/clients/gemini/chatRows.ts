@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import type { StepParser } from '../../core/usage/contextGauge';
 import { NO_USAGE, type ApiRequest } from '../../core/usage/requests';
+import type { Rewrite } from '../rewriteWatch';
 import { modelName, parseJsonLine, timestamp, tokenCount } from '../usageLog';
 
 export const sessionRowSchema = z.object({ sessionId: z.string(), projectHash: z.string() });
@@ -33,12 +34,9 @@ export const parseStep: StepParser = (line) => {
   return request ? { isNested: false, request } : undefined;
 };
 
-/** Messages were replaced by a summary, or only masked or taken back. */
-export type Rewrite = 'compacted' | 'trimmed';
-
 export function rewriteIn(line: Buffer): Rewrite | undefined {
   const start = line.toString('latin1', 0, 24);
   if (start.startsWith('{"$set":{"messages"')) return 'compacted';
   if (start.startsWith('{"$patch"')) return line.includes('"removeIds"') ? 'compacted' : 'trimmed';
-  return start.startsWith('{"$rewindTo"') ? 'trimmed' : undefined;
+  return start.startsWith('{"$rewindTo"') || line.includes('Output too large') ? 'trimmed' : undefined;
 }

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { mainOrUnknown, plainClient, type AgentClient } from '../client';
 import { eventsAt, type Happening, type HookAnswer } from '../events';
+import { RewriteWatch } from '../rewriteWatch';
 import { afterCall, describePermission, textIn, type ToolKinds } from '../toolEvents';
-import { parseStep } from './chatRows';
-import { RewriteWatch } from './rewriteWatch';
+import { parseStep, rewriteIn } from './chatRows';
 
 const TOOLS: ToolKinds = {
   read_file: 'read',
@@ -24,7 +24,7 @@ const payloadSchema = z.object({
   message: z.string().optional(),
   tool_name: z.string().default(''),
   tool_input: z.unknown().optional(),
-  tool_response: z.object({ llmContent: z.unknown().optional() }).catch({}),
+  tool_response: z.object({ llmContent: z.unknown().optional(), error: z.unknown().optional() }).catch({}),
 });
 
 /**
@@ -32,7 +32,7 @@ const payloadSchema = z.object({
  * compacting runs before every request, so a compaction is seen in the transcript instead.
  */
 export function createGemini(): AgentClient {
-  const rewrites = new RewriteWatch();
+  const rewrites = new RewriteWatch(rewriteIn);
   let subagents = 0;
 
   function happeningsOf(payload: z.output<typeof payloadSchema>): Happening[] {
@@ -50,6 +50,8 @@ export function createGemini(): AgentClient {
         return [];
       case 'AfterTool': {
         if (tool === SUBAGENT_TOOL) subagents = Math.max(0, subagents - 1);
+        // The model is then shown only the error, and nothing that we add.
+        if (payload.tool_response.error) return [{ type: 'requestStarting' }];
         const call = { tool, input, text: textIn(payload.tool_response.llmContent) };
         return [...(subagents > 0 ? [] : rewrites.take()), ...afterCall(TOOLS, call, payload.cwd)];
       }

@@ -28,12 +28,16 @@ const MATCHERS = {
 
 const parts = [
   serverPart('mcpServers', ({ server }) => ({ ...server, timeout: TOOL_TIMEOUT_SECONDS * 1000 })),
-  ...Object.entries(MATCHERS).map(([event, matcher]) =>
-    commandHookPart(event, (command) => ({
-      matcher,
-      hooks: [{ name: 'agent-oracle', type: 'command', command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }],
+  ...Object.entries(MATCHERS).map(([event, matcher]) => ({
+    ...commandHookPart(event, (command) => ({
+      name: 'agent-oracle',
+      type: 'command',
+      command,
+      timeout: HOOK_TIMEOUT_SECONDS * 1000,
     })),
-  ),
+    kind: 'hooks' as const,
+    group: { matcher },
+  })),
   allowListPart(
     ['tools', 'allowed'],
     BUS_TOOLS.map((name) => `mcp_${ENTRY_NAME}_${name}`),

@@ -33,7 +33,7 @@ interface BusEvent {
   type: string;
   properties: Partial<InSession> & {
     info?: { time?: { completed?: number } };
-    part?: { state?: { time?: { compacted?: number } } };
+    part?: { tool?: string; state?: { time?: { compacted?: number }; metadata?: { truncated?: boolean } } };
   };
 }
 
@@ -76,7 +76,8 @@ export function AgentOracle({ client, directory }: PluginInput) {
     async 'tool.execute.after'(call: InSession & { tool: string; args: unknown }, result: ToolResult | undefined) {
       if (!result) return;
       const context = await report('tool', call, { tool: call.tool, input: call.args, text: result.output ?? '' });
-      if (context && result.content) result.content.push({ type: 'text', text: context });
+      // The end of a long MCP result is cut after this hook.
+      if (context && result.content) result.content.unshift({ type: 'text', text: context });
       else if (context) result.output = `${result.output ?? ''}\n\n${context}`;
     },
 
@@ -96,7 +97,8 @@ export function AgentOracle({ client, directory }: PluginInput) {
       if (type === 'session.idle') latestRequests.delete(sessionID);
       if (EVENTS.includes(type)) await report(type, { sessionID }, properties);
       else if (type === 'message.updated' && info?.time?.completed) await report('message', { sessionID }, info);
-      else if (part?.state?.time?.compacted) await report('pruned', { sessionID });
+      else if (part?.state?.time?.compacted ?? (part?.tool?.startsWith('oracle_') && part.state?.metadata?.truncated))
+        await report('pruned', { sessionID });
     },
   });
 }

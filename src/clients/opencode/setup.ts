@@ -2,8 +2,10 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import picomatch from 'picomatch';
 import * as z from 'zod';
+import type { Environment } from '../../core/base/environment';
+import { Refusal } from '../../core/base/errors';
 import { resolveFolder } from '../../core/base/paths';
-import { isJsonObject } from '../../core/settings/jsonFile';
+import { isJsonObject, readJsonFile } from '../../core/settings/jsonFile';
 import {
   BUS_TOOLS,
   ENTRY_NAME,
@@ -18,14 +20,30 @@ import { json } from '../setup/formats';
 
 export const SETTINGS_NAMES = ['opencode.json', 'opencode.jsonc'] as const;
 
+const userFolder = (env: Environment) => join(resolveFolder(env.XDG_CONFIG_HOME || '~/.config'), 'opencode');
+
 /** The last rule that matches wins, so ours go last. None is added over one that denies the tool, or that names it. */
 const allowRule = (tool: string): Part => ({
   path: ['permission', tool],
-  kind: 'last',
+  kind: 'member',
+  isRule: true,
   isOurs: (action) => action === 'allow',
-  wanted({ allowBus }, { permission }) {
+  wanted({ allowBus, env }, { permission }) {
     if (!allowBus) return allowBus === false ? [] : undefined;
-    const rules = Object.entries(isJsonObject(permission) ? permission : {});
+    if (permission === 'allow' || permission === 'deny') return undefined;
+    if (typeof permission === 'string') {
+      const cure = `Write it as { "*": "${permission}" }, which means the same, and try again.`;
+      throw new Refusal(
+        'invalid_settings',
+        `OpenCode's "permission" is one word, so no rule can be added to it.`,
+        cure,
+      );
+    }
+    // A project's rules come after the user's own.
+    const usersOwn = SETTINGS_NAMES.map((name) => readJsonFile(join(userFolder(env), name)).value.permission);
+    const rules = [...usersOwn, permission].flatMap((each) =>
+      Object.entries(isJsonObject(each) ? each : { '*': each }).filter(([, action]) => action),
+    );
     const [pattern, action] = rules.findLast(([each]) => each && picomatch.isMatch(tool, each)) ?? [];
     return pattern === tool || action === 'deny' ? undefined : ['allow'];
   },
@@ -53,7 +71,7 @@ export const openCodeSetup: ClientSetup = {
     .object({ command: z.array(z.string()), environment: environmentSchema })
     .transform(({ command: [command = '', ...args], environment }) => ({ command, args, env: environment })),
   files({ env, project }) {
-    const folder = project ?? join(resolveFolder(env.XDG_CONFIG_HOME || '~/.config'), 'opencode');
+    const folder = project ?? userFolder(env);
     return [{ paths: [join(folder, SETTINGS_NAMES[0]), join(folder, SETTINGS_NAMES[1])], format: json, parts }];
   },
   notes: () => [],

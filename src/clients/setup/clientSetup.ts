@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import type { Environment } from '../../core/base/environment';
+import { isJsonObject, type JsonObject } from '../../core/settings/jsonFile';
 import catalogue from '../catalogue.generated.json';
 import type { Launcher } from '../runtime';
-import type { Format } from './formats';
+import { valueAt, type Format } from './formats';
 
 /** Our server's name in every client's settings. */
 export const ENTRY_NAME = 'oracle';
@@ -30,6 +31,7 @@ export interface Choices {
   runtime: string;
   /** The line that a command hook runs. */
   hookCommand: string;
+  env: Environment;
   /** Undefined leaves the rules as they are. */
   allowBus?: boolean;
 }
@@ -37,8 +39,14 @@ export interface Choices {
 /** What is ours at one path of a settings file: a member of an object, or some items of a list. */
 export interface Part {
   path: string[];
-  /** With `last`, a member that is added goes after the others. */
-  kind: 'member' | 'last' | 'items';
+  /** With `hooks`, the list has groups, and ours are among the `hooks` of one. */
+  kind: 'member' | 'items' | 'hooks';
+  /** What a new group has besides its hooks. */
+  group?: object;
+  /** Whether the groups after ours must keep their numbers when ours is removed. */
+  keepsPositions?: boolean;
+  /** An allow rule, which the user could have written just the same. */
+  isRule?: boolean;
   isOurs: (value: unknown) => boolean;
   /** What is to be there, given all that the file has. Undefined leaves it as it is. */
   wanted: (choices: Choices, settings: Record<string, unknown>) => unknown[] | undefined;
@@ -77,16 +85,18 @@ export const serverSchema = z.object({ command: z.string(), args: z.array(z.stri
 export const runsOur =
   (file: string) =>
   (value: unknown): boolean =>
-    JSON.stringify(value).replaceAll('\\\\', '/').includes(`runtime/${file}`);
+    JSON.stringify(value).replaceAll('\\\\', '/').includes(`hub/runtime/${file}`);
 
-export const serverPart = (
-  key: string,
-  entry: (choices: Choices, settings: Record<string, unknown>) => object,
-): Part => ({
+/** What the user has added to our entry stays. `entry` is given that too. */
+export const serverPart = (key: string, entry: (choices: Choices, earlier: JsonObject) => object): Part => ({
   path: [key, ENTRY_NAME],
   kind: 'member',
   isOurs: runsOur('mcp.js'),
-  wanted: (choices, settings) => [entry(choices, settings)],
+  wanted(choices, settings) {
+    const found = valueAt(settings, [key, ENTRY_NAME]);
+    const earlier = isJsonObject(found) && runsOur('mcp.js')(found) ? found : {};
+    return [JSON.parse(JSON.stringify({ ...earlier, ...entry(choices, earlier) })) as unknown];
+  },
 });
 
 export const commandHookPart = (event: string, hook: (command: string) => object): Part => ({
@@ -100,6 +110,7 @@ export const commandHookPart = (event: string, hook: (command: string) => object
 export const allowListPart = (path: string[], rules: string[]): Part => ({
   path,
   kind: 'items',
+  isRule: true,
   isOurs: (rule) => rules.includes(rule as string),
   wanted: ({ allowBus }) => (allowBus === undefined ? undefined : allowBus ? rules : []),
 });

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { Refusal } from '../../core/base/errors';
+import { asRefusal, Refusal } from '../../core/base/errors';
 import { makePrivateFolder } from '../../core/base/replaceFile';
-import { removeFolderIfEmpty } from '../../core/settings/textFile';
+import { readSettingsText, removeFolderIfEmpty } from '../../core/settings/textFile';
 import { findStateFolder } from '../../core/storage/stateFolder';
 import { codexSetup } from '../codex/setup';
 import { cursorSetup } from '../cursor/setup';
@@ -10,7 +10,8 @@ import { geminiSetup } from '../gemini/setup';
 import { openCodeSetup } from '../opencode/setup';
 import { runtimeFiles, serverLauncher, writeWhereDifferent, type Launcher } from '../runtime';
 import { vsCodeSetup } from '../vscode/setup';
-import { ENTRY_NAME, type Choices, type ClientSetup, type Scope, type SettingsFile } from './clientSetup';
+import { ENTRY_NAME, runsOur, type Choices, type ClientSetup, type Scope, type SettingsFile } from './clientSetup';
+import { valueAt } from './formats';
 import { hookCommand } from './hookCommand';
 import { editedText, pathOf, planEdit, settingsIn, valuesAt } from './settingsEdit';
 import { describeToolGroups, toolGroupsOf, type ToolGroups } from './toolGroups';
@@ -25,6 +26,9 @@ export const SETUPS = {
 } satisfies Record<string, ClientSetup>;
 
 export type ClientName = keyof typeof SETUPS;
+
+/** Those that each set-up works out afresh. Any other in our entry stays. */
+const LAUNCH_VARIABLES = /^(ORACLE_(NODES|HOME_DIR|DIR)|SEMANTIC_CACHE_DIR|ELECTRON_RUN_AS_NODE)$/;
 
 export interface ConnectOptions {
   allowBus?: boolean;
@@ -56,6 +60,24 @@ export class Connection {
     return this.exists() ? this.setup.serverIn?.safeParse(this.entry()?.value).data : undefined;
   }
 
+  /** The lines that its command hooks run. */
+  hookCommands(): string[] {
+    const values = this.files.flatMap((file) => file.parts.flatMap((part) => valuesAt(settingsIn(file), part)));
+    const commands = values.map(({ value }) => valueAt(value, ['command'])).filter((line) => typeof line === 'string');
+    return [...new Set(commands.filter(runsOur('hook.js')))];
+  }
+
+  /** Why settings that name our server cannot be read, if they cannot. */
+  problem(): string | undefined {
+    try {
+      return void this.exists();
+    } catch (error) {
+      return this.files.some((file) => runsOur('')(readSettingsText(pathOf(file))))
+        ? asRefusal(error).message
+        : undefined;
+    }
+  }
+
   /** The files that lack a part of ours altogether. */
   incompleteFiles(): string[] {
     const choices = this.choices({});
@@ -75,7 +97,7 @@ export class Connection {
       const message = `${entry.file} already has a server called "${ENTRY_NAME}".`;
       throw new Refusal('in_the_way', message, 'Pass --force to replace it.');
     }
-    const choices = this.choices({ ...options, tools: options.tools ?? toolGroupsOf(this.installedServer()) });
+    const choices = this.choices(options, this.installedServer()?.env);
     const edits = this.files.flatMap((file) => planEdit(file, choices) ?? []);
     makePrivateFolder(choices.runtime);
     const isUpdated = writeWhereDifferent(runtimeFiles(choices.runtime));
@@ -91,7 +113,13 @@ export class Connection {
 
   disconnect(): string {
     const where = this.scope.project ? ` in ${this.scope.project}` : '';
-    const edits = this.files.flatMap((file) => planEdit(file, undefined) ?? []);
+    // With no server of ours there, a rule is the user's own.
+    const isConnected = this.exists();
+    const files = this.files.map((file) => ({
+      ...file,
+      parts: file.parts.filter(({ isRule }) => isConnected || !isRule),
+    }));
+    const edits = files.flatMap((file) => planEdit(file, undefined) ?? []);
     for (const { path, apply } of edits) {
       apply();
       let folder = dirname(path);
@@ -107,17 +135,28 @@ export class Connection {
   /** Our parts of each file, to add by hand. */
   describe(options: ConnectOptions): string {
     const { runtime } = findStateFolder(this.scope.env);
-    const choices = this.choices(options, existsSync(runtime) ? runtime : __dirname);
+    const choices = this.choices(options, {}, existsSync(runtime) ? runtime : __dirname);
     const texts = this.files.map((file) => ({ file, text: editedText(file, '', choices) }));
     return texts.flatMap(({ file, text }) => (text ? `# ${pathOf(file)}\n${text}` : [])).join('\n');
   }
 
-  private choices({ allowBus, tools }: ConnectOptions, runtime = findStateFolder(this.scope.env).runtime): Choices {
+  private choices(
+    { allowBus, tools }: ConnectOptions,
+    earlier: Record<string, string> = {},
+    runtime = findStateFolder(this.scope.env).runtime,
+  ): Choices {
     const launcher = serverLauncher(runtime, this.scope.env);
-    const env = { ...launcher.env, ORACLE_CLIENT: this.client, ...(tools && { ORACLE_TOOL_GROUPS: tools.join(',') }) };
+    const kept = Object.entries(earlier).filter(([name]) => !LAUNCH_VARIABLES.test(name));
+    const env = {
+      ...Object.fromEntries(kept),
+      ...launcher.env,
+      ORACLE_CLIENT: this.client,
+      ...(tools && { ORACLE_TOOL_GROUPS: tools.join(',') }),
+    };
     return {
       runtime,
       allowBus,
+      env: this.scope.env,
       server: { ...launcher, env },
       hookCommand: hookCommand(launcher, runtime, this.client),
     };

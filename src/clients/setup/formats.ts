@@ -1,16 +1,17 @@
 import { parse as parseToml, stringify as toToml } from 'smol-toml';
 import { Refusal } from '../../core/base/errors';
-import { appendJsonMember, removeJsonValue, setJsonValue } from '../../core/settings/jsonEdits';
+import { appendJsonValue, removeJsonValue, restoreJsonSource } from '../../core/settings/jsonEdits';
 import { isJsonObject, parseJsonText } from '../../core/settings/jsonFile';
 
-type Path = (string | number)[];
+export type Path = (string | number)[];
 
 /** How to read and edit one kind of settings file without touching the rest of it. */
 export interface Format {
   /** Throws for a file that is not valid. */
   parse: (text: string) => Record<string, unknown>;
-  /** A last step of 0 adds to the front of a list. */
-  add: (text: string, path: Path, value: unknown, goesLast: boolean) => string;
+  /** After what is there. A last step of 0 adds to a list. */
+  add: (text: string, path: Path, value: unknown) => string;
+  replace: (text: string, path: Path, value: unknown) => string;
   /** Also takes away what that leaves empty. */
   remove: (text: string, path: Path) => string;
   /** Lays out a file that holds nothing of the user's. */
@@ -31,7 +32,8 @@ export const json: Format = {
     if (cause) throw new Error(cause);
     return value;
   },
-  add: (text, path, value, goesLast) => (goesLast ? appendJsonMember : setJsonValue)(text, path, value),
+  add: appendJsonValue,
+  replace: (text, path, value) => restoreJsonSource(text, path, JSON.stringify(value)),
   remove(text, path) {
     const [without, above] = [removeJsonValue(text, path), path.slice(0, -1)];
     const holder = valueAt(parseJsonText(without).value, above);
@@ -52,6 +54,7 @@ export const toml: Format = {
       .replaceAll('\n', lineBreak);
     return `${text}${text ? lineBreak : ''}${table}${lineBreak}`;
   },
+  replace: (text, path, value) => toml.add(toml.remove(text, path), path, value),
   /** Each of our tables, with the line break before it, up to its last line that is neither blank nor a comment. */
   remove(text, [key = '', name = '']) {
     const header = String.raw`[ \t]*\[\s*${key}\s*\.\s*"?${name}"?\s*(\.[^\]\n]*)?\].*`;
@@ -61,7 +64,9 @@ export const toml: Format = {
     const without = text.replace(tables, '');
     if (without === text)
       throw new Refusal('invalid_settings', `"${name}" is not written as a table of its own.`, 'Remove it by hand.');
-    return without.length > 0 && text.indexOf(without) !== 0 ? text.replace(tables, '$1') : without;
+    const rest = without.length > 0 && text.indexOf(without) !== 0 ? text.replace(tables, '$1') : without;
+    // More of them may follow another's table.
+    return valueAt(toml.parse(rest), [key, name]) === undefined ? rest : toml.remove(rest, [key, name]);
   },
   tidy: (text) => text,
   empty: '',

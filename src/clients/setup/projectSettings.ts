@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Environment } from '../../core/base/environment';
 import { ignoreMissing } from '../../core/base/errors';
+import { git } from '../../core/workspace/git';
 import type { Launch } from '../launcher';
 import { Connection, connectionsAt, SETUPS, type ClientName } from './connection';
 import { pathOf } from './settingsEdit';
@@ -14,19 +15,20 @@ export const whyUnconnected =
       ? undefined
       : `${SETUPS[client].title} is not connected, so the agent cannot hand in its work. Run: oracle setup-mcp --client ${client} --user`;
 
-/** Copies those that the worktree lacks, and has git ignore the copies, so that they are no part of the task's change. */
+/** Copies them to the worktree, where git ignores the copies, so that they are no part of the task's change. */
 export const copySettings =
   (client: ClientName) =>
-  ({ checkout, worktree }: Launch, env: Environment): undefined => {
-    for (const source of new Connection(client, { env, project: checkout }).files.map(pathOf)) {
-      const copy = join(worktree, relative(checkout, source));
-      const ignoreFile = join(dirname(copy), '.gitignore');
-      const ignored = ignoreMissing(() => readFileSync(ignoreFile, 'utf8')) ?? '/.gitignore\n';
-      const rule = `/${basename(copy)}\n`;
-      const isTheProjects = !ignored.startsWith('/.gitignore\n') || (existsSync(copy) && !ignored.includes(rule));
-      if (!existsSync(source) || isTheProjects) continue;
+  async ({ checkout, worktree, warn }: Launch, env: Environment): Promise<Environment> => {
+    const sources = new Connection(client, { env, project: checkout }).files.map(pathOf);
+    for (const source of sources.filter((path) => existsSync(path))) {
+      const [copy, bytes] = [join(worktree, relative(checkout, source)), readFileSync(source)];
+      if (ignoreMissing(() => readFileSync(copy))?.equals(bytes)) continue;
       mkdirSync(dirname(copy), { recursive: true });
-      writeFileSync(ignoreFile, ignored.includes(rule) ? ignored : ignored + rule);
-      writeFileSync(copy, readFileSync(source), { mode: 0o600 });
+      const ignoreFile = join(dirname(copy), '.gitignore');
+      const rules = ['.gitignore', ...sources.map((path) => basename(path))].map((name) => `/${name}\n`);
+      if (!existsSync(copy) && !existsSync(ignoreFile)) writeFileSync(ignoreFile, rules.join(''));
+      if (await git(worktree, env, ['check-ignore', '--', copy])) writeFileSync(copy, bytes, { mode: 0o600 });
+      else warn(`What is uncommitted of ${source} does not hold in the worktree. Commit it, or have git ignore it.`);
     }
+    return {};
   };

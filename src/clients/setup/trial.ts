@@ -78,7 +78,10 @@ export async function tryMail({ callTool }: Trial): Promise<string> {
 const PUSH_WAITS_MS = [50, 300, 2000];
 
 /** Sends the server's agent a message, and ends a turn as `connection`'s client would. */
-export async function tryDelivery(trial: Trial, { client, setup }: Connection): Promise<string> {
+export async function tryDelivery(trial: Trial, connection: Connection): Promise<string> {
+  const { client, setup } = connection;
+  const missing = connection.hookCommands().find((line) => !line.includes(dirname(trial.server.args.at(-1) ?? '')));
+  if (missing) throw new Error(`A hook does not run from the same folder as the server: ${missing}`);
   const { callTool, folder, server, env } = trial;
   async function endTurn(): Promise<string> {
     if (!configuredClient(env)?.needsRelay) return callTool(HOOK_TOOL, setup.endOfTurn(folder));

@@ -43,15 +43,20 @@ export function setJsonValue(text: string, path: JSONPath, value: unknown): stri
   return splice(text, inside, inside, `${lineBreak ? lineBreak + (indent ?? '') : ''}${member}${first ? ',' : ''}`);
 }
 
-/** Like `setJsonValue`, but a new member goes last, for a file in which the last rule wins. */
-export function appendJsonMember(text: string, path: JSONPath, value: unknown): string {
-  const root = treeOf(text);
+/** Like `setJsonValue`, but a new member or item goes last, for a file in which the order counts. */
+export function appendJsonValue(text: string, path: JSONPath, value: unknown): string {
+  const [root, key] = [treeOf(text), path.at(-1)];
   const parent = root && nodeAt(root, path.slice(0, -1));
-  const last = parent?.type === 'object' ? parent.children?.at(-1) : undefined;
+  const last = parent?.type === (typeof key === 'number' ? 'array' : 'object') ? parent.children?.at(-1) : undefined;
   if (!last) return setJsonValue(text, path, value);
   const gap = /\r?\n[ \t]*$/.exec(text.slice(0, last.offset))?.[0] ?? '';
   const end = last.offset + last.length;
-  return splice(text, end, end, `,${gap}${JSON.stringify(path.at(-1))}: ${JSON.stringify(value)}`);
+  return splice(
+    text,
+    end,
+    end,
+    `,${gap}${typeof key === 'string' ? `${JSON.stringify(key)}: ` : ''}${JSON.stringify(value)}`,
+  );
 }
 
 /** The value at `path` as it is spelled in the text, if there is one. */

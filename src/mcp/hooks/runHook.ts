@@ -49,7 +49,7 @@ const HANDLERS: HookHandlers = {
 export async function runHook(
   endpoint: Endpoint,
   payload: unknown,
-  { meta, handlers = HANDLERS }: { meta?: CallMeta; handlers?: HookHandlers } = {},
+  { meta, signal, handlers = HANDLERS }: { meta?: CallMeta; signal?: AbortSignal; handlers?: HookHandlers } = {},
 ): Promise<string> {
   async function attempt<Result>(action: () => Result) {
     try {
@@ -76,6 +76,8 @@ export async function runHook(
 
   endpoint.conversations.hooksRun = true;
   const output = await attempt(async () => {
+    // The client has stopped waiting, so any mail in the answer would be lost.
+    signal?.throwIfAborted();
     const { events, render } = endpoint.client().parseHook(payload, meta);
     const answers: HookAnswer[] = [];
     for (const event of events) answers.push(await answerTo(event));

@@ -19,8 +19,10 @@ export const keyOf = ({ session, agent }: ConversationId): string => `${session}
 export type ToolCaller =
   /** Its hooks announced the call under this id, and will tell what the model got. */
   | { kind: 'announced'; id: string }
-  /** Nothing will confirm the reply, so it counts as delivered unless the client is known to cut one like it. */
-  | { kind: 'main'; arrivesWhole?: (reply: string) => boolean }
+  /** The one that its hooks last named. Nothing will confirm the reply, so it counts as delivered unless it may be cut. */
+  | { kind: 'main'; arrivesWhole: (reply: string) => boolean }
+  /** It has no hooks, so its connection is the only conversation that we know. */
+  | { kind: 'connection' }
   | { kind: 'unknown' };
 
 /** What is known about the conversation that made a tool call. */
@@ -149,9 +151,10 @@ export class Conversations {
     const forgetEverywhere = (paths: string[]) => {
       for (const conversation of this.all()) for (const path of paths) conversation.forget(path);
     };
-    if (caller.kind === 'main' || (caller.kind === 'announced' && !this.hooksRun)) {
-      const { main } = this;
-      const arrivesWhole = (caller.kind === 'main' && caller.arrivesWhole) || (() => true);
+    // Until a hook has come, they may be switched off, and we would not hear of a compaction.
+    const main = caller.kind === 'main' ? this.main : undefined;
+    if (main ?? (caller.kind === 'connection' || (caller.kind === 'announced' && !this.hooksRun))) {
+      const arrivesWhole = caller.kind === 'main' ? caller.arrivesWhole : () => true;
       return {
         key: main ? keyOf(main) : '',
         conversation: main ? this.trackerOf(main).conversation : this.connection,

@@ -1,14 +1,18 @@
-import { readLines } from '../../core/base/readLines';
-import { statOf } from '../../core/base/stamp';
-import { MAX_TRANSCRIPT_LINE_BYTES } from '../../core/usage/historyStore';
-import type { Happening } from '../events';
-import { rewriteIn, type Rewrite } from './chatRows';
+import { readLines } from '../core/base/readLines';
+import { statOf } from '../core/base/stamp';
+import { MAX_TRANSCRIPT_LINE_BYTES } from '../core/usage/historyStore';
+import type { Happening } from './events';
 
-/** Notices in a transcript that Gemini CLI has changed what the conversation holds. */
+/** Messages were replaced by a summary, or only cut, masked or taken back. */
+export type Rewrite = 'compacted' | 'trimmed';
+
+/** Notices in a transcript that a client has changed what the conversation holds. */
 export class RewriteWatch {
   private path = '';
   private offset = 0;
   private readonly found = new Set<Rewrite>();
+
+  constructor(private readonly rewriteIn: (line: Buffer) => Rewrite | undefined) {}
 
   /** What a transcript held before is of no account, since we remember nothing of that time. */
   watch(path: string): void {
@@ -20,7 +24,7 @@ export class RewriteWatch {
   isPending(): boolean {
     try {
       for (const { bytes, end } of readLines(this.path, this.offset, MAX_TRANSCRIPT_LINE_BYTES)) {
-        const rewrite = rewriteIn(bytes);
+        const rewrite = this.rewriteIn(bytes);
         if (rewrite) this.found.add(rewrite);
         this.offset = end ?? this.offset;
       }
