@@ -6,6 +6,8 @@ import { pathToFileURL } from 'node:url';
 import { afterAll, describe, expect, inject, test } from 'vitest';
 import { ROOT } from '../../scripts/sandbox.mjs';
 import { sandbox } from '../support/sandbox.mjs';
+import { CHECK, taskProject, writeIn } from '../support/taskProject.mjs';
+import { reply, writeTranscript } from '../support/transcripts.mjs';
 
 /** A git repository with the project's files as they are now, and nothing built. */
 function freshCheckout(box) {
@@ -44,12 +46,29 @@ describe.skipIf(process.platform === 'win32')('from a fresh checkout', () => {
     return stdout;
   }
 
+  /** What sessions cost, and a task from its start to merged code. `oracle` runs the command that was installed. */
+  async function expectMainJob(box, oracle) {
+    const { git } = taskProject(box);
+    writeTranscript(box, 's1', [reply({ input: 1_000_000 })]);
+    expect((await oracle('cost')).stdout).toContain('$5.00 for 1 request');
+    await oracle('task', 'create', '--title', 'Add tax', '--created-by', 'lead', '--check', CHECK);
+    const { worktree, agent } = JSON.parse(
+      (await oracle('task', 'start', 't1', '-a', 'lead', '--no-launch', '--json')).stdout,
+    );
+    writeIn(worktree, { 'src/tax.js': '// tax\n' });
+    await oracle('task', 'check', 't1', '0', '-a', agent);
+    await oracle('task', 'submit', 't1', '-a', agent, '--summary', 'Done.');
+    for (const step of ['close', 'merge']) await oracle('task', step, 't1', '-a', 'lead');
+    expect(git('show', 'main:src/tax.js')).toBe('// tax\n');
+  }
+
   async function expectWorkingInstall(box, source) {
-    box.write('package.json', '{}');
-    await npm(box, box.project, 'install', '--no-audit', source);
-    const oracle = (...args) => box.run(box.path('node_modules/.bin/oracle'), args);
+    box.write('../installed/package.json', '{}');
+    await npm(box, box.path('../installed'), 'install', '--no-audit', source);
+    const oracle = (...args) => box.run(box.path('../installed/node_modules/.bin/oracle'), args);
     await oracle('setup-mcp', '--client', 'claude-code');
     expect(await oracle('doctor')).toMatchObject({ code: 0, stdout: expect.stringContaining('ok   Bus') });
+    await expectMainJob(box, oracle);
   }
 
   test('npm start shows the main job and changes nothing at home, and the packed command works elsewhere', async () => {
@@ -71,6 +90,12 @@ describe.skipIf(process.platform === 'win32')('from a fresh checkout', () => {
       ),
     );
   }, 600_000);
+
+  test("the VSIX's own command does the main job", async () => {
+    const box = sandbox();
+    await box.run('unzip', ['-q', inject('vsix'), '-d', box.path('../installed')]);
+    await expectMainJob(box, (...args) => box.oracle(args, { dist: box.path('../installed/extension/dist') }));
+  });
 
   test('the command installs from a git URL', async () => {
     const box = sandbox();

@@ -36,54 +36,11 @@ import { newToken, publicKeyOf } from '../../src/nats/tokens';
 import { editCall, hooksOf, readCall, render, writeCall } from '../support/clientTools.mjs';
 import { sampleText, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 import { reply, toolRows, writeTranscript } from '../support/transcripts.mjs';
+import { anything, mutationsOf, mutationsOfAny, typosOf } from './support/mutations.mjs';
 import { fuzzing } from './support/seed.mjs';
 
 const engine = await initSqlJs();
 const TEXT = sampleText(60);
-const ODD = [
-  null,
-  '',
-  -1,
-  0,
-  1,
-  1.5,
-  2 ** 31,
-  1e300,
-  true,
-  [],
-  {},
-  '\0',
-  '\ud800',
-  '__proto__',
-  'constructor',
-  '../..',
-  '*',
-];
-const anything = fc.oneof(fc.constantFrom(...ODD), fc.jsonValue({ maxDepth: 1 }));
-
-/** `sound` with a few of its parts, at any depth, replaced or left out. Inputs that are nearly right get furthest. */
-function mutationsOf(sound) {
-  const nested = Object.entries(sound !== null && typeof sound === 'object' ? sound : {});
-  const parts = nested.map(([, value]) => mutationsOf(value));
-  const kept = Array.isArray(sound)
-    ? fc.tuple(...parts)
-    : nested.length > 0
-      ? fc.tuple(...parts).map((values) => Object.fromEntries(nested.map(([key], at) => [key, values[at]])))
-      : fc.constant(sound);
-  return fc.oneof({ weight: 24, arbitrary: kept }, { weight: 2, arbitrary: anything }, fc.constant(undefined));
-}
-const mutationsOfAny = (...sound) => fc.oneof(...sound.map(mutationsOf));
-
-/** Text with a few characters cut, added or changed. */
-const typosOf = (text) =>
-  fc
-    .array(fc.tuple(fc.nat(text.length), fc.nat(2), fc.string({ unit: 'binary', maxLength: 2 })), {
-      minLength: 1,
-      maxLength: 3,
-    })
-    .map((typos) =>
-      typos.reduce((typed, [at, cut, added]) => typed.slice(0, at) + added + typed.slice(at + cut), text),
-    );
 
 /** Undefined for a refusal. Any other error is a fault. */
 function unlessRefused(action) {
@@ -185,7 +142,7 @@ test('transcripts: a replay and the cost end with figures that are numbers', () 
       const replay = new Replay({ holdMs: 3_600_000, overheadTokens: 600, prices });
       replay.addTranscript(path, () => {});
       const { total, median } = replay.report();
-      const { conversations, problems } = loadHistory({ paths: [path], reader: readUsage });
+      const { conversations, problems } = loadHistory({ sources: [{ path, reader: readUsage }] });
       const cost = costReport(conversations, prices, {});
       const figures = [total, median, cost.total, cost.byKind].flatMap((each) => Object.values(each));
       expect(figures.filter((figure) => !Number.isFinite(figure))).toEqual([]);
@@ -262,10 +219,10 @@ test('rows of cost: the report and the advice are numbers, and a read in two goe
       const text = Buffer.from(`${lines.join('\n')}\n`);
       const path = box.write('s.jsonl', text.subarray(0, cut % text.length));
       fs.rmSync(folder, { recursive: true, force: true });
-      loadHistory({ paths: [path], reader: readUsage, folder });
+      loadHistory({ sources: [{ path, reader: readUsage }], folder });
       fs.appendFileSync(path, text.subarray(cut % text.length));
       const [resumed, whole] = [folder, undefined].map((folder) =>
-        loadHistory({ paths: [path], reader: readUsage, folder }),
+        loadHistory({ sources: [{ path, reader: readUsage }], folder }),
       );
       const [cost, resumedCost] = [whole, resumed].map(({ conversations }) => costReport(conversations, prices, {}));
       expect(resumed.problems).toEqual([]);

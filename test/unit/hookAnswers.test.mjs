@@ -14,6 +14,14 @@ async function answer(event, ...handlers) {
   return { output: await runHook(endpoint, { event, session: 's1' }, { handlers: table }), endpoint };
 }
 
+test('a hook that the client has given up on runs no handler, which might take mail', async () => {
+  const handler = vi.fn();
+  const { endpoint } = await answer('UserPromptSubmit');
+  const options = { handlers: { promptSubmitted: [handler] }, signal: AbortSignal.abort() };
+  await runHook(endpoint, { event: 'UserPromptSubmit', session: 's1' }, options);
+  expect(handler).not.toHaveBeenCalled();
+});
+
 const inPrompt = (fields) => ({ hookSpecificOutput: { hookEventName: 'UserPromptSubmit', ...fields } });
 
 test.each([
