@@ -192,8 +192,8 @@ const COST_ROWS = [
 const costLines = fc
   .tuple(
     mutationsOf(COST_ROWS),
-    fc.constantFrom('2026-', '2026-', '0001-', '-000001-'),
-    fc.constantFrom('claude-opus-4-7', 'claude-opus-4-7', '<synthetic>'),
+    fc.constantFrom('2026-', '2026-', '0001-', '9999-', '+275000-', '-000001-'),
+    fc.constantFrom('claude-opus-4-7', 'claude-opus-4-7', '__proto__', 'constructor', '<synthetic>'),
   )
   .map(([rows, year, model]) =>
     [rows]

@@ -9,6 +9,11 @@ export const textOf = (value: unknown): string => (typeof value === 'string' ? v
 export const objectsOf = (value: unknown): Json[] => (Array.isArray(value) ? value.map(objectOf) : []);
 const countOf = (value: unknown): number =>
   Number.isSafeInteger(value) && (value as number) > 0 ? (value as number) : 0;
+/** NaN for what cannot be the time of a request. */
+function timeOf(value: unknown): number {
+  const at = Date.parse(textOf(value));
+  return at >= 0 && at <= Date.UTC(9999, 0) ? at : NaN;
+}
 
 export interface TranscriptRow {
   type: string;
@@ -48,7 +53,7 @@ export function parseRow(line: Buffer): TranscriptRow | null | undefined {
     session: textOf(outer.sessionId),
     agent: textOf(isNested ? progress.agentId : outer.agentId) || (isNested || outer.isSidechain ? 'subagent' : ''),
     folder: textOf(outer.cwd),
-    at: Date.parse(textOf(raw.timestamp ?? outer.timestamp)),
+    at: timeOf(raw.timestamp ?? outer.timestamp),
     isCompaction: raw.isCompactSummary === true || raw.subtype === 'compact_boundary',
     message,
     blocks:
@@ -82,6 +87,7 @@ export function runOf({ type, raw, session }: TranscriptRow): TranscriptUsage['r
   if (type !== 'cost-state' || !countOf(raw.startTime)) return undefined;
   const models: Record<string, TokenUsage> = {};
   for (const [name, value] of Object.entries(objectOf(raw.modelUsage))) {
+    if (plainModel(name) in {}) continue;
     const total = objectOf(value);
     const cacheWrite1h = countOf(total.cacheCreationEphemeral1hInputTokens);
     const usage = (models[plainModel(name)] ??= { ...NO_USAGE });
