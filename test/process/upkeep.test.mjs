@@ -101,6 +101,9 @@ test('oracle_task_list gives the latest 100 and the way to the rest, and an expo
   expect(await agent.text('oracle_task_list')).toMatch(
     /^105 tasks updated earlier not shown\. For those, pass skip: 100\.\nt106 /,
   );
+  const program = await box.agent({ env: { SCMCP_STRUCTURED_CONTENT: '1' } });
+  expect((await program.data('oracle_task_list')).tasks, 'for a program that asks for no page').toHaveLength(205);
+  expect((await program.data('oracle_task_list', { skip: 0 })).tasks).toHaveLength(100);
   expect((await agent.text('oracle_task_list', { skip: 200 })).match(/^\S+/gm)).toEqual(['t1', 't2', 't3', 't4', 't5']);
   expect((await box.ok(['export'])).match(/"type":"task"/g)).toHaveLength(205);
 });

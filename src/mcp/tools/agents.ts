@@ -43,13 +43,16 @@ export const agentTools = [
     name: 'oracle_msg_agents',
     group: 'bus',
     description: 'List the agents and their state.',
-    details: `It gives at most ${MAX_LISTED_AGENTS}, live ones first.`,
+    details: `It gives at most ${MAX_LISTED_AGENTS}, live ones first. Structured content has all.`,
     input: z.object({}),
     effect: 'reads',
-    async run({ hub, identity, ownName }) {
-      const data = await hub.call('agents', {});
-      const own = ownName ?? identity.name;
-      return { text: `${own ? `You are ${own}.\n` : ''}${renderAgents(data.agents, data)}`, data };
+    async run({ hub, identity, ownName, isStructured }) {
+      const data = await hub.call('agents', { limit: isStructured ? Number.MAX_SAFE_INTEGER : undefined });
+      const [own, shown] = [ownName ?? identity.name, data.agents.slice(0, MAX_LISTED_AGENTS)];
+      return {
+        text: `${own ? `You are ${own}.\n` : ''}${renderAgents(shown, { omitted: data.count - shown.length })}`,
+        data,
+      };
     },
   }),
 

@@ -3,7 +3,7 @@ import type { FileContext } from '../../core/cache/context';
 import type { ReadSources } from '../../core/cache/files/read';
 import { findProjectRoot, findWorktree } from '../../core/workspace/worktree';
 import type { Endpoint } from '../endpoint';
-import { contentBudget, toolsWith, type ToolCall } from '../tool';
+import { contentBudget, isStructured, toolsWith, type ToolCall } from '../tool';
 import { hubAt, workContextAt } from '../workContext';
 
 /** A diff is worth a short wait for the hub. After that the whole text is sent. */
@@ -27,7 +27,8 @@ export const checkTool = toolsWith((endpoint, call) => {
 export type AgentContext = Awaited<ReturnType<typeof openBus>>;
 
 async function openWork(endpoint: Endpoint, { origin: { subagent }, signal }: ToolCall) {
-  return { work: await workContextAt(endpoint, subagent, signal), ownName: endpoint.identity.nameOf(subagent) };
+  const work = await workContextAt(endpoint, subagent, signal);
+  return { work, ownName: endpoint.identity.nameOf(subagent), isStructured: isStructured(endpoint.settings()) };
 }
 
 async function openBus(endpoint: Endpoint, { origin: { subagent }, signal }: ToolCall) {
@@ -43,6 +44,7 @@ async function openBus(endpoint: Endpoint, { origin: { subagent }, signal }: Too
     ownName: identity.nameOf(subagent),
     signal,
     maxChars: contentBudget(settings()),
+    isStructured: isStructured(settings()),
   };
 }
 

@@ -59,12 +59,18 @@ export const taskTools = [
     name: 'oracle_task_list',
     group: 'bus',
     description: "This project's tasks. ready: those free to take.",
-    details: `It gives the ${MAX_LISTED} that were updated last, after passing over \`skip\`. \`search\` finds those that have each of its words, finished ones too.`,
-    input: taskOperations.listTasks.input.omit({ projects: true, latest: true, member: true, unmerged: true }),
+    details: `It gives the ${MAX_LISTED} that were updated last, after passing over \`skip\`. \`search\` finds those that have each of its words, finished ones too. Structured content has all, unless \`skip\` is given.`,
+    input: taskOperations.listTasks.input
+      .omit({ projects: true, latest: true, member: true, unmerged: true })
+      .extend({ skip: z.int().min(0).optional() }),
     effect: 'reads',
-    async run({ work }, input) {
-      const data = await listTasks(work, { ...input, latest: MAX_LISTED });
-      return { text: renderTaskList(data.tasks, { earlier: data.earlier, skip: input.skip }), data };
+    async run({ work, isStructured }, input) {
+      // A program that reads the fields and knows nothing of pages must not be given a part for the whole.
+      const isWhole = isStructured && input.skip === undefined;
+      const data = await listTasks(work, { ...input, latest: isWhole ? undefined : MAX_LISTED });
+      const shown = data.tasks.slice(-MAX_LISTED);
+      const earlier = (data.earlier ?? 0) + data.tasks.length - shown.length;
+      return { text: renderTaskList(shown, { earlier, skip: input.skip }), data };
     },
   }),
 
