@@ -17,23 +17,11 @@ import { addSwarmCommands } from './swarm';
 import { addTaskCommands } from './tasks';
 import { addTuneCommand } from './tune';
 
-runProgram([
-  addSetupCommands,
-  addMessageCommands,
-  addClaimCommand,
-  addTaskCommands,
-  addSwarmCommands,
-  addConnectCommand,
-  addTeamCommands,
-  addDaemonCommands,
-  addFileCommands,
-  addProjectCommands,
-  addCostCommand,
-  addStatusLineCommand,
-  addTuneCommand,
-  addReplayCommand,
-  addDataCommands,
-  addConfigCommands,
-  addHubCommands,
-  addHookCommands,
-]);
+runProgram({
+  'Every day:': [addCostCommand, addTuneCommand, addTaskCommands, addMessageCommands],
+  'Setting up:': [addSetupCommands, addConfigCommands],
+  'Files and checks:': [addClaimCommand, addFileCommands, addProjectCommands, addReplayCommand],
+  'Agents on other machines:': [addDaemonCommands, addConnectCommand, addTeamCommands],
+  'Run by Claude Code:': [addStatusLineCommand, addHookCommands],
+  'Less often:': [addHubCommands, addDataCommands, addSwarmCommands],
+});

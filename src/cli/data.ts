@@ -12,7 +12,7 @@ const TASKS_PER_CALL = 200;
 export function addDataCommands(program: Command): void {
   program
     .command('export')
-    .description('Write the whole bus to standard output, as JSON lines')
+    .description('Write all messages, tasks and agents to standard output, as JSON lines')
     .action(() => withHub(exportBus));
 
   jsonCommand(program, 'import', 'Show what was imported from the old Oracle messaging, which happens once by itself')

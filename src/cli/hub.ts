@@ -24,7 +24,9 @@ async function askIfRunning<Result>(ask: (hub: HubClient) => Promise<Result>) {
 }
 
 export function addHubCommands(program: Command): void {
-  const hub = program.command('hub').description('Manage the process that owns the caches and the bus');
+  const hub = program
+    .command('hub')
+    .description('Show or stop the background process that keeps messages, tasks and caches');
 
   jsonCommand(hub, 'status', 'Say whether the hub runs, and what is stored. It starts nothing').action(
     async (options: JsonOption) => {

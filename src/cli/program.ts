@@ -5,11 +5,16 @@ import { warn } from './terminal';
 
 export type CommandGroup = (program: Command) => void;
 
-export function runProgram(groups: CommandGroup[]): void {
+/** `sections` gives the commands under each heading of `--help`, in order. */
+export function runProgram(sections: Record<string, CommandGroup[]>): void {
   const program = new Command('oracle')
-    .description('Agent Oracle: a cache and a message bus for coding agents.')
+    .description('See and lower what your coding agents cost, and take their tasks to merged code.')
     .version(VERSION);
-  for (const add of groups) add(program);
+  for (const [heading, groups] of Object.entries(sections)) {
+    program.commandsGroup(heading);
+    for (const add of groups) add(program);
+  }
+  program.helpCommand(true);
   // As when the output is piped to `head`.
   process.stdout.on('error', () => process.exit());
   // Under the editor's runtime commander would otherwise count the arguments as Electron's.

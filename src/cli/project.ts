@@ -21,7 +21,7 @@ export function addProjectCommands(program: Command): void {
   program
     .command('run')
     .description(
-      "Run an allowlisted command here, or reuse its pass if nothing has changed. Exits with the command's code",
+      "Run an allowlisted command here, or reuse its pass if the project is unchanged. Exits with the command's code",
     )
     .argument('<command...>', 'after --, the command and its arguments')
     .option('--force', 'run it anyway')
@@ -45,7 +45,7 @@ export function addProjectCommands(program: Command): void {
 
   program
     .command('stats')
-    .description('Show what the latest session and all sessions have saved')
+    .description('Estimate the tokens that shorter tool results have saved')
     .option('--json', 'print JSON')
     .action(async (options: JsonOption) => {
       const { lifetime, sessions } = await withHub((hub) => hub.call('savings', {}));

@@ -3,4 +3,4 @@ import { addMessageCommands } from './messages';
 import { runProgram } from './program';
 import { addStatusLineCommand } from './statusLine';
 
-runProgram([addMessageCommands, addHookCommands, addStatusLineCommand]);
+runProgram({ 'Commands:': [addMessageCommands, addHookCommands, addStatusLineCommand] });

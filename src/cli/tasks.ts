@@ -68,7 +68,7 @@ interface Variant {
 }
 
 export function addTaskCommands(program: Command): void {
-  const task = program.command('task').description('Hand over work, and review it');
+  const task = program.command('task').description('Give work to an agent, then review and merge it');
   const command: Variant['command'] = (usage, description, localOption) => {
     const added = jsonCommand(task, usage, description);
     return localOption ? added.option(...localOption) : added;

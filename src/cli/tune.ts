@@ -26,7 +26,7 @@ interface TuneFlags extends HistoryFlags {
 const MAX_WINDOW_TOKENS = 1_000_000;
 
 export function addTuneCommand(program: Command): void {
-  historyCommand(program, 'tune', 'Show which settings would have made your Claude Code sessions cheaper')
+  historyCommand(program, 'tune', 'Estimate which settings would have made your Claude Code sessions cheaper')
     .addOption(new Option('--apply <id...>', 'show the edit for these changes, and ask').choices(CHANGE_IDS))
     .option('-y, --yes', 'apply without asking')
     .option('--window <tokens>', 'price or apply this size of window', asWindow)
