@@ -38,7 +38,7 @@ export const INSTRUCTIONS: Record<Groups[number], string> = {
   files:
     'Pass the content_hash from a read back as known_hash to get only what changed. For a long file, read its outline first.',
   project:
-    'oracle_status gives the project in one call. oracle_run runs tests, and reuses a pass while nothing has changed.',
+    'oracle_status gives the project in one call. oracle_run runs tests, and reuses a pass while the project is unchanged.',
   bus:
     'To work with other agents: oracle_msg_register a name, oracle_msg_send (answer with replyTo), oracle_msg_inbox ' +
     '(wait=true blocks; wait again after a timeout), then oracle_msg_ack what you handled. oracle_claim marks files as yours. ' +

@@ -7,7 +7,7 @@ import { projectTool } from './families';
 export const runTool = projectTool({
   name: 'oracle_run',
   group: 'project',
-  description: 'Run test/lint/build commands (allowlisted, no shell). A pass is reused while nothing has changed.',
+  description: 'Run test/lint/build commands (allowlisted, no shell). A pass is reused while the project is unchanged.',
   details:
     "They run one after another, in the project's root or in `directory`. See [Project tools](project-tools.md).",
   input: z.object({
