@@ -27,6 +27,7 @@ const table = (heading, rows) =>
   [heading, heading.map(() => '---'), ...rows]
     .map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`)
     .join('\n');
+const example = (...lines) => ['```console', ...lines, '```'].join('\n');
 const NOTICE = '<!-- Made by `npm run generate`. Change the source, not this file. -->';
 
 function limitsOf({ minimum, maximum, maxLength, maxItems, enum: values }) {
@@ -63,9 +64,12 @@ function toolsPage({ TOOLS }) {
   return [
     NOTICE,
     '# Tools',
+    'This page lists the tools that a connected agent can call, with their arguments. You need it to write a prompt or a permission rule ' +
+      'that names a tool. Here an agent called `coder` searches its project:',
+    example('coder> grep {"pattern": "total"}', '1 match in 1 file', 'cart.js', '9:  total() {'),
     'Replies are compact text. A failure sets `isError` and says what to do next. With the `structuredContent` ' +
       '[setting](settings.md) each reply also carries its fields, and a failure `{code, message, suggestion}`.',
-    "Relative paths start at the client's first root, or at the top of the worktree that the agent has entered. A list or object may also be given as a string that holds its JSON. " +
+    'Relative paths start at the first folder that the client has open, or at the top of the worktree that the agent has entered. A list or object may also be given as a string that holds its JSON. ' +
       'Arguments that name an agent default to the caller.',
     'Other spellings are understood: snake case or camel case, singular or plural, the usual synonyms, and the arguments of ' +
       "Claude Code's own Read and Grep (`file_path`, `-i`, `glob`). Empty text, or 0 where counting starts at 1, means that an " +
@@ -88,9 +92,11 @@ function settingsPage({ SETTINGS }) {
   return [
     NOTICE,
     '# Settings',
-    'Change a setting in VS Code (`agentOracle.NAME`, in the user settings) or with `oracle config set NAME VALUE`. Both write ' +
-      '`hub/settings.json` in the state folder, and the later change wins; `oracle config` shows what applies. A workspace cannot set any. ' +
-      'A variable overrides its setting for the process that has it. A value that does not fit gives the default and a warning.',
+    'You can change a setting from a terminal, or in the user settings of VS Code, where it is called `agentOracle.NAME`.',
+    example('$ oracle config set dailyBudgetUsd 50', 'dailyBudgetUsd = 50'),
+    'Both ways write `~/.oracle/hub/settings.json`, and the later change wins. `oracle config` shows what applies. A workspace cannot ' +
+      'change any setting. An environment variable overrides its setting for the process that has it. An invalid value gives a ' +
+      'warning, and the default is used.',
     table(['Setting', 'Default', 'Variable', 'Meaning'], rows),
     '## Other variables',
     'A folder in a variable of ours may begin with `~` or `$HOME`, even where no shell expands that.',

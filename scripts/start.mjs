@@ -1,11 +1,10 @@
-// `npm start`: builds and packages, offers to install and connect, then shows the product at work.
+// `npm start`: shows the product at work in a throwaway home, then packages it and offers to install and connect.
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import which from 'which';
 import '../esbuild.mjs';
 import { showDemo } from './demo.mjs';
-import { showTaskFlow } from './demoFlow.mjs';
 import { DIST } from './sandbox.mjs';
 import { packageExtension } from './vsix.mjs';
 
@@ -27,8 +26,8 @@ async function offer(action, command, args) {
   console.log(`${action} with:\n  ${command} ${quoted.join(' ')}`);
 }
 
+await showDemo();
+console.log(`To see the same for your own sessions:\n  node "${join(DIST, 'cli.js')}" cost\n`);
 const vsix = await packageExtension();
 await offer('Install the extension in VS Code', 'code', ['--install-extension', vsix]);
 await offer('Connect Claude Code', 'node', [join(DIST, 'cli.js'), 'setup-mcp', '--client', 'claude-code']);
-await showDemo();
-await showTaskFlow();

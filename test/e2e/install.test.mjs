@@ -78,7 +78,7 @@ describe.skipIf(process.platform === 'win32')('from a fresh checkout', () => {
     const atHome = readdirSync(box.home);
     const output = await npm(box, checkout, 'start');
     expect(output).toMatch(
-      /code --install-extension .*\.vsix[^]*setup-mcp[^]*Read it again: \d tokens[^]*\+\/\/ A line[^]*> Please look[^]*t2 went back[^]*t2 done.*merged as/,
+      /\$ oracle cost\n +\$\d[^]*Saves +\$\d[^]*t1 went back[^]*t1 done.*merged as[^]*code --install-extension .*\.vsix[^]*setup-mcp/,
     );
     expect(readdirSync(box.home)).toEqual(atHome);
     await npm(box, checkout, 'pack');
