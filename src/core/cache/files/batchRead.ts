@@ -39,10 +39,10 @@ export async function batchRead(context: FileContext, request: BatchRequest): Pr
   const batch: Batch = { sent: [], unchanged: [], skipped };
   const left = { tokens: request.maxTokens, chars: context.maxChars };
 
-  async function add(target: ResolvedPath, size: number): Promise<unknown> {
+  async function add(target: ResolvedPath, size: number): Promise<void> {
     const path = target.name;
     const skip = (reason: string, est_tokens = estimateTokensOfBytes(size)) =>
-      batch.skipped.push({ path, reason, est_tokens });
+      void batch.skipped.push({ path, reason, est_tokens });
     if (batch.sent.length + batch.unchanged.length >= MAX_BATCH_FILES)
       return skip(`past the limit of ${MAX_BATCH_FILES} files`);
     const read = await prepareRead(context, target, {
@@ -53,7 +53,8 @@ export async function batchRead(context: FileContext, request: BatchRequest): Pr
     if (kind === 'binary') return skip('binary');
     if (kind === 'unchanged') {
       read.count();
-      return batch.unchanged.push(path);
+      batch.unchanged.push(path);
+      return;
     }
     const section = `=== ${path} ${read.reply.text}`;
     const tokens = estimateTokens(section);
@@ -63,7 +64,7 @@ export async function batchRead(context: FileContext, request: BatchRequest): Pr
     left.tokens -= tokens;
     left.chars -= section.length;
     const status = kind === 'full' || kind === 'diff' ? kind : 'truncated';
-    return batch.sent.push({ section, data: { ...read.reply.data, status } });
+    batch.sent.push({ section, data: { ...read.reply.data, status } });
   }
 
   for (const { target, size } of queue) {

@@ -63,7 +63,8 @@ export const cacheOperations = {
   warm: operation({
     input: z.object({ root: z.string(), paths: z.array(z.string()) }),
     async run({ caches, cacheFolder, mostCacheEntries }, { root, paths }) {
-      const cache = Object.assign(caches.of(cacheFolder, root), { maxEntries: mostCacheEntries });
+      const cache = caches.of(cacheFolder, root);
+      cache.maxEntries = mostCacheEntries;
       const outcomes: WarmOutcome[] = [];
       for (const path of paths) {
         const { entry, changed, reason } = await refresh(cache, path);

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { DAY_MS } from '../../base/clock';
 
 export interface Evictable {
   path: string;
@@ -9,7 +10,7 @@ export interface Evictable {
   lastReadAt: number;
 }
 
-const UNREAD_LIFE_MS = 30 * 86_400_000;
+const UNREAD_LIFE_MS = 30 * DAY_MS;
 const MAX_BYTES = 50_000_000;
 /** The share of the cache that the newest entries get whatever their frequency, to have time to earn one. */
 const WINDOW = 0.01;
@@ -27,7 +28,8 @@ export class EvictionPolicy {
   }
 
   noteReads(reads: number, entries: Iterable<{ frequency: number }>, maxEntries: number): void {
-    if ((this.reads += reads) < READS_PER_HALVING * maxEntries) return;
+    this.reads += reads;
+    if (this.reads < READS_PER_HALVING * maxEntries) return;
     this.reads = 0;
     this.evicted.clear();
     for (const entry of entries) entry.frequency /= 2;

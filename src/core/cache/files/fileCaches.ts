@@ -23,12 +23,13 @@ export class FileCaches {
   }
 
   of(cacheFolder: string, root: string): ProjectCache {
-    const name = `${basename(root)
-      .replace(/[^\w-]/g, '_')
-      .slice(0, 40)}-${shortHash(this.services.digest(root))}`;
-    const folder = join(cacheFolder, name);
+    const name = basename(root).replace(/[^\w-]/g, '_');
+    const folder = join(cacheFolder, `${name.slice(0, 40)}-${shortHash(this.services.digest(root))}`);
     let cache = this.open.get(folder);
-    if (cache?.root !== root) this.open.set(folder, (cache = new ProjectCache(folder, root, this.services)));
+    if (cache?.root !== root) {
+      cache = new ProjectCache(folder, root, this.services);
+      this.open.set(folder, cache);
+    }
     return cache;
   }
 

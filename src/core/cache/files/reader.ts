@@ -42,11 +42,11 @@ export class FileReader {
     const file = readBytes(realPath, name, maxBytes);
     assertNoKeyIn(file.bytes, name, settings);
     const text = decode(file.bytes, settings.encoding, name)?.text;
-    const snapshot = { digest: this.digest(file.bytes), size: file.bytes.length, text, lines: countLines(text ?? '') };
-    const key = keyOf(realPath, snapshot.digest);
-    this.versions.set(key, snapshot);
+    const version = { digest: this.digest(file.bytes), size: file.bytes.length, text, lines: countLines(text ?? '') };
+    const key = keyOf(realPath, version.digest);
+    this.versions.set(key, version);
     this.latest.set(realPath, file.stamp ? { stamp: `${file.stamp}/${settings.encoding}`, key } : undefined);
-    return snapshot;
+    return version;
   }
 
   /** An earlier text of this very path, if it is still in memory. */

@@ -34,7 +34,8 @@ export async function warm(
       else totals[outcome.status === 'warmed' ? 'warmed' : 'already_current']++;
       if (outcome.status === 'warmed') totals.tokens_indexed += outcome.tokens;
     }
-    onProgress((done += lot.length), files.length);
+    done += lot.length;
+    onProgress(done, files.length);
   }
   for (const { name } of files.slice(done)) failures.push({ path: name, reason: 'timeout' });
   return {

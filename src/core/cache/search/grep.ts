@@ -58,7 +58,8 @@ export async function grep(
   const { path, include = [], exclude = [], only } = request;
   const matcher = new LineMatcher(request, settings, options);
   const { targets, includes } = scopeOf(access, path);
-  const [permits, isExcluded] = [access.filter(), matcherOfGlobs(exclude, [...access.roots, ...targets])];
+  const permits = access.filter();
+  const isExcluded = matcherOfGlobs(exclude, [...access.roots, ...targets]);
   const isIncluded = include.length > 0 ? matcherOfGlobs(include, [...access.roots, ...targets]) : () => true;
   const scope: Scope = {
     targets,
@@ -112,10 +113,10 @@ async function select(
     files_matched: found.length,
   };
   if (output === 'count') return result;
-  let hitsBefore = 0;
-  const shown = found.slice(0, max_files).filter(({ hits }) => (hitsBefore += hits) - hits < max_matches);
+  const shown = firstFilesWith(max_matches, found.slice(0, max_files));
   const rows = output === 'matches' ? await matcher.findRows(shown, context_lines, max_matches + 1) : undefined;
-  let [hitsLeft, charsLeft] = [max_matches, maxChars];
+  let hitsLeft = max_matches;
+  let charsLeft = maxChars;
   for (const file of found) {
     if (result.files.length === max_files) result.limit_reached ??= 'max_files';
     if (hitsLeft === 0) result.limit_reached ??= 'max_matches';
@@ -134,14 +135,20 @@ async function select(
   return result.limit_reached ? { ...result, files_not_searched: result.files_matched - result.files.length } : result;
 }
 
-export function renderGrep({
-  files,
-  total_matches,
-  files_matched,
-  limit_reached,
-  misread,
-  reason,
-}: GrepResult): string {
+/** As many of `files` as it takes to reach so many hits. */
+function firstFilesWith(wantedHits: number, files: MatchingFile[]): MatchingFile[] {
+  const taken = [];
+  let hits = 0;
+  for (const file of files) {
+    if (hits >= wantedHits) break;
+    taken.push(file);
+    hits += file.hits;
+  }
+  return taken;
+}
+
+export function renderGrep(result: GrepResult): string {
+  const { files, total_matches, files_matched, limit_reached, misread, reason } = result;
   if (reason)
     return reason === 'no_files_under_path'
       ? 'No file matches path, or all that do are ignored or excluded.'

@@ -26,14 +26,17 @@ export function groupByFile(output: string): string | undefined {
 
   const blocks: string[][] = [];
   let path: string | undefined;
-  rows.forEach((row, at) => {
-    if (row === '--' && path !== undefined) return blocks.at(-1)?.push(row);
+  for (const [at, row] of rows.entries()) {
+    if (row === '--' && path !== undefined) {
+      blocks.at(-1)?.push(row);
+      continue;
+    }
     if (!belongsTo(row, path)) {
       path = belongsTo(row, upcoming[at]) ? upcoming[at] : undefined;
       blocks.push([path ?? row]);
     }
-    return path === undefined ? undefined : blocks.at(-1)?.push(row.slice(path.length + 1));
-  });
+    if (path !== undefined) blocks.at(-1)?.push(row.slice(path.length + 1));
+  }
   const grouped = blocks.map((block) => block.join('\n')).join('\n\n') + output.slice(output.trimEnd().length);
   return output.length - grouped.length >= MIN_SAVING_CHARS && ungroup(grouped) === output ? grouped : undefined;
 }

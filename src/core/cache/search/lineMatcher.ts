@@ -1,4 +1,5 @@
 import { asRefusal, Refusal } from '../../base/errors';
+import { groupBy } from '../../base/groupBy';
 import { isAscii, unicodeForms } from '../../base/text';
 import { timeSlicer } from '../../base/timeSlicer';
 import type { Settings } from '../../settings/schema';
@@ -72,13 +73,21 @@ export class LineMatcher {
   /** Each file's rows, by its path: `12:text` for a hit and `13-text` for context. */
   async findRows(files: MatchingFile[], contextLines: number, maxHits: number): Promise<Map<string, string[]>> {
     const args = [
-      ...['--text', '--with-filename', '--heading', '--line-number', '--column', `--max-count=${maxHits}`],
-      ...[`--context=${contextLines}`, '--no-context-separator'],
-      ...[`--max-columns=${MAX_LINE_LENGTH}`, '--max-columns-preview', ...this.args],
+      '--text',
+      '--with-filename',
+      '--heading',
+      '--line-number',
+      '--column',
+      `--max-count=${maxHits}`,
+      `--context=${contextLines}`,
+      '--no-context-separator',
+      `--max-columns=${MAX_LINE_LENGTH}`,
+      '--max-columns-preview',
+      ...this.args,
     ];
     const rows = new Map<string, string[]>();
-    for (const encoding of new Set(files.map((file) => file.encoding))) {
-      const paths = files.filter((file) => file.encoding === encoding).map(({ path }) => path);
+    for (const [encoding, alike] of groupBy(files, (file) => file.encoding)) {
+      const paths = alike.map(({ path }) => path);
       while (paths.length > 0) {
         const run = await ripgrep([...args, `--encoding=${encoding}`], paths.splice(0, FILES_PER_RUN), this.options);
         this.runs.push(run);
@@ -153,7 +162,8 @@ function argumentsFor({ pattern, fixed_string, case_sensitive }: Pattern): strin
   // In a class or before a repeat, a letter that is taken apart would mean something else.
   const forms = fixed_string || !/\[[^\]]*\P{ASCII}|\P{ASCII}[?*+{]/u.test(pattern) ? unicodeForms(pattern) : [pattern];
   return [
-    ...['--crlf', '--engine=auto'],
+    '--crlf',
+    '--engine=auto',
     ...(fixed_string ? ['--fixed-strings'] : []),
     ...(case_sensitive ? [] : ['--ignore-case']),
     ...forms.map((form) => `--regexp=${form.replaceAll('\0', '\\x00')}`),
@@ -186,7 +196,8 @@ function* recordsOf(stdout: string, terminator: RegExp): Generator<[string, stri
 /** The part of a line around a match that starts `offset` bytes of UTF-8 into it. */
 function excerpt(line: string, offset: number): string {
   const match = Buffer.from(line.slice(0, offset)).toString('utf8', 0, offset).length;
-  const [start, end] = [Math.max(0, match - LEAD), Math.max(0, match - LEAD) + MAX_LINE_LENGTH];
+  const start = Math.max(0, match - LEAD);
+  const end = start + MAX_LINE_LENGTH;
   const whole = line.slice(start, end).replace(/^[\uDC00-\uDFFF]|[\uD800-\uDBFF]$/g, '');
   return `${start > 0 ? '…' : ''}${whole}${end < line.length ? '…' : ''}`;
 }

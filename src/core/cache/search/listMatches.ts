@@ -1,5 +1,4 @@
 import { dirname, join, resolve } from 'node:path';
-import { Refusal } from '../../base/errors';
 import { entriesOf, isInside } from '../../base/paths';
 import { spelling } from '../../base/platform';
 import type { FileAccess } from '../../workspace/access';
@@ -24,7 +23,7 @@ export async function listMatches(access: FileAccess, given: string, directory: 
     entriesOf(target)
       .filter((entry) => !entry.isFile() && entry.name !== '.git')
       .map(({ name }) => join(target, name))
-      .filter((path) => includes(path) && isInReach(access, path)),
+      .filter((path) => includes(path) && access.mayRead(path)),
   );
   const wantsFiles = isFolder || glob === pattern;
   const files = [...paths, ...entries.filter((path) => access.stat(path)?.isFile())]
@@ -40,16 +39,6 @@ export async function listMatches(access: FileAccess, given: string, directory: 
     folders: [...folders].filter((path) => !shown.has(path) && includes(path) && permits(join(path, 'file'))).sort(),
     trouble,
   };
-}
-
-function isInReach(access: FileAccess, path: string): boolean {
-  try {
-    access.locate(path);
-    return true;
-  } catch (error) {
-    if (error instanceof Refusal) return false;
-    throw error;
-  }
 }
 
 /** Each folder between `targets` and the files. */

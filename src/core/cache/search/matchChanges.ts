@@ -15,7 +15,8 @@ function missingFrom(others: Files, files: Files): Files {
       .filter((row) => !theirs.includes(row))
       .filter((row) => {
         const at = unpaired.indexOf(textOf(row));
-        return at < 0 || unpaired.splice(at, 1).length === 0;
+        if (at >= 0) unpaired.splice(at, 1);
+        return at < 0;
       });
     return missing.length > 0 ? [{ path, lines: missing }] : [];
   });
@@ -23,7 +24,8 @@ function missingFrom(others: Files, files: Files): Files {
 
 /** How the matches of a search differ from those that it gave before. */
 export function compareMatches(before: Files, after: Files) {
-  const [added, removed] = [missingFrom(before, after), missingFrom(after, before)];
+  const added = missingFrom(before, after);
+  const removed = missingFrom(after, before);
   const total = after.reduce((sum, { lines = [] }) => sum + lines.length, 0);
   const section = (title: string, files: Files) =>
     files.length > 0 ? [title, ...files.flatMap(({ path, lines = [] }) => [path, ...lines])] : [];

@@ -9,8 +9,11 @@ export class Postings {
   constructor(files: Map<string, number>[]) {
     const byTerm = new Map<string, number[]>();
     files.forEach((terms, position) => {
-      for (const [term, usage] of terms)
-        if (!byTerm.get(term)?.push(position, usage)) byTerm.set(term, [position, usage]);
+      for (const [term, usage] of terms) {
+        const pairs = byTerm.get(term);
+        if (pairs) pairs.push(position, usage);
+        else byTerm.set(term, [position, usage]);
+      }
     });
     this.lists = new Uint32Array(files.reduce((sum, terms) => sum + 2 * terms.size, byTerm.size));
     let start = 0;

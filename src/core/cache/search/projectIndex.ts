@@ -86,7 +86,8 @@ export class ProjectIndex {
     const isExcluded = matcherOfGlobs(exclude?.globs ?? [], exclude?.from ?? []);
     const answer = this.index.search([...countTerms(text).keys()]);
     const inScope = (path: string) => (folder === this.root || isInside(path, folder)) && !isExcluded(path);
-    let [searched, total] = [0, [...this.pending].filter((path) => !this.files.has(path) && inScope(path)).length];
+    let searched = 0;
+    let total = [...this.pending].filter((path) => !this.files.has(path) && inScope(path)).length;
     for (const [path, { status }] of this.files) {
       if (status === 'skipped' || !inScope(path)) continue;
       total++;
@@ -148,8 +149,10 @@ export class ProjectIndex {
       for (const path of new Set([...this.pending].slice(0, SEGMENT.files).concat(this.index.pathsToRepack()))) {
         this.pending.delete(path);
         const file = this.read(path);
-        if (file) batch.push({ path, ...file });
-        if (file && (bytes += this.files.get(path)?.size ?? 0) > SEGMENT.bytes) break;
+        if (!file) continue;
+        batch.push({ path, ...file });
+        bytes += this.files.get(path)?.size ?? 0;
+        if (bytes > SEGMENT.bytes) break;
       }
       this.index.add(batch);
       await yieldToEventLoop();

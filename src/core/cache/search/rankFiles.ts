@@ -41,7 +41,8 @@ export async function rankFiles(context: FileContext, request: SearchRequest): P
     .sort((a, b) => b.score - a.score);
 
   const matches = [];
-  let [best, charsLeft] = [0, maxChars];
+  let best = 0;
+  let charsLeft = maxChars;
   for (const { path, score, weights } of hits) {
     if (matches.length === k || charsLeft < 0) break;
     try {
@@ -50,13 +51,16 @@ export async function rankFiles(context: FileContext, request: SearchRequest): P
       const lines = bestLines(reader.current(target).text ?? '', weights, show_preview ? 5 : 2);
       const preview = lines.map(({ line, text }) => `${line}:${text}`).join('\n');
       charsLeft -= preview.length + path.length;
-      matches.push({ path: target.name, similarity: Number((score / (best ||= score)).toFixed(2)), lines, preview });
+      best ||= score;
+      matches.push({ path: target.name, similarity: Number((score / best).toFixed(2)), lines, preview });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
     }
   }
   const sumOf = (field: 'searched' | 'total') => rankings.reduce((sum, ranking) => sum + ranking[field], 0);
-  const [searched, total, trouble] = [sumOf('searched'), sumOf('total'), troubleOf(rankings)];
+  const searched = sumOf('searched');
+  const total = sumOf('total');
+  const trouble = troubleOf(rankings);
   const rest = rankings.some(({ stillIndexing }) => stillIndexing)
     ? 'still indexing'
     : 'the rest are past the limits or unreadable; narrow directory, or use grep';

@@ -13,10 +13,13 @@ export interface FileTerms {
 }
 
 const TIMES = 2 ** 24 - 1;
-const [DEFINED, IN_NAME, IN_FOLDER] = [2 ** 24, 2 ** 25, 2 ** 26];
+const DEFINED = 2 ** 24;
+const IN_NAME = 2 ** 25;
+const IN_FOLDER = 2 ** 26;
 
 /** BM25's usual constants. */
-const [K1, B] = [1.2, 0.75];
+const K1 = 1.2;
+const B = 0.75;
 /** What a place adds, where one mention in the text gives 1. */
 const PLACES = [
   { place: DEFINED, weight: 0.75 },
