@@ -100,6 +100,15 @@ test('an ignored folder is searched when it is named', async () => {
   expect(await grepped(agent, { path: 'logs' })).toEqual(['logs/b.log']);
 });
 
+test('an ignored file that was read is still searched once a setting has made the index start again', async () => {
+  const box = project({ '.gitignore': 'lib/', 'lib/a.ts': 'needle' });
+  const agent = await box.agent();
+  await agent.call('read', { path: 'lib/a.ts' });
+  expect(await searched(agent), 'before the change').toEqual(['lib/a.ts']);
+  await box.ok(['config', 'add', 'secretFiles', '*.vault']);
+  expect(await searched(agent), 'after the change').toEqual(['lib/a.ts']);
+});
+
 test('search looks in a folder that lies past the limit of the index', async () => {
   const box = project({ 'a/0': '', 'z/last.ts': 'needle' });
   for (let index = 1; index < 20_000; index++) fs.writeFileSync(box.path(`a/${index}`), '');

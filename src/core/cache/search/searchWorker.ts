@@ -24,12 +24,16 @@ export interface WorkerReply {
 }
 
 let entry: { index: ProjectIndex; rules: string } | undefined;
+/** Kept apart from the index, which starts again when its rules change. */
+let cachedPaths: string[] = [];
 
 async function answer({ root, home, settings, footprint, cached, query }: SearchRequest): Promise<Ranking | undefined> {
   const rules = JSON.stringify([home, settings.encoding, settings.secretFiles]);
-  if (entry?.rules !== rules)
+  cachedPaths = cached ?? cachedPaths;
+  if (entry?.rules !== rules) {
     entry = { index: new ProjectIndex(root, home, settings, { runtimeFolder: __dirname, footprint }), rules };
-  if (cached) entry.index.setCached(cached);
+    entry.index.setCached(cachedPaths);
+  } else if (cached) entry.index.setCached(cached);
   if (query) return entry.index.search(query);
   await entry.index.catchUp();
   return undefined;
