@@ -52,6 +52,7 @@ const builds = await Promise.all([
       advisers: 'src/mcp/adviserBundle.ts',
       host: 'src/core/bus/roomHost/daemon.ts',
       prices: 'src/core/usage/priceTable.ts',
+      sqlite: 'src/core/storage/sqlite.ts',
       nats: 'src/nats/main.ts',
       search: 'src/core/cache/search/searchWorker.ts',
       outline: 'src/core/cache/outline/outlineWorker.ts',

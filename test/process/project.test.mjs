@@ -46,13 +46,13 @@ test.each(['src/hub/client.ts', 'docs/tools.md', 'package.json'])(
 test('only those who have a room load anything of NATS', () => {
   const bundles = readdirSync(join(ROOT, 'dist')).filter((name) => name.endsWith('.js'));
   const holding = (mark) => bundles.filter((name) => readFileSync(join(ROOT, 'dist', name), 'utf8').includes(mark));
-  expect([holding('nats.ws'), holding('sqlite3_open')]).toEqual([['nats.js'], ['host.js', 'hub.js']]);
+  expect([holding('nats.ws'), holding('sqlite3_open')]).toEqual([['nats.js'], ['sqlite.js']]);
 });
 
 test("the extension's bundle holds neither sql.js, lunr nor the MCP SDK, and the others' licences are shipped", () => {
   const built = (name) => readFileSync(join(ROOT, 'dist', name), 'utf8');
   const marks = {
-    'hub.js': 'sqlite3_open',
+    'sqlite.js': 'sqlite3_open',
     'search.js': 'fieldTermFrequencies',
     'mcp.bundle.js': 'notifications/roots/list_changed',
   };
