@@ -4,6 +4,7 @@ import { forgetAgents } from '../../src/core/bus/agents/expiry';
 import { countMail, mailOf } from '../../src/core/bus/messages/messages';
 import { renderAgents } from '../../src/core/bus/render';
 import { findTask, isReady, selectTasks, storeTask } from '../../src/core/bus/tasks/taskStore';
+import { NO_USAGE } from '../../src/core/usage/requests';
 import { coreBus } from '../support/coreBus.mjs';
 
 const DAY_MS = 86_400_000;
@@ -193,4 +194,36 @@ test('an agent is forgotten after 90 days, and only if no mail or task is its ow
   expect(await remainingAfter(89)).toContain('bare');
   expect((await remainingAfter(2)).sort()).toEqual(['live', 'reader', 'worker', 'writer']);
   expect(bus.sql.number(`SELECT count(*) FROM sessions WHERE name = 'bare'`)).toBe(0);
+});
+
+test('the name that an agent joined under stays its own for as long as the cost report has it', async () => {
+  const services = quickBus();
+  const { bus, clock, connect, spending } = services;
+  const agent = connect();
+  await agent.call('presence', { sessions: ['s'] });
+  const joinedAs = agent.caller.name;
+  const request = { id: 'r1', at: clock.now, model: 'claude-opus-4-7', ...NO_USAGE, input: 1000 };
+  await agent.call('reportUsage', { session: 's', requests: [request] });
+  await agent.call('register', { name: 'ann' });
+
+  clock.now += 91 * DAY_MS;
+  await forgetAgents(services);
+  expect((await agent.call('attribution')).renamed).toEqual({ [joinedAs]: 'ann' });
+
+  clock.now += 400 * DAY_MS;
+  spending.removeExpired();
+  await forgetAgents(services);
+  expect(namesOf(bus.sql.all('SELECT name FROM agents'))).toEqual(['ann']);
+});
+
+test("a broadcast is shown once its sender's name is no longer a former name of the reader", () => {
+  const { bus } = quickBus();
+  const unread = () => idsOf(mailOf(bus.sql, 'ann', 'unread', 10).messages);
+  for (const name of ['shop-otter', 'shop-heron']) bus.commit('register', { name, named: false });
+  const { id } = bus.commit('send', { from: 'shop-otter', to: '*', body: 'Hello' });
+  bus.commit('register', { name: 'ann', named: true, replaces: 'shop-otter' });
+  expect(unread()).toEqual([]);
+  bus.commit('register', { name: 'shop-otter', named: true });
+  bus.commit('register', { name: 'ann', named: true, replaces: 'shop-heron' });
+  expect(unread()).toEqual([id]);
 });

@@ -24,9 +24,15 @@ const OWNS_NOTHING = [
   .map((rows) => `NOT EXISTS (SELECT 1 FROM ${rows})`)
   .join(' AND ');
 
-export async function forgetAgents({ bus, registry, rooms }: Pick<BusContext, 'bus' | 'registry' | 'rooms'>) {
+export async function forgetAgents(services: Pick<BusContext, 'bus' | 'registry' | 'rooms' | 'spending'>) {
+  const { bus, registry, rooms, spending } = services;
   const cutoff = bus.now() - FORGOTTEN_AFTER_MS;
+  // The cost report needs what each of these was renamed to, and no new agent may be given one of them.
+  const spenders = new Set(
+    Object.values(spending.timelines().names).flatMap((names) => names.map(({ value }) => value)),
+  );
   const isForgettable = (name: string) =>
+    !spenders.has(name) &&
     !registry.holderOf(name) &&
     !rooms.all.some(({ membership }) => membership.agentName === name) &&
     bus.sql.get(`SELECT 1 FROM agents WHERE last_seen <= ?1 AND name = ?2 AND ${OWNS_NOTHING}`, cutoff, name);

@@ -77,7 +77,9 @@ const settled = new WeakMap<Sql, LRUCache<string, number>>();
 function lastSettled(sql: Sql, audience: ReturnType<typeof audienceOf>): number {
   const { reader, after, project, from } = audience;
   const known = settled.get(sql) ?? new LRUCache<string, number>({ max: 1000 });
-  const key = JSON.stringify([audience, sql.number(`SELECT count(*) FROM (${FORMER_NAMES})`, reader)]);
+  // What was passed over as the reader's own is pending again if that name becomes another agent's.
+  const ownSenders = sql.all(`SELECT sender FROM broadcasts_sent WHERE sender IN (${FORMER_NAMES})`, reader);
+  const key = JSON.stringify([audience, ownSenders]);
   const firstPending = sql.number(`SELECT n ${from} ORDER BY n LIMIT 1`, reader, known.get(key) ?? after, project);
   const last = firstPending ? firstPending - 1 : sql.number('SELECT max(n) FROM messages');
   settled.set(sql, known.set(key, last));
