@@ -4,8 +4,8 @@ import { checkClaudeSettings, checkPlugin } from '../clients/claude/setup/checks
 import { firstObstacle, settingsFilesFor, whyOverruled } from '../clients/claude/setup/obstacles';
 import { pluginFolder } from '../clients/claude/setup/pluginFolder';
 import { installedServer, tryReads } from '../clients/claude/setup/trial';
-import { serverLauncher, type Launcher } from '../clients/runtime';
-import { Connection, connectionsAt, SETUPS, type ClientName } from '../clients/setup/connection';
+import { serverCommand, type ServerCommand } from '../clients/runtime';
+import { ClientConnection, connectionsAt, SETUPS, type ClientName } from '../clients/setup/connection';
 import { startTrial, tryDelivery, tryMail, trySearch, type Trial } from '../clients/setup/trial';
 import type { Environment } from '../core/base/environment';
 import { asRefusal } from '../core/base/errors';
@@ -31,7 +31,7 @@ export async function diagnose(env: Environment): Promise<Finding[]> {
   );
   for (const client of Object.keys(SETUPS) as ClientName[]) {
     const problems = [undefined, ...projects].flatMap(
-      (project) => new Connection(client, { env, project }).problem() ?? [],
+      (project) => new ClientConnection(client, { env, project }).problem() ?? [],
     );
     for (const problem of new Set(problems)) findings.warn(SETUPS[client].title, problem, CORRECT_IT);
   }
@@ -97,7 +97,7 @@ async function checkClaudeCode(findings: Findings, env: Environment): Promise<vo
   );
 }
 
-async function checkConnection(findings: Findings, connection: Connection): Promise<void> {
+async function checkConnection(findings: Findings, connection: ClientConnection): Promise<void> {
   const { client, scope, setup } = connection;
   const cure = `Run: oracle setup-mcp --client ${client} ${scope.project ? `--cwd "${scope.project}"` : '--user'}`;
   const attempt = (action: () => string | Promise<string>) => findings.attempt(setup.title, action, cure);
@@ -109,18 +109,18 @@ async function checkConnection(findings: Findings, connection: Connection): Prom
     if (reason) findings.warn(setup.title, 'Our hooks will not run.', reason);
     return `It is connected ${scope.project ? `in ${scope.project}` : 'in all projects'}.`;
   });
-  const offered = serverLauncher(findStateFolder(scope.env).runtime, scope.env);
+  const offered = serverCommand(findStateFolder(scope.env).runtime, scope.env);
   const server = connection.installedServer() ?? { ...offered, env: { ...offered.env, ORACLE_CLIENT: client } };
   if (!sharesState(server, scope.env)) findings.warn(setup.title, OTHER_STATE, cure);
   await withTrial(server, attempt, (trial) => attempt(() => tryDelivery(trial, connection)));
 }
 
-const sharesState = (server: Launcher, env: Environment) =>
+const sharesState = (server: ServerCommand, env: Environment) =>
   findStateFolder({ ...env, ...server.env }).home === findStateFolder(env).home;
 
 /** `attempt` records whether the server started. Only then does `use` run. */
 async function withTrial(
-  server: Launcher,
+  server: ServerCommand,
   attempt: (start: () => Promise<string>) => Promise<boolean>,
   use: (trial: Trial) => Promise<unknown>,
 ): Promise<void> {

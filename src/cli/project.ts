@@ -8,11 +8,10 @@ import { describeEnd, tallyRun } from '../core/cache/commands/runReport';
 import { savingsReport } from '../core/usage/report';
 import { localDay } from '../core/usage/tally';
 import { findWorktree } from '../core/workspace/worktree';
-import type { HubClient } from '../hub/client';
-import { withHub } from './connect';
+import { callHub, withHub } from './connect';
 import { currentSettings } from './currentSettings';
 import { asNumber } from './program';
-import { print, show, warn, type JsonOption } from './terminal';
+import { interruption, print, show, warn, type JsonOption } from './terminal';
 
 const asSeconds = (text: string) =>
   parseInput(z.object({ '--timeout': z.number().positive() }), { '--timeout': asNumber(text) })['--timeout'];
@@ -30,7 +29,9 @@ export function addProjectCommands(program: Command): void {
       withHub(async (hub) => {
         const folder = realPathOf(process.cwd());
         const onOutput = (chunk: Buffer, stream: 'stdout' | 'stderr') => void process[stream].write(chunk);
-        const outcome = await runnerIn(folder, hub).run(
+        const settings = currentSettings();
+        const runner = new Runner(findWorktree(folder), process.env, () => settings, hub, clientFootprint(process.env));
+        const outcome = await runner.run(
           { words, folder },
           { force, timeoutSeconds: timeout, onOutput, signal: interruption() },
         );
@@ -48,21 +49,9 @@ export function addProjectCommands(program: Command): void {
     .description('Estimate the tokens that shorter tool results have saved')
     .option('--json', 'print JSON')
     .action(async (options: JsonOption) => {
-      const { lifetime, sessions } = await withHub((hub) => hub.call('savings', {}));
+      const { lifetime, sessions } = await callHub('savings', {});
       const [latest = {}, ...recent] = sessions.map(({ tally }) => tally);
       const { data, text } = savingsReport('Latest session', latest, recent, lifetime);
       show(options, data, () => text);
     });
-}
-
-export function runnerIn(folder: string, hub: HubClient): Runner {
-  const settings = currentSettings();
-  return new Runner(findWorktree(folder), process.env, () => settings, hub, clientFootprint(process.env));
-}
-
-/** The command has a process group of its own, so the terminal's Ctrl-C reaches it only through us. */
-export function interruption(): AbortSignal {
-  const controller = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.once(name, () => controller.abort());
-  return controller.signal;
 }

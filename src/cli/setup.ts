@@ -7,7 +7,7 @@ import { pluginDefinition } from '../clients/claude/setup/pluginFiles';
 import { assertConfigFolderIsExpanded, pluginFolder } from '../clients/claude/setup/pluginFolder';
 
 import { runtimeFiles, writeWhereDifferent } from '../clients/runtime';
-import { Connection, SETUPS, type ClientName, type ConnectOptions } from '../clients/setup/connection';
+import { ClientConnection, SETUPS, type ClientName, type ConnectOptions } from '../clients/setup/connection';
 import { describeEntry, PRINT_ONLY } from '../clients/setup/printOnly';
 import { GROUP_TOKENS, type ToolGroups } from '../clients/setup/toolGroups';
 import { Refusal } from '../core/base/errors';
@@ -93,7 +93,7 @@ async function setUp({ client, ...options }: SetupOptions): Promise<void> {
     const cure = 'Run this with --print, and add what it shows.';
     throw new Refusal('invalid_argument', `The settings of ${client} are not written for you.`, cure);
   }
-  const connection = new Connection(client, { env: process.env, project: user ? undefined : project });
+  const connection = new ClientConnection(client, { env: process.env, project: user ? undefined : project });
   if (options.print) print(connection.describe(options));
   else if (options.remove) print(connection.disconnect());
   else {

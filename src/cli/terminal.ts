@@ -48,3 +48,10 @@ export function progressBar(label: string) {
     finish: () => draw(''),
   };
 }
+
+/** A command that we run has a process group of its own, so the terminal's Ctrl-C reaches it only through us. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.once(name, () => controller.abort());
+  return controller.signal;
+}

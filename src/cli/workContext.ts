@@ -4,8 +4,7 @@ import { findProjectRoot } from '../core/workspace/worktree';
 import type { HubClient } from '../hub/client';
 import { personsWorkContext } from '../hub/workContext';
 import { currentSettings } from './currentSettings';
-import { interruption } from './project';
-import { warn } from './terminal';
+import { interruption, warn } from './terminal';
 
 export const workContextOf = (hub: HubClient): WorkContext =>
   personsWorkContext(hub, {

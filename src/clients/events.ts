@@ -93,8 +93,6 @@ export interface HookAnswer {
   block?: string;
   /** Has the person asked before the call, for this reason. */
   ask?: string;
-  /** Plain output, such as instructions for a summary. */
-  text?: string;
   /** Takes the place of the tool's result. It comes from the event's own `respond`. */
   replacement?: unknown;
 }
@@ -107,7 +105,6 @@ export function mergeAnswers(answers: HookAnswer[]): HookAnswer {
     notice: joined('notice'),
     block: joined('block'),
     ask: joined('ask'),
-    text: joined('text'),
     replacement: answers.find(({ replacement }) => replacement)?.replacement,
   };
 }

@@ -7,8 +7,14 @@ export const clientFootprint = (env: Environment): ClientFootprint => ({
   configFolders: [realPathOf(claudeConfigFolder(env))],
   configNames: ['.claude', '.mcp.json'],
   secretFiles: [
-    ...['.claude.json', '.claude.json.*', '.claude/history.jsonl', 'shell-snapshots/snapshot-*'],
-    ...['.codex/auth.json', '.codex/history.jsonl', '.gemini/*oauth*.json', 'opencode/*auth.json'],
+    '.claude.json',
+    '.claude.json.*',
+    '.claude/history.jsonl',
+    'shell-snapshots/snapshot-*',
+    '.codex/auth.json',
+    '.codex/history.jsonl',
+    '.gemini/*oauth*.json',
+    'opencode/*auth.json',
   ],
   worktreeGlobs: ['**/.claude/worktrees'],
   sessionVariables:

@@ -17,7 +17,8 @@ export class RewriteWatch {
   /** What a transcript held before is of no account, since we remember nothing of that time. */
   watch(path: string): void {
     if (path === this.path) return;
-    [this.path, this.offset] = [path, Number(statOf(path)?.size ?? 0)];
+    this.path = path;
+    this.offset = Number(statOf(path)?.size ?? 0);
   }
 
   /** Also true if the transcript cannot be read. */

@@ -12,7 +12,7 @@ import { VERSION } from '../core/base/version';
 import { readJsonFile } from '../core/settings/jsonFile';
 import { findProgram } from '../core/workspace/programs';
 
-export interface Launcher {
+export interface ServerCommand {
   command: string;
   /** The script comes last. */
   args: string[];
@@ -55,7 +55,7 @@ export function writeWhereDifferent(files: [string, FileToWrite][]): boolean {
 }
 
 /** How a client is to start the server in `folder`: with the Node on PATH if it will do, else with the editor's own runtime. */
-export function serverLauncher(folder: string, env: Environment): Launcher {
+export function serverCommand(folder: string, env: Environment): ServerCommand {
   // The client's own environment may not have these, and its agents must share the bus of whoever set it up.
   const folders = ['ORACLE_HOME_DIR', 'ORACLE_DIR', 'SEMANTIC_CACHE_DIR'].flatMap((name) => {
     const given = env[name];

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Environment } from '../core/base/environment';
 import { IS_WINDOWS, spelling } from '../core/base/platform';
 import { findNodes, type FileToWrite } from './runtime';
+import { shellQuote } from './setup/hookCommand';
 
 const MARK = 'Written by the Agent Oracle extension, which replaces and removes this file.';
 
@@ -30,12 +31,11 @@ export function isShim(path: string): boolean {
 }
 
 function shellScript(runtimeFolder: string, nodes: string[]): string {
-  const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
-  const bundle = (name: string) => quote(spelling.posixPath(join(runtimeFolder, name)));
+  const bundle = (name: string) => shellQuote(spelling.posixPath(join(runtimeFolder, name)));
   return [
     '#!/bin/sh',
     `# ${MARK}`,
-    `export ORACLE_NODES=${quote(nodes.map(spelling.posixPath).join(':'))}`,
+    `export ORACLE_NODES=${shellQuote(nodes.map(spelling.posixPath).join(':'))}`,
     ...(process.versions.electron ? ['export ELECTRON_RUN_AS_NODE=1'] : []),
     `exec /bin/sh ${bundle('launch.sh')} ${bundle('cli.js')} "$@"`,
     '',

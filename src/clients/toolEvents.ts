@@ -37,8 +37,12 @@ export function afterCall(kinds: ToolKinds, { tool, input, text }: FinishedCall,
 const optionalText = z.string().optional().catch(undefined);
 const argumentsSchema = z
   .object({
-    ...{ file_path: optionalText, filePath: optionalText, path: optionalText },
-    ...{ command: optionalText, patchText: optionalText, input: optionalText },
+    file_path: optionalText,
+    filePath: optionalText,
+    path: optionalText,
+    command: optionalText,
+    patchText: optionalText,
+    input: optionalText,
     replacements: z.array(z.object({ filePath: z.string() })).catch([]),
   })
   .partial()

@@ -55,7 +55,8 @@ const START_BYTES = 1000;
 /** The start of a file's first line, which names its session. It is empty if the file cannot be read. */
 export function startOf(path: string): string {
   try {
-    const [bytes, descriptor] = [Buffer.alloc(START_BYTES), openSync(path, 'r')];
+    const bytes = Buffer.alloc(START_BYTES);
+    const descriptor = openSync(path, 'r');
     const size = readSync(descriptor, bytes);
     closeSync(descriptor);
     return bytes.toString('utf8', 0, size).split('\n', 1).join('');

@@ -190,7 +190,8 @@ export class HubClient {
       } else {
         await launchHub(this.options.runtimeFolder, this.state.home);
       }
-      if (this.isSuccessor) [attempt, this.isSuccessor] = [0, false];
+      if (this.isSuccessor) attempt = 0;
+      this.isSuccessor = false;
       if (attempt > 1) await sleep(Math.min(10 * attempt, RETRY_MS));
     }
   }

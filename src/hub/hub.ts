@@ -83,7 +83,9 @@ export async function runHub(state: StateFolder): Promise<boolean> {
   });
   services.caches.changed.on(announce('files'));
   services.ledger.changed.on(announce('savings'));
-  const [mailChanged, tasksChanged, agentsChanged] = [announce('messages'), announce('tasks'), announce('agents')];
+  const mailChanged = announce('messages');
+  const tasksChanged = announce('tasks');
+  const agentsChanged = announce('agents');
   services.bus.changed.on(({ tasks }) => {
     mailChanged();
     if (tasks) tasksChanged();

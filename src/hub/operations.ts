@@ -5,9 +5,12 @@ import { agentOperations } from '../core/bus/agents/agentOperations';
 import { describeAgent, rosterRows } from '../core/bus/agents/roster';
 import { claimOperations } from '../core/bus/claims/claimOperations';
 import type { BusContext } from '../core/bus/context';
+import { exportOperations } from '../core/bus/exportOperations';
 import { importOldData, importReports } from '../core/bus/legacy/importer';
+import { cleanupOperations } from '../core/bus/messages/cleanupOperations';
 import { historyOperations } from '../core/bus/messages/historyOperations';
 import { messageOperations } from '../core/bus/messages/messageOperations';
+import { countMessages } from '../core/bus/messages/messages';
 import { wakeOperations } from '../core/bus/messages/wakeOperations';
 import { roomOperations } from '../core/bus/rooms/roomOperations';
 import { spendOperations } from '../core/bus/spend/spendOperations';
@@ -46,7 +49,7 @@ const hubOperations = {
       memoryBytes: process.memoryUsage.rss(),
       bus: {
         bytes: bus.sql.usedBytes(),
-        messages: bus.sql.number('SELECT sum(count) FROM stage_counts'),
+        messages: countMessages(bus.sql),
         tasks: bus.sql.number('SELECT sum(count) FROM task_counts'),
         agents: bus.sql.number('SELECT count(*) FROM agents'),
       },
@@ -90,6 +93,8 @@ export const OPERATIONS = {
   ...agentOperations,
   ...messageOperations,
   ...historyOperations,
+  ...cleanupOperations,
+  ...exportOperations,
   ...wakeOperations,
   ...claimOperations,
   ...viewOperations,

@@ -81,5 +81,3 @@ export async function reachOwner(
   }
   return { number };
 }
-
-/** Unique, not secret. Loading node:crypto would take a tenth of a command's time. */

@@ -20,7 +20,8 @@ export const sign = (secret: string, side: Side, challenge: string): string =>
   crypto().createHmac('sha256', secret).update(`${side} ${challenge}`).digest('hex');
 
 export function isSigned(proof: unknown, secret: string, side: Side, challenge: string): boolean {
-  const [given, expected] = [Buffer.from(String(proof)), Buffer.from(sign(secret, side, challenge))];
+  const given = Buffer.from(String(proof));
+  const expected = Buffer.from(sign(secret, side, challenge));
   return given.length === expected.length && crypto().timingSafeEqual(given, expected);
 }
 

@@ -10,7 +10,7 @@ import { WORKING_SET_LIFE_MS } from '../core/work/workingSets';
 /** No write takes this long, so a temporary file of this age has lost its writer. */
 const TEMPORARY_LIFE_MS = 3_600_000;
 
-interface Upkept extends Pick<BusContext, 'bus' | 'registry' | 'rooms' | 'spending'> {
+interface UpkeepServices extends Pick<BusContext, 'bus' | 'registry' | 'rooms' | 'spending'> {
   state: StateFolder;
   caches: FileCaches;
   /** Those that clients have named. */
@@ -19,7 +19,7 @@ interface Upkept extends Pick<BusContext, 'bus' | 'registry' | 'rooms' | 'spendi
 }
 
 /** Clears away all that has expired. A step that fails is logged, and holds up no other. */
-export async function runUpkeep(services: Upkept): Promise<void> {
+export async function runUpkeep(services: UpkeepServices): Promise<void> {
   const { bus, state, caches, cacheFolders, spending, log } = services;
   const now = bus.now();
   const steps: (() => unknown)[] = [

@@ -13,9 +13,8 @@ export const advisers: Advisers = {
     try {
       const started = chunkhounds.get(root) ?? bundle().startChunkhound(command, root, env as Record<string, string>);
       chunkhounds.set(root, started);
-      return await (
-        await started
-      )(question);
+      const search = await started;
+      return await search(question);
     } catch (error) {
       log(`chunkhound failed, so search is used. ${describeError(error)}`);
       return undefined;

@@ -14,7 +14,7 @@ const MAX_UNREPORTED_FILES = 10_000;
 type FileReads = InputOf<'noteReads'>[number];
 
 /** A cache belongs to a worktree, of which a root may be only a part. */
-const inWorktree = (reads: FileReads): FileReads => ({ ...reads, root: findWorktree(reads.root) });
+const withWorktreeRoot = (reads: FileReads): FileReads => ({ ...reads, root: findWorktree(reads.root) });
 
 /** Tells the hub what this agent has read and saved, in batches and off the path of any reply. */
 export class Reporter implements ReadReporter {
@@ -92,7 +92,9 @@ export class Reporter implements ReadReporter {
 
   private async send(): Promise<void> {
     await this.locateClientReads().catch((error: unknown) => log(describeError(error)));
-    const [tally, files, reads] = [this.unsent, this.unsentByFile, [...this.reads.values()].map(inWorktree)];
+    const tally = this.unsent;
+    const files = this.unsentByFile;
+    const reads = [...this.reads.values()].map(withWorktreeRoot);
     this.unsentByFile = {};
     this.unsent = {};
     this.reads = new Map();

@@ -12,7 +12,8 @@ export function wholeLines(maxBytes: number): Transform {
       chunks.push(chunk);
       if (!chunk.includes(10) && (size += chunk.length) <= maxBytes) return done();
       const bytes = chunks.length === 1 ? chunk : Buffer.concat(chunks);
-      [chunks, size] = [[], 0];
+      chunks = [];
+      size = 0;
       done(null, bytes);
     },
   });

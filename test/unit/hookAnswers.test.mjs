@@ -35,13 +35,12 @@ test.each([
       hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision: 'deny', permissionDecisionReason: 'No.' },
     },
   ],
-  ['text beside context', 'UserPromptSubmit', { context: 'a', text: 'b' }, inPrompt({ additionalContext: 'a\nb' })],
+  ['added context', 'UserPromptSubmit', { context: 'a' }, inPrompt({ additionalContext: 'a' })],
 ])('%s is said as Claude Code expects', async (_, event, given, expected) => {
   expect(JSON.parse((await answer(event, () => given)).output)).toEqual(expected);
 });
 
-test('plain text goes as it is, and nothing to say is an empty answer', async () => {
-  expect((await answer('PreCompact', () => ({ text: 'Keep the plan.' }))).output).toBe('Keep the plan.');
+test('nothing to say is an empty answer', async () => {
   expect((await answer('UserPromptSubmit', () => ({ context: '' }))).output).toBe('');
 });
 

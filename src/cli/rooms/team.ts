@@ -138,6 +138,7 @@ async function watch({ hub, room, member }: Member, options: JsonOption & { afte
     if (isShutOut(now) && news.events.length === 0) throw new Refusal(`room_${now}`, problem);
     if (now === 'unreachable' && state !== now) warn(`${problem} Waiting for it.`);
     // After the last events of a room that has stopped, the next call must not wait.
-    [after, state] = [news.cursor, isShutOut(now) ? '' : now];
+    after = news.cursor;
+    state = isShutOut(now) ? '' : now;
   }
 }

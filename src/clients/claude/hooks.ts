@@ -139,15 +139,14 @@ const shellRunOf = ({ tool, input, duration }: Payload, exitCode: string | undef
       }
     : undefined;
 
-/** An answer is empty, plain text or JSON, and never two of those. Beside anything else, plain text goes as context. */
-export function renderAnswer(hookEventName: string, { text, ...answer }: HookAnswer): string {
-  if (!Object.values(answer).some(Boolean)) return text ?? '';
+export function renderAnswer(hookEventName: string, answer: HookAnswer): string {
+  if (!Object.values(answer).some(Boolean)) return '';
   const { context, notice, block, ask, replacement } = answer;
   const isBeforeCall = hookEventName === 'PreToolUse';
   const reason = isBeforeCall ? (block ?? ask) : undefined;
   const specific = {
     updatedToolOutput: replacement,
-    additionalContext: [context, text].filter(Boolean).join('\n') || undefined,
+    additionalContext: context || undefined,
     ...(reason && { permissionDecision: block ? 'deny' : 'ask', permissionDecisionReason: reason }),
   };
   return JSON.stringify({

@@ -39,7 +39,8 @@ const restrictionsIn = (folder: string) =>
 
 /** In a worktree Claude Code still reads the checkout's settings.local.json, but not what is uncommitted of its settings.json. */
 function restrictionsOf(checkout: string, folder: string): string[] {
-  const [wanted, present] = [restrictionsIn(checkout), restrictionsIn(folder)];
+  const wanted = restrictionsIn(checkout);
+  const present = restrictionsIn(folder);
   const missing = (kind: 'deny' | 'ask') => wanted[kind].filter((rule) => !present[kind].includes(rule));
   const ask = missing('ask');
   return [

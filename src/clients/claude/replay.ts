@@ -157,12 +157,15 @@ export class Replay {
       const wasCached = request.cacheRead > contextOf(request) / 2;
       figures.savedUsd += saved.fresh * freshRate + saved.carried * (wasCached ? rates.cacheRead : freshRate);
     }
-    [saved.carried, saved.fresh] = [saved.carried + saved.fresh, 0];
+    saved.carried += saved.fresh;
+    saved.fresh = 0;
   }
 
   private playResult(replayed: ReplayedConversation, block: Record<string, unknown>, row: TranscriptRow): void {
     const { tracker, calls, batch, figures, saved } = replayed;
-    const [id, cwd, isError] = [textOf(block.tool_use_id), row.folder || '/', block.is_error === true];
+    const id = textOf(block.tool_use_id);
+    const cwd = row.folder || '/';
+    const isError = block.is_error === true;
     const call = calls.get(id);
     if (!call) return;
     calls.delete(id);
@@ -207,4 +210,9 @@ export class Replay {
 }
 
 /** Notes an id. What has none is always new. */
-const isNew = (seen: Set<string>, id: string) => !id || seen.size < seen.add(id).size;
+function isNew(seen: Set<string>, id: string): boolean {
+  if (!id) return true;
+  const wasSeen = seen.has(id);
+  seen.add(id);
+  return !wasSeen;
+}

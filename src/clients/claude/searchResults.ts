@@ -3,7 +3,8 @@ import type { ToolOutcome } from '../events';
 
 const SEARCH_COMMAND = /(^|[;&|(]|\bxargs\s[^|;&]*?)\s*(git\s+(-\S+\s+(\S+\s+)?)*)?([ef]?grep|rg)\s/;
 /** Past these sizes the client stores the output in a file, and sends the model a preview. */
-const [MAX_BASH_CHARS, MAX_GREP_CHARS] = [29_000, 19_000];
+const MAX_BASH_CHARS = 29_000;
+const MAX_GREP_CHARS = 19_000;
 
 const bashInput = z.object({ command: z.string() });
 const bashResponse = z.looseObject({

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import type { TranscriptReader } from '../../core/usage/historyStore';
 import { raiseUsage, SOURCES, toolNameOf, type ApiRequest, type ConversationUsage } from '../../core/usage/requests';
 import { projectOfFolder } from '../transcriptFiles';
+import { openingOf } from './openingRows';
 import {
   measureResult,
   objectOf,
@@ -73,10 +74,14 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
       found.added = pending.added;
       byId.set(found.id, found);
       requests.push(found);
-      [pending.added, pending.after] = [{}, undefined];
+      pending.added = {};
+      pending.after = undefined;
     }
 
-    if (row.isCompaction) [pending.added, pending.after] = [{}, 'compaction'];
+    if (row.isCompaction) {
+      pending.added = {};
+      pending.after = 'compaction';
+    }
     const opening = openingOf(row);
     if (opening) Object.assign((conversationOf(row).opening ??= {}), opening);
     if (row.type === 'attachment')
@@ -130,51 +135,4 @@ function charsOf(content: unknown): number {
   const charsOfBlock = (block: Record<string, unknown>) =>
     block.type === 'image' ? IMAGE_CHARS : textOf(block.text ?? block.thinking ?? block.content).length;
   return objectsOf(content).reduce((sum, block) => sum + charsOfBlock(block), 0);
-}
-
-/** The parts of the opening context that a row names, with their characters. */
-function openingOf({ type, raw }: TranscriptRow): Record<string, number> | undefined {
-  const attachment = objectOf(raw.attachment);
-  const sized = (kind: string, parts: [name: unknown, chars: number][]) =>
-    Object.fromEntries(parts.map(([name, chars]) => [`${kind}:${textOf(name).slice(0, 300)}`, chars]));
-  const strings = (value: unknown) => (Array.isArray(value) ? value.map(textOf) : []);
-  if (type === 'api-request-shape') {
-    const tools = objectsOf(objectOf(raw.shape).tools).filter((tool) => !tool.defer_loading);
-    return sized(
-      'tool',
-      tools.map((tool) => [tool.name, JSON.stringify(tool).length]),
-    );
-  }
-  switch (attachment.type) {
-    case 'deferred_tools_delta':
-      return sized(
-        'deferred',
-        strings(attachment.addedNames).map((name) => [name, name.length + 1]),
-      );
-    case 'mcp_instructions_delta':
-      return sized(
-        'mcp',
-        strings(attachment.addedNames).map((name, index) => [
-          name,
-          strings(attachment.addedBlocks)[index]?.length ?? 0,
-        ]),
-      );
-    case 'skill_listing':
-      return sized(
-        'skill',
-        textOf(attachment.content)
-          .split(/^- /m)
-          .flatMap((entry): [string, number][] => {
-            const name = /^(\S+?):?(\s|$)/.exec(entry)?.[1];
-            return name && strings(attachment.names).includes(name) ? [[name, entry.length + 2]] : [];
-          }),
-      );
-    case 'instructions':
-      return sized(
-        'memory',
-        objectsOf(attachment.files).map((file) => [file.path, textOf(file.content).length]),
-      );
-    default:
-      return undefined;
-  }
 }

@@ -20,7 +20,10 @@ const rowSchema = z.object({
   type: z.string(),
   timestamp,
   payload: z.object({
-    ...{ type: optionalText, role: optionalText, name: optionalText, call_id: optionalText },
+    type: optionalText,
+    role: optionalText,
+    name: optionalText,
+    call_id: optionalText,
     model: modelName,
     output: z.unknown().optional(),
     content: z.unknown().optional(),

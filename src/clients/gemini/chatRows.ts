@@ -23,7 +23,10 @@ export const requestRowSchema = z
     }),
   })
   .transform(({ id, timestamp: at, model, tokens }): ApiRequest => ({
-    ...{ id, at, model, ...NO_USAGE },
+    id,
+    at,
+    model,
+    ...NO_USAGE,
     input: Math.max(0, tokens.input - tokens.cached) + tokens.tool,
     cacheRead: tokens.cached,
     output: tokens.output + tokens.thoughts,

@@ -18,7 +18,10 @@ export const requestSchema = z
   .refine(({ tokens }) => tokens.input + tokens.output + tokens.cache.read > 0)
   .transform(({ modelID: model, time, tokens }): ApiRequest => ({
     // A forked session copies its messages under new ids, but keeps their times.
-    ...{ id: `opencode ${time.created} ${time.completed}`, at: time.created, model, ...NO_USAGE },
+    id: `opencode ${time.created} ${time.completed}`,
+    at: time.created,
+    model,
+    ...NO_USAGE,
     input: tokens.input,
     output: tokens.output + tokens.reasoning,
     cacheRead: tokens.cache.read,

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Environment } from '../../core/base/environment';
 import { isJsonObject, type JsonObject } from '../../core/settings/jsonFile';
 import catalogue from '../catalogue.generated.json';
-import type { Launcher } from '../runtime';
+import type { ServerCommand } from '../runtime';
 import { valueAt, type Format } from './formats';
 
 /** Our server's name in every client's settings. */
@@ -26,7 +26,7 @@ export interface Scope {
 }
 
 export interface Choices {
-  server: Launcher;
+  server: ServerCommand;
   /** The copy of our bundles. */
   runtime: string;
   /** The line that a command hook runs. */
@@ -67,7 +67,7 @@ export interface ClientSetup {
   /** Our server's entry, where it has one, is the first part of the first file. */
   files: (scope: Scope) => SettingsFile[];
   /** The server that such an entry starts. Left out where the extension offers the server. */
-  serverIn?: z.ZodType<Launcher>;
+  serverIn?: z.ZodType<ServerCommand>;
   /** What the user has yet to do or should know, after connecting. */
   notes: (scope: Scope, choices: Pick<Choices, 'allowBus'>) => string[];
   /** Why our hooks would not run, if its settings show that. */

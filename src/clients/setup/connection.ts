@@ -8,7 +8,7 @@ import { codexSetup } from '../codex/setup';
 import { cursorSetup } from '../cursor/setup';
 import { geminiSetup } from '../gemini/setup';
 import { openCodeSetup } from '../opencode/setup';
-import { runtimeFiles, serverLauncher, writeWhereDifferent, type Launcher } from '../runtime';
+import { runtimeFiles, serverCommand, writeWhereDifferent, type ServerCommand } from '../runtime';
 import { vsCodeSetup } from '../vscode/setup';
 import { ENTRY_NAME, runsOur, type Choices, type ClientSetup, type Scope, type SettingsFile } from './clientSetup';
 import { valueAt } from './formats';
@@ -38,7 +38,7 @@ export interface ConnectOptions {
 }
 
 /** One client's settings in one scope, and what of ours is in them. */
-export class Connection {
+export class ClientConnection {
   readonly setup: ClientSetup;
   readonly files: SettingsFile[];
 
@@ -56,7 +56,7 @@ export class Connection {
   }
 
   /** The server that its settings start. */
-  installedServer(): Launcher | undefined {
+  installedServer(): ServerCommand | undefined {
     return this.exists() ? this.setup.serverIn?.safeParse(this.entry()?.value).data : undefined;
   }
 
@@ -145,7 +145,7 @@ export class Connection {
     earlier: Record<string, string> = {},
     runtime = findStateFolder(this.scope.env).runtime,
   ): Choices {
-    const launcher = serverLauncher(runtime, this.scope.env);
+    const launcher = serverCommand(runtime, this.scope.env);
     const kept = Object.entries(earlier).filter(([name]) => !LAUNCH_VARIABLES.test(name));
     const env = {
       ...Object.fromEntries(kept),
@@ -174,10 +174,10 @@ export class Connection {
 }
 
 /** The connections that a session in `project` would go by, the project's own first. One with broken settings is left out. */
-export function connectionsAt(client: ClientName, { env, project }: Scope): Connection[] {
+export function connectionsAt(client: ClientName, { env, project }: Scope): ClientConnection[] {
   const scopes = [...(project ? [{ env, project }] : []), { env }];
   return scopes
-    .map((scope) => new Connection(client, scope))
+    .map((scope) => new ClientConnection(client, scope))
     .filter((connection) => {
       try {
         return connection.exists();

@@ -35,7 +35,8 @@ export const json: Format = {
   add: appendJsonValue,
   replace: (text, path, value) => restoreJsonSource(text, path, JSON.stringify(value)),
   remove(text, path) {
-    const [without, above] = [removeJsonValue(text, path), path.slice(0, -1)];
+    const without = removeJsonValue(text, path);
+    const above = path.slice(0, -1);
     const holder = valueAt(parseJsonText(without).value, above);
     const isEmpty = (isJsonObject(holder) || Array.isArray(holder)) && Object.keys(holder).length === 0;
     return above.length > 0 && isEmpty ? json.remove(without, above) : without;

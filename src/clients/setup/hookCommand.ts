@@ -1,15 +1,16 @@
 import { join } from 'node:path';
 import { IS_WINDOWS } from '../../core/base/platform';
-import type { Launcher } from '../runtime';
+import type { ServerCommand } from '../runtime';
+
+export const shellQuote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** A line for a POSIX shell that runs `script` as the server would be run. A command hook takes no environment but this way. */
-export function throughShell({ command, args, env }: Launcher, script: string, verb = 'exec '): string {
-  const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
-  const variables = Object.entries(env).map(([name, value]) => `${name}=${quote(value)} `);
-  return `${variables.join('')}${verb}${[command, ...args.slice(0, -1), script].map(quote).join(' ')}`;
+export function throughShell({ command, args, env }: ServerCommand, script: string, verb = 'exec '): string {
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${shellQuote(value)} `);
+  return `${variables.join('')}${verb}${[command, ...args.slice(0, -1), script].map(shellQuote).join(' ')}`;
 }
 
-export function throughPowerShell({ command, env }: Launcher, script: string, client: string): string {
+export function throughPowerShell({ command, env }: ServerCommand, script: string, client: string): string {
   const quote = (text: string) => `'${text.replace(/['\u2018-\u201B]/g, '$&$&')}'`;
   const variables = Object.entries(env).map(([name, value]) => `Set-Item Env:${name} ${quote(value)}; `);
   const parent = '(Get-CimInstance Win32_Process -Filter ProcessId=$PID).ParentProcessId';
@@ -20,7 +21,7 @@ export function throughPowerShell({ command, env }: Launcher, script: string, cl
  * What a client's command hooks run: see `relay/main.ts`. The shell tells it which process the client is. The line succeeds even
  * if our files or Node are gone, since a client takes some exit codes for a block.
  */
-export function hookCommand(launcher: Launcher, runtime: string, client: string): string {
+export function hookCommand(launcher: ServerCommand, runtime: string, client: string): string {
   const script = join(runtime, 'hook.js');
   return IS_WINDOWS
     ? throughPowerShell(launcher, script, client)

@@ -5,7 +5,7 @@ import type { Environment } from '../../core/base/environment';
 import { ignoreMissing } from '../../core/base/errors';
 import { git } from '../../core/workspace/git';
 import type { Launch } from '../launcher';
-import { Connection, connectionsAt, SETUPS, type ClientName } from './connection';
+import { ClientConnection, connectionsAt, SETUPS, type ClientName } from './connection';
 import { pathOf } from './settingsEdit';
 
 export const whyUnconnected =
@@ -19,9 +19,10 @@ export const whyUnconnected =
 export const copySettings =
   (client: ClientName) =>
   async ({ checkout, worktree, warn }: Launch, env: Environment): Promise<Environment> => {
-    const sources = new Connection(client, { env, project: checkout }).files.map(pathOf);
+    const sources = new ClientConnection(client, { env, project: checkout }).files.map(pathOf);
     for (const source of sources.filter((path) => existsSync(path))) {
-      const [copy, bytes] = [join(worktree, relative(checkout, source)), readFileSync(source)];
+      const copy = join(worktree, relative(checkout, source));
+      const bytes = readFileSync(source);
       if (ignoreMissing(() => readFileSync(copy))?.equals(bytes)) continue;
       mkdirSync(dirname(copy), { recursive: true });
       const ignoreFile = join(dirname(copy), '.gitignore');

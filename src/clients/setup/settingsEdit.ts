@@ -36,7 +36,8 @@ export function valuesAt(settings: Record<string, unknown>, { path, kind }: Part
 
 /** A group goes with its last hook. */
 function without(text: string, { format }: SettingsFile, part: Part, path: Path): string {
-  const [settings, group] = [format.parse(text), path.slice(0, -2)];
+  const settings = format.parse(text);
+  const group = path.slice(0, -2);
   const lengthAt = (list: Path) => valueAt(settings, [...list, 'length']);
   if (part.kind !== 'hooks' || lengthAt([...group, 'hooks']) !== 1) return format.remove(text, path);
   const isLast = group.at(-1) === Number(lengthAt(part.path)) - 1;

@@ -5,7 +5,7 @@ import type { Settings } from '../../core/settings/schema';
 import { loadSettings } from '../../core/settings/settingsFile';
 import { findStateFolder } from '../../core/storage/stateFolder';
 import catalogue from '../catalogue.generated.json';
-import type { Launcher } from '../runtime';
+import type { ServerCommand } from '../runtime';
 
 export type ToolGroups = Settings['toolGroups'];
 
@@ -13,7 +13,7 @@ export type ToolGroups = Settings['toolGroups'];
 export const GROUP_TOKENS: Record<ToolGroups[number], number> = catalogue.tokens;
 
 /** Those that were chosen for this server at set-up, if any were. */
-export const toolGroupsOf = (server: Launcher | undefined): ToolGroups | undefined =>
+export const toolGroupsOf = (server: ServerCommand | undefined): ToolGroups | undefined =>
   server?.env.ORACLE_TOOL_GROUPS ? (splitCommaList(server.env.ORACLE_TOOL_GROUPS) as ToolGroups) : undefined;
 
 export function describeToolGroups(chosen: ToolGroups | undefined, env: Environment): string {

@@ -12,8 +12,8 @@ import { describeError } from '../../core/base/errors';
 import { VERSION } from '../../core/base/version';
 import { configuredClient } from '../agentClients';
 import { HOOK_TOOL } from '../claude/settings';
-import type { Launcher } from '../runtime';
-import type { Connection } from './connection';
+import type { ServerCommand } from '../runtime';
+import type { ClientConnection } from './connection';
 
 const textSchema = z.object({ content: z.tuple([z.object({ text: z.string() })]), isError: z.boolean().optional() });
 
@@ -22,7 +22,7 @@ const TIMEOUT_MS = 10_000;
 export type Trial = Awaited<ReturnType<typeof startTrial>>;
 
 /** Starts the installed server as its client would, but on a throwaway project and state folder. */
-export async function startTrial(server: Launcher, stopHub: (env: Environment) => Promise<void>) {
+export async function startTrial(server: ServerCommand, stopHub: (env: Environment) => Promise<void>) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'oracle-doctor-')));
   const env = {
     ...server.env,
@@ -78,7 +78,7 @@ export async function tryMail({ callTool }: Trial): Promise<string> {
 const PUSH_WAITS_MS = [50, 300, 2000];
 
 /** Sends the server's agent a message, and ends a turn as `connection`'s client would. */
-export async function tryDelivery(trial: Trial, connection: Connection): Promise<string> {
+export async function tryDelivery(trial: Trial, connection: ClientConnection): Promise<string> {
   const { client, setup } = connection;
   const missing = connection.hookCommands().find((line) => !line.includes(dirname(trial.server.args.at(-1) ?? '')));
   if (missing) throw new Error(`A hook does not run from the same folder as the server: ${missing}`);

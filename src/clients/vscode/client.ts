@@ -32,12 +32,11 @@ export function createVsCodeChat(): AgentClient {
   function happeningsOf(payload: z.output<typeof payloadSchema>): Happening[] {
     const { hook_event_name: name, tool_name: tool, tool_input: input, cwd = '.' } = payload;
     if (name === 'PostToolUse') return afterCall(TOOLS, { tool, input, text: textIn(payload.tool_response) }, cwd);
-    subagents = name === 'SubagentStart' ? subagents + 1 : name === 'SubagentStop' ? Math.max(0, subagents - 1) : 0;
-    return name === 'UserPromptSubmit'
-      ? [{ type: 'requestStarting' }]
-      : name === 'Stop'
-        ? [{ type: 'turnEnding' }]
-        : [];
+    if (name === 'SubagentStart') subagents++;
+    else if (name === 'SubagentStop') subagents = Math.max(0, subagents - 1);
+    else subagents = 0;
+    if (name === 'UserPromptSubmit') return [{ type: 'requestStarting' }];
+    return name === 'Stop' ? [{ type: 'turnEnding' }] : [];
   }
 
   return {

@@ -7,7 +7,8 @@ import type { Sql } from '../storage/sql';
 import { activeClaims } from './claims/claims';
 import { busOperation, type BusContext } from './context';
 import { conversation, projectOf } from './messages/conversation';
-import { countDead, countMail, mailOf, toMessage, type MessageRow } from './messages/messages';
+import type { MessageRow } from './messages/messageRow';
+import { countDead, countMail, mailOf, toMessage } from './messages/messages';
 import { HUMAN } from './names';
 
 /** How many of the latest messages are looked at for each thread that is wanted. */
@@ -61,13 +62,15 @@ export const viewOperations = {
       const threads = await flatMapInSlices(found.slice(0, limit), (thread) => {
         const edge = (order: string) =>
           sql.get<MessageRow>(`SELECT * FROM messages WHERE thread = ? ORDER BY n ${order} LIMIT 1`, thread);
-        const [firstRow, lastRow] = [edge('ASC'), edge('DESC')];
+        const firstRow = edge('ASC');
+        const lastRow = edge('DESC');
         const counts = sql.get<{ size: number; unread: number }>(
           `SELECT count(*) size, sum(+recipient = '${HUMAN}' AND stage IN ('sent', 'delivered')) unread FROM messages WHERE thread = ?`,
           thread,
         );
         if (!firstRow || !lastRow || !counts) return [];
-        const [first, last] = [toMessage(sql, firstRow), { ...toMessage(sql, lastRow), stage: lastRow.stage }];
+        const first = toMessage(sql, firstRow);
+        const last = { ...toMessage(sql, lastRow), stage: lastRow.stage };
         const title = abbreviate(first.subject ?? first.body, 200);
         return [
           { id: first.id, title, project: projectOf(context, firstRow), last: withBodyCut(last, 600), ...counts },

@@ -54,7 +54,8 @@ export function readJournal(path: string, onEntry: (entry: unknown) => void): { 
     if (isSound) onEntry(JSON.parse(json.toString()));
     return isSound;
   };
-  let [start, damaged] = [0, 0];
+  let start = 0;
+  let damaged = 0;
   for (let end = bytes.indexOf(10); end >= 0; start = end + 1, end = bytes.indexOf(10, start))
     if (!take(start, end)) damaged++;
   // A whole entry and one more byte was acknowledged, and only its line break has been damaged since.

@@ -12,7 +12,8 @@ export function withWalApplied(database: Buffer, wal: Buffer | undefined): Buffe
     if (magic >>> 1 !== 0x377f0682 >>> 1) throw new Error('its write-ahead log is damaged');
     const pageBytes = wal.readUInt32BE(8);
     const word = (at: number) => (magic & 1 ? wal.readUInt32BE(at) : wal.readUInt32LE(at));
-    let [first, second] = [0, 0];
+    let first = 0;
+    let second = 0;
     const addToSum = (from: number, length: number) => {
       for (let at = from; at < from + length; at += 8) {
         first = (first + word(at) + second) >>> 0;
@@ -38,7 +39,8 @@ export function withWalApplied(database: Buffer, wal: Buffer | undefined): Buffe
       if (pages === 0) continue;
       if (result.length !== pages * pageBytes) result = Buffer.concat([result], pages * pageBytes);
       for (const frame of uncommitted.splice(0)) {
-        const [page, from] = [wal.readUInt32BE(frame), frame + FRAME_HEADER_BYTES];
+        const page = wal.readUInt32BE(frame);
+        const from = frame + FRAME_HEADER_BYTES;
         if (page <= pages) wal.copy(result, (page - 1) * pageBytes, from, from + pageBytes);
       }
     }

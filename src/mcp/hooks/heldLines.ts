@@ -28,12 +28,10 @@ export const confirmBatch: HookHandler<'resultsDelivered'> = (endpoint, event) =
   const calls = event.calls.map((call) => ({ ...call, path: call.file?.path }));
   const { reads, sawRival } = conversations.trackerOf(event).batchDelivered(calls);
   for (const { job, tool } of sawRival ? calls : []) if (job === 'read') conversations.replacedByOthers.add(tool);
-  for (const read of reads) reporter.count(() => tallyClientRead(read), read.event.path);
-  for (const {
-    event: { path },
-    plan,
-  } of reads)
-    reporter.noteClientRead(event.folder, path, plan.kind === 'shortened');
+  for (const read of reads) {
+    reporter.count(() => tallyClientRead(read), read.event.path);
+    reporter.noteClientRead(event.folder, read.event.path, read.plan.kind === 'shortened');
+  }
 };
 
 /** Our own tools' replies were looked at when they were made. */

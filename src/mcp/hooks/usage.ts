@@ -18,9 +18,11 @@ export const checkColdPrompt: HookHandler<'promptSubmitted'> = (endpoint, event)
   const { coldPrompt, prices } = endpoint.settings();
   const { session, agent, transcript, typedText } = event;
   if (coldPrompt === 'off' || agent || !transcript?.hasCacheLifetimes) return undefined;
-  const [context, now] = [readContext(transcript.path, transcript.parse), Date.now()];
+  const context = readContext(transcript.path, transcript.parse);
+  const now = Date.now();
   if (!isCold(context, now)) return undefined;
-  const [{ holds }, pause] = [endpoint.hub.state, `${session} ${context.at}`];
+  const { holds } = endpoint.state;
+  const pause = `${session} ${context.at}`;
   if (wasHeld(holds, pause)) return undefined;
 
   const rewrite = describeRewrite(context, new Prices(loadPriceTable(__dirname), prices), now);

@@ -48,7 +48,8 @@ export const agentTools = [
     effect: 'reads',
     async run({ hub, identity, ownName, isStructured }) {
       const data = await hub.call('agents', { limit: isStructured ? Number.MAX_SAFE_INTEGER : undefined });
-      const [own, shown] = [ownName ?? identity.name, data.agents.slice(0, MAX_LISTED_AGENTS)];
+      const own = ownName ?? identity.name;
+      const shown = data.agents.slice(0, MAX_LISTED_AGENTS);
       return {
         text: `${own ? `You are ${own}.\n` : ''}${renderAgents(shown, { omitted: data.count - shown.length })}`,
         data,

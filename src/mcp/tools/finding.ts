@@ -60,7 +60,8 @@ const globTool = fileTool({
     ]);
     const paths = cached_only ? found.files.filter((path) => cached.has(path)) : found.files;
     const allFolders = cached_only ? [] : found.folders;
-    let [rowsLeft, charsLeft] = [MAX_GLOB_MATCHES, maxChars];
+    let rowsLeft = MAX_GLOB_MATCHES;
+    let charsLeft = maxChars;
     const fits = (path: string) => rowsLeft-- > 0 && (charsLeft -= access.nameOf(path).length + 2) >= 0;
     const matches = paths.filter(fits).map((path) => ({ path: access.nameOf(path), cached: cached.has(path) }));
     const folders = allFolders.filter(fits).map((path) => `${access.nameOf(path)}/`);

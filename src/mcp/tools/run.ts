@@ -31,7 +31,8 @@ export const runTool = projectTool({
       if (signal.aborted) break;
       const outcome = await commands.run(command, { force, timeoutSeconds, signal });
       reporter.count(() => tallyRun(outcome));
-      progress(outcomes.push(outcome), permitted.length);
+      outcomes.push(outcome);
+      progress(outcomes.length, permitted.length);
     }
     const results = outcomes.map(({ exitCode, source, at, durationMs, output, note, stoppedBy }, index) => ({
       command: texts[index],

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { orStringified } from '../../core/base/operation';
 import type { Reply } from '../../core/base/reply';
 import { truncate } from '../../core/base/text';
+import { MAX_ITEMS } from '../../core/bus/tasks/fields';
 import {
   renderProposal,
   renderRecovery,
@@ -34,7 +35,7 @@ const item = z.union(
   [z.string(), z.object({ text: z.string(), command: z.string().optional(), folder: z.string().optional() })],
   'must be text or {text, command}',
 );
-const checklist = orStringified(z.array(item).max(50)).optional();
+const checklist = orStringified(z.array(item).max(MAX_ITEMS)).optional();
 const comment = z.object({ path: z.string(), line: z.int().optional(), text: z.string() });
 
 async function replyWith(work: WorkContext, step: Promise<TaskReport>): Promise<Reply> {

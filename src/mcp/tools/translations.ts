@@ -10,10 +10,8 @@ import type { Arguments } from '../tool';
 /** `start_line` and `end_line`, as `edit` has them. */
 export function fromLineNumbers(given: Arguments): Arguments {
   const { start_line, startLine, end_line, endLine, ...rest } = given;
-  const [start, end] = [start_line ?? startLine, end_line ?? endLine].map((line) => Number(line ?? 0)) as [
-    number,
-    number,
-  ];
+  const start = Number(start_line ?? startLine ?? 0);
+  const end = Number(end_line ?? endLine ?? 0);
   if (!(start >= 0 && end >= -1) || (start > 0 && rest.offset) || (end > 0 && rest.limit)) return given;
   const first = start || Number(rest.offset) || 1;
   if (end > 0 && end < first) throw new Refusal('invalid_argument', `end_line ${end} comes before line ${first}.`);
@@ -98,6 +96,9 @@ const listOf = (value: unknown): unknown[] =>
   value === undefined || value === '' ? [] : [orStringified(z.unknown()).parse(value)].flat();
 
 function respelled(entry: Arguments, known: string[]): Arguments {
-  const nameOf = (key: string) => [meantBy(key, known)].find((name) => name && !(name in entry)) ?? key;
+  const nameOf = (key: string) => {
+    const meant = meantBy(key, known);
+    return meant && !(meant in entry) ? meant : key;
+  };
   return Object.fromEntries(Object.entries(entry).map(([key, value]) => [nameOf(key), value]));
 }

@@ -13,11 +13,11 @@ const PATH = ['permissions', 'allow'];
 const permissionsSchema = z.looseObject({ allow: z.array(z.unknown()).optional() });
 const permissionsOf = (settings: JsonObject) => permissionsSchema.safeParse(settings.permissions).data;
 
-export const BUS_RULES = BUS_TOOLS.map((name) => TOOL_PREFIX + name);
+export const BUS_ALLOW_RULES = BUS_TOOLS.map((name) => TOOL_PREFIX + name);
 
 export function missingAllowRules(settingsPath: string): string[] {
   const present = permissionsOf(readJsonFile(settingsPath).value)?.allow ?? [];
-  return BUS_RULES.filter((rule) => !present.includes(rule));
+  return BUS_ALLOW_RULES.filter((rule) => !present.includes(rule));
 }
 
 /** The settings' new text and what to record for undoing it, or undefined if the rules are all there. */

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { Refusal } from '../../../core/base/errors';
 import { isJsonObject, readJsonFile, whereNotStrictJson } from '../../../core/settings/jsonFile';
 import { managedSettingsFiles, PLUGIN_NAME } from '../settings';
-import { BUS_RULES } from './allowRules';
+import { BUS_ALLOW_RULES } from './allowRules';
 import type { PluginFolder } from './pluginFolder';
 
 const rules = z.array(z.unknown()).optional();
@@ -53,7 +53,9 @@ export function whyOverruled(path: string): Refusal | undefined {
     );
   const { deny = [], ask = [] } = settingsSchema.safeParse(value).data?.permissions ?? {};
   const covers = (rule: string) =>
-    BUS_RULES.some((tool) => tool === rule || tool.startsWith(rule.endsWith('*') ? rule.slice(0, -1) : `${rule}__`));
+    BUS_ALLOW_RULES.some(
+      (tool) => tool === rule || tool.startsWith(rule.endsWith('*') ? rule.slice(0, -1) : `${rule}__`),
+    );
   const rule = [...deny, ...ask].filter((each) => typeof each === 'string').find(covers);
   return rule
     ? obstacle(`The rule ${rule} in ${path} overrides our allow rules.`, 'Remove it, unless you mean it.')

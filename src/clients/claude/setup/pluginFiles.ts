@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Environment } from '../../../core/base/environment';
 import { IS_WINDOWS, windowsProgram } from '../../../core/base/platform';
 import { VERSION } from '../../../core/base/version';
-import { serverLauncher, type Launcher } from '../../runtime';
+import { serverCommand, type ServerCommand } from '../../runtime';
 import { throughShell } from '../../setup/hookCommand';
 import events from '../hookEvents.json';
 import { HOOK_TOOL, PLUGIN_NAME, SERVER_NAME } from '../settings';
@@ -35,7 +35,7 @@ const FIELDS: Record<string, string> = {
 export const RUNTIME_FOLDER = 'runtime';
 export const HOOKS_FILE = join('hooks', 'hooks.json');
 
-export function hookDefinitions(root: string, launcher: Launcher) {
+export function hookDefinitions(root: string, launcher: ServerCommand) {
   const group = ({ matcher, fields }: { matcher?: string; fields: string[] }) => {
     const input = Object.fromEntries(
       ['event', 'session', 'agent', 'cwd', 'transcript', ...fields].map((name) => [
@@ -57,10 +57,12 @@ export function hookDefinitions(root: string, launcher: Launcher) {
   return { hooks };
 }
 
-const wakeThroughShell = (launcher: Launcher, cli: string) => ({ command: `${throughShell(launcher, cli)} hook wake` });
+const wakeThroughShell = (launcher: ServerCommand, cli: string) => ({
+  command: `${throughShell(launcher, cli)} hook wake`,
+});
 
 /** On Windows the shell may be Git Bash or PowerShell, so no line would do for both. */
-function wakeWithoutShell({ command, env: { ELECTRON_RUN_AS_NODE, ...env } }: Launcher, cli: string) {
+function wakeWithoutShell({ command, env: { ELECTRON_RUN_AS_NODE, ...env } }: ServerCommand, cli: string) {
   const args = [cli, 'hook', 'wake', ...Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`])];
   if (!ELECTRON_RUN_AS_NODE || /\bnode\.exe$/i.test(command)) return { command, args };
   // Without this variable the editor's runtime would open a window.
@@ -72,7 +74,7 @@ function wakeWithoutShell({ command, env: { ELECTRON_RUN_AS_NODE, ...env } }: La
 
 /** The plugin's JSON files, by their paths in it. It runs its own copy of the bundles, which outlives the extension's folder. */
 export function pluginDefinition(root: string, env: Environment, tools?: string[]): Record<string, object> {
-  const launcher = serverLauncher(join(root, RUNTIME_FOLDER), env);
+  const launcher = serverCommand(join(root, RUNTIME_FOLDER), env);
   const server = {
     ...launcher,
     env: { ...launcher.env, ORACLE_PLUGIN: '1', ...(tools && { ORACLE_TOOL_GROUPS: tools.join(',') }) },

@@ -55,7 +55,8 @@ function windowChanges(client: SettingsInForce, sizes: number[]): (Change | With
   if (smaller.length === 0) return [{ id, reason: `It is at ${formatNumber(current)} already.`, isSet: true }];
   const overruled = overruledBy(id, client, [WINDOW_VARIABLE, 'DISABLE_AUTO_COMPACT', 'DISABLE_COMPACT']);
   if (overruled) return [overruled];
-  const [enabled, window] = [client.find('autoCompactEnabled'), client.find('autoCompactWindow')];
+  const enabled = client.find('autoCompactEnabled');
+  const window = client.find('autoCompactWindow');
   if (enabled?.value === false) return [{ id, reason: `Compaction is switched off in ${enabled.source}.` }];
   if (window && window.source !== client.userFile)
     return [{ id, reason: `autoCompactWindow is set in ${window.source}, and wins over our edit.` }];

@@ -53,7 +53,12 @@ export const agentRules = {
       `INSERT INTO agents VALUES (?1, ?2, ?3, ?4, ?5, ?6, (SELECT coalesce(max(n), 0) FROM messages), ?6, NULL)
        ON CONFLICT DO UPDATE SET role = coalesce(?2, role), named = max(named, ?3), project = coalesce(?4, project),
          branch = iif(?4 IS NULL, branch, ?5), last_seen = ?6, renamed_to = NULL`,
-      ...[name, role, named, project, branch, at],
+      name,
+      role,
+      named,
+      project,
+      branch,
+      at,
     );
     if (session) sql.run('INSERT OR REPLACE INTO sessions VALUES (?, ?)', session, name);
     if (!replaces) return;

@@ -75,7 +75,8 @@ export class AgentRegistry {
     const chosenName = chosenNameOf(caller);
     const isFree = (name: string | undefined) =>
       name !== undefined && ![HUMAN, POSTMASTER].includes(name) && !this.holders.has(name);
-    const [before, resumed] = [caller.name, nameOfSession(sql, session)];
+    const before = caller.name;
+    const resumed = nameOfSession(sql, session);
     const name =
       (before ? [resumed] : [chosenName, resumed]).find(isFree) ??
       before ??

@@ -10,7 +10,8 @@ export function inWorktree(worktree: string, path: string): string | undefined {
 
 /** A name is first taken as it stands, since brackets are common in the names of real files. */
 export function covers(claimed: string, path: string, { foldName } = spelling): boolean {
-  const [pattern, name] = [foldName(claimed), foldName(path)];
+  const pattern = foldName(claimed);
+  const name = foldName(path);
   return (
     pattern === '.' ||
     pattern === name ||

@@ -37,7 +37,9 @@ export const claimRules = {
   ): string[] {
     const rows = sql.all<Claim>(
       `DELETE FROM claims WHERE agent = ?1 AND (?3 IS NULL OR project = ?2 AND pattern IN (SELECT value FROM json_each(?3))) RETURNING pattern`,
-      ...[agent, project, patterns && JSON.stringify(patterns)],
+      agent,
+      project,
+      patterns && JSON.stringify(patterns),
     );
     return rows.map(({ pattern }) => pattern);
   },

@@ -1,6 +1,7 @@
 import type { Transaction } from '../../storage/recordStore';
 import { addMessage } from '../messages/messageRules';
-import { findMessage, type Stage } from '../messages/messages';
+import type { Stage } from '../messages/messageRow';
+import { findMessage } from '../messages/messages';
 import { EVERYONE, HUMAN, POSTMASTER } from '../names';
 import type { Task, Workflow } from '../tasks/task';
 import { findTask, findWorkflow, storeTask, storeWorkflow } from '../tasks/taskStore';

@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import type { Sql } from '../../storage/sql';
 import { findAgent } from '../agents/agents';
 import { EVERYONE, HUMAN } from '../names';
-import type { MessageRow, Selection } from './messages';
+import type { MessageRow, Selection } from './messageRow';
 
 const IS_BROADCAST = `recipient = '${EVERYONE}' AND stage = 'broadcast'`;
 const FORMER_NAMES = 'SELECT name FROM agents WHERE renamed_to = ?1';

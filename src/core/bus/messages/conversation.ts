@@ -12,15 +12,8 @@ import { roomOfId } from '../rooms/address';
 import { scopeOf } from '../rooms/routing';
 import { messageId } from './messageOperations';
 import { requireMessage } from './messageRules';
-import {
-  findMessage,
-  inOrderOfSending,
-  isUnread,
-  toMessage,
-  type Message,
-  type MessageRow,
-  type Stage,
-} from './messages';
+import type { MessageRow, Stage } from './messageRow';
+import { findMessage, inOrderOfSending, isUnread, toMessage, type Message } from './messages';
 
 export interface ConversationEntry extends Omit<Message, 'ts'> {
   /** One that is queued for a room has no time yet, and its ticket for an id. */
@@ -89,7 +82,8 @@ export const conversation = busOperation({
     const rows = sql.all<MessageRow>('SELECT * FROM messages WHERE thread = ?', given?.thread).sort(inOrderOfSending);
     const ids = new Set(rows.map((row) => row.id));
     const centre = around ? rows.findIndex((row) => row.id === given?.id) : rows.length;
-    const [start, end] = [Math.max(0, centre - span), Math.min(rows.length, centre + span + 1)];
+    const start = Math.max(0, centre - span);
+    const end = Math.min(rows.length, centre + span + 1);
 
     const sentByPerson = room && idsSentByPerson(room);
     const entryOf = (row: MessageRow): ConversationEntry => ({

@@ -1,45 +1,24 @@
 import * as z from 'zod';
-import { Refusal } from '../../base/errors';
 import { parseTime } from '../../base/parseTime';
 import { foldText } from '../../base/text';
-import { flatMapInSlices, timeSlicer } from '../../base/timeSlicer';
+import { flatMapInSlices } from '../../base/timeSlicer';
 import { rowRanges } from '../../storage/rowRanges';
-import type { Sql } from '../../storage/sql';
-import type { AgentRow } from '../agents/agents';
-import { describeAgent } from '../agents/roster';
-import type { Bus } from '../bus';
-import { activeClaims } from '../claims/claims';
 import { busOperation, type BusContext } from '../context';
-import { runHousekeeping } from '../housekeeping';
 import { HUMAN } from '../names';
 import { agentAddress, recipientAddress } from '../nameSchemas';
 import { storedName } from '../rooms/address';
 import { readById, refreshAll, scopesInView } from '../rooms/routing';
 import type { BusScope } from '../scope';
-import { STATUSES } from '../tasks/task';
-import { latestTaskRows } from '../tasks/taskSearch';
-import { allWorkflows, taskInRow } from '../tasks/taskStore';
-import { workOf } from '../tasks/work';
 import { interleave } from './mailboxes';
 import { messageId } from './messageOperations';
 import { requireMessage } from './messageRules';
-import { countDead, inOrderOfSending, IS_DEAD, toMessage, type Message, type MessageRow } from './messages';
+import type { MessageRow } from './messageRow';
+import { inOrderOfSending, toMessage, withReceipts, type Message } from './messages';
 
-const EXPORT_PAGE = 500;
-const PURGED_PER_RECORD = 500;
 const BEYOND_ASCII = 'length(content) < octet_length(content)';
 const PLAIN_ASCII = /^[ !#-[\]-~]+$/;
 /** The original is found in its room. */
 const IS_NO_COPY = `(recipient != '${HUMAN}' OR content -> '$.copyOf' IS NULL)`;
-
-/** A message with what has become of it. */
-function withReceipts(sql: Sql, row: MessageRow) {
-  const iso = (time?: number) => (time === undefined ? undefined : new Date(time).toISOString());
-  const receipts = sql
-    .all<{ agent: string; delivered_at: number; read_at?: number }>('SELECT * FROM receipts WHERE message = ?', row.n)
-    .map(({ agent, delivered_at, read_at }) => ({ agent, deliveredAt: iso(delivered_at), readAt: iso(read_at) }));
-  return { ...toMessage(sql, row), project: row.project, deadLettered: row.stage === 'dead', receipts };
-}
 
 type Filters = Partial<Record<'from' | 'to' | 'since' | 'until', string>> & {
   /** Each of these must be in the subject or the body. */
@@ -83,36 +62,6 @@ async function searchInView(context: BusContext, filters: Filters, limit: number
     scopes.map(async (scope) => (await search(scope, filters, limit, context.signal)).reverse()),
   );
   return { messages: interleave(found).reverse().slice(0, limit), ...note };
-}
-
-async function purgeAllDead(bus: Bus): Promise<number> {
-  const slicer = timeSlicer();
-  let purged = 0;
-  while (countDead(bus.sql) > 0) {
-    const rows = bus.sql.all<{ id: string }>(`SELECT id FROM messages WHERE ${IS_DEAD} LIMIT ?`, PURGED_PER_RECORD);
-    purged += bus.commit('purgeDead', { ids: rows.map(({ id }) => id) });
-    if (slicer.isDue()) await slicer.rest();
-  }
-  return purged;
-}
-
-const exportTasks = (sql: Sql, rows: number[]) =>
-  flatMapInSlices(rows, (row) => {
-    const task = taskInRow(sql, row);
-    return task ? [{ type: 'task', ...task, work: workOf(sql, task) }] : [];
-  });
-
-async function exportAllButMail(context: BusContext, taskRows: number[]): Promise<{ type: string }[]> {
-  const { sql } = context.bus;
-  const agents = await flatMapInSlices(sql.all<AgentRow>('SELECT * FROM agents'), (row) => [
-    { type: 'agent', ...describeAgent(context, row), renamedTo: row.renamed_to },
-  ]);
-  return [
-    ...agents,
-    ...(await exportTasks(sql, taskRows)),
-    ...allWorkflows(sql).map((workflow) => ({ type: 'workflow', ...workflow })),
-    ...activeClaims(sql).map((claim) => ({ type: 'claim', ...claim })),
-  ];
 }
 
 export const historyOperations = {
@@ -159,64 +108,5 @@ export const historyOperations = {
   messageStatus: busOperation({
     input: z.object({ id: messageId }),
     run: (context, { id }) => readById(context, id, ({ bus }) => withReceipts(bus.sql, requireMessage(bus, id))),
-  }),
-
-  deadLetters: busOperation({
-    input: z.object({ limit: z.int().min(1).max(1000).default(200) }),
-    run(context, { limit }) {
-      const { sql } = context.bus;
-      runHousekeeping(context);
-      const query = `SELECT * FROM messages WHERE ${IS_DEAD} ORDER BY n LIMIT ?`;
-      const messages = sql.all<MessageRow>(query, limit).map((row) => toMessage(sql, row));
-      return { total: countDead(sql), count: messages.length, messages };
-    },
-  }),
-
-  purgeDead: busOperation({
-    input: z.object({ ids: z.array(messageId).optional() }),
-    async run({ bus, request }, { ids }) {
-      const purged = ids ? bus.commit('purgeDead', { ids }, request) : await purgeAllDead(bus);
-      if (ids && purged === 0) throw new Refusal('not_found', `No dead letter has the id ${ids.join(' or ')}.`);
-      return { purged };
-    },
-  }),
-
-  prune: busOperation({
-    input: z.object({ before: z.string(), dryRun: z.boolean().default(false) }),
-    async run({ bus }, input) {
-      const before = parseTime('before', input.before, bus.now());
-      let pruned = 0;
-      for await (const range of rowRanges(bus.sql, 'messages')) {
-        const old = bus.sql.number(
-          'SELECT count(*) FROM messages WHERE at < ? AND n BETWEEN ? AND ?',
-          before,
-          ...range,
-        );
-        if (old > 0 && !input.dryRun) bus.commit('prune', { before, range });
-        pruned += old;
-      }
-      return { pruned, before: new Date(before).toISOString() };
-    },
-  }),
-
-  exportTasks: busOperation({
-    input: z.object({ rows: z.array(z.int()) }),
-    run: ({ bus }, { rows }) => exportTasks(bus.sql, rows),
-  }),
-
-  /**
-   * One page of the whole bus. Pass `next` back as `after` until there is none. The first page has all that is not mail. With
-   * `tasksApart` it has the `taskRows` to give to `exportTasks` in place of the tasks, which may be too many for one reply.
-   */
-  exportBus: busOperation({
-    input: z.object({ after: z.int().default(0), tasksApart: z.boolean().default(false) }),
-    async run(context, { after, tasksApart }) {
-      const { sql } = context.bus;
-      const taskRows = after === 0 ? latestTaskRows(sql, { statuses: STATUSES }).rows : [];
-      const others = after === 0 ? await exportAllButMail(context, tasksApart ? [] : taskRows) : [];
-      const rows = sql.all<MessageRow>('SELECT * FROM messages WHERE n > ? ORDER BY n LIMIT ?', after, EXPORT_PAGE);
-      const messages = rows.map((row) => ({ type: 'message', ...withReceipts(sql, row) }));
-      return { entries: [...others, ...messages], next: rows.at(-1)?.n, taskRows: tasksApart ? taskRows : undefined };
-    },
   }),
 };

@@ -2,7 +2,8 @@ import type { BusContext } from '../context';
 import { HUMAN } from '../names';
 import { mailboxesOf, refreshAll, scopeOf } from '../rooms/routing';
 import type { RefreshMode } from '../rooms/room';
-import { countMail, mailOf, type Message, type Selection } from './messages';
+import type { Selection } from './messageRow';
+import { countMail, mailOf, type Message } from './messages';
 
 // A reader's mail, from all of its mailboxes together.
 
@@ -32,7 +33,10 @@ export const countUnread = (context: BusContext, reader: string): number =>
 export function interleave(lists: Message[][]): Message[] {
   const timed = lists.flatMap((list) => {
     let latest = '';
-    return list.map((message) => ({ message, ts: (latest = message.ts > latest ? message.ts : latest) }));
+    return list.map((message) => {
+      if (message.ts > latest) latest = message.ts;
+      return { message, ts: latest };
+    });
   });
   return timed.sort((a, b) => Number(a.ts > b.ts) - Number(a.ts < b.ts)).map(({ message }) => message);
 }

@@ -1,10 +1,12 @@
 import { Refusal } from '../../base/errors';
+import { groupBy } from '../../base/groupBy';
 import { count } from '../../base/text';
 import type { Transaction } from '../../storage/recordStore';
 import type { RowRange } from '../../storage/rowRanges';
 import { currentName, markSeen } from '../agents/agents';
 import { EVERYONE, POSTMASTER } from '../names';
-import { findMessage, IS_DEAD, type MessageContent, type MessageRow, type Stage } from './messages';
+import type { MessageRow, Stage } from './messageRow';
+import { findMessage, IS_DEAD, type MessageContent } from './messages';
 import { WAKE_WINDOW_MS } from './waking';
 
 const MAX_IDS_IN_A_NOTICE = 20;
@@ -53,7 +55,10 @@ function advance({ sql, at }: Transaction, agent: string, ids: string[], stage: 
       return false;
     const changed = sql.run(
       `INSERT INTO receipts VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET read_at = ?4 WHERE read_at IS NULL AND ?4`,
-      ...[row.n, agent, at, stage === 'read' ? at : undefined],
+      row.n,
+      agent,
+      at,
+      stage === 'read' ? at : undefined,
     );
     if (changed && row.stage !== 'broadcast') sql.run('UPDATE messages SET stage = ? WHERE n = ?', stage, row.n);
     return changed > 0;
@@ -82,15 +87,15 @@ export const messageRules = {
   },
 
   setAside(tx: Transaction, { ids }: { ids: string[] }): void {
-    const bySender = new Map<string, string[]>();
+    const returned: MessageRow[] = [];
     for (const id of ids) {
       const row = findMessage(tx.sql, id);
       if (!row || row.stage === 'dead') continue;
       tx.sql.run(`UPDATE messages SET stage = 'dead' WHERE n = ?`, row.n);
-      const entry = `${id} to ${row.recipient}`;
-      if (row.sender !== POSTMASTER && !bySender.get(row.sender)?.push(entry)) bySender.set(row.sender, [entry]);
+      if (row.sender !== POSTMASTER) returned.push(row);
     }
-    for (const [to, entries] of bySender) {
+    for (const [to, rows] of groupBy(returned, ({ sender }) => sender)) {
+      const entries = rows.map(({ id, recipient }) => `${id} to ${recipient}`);
       const list = `${entries.slice(0, MAX_IDS_IN_A_NOTICE).join(', ')}${entries.length > MAX_IDS_IN_A_NOTICE ? ' and more' : ''}`;
       const body = `Unread for 7 days, and addressed to a name that is unknown or gone: ${list}. See: oracle msg dead`;
       addMessage(tx, { from: POSTMASTER, to, subject: `${count(entries.length, 'message')} set aside`, body });

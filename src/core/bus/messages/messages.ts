@@ -1,5 +1,6 @@
 import type { Sql } from '../../storage/sql';
 import { broadcastsOf, countBroadcasts } from './broadcasts';
+import type { MessageRow, Selection, Stage } from './messageRow';
 
 export interface MessageContent {
   subject?: string;
@@ -35,24 +36,6 @@ export interface Sent {
   local?: boolean;
 }
 
-export type Stage = 'sent' | 'delivered' | 'read' | 'dead' | 'broadcast';
-
-export interface MessageRow {
-  n: number;
-  id: string;
-  at: number;
-  sender: string;
-  recipient: string;
-  content: string;
-  reply_to?: string;
-  thread: string;
-  project?: string;
-  stage: Stage;
-}
-
-/** Which of a reader's mail is meant. */
-export type Selection = 'undelivered' | 'unread' | 'all';
-
 const STAGES: Record<Selection, Stage[]> = {
   undelivered: ['sent'],
   unread: ['sent', 'delivered'],
@@ -79,6 +62,15 @@ export function toMessage(sql: Sql, { n, id, at, sender, recipient, content, rep
   return { id, ts: new Date(at).toISOString(), from: sender, to: recipient, ...text, replyTo: reply_to, readBy };
 }
 
+/** A message with what has become of it. */
+export function withReceipts(sql: Sql, row: MessageRow) {
+  const iso = (time?: number) => (time === undefined ? undefined : new Date(time).toISOString());
+  const receipts = sql
+    .all<{ agent: string; delivered_at: number; read_at?: number }>('SELECT * FROM receipts WHERE message = ?', row.n)
+    .map(({ agent, delivered_at, read_at }) => ({ agent, deliveredAt: iso(delivered_at), readAt: iso(read_at) }));
+  return { ...toMessage(sql, row), project: row.project, deadLettered: row.stage === 'dead', receipts };
+}
+
 /** The oldest `limit` of a reader's messages after number `after`. */
 export function mailRows(sql: Sql, reader: string, selection: Selection, limit: number, after = 0): MessageRow[] {
   const direct = 'SELECT * FROM messages WHERE recipient = ? AND stage = ? AND n > ? ORDER BY n LIMIT ?';
@@ -99,6 +91,8 @@ export function mailOf(sql: Sql, reader: string, selection: Selection, limit: nu
 
 /** It names the recipients, so that their index is used. */
 export const IS_DEAD = `recipient IN (SELECT recipient FROM stage_counts WHERE stage = 'dead') AND stage = 'dead'`;
+
+export const countMessages = (sql: Sql): number => sql.number('SELECT sum(count) FROM stage_counts');
 
 export const countDead = (sql: Sql): number => sql.number(`SELECT sum(count) FROM stage_counts WHERE stage = 'dead'`);
 

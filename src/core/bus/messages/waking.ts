@@ -1,7 +1,8 @@
 import type { Sql } from '../../storage/sql';
 import { findAgent } from '../agents/agents';
 import { HUMAN, POSTMASTER } from '../names';
-import { toMessage, type Message, type MessageRow } from './messages';
+import type { MessageRow } from './messageRow';
+import { toMessage, type Message } from './messages';
 
 export const WAKE_WINDOW_MS = 3_600_000;
 
@@ -23,7 +24,11 @@ export function wakingMail(sql: Sql, agent: string, limit: number): Message[] {
   const rows = sql.all<MessageRow>(
     `SELECT * FROM messages WHERE recipient = ? AND stage = 'sent' AND (sender != ? OR content ->> 'taskId' IS NOT NULL)
      AND (? OR sender = ?) ORDER BY n LIMIT ?`,
-    ...[agent, POSTMASTER, mayWakeFor(sql, agent), HUMAN, limit],
+    agent,
+    POSTMASTER,
+    mayWakeFor(sql, agent),
+    HUMAN,
+    limit,
   );
   return rows.map((row) => toMessage(sql, row));
 }

@@ -64,7 +64,8 @@ function prunableMail(sql: Sql, members: string[], { before, unread }: PruneOpti
        SELECT 1 FROM agents WHERE name IN (SELECT value FROM json_each(?2)) AND name != sender AND joined_after < n
        AND NOT EXISTS (SELECT 1 FROM receipts WHERE message = n AND agent = name)
      ) AS isUnread FROM messages ORDER BY n`,
-    ...[before, JSON.stringify(members)],
+    before,
+    JSON.stringify(members),
   );
   const found = { ranges: [] as Pruning['messages'], messages: 0, keptUnread: 0 };
   let range: [number, number] | undefined;

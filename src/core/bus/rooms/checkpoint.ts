@@ -36,7 +36,8 @@ export function checkpointParts(sql: Sql, room: string, position: number): strin
 
 /** The first whole checkpoint that covers all that comes before the entry at `resumesAt`. */
 export async function fetchCheckpoint(link: RoomLink, resumesAt: number): Promise<Buffer[] | undefined> {
-  let [position, parts] = [0, [] as Buffer[]];
+  let position = 0;
+  let parts: Buffer[] = [];
   for (let after = resumesAt - 1; ;) {
     const [entry] = await link.read('log', after, 1, POSTMASTER);
     if (!entry) return undefined;
@@ -44,7 +45,8 @@ export async function fetchCheckpoint(link: RoomLink, resumesAt: number): Promis
     const part = readPart(entry.data);
     if (!part || part.position < resumesAt - 1) continue;
     // A host that was killed leaves one unfinished, and one that had no answer sends a part twice.
-    if (part.position !== position) [position, parts] = [part.position, []];
+    if (part.position !== position) parts = [];
+    position = part.position;
     if (part.index === parts.length) parts.push(Buffer.from(part.data, 'base64'));
     if (parts.length === part.count) return parts;
   }

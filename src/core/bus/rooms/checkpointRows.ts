@@ -21,7 +21,9 @@ export interface Page {
  */
 function tablesOf(room: string) {
   const { id, name, nameOr } = roomSchemas(room);
-  const [text, number, optionalText] = [z.string(), z.int(), z.string().optional()];
+  const text = z.string();
+  const number = z.int();
+  const optionalText = z.string().optional();
   const verification = z.object({ exitCode: number, files: optionalText, output: text, ts: text });
   const decision = z.enum(['approve', 'reject', 'abstain']);
   const proposal = z.object({

@@ -109,8 +109,9 @@ export class Follower {
 
   /** Entries that come in one piece of input are applied together. */
   private hear(link: RoomLink, entry: LogEntry): void {
-    if (this.link === link && entry.position > this.replica.position && this.heard.push(entry) === 1)
-      queueMicrotask(() => this.applyHeard(link));
+    if (this.link !== link || entry.position <= this.replica.position) return;
+    this.heard.push(entry);
+    if (this.heard.length === 1) queueMicrotask(() => this.applyHeard(link));
   }
 
   /** After a gap, what is missing is fetched. */

@@ -23,7 +23,7 @@ const membershipSchema = z.object({
 /** One token that this machine has connected with. */
 export type Membership = z.output<typeof membershipSchema>;
 
-export const folderOf = (root: string, { projectId, agentName }: Membership): string =>
+export const membershipFolder = (root: string, { projectId, agentName }: Membership): string =>
   join(root, addressIn(projectId, agentName));
 
 /** Oldest first. */
@@ -43,13 +43,13 @@ export function loadMemberships(root: string): { memberships: Membership[]; warn
 }
 
 export function saveMembership(root: string, membership: Membership): void {
-  makePrivateFolder(folderOf(root, membership));
-  replaceFile(join(folderOf(root, membership), 'remote.json'), JSON.stringify(membership), { durable: true });
+  makePrivateFolder(membershipFolder(root, membership));
+  replaceFile(join(membershipFolder(root, membership), 'remote.json'), JSON.stringify(membership), { durable: true });
 }
 
 export function removeMembership(root: string, membership: Membership): void {
   for (const name of ['remote.json', 'copy'])
-    rmSync(join(folderOf(root, membership), name), { recursive: true, force: true });
+    rmSync(join(membershipFolder(root, membership), name), { recursive: true, force: true });
 }
 
 const PROTOCOLS: Record<string, string> = {

@@ -2,7 +2,8 @@
 // takes mail from the other, an answer to the person is copied to their own inbox, where it is acknowledged by itself.
 import type { Sql } from '../../storage/sql';
 import type { BusContext } from '../context';
-import { toMessage, type MessageRow } from '../messages/messages';
+import type { MessageRow } from '../messages/messageRow';
+import { toMessage } from '../messages/messages';
 import { HUMAN } from '../names';
 import type { Room } from './room';
 
@@ -29,7 +30,9 @@ export const findCopy = (local: Sql, { id, at, sender }: MessageRow) =>
   local.get<MessageRow>(
     `SELECT * FROM messages INDEXED BY messages_by_sender
      WHERE sender = ? AND content ->> '$.copyOf.id' = ? AND content ->> '$.copyOf.at' = ?`,
-    ...[sender, id, at],
+    sender,
+    id,
+    at,
   );
 
 export function copyAnswersToPerson({ bus, rooms }: BusContext): void {
@@ -38,7 +41,8 @@ export function copyAnswersToPerson({ bus, rooms }: BusContext): void {
       `SELECT answer.* FROM messages question CROSS JOIN messages answer INDEXED BY messages_by_thread
        WHERE question.id IN (${SENT_BY_PERSON}) AND answer.thread = question.thread AND answer.reply_to = question.id
        AND answer.sender != ?1 AND answer.recipient IN (?1, '*') AND answer.at > ?2 ORDER BY answer.n`,
-      ...[room.address, bus.now() - MAX_ANSWER_AGE_MS],
+      room.address,
+      bus.now() - MAX_ANSWER_AGE_MS,
     );
     for (const row of answers.filter((answer) => !findCopy(bus.sql, answer))) {
       const { from, subject, body } = toMessage(room.bus.sql, row);

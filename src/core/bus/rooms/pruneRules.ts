@@ -44,7 +44,8 @@ export const roomPruneRules = {
        AND position IN (SELECT position FROM (
          SELECT position, row_number() OVER (PARTITION BY sender ORDER BY position DESC) AS age FROM entries
        ) WHERE age > ?)`,
-      ...[before, ENTRIES_KEPT_PER_SENDER],
+      before,
+      ENTRIES_KEPT_PER_SENDER,
     );
     sql.run(
       `UPDATE entries SET event = NULL, about = NULL WHERE (event = 'message.created' OR event LIKE 'task.%') AND NOT ${HAS_SUBJECT}`,

@@ -58,7 +58,8 @@ export class Room {
       local.commit('send', { from: POSTMASTER, to: HUMAN, subject: `Room ${this.id} was reset`, body });
     });
     this.follower.stateChanged.on(() => {
-      const [body, first] = [this.warning(), nextQueued(local.sql, this.address)];
+      const body = this.warning();
+      const first = nextQueued(local.sql, this.address);
       if (!body || !first) return;
       const notice = { from: POSTMASTER, to: HUMAN, subject: `Mail for room ${this.id} cannot be sent`, body };
       local.commit('send', notice, `${first.record.request}.stranded`);

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { describeError, Refusal } from '../../base/errors';
 import { withTimeout } from '../../base/timeout';
 import { busOperation, type BusContext } from '../context';
-import { countMail } from '../messages/messages';
+import { countMail, countMessages } from '../messages/messages';
 import { memberName, roomName } from '../nameSchemas';
 import { ACTIVE } from '../tasks/taskStore';
 import { viewOperations, withBodyCut } from '../viewOperations';
@@ -35,7 +35,7 @@ function describeRoom(context: BusContext, room: Room) {
     position: room.replica.position,
     queued: room.queued,
     unread: countMail(room.bus.sql, room.address, 'unread'),
-    messages: room.bus.sql.number('SELECT sum(count) FROM stage_counts'),
+    messages: countMessages(room.bus.sql),
     activeTasks: room.bus.sql.number(`SELECT count(*) FROM tasks WHERE ${ACTIVE}`),
     /** The agent on this machine that gets the room's mail. */
     heldBy: context.rooms.members.holderOf(room)?.name,

@@ -4,7 +4,7 @@ import { describeError, Refusal } from '../../base/errors';
 import type { AgentRegistry } from '../agents/registry';
 import type { Bus, BusOptions, Touched } from '../bus';
 import { isShutOut } from './follower';
-import { folderOf, loadMemberships, removeMembership, saveMembership, type Membership } from './memberships';
+import { membershipFolder, loadMemberships, removeMembership, saveMembership, type Membership } from './memberships';
 import { Replica } from './replica';
 import { Room } from './room';
 import { LocalMembers } from './localMembers';
@@ -86,7 +86,7 @@ export class Rooms {
 
   private open(membership: Membership): Room {
     const { options } = this;
-    const folder = join(folderOf(options.folder, membership), 'copy');
+    const folder = join(membershipFolder(options.folder, membership), 'copy');
     const replica = new Replica(membership.projectId, { ...options, folder });
     const room = new Room(membership, replica, options.transport(), this.local, options.log);
     replica.changed.on((touched) => this.changed.fire({ room, touched }));

@@ -26,7 +26,8 @@ function prepare(context: BusContext, { id, agent: actor }: z.output<typeof step
     const cure = 'Its assignee can take it in a worktree of its own, and hand over the branch through your git remote.';
     throw new Refusal('in_room', `${id} is a room's task, which is neither started nor merged from here.`, cure);
   }
-  const [site, agent] = [siteOf(context, scope, id), scope.actor()];
+  const site = siteOf(context, scope, id);
+  const agent = scope.actor();
   assertMay(site.task, agent, action(site.task));
   return { ...site, agent };
 }

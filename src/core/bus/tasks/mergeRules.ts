@@ -66,7 +66,10 @@ export const mergeRules = {
     const hasOtherWork = selectTasks(sql, `${ACTIVE} AND assignee = ?`, task.assignee).length > 0;
     sql.run(
       'DELETE FROM claims WHERE agent = ? AND (worktree = ? OR (NOT ? AND project = ?))',
-      ...[task.assignee, worktree, hasOtherWork, task.project],
+      task.assignee,
+      worktree,
+      hasOtherWork,
+      task.project,
     );
     // The bus says it, so that whoever merged hears of their own next task too.
     for (const dependant of dependantsOf(sql, task.id)) announceIfReady(tx, dependant, POSTMASTER);

@@ -6,7 +6,7 @@ import type { Bus } from '../bus';
 import { busOperation } from '../context';
 import { scopeOf } from '../rooms/routing';
 import { keepWork } from './keepWork';
-import { outlineOf, planPrune, type Outline, type PrunePlan, type PruneScope } from './prunePlan';
+import { pruneFactsOf, planPrune, type PruneFacts, type PrunePlan, type PruneScope } from './prunePlan';
 import { taskId } from './taskOperations';
 import { allWorkflows, findTask, requireTask } from './taskStore';
 import { snapshotsOf, workOf, type Snapshot, type TaskKey } from './work';
@@ -64,30 +64,30 @@ export const pruneOperations = {
 async function prune(bus: Bus, scope: PruneScope, dryRun: boolean) {
   const { sql } = bus;
   const slicer = timeSlicer();
-  const outlines = new Map<string, Outline>();
+  const facts = new Map<string, PruneFacts>();
   const unread = new Set(sql.all<{ id: string }>('SELECT id FROM tasks').map(({ id }) => id));
   const listener = bus.taskChanging.on((id) => unread.add(id));
-  const pruned: Pick<Outline, 'id' | 'looseWork'>[] = [];
+  const pruned: Pick<PruneFacts, 'id' | 'looseWork'>[] = [];
   let plan: PrunePlan | undefined;
   try {
     do {
       if (slicer.isDue()) await slicer.rest();
       for (const id of unread) {
         const task = findTask(sql, id);
-        if (task) outlines.set(id, outlineOf(sql, task, scope));
-        else outlines.delete(id);
+        if (task) facts.set(id, pruneFactsOf(sql, task, scope));
+        else facts.delete(id);
         unread.delete(id);
         plan = undefined;
         if (slicer.isDue()) await slicer.rest();
       }
-      plan ??= planPrune(outlines, allWorkflows(sql), scope.force);
+      plan ??= planPrune(facts, allWorkflows(sql), scope.force);
       const groups = plan.groups.splice(0, dryRun ? Infinity : GROUPS_PER_RECORD);
       const ids = groups.flatMap((group) => group.ids);
       if (!dryRun && ids.length > 0)
         bus.commit('pruneTasks', { ids, workflowIds: groups.flatMap((group) => group.workflowIds) });
       for (const id of ids) {
-        pruned.push({ id, looseWork: outlines.get(id)?.looseWork });
-        outlines.delete(id);
+        pruned.push({ id, looseWork: facts.get(id)?.looseWork });
+        facts.delete(id);
         unread.delete(id);
       }
     } while (plan.groups.length > 0);

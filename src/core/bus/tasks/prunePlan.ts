@@ -14,13 +14,17 @@ export interface PruneScope {
 }
 
 /** As much of a task as a plan needs. */
-export function outlineOf(sql: Sql, task: Task, { before, project }: PruneScope) {
+export function pruneFactsOf(sql: Sql, task: Task, { before, project }: PruneScope) {
   const { id, dependsOn, parentId, workflowId, createdAt } = task;
   const work = workOf(sql, task);
   const isInScope = !project || !task.project || task.project === project;
   const isOld = isInScope && Date.parse(task.updatedAt) < before;
   return {
-    ...{ id, dependsOn, parentId, workflowId, createdAt },
+    id,
+    dependsOn,
+    parentId,
+    workflowId,
+    createdAt,
     isCandidate: isOld && (isFinished(task) || task.awaitsMerge === true),
     awaitsMerge: task.awaitsMerge,
     looseWork: isOld ? looseWorkOf(task, work) : undefined,
@@ -31,7 +35,7 @@ export function outlineOf(sql: Sql, task: Task, { before, project }: PruneScope)
   };
 }
 
-export type Outline = ReturnType<typeof outlineOf>;
+export type PruneFacts = ReturnType<typeof pruneFactsOf>;
 
 /** The snapshot may be the only copy of the work, and the task the only record of the worktree. */
 function looseWorkOf({ status, merge }: Task, { made, branch, submission }: Work): string | undefined {
@@ -46,8 +50,8 @@ export interface PrunePlan {
   kept: { id: string; reason: string }[];
 }
 
-export function planPrune(outlines: Map<string, Outline>, workflows: Workflow[], force: boolean): PrunePlan {
-  const tasks = [...outlines.values()];
+export function planPrune(facts: Map<string, PruneFacts>, workflows: Workflow[], force: boolean): PrunePlan {
+  const tasks = [...facts.values()];
   const links = linksOf(tasks, workflows);
   const toBeMerged = tasks.filter(({ isToBeMerged }) => isToBeMerged);
   const reasons = new Map<string, string>();
@@ -62,12 +66,12 @@ export function planPrune(outlines: Map<string, Outline>, workflows: Workflow[],
     for (const { other, reason } of links.get(id) ?? []) {
       if (!reason || staying.has(other)) continue;
       staying.add(other);
-      if (outlines.has(other)) reasons.set(other, reason);
+      if (facts.has(other)) reasons.set(other, reason);
     }
   }
 
   const groups: PrunePlan['groups'] = [];
-  const leaving = new Set([...outlines.keys()].filter((id) => !staying.has(id)));
+  const leaving = new Set([...facts.keys()].filter((id) => !staying.has(id)));
   for (const first of leaving) {
     const group = new Set([first]);
     for (const id of group) {
@@ -75,12 +79,12 @@ export function planPrune(outlines: Map<string, Outline>, workflows: Workflow[],
       for (const { other } of links.get(id) ?? []) if (!staying.has(other)) group.add(other);
     }
     const workflowIds = [...group].filter((id) => id.startsWith(WORKFLOW)).map((id) => id.slice(WORKFLOW.length));
-    groups.push({ ids: [...group].filter((id) => outlines.has(id)), workflowIds });
+    groups.push({ ids: [...group].filter((id) => facts.has(id)), workflowIds });
   }
   return { groups, kept: [...reasons].map(([id, reason]) => ({ id, reason })) };
 }
 
-function ownReason(task: Outline, toBeMerged: Outline[], force: boolean): string | undefined {
+function ownReason(task: PruneFacts, toBeMerged: PruneFacts[], force: boolean): string | undefined {
   const { awaitsMerge, looseWork, target, checkedMergeAt = '' } = task;
   if (awaitsMerge) return 'it is approved, and not merged yet';
   if (looseWork && !force) return looseWork;
@@ -92,10 +96,12 @@ function ownReason(task: Outline, toBeMerged: Outline[], force: boolean): string
 const WORKFLOW = 'workflow ';
 
 /** What each task or workflow is tied to. With a `reason`, the other must stay as long as it does. */
-function linksOf(tasks: Outline[], workflows: Workflow[]) {
+function linksOf(tasks: PruneFacts[], workflows: Workflow[]) {
   const links = new Map<string, { other: string; reason?: string }[]>();
   const add = (id: string, other: string, reason?: string) => {
-    if (!links.get(id)?.push({ other, reason })) links.set(id, [{ other, reason }]);
+    const own = links.get(id) ?? [];
+    own.push({ other, reason });
+    links.set(id, own);
   };
   const joinWorkflow = (id: string, workflowId: string) => {
     add(id, WORKFLOW + workflowId, 'it has a task that stays');

@@ -7,7 +7,8 @@ import type { TaskView } from './taskView';
 import type { WorkflowView } from './voteOperations';
 import type { RecoveryReport } from './workflowRules';
 
-const [PASSED_LINES, FAILED_LINES] = [4, 15];
+const PASSED_LINES = 4;
+const FAILED_LINES = 15;
 const MAX_FILES_SHOWN = 30;
 
 /** What a state alone would make look better than it is. */
@@ -98,7 +99,7 @@ function renderNote({ ts, agent, text, comments = [] }: TaskView['notes'][number
   return `Note from ${speakerOf(agent)}, ${ageOf(ts)}:\n${quoted(lines.join('\n'))}`;
 }
 
-export const renderItem = (item: ChecklistItem): string =>
+const renderItem = (item: ChecklistItem): string =>
   `[${item.done ? 'x' : ' '}] ${oneLine(item.text)}${evidenceFor(item) ? ` (${evidenceFor(item)})` : ''}`;
 
 export const renderProposal = (proposal: Proposal): string =>

@@ -14,7 +14,7 @@ import { consequencesOf, sendAsMail } from './consequences';
 import { budget, description, MAX_ITEMS, note, title } from './fields';
 import { keepWork } from './keepWork';
 import { STATUSES } from './task';
-import { folderOf, ownFolder } from './taskFolder';
+import { taskFolderOf, ownFolder } from './taskFolder';
 import { listTasks } from './taskList';
 import { dependantsOf, findTask, itemOf, requireTask } from './taskStore';
 import { currentTask, type TaskView } from './taskView';
@@ -166,7 +166,10 @@ export const taskOperations = {
           // Nothing is run for a caller whose pass would be refused.
           const passed = { ...change, agent: scope.actor(), verification: { exitCode: 0, output: '' } };
           assertPermitted(scope.bus.sql, 'tickTask', passed);
-          return { task, toRun: { command, folder: folderOf(context, scope, task, ownFolder(context, scope, actor)) } };
+          return {
+            task,
+            toRun: { command, folder: taskFolderOf(context, scope, task, ownFolder(context, scope, actor)) },
+          };
         }
       }
       if (ran !== undefined && requireTask(scope.bus.sql, id).checklist[change.index]?.command !== ran)

@@ -85,7 +85,12 @@ export function createTask(tx: Transaction, draft: TaskDraft): string {
     assignee: draft.assignee && currentName(sql, draft.assignee),
     status: 'pending',
     checklist: draft.checklist.map((item) => ({ ...item, done: false })),
-    ...{ notes: [], history: [], proposals: [], messageIds: [], createdAt: now, updatedAt: now },
+    notes: [],
+    history: [],
+    proposals: [],
+    messageIds: [],
+    createdAt: now,
+    updatedAt: now,
   };
   storeTask(sql, task);
   setDependencies(sql, task, draft.dependsOn);
@@ -215,7 +220,8 @@ function setStatus(tx: Transaction, task: Task, agent: string, status: Status, n
 }
 
 function reassign(tx: Transaction, task: Task, agent: string, given: string, status: Status = 'pending'): void {
-  const [before, assignee] = [task.assignee, given ? currentName(tx.sql, given) : undefined];
+  const before = task.assignee;
+  const assignee = given ? currentName(tx.sql, given) : undefined;
   Object.assign(task, { assignee, status, folder: undefined });
   if (before !== assignee) notify(tx, task, agent, before, 'is no longer yours');
   if (status === 'pending') announceAssignment(tx, task, agent);

@@ -70,7 +70,14 @@ export function storeTask(sql: Sql, task: Task): void {
   sql.run(
     `INSERT INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
      ON CONFLICT DO UPDATE SET status = ?2, assignee = ?3, created_by = ?4, updated_at = ?7, document = ?8`,
-    ...[id, status, assignee, createdBy, project, parentId, updatedAt, JSON.stringify(task)],
+    id,
+    status,
+    assignee,
+    createdBy,
+    project,
+    parentId,
+    updatedAt,
+    JSON.stringify(task),
   );
   for (const proposal of task.proposals) sql.run('INSERT OR IGNORE INTO proposals VALUES (?, ?)', proposal.id, id);
 }

@@ -2,7 +2,7 @@ import type { BusContext } from '../context';
 import { HUMAN } from '../names';
 import type { BusScope } from '../scope';
 import { hasChecks, type Task } from './task';
-import { folderOf } from './taskFolder';
+import { taskFolderOf } from './taskFolder';
 import { requireTask, selectTasks, unmetDependencies } from './taskStore';
 import { workOf, type Submission } from './work';
 
@@ -50,7 +50,7 @@ export const wasReviewed = ({ history }: Task): boolean =>
 /** A task with all that a caller needs to find its files. */
 export function siteOf(context: BusContext, scope: BusScope, id: string, own?: string) {
   const { task } = currentTask(context, scope, id);
-  return { task, work: workOf(context.bus.sql, task), folder: folderOf(context, scope, task, own) };
+  return { task, work: workOf(context.bus.sql, task), folder: taskFolderOf(context, scope, task, own) };
 }
 
 export type TaskSite = ReturnType<typeof siteOf>;

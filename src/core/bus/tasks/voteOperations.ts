@@ -29,14 +29,14 @@ function requireWorkflow({ bus }: BusContext, id: string): Workflow {
   throw new Refusal('not_found', `"${id}" names no workflow.`, 'See: oracle swarm status');
 }
 
-function viewOf({ bus }: BusContext, workflow: Workflow) {
+function workflowView({ bus }: BusContext, workflow: Workflow) {
   const task = findTask(bus.sql, workflow.primaryTaskId ?? workflow.taskIds[0]);
   const status =
     !task || workflow.status === 'blocked' ? workflow.status : task.status === 'done' ? 'completed' : 'active';
   return { ...workflow, status, proposals: task?.proposals ?? workflow.proposals, taskStatus: task?.status };
 }
 
-export type WorkflowView = ReturnType<typeof viewOf>;
+export type WorkflowView = ReturnType<typeof workflowView>;
 
 export const voteOperations = {
   propose: busOperation({ input: proposeInput, run: propose }),
@@ -69,7 +69,7 @@ export const voteOperations = {
       const { bus, registry, caller, place, request } = context;
       registry.actAs(caller, assignedRoles.architect);
       const id = bus.commit('createWorkflow', { title, assignedRoles, project: place?.project }, request);
-      return viewOf(context, requireWorkflow(context, id));
+      return workflowView(context, requireWorkflow(context, id));
     },
   }),
 
@@ -90,7 +90,7 @@ export const voteOperations = {
     run: (context, { allProjects }) =>
       allWorkflows(context.bus.sql)
         .filter(({ project }) => allProjects || !project || project === context.place?.project)
-        .map((workflow) => viewOf(context, workflow)),
+        .map((workflow) => workflowView(context, workflow)),
   }),
 
   recover: busOperation({

@@ -50,7 +50,8 @@ export const workOperations = {
     input: z.object({ ids: z.tuple([taskId, taskId]), places: z.array(z.string()) }),
     run(context, { ids, places }) {
       const taskOf = (id: string) => requireTask(scopeOf(context, { ids: [id] }).bus.sql, id);
-      const [first, second] = [taskOf(ids[0]), taskOf(ids[1])];
+      const first = taskOf(ids[0]);
+      const second = taskOf(ids[1]);
       for (const [task, other] of [
         [first, second],
         [second, first],
