@@ -164,6 +164,7 @@ test('a list of agents is capped, has the live ones first, and says how many it 
   expect((await late.call('agents')).count).toBe(402);
   clock.now += DAY_MS;
   expect(await late.call('stale')).toMatchObject({ count: 401, omitted: 371 });
+  expect((await late.call('stale', { limit: 1000 })).stale).toHaveLength(401);
 });
 
 test('an agent that is gone for 30 days is not listed unless it has a task, and finds its mail on its return', async () => {

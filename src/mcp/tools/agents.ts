@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { orStringified, splitCommaList } from '../../core/base/operation';
 import { realPathOf, resolveGiven } from '../../core/base/paths';
 import { agentOperations } from '../../core/bus/agents/agentOperations';
-import { MAX_LISTED_AGENTS } from '../../core/bus/agents/roster';
+import { MAX_LISTED_AGENTS, type Agent } from '../../core/bus/agents/roster';
 import { claimOperations } from '../../core/bus/claims/claimOperations';
 import { renderAgents, renderClaims, renderInbox } from '../../core/bus/render';
 import { busTool } from './busTool';
@@ -10,6 +10,14 @@ import { agentTool } from './families';
 import { handOver } from './messages';
 
 const claimInput = claimOperations.claim.input;
+
+/** A program that reads the fields must not be given a part for the whole. */
+const limitFor = (isStructured: boolean) => (isStructured ? Number.MAX_SAFE_INTEGER : undefined);
+
+function renderFirst(agents: Agent[], total: number): string {
+  const shown = agents.slice(0, MAX_LISTED_AGENTS);
+  return renderAgents(shown, { omitted: total - shown.length });
+}
 
 export const agentTools = [
   agentTool({
@@ -47,11 +55,10 @@ export const agentTools = [
     input: z.object({}),
     effect: 'reads',
     async run({ hub, identity, ownName, isStructured }) {
-      const data = await hub.call('agents', { limit: isStructured ? Number.MAX_SAFE_INTEGER : undefined });
+      const data = await hub.call('agents', { limit: limitFor(isStructured) });
       const own = ownName ?? identity.name;
-      const shown = data.agents.slice(0, MAX_LISTED_AGENTS);
       return {
-        text: `${own ? `You are ${own}.\n` : ''}${renderAgents(shown, { omitted: data.count - shown.length })}`,
+        text: `${own ? `You are ${own}.\n` : ''}${renderFirst(data.agents, data.count)}`,
         data,
       };
     },
@@ -66,13 +73,16 @@ export const agentTools = [
     render: ({ name }) => `${name} is active.`,
   }),
 
-  busTool({
+  agentTool({
     name: 'oracle_msg_stale',
+    group: 'bus',
     description: 'Agents not seen lately.',
-    operation: 'stale',
-    input: agentOperations.stale.input,
+    input: agentOperations.stale.input.omit({ limit: true }),
     effect: 'reads',
-    render: ({ stale, omitted }) => renderAgents(stale, { omitted }),
+    async run({ hub, isStructured }, input) {
+      const data = await hub.call('stale', { ...input, limit: limitFor(isStructured) });
+      return { text: renderFirst(data.stale, data.count), data };
+    },
   }),
 
   busTool({

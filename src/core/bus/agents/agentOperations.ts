@@ -85,12 +85,12 @@ export const agentOperations = {
   }),
 
   stale: busOperation({
-    input: z.object({ windowMinutes: z.number().min(1).max(1440).default(20) }),
-    run(context, { windowMinutes }) {
+    input: z.object({ windowMinutes: z.number().min(1).max(1440).default(20), limit: listInput.shape.limit }),
+    async run(context, { windowMinutes, limit }) {
       const rows = rosterRows(context).filter(
         (row) => context.bus.now() - lastSeenOf(context.registry, row) > windowMinutes * 60_000,
       );
-      const stale = rows.slice(0, MAX_LISTED_AGENTS).map((row) => describeAgent(context, row));
+      const stale = await flatMapInSlices(rows.slice(0, limit), (row) => [describeAgent(context, row)]);
       return { count: rows.length, stale, omitted: rows.length - stale.length || undefined };
     },
   }),
