@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { LONGEST_WAIT_MS } from '../core/base/operation';
 import { count } from '../core/base/text';
+import { MAX_LISTED_AGENTS } from '../core/bus/agents/roster';
 import { ageOf, renderAgents, renderHistory, renderMessage, renderMessages } from '../core/bus/render';
 import type { InputOf, ResultOf } from '../hub/protocol';
 import { callHub } from './connect';
@@ -40,7 +41,7 @@ export function addHistoryCommands(msg: Command): void {
       // An array has no place for the mark of a cut.
       const { agents, omitted } = await callHub('agents', {
         withExpired: all,
-        limit: (all ?? json) ? Number.MAX_SAFE_INTEGER : undefined,
+        limit: (all ?? json) ? undefined : MAX_LISTED_AGENTS,
       });
       show({ json }, agents, () => renderAgents(agents, { withUsage: true, omitted }));
     });

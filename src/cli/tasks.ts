@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { MAX_LISTED_AGENTS } from '../core/bus/agents/roster';
 import { renderAgents } from '../core/bus/render';
 import { renderTask, renderTaskChange, renderTaskList, type TaskReport } from '../core/bus/tasks/render';
 import { parseComment, STATUSES } from '../core/bus/tasks/task';
@@ -88,13 +89,13 @@ export function addTaskCommands(program: Command): void {
     .option('--all', 'of every project')
     .action(async ({ createdBy, all: allProjects, json }: ListOptions) => {
       const { agents, omitted, tasks } = await withHub(async (hub) => ({
-        ...(await hub.call('agents', {})),
+        ...(await hub.call('agents', { limit: json ? undefined : MAX_LISTED_AGENTS })),
         ...(await listTasks(workContextOf(hub), { createdBy, allProjects, activeOnly: true, unmerged: true })),
       }));
       tasks.sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
       show(
         { json },
-        { agents, omittedAgents: omitted, tasks },
+        { agents, tasks },
         () => `${renderAgents(agents, { withUsage: true, omitted })}\n\n${renderTaskList(tasks)}`,
       );
     });

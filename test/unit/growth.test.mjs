@@ -163,8 +163,8 @@ test('a list of agents is capped, has the live ones first, and says how many it 
   expect(renderAgents(roster, { omitted })).toMatch(/\n372 more agents not shown\./);
   expect((await late.call('agents')).count).toBe(402);
   clock.now += DAY_MS;
-  expect(await late.call('stale')).toMatchObject({ count: 401, omitted: 371 });
-  expect((await late.call('stale', { limit: 1000 })).stale).toHaveLength(401);
+  expect(await late.call('stale', { limit: 30 })).toMatchObject({ count: 401, omitted: 371 });
+  expect((await late.call('stale')).stale).toHaveLength(401);
 });
 
 test('an agent that is gone for 30 days is not listed unless it has a task, and finds its mail on its return', async () => {

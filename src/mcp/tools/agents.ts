@@ -12,7 +12,7 @@ import { handOver } from './messages';
 const claimInput = claimOperations.claim.input;
 
 /** A program that reads the fields must not be given a part for the whole. */
-const limitFor = (isStructured: boolean) => (isStructured ? Number.MAX_SAFE_INTEGER : undefined);
+const limitFor = (isStructured: boolean) => (isStructured ? undefined : MAX_LISTED_AGENTS);
 
 function renderFirst(agents: Agent[], total: number): string {
   const shown = agents.slice(0, MAX_LISTED_AGENTS);

@@ -11,7 +11,8 @@ import { describeAgent, lastSeenOf, MAX_LISTED_AGENTS, rosterRows, type Agent } 
 const MAX_UNREAD_ON_REGISTERING = 20;
 
 const listInput = z.object({
-  limit: z.int().min(1).default(MAX_LISTED_AGENTS),
+  /** A client of the first release gives none, and could not mark a cut. */
+  limit: z.int().min(1).default(Number.MAX_SAFE_INTEGER),
   withExpired: z.boolean().default(false),
   /** For the editor: only the agents of these projects, and those that have none. */
   projects: z.array(z.string()).optional(),
@@ -44,7 +45,7 @@ export const agentOperations = {
     input: z.object({ name: agentName, role: z.string().max(200).optional(), forSubagent: z.boolean().default(false) }),
     async run(context, { name, role, forSubagent }) {
       context.registry.register(context.caller, context.place, name, role, !forSubagent);
-      const { agents, ...note } = await listAgents(context, listInput.parse({}));
+      const { agents, ...note } = await listAgents(context, listInput.parse({ limit: MAX_LISTED_AGENTS }));
       const { messages, remaining } = mailFor(context, name, 'unread', MAX_UNREAD_ON_REGISTERING);
       const row = findAgent(context.bus.sql, name);
       const agent = row && describeAgent(context, row);
