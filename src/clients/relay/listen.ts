@@ -4,9 +4,10 @@ import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { realPathOf } from '../../core/base/paths';
+import { isProcessRunning } from '../../core/base/platform';
 import { makePrivateFolder, replaceFile } from '../../core/base/replaceFile';
 import { newSocketPath, removeSocket } from '../../core/base/sockets';
-import { isRunning, RELAY_TIMEOUT_MS, relaysIn, type Relay, type RelayedHook } from './relays';
+import { RELAY_TIMEOUT_MS, relaysIn, type Relay, type RelayedHook } from './relays';
 
 interface HookListener {
   answer: (payload: unknown) => Promise<string>;
@@ -18,7 +19,7 @@ interface HookListener {
 /** Takes the hooks of the client that started this process. `publish` says which folder it works in. */
 export function listenForHooks(relaysFolder: string, client: string, { answer, onMissed, onError }: HookListener) {
   makePrivateFolder(relaysFolder);
-  for (const [path, relay] of relaysIn(relaysFolder)) if (!isRunning(relay)) remove(path, relay);
+  for (const [path, relay] of relaysIn(relaysFolder)) if (!isProcessRunning(relay.pid)) remove(path, relay);
   const path = join(relaysFolder, `${process.pid}.json`);
   const own = {
     client,

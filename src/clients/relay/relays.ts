@@ -2,7 +2,6 @@
 // where in a file of the state folder. A hook finds the server that the same client process has started.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode } from '../../core/base/errors';
 import { listFolder } from '../../core/base/paths';
 
 export interface Relay {
@@ -37,12 +36,4 @@ export function relaysIn(folder: string): [string, Relay][] {
       return [];
     }
   });
-}
-
-export function isRunning({ pid }: Relay): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) === 'EPERM';
-  }
 }

@@ -2,8 +2,9 @@ import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 import type { Environment } from '../../core/base/environment';
 import { isInside, realPathOf } from '../../core/base/paths';
+import { isProcessRunning } from '../../core/base/platform';
 import { findStateFolder } from '../../core/storage/stateFolder';
-import { isRunning, RELAY_TIMEOUT_MS, relaysIn, type Relay, type RelayedHook } from './relays';
+import { RELAY_TIMEOUT_MS, relaysIn, type Relay, type RelayedHook } from './relays';
 
 /** What a hook knows of the server that it is for. */
 export interface HookSender {
@@ -28,7 +29,7 @@ export async function relayHook(env: Environment, sender: HookSender, payload: u
 /** In doubt none, since another session's server would hand over that session's mail. */
 function findRelay(relaysFolder: string, { client, parent, folder, goesByFolder }: HookSender): Relay | undefined {
   const running = relaysIn(relaysFolder).flatMap(([, relay]) =>
-    relay.client === client && isRunning(relay) ? [relay] : [],
+    relay.client === client && isProcessRunning(relay.pid) ? [relay] : [],
   );
   const own = running.filter((relay) => relay.parent === parent);
   const around = (own.length === 0 && goesByFolder ? running : own).filter((relay) =>
