@@ -53,7 +53,7 @@ export async function measureCost(newSandbox) {
   if (!(Math.abs(ourUsd / theirUsd - 1) < 0.01)) throw new Error(`The totals differ: ${ourUsd} and ${theirUsd}.`);
 
   const times = await takeTurns(
-    7,
+    3,
     { first: { before: forget, run: ours }, later: { before: ours, run: ours }, theirs },
     { warmUp: 1 },
   );

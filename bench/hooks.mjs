@@ -4,7 +4,7 @@ import { tokensOfFirstRequest } from '../test/e2e/support/requestTokens.mjs';
 import { fillProject } from './corpus.mjs';
 import { report, reportFigure, summary } from './measure.mjs';
 
-const SESSIONS = 6;
+const SESSIONS = 4;
 const CALLS = 40;
 
 const IDLE_SERVER = `

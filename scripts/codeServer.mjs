@@ -91,10 +91,12 @@ export async function startEditor(box, tools, { vsix, settings } = {}) {
 
 /** An editor that is still opening takes the focus, which closes the palette. It is then opened again. */
 export async function runCommand(page, title, attempts = 5) {
+  // A busy machine may need longer than a palette that has closed is worth waiting for.
+  const timeout = 2 ** (5 - attempts) * 3000;
   try {
     await page.keyboard.press('F1');
-    await page.locator('.quick-input-box input').fill(`>${title}`, { timeout: 2000 });
-    await page.getByRole('option', { name: title }).first().click({ timeout: 3000 });
+    await page.locator('.quick-input-box input').fill(`>${title}`, { timeout });
+    await page.getByRole('option', { name: title }).first().click({ timeout });
   } catch (error) {
     if (attempts === 1) throw error;
     await runCommand(page, title, attempts - 1);

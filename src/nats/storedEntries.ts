@@ -6,6 +6,7 @@ import type { LogEntry } from '../core/bus/rooms/transport';
 const READ_TIMEOUT_MS = 20_000;
 const NO_RESPONDERS = 503;
 const NO_MESSAGE_FOUND = 10_037;
+const NOT_ENABLED_FOR_ACCOUNT = 10_039;
 
 const utf8 = new TextDecoder();
 
@@ -29,6 +30,7 @@ export async function fetchEntries(
   return (await requestAll(connection, call, questions)).map((reply): LogEntry | undefined => {
     if (reply.headers?.code === NO_RESPONDERS) throw new NoResponders('the server does not answer for this room');
     const { message, error } = reply.json<Answer>();
+    if (error?.err_code === NOT_ENABLED_FOR_ACCOUNT) throw new NoResponders(error.description);
     if (error && error.err_code !== NO_MESSAGE_FOUND) throw new Error(error.description);
     if (!message) return undefined;
     const data = utf8.decode(Buffer.from(message.data ?? '', 'base64'));

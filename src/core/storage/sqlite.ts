@@ -1,2 +1,2 @@
-// A bundle of its own, since the command and the extension need it only for OpenCode's database.
+// A bundle of its own, since the command and the extension need it only to read a client's database.
 export { default as initSqlJs } from 'sql.js';
