@@ -31,6 +31,8 @@ test("a merge that is killed leaves the target at the old commit or a checked on
       if (random(3) === 0) box.signalHub('SIGKILL');
       merging.child.kill('SIGKILL');
       if ((await merging).code === null) interrupted++;
+      // A whole merge beat its kill, so the machine is quicker now than when the first was timed.
+      else if (kill === 0) mergeMs /= 2;
       expect([before, ...passes()]).toContain(tip());
     }
     const startedAt = performance.now();
