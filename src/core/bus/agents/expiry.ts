@@ -1,11 +1,11 @@
 // An agent that is gone leaves in two steps. It expires, which only takes it off the lists. Much later, once nothing that is
 // stored is its own, it is forgotten.
 
+import { DAY_MS } from '../../base/clock';
 import { timeSlicer } from '../../base/timeSlicer';
 import type { BusContext } from '../context';
 import { ACTIVE } from '../tasks/taskStore';
 
-const DAY_MS = 86_400_000;
 export const EXPIRES_AFTER_MS = 30 * DAY_MS;
 /** Well past the time for which a client keeps a session that could be resumed. */
 const FORGOTTEN_AFTER_MS = 90 * DAY_MS;
