@@ -17,6 +17,7 @@ import { spendOperations } from '../core/bus/spend/spendOperations';
 import { mergeOperations } from '../core/bus/tasks/mergeOperations';
 import { pruneOperations } from '../core/bus/tasks/pruneOperations';
 import { reviewOperations } from '../core/bus/tasks/reviewOperations';
+import { countTasks } from '../core/bus/tasks/taskCounts';
 import { taskOperations } from '../core/bus/tasks/taskOperations';
 import { voteOperations } from '../core/bus/tasks/voteOperations';
 import { workOperations } from '../core/bus/tasks/workOperations';
@@ -50,7 +51,7 @@ const hubOperations = {
       bus: {
         bytes: bus.sql.usedBytes(),
         messages: countMessages(bus.sql),
-        tasks: bus.sql.number('SELECT sum(count) FROM task_counts'),
+        tasks: countTasks(bus.sql),
         agents: bus.sql.number('SELECT count(*) FROM agents'),
       },
       warnings: [...bus.warnings(), ...rooms.warnings()],

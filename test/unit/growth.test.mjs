@@ -3,6 +3,9 @@ import { expect, test, vi } from 'vitest';
 import { forgetAgents } from '../../src/core/bus/agents/expiry';
 import { countMail, mailOf } from '../../src/core/bus/messages/messages';
 import { renderAgents } from '../../src/core/bus/render';
+import { workloadOf } from '../../src/core/bus/tasks/brief';
+import { hasWorkToOffer } from '../../src/core/bus/tasks/offers';
+import { countTasks } from '../../src/core/bus/tasks/taskCounts';
 import { findTask, isReady, selectTasks, storeTask } from '../../src/core/bus/tasks/taskStore';
 import { NO_USAGE } from '../../src/core/usage/requests';
 import { coreBus } from '../support/coreBus.mjs';
@@ -94,6 +97,51 @@ test('a page of tasks, a brief and an offer read no more rows after ten times as
   }
   const few = await rowsReadAfter(20);
   expect(await rowsReadAfter(200)).toBe(few);
+});
+
+test('new work reads no more rows after ten times as many open tasks', async () => {
+  const services = quickBus();
+  const { bus, named } = services;
+  for (const name of ['lead', 'coder', 'idle']) await named(name);
+  async function rowsReadAfter(open) {
+    for (let index = 0; index < open; index++) [undefined, 'coder'].forEach((assignee) => addTask(bus, { assignee }));
+    const reads = vi.spyOn(bus.sql, 'all');
+    addTask(bus, { assignee: 'coder' });
+    expect(hasWorkToOffer(services, 'idle')).toBe(true);
+    const rows = reads.mock.results.flatMap(({ value }) => value).length;
+    reads.mockRestore();
+    return rows;
+  }
+  const few = await rowsReadAfter(20);
+  expect(await rowsReadAfter(200)).toBe(few);
+});
+
+test('the counts of tasks follow them through new assignees, states, a prune and a restart', () => {
+  const { bus, reopen } = quickBus();
+  const name = fc.constantFrom('lead', 'ann', '0');
+  const change = fc.record({
+    id: fc.integer({ min: 1, max: 12 }).map((number) => `t${number}`),
+    createdBy: name,
+    assignee: fc.option(name, { nil: undefined }),
+    status: fc.constantFrom('pending', 'in_progress', 'review', 'done'),
+  });
+  function check({ sql }) {
+    const all = selectTasks(sql, 'true');
+    expect(countTasks(sql)).toBe(all.length);
+    for (const agent of ['lead', 'ann', '0']) {
+      const active = all.filter((task) => task.status !== 'done' && [task.assignee, task.createdBy].includes(agent));
+      expect(workloadOf(sql, agent).taskCount).toBe(active.length);
+    }
+  }
+  for (let index = 0; index < 12; index++) addTask(bus);
+  for (const fields of fc.sample(change, { seed: 1, numRuns: 100 })) {
+    storeTask(bus.sql, { ...findTask(bus.sql, fields.id), ...fields });
+    check(bus);
+  }
+  bus.commit('pruneTasks', { ids: ['t1', 't2'], workflowIds: [] });
+  check(bus);
+  bus.store.snapshot();
+  check(reopen());
 });
 
 test('the count and the list of pending broadcasts agree with the receipts, through renames, prunes and restarts', () => {

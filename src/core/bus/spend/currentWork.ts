@@ -1,7 +1,7 @@
 import type { Sql } from '../../storage/sql';
 import type { Spending } from '../../usage/spending';
 import type { Bus } from '../bus';
-import { selectTasks, unmetDependencies } from '../tasks/taskStore';
+import { pendingTasks, unmetDependencies } from '../tasks/taskStore';
 
 /** Keeps `spending` told of the task that each agent is on. */
 export function followWork(bus: Bus, spending: Spending): void {
@@ -22,9 +22,8 @@ export function followWork(bus: Bus, spending: Spending): void {
 /** Its task in progress that was updated last. Many agents never set that state, so failing that, its first that can start. */
 export function currentTaskOf(sql: Sql, name: string): string | undefined {
   const inProgress = `SELECT id FROM tasks WHERE status = 'in_progress' AND assignee = ? ORDER BY updated_at DESC LIMIT 1`;
-  const firstReady = () =>
-    selectTasks(sql, `status = 'pending' AND assignee = ?`, name)
-      .sort((a, b) => a.createdAt.localeCompare(b.createdAt))
-      .find((task) => unmetDependencies(sql, task).length === 0);
-  return (sql.get<{ id: string }>(inProgress, name) ?? firstReady())?.id;
+  const current = sql.get<{ id: string }>(inProgress, name);
+  if (current) return current.id;
+  for (const task of pendingTasks(sql, name)) if (unmetDependencies(sql, task).length === 0) return task.id;
+  return undefined;
 }

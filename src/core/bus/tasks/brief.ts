@@ -2,8 +2,9 @@ import { abbreviate, count, oneLine } from '../../base/text';
 import type { Sql } from '../../storage/sql';
 import { estimateTokens } from '../../usage/tokens';
 import { countMail } from '../messages/messages';
-import { progressOf } from './task';
-import { ACTIVE, requireTask } from './taskStore';
+import { OPEN, progressOf, type Task } from './task';
+import { latestTaskRows } from './taskSearch';
+import { taskInRow } from './taskStore';
 
 /** What an agent has in hand, for when its conversation has lost that. */
 export interface Workload {
@@ -19,30 +20,34 @@ const MAX_TASKS = 6;
 /** The estimate is rough, and the promise is under 300. */
 const MAX_TOKENS = 200;
 
+/** The latest of the active tasks that it holds or created, and how many there are. Those that it only waits for come last. */
+function activeTasksOf(sql: Sql, name: string): { tasks: Task[]; total: number } {
+  const [held, created] = [{ assignees: [name] }, { creators: [name] }];
+  const runs = [OPEN, ['review'] as const].flatMap((statuses) =>
+    [held, created].map((party) => latestTaskRows(sql, { statuses, ...party }, MAX_TASKS)),
+  );
+  const countedTwice = latestTaskRows(sql, { statuses: [...OPEN, 'review'], ...held, ...created }, 1).total;
+  const isOwnTurn = ({ status, assignee }: Task) => (status === 'review' ? assignee !== name : assignee === name);
+  const tasks = [...new Set(runs.flatMap(({ rows }) => rows))]
+    .sort((a, b) => b - a)
+    .flatMap((row) => taskInRow(sql, row) ?? [])
+    .sort((a, b) => Number(isOwnTurn(b)) - Number(isOwnTurn(a)) || b.updatedAt.localeCompare(a.updatedAt));
+  return { tasks: tasks.slice(0, MAX_TASKS), total: runs.reduce((sum, { total }) => sum + total, 0) - countedTwice };
+}
+
+function describeTask(task: Task, name: string): string {
+  const othersRole = task.status === 'review' ? 'for you to review' : `with ${task.assignee ?? 'nobody'}`;
+  const facts = [task.assignee === name ? 'yours' : othersRole, task.status, progressOf(task)];
+  return `${task.id} ${JSON.stringify(abbreviate(oneLine(task.title), 60))}: ${facts.filter(Boolean).join(', ')}`;
+}
+
 export function workloadOf(sql: Sql, name: string): Workload {
-  const where = `${ACTIVE} AND (assignee = ?1 OR created_by = ?1)`;
-  // Those that it only waits for come last.
-  const isOwnTurn = `iif(status = 'review', assignee IS NOT ?1, assignee IS ?1)`;
-  const tasks = sql
-    .all<{ id: string }>(
-      `SELECT id FROM tasks WHERE ${where} ORDER BY ${isOwnTurn} DESC, updated_at DESC, rowid DESC LIMIT ${MAX_TASKS}`,
-      name,
-    )
-    .map(({ id }) => requireTask(sql, id))
-    .map((task) => {
-      const role =
-        task.assignee === name
-          ? 'yours'
-          : task.status === 'review'
-            ? 'for you to review'
-            : `with ${task.assignee ?? 'nobody'}`;
-      return `${task.id} ${JSON.stringify(abbreviate(oneLine(task.title), 60))}: ${[role, task.status, progressOf(task)].filter(Boolean).join(', ')}`;
-    });
+  const active = activeTasksOf(sql, name);
+  const tasks = active.tasks.map((task) => describeTask(task, name));
   const hasTaskInProgress = Boolean(
     sql.get(`SELECT 1 FROM tasks WHERE assignee = ? AND status = 'in_progress' LIMIT 1`, name),
   );
-  const taskCount = sql.number(`SELECT count(*) FROM tasks WHERE ${where}`, name);
-  return { name, tasks, hasTaskInProgress, taskCount, unread: countMail(sql, name, 'unread') };
+  return { name, tasks, hasTaskInProgress, taskCount: active.total, unread: countMail(sql, name, 'unread') };
 }
 
 /** Adds what the same agent has in hand in a room. */

@@ -5,7 +5,7 @@ import type { BusContext } from '../context';
 import { mailboxesOf } from '../rooms/routing';
 import { busNotice, keepWork } from './keepWork';
 import type { Task } from './task';
-import { findTask, IS_OPEN, isReady, selectTasks } from './taskStore';
+import { findTask, IS_OPEN, isReady, pendingTasks } from './taskStore';
 import { tasksWithWorktrees, workOf } from './work';
 
 const MAX_OFFERS = 3;
@@ -15,6 +15,7 @@ const HAS_OPEN_TASK = `SELECT 1 FROM tasks WHERE assignee = ? AND ${IS_OPEN} LIM
 const hasHad = ({ history }: Task, name: string) =>
   history.some(({ agent, step }) => agent === name || step.endsWith(` ${name}`));
 
+/** The oldest few. */
 function unofferedTo(context: BusContext, agent: string): Task[] {
   const { bus, registry } = context;
   const place = registry.placeOf(agent);
@@ -22,13 +23,15 @@ function unofferedTo(context: BusContext, agent: string): Task[] {
   if (named === undefined) return [];
   const boxes = mailboxesOf(context, agent);
   if (boxes.some(({ scope, name }) => scope.bus.sql.get(HAS_OPEN_TASK, name))) return [];
-  const free = `status = 'pending' AND assignee IS NULL AND created_by != ? AND (project IS NULL OR project = ?)`;
-  const ready = boxes.flatMap(({ scope, name }) =>
-    selectTasks(scope.bus.sql, free, name, project).filter(
-      (task) =>
-        isReady(scope.bus.sql, task) && !hasHad(task, name) && !workOf(bus.sql, task).offeredTo?.includes(agent),
-    ),
-  );
+  const isForIt = 'created_by != ? AND (project IS NULL OR project = ?)';
+  const ready: Task[] = [];
+  for (const { scope, name } of boxes) {
+    for (const task of pendingTasks(scope.bus.sql, undefined, isForIt, name, project)) {
+      if (ready.length === MAX_OFFERS) break;
+      const isNews = !hasHad(task, name) && !workOf(bus.sql, task).offeredTo?.includes(agent);
+      if (isNews && isReady(scope.bus.sql, task)) ready.push(task);
+    }
+  }
   // One that sits in another task's worktree would do the work on the wrong branch.
   const hasWorktree = () => tasksWithWorktrees(bus.sql).some(({ id }) => findTask(bus.sql, id)?.assignee === agent);
   return ready.length > 0 && hasWorktree() ? [] : ready;
@@ -37,7 +40,7 @@ function unofferedTo(context: BusContext, agent: string): Task[] {
 export const hasWorkToOffer = (context: BusContext, agent: string): boolean => unofferedTo(context, agent).length > 0;
 
 export function offerWork(context: BusContext, agent: string): void {
-  for (const task of unofferedTo(context, agent).slice(0, MAX_OFFERS)) {
+  for (const task of unofferedTo(context, agent)) {
     const { offeredTo = [] } = workOf(context.bus.sql, task);
     const body = `oracle_task_get ${task.id} has the details. To take it, set it to in_progress.`;
     keepWork(context.bus, task, { offeredTo: [...offeredTo, agent] }, [

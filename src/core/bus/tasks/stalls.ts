@@ -32,8 +32,9 @@ export class StallWatch {
   check(names?: string[]): void {
     const { bus } = this;
     const where = `${IS_OPEN} AND assignee != created_by`;
-    for (const task of selectTasks(bus.sql, where)) {
-      if (names && !names.includes(task.assignee ?? '')) continue;
+    const tasks =
+      names?.flatMap((name) => selectTasks(bus.sql, `${where} AND assignee = ?`, name)) ?? selectTasks(bus.sql, where);
+    for (const task of tasks) {
       const work = workOf(bus.sql, task);
       const stall = this.stallOf(task, work);
       if (stall !== work.stall) keepWork(bus, task, { stall: stall ?? null }, stall && [noticeOf(task, stall)]);

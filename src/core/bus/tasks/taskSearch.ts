@@ -1,5 +1,6 @@
 import type { Sql } from '../../storage/sql';
 import type { Status } from './task';
+import { taskCountsOf } from './taskCounts';
 import { AWAITS_MERGE } from './taskStore';
 
 /** What the indexes can tell of a task. */
@@ -25,12 +26,14 @@ interface Match {
  */
 export function latestTaskRows(sql: Sql, filter: TaskFilter, limit = Infinity): { rows: number[]; total: number } {
   const { statuses, isUnmergedOnly, projects, assignees, creators } = filter;
-  const groups = sql
-    .all<{ status: Status; project: string; count: number }>('SELECT * FROM task_counts WHERE count > 0')
-    .filter(({ status, project }) => statuses.includes(status) && (!project || (projects?.includes(project) ?? true)));
   const parties = combinations([...new Set(assignees ?? [undefined])], [...new Set(creators ?? [undefined])]);
+  const groups = parties
+    .flatMap(([assignee, creator]) =>
+      taskCountsOf(sql, assignee, creator).map((group) => ({ ...group, assignee, creator })),
+    )
+    .filter(({ status, project }) => statuses.includes(status) && (!project || (projects?.includes(project) ?? true)));
 
-  const runs = combinations(groups, parties).map(([{ status, project, count }, [assignee, creator]]) => {
+  const runs = groups.map(({ status, project, assignee, creator, count }) => {
     const columns = Object.entries({ status, project, assignee, created_by: creator }).filter(
       ([, value]) => value !== undefined,
     );
@@ -39,10 +42,9 @@ export function latestTaskRows(sql: Sql, filter: TaskFilter, limit = Infinity): 
     const from = isToMerge ? `tasks NOT INDEXED WHERE ${AWAITS_MERGE} AND ${conditions}` : `tasks WHERE ${conditions}`;
     const values = columns.map(([, value]) => value || undefined);
     const query = `SELECT rowid row, updated_at updatedAt FROM ${from} ORDER BY updated_at DESC, rowid DESC LIMIT ?`;
-    const isWholeGroup = !isToMerge && !assignees && !creators;
     return {
       matches: sql.all<Match>(query, ...values, Math.min(limit, count)),
-      total: isWholeGroup ? count : sql.number(`SELECT count(*) FROM ${from}`, ...values),
+      total: isToMerge ? sql.number(`SELECT count(*) FROM ${from}`, ...values) : count,
     };
   });
   const matches = runs

@@ -2,10 +2,7 @@ import { Refusal } from '../../base/errors';
 import { count } from '../../base/text';
 import type { Sql } from '../../storage/sql';
 import { isOpen, type ChecklistItem, type Task, type Workflow } from './task';
-
-const countTask = (row: 'old' | 'new', amount: number) =>
-  `INSERT INTO task_counts VALUES (${row}.status, coalesce(${row}.project, ''), ${amount})
-   ON CONFLICT DO UPDATE SET count = count + excluded.count;`;
+import { TASK_COUNTS } from './taskCounts';
 
 // A task is one JSON document. The columns beside it are only for finding it.
 export const TASK_TABLES = `
@@ -17,19 +14,14 @@ export const TASK_TABLES = `
   CREATE INDEX IF NOT EXISTS tasks_by_group ON tasks (status, project, updated_at);
   CREATE INDEX IF NOT EXISTS tasks_by_assignee ON tasks (assignee, status, project, updated_at);
   CREATE INDEX IF NOT EXISTS tasks_by_creator ON tasks (created_by, status, project, updated_at);
+  CREATE INDEX IF NOT EXISTS tasks_in_line ON tasks (assignee) WHERE status = 'pending';
   CREATE INDEX IF NOT EXISTS tasks_by_merge ON tasks (document ->> '$.merge.ts');
   CREATE INDEX IF NOT EXISTS tasks_by_parent ON tasks (parent);
   CREATE INDEX IF NOT EXISTS tasks_to_merge ON tasks (status) WHERE document ->> 'awaitsMerge';
   CREATE TABLE IF NOT EXISTS proposals (id TEXT PRIMARY KEY, task TEXT NOT NULL) WITHOUT ROWID;
   CREATE INDEX IF NOT EXISTS proposals_by_task ON proposals (task);
   CREATE TABLE IF NOT EXISTS workflows (id TEXT PRIMARY KEY, document TEXT NOT NULL);
-
-  -- Worked out at each start and then kept by triggers, so that a list need not count. '' is no project.
-  CREATE TEMP TABLE task_counts (status TEXT, project TEXT, count INTEGER NOT NULL, PRIMARY KEY (status, project)) WITHOUT ROWID;
-  INSERT INTO task_counts SELECT status, coalesce(project, ''), count(*) FROM tasks GROUP BY 1, 2;
-  CREATE TEMP TRIGGER task_added AFTER INSERT ON tasks BEGIN ${countTask('new', 1)} END;
-  CREATE TEMP TRIGGER task_moved AFTER UPDATE OF status ON tasks BEGIN ${countTask('old', -1)} ${countTask('new', 1)} END;
-  CREATE TEMP TRIGGER task_removed AFTER DELETE ON tasks BEGIN ${countTask('old', -1)} END;`;
+  ${TASK_COUNTS}`;
 
 export const IS_OPEN = `status IN ('pending', 'in_progress', 'blocked')`;
 export const ACTIVE = `status IN ('pending', 'in_progress', 'blocked', 'review')`;
@@ -47,6 +39,19 @@ export const findTask = (sql: Sql, id: string | undefined): Task | undefined => 
 
 export const taskInRow = (sql: Sql, row: number): Task | undefined =>
   documents<Task>(sql, 'SELECT document FROM tasks WHERE rowid = ?', row)[0];
+
+/** The pending tasks of `assignee`, or of nobody, in the order of their creation. Each is read only when it is asked for. */
+export function* pendingTasks(
+  sql: Sql,
+  assignee: string | undefined,
+  where = 'true',
+  ...values: (string | undefined)[]
+) {
+  const query = `SELECT rowid row, document FROM tasks INDEXED BY tasks_in_line
+    WHERE status = 'pending' AND assignee IS ? AND rowid > ? AND ${where} ORDER BY rowid LIMIT 1`;
+  const after = (row: number) => sql.get<{ row: number; document: string }>(query, assignee, row, ...values);
+  for (let next = after(0); next; next = after(next.row)) yield JSON.parse(next.document) as Task;
+}
 
 export function requireTask(sql: Sql, id: string, argument = 'id'): Task {
   const task = findTask(sql, id);
