@@ -131,8 +131,10 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
 
   test("`oracle` runs in the editor's terminal with no Node on PATH", async () => {
     await runCommand(page, 'Terminal: Create New Terminal');
-    await page.locator('.terminal-wrapper.active .xterm.focus').waitFor();
-    await page.keyboard.type('shim=$(command -v oracle); PATH=/nowhere "$shim" --version > version.txt; exit\n');
+    // Another view may have taken the focus since.
+    await page
+      .locator('.terminal-wrapper.active .xterm-helper-textarea')
+      .pressSequentially('shim=$(command -v oracle); PATH=/nowhere "$shim" --version > version.txt; exit\n');
     await eventually(() => expect(box.read('version.txt').trim()).toBe(VERSION));
   });
 

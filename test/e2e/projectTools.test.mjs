@@ -1,15 +1,18 @@
 import { expect, test } from 'vitest';
 import { npmProject } from '../support/npmProject.mjs';
-import { sampleLines, sampleText } from '../support/sandbox.mjs';
+import { eventually, sampleLines, sampleText } from '../support/sandbox.mjs';
 import { ALL_OUR_TOOLS, connectedClaude, ours } from './support/claude.mjs';
 
 test("grep -rn through Bash, and the client's own Grep, arrive grouped", async () => {
   const { box, play } = await connectedClaude();
   box.write('src/checkout/totals.ts', sampleText(20));
+  const saved = async () => (await box.json(['stats'])).lifetime.tokens_by_source.groupedSearches;
   const { got } = await play(
     [
       { tool: 'Bash', input: { command: 'grep -rn compute src' }, label: 'bash' },
       { tool: 'Grep', input: { pattern: 'compute', output_mode: 'content' }, label: 'grep' },
+      // Savings are told to the hub, which may take longer to start than this session lasts.
+      { do: () => eventually(async () => expect(await saved()).toBeDefined()) },
     ],
     { extraArgs: ['--allowedTools', 'Grep'] },
   );
@@ -18,7 +21,7 @@ test("grep -rn through Bash, and the client's own Grep, arrive grouped", async (
   );
   expect(got.bash.text).toBe(grouped);
   expect(got.grep.text).toBe(grouped);
-  expect((await box.json(['stats'])).lifetime.tokens_by_source.groupedSearches).toBeGreaterThan(100);
+  expect(await saved()).toBeGreaterThan(100);
 });
 
 test('a test run that fails in Bash is known, and drops the stored pass', async () => {
