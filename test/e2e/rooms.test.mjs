@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { hooksOf } from '../support/clientTools.mjs';
-import { npmProject } from '../support/npmProject.mjs';
+import { gitIn, npmProject } from '../support/npmProject.mjs';
 import { roomHost, twoMembers } from '../support/roomHost.mjs';
 import { eventually, expectFailure, expectRefusal, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 import { connectedClaude, ours } from './support/claude.mjs';
@@ -13,6 +13,7 @@ describe('tasks', () => {
   test('two members play one from creation to approval, the assignee through MCP tools alone', async () => {
     const { host, lead, coder } = await twoMembers(sandbox);
     const { runs } = npmProject(coder);
+    const snapshots = () => gitIn(coder)('for-each-ref', 'refs/oracle').split('\n').filter(Boolean);
     const agent = await coder.agent();
     const waiting = agent.text('oracle_msg_inbox', { wait: true, timeoutSeconds: 60 });
     const draft = ['--title', 'Add sums', '--assignee', 'coder', '--checklist', 'Write it', '--check', 'npm test'];
@@ -51,6 +52,15 @@ describe('tasks', () => {
     expect(events.map(({ type }) => type.replace('swarm.task.', '')).join(' ')).toBe(
       'created updated updated updated updated submitted rejected submitted closed',
     );
+
+    const prune = ['task', 'prune', '--before', '0s'];
+    expect(await coder.json(prune)).toMatchObject({ snapshots: 0 });
+    await host.box.ok(['daemon', 'prune', '--project', 'shop', '--before', '0s']);
+    await coder.team('status');
+    expect(await coder.json([...prune, '--dry-run'])).toMatchObject({ snapshots: 2 });
+    expect(snapshots()).toHaveLength(2);
+    await coder.ok(prune);
+    expect(snapshots()).toEqual([]);
   });
 
   test('two members take each of ten at once, and everyone agrees on the winners', async () => {

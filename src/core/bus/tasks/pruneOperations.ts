@@ -3,12 +3,13 @@ import { parseTime } from '../../base/parseTime';
 import { flatMapInSlices, timeSlicer } from '../../base/timeSlicer';
 import type { Sql } from '../../storage/sql';
 import type { Bus } from '../bus';
-import { busOperation } from '../context';
+import { busOperation, type BusContext } from '../context';
+import { roomOfId } from '../rooms/address';
 import { scopeOf } from '../rooms/routing';
 import { keepWork } from './keepWork';
 import { pruneFactsOf, planPrune, type PruneFacts, type PrunePlan, type PruneScope } from './prunePlan';
 import { taskId } from './taskOperations';
-import { allWorkflows, findTask, requireTask } from './taskStore';
+import { allWorkflows, findTask, requireTask, selectTasks } from './taskStore';
 import { snapshotsOf, workOf, type Snapshot, type TaskKey } from './work';
 
 const GROUPS_PER_RECORD = 100;
@@ -24,12 +25,17 @@ export const pruneOperations = {
       force: z.boolean().default(false),
       dryRun: z.boolean().default(false),
     }),
-    async run({ bus, place, spending }, { allProjects, force, dryRun, ...input }) {
+    async run(context, { allProjects, force, dryRun, ...input }) {
+      const { bus, place, spending } = context;
       const { sql } = bus;
       const before = parseTime('before', input.before, bus.now());
-      const outcome = await prune(bus, { before, force, project: allProjects ? undefined : place?.project }, dryRun);
+      const scope = { before, force, project: allProjects ? undefined : place?.project };
+      const outcome = await prune(bus, scope, dryRun);
+      const orphans = await goneFromRooms(context, scope);
+      if (!dryRun && orphans.length > 0) bus.commit('pruneWork', { tasks: orphans });
       if (!dryRun) spending.keepTasks((id) => sql.get('SELECT 1 FROM tasks WHERE id = ?', id) !== undefined);
-      const snapshots = await unneededSnapshots(sql, dryRun ? outcome.pruned : []);
+      const leaving = dryRun ? await flatMapInSlices(outcome.pruned, (id) => selectTasks(sql, 'id = ?', id)) : [];
+      const snapshots = await unneededSnapshots(sql, dryRun ? [...leaving, ...orphans] : []);
       const projects = [...new Set(snapshots.map(({ project }) => project))];
       return { before: new Date(before).toISOString(), ...outcome, snapshots: snapshots.length, projects };
     },
@@ -103,18 +109,29 @@ async function prune(bus: Bus, scope: PruneScope, dryRun: boolean) {
 
 const byNumber = (a: string, b: string) => a.length - b.length || Number(a > b) - Number(a < b);
 
+const tasksWithWork = (sql: Sql) => sql.all<TaskKey>('SELECT task id, created_at createdAt FROM work');
+
+/** The tasks that were worked on here, and that their room's host has pruned. A copy that is behind cannot tell. */
+async function goneFromRooms({ bus, rooms }: BusContext, { before, project }: PruneScope): Promise<TaskKey[]> {
+  await Promise.all(rooms.all.map((room) => room.refresh('ifBehind')));
+  return flatMapInSlices(tasksWithWork(bus.sql), (task) => {
+    const room = rooms.all.find(({ id, follower }) => id === roomOfId(task.id) && follower.isCaughtUp);
+    if (!room || findTask(room.bus.sql, task.id)?.createdAt === task.createdAt) return [];
+    const isHere = snapshotsOf(workOf(bus.sql, task)).every((snapshot) => !project || snapshot.project === project);
+    return isHere && Date.parse(task.createdAt) < before ? [task] : [];
+  });
+}
+
 /** The snapshots of pruned tasks, and of `leaving`, that no other task has. Those of rooms' tasks count too. */
-async function unneededSnapshots(sql: Sql, leaving: string[] = []): Promise<Snapshot[]> {
+async function unneededSnapshots(sql: Sql, leaving: (TaskKey & { project?: string })[] = []): Promise<Snapshot[]> {
   const released = [
     ...sql.all<Snapshot>('SELECT * FROM released_snapshots'),
-    ...(await flatMapInSlices(leaving, (id) => {
-      const task = findTask(sql, id);
-      return task ? snapshotsOf(workOf(sql, task), task.project) : [];
-    })),
+    ...(await flatMapInSlices(leaving, (task) => snapshotsOf(workOf(sql, task), task.project))),
   ];
-  const gone = new Set(leaving);
-  const others = released.length > 0 ? sql.all<TaskKey>('SELECT task id, created_at createdAt FROM work') : [];
-  const kept = await flatMapInSlices(others, (task) => (gone.has(task.id) ? [] : snapshotsOf(workOf(sql, task))));
+  const keyOf = ({ id, createdAt }: TaskKey) => `${id} ${createdAt}`;
+  const gone = new Set(leaving.map(keyOf));
+  const others = released.length > 0 ? tasksWithWork(sql).filter((task) => !gone.has(keyOf(task))) : [];
+  const kept = await flatMapInSlices(others, (task) => snapshotsOf(workOf(sql, task)));
   const needed = new Set(kept.map(({ tree }) => tree));
   const unneeded = released.filter(({ tree }) => !needed.has(tree));
   return [...new Map(unneeded.map((snapshot) => [`${snapshot.tree} ${snapshot.project}`, snapshot])).values()];

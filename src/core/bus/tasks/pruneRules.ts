@@ -1,15 +1,20 @@
 import { retireId, type Transaction } from '../../storage/recordStore';
+import type { Sql } from '../../storage/sql';
 import { findTask } from './taskStore';
-import { snapshotsOf, workOf } from './work';
+import { snapshotsOf, workOf, type TaskKey } from './work';
+
+function releaseWork(sql: Sql, task: TaskKey, taskProject?: string): void {
+  for (const { project, tree } of snapshotsOf(workOf(sql, task), taskProject))
+    sql.run('INSERT OR IGNORE INTO released_snapshots VALUES (?, ?)', project, tree);
+  sql.run('DELETE FROM work WHERE task = ? AND created_at = ?', task.id, task.createdAt);
+}
 
 /** Only the local bus has these records. */
 export const pruneRules = {
   /** The refs are deleted afterwards, by the caller. Until then they are remembered, so that a kill leaves none behind. */
   pruneTasks({ sql }: Transaction, { ids, workflowIds }: { ids: string[]; workflowIds: string[] }): void {
     for (const task of ids.flatMap((id) => findTask(sql, id) ?? [])) {
-      for (const { project, tree } of snapshotsOf(workOf(sql, task), task.project))
-        sql.run('INSERT OR IGNORE INTO released_snapshots VALUES (?, ?)', project, tree);
-      sql.run('DELETE FROM work WHERE task = ? AND created_at = ?', task.id, task.createdAt);
+      releaseWork(sql, task, task.project);
       sql.run('DELETE FROM proposals WHERE task = ?', task.id);
       sql.run('DELETE FROM tasks WHERE id = ?', task.id);
       for (const { id } of [task, ...task.proposals]) retireId(sql, id);
@@ -18,6 +23,11 @@ export const pruneRules = {
       sql.run('DELETE FROM workflows WHERE id = ?', id);
       retireId(sql, id);
     }
+  },
+
+  /** What this machine kept for tasks that their room no longer has. */
+  pruneWork({ sql }: Transaction, { tasks }: { tasks: TaskKey[] }): void {
+    for (const task of tasks) releaseWork(sql, task);
   },
 
   forgetSnapshots({ sql }: Transaction, { project, trees }: { project: string; trees: string[] }): void {
