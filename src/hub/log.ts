@@ -1,12 +1,21 @@
-import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { appendFileSync, copyFileSync, mkdirSync, renameSync, statSync, truncateSync } from 'node:fs';
 import { dirname } from 'node:path';
 
 const MAX_LOG_BYTES = 2 ** 20;
 
+const isFull = (path: string) => (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES;
+
+/** For the log of another program, which keeps the file open. */
+export function rotateOpenLog(path: string): void {
+  if (!isFull(path)) return;
+  copyFileSync(path, `${path}.old`);
+  truncateSync(path);
+}
+
 export function fileLog(path: string): (message: string) => void {
   return (message) => {
     try {
-      if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(path, `${path}.old`);
+      if (isFull(path)) renameSync(path, `${path}.old`);
       mkdirSync(dirname(path), { recursive: true });
       appendFileSync(path, `${new Date().toISOString()} [${process.pid}] ${message}\n`);
     } catch {

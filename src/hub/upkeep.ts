@@ -1,11 +1,13 @@
 import { describeError } from '../core/base/errors';
 import { forgetAgents } from '../core/bus/agents/expiry';
 import type { BusContext } from '../core/bus/context';
+import { hostPaths } from '../core/bus/roomHost/hostFile';
 import { RESULT_LIFE_MS } from '../core/cache/commands/results';
 import type { FileCaches } from '../core/cache/files/fileCaches';
 import { removeExpiredFiles, removeTemporaries } from '../core/storage/expiredFiles';
 import { cacheParts, type StateFolder } from '../core/storage/stateFolder';
 import { WORKING_SET_LIFE_MS } from '../core/work/workingSets';
+import { rotateOpenLog } from './log';
 
 /** No write takes this long, so a temporary file of this age has lost its writer. */
 const TEMPORARY_LIFE_MS = 3_600_000;
@@ -31,6 +33,7 @@ export async function runUpkeep(services: UpkeepServices): Promise<void> {
     ...[state.root, state.usage, state.changes, state.runtime].map(
       (folder) => () => removeTemporaries(folder, now - TEMPORARY_LIFE_MS),
     ),
+    () => rotateOpenLog(hostPaths(state.host).log),
     () => spending.removeExpired(),
     () => forgetAgents(services),
   ];

@@ -69,7 +69,11 @@ test('the hub clears away what has expired or lost its worktree, and hub status 
     fs.utimesSync(join(box.state, name), time, time);
   }
 
+  writeIn(box.state, { 'host/nats.log': 'A refused token.\n'.repeat(100_000) });
+
   await (await connectToHub(box)).call('upkeep');
+  const sizeOf = (name) => fs.statSync(join(box.state, name)).size;
+  expect(['host/nats.log', 'host/nats.log.old'].map(sizeOf)).toEqual([0, 1_700_000]);
   expect(Object.keys(ages).filter((name) => fs.existsSync(join(box.state, name)))).toEqual([
     'caches/runs/used/outputs/2.log',
     'caches/working/recent.json',

@@ -1,5 +1,5 @@
 import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
-import { closeSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { connect, isIPv6 } from 'node:net';
 import { hostname } from 'node:os';
 import { delimiter } from 'node:path';
@@ -40,7 +40,9 @@ export function findServer(env: Environment): string {
 /** In the background it writes to a log of its own, and outlives this process. */
 export function spawnServer(program: string, folder: string, inBackground: boolean): ChildProcess {
   const { config, log } = hostPaths(folder);
-  const output = inBackground ? openSync(log, 'w', 0o600) : 'inherit';
+  if (inBackground) rmSync(log, { force: true });
+  // It appends, so that upkeep can empty the file while it runs.
+  const output = inBackground ? openSync(log, 'a', 0o600) : 'inherit';
   const child = spawn(program, ['--config', config], {
     cwd: folder,
     env: { SystemRoot: process.env.SystemRoot },
