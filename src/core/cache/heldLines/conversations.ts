@@ -151,18 +151,19 @@ export class Conversations {
     const forgetEverywhere = (paths: string[]) => {
       for (const conversation of this.all()) for (const path of paths) conversation.forget(path);
     };
-    // Until a hook has come, they may be switched off, and we would not hear of a compaction.
-    const main = caller.kind === 'main' ? this.main : undefined;
-    if (main ?? (caller.kind === 'connection' || (caller.kind === 'announced' && !this.hooksRun))) {
-      const arrivesWhole = caller.kind === 'main' ? caller.arrivesWhole : () => true;
-      return {
-        key: main ? keyOf(main) : '',
-        conversation: main ? this.trackerOf(main).conversation : this.connection,
-        inPlanMode: false,
-        isSettled: () => true,
-        whenDelivered: (paths, reply, action) => (arrivesWhole(reply) ? action() : forgetEverywhere(paths)),
-      };
-    }
+    const unconfirmed = (key: string, conversation: Conversation, arrivesWhole = (_reply: string) => true) => ({
+      key,
+      conversation,
+      inPlanMode: false,
+      isSettled: () => true,
+      whenDelivered: (paths: string[], reply: string, action: () => void) =>
+        arrivesWhole(reply) ? action() : forgetEverywhere(paths),
+    });
+    if (caller.kind === 'main' && this.main)
+      return unconfirmed(keyOf(this.main), this.trackerOf(this.main).conversation, caller.arrivesWhole);
+    if (caller.kind === 'connection') return unconfirmed('', this.connection);
+    // Until a hook has come, they may be switched off.
+    if (caller.kind === 'announced' && !this.hooksRun) return unconfirmed('', this.connection);
     // Some conversation is about to see these files, and we do not know which.
     return {
       key: toolUseId,
