@@ -124,13 +124,17 @@ async function withTrial(
   attempt: (start: () => Promise<string>) => Promise<boolean>,
   use: (trial: Trial) => Promise<unknown>,
 ): Promise<void> {
-  const trials: Trial[] = [];
-  await attempt(async () => {
-    const trial = await startTrial(server, stopHub);
-    trials.push(trial);
-    return `It starts and lists ${(await trial.client.listTools()).tools.length} tools.`;
+  const starting = startTrial(server, stopHub);
+  const hasStarted = await attempt(async () => {
+    const { tools } = await (await starting).client.listTools();
+    return `It starts and lists ${tools.length} tools.`;
   });
-  for (const trial of trials) await use(trial).finally(trial.close);
+  const trial = await starting.catch(() => undefined);
+  try {
+    if (trial && hasStarted) await use(trial);
+  } finally {
+    await trial?.close();
+  }
 }
 
 async function stopHub(env: Environment): Promise<void> {

@@ -1,12 +1,11 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { compareVersions, validate } from 'compare-versions';
 import { missingAllowRules } from '../clients/claude/setup/allowRules';
 import { asJsonText, installPlugin, removePlugin } from '../clients/claude/setup/install';
 import { pluginDefinition } from '../clients/claude/setup/pluginFiles';
 import { assertConfigFolderIsExpanded, pluginFolder } from '../clients/claude/setup/pluginFolder';
-
-import { runtimeFiles, writeWhereDifferent } from '../clients/runtime';
+import { isLaterRelease, isRuntimeNewer, runtimeFiles, writeWhereDifferent } from '../clients/runtime';
 import { ClientConnection, SETUPS, type ClientName, type ConnectOptions } from '../clients/setup/connection';
 import { describeEntry, PRINT_ONLY } from '../clients/setup/printOnly';
 import { GROUP_TOKENS, type ToolGroups } from '../clients/setup/toolGroups';
@@ -14,8 +13,6 @@ import { Refusal } from '../core/base/errors';
 import { splitCommaList } from '../core/base/operation';
 import { resolveFolder } from '../core/base/paths';
 import { statOf } from '../core/base/stamp';
-import { VERSION } from '../core/base/version';
-import { readJsonFile } from '../core/settings/jsonFile';
 import { findStateFolder } from '../core/storage/stateFolder';
 import { describeFindings } from './findings';
 import { confirm, print, show, type JsonOption } from './terminal';
@@ -69,12 +66,11 @@ export function addSetupCommands(program: Command): void {
 }
 
 function refresh(): void {
-  const isOurs = (version: unknown) =>
-    typeof version === 'string' && validate(version) && compareVersions(version, VERSION) <= 0;
   const plugin = pluginFolder(process.env);
-  if (isOurs(plugin.readReceipt()?.version)) installPlugin(plugin, process.env, {}).forEach(print);
+  const receipt = plugin.readReceipt();
+  if (receipt && !isLaterRelease(receipt.version)) installPlugin(plugin, process.env, {}).forEach(print);
   const { runtime } = findStateFolder(process.env);
-  if (isOurs(readJsonFile(join(runtime, 'package.json')).value.version)) writeWhereDifferent(runtimeFiles(runtime));
+  if (existsSync(runtime) && !isRuntimeNewer(runtime)) writeWhereDifferent(runtimeFiles(runtime));
 }
 
 function parseGroups(text: string): ToolGroups {

@@ -36,11 +36,12 @@ export function runtimeFiles(folder: string): [string, FileToWrite][] {
   });
 }
 
+export const isLaterRelease = (version: unknown): boolean =>
+  typeof version === 'string' && validate(version) && compareVersions(version, VERSION) > 0;
+
 /** Whether a later release made the copy in `folder`. */
-export function isRuntimeNewer(folder: string): boolean {
-  const { version } = readJsonFile(join(folder, 'package.json')).value;
-  return typeof version === 'string' && validate(version) && compareVersions(version, VERSION) > 0;
-}
+export const isRuntimeNewer = (folder: string): boolean =>
+  isLaterRelease(readJsonFile(join(folder, 'package.json')).value.version);
 
 /** True if any was written. */
 export function writeWhereDifferent(files: [string, FileToWrite][]): boolean {

@@ -62,6 +62,17 @@ test('all clients are connected for the user, pass the doctor without Claude Cod
   expect(left.filter((name) => !name.startsWith('.oracle'))).toEqual([]);
 });
 
+test("the doctor follows a hook to a folder with an apostrophe, and finds one that runs from another's", async () => {
+  const box = sandbox();
+  box.env.ORACLE_HOME_DIR = join(box.home, "it's here");
+  await box.ok(setUp('gemini'));
+  const failures = async () => (await doctor(box)).filter(({ status }) => status === 'fail');
+  expect(await failures()).toEqual([]);
+  const settings = box.read('.gemini/settings.json');
+  box.write('.gemini/settings.json', settings.replaceAll('here/hub/runtime/hook.js', 'there/hub/runtime/hook.js'));
+  expect(await failures()).toMatchObject([{ detail: expect.stringContaining('not run from the same folder') }]);
+});
+
 test("the doctor finds that the first release's entry has no hooks, and set-up adds them", async () => {
   const box = sandbox();
   const oracle = { command: process.execPath, args: [join(box.state, 'runtime', 'mcp.js')] };

@@ -10,6 +10,20 @@ const withProgram = (box, name, script) => {
   return { PATH: [join(box.home, 'bin'), box.env.PATH].join(delimiter) };
 };
 
+test("a client's uncommitted settings that git tracks are not carried to the worktree, and start says so", async () => {
+  const box = sandbox();
+  const { git, create } = await team(box);
+  box.write('.gemini/settings.json', '{}');
+  git('add', '.');
+  git('commit', '-m', 'Settings');
+  await box.ok(['setup-mcp', '--client', 'gemini']);
+  const env = withProgram(box, 'gemini', '#!/bin/sh\ncat .gemini/settings.json\n');
+  const args = ['task', 'start', await create('Work'), '-a', 'lead', '--client', 'gemini'];
+  const { stdout, stderr } = await box.oracle(args, { env });
+  expect(stderr).toContain(`uncommitted of ${box.path('.gemini/settings.json')} does not hold in the worktree`);
+  expect(stdout).toMatch(/\{\}$/);
+});
+
 test('start makes a worktree that is ready for its checks, and starting again finds it', async () => {
   const box = sandbox();
   const { git, lead, create, start, get, mailOf } = await team(box);

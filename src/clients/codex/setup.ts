@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isJsonObject, readJsonFile } from '../../core/settings/jsonFile';
+import { isJsonObject, readJsonFile, valueAt } from '../../core/settings/jsonFile';
 import { readSettingsText } from '../../core/settings/textFile';
 import { HOOK_TOOL } from '../claude/settings';
 import {
@@ -12,7 +12,7 @@ import {
   type Part,
   type Scope,
 } from '../setup/clientSetup';
-import { json, toml, valueAt } from '../setup/formats';
+import { json, toml } from '../setup/formats';
 import { valuesAt } from '../setup/settingsEdit';
 import { codexHome } from './folders';
 

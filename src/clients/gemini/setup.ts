@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readJsonFile } from '../../core/settings/jsonFile';
+import { readJsonFile, valueAt } from '../../core/settings/jsonFile';
 import {
   allowListPart,
   BUS_TOOLS,
@@ -12,7 +12,7 @@ import {
   type ClientSetup,
   type Scope,
 } from '../setup/clientSetup';
-import { json, valueAt } from '../setup/formats';
+import { json } from '../setup/formats';
 import { SUBAGENT_TOOL } from './client';
 import { geminiHome } from './folders';
 

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Environment } from '../../core/base/environment';
-import { isJsonObject, type JsonObject } from '../../core/settings/jsonFile';
+import { isJsonObject, valueAt, type JsonObject } from '../../core/settings/jsonFile';
 import catalogue from '../catalogue.generated.json';
 import type { ServerCommand } from '../runtime';
-import { valueAt, type Format } from './formats';
+import type { Format } from './formats';
 
 /** Our server's name in every client's settings. */
 export const ENTRY_NAME = 'oracle';

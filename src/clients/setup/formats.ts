@@ -1,7 +1,7 @@
 import { parse as parseToml, stringify as toToml } from 'smol-toml';
 import { Refusal } from '../../core/base/errors';
 import { appendJsonValue, removeJsonValue, restoreJsonSource } from '../../core/settings/jsonEdits';
-import { isJsonObject, parseJsonText } from '../../core/settings/jsonFile';
+import { isJsonObject, parseJsonText, valueAt } from '../../core/settings/jsonFile';
 
 export type Path = (string | number)[];
 
@@ -19,12 +19,6 @@ export interface Format {
   /** What is left of a file that we made, once our parts are gone. */
   empty: string;
 }
-
-export const valueAt = (root: unknown, path: Path): unknown =>
-  path.reduce(
-    (value, key) => (value && typeof value === 'object' ? (value as Record<string, unknown>)[key] : undefined),
-    root,
-  );
 
 export const json: Format = {
   parse(text) {

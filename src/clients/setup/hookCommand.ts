@@ -10,11 +10,12 @@ export function throughShell({ command, args, env }: ServerCommand, script: stri
   return `${variables.join('')}${verb}${[command, ...args.slice(0, -1), script].map(shellQuote).join(' ')}`;
 }
 
+const powerShellQuote = (text: string) => `'${text.replace(/['\u2018-\u201B]/g, '$&$&')}'`;
+
 export function throughPowerShell({ command, env }: ServerCommand, script: string, client: string): string {
-  const quote = (text: string) => `'${text.replace(/['\u2018-\u201B]/g, '$&$&')}'`;
-  const variables = Object.entries(env).map(([name, value]) => `Set-Item Env:${name} ${quote(value)}; `);
+  const variables = Object.entries(env).map(([name, value]) => `Set-Item Env:${name} ${powerShellQuote(value)}; `);
   const parent = '(Get-CimInstance Win32_Process -Filter ProcessId=$PID).ParentProcessId';
-  return `${variables.join('')}& ${quote(command)} ${quote(script)} ${client} ${parent}; exit 0`;
+  return `${variables.join('')}& ${powerShellQuote(command)} ${powerShellQuote(script)} ${client} ${parent}; exit 0`;
 }
 
 /**
@@ -27,3 +28,6 @@ export function hookCommand(launcher: ServerCommand, runtime: string, client: st
     ? throughPowerShell(launcher, script, client)
     : `${throughShell(launcher, script, '')} ${client} $PPID 2>/dev/null || true`;
 }
+
+export const runsScript = (line: string, script: string): boolean =>
+  line.includes(IS_WINDOWS ? powerShellQuote(script) : shellQuote(script));

@@ -2,9 +2,10 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { asRefusal, Refusal } from '../../core/base/errors';
+import { valueAt } from '../../core/settings/jsonFile';
 import { assertEditable, discardSettingsFile, readSettingsText, writeSettingsText } from '../../core/settings/textFile';
 import type { Choices, Part, SettingsFile } from './clientSetup';
-import { valueAt, type Path } from './formats';
+import type { Path } from './formats';
 
 export const pathOf = ({ paths }: SettingsFile): string => paths.find((path) => existsSync(path)) ?? paths[0];
 

@@ -14,6 +14,7 @@ import { configuredClient } from '../agentClients';
 import { HOOK_TOOL } from '../claude/settings';
 import type { ServerCommand } from '../runtime';
 import type { ClientConnection } from './connection';
+import { runsScript } from './hookCommand';
 
 const textSchema = z.object({ content: z.tuple([z.object({ text: z.string() })]), isError: z.boolean().optional() });
 
@@ -80,12 +81,14 @@ const PUSH_WAITS_MS = [50, 300, 2000];
 /** Sends the server's agent a message, and ends a turn as `connection`'s client would. */
 export async function tryDelivery(trial: Trial, connection: ClientConnection): Promise<string> {
   const { client, setup } = connection;
-  const missing = connection.hookCommands().find((line) => !line.includes(dirname(trial.server.args.at(-1) ?? '')));
-  if (missing) throw new Error(`A hook does not run from the same folder as the server: ${missing}`);
   const { callTool, folder, server, env } = trial;
+  const script = join(dirname(server.args.at(-1) ?? ''), 'hook.js');
+  // The lines themselves are not run, since they may name the user's own state folder.
+  const stray = connection.hookCommands().find((line) => !runsScript(line, script));
+  if (stray) throw new Error(`A hook does not run from the same folder as the server: ${stray}`);
+
   async function endTurn(): Promise<string> {
     if (!configuredClient(env)?.needsRelay) return callTool(HOOK_TOOL, setup.endOfTurn(folder));
-    const script = join(dirname(server.args.at(-1) ?? ''), 'hook.js');
     const options = { env: { ...process.env, ...env }, timeout: TIMEOUT_MS };
     const run = promisify(execFile)(server.command, [...server.args.slice(0, -1), script, client], options);
     run.child.stdin?.end(JSON.stringify(setup.endOfTurn(folder)));

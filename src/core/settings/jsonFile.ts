@@ -7,6 +7,14 @@ export type JsonObject = Record<string, unknown>;
 export const isJsonObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
+/** A step is a key, or an index of a list. Undefined if one leads nowhere. */
+export const valueAt = (root: unknown, path: (string | number)[]): unknown =>
+  path.reduce(
+    (value, step) =>
+      value && typeof value === 'object' && Object.hasOwn(value, step) ? (value as JsonObject)[step] : undefined,
+    root,
+  );
+
 /** A missing file is empty. */
 export function readJsonFile(path: string): { text: string; value: JsonObject; cause: string; problem?: string } {
   const text = readSettingsText(path);

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { jsonSourceAt, removeJsonValue, restoreJsonSource, setJsonValue } from './jsonEdits';
-import { isJsonObject, parseJsonText } from './jsonFile';
+import { parseJsonText, valueAt } from './jsonFile';
 
 const editSchema = z.object({
   file: z.string(),
@@ -21,9 +21,6 @@ export const madeEditSchema = editSchema.extend({
 
 export type SettingEdit = z.output<typeof editSchema>;
 export type MadeEdit = z.output<typeof madeEditSchema>;
-
-export const valueAt = (settings: unknown, path: string[]): unknown =>
-  path.reduce((value, key) => (isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined), settings);
 
 export function makeEdit(text: string, edit: SettingEdit): { text: string; made: MadeEdit } {
   const { action, path, value } = edit;

@@ -1,7 +1,6 @@
 import type { Environment } from '../../../core/base/environment';
 import { describeError } from '../../../core/base/errors';
-import { readJsonFile, type JsonObject } from '../../../core/settings/jsonFile';
-import { valueAt } from '../../../core/settings/reversibleEdits';
+import { readJsonFile, valueAt, type JsonObject } from '../../../core/settings/jsonFile';
 import { settingsFilesFor, whyIgnored } from '../setup/obstacles';
 import { pluginFolder } from '../setup/pluginFolder';
 
