@@ -78,15 +78,20 @@ export async function measureManyMessages(newSandbox) {
 export async function measureManyRecords(newSandbox) {
   const host = await roomHost(newSandbox);
   await host.fill('lead', 'coder', RECORDS, BODY);
-  const [box, { token }] = [newSandbox(), await host.issue('coder')];
-  const ours = await time(() =>
-    box.ok(['connect', host.url, '--project', 'shop', '--agent', 'coder', '--token', token]),
-  );
-  if ((await box.json(['team', 'status'])).messages !== RECORDS) throw new Error('It did not catch up.');
+  async function join(name) {
+    const [box, { token }] = [newSandbox(), await host.issue(name)];
+    const ms = await time(() => box.ok(['connect', host.url, '--project', 'shop', '--agent', name, '--token', token]));
+    if ((await box.json(['team', 'status'])).messages !== RECORDS) throw new Error('It did not catch up.');
+    return ms;
+  }
+  const ours = await join('coder');
+
   const consumer = await jetstream(await host.asAdministrator()).consumers.get('log_shop');
   const theirs = await time(async () => {
     for await (const { info } of await consumer.consume()) if (info.pending === 0) break;
   });
-  const [inSeconds, bare] = [ours, theirs].map((ms) => ({ median: ms / 1000 }));
-  report('Joining a room of 100,000 records', inSeconds, 'Only receiving them', bare, 3, 's');
+  await host.box.ok(['daemon', 'prune', '--project', 'shop', '--before', '1d']);
+  const [whole, pruned, bare] = [ours, await join('late'), theirs].map((ms) => ({ median: ms / 1000 }));
+  report('Joining a room of 100,000 records', whole, 'Only receiving them', bare, 3, 's');
+  report('The same, after a prune that deleted nothing', pruned, 'Only receiving them', bare, 3, 's');
 }

@@ -6,7 +6,13 @@ import { projectOfFolder } from './transcriptFiles';
 
 const MAX_TOKENS = 1e10;
 
-export const tokenCount = z.number().min(0).max(MAX_TOKENS).catch(0);
+/** One that is left out is 0. One that makes no sense fails its row, which is then reported and does not pass for none. */
+export const tokenCount = z
+  .number()
+  .min(0)
+  .max(MAX_TOKENS)
+  .nullish()
+  .transform((count) => count ?? 0);
 export const modelName = z
   .string()
   .regex(/^[\w./:@-]{1,100}$/)

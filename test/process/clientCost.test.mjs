@@ -81,6 +81,19 @@ test.each([
   expect(skippedLines).toBe(0);
 });
 
+const countAsText = (text) => text.replace(/"(input|input_tokens)":1000\b/, '"$1":"1000"');
+
+test.each([
+  ['rollout.jsonl', lines(rollout({ id: 'a' }, [1, 2]))],
+  ['chat.jsonl', lines([chatHead, reply('1'), reply('2')])],
+  ['session-2025-10-01T10-00-g1.json', JSON.stringify({ ...chatHead, messages: [reply('1'), reply('2')] })],
+])('in %s, a count that is no number is reported, and does not pass for none', async (name, text) => {
+  const box = sandbox();
+  const { total, skippedLines } = await box.json(['cost', box.write(name, countAsText(text))]);
+  expect(total).toMatchObject(totalOf(1));
+  expect(skippedLines).toBe(1);
+});
+
 test("a model that the table lacks is priced as its own maker's, and a broken database is named", async () => {
   const box = sandbox();
   box.write('../home/.codex/sessions/rollout-a.jsonl', lines(rollout({ id: 'a' }, [1], 'gpt-99-mini')));

@@ -27,9 +27,11 @@ const rowSchema = z.object({
     model: modelName,
     output: z.unknown().optional(),
     content: z.unknown().optional(),
-    info: z.object({ total_token_usage: usageSchema, last_token_usage: usageSchema }).optional().catch(undefined),
+    info: z.unknown().optional(),
   }),
 });
+
+const totalsSchema = z.object({ total_token_usage: usageSchema, last_token_usage: usageSchema });
 
 interface ReaderState {
   thread?: z.output<typeof sessionRowSchema>['payload'];
@@ -50,16 +52,22 @@ export const readRollout: TranscriptReader = (_path, usage, stored) => {
     new UsageLog(usage, { client: 'codex', session, agent: session === id ? '' : id, folder }, state.pending);
   let log = state.thread && open(state.thread);
 
-  function addRow(to: UsageLog, { type, timestamp: at, payload }: z.output<typeof rowSchema>): void {
-    const { call_id: call, info } = payload;
+  /** False if they make no sense. */
+  function addTotals(to: UsageLog, { timestamp: at, payload }: z.output<typeof rowSchema>): boolean {
+    const { data: totals } = totalsSchema.safeParse(payload.info);
+    if (!totals) return false;
+    const { total_token_usage: total, last_token_usage: last } = totals;
+    // The same totals are logged again with each new rate limit, and by a thread that was forked from this one.
+    const id = `${state.origin ?? ''} ${contextOf(total) + total.output}`;
+    if (contextOf(last) > 0) to.addRequest({ id, at, model: state.model ?? payload.model, ...last });
+    return true;
+  }
+
+  function addRow(to: UsageLog, { type, payload }: z.output<typeof rowSchema>): void {
+    const { call_id: call } = payload;
     if (type === 'turn_context') state.model = payload.model;
     else if (type === 'compacted') to.compacted();
-    else if (info && !state.hasRecords && contextOf(info.last_token_usage) > 0) {
-      // The same totals are logged again with each new rate limit, and by a thread that was forked from this one.
-      const total = contextOf(info.total_token_usage) + info.total_token_usage.output;
-      const id = `${state.origin ?? ''} ${total}`;
-      to.addRequest({ id, at, model: state.model ?? payload.model, ...info.last_token_usage });
-    } else if (type !== 'response_item') return;
+    else if (type !== 'response_item') return;
     else if (call && payload.output === undefined) openCalls.set(call, payload.name);
     else if (call) {
       to.addResult(openCalls.get(call), JSON.stringify(payload.output).length);
@@ -86,6 +94,8 @@ export const readRollout: TranscriptReader = (_path, usage, stored) => {
         state.hasRecords = true;
         if (request) log.addRequest(request);
         return request !== undefined;
+      } else if (log && row?.payload.type === 'token_count' && row.payload.info && !state.hasRecords) {
+        return addTotals(log, row);
       } else if (log && row) addRow(log, row);
       return value !== undefined;
     },

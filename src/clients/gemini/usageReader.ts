@@ -13,6 +13,7 @@ const partSchema = z.object({
   text: z.string().optional(),
   functionResponse: z.object({ name: z.string(), response: z.unknown() }).optional(),
 });
+const paidRowSchema = z.object({ type: z.string(), tokens: z.object({}) });
 const userRowSchema = z.object({
   type: z.literal('user'),
   content: z.union([z.array(partSchema), z.string().transform((text): z.output<typeof partSchema>[] => [{ text }])]),
@@ -35,13 +36,19 @@ function openLog(path: string, usage: TranscriptUsage, id: string, pending?: Pen
   return new UsageLog(usage, { client: 'gemini', ...ids, folder: projectOfChats(chats) }, pending);
 }
 
-function addMessage(log: UsageLog, row: unknown): void {
-  const { data: request } = requestRowSchema.safeParse(row);
-  if (request) return log.addRequest(request);
+/** False for a reply whose usage makes no sense. */
+function addMessage(log: UsageLog, row: unknown): boolean {
+  if (paidRowSchema.safeParse(row).success) {
+    const { data: request } = requestRowSchema.safeParse(row);
+    if (request) log.addRequest(request);
+    return request !== undefined;
+  }
+
   for (const { text = '', functionResponse: result } of userRowSchema.safeParse(row).data?.content ?? []) {
     if (result) log.addResult(result.name, JSON.stringify(result.response ?? '').length);
     else log.addText(/^<\w+_context>/.test(text) ? SOURCES.notes : SOURCES.prompts, text.length);
   }
+  return true;
 }
 
 export const readChat: TranscriptReader = (path, usage, stored) => {
@@ -54,7 +61,7 @@ export const readChat: TranscriptReader = (path, usage, stored) => {
       id ??= sessionRowSchema.safeParse(row).data?.sessionId;
       if (id !== undefined) log ??= openLog(path, usage, id);
       if (rewriteIn(line) === 'compacted') log?.compacted();
-      else if (log) addMessage(log, row);
+      else if (log && !addMessage(log, row)) return false;
       return row !== undefined;
     },
   };
@@ -68,6 +75,7 @@ export const oldChatReader: WholeFileReader = {
       .safeParse(parseJsonLine(readFileSync(path)));
     if (!chat) throw new Error('It is no chat of Gemini CLI.');
     const log = openLog(path, usage, chat.sessionId);
-    for (const message of chat.messages) addMessage(log, message);
+    usage.skippedLines = 0;
+    for (const message of chat.messages) if (!addMessage(log, message)) usage.skippedLines++;
   },
 };
