@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
+import initSqlJs from 'sql.js';
 import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/sandbox.mjs';
 import { sandbox } from '../support/sandbox.mjs';
@@ -92,6 +93,32 @@ test.each([
   const { total, skippedLines } = await box.json(['cost', box.write(name, countAsText(text))]);
   expect(total).toMatchObject(totalOf(1));
   expect(skippedLines).toBe(1);
+});
+
+/** One session, whose replies have these counts of input tokens. */
+async function openCodeDatabase(inputs) {
+  const database = new (await initSqlJs()).Database();
+  database.exec(`
+    CREATE TABLE session (id, parent_id, directory);
+    CREATE TABLE message (id, session_id, time_created, time_updated, data);
+    CREATE TABLE part (message_id, data);
+    INSERT INTO session VALUES ('s', NULL, '/shop')`);
+  for (const [index, input] of inputs.entries()) {
+    const at = Date.parse(timestamp) + index;
+    const tokens = { input, output: 50, cache: { read: 400 } };
+    const data = { role: 'assistant', modelID: 'gpt-5', time: { created: at, completed: at }, tokens };
+    database.run("INSERT INTO message VALUES (?, 's', ?, ?, ?)", [`m${index}`, at, at, JSON.stringify(data)]);
+  }
+  return database.export();
+}
+
+test("in OpenCode's database, such a count is reported once, however often its session is read", async () => {
+  const box = sandbox();
+  const path = '../home/.local/share/opencode/opencode.db';
+  box.write(path, await openCodeDatabase([600, '600']));
+  expect(await box.json(['cost'])).toMatchObject({ total: totalOf(1), skippedLines: 1 });
+  box.write(path, await openCodeDatabase([600, '600', 600]));
+  expect(await box.json(['cost'])).toMatchObject({ total: totalOf(2), skippedLines: 1 });
 });
 
 test("a model that the table lacks is priced as its own maker's, and a broken database is named", async () => {

@@ -8,7 +8,7 @@ import { copyOfDatabase, type Sql } from '../../core/storage/sql';
 import type { WholeFileReader } from '../../core/usage/historyStore';
 import { SOURCES } from '../../core/usage/requests';
 import { parseJsonLine, UsageLog } from '../usageLog';
-import { requestSchema } from './messages';
+import { isDamagedReply, requestSchema } from './messages';
 
 /** It is read into memory whole. */
 const MAX_DATABASE_BYTES = 1.5 * 2 ** 30;
@@ -34,6 +34,9 @@ const SESSIONS_SINCE = `
     UNION SELECT child.id, root, child.directory FROM session child JOIN family ON child.parent_id = family.id)
   SELECT * FROM family WHERE id IN (SELECT session_id FROM message WHERE time_updated >= ?)`;
 
+const MESSAGES = `
+  SELECT id, data, time_updated AS changedAt FROM message WHERE session_id = ? ORDER BY time_created, id`;
+
 const PARTS = `
   SELECT data ->> 'type' AS type, data ->> 'tool' AS tool, length(coalesce(data ->> '$.state.output', data ->> 'text', '')) AS chars
   FROM part WHERE message_id = ? AND json_valid(data)`;
@@ -41,21 +44,27 @@ const PARTS = `
 /** Its state is the time of the latest change that it has read. */
 export const databaseReader = (engine: SqlJsStatic): WholeFileReader => ({
   companion: (path) => `${path}-wal`,
-  readWhole: (path, usage, since) =>
+  readWhole: (path, usage, state) =>
     withDatabase(path, engine, (sql) => {
-      const sessions = sql.all<{ id: string; root: string; directory: string }>(SESSIONS_SINCE, Number(since ?? 0));
+      const since = Number(state ?? 0);
+      const sessions = sql.all<{ id: string; root: string; directory: string }>(SESSIONS_SINCE, since);
       for (const { id, root, directory: folder } of sessions) {
         const log = new UsageLog(usage, { client: 'opencode', session: root, agent: id === root ? '' : id, folder });
-        readSession(sql, id, log);
+        usage.skippedLines += readSession(sql, id, log).filter((changedAt) => changedAt > since).length;
       }
       return sql.number('SELECT max(time_updated) FROM message');
     }),
 });
 
-function readSession(sql: Sql, session: string, log: UsageLog): void {
-  const query = 'SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id';
-  for (const { id, data } of sql.all<{ id: string; data: string }>(query, session)) {
-    const message = (parseJsonLine(Buffer.from(data)) ?? {}) as { role?: unknown; summary?: unknown };
+/** Gives the time of each message that it had to skip. */
+function readSession(sql: Sql, session: string, log: UsageLog): number[] {
+  const skipped: number[] = [];
+  for (const { id, data, changedAt } of sql.all<{ id: string; data: string; changedAt: number }>(MESSAGES, session)) {
+    const message = parseJsonLine(Buffer.from(data)) as { role?: unknown; summary?: unknown } | null | undefined;
+    if (!message || isDamagedReply(message)) {
+      skipped.push(changedAt);
+      continue;
+    }
     const { data: request } = requestSchema.safeParse(message);
     if (request) {
       log.addRequest(request);
@@ -68,4 +77,5 @@ function readSession(sql: Sql, session: string, log: UsageLog): void {
       else if (message.role === 'user') log.addText(SOURCES.prompts, chars);
     }
   }
+  return skipped;
 }

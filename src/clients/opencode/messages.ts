@@ -2,19 +2,26 @@ import * as z from 'zod';
 import { NO_USAGE, type ApiRequest } from '../../core/usage/requests';
 import { modelName, moment, tokenCount } from '../usageLog';
 
-/** A finished reply. Its input leaves out what was cached, and its output the reasoning. */
-export const requestSchema = z
-  .object({
-    role: z.literal('assistant'),
-    modelID: modelName,
-    time: z.object({ created: moment, completed: moment }),
-    tokens: z.object({
-      input: tokenCount,
-      output: tokenCount,
-      reasoning: tokenCount,
-      cache: z.object({ read: tokenCount, write: tokenCount }),
-    }),
-  })
+const finishedSchema = z.object({ role: z.literal('assistant'), time: z.object({ completed: z.number() }) });
+
+/** Its input leaves out what was cached, and its output the reasoning. */
+const replySchema = finishedSchema.extend({
+  modelID: modelName,
+  time: z.object({ created: moment, completed: moment }),
+  tokens: z.object({
+    input: tokenCount,
+    output: tokenCount,
+    reasoning: tokenCount,
+    cache: z.object({ read: tokenCount, write: tokenCount }),
+  }),
+});
+
+/** A finished reply whose usage makes no sense. */
+export const isDamagedReply = (message: unknown): boolean =>
+  finishedSchema.safeParse(message).success && !replySchema.safeParse(message).success;
+
+/** A finished reply that was paid for. */
+export const requestSchema = replySchema
   .refine(({ tokens }) => tokens.input + tokens.output + tokens.cache.read > 0)
   .transform(({ modelID: model, time, tokens }): ApiRequest => ({
     // A forked session copies its messages under new ids, but keeps their times.
