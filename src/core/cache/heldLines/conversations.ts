@@ -151,13 +151,13 @@ export class Conversations {
     const forgetEverywhere = (paths: string[]) => {
       for (const conversation of this.all()) for (const path of paths) conversation.forget(path);
     };
-    const unconfirmed = (key: string, conversation: Conversation, arrivesWhole = (_reply: string) => true) => ({
+    const unconfirmed = (key: string, conversation: Conversation, arrivesWhole?: (reply: string) => boolean) => ({
       key,
       conversation,
       inPlanMode: false,
       isSettled: () => true,
       whenDelivered: (paths: string[], reply: string, action: () => void) =>
-        arrivesWhole(reply) ? action() : forgetEverywhere(paths),
+        arrivesWhole?.(reply) === false ? forgetEverywhere(paths) : action(),
     });
     if (caller.kind === 'main' && this.main)
       return unconfirmed(keyOf(this.main), this.trackerOf(this.main).conversation, caller.arrivesWhole);
