@@ -57,6 +57,6 @@ export async function measureCost(newSandbox) {
     { first: { before: forget, run: ours }, later: { before: ours, run: ours }, theirs },
     { warmUp: 1 },
   );
-  report('`oracle cost`, first run on 300 MB', times.first, 'ccusage', times.theirs);
-  report('`oracle cost`, later runs', times.later, 'ccusage', times.theirs);
+  report('`oracle cost`, first run on 300 MB', times.first, 'ccusage', times.theirs, 2.5);
+  report('`oracle cost`, later runs', times.later, 'ccusage', times.theirs, 0.3);
 }
