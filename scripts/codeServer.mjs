@@ -32,10 +32,13 @@ async function freePort() {
 }
 
 /** Starts an editor that ends with the sandbox. */
-export async function startEditor(box, tools, { vsix, settings } = {}) {
+export async function startEditor(box, tools, { vsix, settings, machineSettings = {} } = {}) {
   const data = join(box.root, 'editor');
-  mkdirSync(join(data, 'User'), { recursive: true });
-  writeFileSync(join(data, 'User', 'settings.json'), JSON.stringify({ ...QUIET_EDITOR, ...settings }));
+  // The window is a remote one, so the extension's own settings count only in the machine's file.
+  for (const [scope, values] of Object.entries({ User: { ...QUIET_EDITOR, ...settings }, Machine: machineSettings })) {
+    mkdirSync(join(data, scope), { recursive: true });
+    writeFileSync(join(data, scope, 'settings.json'), JSON.stringify(values));
+  }
   // Its launcher takes `node` from PATH.
   const env = { ...box.env, PATH: tools.bin + delimiter + box.env.PATH, EXTENSIONS_GALLERY: '{}' };
   const command = join(tools.bin, 'code-server');

@@ -92,7 +92,8 @@ function settingsPage({ SETTINGS }) {
   return [
     NOTICE,
     '# Settings',
-    'You can change a setting from a terminal, or in the user settings of VS Code, where it is called `agentOracle.NAME`.',
+    'You can change a setting from a terminal, or in the user settings of VS Code, where it is called `agentOracle.NAME`. ' +
+      'In a remote window, use the Remote tab of the settings.',
     example('$ oracle config set dailyBudgetUsd 50', 'dailyBudgetUsd = 50'),
     'Both ways write `~/.oracle/hub/settings.json`, and the later change wins. `oracle config` shows what applies. A workspace cannot ' +
       'change any setting. An environment variable overrides its setting for the process that has it. An invalid value gives a ' +

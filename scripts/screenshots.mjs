@@ -100,11 +100,11 @@ try {
     box.write(`src/${name}.ts`, `// @ts-nocheck\n${readFileSync(join(ROOT, 'src', 'core', `${source}.ts`))}`);
   }
   npmProject(box);
-  const settings = {
-    'agentOracle.notifications': false,
-    'breadcrumbs.enabled': false,
-  };
-  const editor = await startEditor(box, tools, { vsix: await packageExtension(), settings });
+  const editor = await startEditor(box, tools, {
+    vsix: await packageExtension(),
+    settings: { 'breadcrumbs.enabled': false },
+    machineSettings: { 'agentOracle.notifications': false },
+  });
   const page = await editor.openWindow();
   await page.getByRole('tab', { name: 'Agent Oracle' }).click();
   await page.getByRole('button', { name: 'Create Task' }).last().waitFor();

@@ -5,6 +5,7 @@ import { liveSettings } from '../core/settings/settingsFile';
 import { findPlace } from '../core/workspace/worktree';
 import { HubClient, isStopped } from '../hub/client';
 import type { ChangeTopic } from '../hub/protocol';
+import { createMachineState } from './machineState';
 import { TOGGLES, ViewState } from './viewState';
 
 /** What the `when` clauses in package.json can ask. */
@@ -103,6 +104,7 @@ export function createEditor(context: vscode.ExtensionContext) {
 
   return {
     viewState,
+    machineState: createMachineState(context),
     workspaceProjects,
     projects,
     settings,

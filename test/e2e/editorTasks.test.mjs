@@ -42,13 +42,12 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     const profile = 'export PATH="$HOME/bin:$PATH"\n';
     writeIn(box.home, { 'bin/claude': CLIENT, '.profile': profile, '.zshrc': profile });
     box.env.PATH = join(box.home, 'bin') + delimiter + box.env.PATH;
-    const settings = {
-      'window.dialogStyle': 'custom',
-      'comments.openView': 'never',
-      'agentOracle.notifications': false,
-      'agentOracle.allowedCommands': [CHECK],
-    };
-    page = await (await startEditor(box, inject('codeServer'), { vsix: inject('vsix'), settings })).openWindow();
+    const editor = await startEditor(box, inject('codeServer'), {
+      vsix: inject('vsix'),
+      settings: { 'window.dialogStyle': 'custom', 'comments.openView': 'never' },
+      machineSettings: { 'agentOracle.notifications': false },
+    });
+    page = await editor.openWindow();
     await page.setViewportSize({ width: 1400, height: 1100 });
     worker = await box.agent();
     await page.getByRole('tab', { name: 'Agent Oracle' }).click();

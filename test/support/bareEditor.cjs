@@ -1,11 +1,13 @@
 // `node bareEditor.cjs DIST none|empty [COMMAND…]` activates the extension in an editor that accepts every call and has no
 // chat API, which no editor that the tests can install lacks. It prints the commands that were registered.
-const { readFileSync } = require('node:fs');
+// The variable WINDOW may describe the window, as JSON: its `remoteName`, its `settings` and the file of its `globalState`.
+const { readFileSync, writeFileSync } = require('node:fs');
 const Module = require('node:module');
 const { homedir } = require('node:os');
 const { join } = require('node:path');
 
 const [dist, lm, ...commandsToRun] = process.argv.slice(2);
+const { remoteName, settings = {}, globalState } = JSON.parse(process.env.WINDOW ?? '{}');
 
 const anything = new Proxy(function () {}, {
   get: (_, key) => (key === Symbol.iterator ? () => [].values() : key === Symbol.toPrimitive ? () => '' : anything),
@@ -22,13 +24,21 @@ const vscode = {
   ...Object.fromEntries(Array.from(used, ([, name]) => [name, anything])),
   lm: lm === 'empty' ? {} : undefined,
   commands: like({ registerCommand: (name, run) => commands.set(name, run) }),
-  workspace: like({ workspaceFolders: [] }),
+  env: like({ remoteName }),
+  workspace: like({
+    workspaceFolders: [],
+    getConfiguration: () => like({ inspect: (name) => ({ globalValue: settings[name] }) }),
+  }),
   Uri: like({ joinPath: ({ fsPath }, name) => ({ fsPath: join(fsPath, name) }) }),
 };
 const load = Module._load;
 Module._load = (name, ...rest) => (name === 'vscode' ? vscode : load(name, ...rest));
 
-const memento = like({ get: (_key, fallback) => fallback });
+const stored = globalState ? JSON.parse(readFileSync(globalState, 'utf8')) : {};
+const memento = like({
+  get: (key, fallback) => stored[key] ?? fallback,
+  update: (key, value) => (stored[key] = value),
+});
 require(join(dist, 'extension.js')).activate(
   like({
     asAbsolutePath: () => dist,
@@ -38,5 +48,6 @@ require(join(dist, 'extension.js')).activate(
   }),
 );
 for (const name of commandsToRun) commands.get(name)();
+if (globalState) writeFileSync(globalState, JSON.stringify(stored));
 console.log(JSON.stringify([...commands.keys()]));
 process.exit(0);

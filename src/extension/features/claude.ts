@@ -45,11 +45,11 @@ export async function disconnectClaude(editor: Editor): Promise<void> {
 
 /** After an update of the extension or the editor, brings the copies that clients run up to date. */
 export function keepPluginCurrent(editor: Editor): void {
-  const { context, hub, log } = editor;
+  const { machineState, hub, log } = editor;
   editor.setContext('claudeConnected', installedVersion() !== undefined);
   const build = `${VERSION} on ${process.execPath}`;
-  if (context.globalState.get('build') === build || !(installedVersion() ?? existsSync(hub.state.runtime))) return;
+  if (machineState.get('build') === build || !(installedVersion() ?? existsSync(hub.state.runtime))) return;
   void runCommandLine(editor, ['refresh']).then(({ ok, output }) =>
-    ok ? context.globalState.update('build', build) : log.error(output),
+    ok ? machineState.update('build', build) : log.error(output),
   );
 }

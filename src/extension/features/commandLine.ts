@@ -15,7 +15,7 @@ import { findProgram } from '../../core/workspace/programs';
 import type { Commands, Editor } from '../editor';
 
 /** Puts `oracle` on PATH in the editor's terminals, and after an update renews the one for other shells. */
-export function provideCommandLine({ context, runtimeFolder, hub, log }: Editor): void {
+export function provideCommandLine({ context, machineState, runtimeFolder, hub, log }: Editor): void {
   // This folder stays the same across updates, and so does the PATH of a terminal that is already open.
   const folder = vscode.Uri.joinPath(context.globalStorageUri, 'bin').fsPath;
   const variables = context.environmentVariableCollection;
@@ -24,13 +24,13 @@ export function provideCommandLine({ context, runtimeFolder, hub, log }: Editor)
   variables.append('PATH', delimiter + folder, { applyAtProcessCreation: true, applyAtShellIntegration: true });
 
   const build = `${VERSION} in ${runtimeFolder} on ${process.execPath}`;
-  const isCurrent = context.globalState.get('shims') === build;
+  const isCurrent = machineState.get('shims') === build;
   try {
     if (!isCurrent || !shimPaths(folder).every((path) => existsSync(path)))
       writeWhereDifferent(shimFiles(folder, runtimeFolder, process.env));
     if ((!isCurrent || !existsSync(hub.state.runtime)) && hasShellCommand(process.env))
       installShellCommand(process.env);
-    void context.globalState.update('shims', build);
+    void machineState.update('shims', build);
   } catch (error) {
     log.error(`The command for terminals could not be written: ${describeError(error)}`);
   }

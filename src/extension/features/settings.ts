@@ -10,7 +10,7 @@ import type { Editor } from '../editor';
  * Only changes are copied, so that what `oracle config` set stands until the same setting is changed here.
  * A pause is also copied the other way, wherever it was made, so that its box never shows what is not so.
  */
-export function mirrorSettings({ context: { globalState }, hub, own, settings, viewState, log }: Editor): void {
+export function mirrorSettings({ machineState, hub, own, settings, viewState, log }: Editor): void {
   const configuration = () => vscode.workspace.getConfiguration('agentOracle');
   /** What is being copied back to the editor's settings. */
   let copied: { value: false | undefined } | undefined;
@@ -19,12 +19,12 @@ export function mirrorSettings({ context: { globalState }, hub, own, settings, v
     for (const name of SETTING_NAMES) {
       // The user's value alone: a workspace must not widen what may be read or run.
       const value = configuration().inspect(name)?.globalValue;
-      if (JSON.stringify(value) === JSON.stringify(globalState.get(`setting.${name}`))) continue;
+      if (JSON.stringify(value) === JSON.stringify(machineState.get(`setting.${name}`))) continue;
       try {
         // Our own copy may be out of date by the time that it arrives here.
         const isOwnCopy = name === 'shortenResults' && copied !== undefined && copied.value === value;
         if (!isOwnCopy) changeSetting(hub.state.settings, name, value);
-        void globalState.update(`setting.${name}`, value);
+        void machineState.update(`setting.${name}`, value);
       } catch (error) {
         void vscode.window.showWarningMessage(`Agent Oracle: ${describeError(error)}`);
       }
