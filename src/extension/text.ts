@@ -16,22 +16,3 @@ export const displayName = (name: string): string => (name === HUMAN ? 'you' : n
 
 export const icon = (name: string, color?: string): vscode.ThemeIcon =>
   new vscode.ThemeIcon(name, color ? new vscode.ThemeColor(color) : undefined);
-
-/** Throws if the person cancels, which ends the command quietly. */
-export const ask = async (title: string): Promise<string> =>
-  orCancel(await vscode.window.showInputBox({ title, ignoreFocusOut: true }));
-
-export const choose = async <Item extends vscode.QuickPickItem>(items: Item[], placeHolder: string): Promise<Item> =>
-  orCancel(await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }));
-
-export const chooseLabel = async <Label extends string>(labels: Label[], placeHolder: string): Promise<Label> =>
-  orCancel(await vscode.window.showQuickPick(labels, { placeHolder })) as Label;
-
-export async function confirm(question: string, action: string): Promise<void> {
-  orCancel(await vscode.window.showWarningMessage(question, { modal: true }, action));
-}
-
-function orCancel<Value>(value: Value | undefined): Value {
-  if (value === undefined) throw new vscode.CancellationError();
-  return value;
-}

@@ -1,6 +1,7 @@
 import type { Claim } from '../../core/bus/claims/claims';
 import type { Commands, Editor } from '../editor';
-import { asText, choose, confirm } from '../text';
+import { choose, confirm } from '../prompts';
+import { asText } from '../text';
 import { agentsInView } from '../views/agents';
 import { clicked, type Row } from '../views/liveView';
 

@@ -5,7 +5,8 @@ import { MAX_WARMED_FILES, renderWarm, warm } from '../../core/cache/files/warm'
 import { FileAccess } from '../../core/workspace/access';
 import { expandPaths } from '../../core/workspace/glob';
 import type { Commands } from '../editor';
-import { asText, chooseLabel, confirm } from '../text';
+import { chooseLabel, confirm } from '../prompts';
+import { asText } from '../text';
 import { clicked, type Row } from '../views/liveView';
 
 const LISTING_TIMEOUT_MS = 60_000;

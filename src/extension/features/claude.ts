@@ -5,6 +5,7 @@ import { VERSION } from '../../core/base/version';
 import { showAdvice } from '../advice';
 import { asAdvice } from '../adviceRules';
 import type { Editor } from '../editor';
+import { choose } from '../prompts';
 import { runCommandLine } from '../runCommandLine';
 
 const installedVersion = () => pluginFolder(process.env).readReceipt()?.version;
@@ -20,7 +21,7 @@ async function setUp(editor: Editor, ...flags: string[]): Promise<string> {
 }
 
 export async function connectClaude(editor: Editor, option?: 'moveAside'): Promise<void> {
-  const choice = await vscode.window.showQuickPick(
+  const choice = await choose(
     [
       {
         label: 'Connect, and allow the bus tools',
@@ -33,9 +34,9 @@ export async function connectClaude(editor: Editor, option?: 'moveAside'): Promi
         flag: '--no-allow-bus',
       },
     ],
-    { title: 'Connect Claude Code', placeHolder: `Writes a plugin to ${pluginFolder(process.env).root}` },
+    `Writes a plugin to ${pluginFolder(process.env).root}`,
+    'Connect Claude Code',
   );
-  if (!choice) return;
   showAdvice('Information', asAdvice(await setUp(editor, choice.flag, ...(option === 'moveAside' ? ['--force'] : []))));
 }
 

@@ -7,7 +7,8 @@ import { count } from '../../core/base/text';
 import { foldUnseenLines, matchSeenLines, type SeenLines } from '../../core/cache/heldLines/seenLines';
 import { liveDocuments } from '../documents';
 import type { Commands, Editor } from '../editor';
-import { asText, choose } from '../text';
+import { choose } from '../prompts';
+import { asText } from '../text';
 import { clicked, type Row } from '../views/liveView';
 
 const SCHEME = 'agent-oracle-seen';

@@ -5,6 +5,7 @@ import { formatNumber } from '../../core/base/text';
 import { showAdvice } from '../advice';
 import { asAdvice } from '../adviceRules';
 import type { Commands, Editor } from '../editor';
+import { choose, chooseSome } from '../prompts';
 import { runCommandLineOrThrow } from '../runCommandLine';
 
 const CLIENTS = Object.keys(SETUPS) as ClientName[];
@@ -21,12 +22,9 @@ const connectionsIn = (editor: Editor) =>
 export const otherClientCommands: Commands = {
   /** In all of the user's projects, so that a task's worktree needs nothing more. */
   async connectClient(editor, given?: string) {
-    const title = 'Connect Another Client';
     const items = CLIENTS.map((client) => ({ label: SETUPS[client].title, client }));
-    const { client } =
-      items.find((item) => item.client === given) ?? (await vscode.window.showQuickPick(items, { title })) ?? {};
-    const flags = client && (SETUPS[client].serverIn ? await askForFlags(`Connect ${SETUPS[client].title}`) : []);
-    if (!client || !flags) return;
+    const { client } = items.find((item) => item.client === given) ?? (await choose(items, 'Connect which client?'));
+    const flags = SETUPS[client].serverIn ? await askForFlags(`Connect ${SETUPS[client].title}`) : [];
     const output = await runCommandLineOrThrow(editor, ['setup-mcp', '--client', client, '--user', ...flags]);
     showAdvice('Information', asAdvice(output));
   },
@@ -38,28 +36,19 @@ export const otherClientCommands: Commands = {
       flags: ['--client', client, ...(project ? ['--cwd', project] : ['--user'])],
     }));
     if (items.length === 0) return void vscode.window.showInformationMessage('No other client is connected.');
-    const choice = await vscode.window.showQuickPick(items, { title: 'Disconnect Another Client' });
-    if (choice)
-      void vscode.window.showInformationMessage(
-        await runCommandLineOrThrow(editor, ['setup-mcp', '--remove', ...choice.flags]),
-      );
+    const { flags } = await choose(items, 'Disconnect which client?');
+    void vscode.window.showInformationMessage(await runCommandLineOrThrow(editor, ['setup-mcp', '--remove', ...flags]));
   },
 };
 
-/** Undefined if the person gives up. */
-async function askForFlags(title: string): Promise<string[] | undefined> {
+async function askForFlags(title: string): Promise<string[]> {
   const offered = (Object.keys(GROUP_TOKENS) as (keyof typeof GROUP_TOKENS)[]).map((label) => ({
     label,
     description: `up to ${formatNumber(GROUP_TOKENS[label])} tokens in every request`,
     detail: GROUP_DETAILS[label],
     picked: true,
   }));
-  const groups = await vscode.window.showQuickPick(offered, {
-    title,
-    placeHolder: 'The tools that it gets',
-    canPickMany: true,
-  });
-  if (!groups?.length) return undefined;
+  const groups = await chooseSome(offered, 'The tools that it gets', title);
   const approvals = [
     {
       label: 'Connect, and allow the bus tools',
@@ -68,6 +57,6 @@ async function askForFlags(title: string): Promise<string[] | undefined> {
     },
     { label: 'Connect only', detail: 'Takes back any allow rules for messaging.', flag: '--no-allow-bus' },
   ];
-  const approval = await vscode.window.showQuickPick(approvals, { title });
-  return approval && ['--tools', groups.map(({ label }) => label).join(','), approval.flag];
+  const approval = await choose(approvals, 'May it send messages without asking?', title);
+  return ['--tools', groups.map(({ label }) => label).join(','), approval.flag];
 }

@@ -14,7 +14,8 @@ import { registerReviewComments, reviewCommentCommands } from '../tasks/reviewCo
 import { openReview, registerReviewDocuments, taskInActiveReview } from '../tasks/reviewDocuments';
 import { startInTerminal, terminalOf } from '../tasks/terminals';
 import { withProgress, workIn } from '../tasks/workspaceWork';
-import { ask, asText, chooseLabel, confirm } from '../text';
+import { ask, chooseLabel, confirm } from '../prompts';
+import { asText } from '../text';
 import { clicked, type Row } from '../views/liveView';
 import { chooseAgent } from './agents';
 

@@ -6,7 +6,7 @@ import { compose, conversationPage } from '../pages/conversation';
 import { searchPage } from '../pages/search';
 import { acknowledge, sendDraft } from '../sending';
 import { splitToFit } from '../splitToFit';
-import { confirm } from '../text';
+import { confirm } from '../prompts';
 import { clicked, type Row } from '../views/liveView';
 import { chooseAgent } from './agents';
 import { sendSelection } from './selection';

@@ -10,7 +10,7 @@ import { showAdvice } from '../advice';
 import { asAdvice } from '../adviceRules';
 import type { Commands, Editor } from '../editor';
 import { runCommandLine } from '../runCommandLine';
-import { choose, confirm } from '../text';
+import { choose, confirm } from '../prompts';
 
 const PRUNING_AGES = [7, 30, 90].map((days) => ({ label: `Older than ${days} days`, before: `${days}d` }));
 

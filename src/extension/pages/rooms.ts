@@ -12,7 +12,7 @@ import type { Commands, Editor } from '../editor';
 import { invite, revoke, serverStatus, startServer, stopServer } from '../rooms/hosting';
 import { readInvitation, writeInvitation } from '../rooms/invitation';
 import { folderToConnect, joinedRooms, joinRoom, leaveRoom } from '../rooms/membership';
-import { confirm } from '../text';
+import { confirm } from '../prompts';
 import { ROOM_STATES } from '../views/inbox';
 import { clicked, type Row } from '../views/liveView';
 import { definePage } from './page';

@@ -1,7 +1,7 @@
 import { count } from '../../core/base/text';
 import { findPlace } from '../../core/workspace/worktree';
 import type { Editor } from '../editor';
-import { choose, chooseLabel, confirm } from '../text';
+import { choose, chooseLabel, confirm } from '../prompts';
 import type { Invitation } from './invitation';
 
 /** Those of every project. */

@@ -8,7 +8,7 @@ import { showAdvice } from '../advice';
 import { asAdvice } from '../adviceRules';
 import type { Editor } from '../editor';
 import { acknowledge } from '../sending';
-import { confirm } from '../text';
+import { confirm } from '../prompts';
 import { pendingComments, setPendingComments } from './pendingComments';
 import { keyOfTask } from './states';
 import { withProgress, workIn } from './workspaceWork';

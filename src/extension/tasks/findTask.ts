@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { count } from '../../core/base/text';
 import type { Status } from '../../core/bus/tasks/task';
 import type { Editor } from '../editor';
+import { STAYS_OPEN } from '../prompts';
 import { asFacts, asText, icon } from '../text';
 import { stateOf, STATES } from './states';
 
@@ -10,7 +11,7 @@ const MAX_FOUND = 100;
 /** Asks the hub at each keystroke, since a task is found by all its words and not only by its title. */
 export function findTask(editor: Editor, status?: Status): Promise<string> {
   const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { id?: string }>();
-  picker.placeholder = 'Words of a task, in any order';
+  Object.assign(picker, STAYS_OPEN, { placeholder: 'Words of a task, in any order' });
   const search = async (words: string) => {
     const { tasks, count: total } = await editor.hub.call('listTasks', {
       search: words.slice(0, 200).trim() || undefined,

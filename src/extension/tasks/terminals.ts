@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { findClient, readyClients, type LauncherName } from '../../clients/launchers';
+import { findClient, readyClients } from '../../clients/launchers';
 import { HUMAN } from '../../core/bus/names';
 import type { TaskView } from '../../core/bus/tasks/taskView';
 import { startTask } from '../../core/work/start';
 import { rememberSetup } from '../../core/work/worktreeSetup';
 import type { Editor } from '../editor';
+import { chooseLabel } from '../prompts';
 import { icon } from '../text';
 import { withProgress, workIn } from './workspaceWork';
 
@@ -22,12 +23,8 @@ export async function startInTerminal(editor: Editor, task: TaskView, isFresh: b
   const work = workIn(editor, task.project);
   // Whatever can fail is done first, since a terminal that closes at once would take the reason with it.
   const ready = readyClients(work.env, work.folder);
-  const client =
-    ready.length > 1
-      ? await vscode.window.showQuickPick(ready, { title: `Start ${task.id} in` })
-      : (ready[0] ?? 'claude');
-  if (!client) return;
-  const warning = findClient(client as LauncherName, work.env).whyUnconnected(work.folder);
+  const client = ready.length > 1 ? await chooseLabel(ready, `Start ${task.id} in`) : (ready[0] ?? 'claude');
+  const warning = findClient(client, work.env).whyUnconnected(work.folder);
   if (warning) throw new Error(warning);
   let setup: string | undefined;
   const offerSetup = async (command: string) => {
