@@ -98,7 +98,8 @@ export function addMergeCommand(task: Command): void {
     .option('--already-merged', 'only record that it was merged some other way')
     .action(async (id: string, { json, ...flags }: JsonOption & Omit<MergeOptions, 'id'>) => {
       const report = await withHub((hub) => mergeTask(workContextOf(hub), { ...flags, id }));
-      show({ json }, jsonOf(report), () => renderTaskChange(report));
+      const findings = [`It is in ${report.task.target ?? 'its target'}.`, ...(report.findings ?? [])];
+      show({ json }, jsonOf(report), () => renderTaskChange({ ...report, findings }));
     });
 }
 

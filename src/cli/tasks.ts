@@ -10,6 +10,7 @@ import { diffOf, renderDiff } from '../core/work/diff';
 import { getTask, listTasks, withFreshReport } from '../core/work/inspect';
 import { closeChecked } from '../core/work/review';
 import { submitChecked } from '../core/work/submit';
+import { findPlace } from '../core/workspace/worktree';
 import type { HubClient } from '../hub/client';
 import type { InputOf } from '../hub/protocol';
 import { editedChecklist, itemsOf, type ChecklistOptions } from './checklistOptions';
@@ -93,10 +94,14 @@ export function addTaskCommands(program: Command): void {
         ...(await listTasks(workContextOf(hub), { createdBy, allProjects, activeOnly: true, unmerged: true })),
       }));
       tasks.sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
+      const here = findPlace(process.cwd()).project;
+      const shown = agents.filter(
+        ({ state, project = here }) => allProjects || state !== 'offline' || project === here,
+      );
       show(
         { json },
         { agents, tasks },
-        () => `${renderAgents(agents, { withUsage: true, omitted })}\n\n${renderTaskList(tasks)}`,
+        () => `${renderAgents(shown, { withUsage: true, omitted })}\n\n${renderTaskList(tasks)}`,
       );
     });
 }

@@ -57,6 +57,7 @@ const REWORDINGS: [string | RegExp, string][] = [
   [', or only prepare the worktree, with --no-launch', ''],
   [', or choose another name with --branch', ''],
   ['Name another with --into.', 'Reopen it. It is then submitted for the branch that you are on.'],
+  ['with another --depends-on', 'with other dependencies'],
   ['give one with --message', "change the task's title"],
   [/To do that now and for each new task, start it with.*/, ''],
   ['merge with --only-own-checks next time', 'choose Merge with Only Its Own Checks next time'],

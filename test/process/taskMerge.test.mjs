@@ -18,7 +18,9 @@ test('merge commits as the user, checks the merged files, moves the target and c
   git('commit', '-m', 'Go on');
   writeIn(box.project, { 'README.md': 'uncommitted', '.git/hooks/commit-msg': '#!/bin/sh\necho Hooked: yes >> "$1"' });
 
-  expect((await task('merge', id)).stdout).toMatch(/^t1 done.*merged as \w{7}\)\nRemoved its worktree and branch/);
+  expect((await task('merge', id)).stdout).toMatch(
+    /^t1 done.*merged as \w{7}\)\nIt is in main.\nRemoved its worktree and branch/,
+  );
   expect(passes().at(-1)).toBe(tip());
   expect(git('log', '-1', '--format=%an: %B', 'main^')).toBe('The User: Add tax\n\nIt is done.\nHooked: yes\n\n');
   expect(git('status', '--short')).toBe(' M README.md\n');

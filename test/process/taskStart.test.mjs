@@ -137,6 +137,31 @@ test('what stands in the way is named with its cure, and nothing is left half ma
   await expectRefused(/No branch is checked out.*git switch/);
 });
 
+test('a worktree that is put back has the submitted files, and any later version that was committed', async () => {
+  const box = sandbox();
+  const { started, submit, start, task } = await team(box);
+  const { id, worktree } = await started('Tax', { 'src/tax.js': '// tax\n', 'src/fee.js': '// first\n' });
+  rmSync(join(worktree, 'README.md'));
+  await submit(id);
+  await task('close', id, '--reject');
+  writeIn(worktree, { 'src/fee.js': '// second\n' });
+  gitIn(box, worktree)('add', 'src/fee.js');
+  gitIn(box, worktree)('commit', '-m', 'Fee');
+  rmSync(worktree, { recursive: true });
+
+  await start(id);
+  expect(gitIn(box, worktree)('status', '--short')).toBe('D  README.md\nA  src/tax.js\n');
+  expect(readFileSync(join(worktree, 'src/fee.js'), 'utf8')).toBe('// second\n');
+});
+
+test('cancelling says where the work is kept, and a dependant that cannot start says why', async () => {
+  const { started, create, task } = await team(sandbox());
+  const { id, worktree } = await started('Tax', {});
+  const next = await create('Use tax', { dependsOn: [id] });
+  expect((await task('update', id, '--status', 'cancelled')).stdout).toContain(`kept in the worktree ${worktree}`);
+  await expectFailure(task('start', next, '--no-launch'), /t1 was cancelled.*--depends-on/);
+});
+
 test('a worktree that was removed by hand is put back with what was submitted', async () => {
   const box = sandbox();
   const { git, approved, start, task } = await team(box);

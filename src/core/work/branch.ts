@@ -1,8 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../base/errors';
 import { statOf } from '../base/stamp';
-import { listPaths } from '../bus/tasks/renderWork';
 import type { Branch, Work } from '../bus/tasks/work';
 import { unfinishedOperation } from '../workspace/git';
 import type { Repository } from '../workspace/repository';
@@ -41,19 +40,6 @@ export async function requireTarget(repository: Repository, { target }: Branch):
 /** Whether its worktree has gone on to other work. A branch that was only renamed has not been left. */
 export async function hasLeft(repository: Repository, { name }: Branch): Promise<boolean> {
   return (await repository.currentBranch()) !== name && (await repository.tipOf(name)) !== undefined;
-}
-
-/** A snapshot holds only the commit of a submodule, so a check would pass on files that are never merged. */
-export async function assertSubmodulesCommitted(repository: Repository): Promise<void> {
-  if (!existsSync(join(repository.folder, '.gitmodules'))) return;
-  const rows = await repository.list(['status', '--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=none']);
-  const dirty = rows.flatMap((row) => /^1 .. S.(?:M.|.U) (?:\S+ ){5}(.*)$/s.exec(row)?.[1] ?? []);
-  if (dirty.length > 0)
-    throw new Refusal(
-      'dirty_submodule',
-      `There are uncommitted changes in the submodule ${listPaths(dirty)}.`,
-      'Commit or undo them there first.',
-    );
 }
 
 /** A merge may be unfinished, since committing the work finishes it. */

@@ -7,7 +7,7 @@ import { nameOfCommand } from '../cache/commands/results';
 import { errorOutputOf, Repository } from '../workspace/repository';
 import { putBack } from '../workspace/setAside';
 import { findPlace, listWorktrees } from '../workspace/worktree';
-import { hasConflictMarkers, requireTarget } from './branch';
+import { assertNoOperationIn, hasConflictMarkers, requireTarget } from './branch';
 import { listChanges } from './change';
 import { assertWorktreeExists, checksOf, commandOf, filesChangedDuringChecks, runCheck } from './checks';
 import { assertNotCancelled, inTurn, type InputOf, type WorkContext } from './context';
@@ -74,11 +74,16 @@ async function mergeChecked(context: WorkContext, site: Site, options: MergeOpti
   assertWorktreeExists(task, submission.folder);
   const worktree = new MergeWorktree(context, site);
   await worktree.assertOnBranch();
-  if (!(await worktree.hasOwnConflict())) await worktree.commitApproved(options.message);
+  const hookOutput = (await worktree.hasOwnConflict()) ? undefined : await worktree.commitApproved(options.message);
+  if (hookOutput !== undefined) {
+    const detail = `A git hook refused the commit, and changed files in your worktree. Look at them, and submit again.\n${hookOutput}`;
+    throw await sendBack(context, site, 'a git hook changed its files', detail, `\n${hookOutput}`);
+  }
 
   for (let round = 1; ; round++) {
     assertNotCancelled(context);
     const target = await requireTarget(worktree.repository, branch);
+    await worktree.assertOnlyReviewed(target);
     const conflicts = await worktree.bringIn(target);
     if (conflicts.length > 0) {
       const detail = describeConflicts(worktree.repository, branch.target, conflicts);
@@ -167,7 +172,8 @@ async function sendBack(
 }
 
 /** Git itself refuses to do more than move the branch ahead, or to overwrite a file that is not committed. */
-async function fastForward(repository: Repository, { task, work: { branch } }: Site, commit: string): Promise<string> {
+async function fastForward(repository: Repository, { task, work }: Site, commit: string): Promise<string> {
+  const { branch, submission } = work;
   const { target } = branch;
   const checkout = listWorktrees(findPlace(repository.folder)).find((folder) => findPlace(folder).branch === target);
   const run = checkout
@@ -182,6 +188,7 @@ async function fastForward(repository: Repository, { task, work: { branch } }: S
         `${commit}:refs/heads/${target}`,
       ]);
   if (await repository.isAncestor(commit, `refs/heads/${target}`)) return commit;
+  await assertNoOperationIn(repository.at(checkout ?? submission.project));
   const message = `The checks of ${task.id} passed, but ${target} is untouched, since git would not move it${checkout ? ` in ${checkout}` : ''}:`;
   throw new Refusal('target_busy', message, `\n${errorOutputOf(run)}\nOnce that is out of the way, merge again.`);
 }

@@ -8,19 +8,21 @@ import { withoutGitLocation } from '../workspace/git';
 import { environmentFor } from '../workspace/programs';
 import { errorOutputOf, Repository } from '../workspace/repository';
 import { putBack, setAside } from '../workspace/setAside';
+import { trialMerge } from '../workspace/trialMerge';
 import { stageAll, writeWorkingTree } from '../workspace/workingTree';
-import { assertNoOperationIn, assertSubmodulesCommitted, hasLeft, listUnmerged } from './branch';
+import { assertNoOperationIn, hasLeft, listUnmerged } from './branch';
 import { listChanges } from './change';
 import { secretsOf, type WorkContext } from './context';
+import { assertSubmodulesCommitted } from './submodules';
 
 const WITH_REFLOG = { 'core.logAllRefUpdates': 'true' };
 
 /** `git merge`, with nothing in the user's settings able to make it stash, squash or resolve a conflict unseen. */
-export const mergeInto = (repository: Repository, branch: string, args: string[]) =>
+export const mergeInto = (repository: Repository, branch: string, args: string[], config = {}) =>
   repository.attempt(
     ['merge', '--quiet', '--no-edit', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures', ...args],
     {
-      config: { [`branch.${branch}.mergeOptions`]: '', 'rerere.enabled': 'false', ...WITH_REFLOG },
+      config: { [`branch.${branch}.mergeOptions`]: '', 'rerere.enabled': 'false', ...WITH_REFLOG, ...config },
     },
   );
 
@@ -60,8 +62,11 @@ export class MergeWorktree {
     return (await this.isHeadOurs()) || (await repository.treeOf('HEAD')) === change.tree;
   }
 
-  /** Commits what is uncommitted. Throws if the files are not those that were approved. */
-  async commitApproved(message?: string): Promise<void> {
+  /**
+   * Commits what is uncommitted. Throws if the files are not those that were approved. If a hook refuses the commit and changes
+   * files, as formatters do, this gives its output.
+   */
+  async commitApproved(message?: string): Promise<string | undefined> {
     const { repository, context } = this;
     const { task, work } = this.site;
     await assertNoOperationIn(repository);
@@ -69,9 +74,9 @@ export class MergeWorktree {
     const isMerging = (await repository.resolve('MERGE_HEAD')) !== undefined;
     const tree = await this.presentTree();
     const isCommitted = !isMerging && tree === (await repository.treeOf('HEAD'));
-    if (isCommitted && (await this.isHeadOurs())) return;
+    if (isCommitted && (await this.isHeadOurs())) return undefined;
     await this.assertApproved(tree);
-    if (isCommitted) return;
+    if (isCommitted) return undefined;
 
     await this.assertIdentity();
     context.onProgress?.(`Committing ${work.branch.name}`);
@@ -79,14 +84,35 @@ export class MergeWorktree {
     const input = message ?? (isMerging ? this.mergeMessage() : `${oneLine(task.title)}\n\n${task.summary ?? ''}`);
     const run = await repository.attempt(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], {
       input,
-      config: WITH_REFLOG,
+      config: { ...WITH_REFLOG, ...(await this.usersHooks()) },
     });
-    if (run.exitCode === 0) return;
-    const cure = `If a hook wants another message, give one with --message. If it wants other files, reopen ${task.id}.`;
+    if (run.exitCode === 0) return undefined;
+    if ((await this.presentTree()) !== tree) return errorOutputOf(run);
+    const cure = `If a hook wants another message, give one with --message. If it wants other files, reopen it: oracle task update ${task.id} --status pending`;
     throw new Refusal(
       'commit_failed',
       `git would not commit the work of ${task.id}:`,
       `\n${errorOutputOf(run)}\n${cure}`,
+    );
+  }
+
+  /**
+   * The review showed what the task added to the commit from which it began. If `target` lacks that commit, because it was dropped
+   * or is another branch's, the merge would bring it along unseen.
+   */
+  async assertOnlyReviewed(target: string): Promise<void> {
+    const { repository } = this;
+    const { task, work } = this.site;
+    const flags = ['--ignore-missing', '--no-commit-header', '--format=%T %H'];
+    const lacking = await repository.run(['rev-list', ...flags, 'HEAD', 'MERGE_HEAD', '--not', target]);
+    const start = new RegExp(`^${work.submission.change.base} (\\w+)`, 'm').exec(lacking)?.[1];
+    const merged = start && (await trialMerge(repository, target, start));
+    const paths = merged ? (await listChanges(repository, target, merged.tree)).map(({ path }) => path) : [];
+    if (paths.length === 0) return;
+    throw new Refusal(
+      'not_reviewed',
+      `${task.id} began from commits that ${work.branch.target} lacks, so a merge would also bring unreviewed changes to: ${listPaths(paths)}.`,
+      `Have it submitted again, with or without those. To reopen it: oracle task update ${task.id} --status pending`,
     );
   }
 
@@ -99,7 +125,8 @@ export class MergeWorktree {
 
     await this.assertIdentity();
     this.context.onProgress?.(`Bringing in ${branch.target}`);
-    const run = await mergeInto(repository, branch.name, ['--ff', '--message', this.mergeMessage(), target]);
+    const args = ['--ff', '--message', this.mergeMessage(), target];
+    const run = await mergeInto(repository, branch.name, args, await this.usersHooks());
     const conflicts = run.exitCode === 0 ? [] : await listUnmerged(repository);
     if (run.exitCode === 0 || conflicts.length > 0) return conflicts;
     await repository.attempt(['merge', '--abort']);
@@ -130,6 +157,14 @@ export class MergeWorktree {
     } finally {
       putBack(repository.folder);
     }
+  }
+
+  /** Tools such as husky keep the hooks in an ignored folder, which a worktree lacks. */
+  private async usersHooks(): Promise<Record<string, string>> {
+    const hooksOf = (folder: string) =>
+      this.repository.at(folder).line(['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);
+    if (existsSync(await hooksOf(this.repository.folder))) return {};
+    return { 'core.hooksPath': await hooksOf(this.site.work.submission.project) };
   }
 
   private mergeMessage(): string {

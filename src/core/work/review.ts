@@ -5,11 +5,12 @@ import { listPaths } from '../bus/tasks/renderWork';
 import type { Verifications } from '../bus/tasks/task';
 import type { TaskSite, TaskView } from '../bus/tasks/taskView';
 import { writeWorkingTree } from '../workspace/workingTree';
-import { assertSubmodulesCommitted, hasLeft } from './branch';
+import { hasLeft } from './branch';
 import { editedIn, listChanges, ownFilesOf, pathsOf } from './change';
 import { checksOf, filesChangedDuringChecks, runCheck } from './checks';
 import { repositoryAt, secretsOf, type InputOf, type WorkContext } from './context';
 import { takeSubmission } from './submit';
+import { assertSubmodulesCommitted } from './submodules';
 
 /** What has changed since a task was submitted. */
 export interface Drift {

@@ -99,7 +99,11 @@ async function checkoutOf(context: WorkContext, { id, project }: Task): Promise<
   const checkout = repositoryAt(context, context.folder);
   await checkout.assertRecentGit();
   if (project && project !== findPlace(context.folder).project)
-    throw new Refusal('other_project', `${id} belongs to ${project}.`, 'Start it from there.');
+    throw new Refusal(
+      'other_project',
+      `${id} belongs to ${project}.`,
+      existsSync(project) ? 'Start it from there.' : 'If you have moved that folder, move it back to finish its tasks.',
+    );
   await assertGitSees(checkout, context.folder).catch((error: unknown) => {
     throw new Refusal(
       'no_git',

@@ -9,18 +9,14 @@ import { nameOfCommand } from '../cache/commands/results';
 import type { Repository } from '../workspace/repository';
 import { trialMerge } from '../workspace/trialMerge';
 import { findPlace } from '../workspace/worktree';
-import {
-  assertNoOperationIn,
-  assertSubmodulesCommitted,
-  hasConflictMarkers,
-  ownBranchOf,
-  unfinishedMerge,
-} from './branch';
+import { assertNoOperationIn, hasConflictMarkers, ownBranchOf, unfinishedMerge } from './branch';
 import { assertGitSees, listChanges, othersFilesOf, ownFilesOf, pathsOf, presentChange } from './change';
 import { assertWorktreeExists, commandOf, describeElsewhere, filesChangedDuringChecks, tickItem } from './checks';
 import { repositoryAt, type InputOf, type WorkContext } from './context';
+import { findIgnoredCode } from './ignoredCode';
 import { warnOfOverlaps } from './overlaps';
 import { keepSnapshots } from './snapshots';
+import { assertSubmodulesCommitted, assertSubmodulesPushed } from './submodules';
 
 /** Submits a task with a snapshot of its files, first running again each check that passed on other files. */
 export async function submitChecked(
@@ -117,6 +113,7 @@ async function takeSnapshot(
 ) {
   await assertGitSees(repository, folder);
   const { change, commit, target } = await presentChange(context, repository, work, branch);
+  if (branch) await assertSubmodulesPushed(repository, change);
   await keepSnapshots(context, id, repository, [change.base, change.tree]);
   const head = await repository.resolve('HEAD');
   if (!commit) return { change, head };
@@ -124,7 +121,16 @@ async function takeSnapshot(
   const conflicts = behind > 0 ? (await trialMerge(repository, commit, target))?.conflicts : [];
   const { merging, conflicts: resolved } = await unfinishedMerge(repository);
   const edited = merging ? (await listChanges(repository, 'HEAD', change.tree)).flatMap(pathsOf) : [];
-  return { change, head, behind, conflicts, merging, overridden: resolved.filter((path) => !edited.includes(path)) };
+  return {
+    change,
+    head,
+    behind,
+    conflicts,
+    merging,
+    overridden: resolved.filter((path) => !edited.includes(path)),
+    ignoredCode: await findIgnoredCode(repository),
+    formerTarget: work.branch?.target === branch?.target ? undefined : work.branch?.target,
+  };
 }
 
 /** In a shared checkout others' files move on, and that is no answer to a review. */

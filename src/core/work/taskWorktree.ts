@@ -4,6 +4,7 @@ import { rmdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../base/errors';
 import { isInside, listFolder, realPathOf, resolveFolder } from '../base/paths';
+import { joinNulList } from '../base/lines';
 import { foldText, oneLine } from '../base/text';
 import { listPaths } from '../bus/tasks/renderWork';
 import type { Task } from '../bus/tasks/task';
@@ -11,8 +12,11 @@ import type { Branch, Submission } from '../bus/tasks/work';
 import { errorOutputOf, Repository } from '../workspace/repository';
 import { listUncommitted } from '../workspace/workingTree';
 import { findGitFolder, findPlace, worktreesBeside } from '../workspace/worktree';
+import { listChanges, pathsOf } from './change';
 import type { WorkContext } from './context';
 import { holdsChange } from './findMerge';
+import { findIgnoredCode } from './ignoredCode';
+import { hasSubmodules, hasWorkInSubmodules } from './submodules';
 
 const MAX_SLUG_CHARS = 40;
 
@@ -96,9 +100,22 @@ export async function restoreWorktree(repository: Repository, branch: Branch, su
   const head = tip ?? (submission?.head && (await repository.resolve(`${submission.head}^{commit}`)));
   if (!head) return undefined;
   const undo = await addWorktree(repository, branch, tip ? undefined : head);
-  if (submission?.change && submission.head === head)
-    await repository.at(branch.worktree).run(['read-tree', '--reset', '-u', submission.change.tree]);
+  const submittedAt = submission?.head && (await repository.resolve(`${submission.head}^{commit}`));
+  if (submission?.change && submittedAt)
+    await restoreUncommitted(repository.at(branch.worktree), submittedAt, submission.change.tree);
   return undo;
+}
+
+/** What the snapshot `tree` had beyond `commit`, except for the files of which a later version has been committed. */
+async function restoreUncommitted(repository: Repository, commit: string, tree: string): Promise<void> {
+  const changedIn = async (later: string) => (await listChanges(repository, commit, later)).flatMap(pathsOf);
+  const committed = new Set(await changedIn('HEAD'));
+  const paths = (await changedIn(tree)).filter((path) => !committed.has(path));
+  if (paths.length === 0) return;
+  const flags = ['--staged', '--worktree', '--pathspec-from-file=-', '--pathspec-file-nul'];
+  await repository
+    .with({ GIT_LITERAL_PATHSPECS: '1' })
+    .run(['restore', `--source=${tree}`, ...flags], { input: joinNulList(paths) });
 }
 
 /** Removes the worktree and branch that we made for a merged task, and says what it did or why it did not. */
@@ -117,15 +134,16 @@ export async function removeWorktree(context: WorkContext, id: string): Promise<
   if (agents.length > 0) return kept(`${agents.join(' and ')} ${agents.length > 1 ? 'are' : 'is'} still there`);
   if (isInside(context.folder, worktree)) return kept('this command runs in it');
   const there = isWorktree(worktree) ? repository.at(worktree) : undefined;
-  const uncommitted = there ? await listUncommitted(there) : [];
-  if (uncommitted.length > 0)
-    return kept(`it has uncommitted files: ${listPaths(uncommitted.map(({ path }) => path))}`);
+  const looseWork = there && (await describeLooseWork(there));
+  if (looseWork) return kept(looseWork);
   const tip = await repository.tipOf(made.branch);
   for (const commit of new Set([tip, await there?.resolve('HEAD')]))
     if (commit && !(await isMerged(repository, commit, `refs/heads/${target}`)))
       return kept(`it has commits that ${target} lacks`);
 
-  const removal = await repository.attempt(['worktree', 'remove', worktree]);
+  // Git does not look into submodules, and refuses any worktree that has one.
+  const flags = there && hasSubmodules(there) ? ['--force'] : [];
+  const removal = await repository.attempt(['worktree', 'remove', ...flags, worktree]);
   if (removal.exitCode !== 0 && there)
     return [`${worktree} is kept, since git would not remove it: ${oneLine(errorOutputOf(removal))}`];
   removeIfEmpty(dirname(worktree));
@@ -133,6 +151,16 @@ export async function removeWorktree(context: WorkContext, id: string): Promise<
   const isBranchGone = !tip || (await repository.ask(['branch', '--delete', '--force', made.branch])) !== undefined;
   await hub.call('forgetWorktree', { id });
   return [`Removed its worktree${isBranchGone ? ' and branch' : `, but ${made.branch} is checked out elsewhere`}.`];
+}
+
+async function describeLooseWork(worktree: Repository): Promise<string | undefined> {
+  const uncommitted = await listUncommitted(worktree);
+  if (uncommitted.length > 0) return `it has uncommitted files: ${listPaths(uncommitted.map(({ path }) => path))}`;
+  const ignored = await findIgnoredCode(worktree);
+  if (ignored.length > 0) return `it alone has these, which git ignores and did not merge: ${listPaths(ignored)}`;
+  if (hasSubmodules(worktree) && (await hasWorkInSubmodules(worktree)))
+    return 'a submodule has work that is not pushed';
+  return undefined;
 }
 
 async function isMerged(repository: Repository, commit: string, target: string): Promise<boolean> {

@@ -83,7 +83,7 @@ export async function runSetup(
   throw new Refusal(
     'setup_failed',
     `The set-up command ${end}: ${command}`,
-    `\n${text}\nTo change it, see the "worktreeSetup" setting.`,
+    `\n${text}\nMend it, or give another. The one that is remembered is in the "worktreeSetup" setting.`,
   );
 }
 

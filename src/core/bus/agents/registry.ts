@@ -157,7 +157,8 @@ export class AgentRegistry {
     const name = connection ? (connection.name ?? this.join(connection)) : chosenNameOf(caller);
     if (name !== undefined) return name;
     if (caller.role === 'person') return HUMAN;
-    throw new Refusal('invalid_argument', 'A name is required.', 'Pass --from or --agent, or set ORACLE_AGENT_NAME.');
+    const cure = 'Pass --agent (for a message, --from), or set ORACLE_AGENT_NAME. Your own name is human.';
+    throw new Refusal('invalid_argument', 'A name is required.', cure);
   }
 
   /** The MCP connection that is `caller`, or whose session ran it. */

@@ -12,7 +12,7 @@ import { keepWork } from './keepWork';
 import { assertMay, MERGE, START, type TaskAction } from './permissions';
 import { isOpen, type Task } from './task';
 import { taskId, verificationSchema } from './taskOperations';
-import { requireTask, selectTasks } from './taskStore';
+import { findTask, requireTask, selectTasks } from './taskStore';
 import { currentTask, siteOf } from './taskView';
 import { branchSchema, madeSchema, workOf } from './work';
 
@@ -70,7 +70,10 @@ export const mergeOperations = {
       const site = prepare(context, input, startAction);
       const { id, waitingFor, project } = site.task;
       if (isOpen(site.task) && waitingFor.length > 0) {
-        const cure = 'Start it when they are done, and merged if they have a branch.';
+        const cancelled = waitingFor.find((other) => findTask(bus.sql, other)?.status === 'cancelled');
+        const cure = cancelled
+          ? `${cancelled} was cancelled, so reopen that, or update ${id} with another --depends-on.`
+          : 'Start it when they are done, and merged if they have a branch.';
         throw new Refusal('not_ready', `${id} waits for ${waitingFor.join(', ')}.`, cure);
       }
       if (assignee === HUMAN || assignee === POSTMASTER)

@@ -42,6 +42,7 @@ export const describeLeftOut = (paths: string[] = []): string[] =>
 /** What a reviewer should know of a submission before reading it. */
 export function describeSubmission(submission: NewSubmission, target = 'its target'): string[] {
   const { change, problem, behind, conflicts, isUnchanged, overridden = [], sharedWith = [] } = submission;
+  const { ignoredCode = [], formerTarget } = submission;
   const secrets =
     change?.files.flatMap(({ isSecret, isOthers, status, path }) =>
       isSecret && !isOthers && status === 'added' ? [path] : [],
@@ -57,6 +58,9 @@ export function describeSubmission(submission: NewSubmission, target = 'its targ
       `In a conflict it kept its own version, and so undoes what ${target} did to: ${listPaths(overridden)}`,
     sharedWith.length > 0 &&
       `Its branch also holds the work of ${sharedWith.join(', ')}, which would be merged with it.`,
+    ignoredCode.length > 0 &&
+      `git ignores these, so a merge leaves them out, though a check may have used them: ${listPaths(ignoredCode)}`,
+    formerTarget !== undefined && `Its target was ${formerTarget}, which is gone. It is now for ${target}.`,
     behind !== undefined && `As submitted, it is ${distance}${conflicts ? merging : ''}.`,
   ].filter((line) => typeof line === 'string');
 }

@@ -13,11 +13,12 @@ import { assertChecksParse, checklistItem } from './checklist';
 import { consequencesOf, sendAsMail } from './consequences';
 import { budget, description, MAX_ITEMS, note, title } from './fields';
 import { keepWork } from './keepWork';
-import { STATUSES } from './task';
+import { STATUSES, type Task } from './task';
 import { taskFolderOf, ownFolder } from './taskFolder';
 import { listTasks } from './taskList';
 import { dependantsOf, findTask, itemOf, requireTask } from './taskStore';
 import { currentTask, type TaskView } from './taskView';
+import { workOf } from './work';
 
 export const taskId = z.string().trim().min(1);
 const ids = orStringified(z.array(taskId).max(50), splitCommaList);
@@ -47,11 +48,16 @@ function defaultTicker({ bus, registry, caller }: BusContext, id: string): strin
   return hasChosenName && registry.holderOf(assignee) !== connection ? undefined : assignee;
 }
 
-/** Names the tasks that a cancellation leaves waiting. */
-function strandedBy({ bus }: BusScope, id: string): string | undefined {
-  const ids = dependantsOf(bus.sql, id).map((task) => task.id);
-  if (ids.length === 0) return undefined;
-  return `These wait for ${id} until their dependencies are changed, and their owners are told: ${ids.join(', ')}.`;
+/** Names what a cancellation leaves behind. */
+function leftBehindBy(context: BusContext, { bus }: BusScope, task: Task): string | undefined {
+  const waiting = dependantsOf(bus.sql, task.id).map(({ id }) => id);
+  const { made, branch } = workOf(context.bus.sql, task);
+  const lines = [
+    waiting.length > 0 &&
+      `These wait for ${task.id} until their dependencies are changed, and their owners are told: ${waiting.join(', ')}.`,
+    made && branch && `Its work is kept in the worktree ${branch.worktree}, on ${branch.name}, until you delete those.`,
+  ];
+  return lines.filter(Boolean).join(' ') || undefined;
 }
 
 export const taskOperations = {
@@ -130,7 +136,9 @@ export const taskOperations = {
       // For an id that names none, the write says what is wrong with it.
       const before = findTask(scope.bus.sql, id);
       const warning =
-        change.status === 'cancelled' ? strandedBy(scope, id) : wakePrice(context, scope, change.assignee);
+        before && change.status === 'cancelled'
+          ? leftBehindBy(context, scope, before)
+          : wakePrice(context, scope, change.assignee);
       const consequences = before ? consequencesOf(scope.bus.sql, before, { id, agent: scope.actor(), ...change }) : {};
       await scope.write('updateTask', { id, ...change, ...consequences, folder: ownFolder(context, scope, actor) });
       if (scope.room) await sendAsMail(context, { actor, ids: [id] }, consequences.notices);

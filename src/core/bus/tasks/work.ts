@@ -53,6 +53,10 @@ export const submissionSchema = z.object({
   /** In the middle of a merge: the commit that is being brought in, and the conflicting files in which that was passed over. */
   merging: z.string().optional(),
   overridden: z.array(z.string()).optional(),
+  /** Source files that git ignores, and that only its worktree has. */
+  ignoredCode: z.array(z.string()).optional(),
+  /** The target that it had before that was deleted or renamed. */
+  formerTarget: z.string().optional(),
   /** Other tasks that are not merged, and whose work is on the same branch. */
   sharedWith: z.array(z.string()).optional(),
   /** It has the same files as the submission before it. */
