@@ -54,6 +54,15 @@ describe.skipIf(process.platform === 'win32')('a pass', () => {
     expect(await run()).toContain('exit 1');
   });
 
+  test('does not outlive a failure of the same script under another spelling', async () => {
+    const { box, agent, run } = await projectWith('test ! -e ../down', { name: 'npm' });
+    await run('npm test');
+    expect(await run('npm test')).toMatch(REUSED);
+    box.write('../down', '');
+    await agent.call('oracle_run', { commands: ['npm run -s test'] });
+    expect((await agent.call('oracle_run', { commands: ['npm test'] })).text).toMatch(/exit 1/);
+  });
+
   test('is not reused once an empty folder has gone, or a program has come on PATH', async () => {
     const { box, run, program } = await projectWith('test -d empty && ! command -v spoiler');
     fs.mkdirSync(box.path('empty'));
@@ -251,6 +260,25 @@ describe.skipIf(process.platform === 'win32')('"ready"', () => {
     expect(await ask('ready to push?')).toMatch(/^Not ready: not run on these files: make check \(in packages.a\)/);
     await agent.text('oracle_run', { commands: ['make check'], directory: 'packages/a' });
     expect(await ask('are tests passing?')).toMatch(/^make check .* on these very files.$/);
+  });
+
+  test('needs the tests of a second stack below the root, but not those of an example', async () => {
+    const { box, git, run, ask } = await projectWith('', { name: 'npm' });
+    box.write('package.json', JSON.stringify({ scripts: { test: 'x' } }));
+    for (const folder of ['backend', 'examples']) box.write(`${folder}/pyproject.toml`, '[tool.pytest]');
+    git('add', '.');
+    git('commit', '-m', 'Add');
+    await run('npm test');
+    expect(await ask('ready to push?')).toMatch(/^Not ready: not run on these files: pytest \(in backend\)\n/);
+  });
+
+  test('a question about another check, or about all, is not answered with the tests alone', async () => {
+    const { box, agent, ask } = await projectWith('test "$1" = test', { name: 'npm' });
+    box.write('package.json', JSON.stringify({ scripts: { test: 'x', lint: 'x', typecheck: 'x' } }));
+    for (const command of ['npm run lint', 'npm test']) await agent.call('oracle_run', { commands: [command] });
+    for (const question of ['did lint pass?', 'is anything failing?', 'do the tests and the linter pass?'])
+      expect(await ask(question), question).toMatch(/npm run lint failed[^]*Run: npm run typecheck$/);
+    expect(await ask('do the tests pass?')).toMatch(/^npm test passed.*files\.$/);
   });
 
   test('is not carried over what another kind of command wrote', async () => {

@@ -47,6 +47,13 @@ test.each([
     'pnpm exec tsc --noEmit',
   ],
   ...['python3 -m pytest', 'uv run pytest', 'poetry run python -m unittest', 'cargo fmt --check', 'golangci-lint run'],
+  ...[
+    'uv run --frozen pytest',
+    '.venv/bin/pytest',
+    './node_modules/.bin/vitest run',
+    'npm run -s lint',
+    'npm -w web test',
+  ],
 ])('%s is allowed', (text) => expect(check(text)).not.toThrow());
 
 test.each([
@@ -71,6 +78,7 @@ test.each([
       'prettier .',
     ])
     .concat(['node --test --import=data:text/javascript,1', 'python -m pip install x', 'uv run --with x pytest'])
+    .concat(['.venv/bin/pip install x', 'node_modules/.bin/../x/vitest', 'npm -w web run deploy'])
     .map((text) => [text, /not on the allowlist/]),
   ['python -m pytest -o a=b', /-o is refused/],
   ['pylint --init-hook=x a.py', /--init-hook is refused/],

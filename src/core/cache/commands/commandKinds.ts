@@ -2,10 +2,13 @@
 import { joinCommand } from '../../workspace/commandLine';
 
 /** Words that only find the program that follows them. */
-const LAUNCHER = /^(npx( --no-install)?|bunx|(pnpm|yarn) exec|(uv|poetry|pipenv|pdm) run( python3? -m)?|python3? -m) /;
+const LAUNCHER =
+  /^(npx( --no-install)?|bunx|(pnpm|yarn) exec|(uv|poetry|pipenv|pdm) run( --(frozen|locked|no-sync))*( python3? -m)?|python3? -m) /;
+/** Folders that are first on a command's PATH anyway. */
+const OWN_PROGRAMS = /^(\.\/)?(node_modules\/\.bin|\.venv\/bin)\/(?=[\w-]+$)/;
 /** How each package manager is told to run a script, in this package or in others of its workspace. */
 const SCRIPT_RUNNER =
-  /^(?:(?:npm|bun) run|npm run-script|pnpm(?: -r| --recursive| (?:-F|--filter) \S+)?(?: run)?|yarn(?: workspace \S+)?(?: run)?|npm(?= test\b)) (\S+)/;
+  /^(?:(?:npm(?: -w \S+)?|bun) run(?: -s| --silent)?|npm run-script|pnpm(?: -r| --recursive| (?:-F|--filter) \S+)?(?: run)?|yarn(?: workspace \S+)?(?: run)?|npm(?: -w \S+)?(?= test\b)) (\S+)/;
 
 const OUTPUT_FLAGS =
   /^(--fix(-only)?|--write|--apply|--add-noqa|-u|--?update(Snapshot|-snapshots?)?|--snapshot-update|--output-?[fF]ile|--junit-?xml|--cov-report|--coverage|-\w*profile|--\w+-report)$/;
@@ -23,8 +26,10 @@ export const beginsWith = (words: string[], start: string): boolean =>
     .every((word, index) => words[index] === word);
 
 /** `npx vitest run` is `vitest run`. */
-export const withoutLauncher = (words: string[]): string[] =>
-  words.slice(LAUNCHER.exec(joinCommand(words))?.[0].trim().split(' ').length ?? 0);
+export function withoutLauncher(given: string[]): string[] {
+  const words = given.map((word, index) => (index === 0 ? word.replace(OWN_PROGRAMS, '') : word));
+  return words.slice(LAUNCHER.exec(joinCommand(words))?.[0].trim().split(' ').length ?? 0);
+}
 
 /** The script of package.json or the target that a command runs, if it runs one. */
 export const scriptOf = (words: string[]): string | undefined =>

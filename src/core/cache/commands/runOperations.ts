@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { operationsOn } from '../../base/operation';
 import { makePrivateFolder, replaceFile } from '../../base/replaceFile';
 import { runsFolder } from '../../storage/stateFolder';
+import { checksTheSame } from './commandKinds';
 import {
   discardResults,
   findPass,
@@ -92,10 +93,12 @@ export const runOperations = {
 
 function store(cacheFolder: string, worktree: string, result: RunResult, found: RunResult['surroundings']): void {
   const { results: path } = runsFolder(cacheFolder, worktree);
-  // A failure shows that the key misses something, so no earlier pass of that command can be trusted.
+  // A failure shows that the key misses something, so no earlier pass of that command can be trusted, however it was spelled.
   const isKept = (earlier: RunResult) =>
-    nameOfCommand(earlier) !== nameOfCommand(result) ||
-    (result.exitCode === 0 && earlier.key !== undefined && JSON.stringify(earlier.key) !== JSON.stringify(result.key));
+    result.exitCode === 0
+      ? nameOfCommand(earlier) !== nameOfCommand(result) ||
+        (earlier.key !== undefined && JSON.stringify(earlier.key) !== JSON.stringify(result.key))
+      : earlier.folder !== result.folder || !checksTheSame(earlier.words, result.words);
   const carryOver = (earlier: RunResult) =>
     found && result.surroundings && isDeepStrictEqual(earlier.surroundings, found)
       ? { ...earlier, surroundings: result.surroundings }

@@ -8,9 +8,9 @@ import type { AgentCommands } from '../commands/agentCommands';
 import type { FileContext } from '../context';
 import { rankFiles } from '../search/rankFiles';
 import { describeDiff } from './diff';
-import { keywordsOf, topicOf, type Topic } from './questions';
+import { isOnlyAboutTests, keywordsOf, topicOf, type Topic } from './questions';
 import { describeStack, describeStacks, findStacks, wholeChecksOf } from './stack';
-import { readinessVerdict, testVerdict, type CheckHistory } from './verdicts';
+import { checkVerdict, readinessVerdict, type CheckHistory } from './verdicts';
 
 export interface ProjectContext extends FileContext {
   /** In a monorepo, the package. */
@@ -103,7 +103,8 @@ const ANSWERS: Record<Topic, (project: ProjectContext, question: string) => Prom
 
   readiness: (project) => withGit(project, async (status) => readinessVerdict(status, await checkHistoryOf(project))),
 
-  tests: async (project) => testVerdict(await checkHistoryOf(project)),
+  tests: async (project, question) =>
+    checkVerdict(await checkHistoryOf(project), { onlyTests: isOnlyAboutTests(question) }),
 
   async stack(project) {
     const { root, worktree } = project;

@@ -58,6 +58,11 @@ const ROUTES: [Topic, (question: string) => boolean][] = [
 
 export const topicOf = (question: string): Topic => ROUTES.find(([, fits]) => fits(question))?.[0] ?? 'other';
 
+/** "Did lint pass?" and "is anything failing?" are not. */
+export const isOnlyAboutTests = (question: string): boolean =>
+  words('tests? specs? suite pytest coverage').test(question) &&
+  !words('lint\\w* build type-?check checks').test(question);
+
 const FILLER = new RegExp(
   words(
     'a an the this that these those is are was were be do does did can could i we you me my our it its in on of to for from with and or about please find locate show where how what which who why when explain defined handled implemented works? used code s',

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
 import { ancestorsOf, entriesOf, isInside } from '../../base/paths';
@@ -42,18 +42,27 @@ const NODE_LOCKFILES = {
 
 const matchesOf = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].flatMap(([, name]) => name ?? []);
 
-/** What is built in `root`; where that is nothing, or a workspace with no test of its own, also what is built in the folders just below it. */
+/** Folders whose manifests are not of the project's own parts. */
+const NO_PART = /^(v?env|dist|build|out|vendor|third_party|(example|sample|template|fixture|test|doc)s?)$/;
+
+/** What is built in `root`, and in those folders just below it that its own tests do not cover. */
 export function findStacks(root: string, worktree: string): Stack[] {
   const own = stacksIn(root, worktree);
-  if (own.some(({ test }) => test) || (own.length > 0 && !own.some(({ isWorkspace }) => isWorkspace))) return own;
+  const tested = own.filter(({ test }) => test);
+  // A Makefile runs whatever its project needs, and a workspace the packages of its own kind.
+  if (tested.some(({ language }) => language === 'Make')) return own;
+  const kindOf = ({ language }: Stack) => language.split(',', 1)[0];
+  const isCovered = (stack: Stack) =>
+    (tested.length > 0 && !stack.test) || tested.some((top) => top.isWorkspace && kindOf(top) === kindOf(stack));
   const below = (folder: string) =>
     entriesOf(folder).flatMap((entry) =>
       entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name) ? [join(folder, entry.name)] : [],
     );
   const inner = below(root)
+    .filter((folder) => !NO_PART.test(basename(folder)))
     .flatMap((folder) => (/[\\/](packages|apps|services)$/.test(folder) ? below(folder) : [folder]))
     .flatMap((folder) => stacksIn(folder, worktree).map((stack) => ({ ...stack, folder: relative(root, folder) })));
-  return [...own, ...inner];
+  return [...own, ...inner.filter((stack) => !isCovered(stack))];
 }
 
 function stacksIn(folder: string, worktree: string): Stack[] {

@@ -45,19 +45,21 @@ export function describeResults(results: Verdict[], history: Pick<CheckHistory, 
 const listCommands = (commands: Command[], history: CheckHistory) =>
   abbreviate(commands.map((command) => nameOf(command, history)).join(', '), 400);
 
-export function testVerdict(history: CheckHistory): string {
-  const suites = history.wholeChecks.filter(({ isTest }) => isTest);
-  const tests = history.results.filter(
-    (result) => isTestCommand(result.words) || suites.some((suite) => isRunOf(result, suite)),
+/** How the tests have ended or, without `onlyTests`, every check. */
+export function checkVerdict(history: CheckHistory, { onlyTests }: { onlyTests: boolean }): string {
+  const wanted = history.wholeChecks.filter(({ isTest }) => isTest || !onlyTests);
+  const runs = history.results.filter(
+    (result) => !onlyTests || isTestCommand(result.words) || wanted.some((check) => isRunOf(result, check)),
   );
-  const missing = listCommands(notRun(suites, history), history);
-  const [last] = tests;
+  const missing = listCommands(notRun(wanted, history), history);
+  const [kind, unrun] = onlyTests ? ['test', 'The whole suite has not'] : ['check', 'Not every check has'];
+  const [last] = runs;
   if (!last)
-    return `No test run is known from the last 24 hours. ${missing ? `Run: ${missing}` : 'No test command was found.'}`;
+    return `No ${kind} run is known from the last 24 hours. ${missing ? `Run: ${missing}` : `No ${kind} command was found.`}`;
   return [
-    ...describeResults(tests, history),
+    ...describeResults(runs, history),
     ...(last.exitCode ? last.output.split('\n').slice(-12) : []),
-    missing && `The whole suite has not been run on these files. Run: ${missing}`,
+    missing && `${unrun} been run on these files. Run: ${missing}`,
   ]
     .filter(Boolean)
     .join('\n');
