@@ -72,7 +72,13 @@ export function parseArguments(tool: Tool, sent: Arguments): { input: Record<str
   };
   const withoutBlanks = (all: Arguments) => Object.fromEntries(Object.entries(all).filter((entry) => !isBlank(entry)));
 
-  const given = withoutBlanks(sent);
+  // A blank clears some fields, but not if it comes from a model that fills every argument.
+  const fillsAll = Object.entries(sent).filter((entry) => entry[1] === '' && isBlank(entry)).length > 1;
+  const isFiller = ([name, value]: [string, unknown]) =>
+    fillsAll &&
+    tool.clearedByBlank?.includes(name) &&
+    ['', 0, [], ['']].some((blank) => isDeepStrictEqual(value, blank));
+  const given = withoutBlanks(Object.fromEntries(Object.entries(sent).filter((entry) => !isFiller(entry))));
   const translated = tool.translate?.(given) ?? given;
   const understood = Object.fromEntries(Object.entries(translated).filter(([key]) => known.includes(key)));
   const unknown: string[] = [];
@@ -109,7 +115,8 @@ function nearestOf(key: string, names: string[]): string | undefined {
   const stem = stemOf(key.slice(0, 100));
   const gap = (name: string) => distance(stem, stemOf(name));
   const contains = (a: string, b: string) => b.length > 3 && a.includes(b);
-  const isNear = (name: string) =>
-    gap(name) <= Math.min(2, stem.length / 3) || contains(stem, stemOf(name)) || contains(stemOf(name), stem);
+  // By its first letter, `include` is no slip for `exclude`.
+  const isSlip = (name: string) => stemOf(name)[0] === stem[0] && gap(name) <= Math.min(2, stem.length / 3);
+  const isNear = (name: string) => isSlip(name) || contains(stem, stemOf(name)) || contains(stemOf(name), stem);
   return names.filter(isNear).sort((a, b) => gap(a) - gap(b))[0];
 }

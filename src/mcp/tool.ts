@@ -33,6 +33,8 @@ export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   translate?: (given: Arguments) => Arguments;
   /** Optional arguments for which empty text is a value. For any other it means "not given". */
   mayBeEmpty?: string[];
+  /** Arguments whose blank value removes what is stored. */
+  clearedByBlank?: string[];
   /** Whether this call could do harm if an argument that was not understood were passed over. */
   isRisky?(input: z.output<Schema>): boolean;
   run(endpoint: Endpoint, call: ToolCall, input: z.output<Schema>): Promise<Reply>;

@@ -60,7 +60,7 @@ test('a task gets its assignee, checks and dependencies however they are spelled
 
 test('a model that fills every optional argument with a blank gets what it would without them', async () => {
   const { agent } = await start();
-  await agent.text('oracle_task_create', { title: 'First', description: 'Keep me.' });
+  await agent.text('oracle_task_create', { title: 'First', description: 'Keep me.', assignee: 'bob', budget: 5 });
   await agent.text('write', { path: 'c.txt', content: '' });
   const required = {
     read: { path: 'a.ts' },
@@ -86,7 +86,17 @@ test('a model that fills every optional argument with a blank gets what it would
   expect((await agent.data('oracle_task_get', { id: 't1' })).task).toMatchObject({
     title: 'First',
     description: 'Keep me.',
+    assignee: 'bob',
+    budgetUsd: 5,
   });
+  const { task } = await agent.data('oracle_task_update', {
+    id: 't1',
+    assignee: '',
+    budget: 0,
+    title: null,
+    note: null,
+  });
+  expect({ assignee: task.assignee, budgetUsd: task.budgetUsd }).toEqual({});
 });
 
 test('an unknown argument gets a note where that does no harm, and is otherwise refused with the nearest name', async () => {
@@ -124,6 +134,7 @@ test('a release gives up only what it names, and says when that is not held', as
   await other.text('oracle_claim', { paths: ['lib'] });
   await agent.text('oracle_claim', { paths: ['a.ts', 'b.ts'] });
   expect(await agent.text('oracle_claim', { path: 'b.ts', release: true })).toBe('Released b.ts.');
+  await expectRefusal(agent.call('oracle_claim', { path: '', release: true }), /paths/);
   await expectRefusal(agent.call('oracle_claim', { target: 'b.ts', release: true }), /no argument target/);
   await expectRefusal(agent.call('oracle_claim', { paths: ['lib'], release: true }), /no claim lib .* claimed by lead/);
   await expectRefusal(agent.call('oracle_claim', { paths: ['c.ts'], release: true }), /no claim c.ts/);

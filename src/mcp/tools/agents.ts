@@ -103,6 +103,8 @@ export const agentTools = [
     input: claimInput
       .omit({ agent: true })
       .extend({ paths: orStringified(claimInput.shape.paths.unwrap(), splitCommaList).optional() }),
+    // An empty `path` would count as none, and a release would then give up every claim.
+    translate: ({ path, ...rest }) => ({ ...rest, path: path === '' && rest.release ? [''] : path }),
     isRisky: ({ release, paths = [] }) => release && paths.length === 0,
     effect: 'changesBus',
     async run({ hub, base, identity, ownName }, input) {

@@ -97,10 +97,11 @@ export const taskTools = [
     group: 'bus',
     description: 'Add a note, set the state (in_progress takes a free task) or reassign.',
     details:
-      'An empty `assignee` leaves it for anyone. `checklist` replaces the checklist, and an item that stays keeps its tick. `review` and `done` are reached only by submit and close.',
+      'An empty `assignee` leaves it for anyone, an empty `dependsOn` or a `budget` of 0 removes those, but not in a call that leaves two other texts empty. `checklist` replaces the checklist, and an item that stays keeps its tick. `review` and `done` are reached only by submit and close.',
     input: taskOperations.updateTask.input.extend({ checklist }),
     translate: fromItems,
     mayBeEmpty: ['assignee'],
+    clearedByBlank: ['assignee', 'dependsOn', 'budget'],
     effect: 'changesBus',
     run: ({ work, ownName }, input) => replyWith(work, updateTask(work, { ...input, agent: input.agent ?? ownName })),
   }),

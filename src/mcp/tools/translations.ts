@@ -20,6 +20,26 @@ export function fromLineNumbers(given: Arguments): Arguments {
 
 const OUTPUT_MODES: Record<string, string> = { content: 'matches', files_with_matches: 'paths', count: 'count' };
 
+/** ripgrep's names for the usual types of file. */
+const EXTENSIONS_OF_TYPE = new Map(
+  Object.entries({
+    js: 'js,jsx,mjs,cjs,vue',
+    ts: 'ts,tsx,mts,cts',
+    py: 'py,pyi',
+    go: 'go',
+    rust: 'rs',
+    java: 'java',
+    c: 'c,h',
+    cpp: 'cpp,cc,cxx,hpp,hh,hxx,h',
+    cs: 'cs',
+    ruby: 'rb',
+    php: 'php',
+    md: 'md,mdx,markdown',
+    json: 'json',
+    yaml: 'yaml,yml',
+  }),
+);
+
 /** ripgrep's flags, as the clients' own search tools take them. */
 export function fromRipgrepFlags(given: Arguments): Arguments {
   const rest = { ...given };
@@ -46,6 +66,9 @@ export function fromRipgrepFlags(given: Arguments): Arguments {
     const name = glob.startsWith('!') ? 'exclude' : 'include';
     rest[name] = [rest[name] ?? [], glob].flat();
   }
+  const extensions = EXTENSIONS_OF_TYPE.get(String(rest.type))?.split(',');
+  if (extensions && !rest.include)
+    Object.assign(rest, { type: undefined, include: extensions.map((each) => `*.${each}`) });
   return rest;
 }
 
