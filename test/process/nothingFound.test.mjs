@@ -265,3 +265,19 @@ test('grep and search leave out what is excluded', async () => {
   }
   expect(await agent.text('grep', { pattern: 'needle', exclude: ['*.ts'] })).toMatch(/ignored or excluded/);
 });
+
+test('grep says why a pattern across lines or in a binary file finds nothing, and takes a type of file', async () => {
+  const agent = await agentIn({ 'a.py': 'needle\ntwo\n', 'b.ts': 'needle', 'c.js': "const pin = '\0';" });
+  for (const input of [{ pattern: 'needle\\ntwo' }, { pattern: 'needle\ntwo', fixed_string: true }])
+    await expectRefusal(agent.call('grep', input), /line break/);
+  for (const pattern of ['absent[^\\n]', 'absent\\\\n'])
+    expect(await agent.text('grep', { pattern })).toBe('0 matches in 0 files');
+  expect(await agent.text('grep', { pattern: 'pin' })).toContain('[matches in 1 binary file: c.js]');
+  expect(await grepped(agent, { type: 'py' })).toEqual(['a.py']);
+});
+
+test('in a language that is not parsed, an outer function is read by name, and an inner one is not denied', async () => {
+  const agent = await agentIn({ 'a.kt': 'fun go() {\n  one()\n}\nclass Cart {\n  fun total() {\n    two()\n  }\n}\n' });
+  expect(await agent.text('read', { path: 'a.kt', symbol: 'go' })).toContain('one()');
+  await expectRefusal(agent.call('read', { path: 'a.kt', symbol: 'total' }), /Only its outermost blocks are known/);
+});

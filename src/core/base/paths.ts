@@ -17,7 +17,10 @@ export const resolveGiven = (base: string, given: string): string => resolve(bas
 
 /** A folder from a variable, an option or a setting. These often come from JSON, where no shell has expanded them. */
 export const resolveFolder = (given: string): string =>
-  resolveGiven('.', expandHome(given.replace(/^(\$HOME|\$\{HOME\}|%USERPROFILE%)(?=$|[\\/])/, '~')));
+  resolveGiven(
+    '.',
+    expandHome(given.replace(/^(\$HOME|\$\{(HOME|userHome|env:HOME)\}|%USERPROFILE%)(?=$|[\\/])/, '~')),
+  );
 
 /** Where `path` really is or, if it does not exist, where a file written to it would be. */
 export function realPathOf(path: string): string {

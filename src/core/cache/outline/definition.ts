@@ -20,6 +20,8 @@ export interface Outline {
   definitions: Definition[];
   /** Why definitions may be missing, as a sentence. */
   caveat?: string;
+  /** It goes by indentation alone, and so knows only the outermost blocks. */
+  isRough?: boolean;
 }
 
 /** What a node defines, apart from where it stands. */

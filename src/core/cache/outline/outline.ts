@@ -13,7 +13,9 @@ const MAX_PARSED_CHARS = 2 * 2 ** 20;
 /** With no `grammarFolder`, code is not parsed. This can take long, so a process that serves others asks an `Outliner`. */
 export async function findOutline(path: string, text: string, grammarFolder: string | undefined): Promise<Outline> {
   const found = await outlineByExtension(path, text, grammarFolder);
-  return found.definitions.length > 0 ? found : { ...found, definitions: plainSections(splitLines(text)) };
+  return found.definitions.length > 0
+    ? found
+    : { ...found, definitions: plainSections(splitLines(text)), isRough: true };
 }
 
 async function outlineByExtension(path: string, text: string, grammarFolder: string | undefined): Promise<Outline> {

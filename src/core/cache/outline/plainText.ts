@@ -76,9 +76,9 @@ export function plainSections(lines: string[]): Definition[] {
     .find((found) => found.length > 1);
   const chunk = Math.max(MIN_CHUNK_LINES, Math.ceil(lines.length / 50));
   const starts = outermost ?? Array.from({ length: Math.ceil(lines.length / chunk) }, (_, index) => index * chunk);
-  const nameOf = (line = '') => /[\w.-]+(?=["']?\s*[:(={\]])|[\w.-]+/.exec(line.slice(0, 200))?.[0] ?? '';
+  const nameOf = (line = '') => (/[\w.-]+(?=["']?\s*[:(={\]])/.exec(line) ?? /[\w.-]+/.exec(line))?.[0] ?? '';
   return toSections(
-    starts.map((index) => ({ line: index + 1, level: 0, name: nameOf(lines[index]) })),
+    starts.map((index) => ({ line: index + 1, level: 0, name: nameOf(lines[index]?.slice(0, 200)) })),
     lines,
   );
 }

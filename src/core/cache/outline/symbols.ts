@@ -14,7 +14,8 @@ const MAX_CHOICES = 20;
 const normalise = (name: string) => name.replace(/::|#(?=\w)| > /g, '.');
 
 /** The lines of one definition, with its comment. */
-export function findSymbol({ definitions, caveat }: Outline, symbol: string, fileName: string): FoundSymbol {
+export function findSymbol(outline: Outline, symbol: string, fileName: string): FoundSymbol {
+  const { definitions, isRough, caveat = isRough && 'Only its outermost blocks are known.' } = outline;
   const found = definitionsNamed(definitions, symbol);
   if (new Set(found.map(({ qualifiedName }) => qualifiedName)).size > 1) {
     const choices = found.slice(0, MAX_CHOICES).map((each) => `${each.qualifiedName} (${formatRange(each)})`);

@@ -39,6 +39,8 @@ export interface GrepResult {
   files_not_searched?: number;
   /** Files that are not valid text, in which a pattern beyond ASCII may have been missed. */
   misread?: string[];
+  /** Where no text file matches, the binary ones that do. */
+  binaries?: string[];
   reason?: 'no_files_under_path' | 'no_files_cached_under_path';
 }
 
@@ -49,7 +51,7 @@ export interface GrepSources {
 }
 
 const HIT = /^\d+:/;
-const MAX_MISREAD_NAMED = 5;
+const MAX_NAMED = 5;
 
 export async function grep(
   { access, settings, ripgrep: options }: GrepSources,
@@ -76,6 +78,14 @@ export async function grep(
   if (misread.length > 0) result.misread = misread.map((file) => access.nameOf(file));
   if (matcher.trouble) return { ...result, limit_reached: `search stopped early (${matcher.trouble})` };
   if (found.length > 0) return result;
+  if (needsLineBreak(request))
+    throw new Refusal(
+      'invalid_pattern',
+      'pattern has a line break, but each line is matched by itself.',
+      'Search for one line, with context_lines.',
+    );
+  if (matcher.binaries.length > 0)
+    return { ...result, binaries: [...new Set(matcher.binaries)].map((file) => access.nameOf(file)) };
   if (only) {
     const hasFiles = [...only].some((file) => targets.some((at) => isInside(file, at)) && scope.includes(file));
     return { ...result, reason: hasFiles ? undefined : 'no_files_cached_under_path' };
@@ -83,6 +93,10 @@ export async function grep(
   const isEmptyScope = (path ?? include[0] ?? exclude[0]) && (await filesIn(access, scope, options)).paths.length === 0;
   return { ...result, reason: isEmptyScope ? 'no_files_under_path' : undefined };
 }
+
+/** One in a class, as in `[^\n]`, does not count. */
+const needsLineBreak = ({ pattern, fixed_string }: GrepRequest): boolean =>
+  fixed_string ? pattern.includes('\n') : /\n|\\n/.test(pattern.replace(/\\[^n]|\[(\\.|[^\]\\])*\]/g, ''));
 
 /** `path` is a file, a folder, a glob, or failing those the end of a path. */
 function scopeOf(access: FileAccess, path: string | undefined): Scope {
@@ -148,7 +162,7 @@ function firstFilesWith(wantedHits: number, files: MatchingFile[]): MatchingFile
 }
 
 export function renderGrep(result: GrepResult): string {
-  const { files, total_matches, files_matched, limit_reached, misread, reason } = result;
+  const { files, total_matches, files_matched, limit_reached, misread, binaries, reason } = result;
   if (reason)
     return reason === 'no_files_under_path'
       ? 'No file matches path, or all that do are ignored or excluded.'
@@ -159,11 +173,12 @@ export function renderGrep(result: GrepResult): string {
   return [
     heading,
     ...(misread ? [describeMisread(misread)] : []),
+    ...(binaries ? [`[matches in ${count(binaries.length, 'binary file')}: ${nameSome(binaries)}]`] : []),
     ...files.flatMap(({ path, lines = [] }) => [path, ...lines]),
   ].join('\n');
 }
 
-function describeMisread(names: string[]): string {
-  const named = `${names.slice(0, MAX_MISREAD_NAMED).join(', ')}${names.length > MAX_MISREAD_NAMED ? ', …' : ''}`;
-  return `[may have missed some in ${count(names.length, 'file')} of another encoding than the "encoding" setting: ${named}]`;
-}
+const nameSome = (names: string[]) => `${names.slice(0, MAX_NAMED).join(', ')}${names.length > MAX_NAMED ? ', …' : ''}`;
+
+const describeMisread = (names: string[]) =>
+  `[may have missed some in ${count(names.length, 'file')} of another encoding than the "encoding" setting: ${nameSome(names)}]`;
