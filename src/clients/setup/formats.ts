@@ -1,6 +1,6 @@
 import { parse as parseToml, stringify as toToml } from 'smol-toml';
 import { Refusal } from '../../core/base/errors';
-import { appendJsonValue, removeJsonValue, restoreJsonSource } from '../../core/settings/jsonEdits';
+import { appendJsonValue, removeJsonValue, replaceJsonValue } from '../../core/settings/jsonEdits';
 import { isJsonObject, parseJsonText, valueAt } from '../../core/settings/jsonFile';
 
 export type Path = (string | number)[];
@@ -27,7 +27,7 @@ export const json: Format = {
     return value;
   },
   add: appendJsonValue,
-  replace: (text, path, value) => restoreJsonSource(text, path, JSON.stringify(value)),
+  replace: replaceJsonValue,
   remove(text, path) {
     const without = removeJsonValue(text, path);
     const above = path.slice(0, -1);

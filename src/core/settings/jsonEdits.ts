@@ -8,6 +8,18 @@ import { blankOutBom } from './jsonFile';
 const treeOf = (text: string) => parseTree(blankOutBom(text), [], { allowTrailingComma: true });
 const splice = (text: string, from: number, to: number, added = '') => text.slice(0, from) + added + text.slice(to);
 
+/** One step of the file's indentation. */
+const indentStepOf = (text: string) => /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+const indentAt = (text: string, offset: number) =>
+  /^[ \t]*/.exec(text.slice(text.lastIndexOf('\n', offset) + 1, offset))?.[0] ?? '';
+
+/** `newLine` is the line break and the indentation of the value's neighbours. Without one, it all goes on one line. */
+const spell = (text: string, value: unknown, newLine: string) =>
+  JSON.stringify(value, null, newLine && indentStepOf(text)).replaceAll('\n', newLine);
+
+const spellMember = (text: string, key: JSONPath[number] | undefined, value: unknown, newLine: string) =>
+  `${newLine}${typeof key === 'string' ? `${JSON.stringify(key)}: ` : ''}${spell(text, value, newLine)}`;
+
 /** Of a key that is repeated, the last counts, as it does for whoever reads the file. */
 const nodeAt = (root: Node, path: JSONPath) =>
   path.reduce<Node | undefined>((node, key) => {
@@ -31,16 +43,25 @@ export function setJsonValue(text: string, path: JSONPath, value: unknown): stri
       'Nothing was changed.',
     );
   }
-  const existing = typeof key === 'string' && nodeAt(parent, [key]);
-  if (existing) return splice(text, existing.offset, existing.offset + existing.length, JSON.stringify(value));
+  if (typeof key === 'string' && nodeAt(parent, [key])) return replaceJsonValue(text, path, value);
 
   // The new member goes first, where it needs no comma added to a line of the user's.
   const inside = parent.offset + 1;
   const [first] = parent.children ?? [];
   const lineBreak = /\r?\n/.exec(text.slice(inside, first?.offset ?? parent.offset + parent.length))?.[0];
-  const indent = first ? /[ \t]*$/.exec(text.slice(inside, first.offset))?.[0] : '  ';
-  const member = `${typeof key === 'string' ? `${JSON.stringify(key)}: ` : ''}${JSON.stringify(value)}`;
-  return splice(text, inside, inside, `${lineBreak ? lineBreak + (indent ?? '') : ''}${member}${first ? ',' : ''}`);
+  const indent = first ? indentAt(text, first.offset) : indentAt(text, parent.offset) + indentStepOf(text);
+  const member = spellMember(text, key, value, lineBreak ? lineBreak + indent : '');
+  return splice(text, inside, inside, `${member}${first ? ',' : ''}`);
+}
+
+/** A value that took several lines still does. */
+export function replaceJsonValue(text: string, path: JSONPath, value: unknown): string {
+  const root = treeOf(text);
+  const node = root && nodeAt(root, path);
+  if (!node) return text;
+  const end = node.offset + node.length;
+  const lineBreak = /\r?\n/.exec(text.slice(node.offset, end))?.[0];
+  return splice(text, node.offset, end, spell(text, value, lineBreak ? lineBreak + indentAt(text, node.offset) : ''));
 }
 
 /** Like `setJsonValue`, but a new member or item goes last, for a file in which the order counts. */
@@ -51,12 +72,7 @@ export function appendJsonValue(text: string, path: JSONPath, value: unknown): s
   if (!last) return setJsonValue(text, path, value);
   const gap = /\r?\n[ \t]*$/.exec(text.slice(0, last.offset))?.[0] ?? '';
   const end = last.offset + last.length;
-  return splice(
-    text,
-    end,
-    end,
-    `,${gap}${typeof key === 'string' ? `${JSON.stringify(key)}: ` : ''}${JSON.stringify(value)}`,
-  );
+  return splice(text, end, end, `,${spellMember(text, key, value, gap)}`);
 }
 
 /** The value at `path` as it is spelled in the text, if there is one. */
