@@ -61,6 +61,30 @@ test('source files that git ignores are named for the review and outlive the mer
   expect(existsSync(join(worktree, 'src/lib/rate.js'))).toBe(true);
 });
 
+test('an ignored file that the worker wrote cannot make the checks of a merge pass, but one that was built can', async () => {
+  const box = sandbox();
+  const { git, tip, get, started, approve, task } = await team(box);
+  commit(git, box.project, { '.gitignore': 'data/\ndist/\n' });
+  const tax = "require('../dist/built.js'); require('./data/rates.json');\n";
+  const { id, worktree, agent } = await started('Tax', { 'src/tax.js': tax, 'dist/built.js': '' });
+  const worker = await box.agent({ cwd: worktree, env: { ORACLE_AGENT_NAME: agent } });
+  async function finish() {
+    await worker.text('oracle_task_checklist', { id, index: 0 });
+    await worker.text('oracle_task_submit', { id, summary: 'It is done.' });
+    await approve(id);
+    return task('merge', id);
+  }
+  await worker.text('write', { path: 'src/data/rates.json', content: '[19]' });
+  const before = tip();
+  await expectFailure(finish(), /It ran without these.*: src\/data\/rates\.json\n/);
+  expect({ main: tip(), status: (await get(id)).status }).toEqual({ main: before, status: 'in_progress' });
+  expect(await worker.text('oracle_msg_inbox')).toContain('src/data/rates.json');
+
+  gitIn(box, worktree)('add', '--force', 'src/data/rates.json');
+  expect((await finish()).code).toBe(0);
+  expect(box.read('src/data/rates.json')).toBe('[19]');
+});
+
 test("a submodule's commit must be pushed, and the worktree goes only when nothing in it is not", async () => {
   const box = sandbox();
   const { git, started, submit, approve, task } = await team(box);

@@ -32,6 +32,12 @@ export interface MergeOptions extends InputOf<'prepareMerge'> {
 
 type Site = MergeSite & { otherChecks: { id: string; command: string; folder: string }[] };
 
+interface MergedFiles {
+  commit: string;
+  /** Files of the worktree that are set aside, since they would not be merged. */
+  absent: string[];
+}
+
 /**
  * Merges an approved task, and moves its target only to a commit on which the checks have passed. Each step can tell that it
  * has been taken, so a merge that was killed is finished by running it again.
@@ -91,7 +97,9 @@ async function mergeChecked(context: WorkContext, site: Site, options: MergeOpti
     }
     await installIfNeeded(context, site, worktree.repository);
     const commit = await worktree.cleanHead();
-    const verifications = await worktree.withoutLeftOut(() => checkMerged(context, site, commit, options));
+    const verifications = await worktree.withoutUnmerged((absent) =>
+      checkMerged(context, site, { commit, absent }, options),
+    );
     if ((await worktree.cleanHead().catch(() => undefined)) !== commit)
       throw filesChangedDuringChecks(task.id, 'merged');
 
@@ -134,7 +142,12 @@ async function installIfNeeded(
 }
 
 /** The runs of the task's own checks. If one fails, or one of a task that was merged meanwhile, the task goes back. */
-async function checkMerged(context: WorkContext, site: Site, commit: string, { onlyOwnChecks }: MergeOptions) {
+async function checkMerged(
+  context: WorkContext,
+  site: Site,
+  { commit, absent }: MergedFiles,
+  { onlyOwnChecks }: MergeOptions,
+) {
   const { task } = site;
   const { branch, submission } = site.work;
   const own = checksOf(task).map((command) => ({ id: task.id, command, folder: submission.folder }));
@@ -147,15 +160,21 @@ async function checkMerged(context: WorkContext, site: Site, commit: string, { o
     if (id === task.id) verifications[command] = hasPassed ? { ...verification, commit } : verification;
     if (!hasPassed) {
       const whose = id === task.id ? 'its check' : `the check of ${id}`;
-      const detail = `${branch.target} has been merged into your worktree, and this now fails. Mend it, and submit again.\n${[...describeLeftOut(submission.change.leftOut), report].join('\n')}`;
+      const output = `\n${describeAbsent(absent)}${report}`;
+      const detail = `${branch.target} has been merged into your worktree, and this now fails. Mend it, and submit again.${output}`;
       const hint = id === task.id ? '' : `\nIf that check is out of date, merge with --only-own-checks next time.`;
       const failure = id === task.id ? { [command]: verification } : undefined;
-      throw await sendBack(context, site, `${whose} fails on the merged files`, detail, `\n${report}${hint}`, failure);
+      throw await sendBack(context, site, `${whose} fails on the merged files`, detail, output + hint, failure);
     }
     passed.add(name);
   }
   return verifications;
 }
+
+const describeAbsent = (paths: string[]) =>
+  paths.length > 0
+    ? `It ran without these, which are not merged since git ignores them or they look like secrets: ${listPaths(paths)}\n`
+    : '';
 
 /** `detail` is for the worker, and `evidence` for whoever merges. */
 async function sendBack(

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../base/errors';
+import { statOf } from '../base/stamp';
 import { oneLine } from '../base/text';
 import type { MergeSite } from '../bus/tasks/mergeOperations';
 import { listPaths } from '../bus/tasks/renderWork';
@@ -9,9 +10,9 @@ import { environmentFor } from '../workspace/programs';
 import { errorOutputOf, Repository } from '../workspace/repository';
 import { putBack, setAside } from '../workspace/setAside';
 import { trialMerge } from '../workspace/trialMerge';
-import { stageAll, writeWorkingTree } from '../workspace/workingTree';
+import { ignoredAmong, stageAll, writeWorkingTree } from '../workspace/workingTree';
 import { assertNoOperationIn, hasLeft, listUnmerged } from './branch';
-import { listChanges } from './change';
+import { editedIn, listChanges } from './change';
 import { secretsOf, type WorkContext } from './context';
 import { assertSubmodulesCommitted } from './submodules';
 
@@ -146,14 +147,22 @@ export class MergeWorktree {
     throw new Refusal('files_changed', message, 'Undo them in its worktree, and merge again.');
   }
 
-  /** Uncommitted secret files are not merged. Those that the user's checkout lacks too must not help a check to pass. */
-  async withoutLeftOut<Result>(action: () => Promise<Result>): Promise<Result> {
-    const { repository, site } = this;
+  /**
+   * Uncommitted secret files are not merged, nor are ignored ones that the worker wrote. Those that the user's checkout lacks too
+   * must not help a check to pass. Other ignored files stay, since the checks need what was installed or built.
+   */
+  async withoutUnmerged<Result>(action: (absent: string[]) => Promise<Result>): Promise<Result> {
+    const { repository } = this;
+    const { work } = this.site;
     const { leftOut } = await writeWorkingTree(repository, secretsOf(this.context));
-    const absent = leftOut.filter((path) => !existsSync(join(site.work.submission.project, path)));
+    const written = [...editedIn(work, repository.folder)].filter((path) =>
+      statOf(join(repository.folder, path))?.isFile(),
+    );
+    const unmerged = [...leftOut, ...(await ignoredAmong(repository, written))];
+    const absent = unmerged.filter((path) => !existsSync(join(work.submission.project, path)));
     try {
       setAside(repository.folder, absent);
-      return await action();
+      return await action(absent);
     } finally {
       putBack(repository.folder);
     }

@@ -4,7 +4,6 @@ import { constants, cpSync, existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
-import { joinNulList, splitNulList } from '../base/lines';
 import { realPathOf, resolveFolder } from '../base/paths';
 import { condense, OutputBuffer } from '../cache/commands/output';
 import type { Settings } from '../settings/schema';
@@ -14,6 +13,7 @@ import { withoutGitLocation } from '../workspace/git';
 import { environmentFor } from '../workspace/programs';
 import type { Repository } from '../workspace/repository';
 import { runProcess } from '../workspace/runProcess';
+import { ignoredAmong } from '../workspace/workingTree';
 import { findPlace } from '../workspace/worktree';
 import type { WorkContext } from './context';
 
@@ -108,10 +108,4 @@ export async function copyIncluded(
       mode: constants.COPYFILE_FICLONE,
     });
   return { copied: [...copied], skipped: ignored.filter((path) => !copied.has(path)) };
-}
-
-async function ignoredAmong(repository: Repository, paths: string[]): Promise<string[]> {
-  if (paths.length === 0) return [];
-  const { stdout } = await repository.attempt(['check-ignore', '-z', '--stdin'], { input: joinNulList(paths) });
-  return splitNulList(stdout);
 }

@@ -4,7 +4,7 @@ import { cpSync, lstatSync, mkdtempSync, rmSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ignoreMissing, Refusal } from '../base/errors';
-import { joinNulList } from '../base/lines';
+import { joinNulList, splitNulList } from '../base/lines';
 import { formatBytes, formatNumber } from '../base/text';
 import type { Repository } from './repository';
 import { findGitFolder, findGitFolders } from './worktree';
@@ -59,6 +59,12 @@ export async function stageAll(
 export async function listUncommitted(repository: Repository): Promise<{ code: string; path: string }[]> {
   const flags = ['--porcelain', '-z', '--untracked-files=all', '--no-renames', '--ignore-submodules=dirty'];
   return (await repository.list(['status', ...flags])).map((row) => ({ code: row.slice(0, 2), path: row.slice(3) }));
+}
+
+export async function ignoredAmong(repository: Repository, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const { stdout } = await repository.attempt(['check-ignore', '-z', '--stdin'], { input: joinNulList(paths) });
+  return splitNulList(stdout);
 }
 
 function assertFewEnough(worktree: string, changes: { path: string }[]): void {

@@ -91,8 +91,9 @@ export type Stall = 'gone' | 'waiting';
 export interface Work {
   /** Where the task was created. */
   origin?: { worktree: string; branch?: string };
-  /** In a shared checkout: its files when the work began, and the real paths that the assignee was since seen to change. */
+  /** In a shared checkout: its files when the work began. */
   baseline?: { worktree: string; tree: string };
+  /** The real paths that the assignee was seen to change. */
   edited?: string[];
   /** Set if it has a worktree to itself. */
   branch?: Branch;

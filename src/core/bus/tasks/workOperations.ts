@@ -82,9 +82,9 @@ export function noteEditedFiles(context: BusContext, agent: string, paths: strin
     const next = currentTaskOf(sql, name);
     const candidates = [inState('in_progress', 'blocked'), all.filter(({ id }) => id === next), inState('review')];
     for (const task of candidates.find(({ length }) => length > 0) ?? []) {
-      const { branch, edited = [] } = workOf(context.bus.sql, task);
+      const { edited = [] } = workOf(context.bus.sql, task);
       const fresh = paths.filter((path) => !edited.includes(path));
-      if (!branch && fresh.length > 0 && edited.length < MAX_LISTED_FILES)
+      if (fresh.length > 0 && edited.length < MAX_LISTED_FILES)
         keepWork(context.bus, task, { edited: [...edited, ...fresh] });
     }
   }
