@@ -44,6 +44,7 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
   }
   async function writeTo(recipient) {
     await command('Send Message');
+    await shownPage(page).locator('select:focus, textarea:focus').waitFor();
     await shownPage(page).getByLabel('To', { exact: true }).selectOption(recipient);
   }
   async function named(name, options) {
@@ -125,14 +126,18 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await command('Send Selection to Agent');
     await text('All of it goes, as 3 messages').waitFor();
     await shownPage(page).getByLabel('To', { exact: true }).selectOption('coder');
+    // The person is back in the file before the page turns into the thread, and their keys must stay there.
+    box.signalHub('SIGSTOP');
     await button('Send to coder').click();
-    const whole = (await takeMail(coder, 'coder', 3)).flatMap(({ body }) => body.match(/^const .*/gm));
-    expect(whole).toEqual(sampleLines(900));
-
     await page
       .getByRole('tab', { name: /^cart\.ts/ })
       .first()
       .click();
+    box.signalHub('SIGCONT');
+    await page.getByRole('tab', { name: /^src\/cart\.ts/ }).waitFor();
+    const whole = (await takeMail(coder, 'coder', 3)).flatMap(({ body }) => body.match(/^const .*/gm));
+    expect(whole).toEqual(sampleLines(900));
+
     await page.keyboard.press('Control+Home');
     const line = (number) => page.locator('.view-line', { hasText: new RegExp(`value${number}\\s`) });
     await line(2).dblclick({ position: { x: 10, y: 8 } });

@@ -98,7 +98,6 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
     await shownPage(page).getByRole('textbox', { name: 'Message' }).fill('Look here.');
     await shownPage(page).getByRole('button', { name: 'Send to coder' }).click();
     expect(await nextMail()).toMatch(/> Look here\.\n> \n> .*cart.ts:1 \(with unsaved edits\)\n> ```\n> \/\* mine/);
-    // The page turns into the thread, whose composer takes the focus.
     await shownPage(page).getByText('Acknowledged by coder').waitFor();
     await page
       .getByRole('tab', { name: /^cart\.ts/ })

@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import { MAX_SUBJECT_CHARS } from '../../../core/bus/messages/limits';
 import { Field } from '../../components/Field';
 import { Notice } from '../../components/Notice';
+import { focusWhenActive } from '../../focus';
 import type { PageProps } from '../../mountPage';
 import { Composer } from './Composer';
 import type { ConversationPage, Recipient } from './contract';
@@ -13,7 +14,7 @@ export function NewMessage({ page, recipients }: { page: PageProps<ConversationP
   const isSubjectTooLong = subject.length > MAX_SUBJECT_CHARS;
   const chooser = useRef<HTMLSelectElement>(null);
   const textArea = useRef<HTMLTextAreaElement>(null);
-  useLayoutEffect(() => (recipient ? textArea : chooser).current?.focus(), []);
+  useLayoutEffect(() => focusWhenActive((recipient ? textArea : chooser).current), []);
 
   return (
     <main class="new-message page-part scrolls stack">

@@ -3,6 +3,7 @@ import { count } from '../../../core/base/text';
 import { Button } from '../../components/Button';
 import { Icon } from '../../components/Icon';
 import { Notice } from '../../components/Notice';
+import { focusWhenActive } from '../../focus';
 import type { PageProps } from '../../mountPage';
 import { useAction } from '../../useAction';
 import { Composer } from './Composer';
@@ -23,7 +24,7 @@ export function ThreadView({ page, thread }: { page: PageProps<ConversationPage>
   useLayoutEffect(() => {
     // With no words, the choice of whom to answer is not kept from an earlier visit.
     if (page.draft?.body === '') page.setDraft(undefined);
-    if (address.focusesComposer) textArea.current?.focus();
+    if (address.focusesComposer) focusWhenActive(textArea.current);
   }, []);
 
   const [hasSent, setHasSent] = useState(false);

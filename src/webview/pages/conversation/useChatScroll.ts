@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { focusWhenActive } from '../../focus';
 
 const NEAR_END_PIXELS = 40;
 
@@ -22,7 +23,7 @@ export function useChatScroll(openedAt: string | undefined, lastId: string | und
 
   useLayoutEffect(() => {
     const message = list.current?.querySelector<HTMLElement>(`[data-id="${CSS.escape(openedAt ?? '')}"]`);
-    message?.focus({ preventScroll: true });
+    focusWhenActive(message);
     (message?.querySelector('mark') ?? message)?.scrollIntoView({ block: 'center' });
     if (message) onScroll();
     // The composer grows as the person types.

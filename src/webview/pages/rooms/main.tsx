@@ -3,6 +3,7 @@ import { Button } from '../../components/Button';
 import { Field } from '../../components/Field';
 import { Form } from '../../components/Form';
 import { Notice } from '../../components/Notice';
+import { focusWhenActive } from '../../focus';
 import { mountPage, type PageProps } from '../../mountPage';
 import { useAction } from '../../useAction';
 import type { JoinedRoom, RoomsPage } from './contract';
@@ -13,7 +14,7 @@ mountPage<RoomsPage>((page) => {
   const { address, model } = page;
   useLayoutEffect(() => {
     const section = address.focus === 'join' ? '#join' : '#host';
-    if (address.focus) document.querySelector<HTMLElement>(`${section} :is(input, textarea)`)?.focus();
+    if (address.focus) focusWhenActive(document.querySelector<HTMLElement>(`${section} :is(input, textarea)`));
   }, []);
   return (
     <main class="rooms page-part scrolls stack">

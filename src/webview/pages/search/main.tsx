@@ -5,6 +5,7 @@ import { EmptyState } from '../../components/EmptyState';
 import { Field } from '../../components/Field';
 import { Highlighted } from '../../components/Highlighted';
 import { Notice } from '../../components/Notice';
+import { focusWhenActive } from '../../focus';
 import { timeOf } from '../../format';
 import { mountPage } from '../../mountPage';
 import type { SearchPage } from './contract';
@@ -16,7 +17,7 @@ mountPage<SearchPage>(({ address, model: { words, hits, hasMore, warning }, go, 
   const [query, setQuery] = useState(address.query);
   const input = useRef<HTMLInputElement>(null);
   const search = () => go({ query, pages: 1 });
-  useLayoutEffect(() => input.current?.focus(), []);
+  useLayoutEffect(() => focusWhenActive(input.current), []);
   useEffect(() => {
     const timer = query === address.query ? undefined : setTimeout(search, TYPING_PAUSE_MS);
     return () => clearTimeout(timer);

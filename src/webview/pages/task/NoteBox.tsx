@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Button } from '../../components/Button';
 import { Field } from '../../components/Field';
 import { Notice } from '../../components/Notice';
+import { focusWhenActive } from '../../focus';
 import { useAction } from '../../useAction';
 import { placeOf } from './Activity';
 import type { TaskProps } from './props';
@@ -13,7 +14,7 @@ export function NoteBox({ page, task: { id, review } }: TaskProps) {
   const [error, setError] = useState<string>();
   const input = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => {
-    if (page.address.focusesNote) input.current?.focus();
+    if (page.address.focusesNote) focusWhenActive(input.current);
   }, []);
 
   // One that takes the place of a submission that the person has not answered is approved only once they have acknowledged it.

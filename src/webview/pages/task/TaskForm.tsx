@@ -3,6 +3,7 @@ import { Button } from '../../components/Button';
 import { Field } from '../../components/Field';
 import { Notice } from '../../components/Notice';
 import { TextField } from '../../components/TextField';
+import { focusWhenActive } from '../../focus';
 import type { PageProps } from '../../mountPage';
 import { useAction } from '../../useAction';
 import type { FieldErrors, FormModel, TaskFields, TaskPage } from './contract';
@@ -13,7 +14,7 @@ export function TaskForm({ page, form }: { page: PageProps<TaskPage>; form: Form
   const values = { ...stored, ...changed };
   const { run, isBusy, problem } = useAction();
   const [errors, setErrors] = useState<FieldErrors>({});
-  const focus = (selector: string) => document.querySelector<HTMLElement>(selector)?.focus();
+  const focus = (selector: string) => focusWhenActive(document.querySelector<HTMLElement>(selector));
   useLayoutEffect(() => focus('input'), []);
   useLayoutEffect(() => focus('[aria-invalid=true]'), [errors]);
 
