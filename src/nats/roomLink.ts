@@ -4,12 +4,11 @@ import type { NatsConnection } from '@nats-io/nats-core';
 import { withTimeout } from '../core/base/timeout';
 import { newsOf, readCallOf, senderOf, streamOf, subjectOf } from '../core/bus/rooms/subjects';
 import type { LogEntry, RoomLink } from '../core/bus/rooms/transport';
+import { MAX_REPEATS, RELOAD_PAUSE_MS } from './connection';
 import { fetchEntries, NoResponders } from './storedEntries';
 
 const APPEND_TIMEOUT_MS = 4000;
 const LOST_AFTER_MS = 500;
-const RELOAD_PAUSE_MS = 50;
-const MAX_REPEATS = 3;
 const CLOSED_WAIT_MS = 2000;
 const MESSAGE_TOO_LARGE = 10_054;
 

@@ -1,5 +1,7 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { connect as connectSocket, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstream } from '@nats-io/jetstream';
@@ -117,6 +119,23 @@ describe('a token', () => {
     );
     await expectFailure(box.oracle(['team', 'status']), /not connected/);
     expect((await connect('shop', 'lead', ` ${lead.token}\r\n`)).code).toBe(0);
+  });
+
+  test('is taken though the server reloads its tokens while the member is connecting', async () => {
+    const host = await roomHost(sandbox);
+    let connections = 0;
+    const line = createServer((member) => {
+      const server = connectSocket(host.port, '127.0.0.1');
+      for (const socket of [member, server]) socket.on('error', () => {});
+      server.pipe(member);
+      if (++connections > 1) member.pipe(server);
+      else server.once('data', () => host.signal('SIGHUP'));
+    });
+    host.box.onClose(() => line.close());
+    await once(line.listen(0, '127.0.0.1'), 'listening');
+    const lead = await host.member('lead', { url: `nats://127.0.0.1:${line.address().port}` });
+    await lead.team('send', '-t', 'lead', '-b', 'Hello');
+    expect(await sizes(host)).toEqual(['shop 2']);
   });
 
   test('in a bare client cannot read another room, publish as another agent, or administer the stream', async () => {
