@@ -90,7 +90,9 @@ describe.skipIf(process.platform !== 'linux')('a client', () => {
     // Those that are left out wait, stop the hub, delete mail, or go to whatever path or URL they are given.
     const names = Object.keys(OPERATIONS).filter(
       (name) =>
-        !/^(stop|prune|newMail|awaitWake|takeTurn|joinRoom|\w+Files?|warm|\w+Run|note\w+|around|earlierText)$/.test(name),
+        !/^(stop|prune|newMail|awaitWake|takeTurn|joinRoom|\w+Files?|warm|\w+Run|note\w+|around|earlierText)$/.test(
+          name,
+        ),
     );
     const value = fc.oneof(
       fc.jsonValue({ maxDepth: 1 }),
