@@ -7,6 +7,8 @@ import { blankOutBom } from './jsonFile';
 
 const treeOf = (text: string) => parseTree(blankOutBom(text), [], { allowTrailingComma: true });
 const splice = (text: string, from: number, to: number, added = '') => text.slice(0, from) + added + text.slice(to);
+const endOf = (node: Node) => node.offset + node.length;
+const replaceNode = (text: string, node: Node, source: string) => splice(text, node.offset, endOf(node), source);
 
 /** One step of the file's indentation. */
 const indentStepOf = (text: string) => /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
@@ -20,8 +22,14 @@ const spell = (text: string, value: unknown, newLine: string) =>
 const spellMember = (text: string, key: JSONPath[number] | undefined, value: unknown, newLine: string) =>
   `${newLine}${typeof key === 'string' ? `${JSON.stringify(key)}: ` : ''}${spell(text, value, newLine)}`;
 
+/** A value that took several lines still does. */
+function spellInPlaceOf(text: string, node: Node, value: unknown): string {
+  const lineBreak = /\r?\n/.exec(text.slice(node.offset, endOf(node)))?.[0];
+  return spell(text, value, lineBreak ? lineBreak + indentAt(text, node.offset) : '');
+}
+
 /** Of a key that is repeated, the last counts, as it does for whoever reads the file. */
-const nodeAt = (root: Node, path: JSONPath) =>
+const nodeAt = (root: Node | undefined, path: JSONPath) =>
   path.reduce<Node | undefined>((node, key) => {
     if (typeof key === 'number') return node?.type === 'array' ? node.children?.[key] : undefined;
     const members = node?.type === 'object' ? node.children : undefined;
@@ -43,59 +51,51 @@ export function setJsonValue(text: string, path: JSONPath, value: unknown): stri
       'Nothing was changed.',
     );
   }
-  if (typeof key === 'string' && nodeAt(parent, [key])) return replaceJsonValue(text, path, value);
+  const existing = typeof key === 'string' && nodeAt(parent, [key]);
+  if (existing) return replaceNode(text, existing, spellInPlaceOf(text, existing, value));
 
   // The new member goes first, where it needs no comma added to a line of the user's.
   const inside = parent.offset + 1;
   const [first] = parent.children ?? [];
-  const lineBreak = /\r?\n/.exec(text.slice(inside, first?.offset ?? parent.offset + parent.length))?.[0];
+  const lineBreak = /\r?\n/.exec(text.slice(inside, first?.offset ?? endOf(parent)))?.[0];
   const indent = first ? indentAt(text, first.offset) : indentAt(text, parent.offset) + indentStepOf(text);
   const member = spellMember(text, key, value, lineBreak ? lineBreak + indent : '');
   return splice(text, inside, inside, `${member}${first ? ',' : ''}`);
 }
 
-/** A value that took several lines still does. */
 export function replaceJsonValue(text: string, path: JSONPath, value: unknown): string {
-  const root = treeOf(text);
-  const node = root && nodeAt(root, path);
-  if (!node) return text;
-  const end = node.offset + node.length;
-  const lineBreak = /\r?\n/.exec(text.slice(node.offset, end))?.[0];
-  return splice(text, node.offset, end, spell(text, value, lineBreak ? lineBreak + indentAt(text, node.offset) : ''));
+  const node = nodeAt(treeOf(text), path);
+  return node ? replaceNode(text, node, spellInPlaceOf(text, node, value)) : text;
 }
 
 /** Like `setJsonValue`, but a new member or item goes last, for a file in which the order counts. */
 export function appendJsonValue(text: string, path: JSONPath, value: unknown): string {
-  const [root, key] = [treeOf(text), path.at(-1)];
-  const parent = root && nodeAt(root, path.slice(0, -1));
+  const key = path.at(-1);
+  const parent = nodeAt(treeOf(text), path.slice(0, -1));
   const last = parent?.type === (typeof key === 'number' ? 'array' : 'object') ? parent.children?.at(-1) : undefined;
   if (!last) return setJsonValue(text, path, value);
   const gap = /\r?\n[ \t]*$/.exec(text.slice(0, last.offset))?.[0] ?? '';
-  const end = last.offset + last.length;
+  const end = endOf(last);
   return splice(text, end, end, `,${spellMember(text, key, value, gap)}`);
 }
 
 /** The value at `path` as it is spelled in the text, if there is one. */
 export function jsonSourceAt(text: string, path: JSONPath): string | undefined {
-  const root = treeOf(text);
-  const node = root && nodeAt(root, path);
-  return node && text.slice(node.offset, node.offset + node.length);
+  const node = nodeAt(treeOf(text), path);
+  return node && text.slice(node.offset, endOf(node));
 }
 
 /** Puts back what `jsonSourceAt` gave, in place of the value that is there now. */
 export function restoreJsonSource(text: string, path: JSONPath, source: string): string {
-  const root = treeOf(text);
-  const node = root && nodeAt(root, path);
-  return node ? splice(text, node.offset, node.offset + node.length, source) : text;
+  const node = nodeAt(treeOf(text), path);
+  return node ? replaceNode(text, node, source) : text;
 }
 
 export function removeJsonValue(text: string, path: JSONPath): string {
-  const root = treeOf(text);
-  const value = root && nodeAt(root, path);
+  const value = nodeAt(treeOf(text), path);
   const member = value?.parent?.type === 'property' ? value.parent : value;
   const siblings = member?.parent?.children;
   if (!member || !siblings) return text;
-  const endOf = (node: Node) => node.offset + node.length;
   const commaAfter = (node: Node) => {
     const gap = /^(?:\s|\/\/.*|\/\*[\s\S]*?\*\/)*,/.exec(text.slice(endOf(node)));
     return gap ? endOf(node) + gap[0].length - 1 : undefined;
