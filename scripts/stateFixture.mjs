@@ -14,11 +14,17 @@ async function mergeOnBranch(call, id) {
     { id, agent: 'coder' },
   ];
   const [folder, commit] = ['/shop.worktrees/t4-tax', 'c'.repeat(40)];
+  const approved = 'd'.repeat(40);
   const branch = { name: 'oracle/t4-tax', target: 'main', worktree: folder };
   const files = [{ path: 'tax.ts', status: 'added', added: 1, removed: 0 }];
   const change = { base: 'a'.repeat(40), tree: 'b'.repeat(40), files, fileCount: 1, added: 1, removed: 0, leftOut: [] };
-  const submit = () =>
-    call('submitTask', { ...coder, summary: 'Done', branch, submission: { folder, project: '/shop', change } });
+  const facts = {
+    checkChanges: [{ path: 'package.json', kind: 'script' }],
+    unmerged: [{ path: 'lib/', reason: 'ignored' }],
+    secrets: [{ path: '.env', isRemoved: true }],
+  };
+  const submission = { folder, project: '/shop', change, ...facts };
+  const submit = () => call('submitTask', { ...coder, summary: 'Done', branch, submission });
   await call('createTask', { title: 'Tax', createdBy: 'lead' });
   await call('startTask', {
     ...lead,
@@ -35,8 +41,18 @@ async function mergeOnBranch(call, id) {
   await call('returnTask', { ...lead, reason: 'it conflicts with main', detail: 'In tax.ts' });
   await submit();
   await call('closeTask', { ...lead, approved: true, submission: 3 });
-  await call('confirmMerge', { ...lead, submission: 3, commit, verifications: {} });
+  await call('noteOwnCommit', { id, commit: approved });
+  await call('confirmMerge', { ...lead, submission: 3, commit, approved, verifications: {} });
   await call('recordMerge', { ...lead, commit });
+}
+
+/** Makes a task in a repository, and then renames its folder. */
+async function moveRepository(box) {
+  const [from, to] = ['old', 'new'].map((name) => join(box.root, name));
+  await box.run('git', ['init', from]);
+  await box.ok(['task', 'create', '--title', 'Move', '--created-by', 'lead'], { cwd: from });
+  fs.renameSync(from, to);
+  await box.ok(['task', 'list'], { cwd: to });
 }
 
 const box = new Sandbox();
@@ -72,6 +88,7 @@ try {
   await call('propose', { taskId: 't3', proposedAction: 'Use SQL', proposerAgentId: 'lead' });
   await call('vote', { proposalId: 'p1', agentId: 'coder', decision: 'approve' });
   await mergeOnBranch(call, 't4');
+  await moveRepository(box);
   await call('send', { to: '*', body: 'To all' });
   await call('claim', { agent: 'coder', paths: ['/shop/src'], note: 'Paying' });
   await call('addSavings', { day: '2026-12-25', tally: { hits: 3, 'tokens.heldLines': 1200 } });

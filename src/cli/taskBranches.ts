@@ -4,17 +4,22 @@ import { isRunByAgent } from '../clients/footprint';
 import { findClient, LAUNCHERS, readyClients, type LauncherName } from '../clients/launchers';
 import { Refusal } from '../core/base/errors';
 import { renderTaskChange, type TaskReport } from '../core/bus/tasks/render';
+import { MERGE_METHODS, type MergeMethod } from '../core/settings/schema';
+import { cancelTask } from '../core/work/cancel';
 import { firstPrompt } from '../core/work/firstPrompt';
 import { mergeTask, type MergeOptions } from '../core/work/merge';
+import { removeWorktree } from '../core/work/removeWorktree';
+import { rememberSetup } from '../core/work/repositorySettings';
 import { startTask } from '../core/work/start';
-import { removeWorktree } from '../core/work/taskWorktree';
-import { rememberSetup } from '../core/work/worktreeSetup';
 import { findPlace } from '../core/workspace/worktree';
 import { withHub } from './connect';
 import { currentSettings } from './currentSettings';
 import { jsonCommand } from './program';
-import { confirm, show, warn, type JsonOption } from './terminal';
+import { show, warn, type JsonOption } from './terminal';
 import { workContextOf } from './workContext';
+
+const SETUP_HELP =
+  'what readies each checkout of this repository from now on; "" for nothing (default: by its lockfile)';
 
 interface StartFlags extends JsonOption {
   agent?: string;
@@ -32,7 +37,7 @@ export function addStartCommand(task: Command): void {
     .option('--assignee <name>', "the agent's name (default: its assignee, or a new one)")
     .option('--fresh', 'hand it to a new conversation, with the notes so far')
     .option('--branch <name>', 'default: made from the title')
-    .option('--setup <command>', 'what readies each new worktree of this repository, such as "npm ci"; "" for nothing')
+    .option('--setup <command>', SETUP_HELP)
     .addOption(
       new Option('--client <name>', 'default: the first that is installed and connected').choices(
         Object.keys(LAUNCHERS),
@@ -48,19 +53,14 @@ async function start(
   args: string[],
   { client: clientName, launch, fresh, json, ...flags }: StartFlags,
 ): Promise<void> {
-  if (flags.setup !== undefined && isRunByAgent(process.env))
-    throw new Refusal('not_permitted', 'The set-up command is for the user to choose.', 'Start it without --setup.');
+  const { setup } = flags;
+  assertMayChooseSetup(setup);
   const usual = () => readyClients(process.env, findPlace(process.cwd()).project)[0] ?? 'claude';
   const client = launch ? findClient(clientName ?? usual(), process.env) : undefined;
-  let { setup } = flags;
-  const offerSetup = async (command: string) => {
-    if (!json && (await confirm(`Run "${command}" in each new worktree of this repository?`))) setup = command;
-    return setup !== undefined;
-  };
   const started = await withHub((hub) =>
-    startTask(workContextOf(hub), { ...flags, id, isFresh: fresh, isLaunched: launch, offerSetup }),
+    startTask(workContextOf(hub), { ...flags, id, isFresh: fresh, isLaunched: launch }),
   );
-  if (setup !== undefined) rememberSetup(process.env, currentSettings(), started.checkout, setup);
+  if (setup !== undefined) rememberSetup(process.env, currentSettings(), findPlace(started.worktree).project, setup);
 
   const { task, worktree, branch, agent, folder, sessions, findings, warning } = started;
   const byHand = launch ? [] : [`To start ${agent} there: oracle task start ${task.id}`];
@@ -84,22 +84,56 @@ async function start(
     warn: (message) => warn(`Warning: ${message}`),
     prompt: (isResumed) => firstPrompt(started, isResumed),
   });
-  // If it was merged meanwhile, the worktree was kept only for this agent.
+  // If it was merged or cancelled meanwhile, the worktree was kept only for this agent.
   process.chdir(started.checkout);
   (await withHub((hub) => removeWorktree(workContextOf(hub), task.id))).forEach(warn);
 }
 
+function assertMayChooseSetup(setup: string | undefined): void {
+  if (setup !== undefined && isRunByAgent(process.env))
+    throw new Refusal('not_permitted', 'The set-up command is for the user to choose.', 'Leave out --setup.');
+}
+
+type MergeFlags = JsonOption & Omit<MergeOptions, 'id' | 'method'> & Partial<Record<MergeMethod, boolean>>;
+
 export function addMergeCommand(task: Command): void {
-  jsonCommand(task, 'merge <id>', 'Merge an approved task, if its checks pass on the merged files')
+  const method = (name: MergeMethod, description: string) =>
+    new Option(`--${name}`, description).conflicts(MERGE_METHODS.filter((other) => other !== name));
+  jsonCommand(task, 'merge <id>', 'Merge an approved task, if its checks pass in a clean checkout of the result')
     .option('-a, --agent <name>', 'who merges it: its creator or human (default: you)')
-    .option('-m, --message <text>', 'for the commit of what is uncommitted (default: its title and summary)')
+    .option('-m, --message <text>', 'for the commit that lands (default: its title and summary)')
+    .addOption(method('merge', 'keep its commits behind a merge commit (default, unless "mergeMethod" says otherwise)'))
+    .addOption(method('squash', 'land it as one commit'))
+    .addOption(method('rebase', 'land its commits one after another'))
     .option('--into <branch>', 'default: the branch from which it started')
+    .option('--setup <command>', SETUP_HELP)
     .option('--only-own-checks', 'leave out the checks of the tasks that were merged since it was made')
+    .option('--allow-secrets', 'go on though it brings what looks like secrets; only the user may')
     .option('--already-merged', 'only record that it was merged some other way')
-    .action(async (id: string, { json, ...flags }: JsonOption & Omit<MergeOptions, 'id'>) => {
-      const report = await withHub((hub) => mergeTask(workContextOf(hub), { ...flags, id }));
+    .action(async (id: string, { json, ...flags }: MergeFlags) => {
+      assertMayChooseSetup(flags.setup);
+      const options = { ...flags, id, method: MERGE_METHODS.find((name) => flags[name]) };
+      const report = await withHub((hub) => mergeTask(workContextOf(hub), options));
+      const project = report.task.submission?.project;
+      if (flags.setup !== undefined && project) rememberSetup(process.env, currentSettings(), project, flags.setup);
       const findings = [`It is in ${report.task.target ?? 'its target'}.`, ...(report.findings ?? [])];
       show({ json }, jsonOf(report), () => renderTaskChange({ ...report, findings }));
+    });
+}
+
+export function addCancelCommand(task: Command): void {
+  jsonCommand(task, 'cancel <ids...>', 'Give tasks up: keep their work for task diff, and remove their worktrees')
+    .option('-a, --agent <name>', 'who cancels them: their creator or human (default: you)')
+    .option('--note <text>')
+    .action(async (ids: string[], { json, ...flags }: JsonOption & { agent?: string; note?: string }) => {
+      const reports = await withHub(async (hub) => {
+        // So that a mistyped id cancels none.
+        for (const id of ids) await hub.call('prepareCancel', { ...flags, id });
+        const [context, done] = [workContextOf(hub), [] as TaskReport[]];
+        for (const id of new Set(ids)) done.push(await cancelTask(context, { ...flags, id }));
+        return done;
+      });
+      show({ json }, reports.map(jsonOf), () => reports.map(renderTaskChange).join('\n'));
     });
 }
 

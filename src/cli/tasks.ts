@@ -16,7 +16,7 @@ import type { InputOf } from '../hub/protocol';
 import { editedChecklist, itemsOf, type ChecklistOptions } from './checklistOptions';
 import { withHub } from './connect';
 import { asNumber, jsonCommand } from './program';
-import { addMergeCommand, addStartCommand, jsonOf } from './taskBranches';
+import { addCancelCommand, addMergeCommand, addStartCommand, jsonOf } from './taskBranches';
 import { addPruneCommand } from './taskPrune';
 import { show, type JsonOption } from './terminal';
 import { workContextOf } from './workContext';
@@ -83,6 +83,7 @@ export function addTaskCommands(program: Command): void {
   });
   addStartCommand(task);
   addMergeCommand(task);
+  addCancelCommand(task);
   addPruneCommand(task);
 
   command('board', 'Show the agents, and the active tasks by state')

@@ -6,6 +6,11 @@ import { claudeConfigFolder } from './claude/settings';
 export const clientFootprint = (env: Environment): ClientFootprint => ({
   configFolders: [realPathOf(claudeConfigFolder(env))],
   configNames: ['.claude', '.mcp.json'],
+  projectSettings: [
+    ...['.claude', '.mcp.json', 'CLAUDE.md', 'CLAUDE.local.md', '.codex', 'AGENTS.md', 'AGENTS.override.md', '.agents'],
+    ...['.gemini', 'GEMINI.md', '.opencode', 'opencode.json', 'opencode.jsonc', '.cursor', '.cursorrules'],
+    ...['.github/copilot-instructions.md', '.github/instructions', '.github/hooks', '.vscode/mcp.json'],
+  ],
   secretFiles: [
     '.claude.json',
     '.claude.json.*',

@@ -26,6 +26,7 @@ export const BUTTONS: Record<string, ButtonRule> = {
   'Reopen Task': { command: 'agentOracle.reopenTask', replaces: /oracle task update (t\d+) --status/ },
   Merge: { command: 'agentOracle.mergeTask', replaces: /To merge it: oracle task merge (t\d+)/ },
   'Remove Worktree': { command: 'agentOracle.mergeTask', replaces: /later: oracle task merge (t\d+)/ },
+  'Clean Up': { command: 'agentOracle.cancelTask', replaces: /oracle task cancel (t\d+)/ },
   'Trust Workspace': { command: 'workbench.trust.manage', replaces: /Trust it first/ },
   'Resume Shortening': { command: 'agentOracle.resumeShortening', replaces: /oracle config set shortenResults/ },
   'Open Settings': {
@@ -59,7 +60,8 @@ const REWORDINGS: [string | RegExp, string][] = [
   ['Name another with --into.', 'Reopen it. It is then submitted for the branch that you are on.'],
   ['with another --depends-on', 'with other dependencies'],
   ['give one with --message', "change the task's title"],
-  [/To do that now and for each new task, start it with.*/, ''],
+  [/([Gg]ive (?:it|another)) with --setup/, '$1 in the "worktreeSetup" setting'],
+  [/(To leave those commits out|If they are none, the user can go on): oracle task merge.*/g, ''],
   ['merge with --only-own-checks next time', 'choose Merge with Only Its Own Checks next time'],
   [' For all, run: oracle msg agents --all', ''],
   ['Pass --force to replace it.', 'Rename or remove that one first.'],

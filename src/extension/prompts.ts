@@ -27,9 +27,8 @@ export async function chooseSome<Item extends vscode.QuickPickItem>(
   return orCancel(picked?.length ? picked : undefined);
 }
 
-export async function confirm(question: string, action: string): Promise<void> {
-  orCancel(await vscode.window.showWarningMessage(question, { modal: true }, action));
-}
+export const confirm = async (question: string, ...actions: string[]): Promise<string> =>
+  orCancel(await vscode.window.showWarningMessage(question, { modal: true }, ...actions));
 
 function orCancel<Value>(value: Value | undefined): Value {
   if (value === undefined) throw new vscode.CancellationError();

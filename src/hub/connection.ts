@@ -7,6 +7,8 @@ import { parseInput, type Operation } from '../core/base/operation';
 import { withTimeout } from '../core/base/timeout';
 import { VERSION } from '../core/base/version';
 import type { Caller } from '../core/bus/agents/caller';
+import type { BusContext } from '../core/bus/context';
+import { followRepository } from '../core/bus/tasks/movedRepositories';
 import { callSchema, helloSchema, proveSchema } from './callSchemas';
 import { OPERATIONS } from './operations';
 import { isSigned, newSecret, sign, unprovenClient, type HubProof } from './proof';
@@ -32,6 +34,7 @@ export class Connection {
   watches = false;
   private readonly rpc;
   private openCalls = 0;
+  private readonly projects = new Set<string>();
   private challenge: string | undefined;
   private readonly closed = new AbortController();
   private client: { caller: Caller; cacheFolder: string; mostCacheEntries?: number } | undefined;
@@ -122,10 +125,18 @@ export class Connection {
       closed: this.closed.signal,
     };
     try {
+      if (context.place) this.follow(context, context.place.project);
       return await operation.run(context, parseInput(operation.input, input));
     } finally {
       this.closed.signal.removeEventListener('abort', abort);
     }
+  }
+
+  /** Once for each repository in which this client works. */
+  private follow(context: BusContext, project: string): void {
+    if (this.projects.has(project)) return;
+    this.projects.add(project);
+    followRepository(context, project);
   }
 
   private close(): void {

@@ -6,11 +6,13 @@ import { RESULT_LIFE_MS } from '../core/cache/commands/results';
 import type { FileCaches } from '../core/cache/files/fileCaches';
 import { removeExpiredFiles, removeTemporaries } from '../core/storage/expiredFiles';
 import { cacheParts, type StateFolder } from '../core/storage/stateFolder';
+import { KEPT_DAYS } from '../core/work/looseFiles';
 import { WORKING_SET_LIFE_MS } from '../core/work/workingSets';
 import { rotateOpenLog } from './log';
 
 /** No write takes this long, so a temporary file of this age has lost its writer. */
 const TEMPORARY_LIFE_MS = 3_600_000;
+const DAY_MS = 86_400_000;
 
 interface UpkeepServices extends Pick<BusContext, 'bus' | 'registry' | 'rooms' | 'spending'> {
   state: StateFolder;
@@ -33,6 +35,7 @@ export async function runUpkeep(services: UpkeepServices): Promise<void> {
     ...[state.root, state.usage, state.changes, state.runtime].map(
       (folder) => () => removeTemporaries(folder, now - TEMPORARY_LIFE_MS),
     ),
+    () => removeExpiredFiles(state.kept, now - KEPT_DAYS * DAY_MS),
     () => rotateOpenLog(hostPaths(state.host).log),
     () => spending.removeExpired(),
     () => forgetAgents(services),

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitIn } from '../support/npmProject.mjs';
 import { expectFailure, sandbox } from '../support/sandbox.mjs';
-import { BROKEN, numbered, team, writeIn } from '../support/taskProject.mjs';
+import { BROKEN, keptFiles, numbered, team, writeIn } from '../support/taskProject.mjs';
 
 test('merge commits as the user, checks the merged files, moves the target and cleans up, and only then are dependants ready', async () => {
   const box = sandbox();
@@ -22,7 +22,7 @@ test('merge commits as the user, checks the merged files, moves the target and c
     /^t1 done.*merged as \w{7}\)\nIt is in main.\nRemoved its worktree and branch/,
   );
   expect(passes().at(-1)).toBe(tip());
-  expect(git('log', '-1', '--format=%an: %B', 'main^')).toBe('The User: Add tax\n\nIt is done.\nHooked: yes\n\n');
+  expect(git('log', '-1', '--format=%an: %B', 'main')).toBe('The User: Add tax\n\nIt is done.\nHooked: yes\n\n');
   expect(git('status', '--short')).toBe(' M README.md\n');
   expect(git('branch', '--format=%(refname:short)')).toBe('main\n');
   expect(existsSync(worktree)).toBe(false);
@@ -103,11 +103,9 @@ test("merge refuses files that were not approved, and never overwrites one of th
   expect(git('stash', 'list')).toBe('');
 
   git('switch', '-c', 'elsewhere');
-  expect((await task('merge', id)).stdout).toMatch(
-    /merged as[^]*Left out.*\.env[^]*is kept, since it has uncommitted files: \.env/,
-  );
+  expect((await task('merge', id)).stdout).toMatch(/merged as[^]*Left out.*\.env[^]*are kept .*: \.env/);
   expect(git('ls-tree', '-r', '--name-only', 'main')).toMatch(/^(?![^]*\.env)[^]*src\/tax.js/);
-  expect(readFileSync(join(worktree, '.env'), 'utf8')).toBe('A=1');
+  expect(keptFiles(box)).toEqual({ '.env': 'A=1' });
   expect(tip('elsewhere')).toBe(before);
 });
 
@@ -116,10 +114,6 @@ test('a merge by hand is noticed or can be marked, and a worktree stays while an
   const { git, tip, approved, task, get } = await team(box);
   const squashed = await approved('Tax', { 'src/tax.js': '// tax\n' });
   const rewritten = await approved('Fee', { 'src/fee.js': '// fee\n' });
-  for (const { worktree } of [squashed, rewritten]) {
-    gitIn(box, worktree)('add', '.');
-    gitIn(box, worktree)('commit', '-m', 'Work');
-  }
   expect(await get(squashed.id)).toMatchObject({ awaitsMerge: true });
   git('merge', '--squash', squashed.branch);
   box.write('src/fee.js', '// another fee\n');
@@ -181,8 +175,8 @@ test('no check passes on files that would not be merged: a secret file, a submod
   there('switch', '-c', 'next', 'main');
   writeIn(left.worktree, { 'src/next.js': '// not submitted\n' });
   await approve(left.id);
-  await expectFailure(task('merge', left.id), /no longer on oracle\/t2-tax/);
-  expect(tip()).toBe(before);
+  expect((await task('merge', left.id)).stdout).toContain('is kept, since it has uncommitted files: src/next.js');
+  expect(git('diff', '--name-only', before, tip())).toBe('src/tax.js\n');
 
   git('clone', '.', '../library');
   const inner = await started('Library', {});

@@ -1,18 +1,11 @@
-// What real repositories do to a merge: rewritten targets, ignored code, submodules and hooks.
-import { existsSync } from 'node:fs';
+// What real repositories do to a merge: rewritten targets, submodules and hooks.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitIn } from '../support/npmProject.mjs';
 import { expectFailure, sandbox } from '../support/sandbox.mjs';
-import { team, writeIn } from '../support/taskProject.mjs';
+import { commit, team, writeIn } from '../support/taskProject.mjs';
 
 const TAX = { 'src/tax.js': '// tax\n' };
-
-function commit(git, folder, files) {
-  writeIn(folder, files);
-  git('add', '.');
-  git('commit', '-m', `Change ${Object.keys(files)}`);
-}
 
 test('a commit that was dropped from the target comes back only once it has been reviewed', async () => {
   const box = sandbox();
@@ -46,43 +39,6 @@ test('a submit says that its target is gone, and which it has now', async () => 
   const { id } = await started('Tax', TAX);
   git('branch', '-m', 'trunk');
   expect(await submit(id)).toContain('Its target was main, which is gone. It is now for trunk.');
-});
-
-test('source files that git ignores are named for the review and outlive the merge, unlike what tools make', async () => {
-  const box = sandbox();
-  const { git, started, submit, approve, task, mailOf } = await team(box);
-  commit(git, box.project, { '.gitignore': 'lib/\ndist/\nnode_modules\n*.log\n' });
-  const madeByTools = { 'dist/tax.js': '', 'node_modules/a/index.js': '', 'test.log': '' };
-  const { id, worktree } = await started('Tax', { ...TAX, 'src/lib/rate.js': '// 19\n', ...madeByTools });
-  expect(await submit(id)).toMatch(/git ignores these.*: src\/lib\/rate\.js$/m);
-  expect(await mailOf('lead')).toContain('src/lib/rate.js');
-  await approve(id);
-  expect((await task('merge', id)).stdout).toMatch(/is kept, since .*src\/lib\/rate\.js/);
-  expect(existsSync(join(worktree, 'src/lib/rate.js'))).toBe(true);
-});
-
-test('an ignored file that the worker wrote cannot make the checks of a merge pass, but one that was built can', async () => {
-  const box = sandbox();
-  const { git, tip, get, started, approve, task } = await team(box);
-  commit(git, box.project, { '.gitignore': 'data/\ndist/\n' });
-  const tax = "require('../dist/built.js'); require('./data/rates.json');\n";
-  const { id, worktree, agent } = await started('Tax', { 'src/tax.js': tax, 'dist/built.js': '' });
-  const worker = await box.agent({ cwd: worktree, env: { ORACLE_AGENT_NAME: agent } });
-  async function finish() {
-    await worker.text('oracle_task_checklist', { id, index: 0 });
-    await worker.text('oracle_task_submit', { id, summary: 'It is done.' });
-    await approve(id);
-    return task('merge', id);
-  }
-  await worker.text('write', { path: 'src/data/rates.json', content: '[19]' });
-  const before = tip();
-  await expectFailure(finish(), /It ran without these.*: src\/data\/rates\.json\n/);
-  expect({ main: tip(), status: (await get(id)).status }).toEqual({ main: before, status: 'in_progress' });
-  expect(await worker.text('oracle_msg_inbox')).toContain('src/data/rates.json');
-
-  gitIn(box, worktree)('add', '--force', 'src/data/rates.json');
-  expect((await finish()).code).toBe(0);
-  expect(box.read('src/data/rates.json')).toBe('[19]');
 });
 
 test("a submodule's commit must be pushed, and the worktree goes only when nothing in it is not", async () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitIn } from '../support/npmProject.mjs';
 import { eventually, expectFailure, expectRefusal, sandbox } from '../support/sandbox.mjs';
-import { BROKEN, CHECK, numbered, team, writeIn } from '../support/taskProject.mjs';
+import { BROKEN, CHECK, commit, numbered, team, writeIn } from '../support/taskProject.mjs';
 
 const KEY = '-----BEGIN RSA PRIVATE KEY-----\nhunter2\n';
 const namesOf = ({ files }) =>
@@ -218,4 +218,48 @@ test('a check that cannot run is flagged, and one can name a subfolder', async (
   await task('update', 't1', '--remove-item', '1', '2', '3', '--checklist', 'Tidy');
   await lead.text('oracle_task_checklist', { id: 't1', index: 0 });
   expect(await lead.text('oracle_task_get', { id: 't1' })).toMatch(/\| in web app\n1 \[ \] Tidy\nHistory/);
+});
+
+test('in a shared checkout the diff shows what the shell deleted, renamed and edited, marked as not attributed', async () => {
+  const box = sandbox();
+  const { git, create, task } = await team(box);
+  const id = await create('Tidy', { checks: [] });
+  const coder = await box.agent({ env: { ORACLE_AGENT_NAME: 'coder' } });
+  await coder.text('oracle_task_update', { id, status: 'in_progress' });
+  await coder.text('write', { path: 'src/tax.js', content: '// tax\n' });
+  git('mv', 'README.md', 'GUIDE.md');
+  box.write('src/list.js', numbered({ 2: 'by sed' }));
+  await coder.text('oracle_task_submit', { id, summary: 'Tidier.' });
+  expect(await box.ok(['task', 'diff', id])).toMatch(
+    /3 files[^]*added src\/tax.js \(\+1 -0\)\n.*README.md -> GUIDE.md .*not seen to be the assignee's[^]*\+\/\/ by sed/,
+  );
+
+  await task('close', id, '--reject', '--note', 'Delete price.js.');
+  rmSync(box.path('src/price.js'));
+  expect(await coder.text('oracle_task_submit', { id, summary: 'Deleted.' })).not.toContain('Nothing has changed');
+  expect(await box.ok(['task', 'diff', id, '--since-review'])).toMatch(
+    /1 file[^]*deleted src\/price.js[^]*-exports.price/,
+  );
+});
+
+test('a file that is too large to show is named, and the rest of the diff is shown', async () => {
+  const box = sandbox();
+  const { started } = await team(box);
+  const { id } = await started('Data', {
+    'data.csv': `${'1,'.repeat(512)}\n`.repeat(70 * 1024),
+    'src/tax.js': '// tax\n',
+  });
+  expect(await box.ok(['task', 'diff', id])).toMatch(/\+\/\/ tax\n\[Too large to show: data.csv\]\n.*git diff/);
+});
+
+test("after a conflict, what is new since the review is the worker's part: no markers, and nothing of main's", async () => {
+  const box = sandbox();
+  const { git, approved, submit, task } = await team(box);
+  const { id, worktree } = await approved('List', { 'src/list.js': numbered({ 2: 'task' }), 'src/tax.js': '// tax\n' });
+  commit(git, box.project, { 'src/list.js': numbered({ 2: 'main', 19: 'far' }), 'src/fee.js': '// fee\n' });
+  await expectFailure(task('merge', id), /conflicts/);
+  writeIn(worktree, { 'src/list.js': numbered({ 2: 'task, mended\n// main', 19: 'far' }) });
+  await submit(id);
+  const { patch } = await box.json(['task', 'diff', id, '--since-review']);
+  expect(patch.match(/^[+-](?![+-]).*/gm)).toEqual(['-// task', '+// task, mended']);
 });

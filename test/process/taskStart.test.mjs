@@ -27,10 +27,7 @@ test("a client's uncommitted settings that git tracks are not carried to the wor
 test('start makes a worktree that is ready for its checks, and starting again finds it', async () => {
   const box = sandbox();
   const { git, lead, create, start, get, mailOf } = await team(box);
-  writeIn(box.project, {
-    '.worktreeinclude': '\uFEFFlocal.json\r\nnotes.txt\r\nlogin.yml\r\n',
-    'package-lock.json': '{}',
-  });
+  box.write('.worktreeinclude', '\uFEFFlocal.json\r\nnotes.txt\r\nlogin.yml\r\n');
   git('add', '.');
   git('commit', '-m', 'Lock');
   git('switch', '-c', 'next');
@@ -51,7 +48,7 @@ test('start makes a worktree that is ready for its checks, and starting again fi
     status: 'in_progress',
   });
   expect(first.findings.join('\n')).toMatch(
-    /without your uncommitted notes.txt[^]*Copied local.json[^]*not copied: sub\/login.yml[^]*--setup 'npm ci'/,
+    /without your uncommitted notes.txt[^]*Copied local.json[^]*not copied: sub\/login.yml/,
   );
   expect(existsSync(join(first.worktree, 'notes.txt'))).toBe(false);
   expect(await mailOf('coder')).toContain(`Work in ${first.worktree}`);
@@ -162,15 +159,12 @@ test('cancelling says where the work is kept, and a dependant that cannot start 
   await expectFailure(task('start', next, '--no-launch'), /t1 was cancelled.*--depends-on/);
 });
 
-test('a worktree that was removed by hand is put back with what was submitted', async () => {
+test('an approved task whose worktree was removed by hand is merged all the same', async () => {
   const box = sandbox();
-  const { git, approved, start, task } = await team(box);
+  const { git, approved, task } = await team(box);
   const { id, worktree } = await approved('Tax', { 'src/tax.js': '// tax\n' });
   rmSync(worktree, { recursive: true });
 
-  await expectFailure(task('merge', id), /has been removed.*oracle task start t1 --no-launch/);
-  await start(id);
-  expect(gitIn(box, worktree)('status', '--short')).toBe('A  src/tax.js\n');
   expect((await task('merge', id)).code).toBe(0);
   expect(git('show', 'main:src/tax.js')).toBe('// tax\n');
 });

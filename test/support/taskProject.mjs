@@ -1,5 +1,5 @@
-import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { gitIn } from './npmProject.mjs';
 
 export const CHECK = 'node check.js';
@@ -24,6 +24,24 @@ export function writeIn(folder, files) {
     if (content.startsWith('#!')) chmodSync(join(folder, name), 0o755);
   }
 }
+
+export function commit(git, folder, files) {
+  writeIn(folder, files);
+  git('add', '.');
+  git('commit', '-m', `Change ${Object.keys(files)}`);
+}
+
+/** Each file that was kept from a removed worktree: its path there, and its text. */
+function listKept(box) {
+  const kept = join(box.state, 'kept');
+  const entries = existsSync(kept) ? readdirSync(kept, { recursive: true, withFileTypes: true }) : [];
+  const paths = entries.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
+  return paths.map((path) => [relative(kept, path).split(/[\\/]/).slice(1).join('/'), readFileSync(path, 'utf8')]);
+}
+
+export const keptFiles = (box) => Object.fromEntries(listKept(box));
+
+export const allKept = (box) => listKept(box).map(([, text]) => text);
 
 /** A committed project with a quick check, and a user who has a git identity. */
 export function taskProject(box, { withGit = true } = {}) {
@@ -54,8 +72,7 @@ export function taskProject(box, { withGit = true } = {}) {
 }
 
 /** The project, with a lead and the steps that take its tasks along. One session plays all parts, which is quickest. */
-export async function team(box, options) {
-  const project = taskProject(box, options);
+export async function team(box, options, project = taskProject(box, options)) {
   const lead = await box.agent({ env: { ORACLE_AGENT_NAME: 'lead', SCMCP_STRUCTURED_CONTENT: '1' } });
   const task = (verb, id, ...args) => box.oracle(['task', verb, id, '-a', 'lead', ...args]);
   const get = async (id) => (await lead.data('oracle_task_get', { id })).task;
@@ -85,6 +102,13 @@ export async function team(box, options) {
     return work;
   }
 
+  /** Submits, approves and merges, and gives how the merge ended. */
+  async function land(id, ...args) {
+    await submit(id);
+    await approve(id);
+    return task('merge', id, ...args);
+  }
+
   const mailOf = (agent) => lead.text('oracle_msg_inbox', { agent });
-  return { ...project, lead, task, get, create, start, started, submit, approve, approved, mailOf };
+  return { ...project, lead, task, get, create, start, started, submit, approve, approved, land, mailOf };
 }

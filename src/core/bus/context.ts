@@ -1,5 +1,6 @@
 import { operationsOn } from '../base/operation';
 import type { Settings } from '../settings/schema';
+import type { StateFolder } from '../storage/stateFolder';
 import type { Spending } from '../usage/spending';
 import type { Place } from '../workspace/worktree';
 import type { Caller } from './agents/caller';
@@ -16,6 +17,7 @@ export interface BusContext {
   rooms: Rooms;
   spending: Spending;
   settings: () => Settings;
+  state: StateFolder;
   caller: Caller;
   /** Where this call comes from. A subagent may be in another worktree than its connection. */
   place: Place | undefined;

@@ -6,6 +6,7 @@ import { importRules } from './legacy/importRules';
 import { messageRules } from './messages/messageRules';
 import { roomPruneRules } from './rooms/pruneRules';
 import { mergeRules } from './tasks/mergeRules';
+import { moveRules } from './tasks/moveRules';
 import { pruneRules } from './tasks/pruneRules';
 import { renameInTasks, taskRules } from './tasks/taskRules';
 import { voteRules } from './tasks/voteRules';
@@ -29,6 +30,7 @@ export const RULES = {
   ...importRules,
   ...taskRules,
   ...mergeRules,
+  ...moveRules,
   ...pruneRules,
   ...workRules,
   ...voteRules,

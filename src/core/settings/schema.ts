@@ -19,6 +19,12 @@ const setting = <Schema extends z.ZodType>(
   variable,
 });
 
+export const MERGE_METHODS = ['merge', 'squash', 'rebase'] as const;
+export type MergeMethod = (typeof MERGE_METHODS)[number];
+
+/** Those that hold a value for each repository, under its path. */
+export const REPOSITORY_SETTINGS = ['worktreeSetup', 'mergeMethod'] as const;
+
 const dollars = z.number().min(0);
 const modelPrice = z.strictObject({
   input: dollars,
@@ -57,7 +63,11 @@ export const SETTINGS = {
   ),
   worktreeSetup: setting(
     z.record(z.string(), z.string()).default({}),
-    'The shell command that readies a task\'s new worktree, by the path of its repository, such as {"/code/shop": "npm ci"}. An empty one means that none is needed.',
+    'The shell command that readies a new checkout, by the path of its repository, such as {"/code/shop": "npm ci"}. With none, the one that the lockfile implies is used. An empty one means that none is needed.',
+  ),
+  mergeMethod: setting(
+    z.record(z.string(), z.enum(MERGE_METHODS)).default({}),
+    'How a task\'s commits land, by the path of its repository, such as {"/code/shop": "squash"}: merge (the default), squash or rebase.',
   ),
   worktreeFolder: setting(
     z

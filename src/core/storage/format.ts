@@ -5,7 +5,7 @@ import { VERSION } from '../base/version';
 import type { StateFolder } from './stateFolder';
 
 /** Raise this with any change to the tables or records that an earlier release could not read. */
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 /** The stored format, if any. Throws for one that we cannot read, having touched nothing. */
 export function checkFormat(state: StateFolder): number | undefined {

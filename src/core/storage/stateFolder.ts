@@ -25,6 +25,7 @@ export function stateFolder(home: string) {
     host: join(root, 'host'),
     unsaved: join(root, 'unsaved.json'),
     changes: join(root, 'changes'),
+    kept: join(root, 'kept'),
     runtime: join(root, 'runtime'),
     caches: join(root, 'caches'),
   };

@@ -16,7 +16,12 @@ export async function createTask(context: WorkContext, input: InputOf<'createTas
 
 export async function updateTask(context: WorkContext, input: InputOf<'updateTask'>): Promise<TaskReport> {
   const { hasBegun = false, ...result } = await context.hub.call('updateTask', input);
-  return lookAtFiles(context, result, { hasBegun, hasNewChecks: input.checklist !== undefined });
+  if (input.status !== 'cancelled')
+    return lookAtFiles(context, result, { hasBegun, hasNewChecks: input.checklist !== undefined });
+  const { id } = result.task;
+  const { made, branch } = (await context.hub.call('taskSite', { id })).work;
+  const kept = `Its work is kept in the worktree ${branch?.worktree ?? ''}. To remove that, and keep the diff: oracle task cancel ${id}`;
+  return { ...result, findings: made && [kept] };
 }
 
 async function lookAtFiles(

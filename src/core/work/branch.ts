@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { Refusal } from '../base/errors';
 import { statOf } from '../base/stamp';
 import type { Branch, Work } from '../bus/tasks/work';
+import { listCheckouts } from '../workspace/checkouts';
 import { unfinishedOperation } from '../workspace/git';
 import type { Repository } from '../workspace/repository';
 import { trialMerge } from '../workspace/trialMerge';
-import { findPlace } from '../workspace/worktree';
+import { CLEAN_CHECKOUT, findPlace, isLinkedWorktree } from '../workspace/worktree';
 import { repositoryAt, type WorkContext } from './context';
 
 /**
@@ -20,14 +21,16 @@ export async function ownBranchOf(
 ): Promise<Branch | undefined> {
   const { project, worktree } = findPlace(folder);
   const known = branch?.worktree === worktree ? branch : undefined;
-  if (!known && (worktree === project || worktree === origin?.worktree)) return undefined;
+  if (!known && (!isLinkedWorktree(worktree) || worktree === origin?.worktree)) return undefined;
 
   const repository = repositoryAt(context, folder);
   const name = (await repository.currentBranch()) ?? known?.name;
   // A target that has been renamed or deleted gives way to the branch that the user is on.
-  for (const target of [known?.target, origin?.branch, findPlace(project).branch])
-    if (name && target && name !== target && (await repository.tipOf(target))) return { name, target, worktree };
-  return known;
+  const isTarget = async (target: string) => name !== target && (await repository.tipOf(target)) !== undefined;
+  for (const target of [known?.target, origin?.branch])
+    if (name && target && (await isTarget(target))) return { name, target, worktree };
+  const target = await repository.at(project).currentBranch();
+  return name && target && (await isTarget(target)) ? { name, target, worktree } : known;
 }
 
 export async function requireTarget(repository: Repository, { target }: Branch): Promise<string> {
@@ -35,6 +38,19 @@ export async function requireTarget(repository: Repository, { target }: Branch):
   if (tip) return tip;
   const cure = 'Name another with --into.';
   throw new Refusal('no_target', `The branch ${target}, into which it is to be merged, no longer exists.`, cure);
+}
+
+/** Where the user's own ignored files and hooks are: the checkout in which the task was made, or that has its target. */
+export async function usersCheckout(repository: Repository, { origin, branch }: Work): Promise<Repository> {
+  const all = await listCheckouts(repository, [origin?.worktree]);
+  const others = all.filter(
+    ({ folder }) => folder !== branch?.worktree && !basename(folder).startsWith(CLEAN_CHECKOUT),
+  );
+  const found =
+    others.find(({ folder }) => folder === origin?.worktree) ??
+    others.find((checkout) => checkout.branch === branch?.target) ??
+    others[0];
+  return repository.at(found?.folder ?? repository.folder);
 }
 
 /** Whether its worktree has gone on to other work. A branch that was only renamed has not been left. */

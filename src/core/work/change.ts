@@ -14,14 +14,16 @@ import { secretsOf, type WorkContext } from './context';
 const STATUSES: Record<string, FileChange['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
 /** No driver that the repository names is run. */
-export const DIFF_TREE = ['diff-tree', '-r', '--find-renames', '--no-ext-diff', '--no-textconv'];
+export const DIFF_TREE = [
+  'diff-tree',
+  '-r',
+  '--find-renames',
+  '--no-ext-diff',
+  '--no-textconv',
+  '--ignore-submodules=none',
+];
 
 export const pathsOf = ({ path, oldPath }: FileChange): string[] => (oldPath ? [oldPath, path] : [path]);
-
-/** Without those that others changed in a shared checkout. */
-export const ownFilesOf = ({ files }: Change): FileChange[] => files.filter(({ isOthers }) => !isOthers);
-
-export const othersFilesOf = ({ files }: Change): FileChange[] => files.filter(({ isOthers }) => isOthers);
 
 export async function listChanges(repository: Repository, base: string, tree: string): Promise<FileChange[]> {
   // The rows of --raw come first. Those of --numstat follow, for the same files in the same order.
@@ -48,14 +50,15 @@ export async function changeBetween(
 ): Promise<Change> {
   const isSecret = secretsOf(context);
   const all = await listChanges(repository, base, tree);
+  // Those that the assignee was seen to change come first, in case not all are listed.
   const own = all.filter((file) => pathsOf(file).some(isOwn));
   const others = all.filter((file) => !pathsOf(file).some(isOwn)).map((file) => ({ ...file, isOthers: true }));
   const files = [...own, ...others].slice(0, MAX_LISTED_FILES).map((file) => ({
     ...file,
     isSecret: pathsOf(file).some((path) => isSecret(join(repository.folder, path))) || undefined,
   }));
-  const total = (field: 'added' | 'removed') => own.reduce((sum, file) => sum + (file[field] ?? 0), 0);
-  return { base, tree, files, fileCount: own.length, added: total('added'), removed: total('removed'), leftOut };
+  const total = (field: 'added' | 'removed') => all.reduce((sum, file) => sum + (file[field] ?? 0), 0);
+  return { base, tree, files, fileCount: all.length, added: total('added'), removed: total('removed'), leftOut };
 }
 
 /** The paths, from the top of `worktree`, that the assignee was seen to change there. */
@@ -72,7 +75,7 @@ export async function assertGitSees(repository: Repository, folder: string): Pro
 
 /**
  * A task's change as its files are now. On a branch of its own that is everything since the merge base. In a shared checkout
- * it is what has changed since the work began, and where we saw the assignee's edits, all else is marked as others'.
+ * it is what has changed since the work began, and where we saw the assignee's edits, the other files are marked.
  */
 export async function presentChange(
   context: WorkContext,
@@ -81,11 +84,13 @@ export async function presentChange(
   branch: Branch | undefined,
 ) {
   const files = await writeWorkingTree(repository, secretsOf(context));
+  const secrets = files.leftOut.flatMap(({ path, reason }) => (reason === 'secret' ? [path] : []));
   if (branch) {
     const commit = await trialCommitOnHead(repository, files.tree);
     const target = await requireTarget(repository, branch);
     const base = await repository.treeOf(await repository.line(['merge-base', commit, target]));
-    return { change: await changeBetween(context, repository, { ...files, base }), commit, target };
+    const change = await changeBetween(context, repository, { base, tree: files.tree, leftOut: secrets });
+    return { change, commit, target, leftOut: files.leftOut };
   }
   const { baseline } = work;
   const base =
@@ -93,6 +98,6 @@ export async function presentChange(
     (await repository.line(['mktree'], { input: '' }));
   const edited = editedIn(work, repository.folder);
   const isOwn = (path: string) => edited.size === 0 || edited.has(path);
-  const leftOut = files.leftOut.filter((path) => edited.has(path));
+  const leftOut = secrets.filter((path) => edited.has(path));
   return { change: await changeBetween(context, repository, { base, tree: files.tree, leftOut }, isOwn) };
 }

@@ -5,13 +5,16 @@ import { isInside } from '../base/paths';
 import { statOf } from '../base/stamp';
 import { parseCheck } from '../bus/tasks/checklist';
 import type { TaskReport } from '../bus/tasks/render';
+import { listPaths } from '../bus/tasks/renderWork';
 import type { Task, Verification } from '../bus/tasks/task';
 import type { TaskView } from '../bus/tasks/taskView';
 import type { Command } from '../cache/commands/results';
 import { renderRun } from '../cache/commands/runReport';
 import { assertScriptExists } from '../cache/project/stack';
-import type { InputOf, WorkContext } from './context';
+import { isLinkedWorktree } from '../workspace/worktree';
+import { repositoryAt, type InputOf, type WorkContext } from './context';
 import { warnOfOverlaps } from './overlaps';
+import { checkEnvironment } from './setup/checkEnvironment';
 
 /** What a check's command runs, for a task whose work is in `folder`. */
 export function commandOf(check: string, folder: string): Command {
@@ -23,24 +26,34 @@ export const checksOf = ({ checklist }: Task): string[] => [
   ...new Set(checklist.flatMap(({ command }) => (command === undefined ? [] : [command]))),
 ];
 
-/** Runs it now, whatever has passed before. `report` is for whoever must mend a failure. */
-export async function runCheck(context: WorkContext, check: string, folder: string) {
+export const commandsOf = (task: Task, folder: string): Command[] =>
+  checksOf(task).map((check) => commandOf(check, folder));
+
+/**
+ * Runs it now, whatever has passed before. `report` is for whoever must mend a failure. A run in the clean checkout is of a
+ * commit, so it needs no look at the files.
+ */
+export async function runCheck(context: WorkContext, check: string, folder: string, { isClean = false } = {}) {
   const command = commandOf(check, folder);
   context.assertAllowed?.(command.words);
   assertFolderExists(command.folder);
   context.onProgress?.(`Running ${check}`);
-  const options = { force: true, needsSnapshot: true, signal: context.signal };
-  const outcome = await context.runnerFor(command.folder).run(command, options);
+  const checkout = repositoryAt(context, folder);
+  const env = isLinkedWorktree(checkout.folder) ? await checkEnvironment(checkout, command) : undefined;
+  const [runner, options] = [context.runnerFor(command.folder), { env, signal: context.signal }];
+  const outcome = await (isClean
+    ? runner.runOnce(command, options)
+    : runner.run(command, { ...options, force: true, needsSnapshot: true }));
   if (outcome.stoppedBy === 'cancellation') throw new Refusal('cancelled', 'The check was cancelled.');
   const { exitCode, output, files } = outcome;
   const verification: Verification = { exitCode, files, folder, output };
   return { verification, hasPassed: exitCode === 0, report: renderRun(outcome) };
 }
 
-export const filesChangedDuringChecks = (id: string, step: string): Refusal =>
+export const filesChangedDuringChecks = (id: string, step: string, paths: string[] = []): Refusal =>
   new Refusal(
     'files_changed',
-    `Files changed while the checks of ${id} ran, so it was not ${step}.`,
+    `Files changed while the checks of ${id} ran, so it was not ${step}${paths.length > 0 ? `: ${listPaths(paths)}` : ''}.`,
     'Try again once nothing else writes them. If a check writes them itself, have git ignore them.',
   );
 

@@ -12,8 +12,7 @@ import type { Runner } from '../cache/commands/runner';
 import type { Settings } from '../settings/schema';
 import type { ClientFootprint } from '../workspace/footprint';
 import { Repository } from '../workspace/repository';
-import { isSecretFile } from '../workspace/secrets';
-import type { IsSecret } from '../workspace/workingTree';
+import { isSecretFile, type IsSecret } from '../workspace/secrets';
 import { findWorktree } from '../workspace/worktree';
 
 type Operations = typeof taskOperations &
@@ -48,8 +47,8 @@ export const repositoryAt = ({ env }: WorkContext, folder: string): Repository =
 
 export const secretsOf =
   ({ settings, footprint }: WorkContext): IsSecret =>
-  (path) =>
-    isSecretFile(path, settings, footprint);
+  (path, bytes) =>
+    isSecretFile(path, settings, footprint, bytes);
 
 export function assertNotCancelled({ signal }: WorkContext): void {
   if (signal.aborted) throw new Refusal('cancelled', 'It was cancelled.');

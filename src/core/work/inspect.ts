@@ -3,6 +3,7 @@ import { isFinished, isOpen, type ChecklistItem } from '../bus/tasks/task';
 import type { TaskView } from '../bus/tasks/taskView';
 import type { InputOf, WorkContext } from './context';
 import { noticeMerges } from './findMerge';
+import { withStanding } from './standing';
 
 /** The tasks, with whether the files have changed since each check. Finished ones are passed over, unless `withFinished`. */
 function withFreshness(context: WorkContext, tasks: TaskView[], withFinished = false): Promise<TaskView[]> {
@@ -36,7 +37,7 @@ export async function getTask(context: WorkContext, id: string) {
   const call = () => context.hub.call('getTask', { id });
   const found = await afterNoticingMerges(context, call, ({ task }) => [task]);
   const [task = found.task] = await withFreshness(context, [found.task], true);
-  return { ...found, task };
+  return { ...found, task: await withStanding(context, task) };
 }
 
 export async function listTasks(context: WorkContext, input: InputOf<'listTasks'>) {

@@ -3,7 +3,7 @@ import type { Branch } from '../bus/tasks/work';
 import type { Repository } from '../workspace/repository';
 import { trialCommitOnHead, trialMerge } from '../workspace/trialMerge';
 import { listUncommitted, withScratchObjects, writeWorkingTree } from '../workspace/workingTree';
-import { findPlace } from '../workspace/worktree';
+import { findPlace, isLinkedWorktree } from '../workspace/worktree';
 import { repositoryAt, secretsOf, type WorkContext } from './context';
 
 /** Tells the worker in `folder`'s worktree, and each other, if their tasks change the same lines. A look that fails tells nobody. */
@@ -11,8 +11,8 @@ export const warnOfOverlaps = (context: WorkContext, folder: string): Promise<vo
   reportOverlaps(context, folder).catch(() => undefined);
 
 async function reportOverlaps(context: WorkContext, folder: string): Promise<void> {
-  const { project, worktree } = findPlace(folder);
-  if (worktree === project) return;
+  const { worktree } = findPlace(folder);
+  if (!isLinkedWorktree(worktree)) return;
   const tasks = (await context.hub.call('unmergedTasks', {})).filter(({ work }) => existsSync(work.branch.worktree));
   const own = tasks.find(({ work }) => work.branch.worktree === worktree);
   const others = tasks.filter(

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
-import { Refusal } from '../base/errors';
+import { describeError, Refusal } from '../base/errors';
 import type { TaskReport } from '../bus/tasks/render';
-import { listPaths } from '../bus/tasks/renderWork';
+import { describeCheckChanges, listPaths } from '../bus/tasks/renderWork';
 import type { Verifications } from '../bus/tasks/task';
 import type { TaskSite, TaskView } from '../bus/tasks/taskView';
 import { writeWorkingTree } from '../workspace/workingTree';
+import { commitSubmission } from './approvedCommit';
 import { hasLeft } from './branch';
-import { editedIn, listChanges, ownFilesOf, pathsOf } from './change';
+import { editedIn, listChanges, pathsOf } from './change';
 import { checksOf, filesChangedDuringChecks, runCheck } from './checks';
 import { repositoryAt, secretsOf, type InputOf, type WorkContext } from './context';
 import { takeSubmission } from './submit';
@@ -41,6 +42,15 @@ export async function closeChecked(
     throw new Refusal('files_changed', `The files of ${task.id} have changed since it was submitted${what}.`, cure);
   }
   const rechecked = isOwn ? await recheck(context, site) : undefined;
+  const submission = rechecked?.submission ?? task.submission;
+  const { branch } = site.work;
+  const problem =
+    branch &&
+    submission?.change &&
+    (await commitSubmission(context, task, branch, { ...submission, change: submission.change }).then(
+      () => undefined,
+      (error: unknown) => `Its work is not on ${branch.name} yet. ${describeError(error)}`,
+    ));
   const result = await hub.call('closeTask', {
     ...input,
     submission: input.submission ?? task.submission?.number,
@@ -50,6 +60,8 @@ export async function closeChecked(
     isOwn &&
       `Its files had changed since it was submitted${what}. It is approved as they are now${task.hasChecks ? ', and its checks passed on them' : ''}.`,
     others.length > 0 && `Other files have changed since it was submitted: ${listPaths(others)}`,
+    ...describeCheckChanges(submission?.checkChanges),
+    problem,
     result.task.awaitsMerge && `To merge it: oracle task merge ${task.id}`,
   ];
   return { ...result, findings: findings.filter((line) => typeof line === 'string') };
@@ -79,10 +91,10 @@ export async function driftOf(context: WorkContext, { task, work }: TaskSite): P
   const { tree } = await writeWorkingTree(repository, secretsOf(context));
   const changed = (await listChanges(repository, change.tree, tree)).flatMap(pathsOf);
   if (task.worktree) return { isOwn: digest !== undefined || changed.length > 0, own: changed, others: [] };
-  const listed = ownFilesOf(change);
+  const listed = change.files.filter(({ isOthers }) => !isOthers);
   const ownPaths = new Set([...listed.flatMap(pathsOf), ...editedIn(work, repository.folder)]);
   // Where we do not know all of its files, any may be one.
-  const isOwn = (path: string) => ownPaths.size === 0 || listed.length < change.fileCount || ownPaths.has(path);
+  const isOwn = (path: string) => ownPaths.size === 0 || change.files.length < change.fileCount || ownPaths.has(path);
   const own = changed.filter(isOwn);
   return { isOwn: own.length > 0, own, others: changed.filter((path) => !isOwn(path)) };
 }
@@ -100,7 +112,7 @@ async function recheck(context: WorkContext, { task, work }: TaskSite) {
     }
     verifications[check] = verification;
   }
-  const submission = await takeSubmission(context, { id: task.id, work }, folder, work.branch);
+  const submission = await takeSubmission(context, { task, work }, folder, work.branch);
   // Outside git a check's own output counts as a file.
   if (submission.change && submission.digest !== before) throw filesChangedDuringChecks(task.id, 'approved');
   return { submission, verifications };

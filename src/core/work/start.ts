@@ -3,21 +3,20 @@ import { join, relative } from 'node:path';
 import { describeError, Refusal } from '../base/errors';
 import { isInside } from '../base/paths';
 import type { TaskReport } from '../bus/tasks/render';
-import { listPaths } from '../bus/tasks/renderWork';
+import { sentenceOn } from '../bus/tasks/renderWork';
 import { isOpen, shortCommit, type Task } from '../bus/tasks/task';
 import type { TaskSite } from '../bus/tasks/taskView';
 import type { Branch } from '../bus/tasks/work';
-import { joinCommand } from '../workspace/commandLine';
 import type { Repository } from '../workspace/repository';
-import { putBack } from '../workspace/setAside';
 import { listUncommitted } from '../workspace/workingTree';
 import { findPlace, findWorktree } from '../workspace/worktree';
+import { usersCheckout } from './branch';
 import { assertGitSees } from './change';
-import { findUnrunnableChecks } from './checks';
+import { commandsOf, findUnrunnableChecks } from './checks';
 import { assertNotCancelled, inTurn, repositoryAt, type InputOf, type WorkContext } from './context';
 import { noticeMerges } from './findMerge';
+import { prepareWorktree } from './setup/prepareWorktree';
 import { addWorktree, isWorktree, planBranch, restoreWorktree } from './taskWorktree';
-import { copyIncluded, runSetup, setupOf, suggestSetup } from './worktreeSetup';
 
 export interface StartOptions extends InputOf<'prepareStart'> {
   /** For a new branch, in place of the name made from the title. */
@@ -26,8 +25,6 @@ export interface StartOptions extends InputOf<'prepareStart'> {
   isLaunched: boolean;
   /** In place of the set-up command in the settings. It is run in an existing worktree too. */
   setup?: string;
-  /** Asks the person whether to use a set-up command, for a repository that has none. */
-  offerSetup?: (command: string) => Promise<boolean>;
 }
 
 export interface Started extends TaskReport {
@@ -65,14 +62,16 @@ export async function startTask(context: WorkContext, options: StartOptions): Pr
     const checkout = await checkoutOf(context, task);
     const { branch, undo, findings, isOurs } = await provideWorktree(context, checkout, site, options);
     const { worktree } = branch;
-    putBack(worktree);
     try {
-      if (undo ?? options.setup) findings.push(...(await prepareWorktree(context, checkout, worktree, options)));
-      assertNotCancelled(context);
       const folder = folderIn(worktree, [site.work.made?.folder, task.folder, context.folder]);
-      const from = undo ? await checkout.at(worktree).resolve('HEAD') : site.work.made?.from;
-      const made = isOurs ? { branch: branch.name, from, folder } : undefined;
-      const own = isInside(context.folder, worktree) ? findPlace(worktree).project : context.folder;
+      const isThere = isInside(context.folder, worktree);
+      const source = isThere ? await usersCheckout(checkout, { ...site.work, branch }) : checkout;
+      const places = { source, worktree: checkout.at(worktree) };
+      if (undo ?? options.setup)
+        findings.push(...(await prepareWorktree(context, places, commandsOf(task, folder), options.setup)));
+      assertNotCancelled(context);
+      const made = isOurs ? { branch: branch.name, folder } : undefined;
+      const own = isThere ? source.folder : context.folder;
       const input = { ...options, assignee: worker, branch, folder, made };
       const started = isOpen(task) ? (await hub.call('startTask', input)).task : task;
       const missing = await findMissingDependencies(context, checkout.at(worktree), task);
@@ -102,7 +101,7 @@ async function checkoutOf(context: WorkContext, { id, project }: Task): Promise<
     throw new Refusal(
       'other_project',
       `${id} belongs to ${project}.`,
-      existsSync(project) ? 'Start it from there.' : 'If you have moved that folder, move it back to finish its tasks.',
+      existsSync(project) ? 'Start it from there.' : 'If you have moved that folder, start it from where it is now.',
     );
   await assertGitSees(checkout, context.folder).catch((error: unknown) => {
     throw new Refusal(
@@ -122,21 +121,21 @@ async function provideWorktree(
   options: StartOptions,
 ) {
   const { branch: known, made } = work;
-  const isMadeByUs = (branch: Branch) => made?.branch === branch.name;
+  const isMadeByUs = (branch: Branch) => made?.branch === branch.name || work.isRemoved === true;
   if (known && isWorktree(known.worktree))
     return { branch: known, findings: [] as string[], isOurs: isMadeByUs(known) };
 
-  const restored = known && (await restoreWorktree(checkout, known, work.submission));
+  const restored = known && (await restoreWorktree(checkout, known, work.cancelled ?? work.submission));
   if (restored) {
     const findings = [
-      `Its worktree had been removed, and is put back${work.submission ? ' with what was last committed or submitted' : ' with what was committed'}.`,
+      `Its worktree had been removed, and is put back with what ${work.cancelled ? 'it held' : work.submission ? 'was last committed or submitted' : 'was committed'}.`,
     ];
     return { branch: known, undo: restored, findings, isOurs: isMadeByUs(known) };
   }
 
   const branch = await planBranch(context, checkout, task, options.branch);
   const uncommitted = await listUncommitted(checkout);
-  const findings = withPaths(
+  const findings = sentenceOn(
     `It starts from the last commit of ${branch.target}, without your uncommitted`,
     uncommitted.map(({ path }) => path),
   );
@@ -148,25 +147,6 @@ async function provideWorktree(
     : await addWorktree(checkout, branch, `refs/heads/${branch.target}`);
   return { branch, undo, findings, isOurs: true };
 }
-
-async function prepareWorktree(context: WorkContext, checkout: Repository, worktree: string, options: StartOptions) {
-  const { copied, skipped } = await copyIncluded(checkout, worktree);
-  const findings = [
-    ...withPaths('Copied', copied),
-    ...withPaths('Only an uncommitted rule ignores these, so they are not copied:', skipped),
-  ];
-  const chosen = options.setup ?? setupOf(context.settings, findPlace(checkout.folder).project);
-  const suggested = chosen === undefined ? suggestSetup(worktree) : undefined;
-  const command = suggested && (await options.offerSetup?.(suggested)) ? suggested : chosen;
-  if (command) await runSetup(context, command, worktree);
-  else if (suggested)
-    findings.push(
-      `Nothing is installed in it. To do that now and for each new task, start it with: ${joinCommand(['--setup', suggested])}`,
-    );
-  return findings;
-}
-
-const withPaths = (words: string, paths: string[]) => (paths.length > 0 ? [`${words} ${listPaths(paths)}.`] : []);
 
 /** A dependency may have been merged into another branch than the one that this starts from. */
 async function findMissingDependencies(

@@ -1,21 +1,30 @@
 import { join } from 'node:path';
 import { describeError, Refusal } from '../base/errors';
 import type { TaskReport } from '../bus/tasks/render';
-import { describeLeftOut, describeSubmission, listPaths } from '../bus/tasks/renderWork';
+import { describeLeftOut, describeStanding, describeSubmission, listPaths } from '../bus/tasks/renderWork';
 import type { TaskView } from '../bus/tasks/taskView';
 import type { Branch, NewSubmission, Work } from '../bus/tasks/work';
 import { holds } from '../cache/commands/inputWatch';
 import { nameOfCommand } from '../cache/commands/results';
 import type { Repository } from '../workspace/repository';
-import { trialMerge } from '../workspace/trialMerge';
 import { findPlace } from '../workspace/worktree';
 import { assertNoOperationIn, hasConflictMarkers, ownBranchOf, unfinishedMerge } from './branch';
-import { assertGitSees, listChanges, othersFilesOf, ownFilesOf, pathsOf, presentChange } from './change';
-import { assertWorktreeExists, commandOf, describeElsewhere, filesChangedDuringChecks, tickItem } from './checks';
+import { assertGitSees, listChanges, pathsOf, presentChange } from './change';
+import {
+  assertWorktreeExists,
+  commandOf,
+  commandsOf,
+  describeElsewhere,
+  filesChangedDuringChecks,
+  tickItem,
+} from './checks';
+import { findCheckChanges } from './checkChanges';
 import { repositoryAt, type InputOf, type WorkContext } from './context';
-import { findIgnoredCode } from './ignoredCode';
+import { assertPortable, findNewSecrets } from './history';
+import { findUnmerged } from './looseFiles';
 import { warnOfOverlaps } from './overlaps';
 import { keepSnapshots } from './snapshots';
+import { withStanding } from './standing';
 import { assertSubmodulesCommitted, assertSubmodulesPushed } from './submodules';
 
 /** Submits a task with a snapshot of its files, first running again each check that passed on other files. */
@@ -34,21 +43,23 @@ export async function submitChecked(
   const sharedWith = neighbours.flatMap(({ id, work }) =>
     id !== task.id && work.branch.name === branch?.name ? [id] : [],
   );
-  const submission = { ...(await takeSubmission(context, { id: input.id, work }, folder, branch)), sharedWith };
+  const submission = { ...(await takeSubmission(context, { task, work }, folder, branch)), sharedWith };
   const ranOn = task.checklist.flatMap(({ verification }) => (verification ? [verification.files] : []));
   if (ranOn.some((digest) => (files ?? digest) !== undefined && digest !== submission.digest))
     throw filesChangedDuringChecks(task.id, 'submitted');
 
   const { worktree, branch: checkedOut } = findPlace(folder);
-  const own = submission.change ? ownFilesOf(submission.change) : [];
-  const changedFiles = own.map(({ path }) => join(worktree, path));
+  const changedFiles = (submission.change?.files ?? []).map(({ path }) => join(worktree, path));
   const result = await hub.call('submitTask', { ...input, agent, changedFiles, submission, branch, checkedOut });
   await warnOfOverlaps(context, folder);
-  const leftOut = describeLeftOut(submission.change?.leftOut);
-  return {
-    ...result,
-    findings: [...describeElsewhere(context, task), ...describeSubmission(submission, branch?.target), ...leftOut],
-  };
+  const submitted = await withStanding(context, result.task);
+  const findings = [
+    ...describeElsewhere(context, task),
+    ...describeSubmission(submission, branch?.target),
+    ...describeStanding(submitted),
+    ...describeLeftOut(submission.change?.leftOut),
+  ];
+  return { ...result, task: submitted, findings };
 }
 
 /** `files` is their digest afterwards, if a check was run and a run can be tied to them. */
@@ -82,7 +93,7 @@ async function assertCanBeMerged(repository: Repository): Promise<void> {
 }
 
 interface Site {
-  id: string;
+  task: TaskView;
   work: Work;
 }
 
@@ -96,52 +107,38 @@ export async function takeSubmission(context: WorkContext, site: Site, folder: s
     return { problem: describeError(error) };
   });
   const digest = await context.runnerFor(folder).digestOfFiles(folder);
-  const isUnchanged = digest !== undefined && digest === work.submission?.digest;
   const submission: NewSubmission = { folder, project: findPlace(folder).project, digest, ...snapshot };
-  return {
-    ...submission,
-    isUnchanged: isUnchanged || (await hasSameOwnFiles(repository, work, submission)) || undefined,
-  };
+  const [now, before] = [submission, work.submission].map((each) => each?.change?.tree ?? each?.digest);
+  return { ...submission, isUnchanged: (now !== undefined && now === before) || undefined };
 }
 
 async function takeSnapshot(
   context: WorkContext,
   repository: Repository,
-  { id, work }: Site,
+  { task, work }: Site,
   folder: string,
   branch: Branch | undefined,
 ) {
   await assertGitSees(repository, folder);
-  const { change, commit, target } = await presentChange(context, repository, work, branch);
-  if (branch) await assertSubmodulesPushed(repository, change);
-  await keepSnapshots(context, id, repository, [change.base, change.tree]);
+  const { change, commit, target, leftOut } = await presentChange(context, repository, work, branch);
+  if (branch) {
+    await assertSubmodulesPushed(repository, change);
+    await assertPortable(repository, change.base, change.tree);
+  }
+  await keepSnapshots(context, task.id, repository, [change.base, change.tree]);
   const head = await repository.resolve('HEAD');
-  if (!commit) return { change, head };
-  const behind = Number(await repository.line(['rev-list', '--count', `${commit}..${target}`]));
-  const conflicts = behind > 0 ? (await trialMerge(repository, commit, target))?.conflicts : [];
+  const checkChanges = await findCheckChanges(context, repository, change, commandsOf(task, folder));
+  if (!commit) return { change, head, checkChanges };
   const { merging, conflicts: resolved } = await unfinishedMerge(repository);
   const edited = merging ? (await listChanges(repository, 'HEAD', change.tree)).flatMap(pathsOf) : [];
   return {
     change,
     head,
-    behind,
-    conflicts,
+    checkChanges,
     merging,
     overridden: resolved.filter((path) => !edited.includes(path)),
-    ignoredCode: await findIgnoredCode(repository),
+    unmerged: await findUnmerged(repository, { tree: change.tree, leftOut }),
+    secrets: await findNewSecrets(context, repository, target, commit),
     formerTarget: work.branch?.target === branch?.target ? undefined : work.branch?.target,
   };
-}
-
-/** In a shared checkout others' files move on, and that is no answer to a review. */
-async function hasSameOwnFiles(
-  repository: Repository,
-  { submission: before }: Work,
-  { change, project }: NewSubmission,
-) {
-  if (!change || !before?.change || before.project !== project) return false;
-  const others = new Set([change, before.change].flatMap(othersFilesOf).flatMap(pathsOf));
-  const own = new Set(ownFilesOf(change).flatMap(pathsOf));
-  const differing = await listChanges(repository, before.change.tree, change.tree).catch(() => undefined);
-  return differing?.flatMap(pathsOf).every((path) => others.has(path) && !own.has(path)) ?? false;
 }

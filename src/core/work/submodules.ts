@@ -5,11 +5,23 @@ import { join } from 'node:path';
 import { Refusal } from '../base/errors';
 import { listPaths } from '../bus/tasks/renderWork';
 import type { Change } from '../bus/tasks/work';
+import { listWithMode, SUBMODULE_MODE } from '../workspace/objects';
 import type { Repository } from '../workspace/repository';
 
 const ANY_UNPUSHED = ['rev-list', '--max-count=1', '--not', '--remotes', '--tags', '--not'];
 
 export const hasSubmodules = ({ folder }: Repository): boolean => existsSync(join(folder, '.gitmodules'));
+
+/** Puts each at the commit that the index names, and gives git's run if that fails. */
+export async function checkOutSubmodules(repository: Repository, { force = false, onlyMissing = false } = {}) {
+  if (!hasSubmodules(repository)) return undefined;
+  const isMissing = (path: string) => !existsSync(join(repository.folder, path, '.git'));
+  const paths = onlyMissing ? (await listWithMode(repository, SUBMODULE_MODE)).filter(isMissing) : [];
+  if (onlyMissing && paths.length === 0) return undefined;
+  const flags = ['--init', '--recursive', '--checkout', ...(force ? ['--force'] : [])];
+  const run = await repository.attempt(['submodule', '--quiet', 'update', ...flags, '--', ...paths]);
+  return run.exitCode === 0 ? undefined : run;
+}
 
 /** A check would otherwise pass on files that are never merged. */
 export async function assertSubmodulesCommitted(repository: Repository): Promise<void> {

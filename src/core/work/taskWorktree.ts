@@ -1,22 +1,18 @@
-// Making, putting back and removing the worktree of a task.
+// Making and putting back the worktree of a task.
 
 import { rmdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../base/errors';
-import { isInside, listFolder, realPathOf, resolveFolder } from '../base/paths';
+import { listFolder, realPathOf, resolveFolder } from '../base/paths';
 import { joinNulList } from '../base/lines';
-import { foldText, oneLine } from '../base/text';
-import { listPaths } from '../bus/tasks/renderWork';
+import { foldText } from '../base/text';
 import type { Task } from '../bus/tasks/task';
 import type { Branch, Submission } from '../bus/tasks/work';
-import { errorOutputOf, Repository } from '../workspace/repository';
-import { listUncommitted } from '../workspace/workingTree';
+import type { Settings } from '../settings/schema';
+import type { Repository } from '../workspace/repository';
 import { findGitFolder, findPlace, worktreesBeside } from '../workspace/worktree';
 import { listChanges, pathsOf } from './change';
 import type { WorkContext } from './context';
-import { holdsChange } from './findMerge';
-import { findIgnoredCode } from './ignoredCode';
-import { hasSubmodules, hasWorkInSubmodules } from './submodules';
 
 const MAX_SLUG_CHARS = 40;
 
@@ -50,12 +46,12 @@ export async function planBranch(
   if ((await checkout.ask(['check-ref-format', '--branch', name])) !== name)
     throw new Refusal('invalid_argument', `${JSON.stringify(name)} cannot be the name of a branch.`);
 
-  const { project } = findPlace(checkout.folder);
-  const parent = settings.worktreeFolder
-    ? join(resolveFolder(settings.worktreeFolder), basename(project))
-    : worktreesBeside(project);
+  const parent = worktreesFolderOf(settings, findPlace(checkout.folder).project);
   return { name, target, worktree: realPathOf(join(parent, slugOf(task))) };
 }
+
+export const worktreesFolderOf = ({ worktreeFolder }: Settings, project: string): string =>
+  worktreeFolder ? join(resolveFolder(worktreeFolder), basename(project)) : worktreesBeside(project);
 
 export const isWorktree = (folder: string): boolean => findGitFolder(folder) !== undefined;
 
@@ -95,7 +91,11 @@ export async function addWorktree(
 }
 
 /** Puts back a worktree that was removed, with what it last submitted. Undefined if nothing of it is left. */
-export async function restoreWorktree(repository: Repository, branch: Branch, submission: Submission | undefined) {
+export async function restoreWorktree(
+  repository: Repository,
+  branch: Branch,
+  submission?: Pick<Submission, 'head' | 'change'>,
+) {
   const tip = await repository.tipOf(branch.name);
   const head = tip ?? (submission?.head && (await repository.resolve(`${submission.head}^{commit}`)));
   if (!head) return undefined;
@@ -118,61 +118,7 @@ async function restoreUncommitted(repository: Repository, commit: string, tree: 
     .run(['restore', `--source=${tree}`, ...flags], { input: joinNulList(paths) });
 }
 
-/** Removes the worktree and branch that we made for a merged task, and says what it did or why it did not. */
-export async function removeWorktree(context: WorkContext, id: string): Promise<string[]> {
-  const { hub, env } = context;
-  const { task, work } = await hub.call('taskSite', { id });
-  const { made, branch, submission } = work;
-  if (!task.merge || !made || !branch || !submission) return [];
-  const { worktree, target } = branch;
-  const repository = new Repository(submission.project, env);
-  const kept = (reason: string) => [
-    `${worktree} is kept, since ${reason}. To remove it later: oracle task merge ${id}`,
-  ];
-
-  const agents = await hub.call('agentsIn', { worktree });
-  if (agents.length > 0) return kept(`${agents.join(' and ')} ${agents.length > 1 ? 'are' : 'is'} still there`);
-  if (isInside(context.folder, worktree)) return kept('this command runs in it');
-  const there = isWorktree(worktree) ? repository.at(worktree) : undefined;
-  const looseWork = there && (await describeLooseWork(there));
-  if (looseWork) return kept(looseWork);
-  const tip = await repository.tipOf(made.branch);
-  for (const commit of new Set([tip, await there?.resolve('HEAD')]))
-    if (commit && !(await isMerged(repository, commit, `refs/heads/${target}`)))
-      return kept(`it has commits that ${target} lacks`);
-
-  // Git does not look into submodules, and refuses any worktree that has one.
-  const flags = there && hasSubmodules(there) ? ['--force'] : [];
-  const removal = await repository.attempt(['worktree', 'remove', ...flags, worktree]);
-  if (removal.exitCode !== 0 && there)
-    return [`${worktree} is kept, since git would not remove it: ${oneLine(errorOutputOf(removal))}`];
-  removeIfEmpty(dirname(worktree));
-  // Git's own test of "merged" knows neither the target nor a squash.
-  const isBranchGone = !tip || (await repository.ask(['branch', '--delete', '--force', made.branch])) !== undefined;
-  await hub.call('forgetWorktree', { id });
-  return [`Removed its worktree${isBranchGone ? ' and branch' : `, but ${made.branch} is checked out elsewhere`}.`];
-}
-
-async function describeLooseWork(worktree: Repository): Promise<string | undefined> {
-  const uncommitted = await listUncommitted(worktree);
-  if (uncommitted.length > 0) return `it has uncommitted files: ${listPaths(uncommitted.map(({ path }) => path))}`;
-  const ignored = await findIgnoredCode(worktree);
-  if (ignored.length > 0) return `it alone has these, which git ignores and did not merge: ${listPaths(ignored)}`;
-  if (hasSubmodules(worktree) && (await hasWorkInSubmodules(worktree)))
-    return 'a submodule has work that is not pushed';
-  return undefined;
-}
-
-async function isMerged(repository: Repository, commit: string, target: string): Promise<boolean> {
-  const base = await repository.ask(['merge-base', commit, target]);
-  if (!base || base === commit) return base === commit;
-  return holdsChange(repository, target, {
-    base: await repository.treeOf(base),
-    tree: await repository.treeOf(commit),
-  });
-}
-
-function removeIfEmpty(folder: string): void {
+export function removeIfEmpty(folder: string): void {
   try {
     rmdirSync(folder);
   } catch {

@@ -4,6 +4,8 @@ export interface ClientFootprint {
   configFolders: string[];
   /** Names of their files and folders in a project, which our tools never change either. */
   configNames: string[];
+  /** What tells them how to work in a project, as patterns like those of `.gitignore`. */
+  projectSettings: string[];
   /** Files that hold their credentials, as patterns like those of the `secretFiles` setting. */
   secretFiles: string[];
   /** Where they keep worktrees, which a search of the folder around those leaves out. */

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
@@ -32,17 +33,28 @@ export class Repository {
     readonly folder: string,
     env: Environment,
     private readonly variables: Environment = {},
+    private readonly config: Record<string, string> = {},
   ) {
     this.env = withoutGitLocation(env);
   }
 
   /** The same, with more environment variables. */
   with(variables: Environment): Repository {
-    return new Repository(this.folder, this.env, { ...this.variables, ...variables });
+    return new Repository(this.folder, this.env, { ...this.variables, ...variables }, this.config);
+  }
+
+  /** The same, with more settings. */
+  configured(config: Record<string, string>): Repository {
+    return new Repository(this.folder, this.env, this.variables, { ...this.config, ...config });
+  }
+
+  /** For our own bookkeeping, which is no event for the user's hooks. */
+  withoutHooks(): Repository {
+    return this.configured({ 'core.hooksPath': devNull });
   }
 
   at(folder: string): Repository {
-    return new Repository(folder, this.env, this.variables);
+    return new Repository(folder, this.env, this.variables, this.config);
   }
 
   /** Throws only if git cannot be started or does not finish. */
@@ -50,7 +62,10 @@ export class Repository {
     const program = findProgram('git', this.env);
     if (!program) throw new Refusal('no_git', 'git is not installed.', 'Install it, and put it on PATH.');
     if (!existsSync(this.folder)) throw new Refusal('not_found', `${this.folder} no longer exists.`);
-    const settings = Object.entries(config).flatMap(([name, value]) => ['-c', `${name}=${value}`]);
+    const settings = Object.entries({ ...this.config, ...config }).flatMap(([name, value]) => [
+      '-c',
+      `${name}=${value}`,
+    ]);
     const options = { cwd: this.folder, env: { ...this.env, ...this.variables }, timeoutMs: TIMEOUT_MS, input };
     for (let tries = 0; ; tries++) {
       const run = await captureProcess(program, ['--no-optional-locks', ...settings, ...args], options);

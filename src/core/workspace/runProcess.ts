@@ -146,5 +146,6 @@ export async function captureProcess(
     return (size += chunk.length) > maxBytes;
   };
   const end = await runProcess(command, args, { ...options, onOutput });
-  return { ...end, stdout: Buffer.concat(chunks.stdout).toString(), stderr: Buffer.concat(chunks.stderr).toString() };
+  const bytes = Buffer.concat(chunks.stdout);
+  return { ...end, bytes, stdout: bytes.toString(), stderr: Buffer.concat(chunks.stderr).toString() };
 }

@@ -12,13 +12,17 @@ const KEY_HEADER_BYTES = 64;
 const KEY_HEADER =
   /^\W*(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File|type"\s*:\s*"(service_account|authorized_user)")/;
 
+/** With the key's own text after it, which code that only parses keys does not have. */
+const KEY_WITHIN = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\s|\\[rn])+[\w+/]{40}/;
+
 const KEY_IN_PATCH = /^.\W*-----BEGIN [A-Z ]*PRIVATE KEY/m;
 
 /** Configuration that projects commit harmlessly, but into which a login may also be written. */
 const MAY_HOLD_CREDENTIALS =
   /^(\.npmrc|\.yarnrc(\.yml)?|\.?bunfig\.toml|pip\.(conf|ini)|nuget\.config|gradle\.properties|\.envrc|\.gitconfig|\.my\.cnf|\.terraformrc|\.?mcp\.json)$/i;
 const MAY_HOLD_CREDENTIALS_IN_FOLDER = /^(\.git\/config|\.docker\/config\.json|\.m2\/settings\.xml)$/;
-const MAX_CONFIGURATION_BYTES = 2 ** 20;
+/** A larger file is judged by its name alone. */
+export const MAX_CONFIGURATION_BYTES = 2 ** 20;
 /** A value that is written out. One that begins with `$`, `%`, `{` or `<` stands for a value kept elsewhere. */
 const CREDENTIALS = [
   /(token|passw(or)?d|secret|(api|access|secret)[_-]?key|(_|")auth|authident|authorization)["']?(\s+value)?[ \t]*[=:>][ \t]*["']?(?!(bearer )?["']?[$%{<]|true|false|your)[^\s"'<]{4}/i,
@@ -38,12 +42,17 @@ const refusal = (name: string) =>
 type ClientSecrets = Pick<ClientFootprint, 'secretFiles'>;
 
 /** By its name or, for configuration that only may hold a login, by its content. An empty setting turns all of this off. */
-export function isSecretPath(path: string, { secretFiles }: Settings, clients?: ClientSecrets): boolean {
+export function isSecretPath(
+  path: string,
+  { secretFiles }: Settings,
+  clients?: ClientSecrets,
+  bytes?: Buffer,
+): boolean {
   const tail = tailOf(path);
   if (tail === '' || secretFiles.length === 0) return false;
   const { ignored, unignored } = matcherFor(secretFiles, clients?.secretFiles ?? NO_PATTERNS).test(tail);
   if (ignored || unignored) return ignored;
-  return mayHoldCredentials(path, tail) && holdsCredentials(path);
+  return mayHoldCredentials(path, tail) && holdsCredentials(path, bytes);
 }
 
 /** Only the last two parts are judged, or a project kept in a folder called ".env" would be secret throughout. */
@@ -60,10 +69,11 @@ function matcherFor(own: string[], ofClients: string[]): Ignore {
   return matcher;
 }
 
-function holdsCredentials(path: string): boolean {
+function holdsCredentials(path: string, given?: Buffer): boolean {
   try {
+    const bytes = given ?? readBytes(path, path, MAX_CONFIGURATION_BYTES).bytes;
     // Without its NULs, UTF-16 reads as well as any other encoding.
-    const text = readBytes(path, path, MAX_CONFIGURATION_BYTES).bytes.toString('latin1').replaceAll('\0', '');
+    const text = bytes.toString('latin1').replaceAll('\0', '');
     return CREDENTIALS.some((pattern) => pattern.test(text));
   } catch (error) {
     return errorCode(error) === 'too_large';
@@ -78,15 +88,22 @@ export function assertNotSecret(paths: string[], name: string, settings: Setting
 export const beginsAsKey = (bytes: Buffer, { secretFiles }: Settings): boolean =>
   secretFiles.length > 0 && KEY_HEADER.test(bytes.toString('latin1', 0, KEY_HEADER_BYTES));
 
-/** For a file that is about to be copied somewhere that its name does not follow it. */
-export function isSecretFile(path: string, settings: Settings, clients?: ClientSecrets): boolean {
-  if (unicodeForms(path).some((spelling) => isSecretPath(spelling, settings, clients))) return true;
+/** For a file that is about to be copied somewhere that its name does not follow it. `given` stands for what is on the disk. */
+export function isSecretFile(path: string, settings: Settings, clients?: ClientSecrets, given?: Buffer): boolean {
+  if (unicodeForms(path).some((spelling) => isSecretPath(spelling, settings, clients, given))) return true;
+  if (given)
+    return (
+      beginsAsKey(given, settings) || (settings.secretFiles.length > 0 && KEY_WITHIN.test(given.toString('latin1')))
+    );
   try {
     return lstatSync(path).isFile() && beginsAsKey(readBytes(path, path, MAX_CONFIGURATION_BYTES).bytes, settings);
   } catch {
     return false; // It has gone, or is too large for a key.
   }
 }
+
+/** Tells by an absolute path whether a file must stay out of git. With `bytes`, it is asked of that version of the file. */
+export type IsSecret = (path: string, bytes?: Buffer) => boolean;
 
 /** A patch without the files in which it shows a private key or a login, on either side, and how many those are. */
 export function withoutSecrets(patch: string, { secretFiles }: Settings): { text: string; withheld: number } {

@@ -11,7 +11,7 @@ const AUTHOR = {
 };
 
 /** A commit that no branch holds, since git merges commits and not trees. */
-const trialCommit = (repository: Repository, tree: string, parents: string[] = []): Promise<string> =>
+export const trialCommit = (repository: Repository, tree: string, parents: string[] = []): Promise<string> =>
   repository
     .with(AUTHOR)
     .line(['commit-tree', '--no-gpg-sign', '-m', 'Trial', ...parents.flatMap((parent) => ['-p', parent]), tree]);

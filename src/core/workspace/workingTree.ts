@@ -1,62 +1,53 @@
 // A worktree's files as one of git's trees, made without touching its index, stash or branches.
 
 import { cpSync, lstatSync, mkdtempSync, rmSync } from 'node:fs';
-import { devNull, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ignoreMissing, Refusal } from '../base/errors';
 import { joinNulList, splitNulList } from '../base/lines';
 import { formatBytes, formatNumber } from '../base/text';
+import { findLeftOut, type LeftOut, type Uncommitted } from './leftOut';
 import type { Repository } from './repository';
+import type { IsSecret } from './secrets';
 import { findGitFolder, findGitFolders } from './worktree';
 
 const MAX_UNCOMMITTED = { files: 20_000, bytes: 200 * 2 ** 20 };
 const SNAPSHOT_REFS = 'refs/oracle/snapshots/';
-/** Our own bookkeeping is no event for the user's hooks. */
-const NO_HOOKS = { 'core.hooksPath': devNull };
 
-/** Tells by an absolute path whether a file must stay out of git. */
-export type IsSecret = (path: string) => boolean;
-
-/** All that git does not ignore, committed or not. `leftOut` are uncommitted secret files. */
-export function writeWorkingTree(repository: Repository, isSecret: IsSecret) {
+/** All that git does not ignore, committed or not, but for what must not be committed. */
+export async function writeWorkingTree(
+  repository: Repository,
+  isSecret: IsSecret,
+): Promise<{ tree: string; leftOut: LeftOut[] }> {
   return inScratchFolder(async (scratch) => {
     const index = join(scratch, 'index');
     // Git tells by the index's own time which of its entries it cannot trust.
     const original = join(findGitFolder(repository.folder) ?? repository.folder, 'index');
     ignoreMissing(() => cpSync(original, index, { preserveTimestamps: true, dereference: true }));
-    return stageAll(repository.with({ GIT_INDEX_FILE: index }), isSecret);
+    const staging = repository
+      .with({ GIT_INDEX_FILE: index, GIT_LITERAL_PATHSPECS: '1' })
+      .withoutHooks()
+      .configured({ 'core.splitIndex': 'false', 'core.safecrlf': 'false' });
+
+    const changes = await listUncommitted(staging);
+    assertFewEnough(repository.folder, changes);
+    const leftOut = await findLeftOut(repository, changes, isSecret);
+    const reasons = new Map(leftOut.map(({ path, reason }) => [path, reason]));
+    const toAdd = changes.filter(({ code, path }) => !code.endsWith(' ') && !reasons.has(path));
+    // The index has the right commit for a submodule that is behind.
+    const toUnstage = changes.filter(
+      ({ code, path }) => /^[^ ?D]/.test(code) && reasons.has(path) && reasons.get(path) !== 'submodule',
+    );
+    const input = (rows: Uncommitted[]) => ({ input: joinNulList(rows.map(({ path }) => path)) });
+    if (toAdd.length > 0)
+      await staging.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], input(toAdd));
+    if (toUnstage.length > 0)
+      await staging.run(['reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'], input(toUnstage));
+    return { tree: await staging.line(['write-tree']), leftOut };
   });
 }
 
-/** As `git add --all`, but without secret files and without the repositories that lie inside this one. */
-export async function stageAll(
-  repository: Repository,
-  isSecret: IsSecret,
-): Promise<{ tree: string; leftOut: string[] }> {
-  const changes = (await listUncommitted(repository)).filter(({ path }) => !path.endsWith('/'));
-  assertFewEnough(repository.folder, changes);
-  const leftOut = new Set(
-    changes
-      .filter(({ code, path }) => code !== ' D' && code !== 'D ' && isSecret(join(repository.folder, path)))
-      .map(({ path }) => path),
-  );
-  const unstaged = changes.flatMap(({ code, path }) => (code.endsWith(' ') || leftOut.has(path) ? [] : [path]));
-  const staged = changes.flatMap(({ code, path }) => (leftOut.has(path) && !/^[ ?]/.test(code) ? [path] : []));
-  const options = (paths: string[]) => ({
-    input: joinNulList(paths),
-    config: { ...NO_HOOKS, 'core.splitIndex': 'false', 'core.safecrlf': 'false' },
-  });
-  if (unstaged.length > 0)
-    await repository.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], options(unstaged));
-  if (staged.length > 0)
-    await repository
-      .with({ GIT_LITERAL_PATHSPECS: '1' })
-      .run(['reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'], options(staged));
-  return { tree: await repository.line(['write-tree'], options([])), leftOut: [...leftOut] };
-}
-
-/** With the two letters of `git status --short`. */
-export async function listUncommitted(repository: Repository): Promise<{ code: string; path: string }[]> {
+export async function listUncommitted(repository: Repository): Promise<Uncommitted[]> {
   const flags = ['--porcelain', '-z', '--untracked-files=all', '--no-renames', '--ignore-submodules=dirty'];
   return (await repository.list(['status', ...flags])).map((row) => ({ code: row.slice(0, 2), path: row.slice(3) }));
 }
@@ -75,16 +66,16 @@ function assertFewEnough(worktree: string, changes: { path: string }[]): void {
   throw new Refusal('too_large', message, 'Commit them, or have git ignore them.');
 }
 
-/** Keeps trees from git's garbage collection. They are no commits, so no log or graph shows them. */
+/** Keeps trees from git's garbage collection. No log or graph shows a tree, though it does a commit that is kept in this way. */
 export async function keepTrees(repository: Repository, trees: string[]): Promise<void> {
   const input = [...new Set(trees)].map((tree) => `update ${SNAPSHOT_REFS}${tree} ${tree}\n`).join('');
-  await repository.run(['update-ref', '--stdin'], { input, config: NO_HOOKS });
+  await repository.withoutHooks().run(['update-ref', '--stdin'], { input });
 }
 
 /** Leaves them to git's garbage collection. One that is not kept is no error. */
 export async function releaseTrees(repository: Repository, trees: string[]): Promise<void> {
   const input = trees.map((tree) => `delete ${SNAPSHOT_REFS}${tree}\n`).join('');
-  await repository.run(['update-ref', '--stdin'], { input, config: NO_HOOKS });
+  await repository.withoutHooks().run(['update-ref', '--stdin'], { input });
 }
 
 /** For a mere look: the objects that `action` writes are thrown away. */
@@ -97,7 +88,7 @@ export function withScratchObjects<Result>(repository: Repository, action: (scra
   );
 }
 
-async function inScratchFolder<Result>(action: (folder: string) => Promise<Result>): Promise<Result> {
+export async function inScratchFolder<Result>(action: (folder: string) => Promise<Result>): Promise<Result> {
   const folder = mkdtempSync(join(tmpdir(), 'oracle-git-'));
   try {
     return await action(folder);

@@ -89,8 +89,24 @@ export function findGitFolders(worktree: string): string[] {
   return [real, shared ? realPathOf(resolve(own, shared)) : real];
 }
 
-/** Where a project's task worktrees go by default. Inside the checkout, its test runners and linters would find them. */
-export const worktreesBeside = (project: string): string => `${project}.worktrees`;
+/**
+ * Where a project's task worktrees go by default. Inside the checkout, its test runners and linters would find them. A
+ * submodule's project is a folder in its superproject's `.git`, so its worktrees go among those of the superproject.
+ */
+export const worktreesBeside = (project: string): string =>
+  project.replace(/[\\/]\.git[\\/]modules(?=[\\/])|$/, '.worktrees');
+
+/** Whether `git worktree add` made it. A submodule's checkout has a `.git` file too, and is not one. */
+export const isLinkedWorktree = (worktree: string): boolean => new Set(findGitFolders(worktree)).size > 1;
+
+/** Among those, the one in which merges are checked. */
+export const CLEAN_CHECKOUT = 'clean-checkout';
+
+/** For the top of a checkout, or for a project that is a git folder. That may lie in another repository, as a submodule's does. */
+export const projectAt = (top: string): string => (findGitFolder(top) ? findCheckout(top).project : top);
+
+/** The git folder that all of a project's worktrees share. */
+export const sharedGitFolderOf = (project: string): string => findGitFolders(project).at(-1) ?? project;
 
 /** The other way round, for a folder in such a worktree. Any other is returned as it is. */
 export const checkoutBeside = (folder: string): string => folder.replace(/\.worktrees[\\/].*/, '');

@@ -4,8 +4,11 @@ import { renderVote } from '../../core/bus/tasks/render';
 import { listPaths } from '../../core/bus/tasks/renderWork';
 import type { Status, Task } from '../../core/bus/tasks/task';
 import type { TaskView } from '../../core/bus/tasks/taskView';
+import { cancelTask } from '../../core/work/cancel';
 import type { MergeOptions } from '../../core/work/merge';
 import { startTask } from '../../core/work/start';
+import { showAdvice } from '../advice';
+import { asAdvice } from '../adviceRules';
 import type { Commands, Editor } from '../editor';
 import { taskPage } from '../pages/task';
 import { finishReview, mergeInEditor } from '../tasks/decisions';
@@ -112,7 +115,15 @@ export const taskCommands: Commands = {
     const stranded =
       dependants.length > 0 ? ` These wait for it, and their owners will be told: ${listPaths(dependants)}.` : '';
     await confirm(`Cancel ${named(task)}?${stranded}`, 'Cancel Task');
-    await editor.hub.call('updateTask', { id: task.id, status: 'cancelled' });
+    const { id, project, worktree } = task;
+    if (!worktree || !vscode.workspace.isTrusted) {
+      await editor.hub.call('updateTask', { id, status: 'cancelled' });
+      return;
+    }
+    const { findings = [] } = await withProgress(workIn(editor, project), `Cancelling ${id}`, (work) =>
+      cancelTask(work, { id }),
+    );
+    showAdvice('Information', asAdvice([`${id} is cancelled.`, ...findings].join(' ')));
   },
 
   async vote({ hub }, row: Row) {

@@ -1,4 +1,5 @@
 // The steps that end a review, for the page and for the commands.
+import { asRefusal } from '../../core/base/errors';
 import { HUMAN } from '../../core/bus/names';
 import { listPaths } from '../../core/bus/tasks/renderWork';
 import type { TaskView } from '../../core/bus/tasks/taskView';
@@ -14,6 +15,7 @@ import { keyOfTask } from './states';
 import { withProgress, workIn } from './workspaceWork';
 
 const MAX_NOTICES = 50;
+const SQUASH = 'Squash Its Commits';
 
 interface Outcome {
   approved: boolean;
@@ -49,8 +51,14 @@ export async function mergeInEditor(
   options: Omit<MergeOptions, 'id'> = {},
 ): Promise<void> {
   const { id, title, target = '' } = task;
-  const { findings = [] } = await withProgress(workIn(editor, task.project), `Merging ${id}`, (work) =>
-    mergeTask(work, { ...options, id }),
-  );
+  const merge = (more?: Partial<MergeOptions>) =>
+    withProgress(workIn(editor, task.project), `Merging ${id}`, (work) => mergeTask(work, { ...options, ...more, id }));
+  const { findings = [] } = await merge().catch(async (error: unknown) => {
+    const { code, message } = asRefusal(error);
+    if (code !== 'new_secrets') throw error;
+    const canSquash = task.submission?.secrets?.some(({ isRemoved }) => isRemoved);
+    const choice = await confirm(message, ...(canSquash ? [SQUASH] : []), 'Merge Them Too');
+    return merge(choice === SQUASH ? { method: 'squash' } : { allowSecrets: true });
+  });
   showAdvice('Information', asAdvice([`${id} "${title}" is merged into ${target}.`, ...findings].join(' ')));
 }

@@ -1,9 +1,11 @@
 // A task's change in VS Code's own diff editors. Each side is a read-only document out of one of git's trees.
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import { formatBytes } from '../../core/base/text';
 import type { TaskView } from '../../core/bus/tasks/taskView';
-import { ownFilesOf } from '../../core/work/change';
 import { diffOf } from '../../core/work/diff';
+import { MAX_SHOWN_FILE_BYTES } from '../../core/work/patch';
+import { findBlobs } from '../../core/workspace/objects';
 import { Repository } from '../../core/workspace/repository';
 import type { Editor } from '../editor';
 import { asText } from '../text';
@@ -38,9 +40,11 @@ export function registerReviewDocuments({ own, setContext }: Editor): void {
     const { folder = '', tree, path, isBinary } = sourceOf(uri) ?? {};
     const repository = new Repository(folder, process.env);
     const object = `${tree ?? ''}:${path ?? ''}`;
-    const blob = isBinary ? undefined : await repository.attempt(['cat-file', 'blob', object]);
-    if (blob?.exitCode === 0) return blob.stdout;
-    return `${isBinary ? 'Binary file' : 'Submodule at'} ${await repository.line(['rev-parse', object])}\n`;
+    const [blob] = await findBlobs(repository, [object]);
+    if (!blob) return `Submodule at ${await repository.line(['rev-parse', object])}\n`;
+    if (isBinary) return `Binary file ${blob.id}\n`;
+    if (blob.size > MAX_SHOWN_FILE_BYTES) return `Too large to show: ${formatBytes(blob.size)}, ${blob.id}\n`;
+    return repository.run(['cat-file', 'blob', blob.id]);
   }
   own(vscode.workspace.registerTextDocumentContentProvider(REVIEW_SCHEME, { provideTextDocumentContent }));
   const noteTab = () => setContext('isReviewing', taskInActiveReview() !== undefined);
@@ -56,7 +60,7 @@ export async function openReview(
 ): Promise<void> {
   const { change, folder, problem = '', of } = await diffOf(workIn(editor, task.project), task.id, { sinceReview });
   if (!change || !folder) throw new Error(`There is no diff. ${problem}`);
-  const files = path ? change.files.filter((file) => file.path === path) : ownFilesOf(change);
+  const files = path ? change.files.filter((file) => file.path === path) : change.files;
   if (files.length === 0)
     return void vscode.window.showInformationMessage(
       sinceReview ? 'Nothing is new since the last review.' : 'It has changed no file.',

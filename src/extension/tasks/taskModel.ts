@@ -2,16 +2,16 @@ import * as vscode from 'vscode';
 import { ageOf } from '../../core/bus/render';
 import { caveatsOf, describeFreshness } from '../../core/bus/tasks/render';
 import {
-  describeLines,
-  describeRest,
+  describeFileFacts,
+  describeLeftOut,
   describeSize,
+  describeStanding,
   describeSubmission,
   listPaths,
 } from '../../core/bus/tasks/renderWork';
 import { describeVotes, isOpen, shortCommit, type ChecklistItem, type Task } from '../../core/bus/tasks/task';
 import type { TaskView } from '../../core/bus/tasks/taskView';
 import { formatUsd } from '../../core/usage/prices';
-import { ownFilesOf } from '../../core/work/change';
 import type { Item, Step, TaskModel } from '../../webview/pages/task/contract';
 import { asAdvice } from '../adviceRules';
 import type { Editor } from '../editor';
@@ -80,7 +80,7 @@ function stepsOf(task: TaskView): TaskModel['steps'] {
   const isRunning = terminalOf(task.assignee) !== undefined;
   const isInReview = status === 'review';
   const isClosed = !isOpen(task) && !isInReview;
-  const hasDiff = isOpen(task) ? status !== 'pending' : submission?.change !== undefined;
+  const hasDiff = isOpen(task) ? status !== 'pending' : (submission?.change ?? worktree) !== undefined;
   const hasEarlierReview = history.some(({ step }) => step === 'rejected' || step === 'approved');
   const steps: [Step, string, boolean | undefined][] = [
     ['mergeTask', 'Merge', awaitsMerge],
@@ -111,7 +111,7 @@ function itemOf(task: TaskView, item: ChecklistItem): Item {
 }
 
 function changeOf(task: TaskView): TaskModel['change'] {
-  const { submission, target, merge, roomFolder, assignee, commit, changedFiles = [] } = task;
+  const { submission, target, roomFolder, assignee, commit, changedFiles = [] } = task;
   if (!submission) {
     const where =
       roomFolder &&
@@ -125,12 +125,9 @@ function changeOf(task: TaskView): TaskModel['change'] {
       : undefined;
   }
   const { change } = submission;
-  const findings = describeSubmission(
-    { ...submission, behind: merge || isOpen(task) ? undefined : submission.behind },
-    target,
-  );
+  const findings = [...describeSubmission(submission, target), ...describeStanding(task)];
   if (!change) return { summary: '', findings, files: [] };
-  const files = ownFilesOf(change).map((file) => ({ ...file, lines: describeLines(file) }));
+  const files = change.files.map((file) => ({ ...file, lines: describeFileFacts(file) }));
   const summary = `${describeSize(change)}${isOpen(task) ? ', as last submitted' : ''}`;
-  return { summary, findings: [...findings.slice(1), ...describeRest(change)], files };
+  return { summary, findings: [...findings.slice(1), ...describeLeftOut(change.leftOut)], files };
 }

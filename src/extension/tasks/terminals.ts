@@ -4,7 +4,8 @@ import { findClient, readyClients } from '../../clients/launchers';
 import { HUMAN } from '../../core/bus/names';
 import type { TaskView } from '../../core/bus/tasks/taskView';
 import { startTask } from '../../core/work/start';
-import { rememberSetup } from '../../core/work/worktreeSetup';
+import { showAdvice } from '../advice';
+import { asAdvice } from '../adviceRules';
 import type { Editor } from '../editor';
 import { chooseLabel } from '../prompts';
 import { icon } from '../text';
@@ -26,19 +27,14 @@ export async function startInTerminal(editor: Editor, task: TaskView, isFresh: b
   const client = ready.length > 1 ? await chooseLabel(ready, `Start ${task.id} in`) : (ready[0] ?? 'claude');
   const warning = findClient(client, work.env).whyUnconnected(work.folder);
   if (warning) throw new Error(warning);
-  let setup: string | undefined;
-  const offerSetup = async (command: string) => {
-    const question = `Run "${command}" in each new worktree of this repository?`;
-    const detail = 'A worktree starts with no packages installed, so its checks may not run without this.';
-    const choice = await vscode.window.showInformationMessage(question, { modal: true, detail }, 'Run', 'Never');
-    if (!choice) throw new vscode.CancellationError();
-    setup = choice === 'Run' ? command : '';
-    return choice === 'Run';
-  };
-  const { agent, folder } = await withProgress(work, `Starting ${task.id}`, (context) =>
-    startTask(context, { id: task.id, isFresh, isLaunched: true, offerSetup }),
+  const {
+    agent,
+    folder,
+    findings = [],
+  } = await withProgress(work, `Starting ${task.id}`, (context) =>
+    startTask(context, { id: task.id, isFresh, isLaunched: true }),
   );
-  if (setup !== undefined) rememberSetup(work.env, work.settings, work.folder, setup);
+  if (findings.length > 0) showAdvice('Information', asAdvice(`${task.id}: ${findings.join(' ')}`));
 
   const command = [
     join(editor.runtimeFolder, 'cli.js'),

@@ -1,4 +1,4 @@
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
 import { isKnownName, sessionsOf } from '../agents/agents';
@@ -9,14 +9,15 @@ import { agentAddress, agentName } from '../nameSchemas';
 import { scopeOf } from '../rooms/routing';
 import { localScope } from '../scope';
 import { keepWork } from './keepWork';
-import { assertMay, MERGE, START, type TaskAction } from './permissions';
-import { isOpen, type Task } from './task';
+import { assertMay, MERGE, REASSIGN, START, type TaskAction } from './permissions';
+import { isFinished, isOpen, type Task } from './task';
 import { taskId, verificationSchema } from './taskOperations';
 import { findTask, requireTask, selectTasks } from './taskStore';
 import { currentTask, siteOf } from './taskView';
-import { branchSchema, madeSchema, workOf } from './work';
+import { branchSchema, cancelledSchema, madeSchema, workOf } from './work';
 
 const step = z.object({ id: taskId, agent: agentAddress.optional() });
+const mergeStep = step.extend({ submission: z.int().optional() });
 const verifications = z.record(z.string(), verificationSchema);
 
 /** Throws unless the caller may take this step on a task of the local bus. */
@@ -36,7 +37,8 @@ function prepare(context: BusContext, { id, agent: actor }: z.output<typeof step
 const startAction = (task: Task): TaskAction =>
   task.status === 'review' || task.awaitsMerge ? { ...START, from: [task.status] } : START;
 
-function prepareMerge(context: BusContext, input: z.output<typeof step>) {
+/** With `submission`, it is refused unless that is still the one which is approved. */
+function prepareMerge(context: BusContext, input: z.output<typeof mergeStep>) {
   const { task, work, agent } = prepare(context, input, () => MERGE);
   const { branch, submission } = work;
   if (!branch || !submission?.change) {
@@ -45,19 +47,32 @@ function prepareMerge(context: BusContext, input: z.output<typeof step>) {
       : 'Its work is in the checkout that it shared.';
     throw new Refusal('no_branch', `${task.id} has no branch of its own to merge.`, reason);
   }
-  return { task, agent, work: { ...work, branch, submission: { ...submission, change: submission.change } } };
+  if (submission.number !== (input.submission ?? submission.number))
+    throw new Refusal('resubmitted', `${task.id} was submitted again during the merge.`, 'Merge it again.');
+  // Each with its folder from the top of a checkout.
+  const otherChecks = mergedSince(context, task).flatMap(({ id, checklist, folder }) =>
+    checklist.flatMap(({ command }) => (command ? [{ id, command, folder }] : [])),
+  );
+  return {
+    task,
+    agent,
+    otherChecks,
+    work: { ...work, branch, submission: { ...submission, change: submission.change } },
+  };
 }
 
 export type MergeSite = ReturnType<typeof prepareMerge>;
 
-/** The commands of the tasks that went into the same target since this one was made. Its worker may never have seen them. */
-function checksMergedSince({ bus: { sql } }: BusContext, { task, work }: MergeSite) {
+/** The tasks that went into the same target since this one was made. Its worker may never have seen them. */
+function mergedSince({ bus: { sql } }: BusContext, task: Task) {
+  const target = workOf(sql, task).branch?.target;
   const where = `+status = 'done' AND +project IS ? AND document ->> '$.merge.ts' > ?`;
   return selectTasks(sql, where, task.project, task.createdAt).flatMap((other) => {
+    const { id, checklist, merge } = other;
     const { branch, submission } = workOf(sql, other);
-    if (branch?.target !== work.branch.target || !submission) return [];
-    const folder = join(work.branch.worktree, relative(branch.worktree, submission.folder));
-    return other.checklist.flatMap(({ command }) => (command ? [{ id: other.id, command, folder }] : []));
+    if (!merge || !submission || !branch || branch.target !== target) return [];
+    const paths = submission.change?.files.flatMap(({ path, oldPath }) => (oldPath ? [oldPath, path] : [path])) ?? [];
+    return [{ id, checklist, commit: merge.commit, paths, folder: relative(branch.worktree, submission.folder) }];
   });
 }
 
@@ -103,22 +118,30 @@ export const mergeOperations = {
     },
   }),
 
-  prepareMerge: busOperation({
-    input: step,
-    run(context, input) {
-      const site = prepareMerge(context, input);
-      return { ...site, otherChecks: checksMergedSince(context, site) };
+  prepareMerge: busOperation({ input: mergeStep, run: prepareMerge }),
+
+  mergedSince: busOperation({
+    input: z.object({ id: taskId }),
+    run: (context, { id }) =>
+      mergedSince(context, requireTask(scopeOf(context, { ids: [id] }).bus.sql, id)).map(
+        ({ checklist, ...other }) => other,
+      ),
+  }),
+
+  /** Before the branch is moved to it, so that no kill leaves one of ours that passes for the worker's. */
+  noteOwnCommit: busOperation({
+    input: z.object({ id: taskId, commit: z.string() }),
+    run(context, { id, commit }) {
+      const task = requireTask(scopeOf(context, { ids: [id] }).bus.sql, id);
+      keepWork(context.bus, task, { ownCommits: [...(workOf(context.bus.sql, task).ownCommits ?? []), commit] });
     },
   }),
 
   /** The last word before the target moves. Refused if the approval no longer stands. */
   confirmMerge: busOperation({
-    input: step.extend({ submission: z.int(), commit: z.string(), verifications }),
-    run(context, { submission, commit, verifications, ...input }) {
-      const { task, work } = prepareMerge(context, input);
-      if (work.submission.number !== submission)
-        throw new Refusal('resubmitted', `${task.id} was submitted again during the merge.`, 'Merge it again.');
-      keepWork(context.bus, task, { checked: { commit, verifications } });
+    input: mergeStep.extend({ commit: z.string(), approved: z.string().optional(), verifications }),
+    run(context, { commit, approved, verifications, ...input }) {
+      keepWork(context.bus, prepareMerge(context, input).task, { checked: { commit, verifications }, approved });
     },
   }),
 
@@ -147,6 +170,23 @@ export const mergeOperations = {
   recordUnmerged: busOperation({
     input: z.object({ id: taskId, comparedWith: z.string() }),
     run: ({ bus }, { id, comparedWith }) => keepWork(bus, requireTask(bus.sql, id), { comparedWith }),
+  }),
+
+  prepareCancel: busOperation({
+    input: step,
+    run(context, { id, agent: actor }) {
+      const scope = scopeOf(context, { actor, ids: [id] });
+      const { task } = currentTask(context, scope, id);
+      assertMay(task, scope.actor(), REASSIGN);
+      if (task.status === 'done' && isFinished(task))
+        throw new Refusal('wrong_state', `${id} is ${task.merge ? 'merged' : 'done'}, so there is nothing to cancel.`);
+      return { task };
+    },
+  }),
+
+  keepCancelled: busOperation({
+    input: z.object({ id: taskId, cancelled: cancelledSchema }),
+    run: ({ bus }, { id, cancelled }) => keepWork(bus, requireTask(bus.sql, id), { cancelled }),
   }),
 
   agentsIn: busOperation({

@@ -29,7 +29,7 @@ export const mergeRules = {
     if (task.assignee !== assignee) notify(tx, task, agent, task.assignee, 'is no longer yours');
     if (isNews && !isLaunched) notify(tx, task, agent, assignee, `is started for ${assignee}`, where);
     Object.assign(task, { assignee, status: 'in_progress', folder });
-    patchWork(tx.sql, task, { branch, made, startedAt: tx.at, stall: null });
+    patchWork(tx.sql, task, { branch, made, startedAt: tx.at, stall: null, isRemoved: null, cancelled: null });
     const step = `started ${assignee} on it`;
     // To prepare it and then launch its agent is one start.
     if (task.history.at(-1)?.step === step) storeTask(tx.sql, task);

@@ -38,8 +38,9 @@ export function pruneFactsOf(sql: Sql, task: Task, { before, project }: PruneSco
 export type PruneFacts = ReturnType<typeof pruneFactsOf>;
 
 /** The snapshot may be the only copy of the work, and the task the only record of the worktree. */
-function looseWorkOf({ status, merge }: Task, { made, branch, submission }: Work): string | undefined {
+function looseWorkOf({ status, merge }: Task, { made, branch, submission, cancelled }: Work): string | undefined {
   if (made && branch && existsSync(branch.worktree)) return `its worktree is still there: ${branch.worktree}`;
+  if (cancelled?.change.fileCount) return 'the work that it held when cancelled was never merged';
   const isUnmerged = !merge && (branch !== undefined || status === 'cancelled');
   return isUnmerged && submission?.change?.fileCount ? 'the work that it submitted was never merged' : undefined;
 }

@@ -1,7 +1,7 @@
 import { abbreviate, count, oneLine } from '../../base/text';
 import { formatUsd } from '../../usage/prices';
 import { ageOf, quoted, speakerOf } from '../render';
-import { describeFiles, describeSubmission } from './renderWork';
+import { describeFiles, describeStanding, describeSubmission } from './renderWork';
 import { describeComment, describeVotes, progressOf, shortCommit, type ChecklistItem, type Proposal } from './task';
 import type { TaskView } from './taskView';
 import type { WorkflowView } from './voteOperations';
@@ -17,6 +17,7 @@ export function caveatsOf(task: TaskView): string[] {
   const isHandedIn = status === 'review' || status === 'done';
   return [
     isHandedIn && !task.hasChecks && 'not verified',
+    isHandedIn && !!task.submission?.checkChanges?.length && 'changes what is checked',
     isSelfApproved && 'self-approved',
     checklist.some(({ done, verification }) => done && verification?.filesChanged) && 'files changed since its checks',
     awaitsMerge && 'not merged yet',
@@ -84,7 +85,8 @@ function describeWork(task: TaskView): string[] {
     : commit && `Submitted from ${branch ?? 'a detached head'} at ${commit}`;
   const what = submission
     ? [
-        ...describeSubmission(task.merge ? { ...submission, behind: undefined } : submission, target),
+        ...describeSubmission(submission, target),
+        ...describeStanding(task),
         ...(submission.change ? describeFiles(submission.change, MAX_FILES_SHOWN) : []),
       ]
     : [

@@ -30,7 +30,13 @@ function keepSubmission(
   const submission = { ...given, number, ts: new Date(bus.now()).toISOString() };
   const seen = previous?.number !== number && wasReviewed(task) ? previous?.change : undefined;
   const reviewed = seen && { base: seen.base, tree: seen.tree };
-  keepWork(bus, task, { ...patch, submission, reviewed, checked: null, comparedWith: null }, [], `${request} kept`);
+  keepWork(
+    bus,
+    task,
+    { ...patch, submission, reviewed, cancelled: null, checked: null, comparedWith: null },
+    [],
+    `${request} kept`,
+  );
 }
 
 function assertApprovalIsOf({ id, submission }: TaskView, number: number | undefined): void {

@@ -25,7 +25,7 @@ export const TASK_COUNTS = `
   ${addCounts('SELECT assignee, created_by, status, project, count(*) amount FROM tasks GROUP BY 1, 2, 3, 4')}
   CREATE TEMP TRIGGER task_added AFTER INSERT ON tasks BEGIN ${countTask('new', 1)} END;
   CREATE TEMP TRIGGER task_moved AFTER UPDATE ON tasks
-    WHEN (old.assignee, old.created_by, old.status) IS NOT (new.assignee, new.created_by, new.status)
+    WHEN (old.assignee, old.created_by, old.status, old.project) IS NOT (new.assignee, new.created_by, new.status, new.project)
     BEGIN ${countTask('new', 1)} ${countTask('old', -1)} END;
   CREATE TEMP TRIGGER task_removed AFTER DELETE ON tasks BEGIN ${countTask('old', -1)} END;
   CREATE TEMP TRIGGER task_count_emptied AFTER UPDATE ON task_counts WHEN new.count = 0 BEGIN

@@ -5,6 +5,7 @@ import { busOperation } from '../context';
 import { agentAddress } from '../nameSchemas';
 import { mailboxesOf, refreshAll, scopeOf, scopesInView } from '../rooms/routing';
 import type { BusScope } from '../scope';
+import { followRepository } from './movedRepositories';
 import { STATUSES, taskMentions, type Status } from './task';
 import { latestTaskRows, type TaskFilter } from './taskSearch';
 import { isReady, taskInRow } from './taskStore';
@@ -34,6 +35,7 @@ export const listTasks = busOperation({
   }),
   async run(context, { assignee, createdBy, status, ready, search, allProjects, projects, member, ...input }) {
     const { latest = Infinity, skip, unmerged } = input;
+    for (const project of projects ?? []) followRepository(context, project);
     const scopes = member
       ? [scopeOf(context, { actor: member })]
       : scopesInView(context, projects ?? (allProjects ? 'all' : undefined));

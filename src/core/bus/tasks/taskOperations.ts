@@ -13,12 +13,12 @@ import { assertChecksParse, checklistItem } from './checklist';
 import { consequencesOf, sendAsMail } from './consequences';
 import { budget, description, MAX_ITEMS, note, title } from './fields';
 import { keepWork } from './keepWork';
+import { noteRepository } from './movedRepositories';
 import { STATUSES, type Task } from './task';
 import { taskFolderOf, ownFolder } from './taskFolder';
 import { listTasks } from './taskList';
 import { dependantsOf, findTask, itemOf, requireTask } from './taskStore';
 import { currentTask, type TaskView } from './taskView';
-import { workOf } from './work';
 
 export const taskId = z.string().trim().min(1);
 const ids = orStringified(z.array(taskId).max(50), splitCommaList);
@@ -48,16 +48,11 @@ function defaultTicker({ bus, registry, caller }: BusContext, id: string): strin
   return hasChosenName && registry.holderOf(assignee) !== connection ? undefined : assignee;
 }
 
-/** Names what a cancellation leaves behind. */
-function leftBehindBy(context: BusContext, { bus }: BusScope, task: Task): string | undefined {
+/** Names the tasks that a cancellation leaves waiting. */
+function leftBehindBy({ bus }: BusScope, task: Task): string | undefined {
   const waiting = dependantsOf(bus.sql, task.id).map(({ id }) => id);
-  const { made, branch } = workOf(context.bus.sql, task);
-  const lines = [
-    waiting.length > 0 &&
-      `These wait for ${task.id} until their dependencies are changed, and their owners are told: ${waiting.join(', ')}.`,
-    made && branch && `Its work is kept in the worktree ${branch.worktree}, on ${branch.name}, until you delete those.`,
-  ];
-  return lines.filter(Boolean).join(' ') || undefined;
+  if (waiting.length === 0) return undefined;
+  return `These wait for ${task.id} until their dependencies are changed, and their owners are told: ${waiting.join(', ')}.`;
 }
 
 export const taskOperations = {
@@ -88,6 +83,7 @@ export const taskOperations = {
       const { task } = currentTask(context, scope, id);
       const { worktree, branch } = context.place ?? {};
       if (worktree && branch) keepWork(context.bus, task, { origin: { worktree, branch } });
+      if (project) noteRepository(context, project);
       const { createdBy, assignee = createdBy } = task;
       return {
         task,
@@ -137,7 +133,7 @@ export const taskOperations = {
       const before = findTask(scope.bus.sql, id);
       const warning =
         before && change.status === 'cancelled'
-          ? leftBehindBy(context, scope, before)
+          ? leftBehindBy(scope, before)
           : wakePrice(context, scope, change.assignee);
       const consequences = before ? consequencesOf(scope.bus.sql, before, { id, agent: scope.actor(), ...change }) : {};
       await scope.write('updateTask', { id, ...change, ...consequences, folder: ownFolder(context, scope, actor) });

@@ -74,7 +74,7 @@ export function storeTask(sql: Sql, task: Task): void {
   const { id, status, assignee, createdBy, project, parentId, updatedAt } = task;
   sql.run(
     `INSERT INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-     ON CONFLICT DO UPDATE SET status = ?2, assignee = ?3, created_by = ?4, updated_at = ?7, document = ?8`,
+     ON CONFLICT DO UPDATE SET status = ?2, assignee = ?3, created_by = ?4, project = ?5, updated_at = ?7, document = ?8`,
     id,
     status,
     assignee,

@@ -4,11 +4,12 @@ import type { BusScope } from '../scope';
 import { hasChecks, type Task } from './task';
 import { taskFolderOf } from './taskFolder';
 import { requireTask, selectTasks, unmetDependencies } from './taskStore';
-import { workOf, type Submission } from './work';
+import { workOf, type Standing, type Submission } from './work';
 
 /** A task with what depends on other tasks, and on this machine. */
 export function viewOf({ bus: local }: BusContext, { bus: { sql }, room, spentOn }: BusScope, task: Task) {
   const { branch, submission } = workOf(local.sql, task);
+  const latest: (Submission & Partial<Standing>) | undefined = isLatest(submission, task) ? submission : undefined;
   const subtasks = selectTasks(sql, 'parent = ?', task.id).map(({ id, status }) => ({ id, status }));
   return {
     ...task,
@@ -19,7 +20,7 @@ export function viewOf({ bus: local }: BusContext, { bus: { sql }, room, spentOn
     branch: branch?.name ?? task.branch,
     target: branch?.target,
     worktree: branch?.worktree,
-    submission: isLatest(submission, task) ? submission : undefined,
+    submission: latest,
     hasChecks: hasChecks(task),
     isSelfApproved: isSelfApproved(task),
   };

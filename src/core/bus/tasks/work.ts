@@ -17,7 +17,7 @@ const fileChange = z.object({
   removed: z.int().optional(),
   /** Its text is never shown. */
   isSecret: z.boolean().optional(),
-  /** In a shared checkout: it changed during the work, but the assignee was not seen to change it. */
+  /** In a shared checkout: it changed during the work, by the assignee's shell or by someone else. */
   isOthers: z.boolean().optional(),
 });
 
@@ -28,12 +28,24 @@ const change = z.object({
   base: z.string(),
   tree: z.string(),
   files: z.array(fileChange).max(MAX_LISTED_FILES),
-  /** These three count the task's own files, listed or not. */
+  /** These three count all its files, listed or not. */
   fileCount: z.int(),
   added: z.int(),
   removed: z.int(),
   /** Uncommitted secret files, which `tree` does not hold. */
   leftOut: z.array(z.string()),
+});
+
+/** Something in a worktree that a merge leaves behind. A folder ends in a slash. */
+const unmerged = z.object({ path: z.string(), reason: z.enum(['ignored', 'repository', 'link', 'submodule']) });
+
+/** With `isRemoved`, only an earlier commit has it. */
+const newSecret = z.object({ path: z.string(), isRemoved: z.boolean().optional() });
+
+/** A file that has a say in what the checks do. */
+const checkChange = z.object({
+  path: z.string(),
+  kind: z.enum(['script', 'configuration', 'ci', 'hook', 'agents', 'testDeleted', 'testSkipped']),
 });
 
 export const submissionSchema = z.object({
@@ -47,14 +59,13 @@ export const submissionSchema = z.object({
   change: change.optional(),
   /** Why it has no `change`. */
   problem: z.string().optional(),
-  /** On a branch of its own: the target's commits that it lacks, and the files in which the two conflict. */
-  behind: z.int().optional(),
-  conflicts: z.array(z.string()).optional(),
+  checkChanges: z.array(checkChange).optional(),
   /** In the middle of a merge: the commit that is being brought in, and the conflicting files in which that was passed over. */
   merging: z.string().optional(),
   overridden: z.array(z.string()).optional(),
-  /** Source files that git ignores, and that only its worktree has. */
-  ignoredCode: z.array(z.string()).optional(),
+  /** These two are for a branch of its own. */
+  unmerged: z.array(unmerged).optional(),
+  secrets: z.array(newSecret).optional(),
   /** The target that it had before that was deleted or renamed. */
   formerTarget: z.string().optional(),
   /** Other tasks that are not merged, and whose work is on the same branch. */
@@ -70,14 +81,29 @@ export const branchSchema = z.object({
   worktree: z.string(),
 });
 
-/** A worktree that we made: the branch that we made for it, the commit at which it was set up, and where the agent works. */
-export const madeSchema = z.object({ branch: z.string(), from: z.string().optional(), folder: z.string() });
+/** A worktree that we made: the branch that we made for it, and where the agent works. */
+export const madeSchema = z.object({ branch: z.string(), folder: z.string() });
+
+/** What the worktree of a cancelled task held when it was removed. */
+export const cancelledSchema = z.object({ project: z.string(), head: z.string().optional(), change });
 
 export type FileChange = z.output<typeof fileChange>;
 export type Change = z.output<typeof change>;
 export type Branch = z.output<typeof branchSchema>;
 export type NewSubmission = z.output<typeof submissionSchema>;
 export type Submission = NewSubmission & { number: number; ts: string };
+export type Unmerged = z.output<typeof unmerged>;
+export type NewSecret = z.output<typeof newSecret>;
+export type CheckChange = z.output<typeof checkChange>;
+
+/** How a submission stands to its target at this moment. It is never stored. */
+export interface Standing {
+  /** How many of the target's commits it lacks. */
+  behind: number;
+  conflicts: string[];
+  /** The merged tasks that changed those files. */
+  clashesWith: string[];
+}
 
 /** One of git's trees, and the repository that keeps it. */
 export interface Snapshot {
@@ -99,8 +125,13 @@ export interface Work {
   branch?: Branch;
   /** Set while that is one which we made. */
   made?: z.output<typeof madeSchema>;
-  /** We have removed that, once it was merged. If the task is reopened, it starts anew. */
+  /** We have removed that, once it was merged or cancelled. */
   isRemoved?: boolean;
+  cancelled?: z.output<typeof cancelledSchema>;
+  /** The commits that we have made on its branch, of what the worker left uncommitted. */
+  ownCommits?: string[];
+  /** The commit of its branch that a merge has taken. */
+  approved?: string;
   /** When an agent was last started on it. */
   startedAt?: number;
   submission?: Submission;
@@ -136,7 +167,16 @@ export function workOf(sql: Sql, { id, createdAt }: TaskKey): Work {
     id,
     createdAt,
   );
-  return JSON.parse(row?.document ?? '{}') as Work;
+  const work = JSON.parse(row?.document ?? '{}') as Work;
+  return work.submission ? { ...work, submission: fromFormat2(work.submission) } : work;
+}
+
+/** Format 2 stored how it stood to its target then, and had a list of its own for ignored files. */
+function fromFormat2(stored: Submission & Partial<Standing> & { ignoredCode?: string[] }): Submission {
+  const { behind, conflicts, ignoredCode, ...submission } = stored;
+  return ignoredCode
+    ? { ...submission, unmerged: ignoredCode.map((path) => ({ path, reason: 'ignored' })) }
+    : submission;
 }
 
 /** Work from before `snapshots` was kept has only the other fields. */

@@ -38,6 +38,8 @@ export interface RunOptions {
   timeoutSeconds?: number;
   signal?: AbortSignal;
   onOutput?: ProcessOptions['onOutput'];
+  /** In place of this process's own. */
+  env?: Environment;
 }
 
 export interface RunOutcome extends RunResult {
@@ -75,9 +77,9 @@ export class Runner {
   }
 
   /** Throws if the command may not be run or cannot be found. */
-  prepare({ words, folder }: Command) {
+  prepare({ words, folder }: Command, given = this.env) {
     assertAllowed(words, this.settings().allowedCommands, folder, this.worktree);
-    const env = environmentFor(this.env, folder, this.worktree);
+    const env = environmentFor(given, folder, this.worktree);
     const find = (name = '') => {
       const found = findProgram(/[\\/]/.test(name) ? join(folder, name) : name, env);
       if (!found) throw new Refusal('not_found', `${name} is not installed, in this project or on PATH.`);
@@ -126,8 +128,15 @@ export class Runner {
     await this.record({ result: { ...result, ...(await this.watch.stateAfter(result, this.env)) } });
   }
 
+  /** Runs it with no look at its inputs, and keeps no result. */
+  runOnce(command: Command, options: Pick<RunOptions, 'env' | 'signal'>): Promise<RunOutcome> {
+    const { program, env } = this.prepare(command, options.env);
+    const timeoutMs = 1000 * timeoutSecondsOf(command.words, this.settings());
+    return this.execute(command, program, env, { ...options, timeoutMs });
+  }
+
   async run(command: Command, options: RunOptions = {}): Promise<RunOutcome> {
-    const { program, env } = this.prepare(command);
+    const { program, env } = this.prepare(command, options.env);
     const name = nameOfCommand(command);
     const timeoutMs = 1000 * (options.timeoutSeconds ?? timeoutSecondsOf(command.words, this.settings()));
     const last = this.results().find((result) => nameOfCommand(result) === name && result.entries);

@@ -1,0 +1,180 @@
+// Builds the commit that a merge would put on the target, and runs the checks on it in the clean checkout.
+
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { asRefusal, describeError, Refusal } from '../base/errors';
+import { HUMAN } from '../bus/names';
+import type { MergeSite } from '../bus/tasks/mergeOperations';
+import { describeSecrets, listPaths, sentenceOn } from '../bus/tasks/renderWork';
+import type { Verifications } from '../bus/tasks/task';
+import { nameOfCommand } from '../cache/commands/results';
+import type { MergeMethod } from '../settings/schema';
+import { trialCommit } from '../workspace/trialMerge';
+import { listChanges, pathsOf } from './change';
+import { checksOf, commandOf, filesChangedDuringChecks, runCheck } from './checks';
+import type { CleanCheckout } from './cleanCheckout';
+import type { WorkContext } from './context';
+import { assertPortable, findNewSecrets } from './history';
+import { commitWithHooks } from './hookedCommit';
+import { mergeTrees, planLanding, type Draft, type Ends } from './landing';
+import { valueFor } from './repositorySettings';
+import { sendBack, type Failure } from './sendBack';
+import { isManifest } from './setup/installers';
+import { commitsLacking, findClashes } from './standing';
+
+export interface LandingOptions {
+  /** For the commit that lands, in place of the task's title and summary. */
+  message?: string;
+  /** These two stand in for the repository's settings. */
+  method?: MergeMethod;
+  setup?: string;
+  /** Leaves out the checks of the tasks that were merged since this one was made. */
+  onlyOwnChecks?: boolean;
+  /** The person's word that what looks like a new secret may land. */
+  allowSecrets?: boolean;
+}
+
+/** One round of a merge, against one commit of the target. If the work is at fault, the task goes back to its worker. */
+export class CheckedCommit {
+  private readonly findings: string[] = [];
+  private readonly checks: { id: string; command: string; folder: string }[];
+
+  constructor(
+    private readonly context: WorkContext,
+    private readonly site: MergeSite,
+    private readonly checkout: CleanCheckout,
+    private readonly ends: Ends,
+    private readonly options: LandingOptions,
+  ) {
+    const { task, work, otherChecks } = site;
+    const folder = relative(work.branch.worktree, work.submission.folder);
+    const own = checksOf(task).map((command) => ({ id: task.id, command, folder }));
+    this.checks = [...own, ...(options.onlyOwnChecks ? [] : otherChecks)].map((check) => ({
+      ...check,
+      folder: join(checkout.folder, check.folder),
+    }));
+  }
+
+  async make(): Promise<{ commit: string; verifications: Verifications; findings: string[] }> {
+    const { context, site, ends, options } = this;
+    const repository = this.checkout.source;
+    const { tree, conflicts } = await mergeTrees(repository, site, ends);
+    if (conflicts.length > 0) throw await this.sendBack(await this.describeConflicts(conflicts));
+
+    const method = options.method ?? valueFor(context.settings.mergeMethod, site.work.submission.project) ?? 'merge';
+    const { landing, findings = [] } = await planLanding(repository, site, { ...ends, tree }, { ...options, method });
+    const isMade = typeof landing === 'string';
+    this.findings.push(...findings);
+    this.findings.push(
+      ...(await this.prepare(isMade ? landing : await trialCommit(repository, tree, landing.parents))),
+    );
+    const commit = isMade ? landing : await this.commit(landing);
+
+    await assertPortable(this.checkout.repository, ends.target, commit);
+    await this.assertNoNewSecrets(commit);
+    return { commit, verifications: await this.runChecks(commit), findings: this.findings };
+  }
+
+  private sendBack(failure: Failure): Promise<Refusal> {
+    return sendBack(this.context, this.site, this.ends.target, failure);
+  }
+
+  private async describeConflicts(conflicts: string[]): Promise<Failure> {
+    const { task, work } = this.site;
+    const lacking = await commitsLacking(this.checkout.source, { head: this.ends.approved }, this.ends.target);
+    const clashes = await findClashes(this.context, task.id, lacking, conflicts);
+    return {
+      reason: `it conflicts with ${work.branch.target}`,
+      request: 'Edit these files to resolve the markers, and submit again. You need not commit. It conflicts in:',
+      evidence: `${listPaths(conflicts)}${clashes.length > 0 ? `, which ${clashes.join(' and ')} changed too` : ''}`,
+    };
+  }
+
+  /** A set-up that fails is the worker's to mend only if the work has changed what is installed. */
+  private async prepare(commit: string): Promise<string[]> {
+    const commands = this.checks.map(({ command, folder }) => commandOf(command, folder));
+    try {
+      return await this.checkout.prepare(commit, commands, this.options.setup);
+    } catch (error) {
+      const manifests = this.site.work.submission.change.files.flatMap(pathsOf).filter(isManifest);
+      if (asRefusal(error).code !== 'setup_failed' || manifests.length === 0) throw error;
+      throw await this.sendBack({
+        reason: 'its packages cannot be installed',
+        request: `The set-up fails in a clean checkout, and you have changed ${listPaths(manifests)}. Mend it, and submit again.`,
+        evidence: `\n${describeError(error)}`,
+      });
+    }
+  }
+
+  private async commit(draft: Draft): Promise<string> {
+    const { task, work } = this.site;
+    this.context.onProgress?.(`Committing ${task.id}`);
+    const outcome = await commitWithHooks(this.checkout, work.branch.name, draft);
+    if (outcome.commit !== undefined) {
+      if (!outcome.hasHooks) return outcome.commit;
+      const changed = await listChanges(this.checkout.source, draft.tree, outcome.commit);
+      this.findings.push(...sentenceOn('A git hook changed', changed.flatMap(pathsOf)));
+      await this.prepare(outcome.commit);
+      return outcome.commit;
+    }
+    if (outcome.tree !== draft.tree)
+      throw await this.sendBack({
+        reason: 'a git hook changed its files',
+        request: 'A git hook refused the commit, and changed files in your worktree. Look at them, and submit again.',
+        evidence: `\n${outcome.output}`,
+        rewritten: { from: draft.tree, to: outcome.tree },
+      });
+    const cure = `If a hook wants another message, give one with --message. If it wants other files, reopen it: oracle task update ${task.id} --status pending`;
+    throw new Refusal('commit_failed', `git would not commit the work of ${task.id}:`, `\n${outcome.output}\n${cure}`);
+  }
+
+  private async assertNoNewSecrets(commit: string): Promise<void> {
+    const { task, work, agent } = this.site;
+    const secrets = await findNewSecrets(this.context, this.checkout.source, this.ends.target, commit);
+    if (secrets.length === 0) return;
+    if (this.options.allowSecrets && agent === HUMAN) {
+      this.findings.push(`On your word, it brought what looks like secrets: ${describeSecrets(secrets)}`);
+      return;
+    }
+    const squash = secrets.every(({ isRemoved }) => isRemoved)
+      ? `To leave those commits out: oracle task merge ${task.id} --squash\n`
+      : '';
+    throw new Refusal(
+      'new_secrets',
+      `${work.branch.target} is untouched, since ${task.id} would bring what looks like secrets into it: ${describeSecrets(secrets)}.`,
+      `\n${squash}If they are none, the user can go on: oracle task merge ${task.id} --allow-secrets`,
+    );
+  }
+
+  /** Gives the runs of the task's own checks. */
+  private async runChecks(commit: string): Promise<Verifications> {
+    const { task } = this.site;
+    const verifications: Verifications = {};
+    const passed = new Set<string>();
+    for (const { id, command, folder } of this.checks) {
+      const [isOwn, name] = [id === task.id, nameOfCommand(commandOf(command, folder))];
+      if (!isOwn && passed.has(name)) continue;
+      const { verification, hasPassed, report } = await runCheck(this.context, command, folder, { isClean: true });
+      const changed = await this.checkout.listChanged(commit);
+      if (!hasPassed)
+        throw await this.sendBack({
+          reason: `${isOwn ? 'its check' : `the check of ${id}`} fails on the merged files`,
+          request: 'This fails in a clean checkout of the merged files. Mend it, and submit again.',
+          evidence: ['', ...this.describeAbsent(), ...this.findings, report].join('\n'),
+          hint: isOwn ? '' : '\nIf that check is out of date, merge with --only-own-checks next time.',
+          verifications: isOwn ? { [command]: verification } : undefined,
+        });
+      if (changed.length > 0) throw filesChangedDuringChecks(task.id, 'merged', changed);
+      if (isOwn) verifications[command] = { ...verification, commit };
+      passed.add(name);
+    }
+    return verifications;
+  }
+
+  private describeAbsent(): string[] {
+    const { unmerged = [], change } = this.site.work.submission;
+    const paths = [...unmerged.map(({ path }) => path), ...change.leftOut];
+    const absent = paths.filter((path) => !existsSync(join(this.checkout.folder, path)));
+    return absent.length > 0 ? [`It ran without these, which are not merged: ${listPaths(absent)}`] : [];
+  }
+}

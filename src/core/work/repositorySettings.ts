@@ -1,0 +1,15 @@
+import type { Environment } from '../base/environment';
+import { realPathOf, resolveFolder } from '../base/paths';
+import type { Settings } from '../settings/schema';
+import { changeSetting } from '../settings/settingsFile';
+import { findStateFolder } from '../storage/stateFolder';
+import { projectAt } from '../workspace/worktree';
+
+/** A project's value in a setting that has one for each repository. Any checkout of the repository may name it. */
+export function valueFor<Value>(setting: Record<string, Value>, project: string): Value | undefined {
+  return Object.entries(setting).findLast(([folder]) => projectAt(realPathOf(resolveFolder(folder))) === project)?.[1];
+}
+
+export function rememberSetup(env: Environment, { worktreeSetup }: Settings, project: string, command: string): void {
+  changeSetting(findStateFolder(env).settings, 'worktreeSetup', { ...worktreeSetup, [project]: command });
+}

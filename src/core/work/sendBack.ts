@@ -1,0 +1,110 @@
+// Returns a task that cannot be merged, with its worktree in the state in which it failed.
+
+import { describeError, Refusal } from '../base/errors';
+import type { MergeSite } from '../bus/tasks/mergeOperations';
+import { listPaths } from '../bus/tasks/renderWork';
+import type { Verifications } from '../bus/tasks/task';
+import { errorOutputOf, Repository } from '../workspace/repository';
+import { readSetupFiles } from '../workspace/setupRecord';
+import { writeWorkingTree } from '../workspace/workingTree';
+import { hasConflictMarkers, hasLeft, listUnmerged, usersCheckout } from './branch';
+import { listChanges, pathsOf } from './change';
+import { commandsOf } from './checks';
+import { secretsOf, type WorkContext } from './context';
+import { findLooseFiles, keepLooseFiles } from './looseFiles';
+import { isManifest } from './setup/installers';
+import { prepareWorktree } from './setup/prepareWorktree';
+import { checkOutSubmodules } from './submodules';
+import { isWorktree } from './taskWorktree';
+
+export interface Failure {
+  reason: string;
+  /** What the worker is to do. */
+  request: string;
+  /** For the worker and for whoever merges. */
+  evidence: string;
+  /** Only for whoever merges. */
+  hint?: string;
+  verifications?: Verifications;
+  /** What a hook made of the merged files. */
+  rewritten?: { from: string; to: string };
+}
+
+export async function sendBack(
+  context: WorkContext,
+  site: MergeSite,
+  target: string,
+  failure: Failure,
+): Promise<Refusal> {
+  const { task, agent, work } = site;
+  const { reason, request, evidence, hint = '', verifications } = failure;
+  const state = await bringIn(context, site, target, failure).catch((error: unknown) => [
+    `Merge ${work.branch.target} into your branch first, since that could not be done for you. ${describeError(error)}`,
+  ]);
+  const detail = [...state, request + (evidence.startsWith('\n') ? '' : ' ') + evidence].join('\n');
+  await context.hub.call('returnTask', { id: task.id, agent, reason, detail, verifications });
+  const message = `${task.id} went back to ${task.assignee ?? 'its worker'}, and ${work.branch.target} is untouched, since ${reason}:`;
+  return new Refusal('sent_back', message, evidence + hint);
+}
+
+/** Merges the target into the worktree, and leaves that uncommitted. The next approval finishes it. */
+async function bringIn(
+  context: WorkContext,
+  site: MergeSite,
+  target: string,
+  { rewritten }: Failure,
+): Promise<string[]> {
+  const { branch } = site.work;
+  const worktree = new Repository(branch.worktree, context.env).withoutHooks();
+  if (!isWorktree(branch.worktree) || (await hasLeft(worktree, branch)))
+    throw new Refusal('no_worktree', `${branch.worktree} does not have ${branch.name} checked out.`);
+
+  const isBehind = !(await worktree.isAncestor(target, 'HEAD'));
+  if (isBehind && !(await worktree.resolve('MERGE_HEAD'))) {
+    const run = await mergeInto(worktree, branch.name, ['--no-ff', '--no-commit', target]);
+    if (!(await worktree.resolve('MERGE_HEAD'))) throw new Refusal('git_failed', errorOutputOf(run));
+  }
+  if (rewritten) {
+    await worktree.attempt(['update-index', '-q', '--refresh']);
+    await worktree.run(['read-tree', '-m', '-u', rewritten.from, rewritten.to]);
+  }
+  if (!isBehind) return [];
+
+  await checkOutSubmodules(worktree);
+  const conflicts = await listUnmerged(worktree);
+  const unmarked = conflicts.filter((path) => !hasConflictMarkers(worktree, path));
+  return [
+    `${branch.target} has been merged into your worktree.`,
+    ...(unmarked.length > 0
+      ? [
+          `These have no markers, since they are binary or one side deleted them, so see in git what ${branch.target} did: ${listPaths(unmarked)}`,
+        ]
+      : []),
+    ...(conflicts.some(isManifest)
+      ? ['Install its packages again once the conflict is resolved.']
+      : await reinstall(context, site, worktree)),
+  ];
+}
+
+/** The worker would otherwise try its mending on the packages of before. */
+async function reinstall(context: WorkContext, { task, work }: MergeSite, worktree: Repository): Promise<string[]> {
+  const files = await writeWorkingTree(worktree, secretsOf(context));
+  if (!(await listChanges(worktree, 'HEAD', files.tree)).flatMap(pathsOf).some(isManifest)) return [];
+  const loose = await findLooseFiles(worktree, files);
+  const made = readSetupFiles(worktree.folder);
+  // An installer empties its folder, whoever has written there.
+  const paths = loose.paths.filter((path) => made.has(loose.topOf(path)) || /(^|\/)(node_modules|\.venv)\//.test(path));
+  const kept = await keepLooseFiles(context, worktree.folder, { ...loose, paths });
+  const places = { source: await usersCheckout(new Repository(work.submission.project, context.env), work), worktree };
+  const findings = await prepareWorktree(context, places, commandsOf(task, work.submission.folder)).catch(
+    (error: unknown) => [describeError(error)],
+  );
+  return [...kept, ...findings];
+}
+
+/** `git merge`, with nothing in the user's settings able to make it stash, squash or resolve a conflict unseen. */
+export const mergeInto = (repository: Repository, branch: string, args: string[]) =>
+  repository.attempt(
+    ['merge', '--quiet', '--no-edit', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures', ...args],
+    { config: { [`branch.${branch}.mergeOptions`]: '', 'rerere.enabled': 'false' } },
+  );

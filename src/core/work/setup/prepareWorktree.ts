@@ -1,0 +1,40 @@
+import { asRefusal, describeError } from '../../base/errors';
+import { sentenceOn } from '../../bus/tasks/renderWork';
+import type { Command } from '../../cache/commands/results';
+import { errorOutputOf, type Repository } from '../../workspace/repository';
+import type { WorkContext } from '../context';
+import { checkOutSubmodules } from '../submodules';
+import { whyUnfit } from './borrowedPackages';
+import { copyIncluded, findIncluded } from './included';
+import { describeSetup, planSetup, recordSetup, runSetup } from './setup';
+
+/**
+ * Readies a task's worktree, and says what was done. Only the user's own command must succeed: the work may not need what
+ * we chose for them, and may be what mends it.
+ */
+export async function prepareWorktree(
+  context: WorkContext,
+  { source, worktree }: { source: Repository; worktree: Repository },
+  checks: Command[],
+  command?: string,
+): Promise<string[]> {
+  const failure = await checkOutSubmodules(worktree, { onlyMissing: true });
+  const included = await findIncluded(source, worktree.folder);
+  const planned = planSetup(context, worktree.folder, checks, command);
+  const findings = [
+    ...(failure ? [`Its submodules could not be checked out:\n${errorOutputOf(failure)}`] : []),
+    ...sentenceOn('Copied', included.paths),
+    ...sentenceOn('Only an uncommitted rule ignores these, so they are not copied:', included.skipped),
+  ];
+  try {
+    const { setup, borrowed } = await recordSetup(worktree, () => {
+      copyIncluded(included, worktree.folder);
+      return runSetup(context, worktree, planned);
+    });
+    const reason = borrowed[0] && (await whyUnfit(worktree, borrowed[0]));
+    return [...findings, ...describeSetup(setup), ...(reason ? [`Checks there may mislead, since ${reason}.`] : [])];
+  } catch (error) {
+    if (planned.command || asRefusal(error).code !== 'setup_failed') throw error;
+    return [...findings, `Nothing is installed in it. ${describeError(error)}`];
+  }
+}
