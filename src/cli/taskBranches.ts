@@ -54,6 +54,13 @@ async function start(
   { client: clientName, launch, fresh, json, ...flags }: StartFlags,
 ): Promise<void> {
   const { setup } = flags;
+  const afterDashes = process.argv.includes('--') ? process.argv.length - process.argv.indexOf('--') - 1 : 0;
+  if (args.length > afterDashes)
+    throw new Refusal(
+      'invalid_argument',
+      `One task is started at a time, and ${args[0] ?? ''} was given too.`,
+      'Arguments for the client go after --.',
+    );
   assertMayChooseSetup(setup);
   const usual = () => readyClients(process.env, findPlace(process.cwd()).project)[0] ?? 'claude';
   const client = launch ? findClient(clientName ?? usual(), process.env) : undefined;

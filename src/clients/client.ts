@@ -15,7 +15,15 @@ export interface ClientSettings {
 export type CallMeta = Record<string, unknown>;
 
 /** All that our MCP server needs to know of the client that it serves. */
+export interface ObservedActivity {
+  activity: 'working' | 'waiting' | 'idle';
+  /** Since when. */
+  at: number;
+}
+
 export interface AgentClient {
+  /** What a session is doing, as far as the client's own files show. */
+  observeActivity?: (env: Environment, session: string, transcript?: string) => ObservedActivity | undefined;
   /** There are no events for a hook that is not one of ours. Throws for a payload that makes no sense. */
   parseHook: (payload: unknown, meta?: CallMeta) => { events: HookEvent[]; render: (answer: HookAnswer) => string };
   /** Which conversation makes a call of one of our tools. */

@@ -69,7 +69,9 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
   });
   hub.events.on(identity.onEvent);
 
-  const presence = new Presence(hub, identity);
+  const presence = new Presence(hub, identity, ({ session, transcript }) =>
+    client().observeActivity?.(env, session, transcript?.path),
+  );
   const mailbox = new Mailbox(hub, identity, settings);
   const collisions = new CollisionWatch(hub, identity);
   const reporter = new Reporter(hub, accessAt);

@@ -169,3 +169,16 @@ test('a session that uses none of our tools carries under 800 tokens for us', as
   expect(added).toBeGreaterThan(400);
   expect(added).toBeLessThan(800);
 });
+
+test('an edit after a Read of some lines leaves those lines held', async () => {
+  const { box, play } = await connectedClaude();
+  const lines = sampleLines(200);
+  const file_path = box.write('long.ts', `${lines.join('\n')}\n`);
+  const { got } = await play([
+    { tool: 'Read', input: { file_path, offset: 5, limit: 60 } },
+    { tool: 'Edit', input: { file_path, old_string: lines[9], new_string: 'const edited = true;' } },
+    { tool: 'Read', input: { file_path, offset: 5, limit: 100 }, label: 'again' },
+  ]);
+  expect(got.again.text).toMatch(/as you last saw them.*with your edits/);
+  expect(got.again.text).not.toContain(lines[30]);
+});

@@ -1,7 +1,7 @@
 // A merge's checks run on the very commit that lands, with nothing else of the worker's or the user's in reach.
 import { execFileSync } from 'node:child_process';
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitIn } from '../support/npmProject.mjs';
 import { expectFailure, sandbox } from '../support/sandbox.mjs';
@@ -341,4 +341,53 @@ test('a clean checkout that was deleted or damaged is made again', async () => {
   await merge('two');
   box.write('.git/worktrees/clean-checkout/index', 'garbage');
   await merge('three');
+});
+
+test('the checks see what the set-up generates in a tracked file, which is never committed', async () => {
+  const box = sandbox();
+  const { git, approved, task } = await team(box);
+  commit(git, box.project, { 'schema.txt': '// sound', 'src/generated.js': '' });
+  await withSetup(box, 'cp schema.txt src/generated.js');
+  expect((await task('merge', (await approved('Tax', TAX)).id)).code).toBe(0);
+  expect(git('diff', '--name-only', 'main^', 'main')).toBe('src/tax.js\n');
+  await expectFailure(task('merge', (await approved('Schema', { 'schema.txt': 'throw 1' })).id), /its check fails/);
+});
+
+test('a new settings file, which the set-up only looked for, has it run again', async () => {
+  const box = sandbox();
+  const { approved, task } = await team(box);
+  await withSetup(box, 'if [ -f build.config.sh ]; then sh build.config.sh; fi');
+  expect((await task('merge', (await approved('Tax', TAX)).id)).code).toBe(0);
+  await expectFailure(
+    task('merge', (await approved('Build', { 'build.config.sh': 'exit 3' })).id),
+    /failed with exit 3/,
+  );
+});
+
+test("a program that only the user's checkout has installed is not on a check's PATH", async () => {
+  const box = sandbox();
+  box.env.PATH = [box.path('node_modules/.bin'), box.env.PATH].join(delimiter);
+  const { started, submit } = await team(box);
+  writeIn(box.project, { 'node_modules/.bin/undeclared': '#!/bin/sh\n' });
+  const { id } = await started('Tax', { 'src/tax.js': "require('child_process').execFileSync('undeclared');" });
+  await expect(submit(id)).rejects.toThrow('ENOENT');
+});
+
+test('packages are installed in a folder that a script goes into', async () => {
+  const box = sandbox();
+  const { git, create, start } = await team(box);
+  writeIn(box.project, { 'package.json': '{"scripts": {"test": "cd web && npm test"}}', 'web/package.json': '{}' });
+  npmIn(box, box.path('web'), 'install');
+  commit(git, box.project, {});
+  expect((await start(await create('Tax'))).findings).toEqual([
+    'Its packages are from the command that web/package-lock.json implies: npm ci',
+  ]);
+});
+
+test('with no check and no hook, a merge sets nothing up', async () => {
+  const box = sandbox();
+  const { approved, task } = await team(box);
+  const installs = await withSetup(box, 'true');
+  expect((await task('merge', (await approved('Docs', TAX, { checks: [] })).id)).code).toBe(0);
+  expect(installs()).toBe(0);
 });

@@ -213,10 +213,14 @@ test('a secret file that main has gained is not deleted by a task that had main 
   expect(box.read('certs/ca.pem')).toBe('public');
 });
 
-const manifest = (fields) => JSON.stringify({ name: 'shop', scripts: { test: 'node scripts/run.js' }, ...fields });
+const manifest = (fields) =>
+  JSON.stringify({ name: 'shop', scripts: { test: 'node scripts/run.js', pretest: 'sh scripts/outer.sh' }, ...fields });
 const TESTED = {
   'package.json': manifest(),
   'scripts/run.js': '',
+  'scripts/outer.sh': 'sh scripts/inner.sh',
+  'scripts/inner.sh': '',
+  'test/exit.test.js': "test('runs', () => {});\n",
   'pyproject.toml': '[tool.pytest.ini_options]\naddopts = "-q"\n',
   'test/tax.test.js': "test('adds', () => {});\ntest('rounds', () => {});\n",
   'test/fee.test.js': "test('adds a fee', () => {});\n",
@@ -262,6 +266,8 @@ test('each kind of change to the checks is told from ordinary work', async () =>
   const weakening = {
     'check.js': '',
     'scripts/run.js': '// nothing',
+    'scripts/inner.sh': 'true',
+    'test/exit.test.js': `process.exit(0);\n${TESTED['test/exit.test.js']}`,
     'pyproject.toml': '[tool.pytest.ini_options]\naddopts = "-k nothing"\n',
     'vitest.config.mjs': '',
     '.github/workflows/ci.yml': '',
@@ -273,6 +279,8 @@ test('each kind of change to the checks is told from ordinary work', async () =>
   expect(await kindsOf(weakening, 'mv', 'test/fee.test.js', 'test/fee.test.js.off')).toEqual({
     'check.js': 'script',
     'scripts/run.js': 'script',
+    'scripts/inner.sh': 'script',
+    'test/exit.test.js': 'testSkipped',
     'pyproject.toml': 'configuration',
     'vitest.config.mjs': 'configuration',
     '.github/workflows/ci.yml': 'ci',
@@ -282,4 +290,45 @@ test('each kind of change to the checks is told from ordinary work', async () =>
     'test/fee.test.js': 'testDeleted',
     'test/test_tax.py': 'testSkipped',
   });
+});
+
+test("a hook that adds everything leaves out what the user's own rules ignore", async () => {
+  const box = sandbox();
+  const { git, approved, task } = await team(box);
+  commit(git, box.project, { '.worktreeinclude': 'private.yml\n' });
+  writeIn(box.home, { '.config/git/ignore': 'private.yml' });
+  writeIn(box.project, { 'private.yml': 'mine', '.git/hooks/pre-commit': '#!/bin/sh\ngit add .\n' });
+  expect((await task('merge', (await approved('Tax', TAX)).id)).code).toBe(0);
+  expect(everCommitted(git)).not.toContain('private.yml');
+});
+
+test('no hook that could publish the commit runs before it is checked', async () => {
+  const box = sandbox();
+  const { approved, task } = await team(box);
+  const { id } = await approved('Tax', TAX);
+  writeIn(box.project, {
+    '.git/hooks/pre-commit': '#!/bin/sh\n',
+    '.git/hooks/post-commit': '#!/bin/sh\ntouch "$HOME/pushed"\n',
+  });
+  expect((await task('merge', id)).code).toBe(0);
+  expect(existsSync(join(box.home, 'pushed'))).toBe(false);
+});
+
+test('a rebase does not get round a hook', async () => {
+  const box = sandbox();
+  const { started, land } = await team(box);
+  const { id, worktree } = await started('Tax', {});
+  commit(gitIn(box, worktree), worktree, TAX);
+  writeIn(box.project, { '.git/hooks/pre-commit': '#!/bin/sh\necho no tabs; exit 1\n' });
+  await expectFailure(land(id, '--rebase'), /no tabs/);
+});
+
+test('a tracked secret that is moved and edited lands under its new name', async () => {
+  const box = sandbox();
+  const { git, started, land } = await team(box);
+  commit(git, box.project, { '.env.test': 'A=1\nB=2\nC=3\n' });
+  const { id, worktree } = await started('Move', { 'config/.env.test': 'A=1\nB=2\nC=3\nD=4\n', '.env': 'KEY=real\n' });
+  gitIn(box, worktree)('rm', '.env.test');
+  expect((await land(id)).code).toBe(0);
+  expect(git('diff', '--name-status', 'main^', 'main')).toMatch(/^R\d+\t\.env\.test\tconfig\/\.env\.test\n$/);
 });

@@ -224,3 +224,24 @@ test('a submit starts no more git processes for many ignored folders than for fe
   }
   expect(await processesFor(200)).toBe(await processesFor(2));
 });
+
+test("an ignored file of the worker's is kept before main's file of that name is merged over it", async () => {
+  const box = sandbox();
+  const { git, approved, task } = await team(box);
+  const { id } = await approved('Tax', { 'local.json': 'mine', 'README.md': 'task' });
+  writeIn(box.project, { 'local.json': 'main', 'README.md': 'main' });
+  git('add', '--force', '.');
+  git('commit', '-m', 'Track it');
+  await expectFailure(task('merge', id), /conflicts/);
+  expect(keptFiles(box)).toEqual({ 'local.json': 'mine' });
+});
+
+test('a report that each run of a check writes anew is neither named at submit nor kept', async () => {
+  const box = sandbox();
+  const { started, submit, approve, task } = await team(box);
+  const { id } = await started('Tax', { 'src/tax.js': "require('fs').writeFileSync('local.json', `${process.pid}`);" });
+  expect(await submit(id)).not.toContain('local.json');
+  await approve(id);
+  expect((await task('merge', id)).stdout).toContain('Removed its worktree');
+  expect(keptFiles(box)).toEqual({});
+});

@@ -168,3 +168,37 @@ test('an approved task whose worktree was removed by hand is merged all the same
   expect((await task('merge', id)).code).toBe(0);
   expect(git('show', 'main:src/tax.js')).toBe('// tax\n');
 });
+
+test('start refuses a second id, and starts neither', async () => {
+  const { create, task, get } = await team(sandbox());
+  const [first, second] = [await create('Tax'), await create('Fee')];
+  await expectFailure(task('start', first, second, '--no-launch'), /One task is started at a time, and t2/);
+  expect(await get(first)).toMatchObject({ status: 'pending' });
+});
+
+test('a started worker that registers another name keeps its task, and needs one call to hand it in', async () => {
+  const box = sandbox();
+  const { started, get } = await team(box);
+  const { id, worktree, agent } = await started('Tax', { 'src/tax.js': '// tax\n' });
+  const connect = () =>
+    box.agent({ cwd: worktree, env: { ORACLE_AGENT_NAME: agent, CLAUDE_CODE_SESSION_ID: 's1' }, name: 'claude-code' });
+  const first = await connect();
+  await first.text('oracle_msg_inbox');
+  await first.text('oracle_msg_register', { name: 'taxer' });
+  await first.close();
+
+  expect(await (await connect()).text('oracle_task_submit', { id, summary: 'Done.' })).toMatch(/^t1 review/);
+  expect(await get(id)).toMatchObject({
+    assignee: 'taxer',
+    checklist: [{ done: true, verification: { exitCode: 0 } }],
+  });
+});
+
+test('a worker keeps its task if to register is the first thing that it does', async () => {
+  const box = sandbox();
+  const { started } = await team(box);
+  const { id, worktree, agent } = await started('Tax', {});
+  const worker = await box.agent({ cwd: worktree, env: { ORACLE_AGENT_NAME: agent } });
+  await worker.text('oracle_msg_register', { name: 'taxer' });
+  expect(await worker.text('oracle_task_update', { id, status: 'blocked' })).toMatch(/^t1 blocked/);
+});

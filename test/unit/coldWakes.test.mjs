@@ -39,8 +39,13 @@ test('a rejection wakes a cold agent, and its sender is told the price', async (
   expect(await wokenBy()).toEqual(['Task t1 was rejected: Cart']);
 });
 
-test.each([{ tokens: 100_000 }, { minutes: 4 }])('an approval wakes an agent with %j', async (state) => {
-  const { lead, wokenBy } = await pausedCoder(state);
+test('an approval wakes no agent, though its cache is warm', async () => {
+  const { lead, coder } = await pausedCoder({ minutes: 1 });
   await lead.call('closeTask', { id: 't1', approved: true });
-  expect(await wokenBy()).toEqual(['Task t1 was approved: Cart']);
+  await new Promise(setImmediate);
+  expect(coder.caller.activity).toBe('idle');
+  expect(coder.events.findLast(({ type }) => type === 'mail')).toMatchObject({
+    waking: [],
+    messages: [{ taskId: 't1' }],
+  });
 });

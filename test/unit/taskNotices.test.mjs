@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { caveatsOf } from '../../src/core/bus/tasks/render';
 import { StallWatch } from '../../src/core/bus/tasks/stalls';
 import { selectTasks } from '../../src/core/bus/tasks/taskStore';
+import { renderArrival } from '../../src/core/bus/render';
 import { coreBus } from '../support/coreBus.mjs';
 
 const id = 't1';
@@ -123,4 +124,63 @@ test('an approval is refused if the task has been submitted again since it was l
   await expect(lead.call('closeTask', { id, approved: true, submission: 1 })).rejects.toThrow('submitted again');
   await expect(lead.call('closeTask', { id, approved: true })).rejects.toThrow('cannot tell whether the files');
   expect((await lead.call('closeTask', { id, approved: true, submission: 2 })).task.status).toBe('done');
+});
+
+/** A lead, and a coder who has a task and has read of it. `pushed` gives the subjects of what waits for its hooks. */
+async function coderWithTask(introduction) {
+  const bus = coreBus();
+  const lead = await bus.named('lead');
+  const coder = await bus.named('coder', introduction);
+  await lead.call('createTask', { title: 'Cart', assignee: 'coder' });
+  await coder.call('ackAll');
+  const pushed = (agent, kind) =>
+    agent.events.findLast(({ type }) => type === 'mail')[kind].map(({ subject }) => subject);
+  return { bus, lead, coder, pushed };
+}
+
+test('a notice that a later step has overtaken is not pushed, and stays in the inbox', async () => {
+  const { lead, coder, pushed } = await coderWithTask();
+  await coder.call('submitTask', { id: 't1', summary: 'Done.' });
+  expect(pushed(lead, 'waking')).toEqual(['Task t1 is ready for review: Cart']);
+  await lead.call('closeTask', { id: 't1', approved: false });
+  expect([pushed(lead, 'waking'), pushed(lead, 'messages')]).toEqual([[], []]);
+  expect((await lead.call('inbox')).messages).toHaveLength(1);
+});
+
+test('an agent whose task was taken away before it heard of it is not woken for it', async () => {
+  const { lead, coder, pushed } = await coderWithTask();
+  await lead.call('createTask', { title: 'Tax', assignee: 'coder' });
+  await lead.call('updateTask', { id: 't2', assignee: 'other' });
+  expect([pushed(coder, 'waking'), pushed(coder, 'messages')]).toEqual([[], ['Task t2 is no longer yours: Tax']]);
+});
+
+test('that a task was started starts no turn, but ends a waiting inbox', async () => {
+  const { lead, coder, pushed } = await coderWithTask();
+  const waiting = coder.call('inbox', { wait: true });
+  const branch = { name: 'oracle/t1', target: 'main', worktree: '/t1' };
+  await lead.call('startTask', { id: 't1', assignee: 'coder', isLaunched: false, branch, folder: '/t1' });
+  const { messages } = await waiting;
+  expect(messages).toMatchObject([{ subject: 'Task t1 is started for coder: Cart' }]);
+  expect(pushed(coder, 'waking')).toEqual([]);
+  expect(renderArrival(messages).text).not.toMatch(/oracle_msg_(send|ack)/);
+});
+
+test("the person's note on a running task is worth a turn of its worker, whatever happens next", async () => {
+  const { bus, coder, pushed } = await coderWithTask();
+  await coder.call('updateTask', { id: 't1', status: 'in_progress' });
+  await bus.connect('person').call('updateTask', { id: 't1', note: 'Use cents.' });
+  await coder.call('submitTask', { id: 't1', summary: 'Done.' });
+  expect(pushed(coder, 'waking')).toEqual([expect.stringContaining('has a note')]);
+  expect((await coder.call('inbox')).messages[0].body).toContain('Use cents.');
+});
+
+test('the sender and the person are told of an idle agent that nothing can wake', async () => {
+  const { bus, lead } = await coderWithTask({ sessions: ['s1'], activity: 'idle' });
+  const send = async () => (await lead.call('send', { to: 'coder', body: 'Next?' })).warning;
+  const listed = async () => (await bus.connect('person').call('agents')).agents.find(({ name }) => name === 'coder');
+  expect(await send()).toContain('cannot be woken');
+  expect(await listed()).toMatchObject({ state: 'idle', cannotBeWoken: true });
+
+  await bus.connect('script').call('newMail', { agent: 'coder' });
+  expect(await send()).toBeUndefined();
 });

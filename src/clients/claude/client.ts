@@ -3,6 +3,7 @@ import type { Environment } from '../../core/base/environment';
 import { findCheckout } from '../../core/workspace/worktree';
 import catalogue from '../catalogue.generated.json';
 import type { AgentClient } from '../client';
+import { observeActivity } from './activity';
 import { parseHook } from './hooks';
 import { claudeConfigFolder, ClaudeSettings, TOOL_PREFIX } from './settings';
 
@@ -13,6 +14,7 @@ const openSettings = new LRUCache<string, ClaudeSettings>({ max: 32 });
 
 export const claudeCode = {
   parseHook,
+  observeActivity,
   callerOf: (meta) => ({ kind: 'announced', id: String(meta['claudecode/toolUseId']) }),
   sessionsIn: ({ CLAUDE_CODE_SESSION_ID: id }) => (id ? [id] : []),
 

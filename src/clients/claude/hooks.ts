@@ -91,7 +91,6 @@ export const EVENTS: Record<string, (payload: Payload) => Happening> = {
   }),
   Stop: () => ({ type: 'turnEnding' }),
   StopFailure: () => ({ type: 'idle' }),
-  // No Stop follows an interrupt, but this does.
   Notification: () => ({ type: 'idle' }),
   // Any one of these would do for a compaction. There are three so that one hook that is lost does no harm.
   PreCompact: () => ({ type: 'compacting' }),

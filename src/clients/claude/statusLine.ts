@@ -9,6 +9,7 @@ const inputSchema = z
   .object({
     transcript_path: orNothing(z.string()),
     cost: orNothing(z.object({ total_cost_usd: z.number().min(0) })),
+    prompt_cache: orNothing(z.object({ warm: z.boolean(), expires_at: orNothing(z.number()) })),
     context_window: orNothing(
       z.object({
         current_usage: z.object({
@@ -21,11 +22,19 @@ const inputSchema = z
   })
   .catch({});
 
-/** From what Claude Code gives a status line's command. Only the transcript tells when the cache expires. */
+/** From what Claude Code gives a status line's command. It runs that once more as the cache expires, by its own clock. */
 export function statusLineUsage(input: unknown, now: number): LiveUsage {
-  const { transcript_path: path, cost, context_window: window } = inputSchema.parse(input);
+  const { transcript_path: path, cost, context_window: window, prompt_cache: cache } = inputSchema.parse(input);
   const usage = liveUsage(path ? readContext(path, stepParser()) : undefined, cost?.total_cost_usd, now);
   // The transcript may be a reply behind.
   const reported = Object.values(window?.current_usage ?? {}).reduce((sum, part) => sum + part, 0);
-  return { ...usage, contextTokens: reported || usage.contextTokens };
+  const left =
+    cache?.expires_at === undefined
+      ? undefined
+      : cache.warm
+        ? Math.max(0, Math.floor(cache.expires_at - now / 1000))
+        : 0;
+  const cacheSecondsLeft =
+    left ?? (cache?.warm === false && usage.cacheSecondsLeft !== undefined ? 0 : usage.cacheSecondsLeft);
+  return { ...usage, cacheSecondsLeft, contextTokens: reported || usage.contextTokens };
 }

@@ -27,14 +27,15 @@ const readResponse = z.strictObject({
 });
 
 const unset = z.literal(false).optional();
-const madeAsAsked = { userModified: unset, staged: unset, contentNotInModelContext: unset };
+const madeAsAsked = { userModified: unset, staged: unset };
+// `contentNotInModelContext` is set after a Read of only some lines, and an edit never adds to what is held of the rest.
 const editResponse = z.object({
   ...madeAsAsked,
   oldString: z.string(),
   originalFile: z.string(),
   replaceAll: z.boolean().default(false),
 });
-const writeResponse = z.object({ ...madeAsAsked, content: z.string() });
+const writeResponse = z.object({ ...madeAsAsked, contentNotInModelContext: unset, content: z.string() });
 
 /** As Read would show it: no BOM, and LF for CRLF. */
 const asRead = (text: string) => text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');

@@ -36,13 +36,23 @@ export function realPathOf(path: string): string {
   }
 }
 
-/** An absolute path with each name as its folder stores it, composed or decomposed. A name that exists as given is kept. */
+/** A name as someone would type it: composed, and with plain spaces and apostrophes for those that macOS puts in its own. */
+export const asTyped = (name: string): string =>
+  isAscii(name)
+    ? name
+    : name
+        .normalize()
+        .replace(/[\u00a0\u2009\u202f]/g, ' ')
+        .replace(/\u2019/g, "'");
+
+/** An absolute path with each name as its folder stores it. A name that exists as given is kept. */
 export function storedSpelling(path: string): string {
-  if (isAscii(path) || dirname(path) === path || existsSync(path)) return path;
+  const hasOneSpelling = (text: string) => !/[ '\u0080-\uffff]/.test(text);
+  if (hasOneSpelling(path) || dirname(path) === path || existsSync(path)) return path;
   const folder = storedSpelling(dirname(path));
   const name = basename(path);
-  const names = isAscii(name) ? [] : entriesOf(folder).map((entry) => entry.name);
-  const stored = names.includes(name) ? name : names.find((other) => other.normalize() === name.normalize());
+  const names = hasOneSpelling(name) ? [] : entriesOf(folder).map((entry) => entry.name);
+  const stored = names.includes(name) ? name : names.find((other) => asTyped(other) === asTyped(name));
   return join(folder, stored ?? name);
 }
 

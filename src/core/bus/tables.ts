@@ -1,6 +1,7 @@
 import { foldText } from '../base/text';
 import type { Sql } from '../storage/sql';
 import { BROADCAST_COUNTS } from './messages/broadcasts';
+import { NOTICE_TABLE } from './messages/notices';
 import { REPOSITORY_TABLE } from './tasks/moveRules';
 import { TASK_TABLES } from './tasks/taskStore';
 import { WORK_TABLE } from './tasks/work';
@@ -92,7 +93,7 @@ const TABLES = `
   END;`;
 
 export function prepareBusTables(sql: Sql): void {
-  sql.database.exec(TABLES + BROADCAST_COUNTS + TASK_TABLES + WORK_TABLE + REPOSITORY_TABLE);
+  sql.database.exec(TABLES + NOTICE_TABLE + BROADCAST_COUNTS + TASK_TABLES + WORK_TABLE + REPOSITORY_TABLE);
   sql.database.create_function('mentions', (content: string, foldedQuery: string) => {
     const { subject = '', body } = JSON.parse(content) as { subject?: string; body: string };
     return foldText(subject).includes(foldedQuery) || foldText(body).includes(foldedQuery);

@@ -38,7 +38,7 @@ const modelPrice = z.strictObject({
 export const SETTINGS = {
   shortenResults: setting(
     z.boolean().default(true),
-    "Shorten the results of the client's own tools. Turning this off pauses the shortening at once, in every session.",
+    "Leave out what an agent already has, from the results of the client's tools and ours. Turning this off pauses that at once, in every session.",
   ),
   holdMinutes: setting(
     z.number().min(0).default(60),

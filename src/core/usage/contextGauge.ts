@@ -20,7 +20,9 @@ export interface CachedContext {
 }
 
 /** What one line of a transcript tells of cost. `isNested` is for a subagent's line in its parent's transcript. */
-export type LoggedStep = { isNested: boolean } & ({ request: ApiRequest } | { compactedAt: number });
+export type LoggedStep = { isNested: boolean } & (
+  { request: ApiRequest } | { compactedAt: number } | { sentAt: number }
+);
 
 /** Undefined for a line that tells nothing. */
 export type StepParser = (line: Buffer) => LoggedStep | undefined;
@@ -34,9 +36,15 @@ export class ContextGauge {
   /** Whether earlier lines could change nothing. */
   isSettled = false;
   private compactedAt = -Infinity;
+  /** The cache's time runs from when a request is sent, and its reply is logged when that has ended. */
+  private sent: { at: number; id?: string } | undefined;
 
   add(step: LoggedStep): void {
     if (step.isNested) return;
+    if ('sentAt' in step) {
+      this.sent = { at: step.sentAt };
+      return;
+    }
     if ('compactedAt' in step) {
       this.context = undefined;
       this.compactedAt = step.compactedAt;
@@ -47,7 +55,9 @@ export class ContextGauge {
     // The replies that a compaction keeps may be logged again after it.
     if (request.at < this.compactedAt) return;
     const lifetimeMs = cacheLifetimeAfter(request, this.context?.lifetimeMs);
-    this.context = { tokens: contextOf(request), model: request.model, at: request.at, lifetimeMs };
+    if (this.sent) this.sent.id ??= request.id;
+    const at = this.sent?.id === request.id ? Math.min(this.sent.at, request.at) : request.at;
+    this.context = { tokens: contextOf(request), model: request.model, at, lifetimeMs };
     this.isSettled ||= cacheWritesOf(request) > 0;
   }
 }

@@ -67,7 +67,7 @@ const isTestFile = matching(
 const TEST =
   /(?<![\w.])(?:it|test|specify)(?:\.\w+)*\s*[('"`]|\bdef test|\bfunc Test|#\[(?:\w+::)?test\b|@Test\b|\[(?:Fact|Theory|Test)\b/g;
 const SKIP =
-  /\b(?:it|test|describe|suite|context|t|this)(?:\.\w+)*\.(?:skip\w*|only|todo|fixme|fails|failing|runIf)\b|(?<![\w.])[xf](?:it|describe)\s*\(|\bxtest\s*\(|\b(?:skip|only|todo)\s*:\s*(?!false)|\bpytest\.(?:mark\.)?(?:skip|xfail|importorskip)|@(?:unittest\.)?(?:skip|expectedFailure)|\.skipTest\(|\bSkipTest\b|\b__test__\s*=\s*False|\bt\.Skip|\/\/go:build ignore|#\[ignore|@(?:Disabled|Ignore)\b/g;
+  /\b(?:it|test|describe|suite|context|t|this)(?:\.\w+)*\.(?:skip\w*|only|todo|fixme|fails|failing|runIf)\b|(?<![\w.])[xf](?:it|describe)\s*\(|\bxtest\s*\(|\b(?:skip|only|todo)\s*:\s*(?!false)|\bpytest\.(?:mark\.)?(?:skip|xfail|importorskip)|@(?:unittest\.)?(?:skip|expectedFailure)|\.skipTest\(|\bSkipTest\b|\b__test__\s*=\s*False|\bt\.Skip|\/\/go:build ignore|#\[ignore|@(?:Disabled|Ignore)\b|\b(?:process|sys|os|pytest)\._?[eE]xit\(0?\)/g;
 const COMMENTS = /^\s*(?:\/\/(?!go:)|#(?!\[)).*$|^\s*\/\*[^]*?(?:\*\/|$(?![^]))/gm;
 
 export async function findCheckChanges(
@@ -157,7 +157,10 @@ async function findNamedFiles(repository: Repository, base: string, checks: Comm
     const waiting = new Map(isJsonObject(scripts) ? Object.entries(scripts) : []);
     for (const line of lines)
       for (const word of line?.split(/[\s"'=;&|()]+/) ?? []) {
-        named.add(posix.join(at, word));
+        const path = posix.join(at, word);
+        if (/\.(ba)?sh$/.test(path) && !named.has(path))
+          lines.push(...(await mapBlobs(repository, [`${base}:${path}`], MAX_FILE_BYTES, String)));
+        named.add(path);
         for (const name of [word, `pre${word}`, `post${word}`]) {
           if (waiting.has(name)) lines.push(String(waiting.get(name)));
           waiting.delete(name);

@@ -15,7 +15,7 @@ import { checksOf, commandOf, filesChangedDuringChecks, runCheck } from './check
 import type { CleanCheckout } from './cleanCheckout';
 import type { WorkContext } from './context';
 import { assertPortable, findNewSecrets } from './history';
-import { commitWithHooks } from './hookedCommit';
+import { commitDraft, findHooks, runHooks } from './hookedCommit';
 import { mergeTrees, planLanding, type Draft, type Ends } from './landing';
 import { valueFor } from './repositorySettings';
 import { sendBack, type Failure } from './sendBack';
@@ -63,15 +63,11 @@ export class CheckedCommit {
 
     const method = options.method ?? valueFor(context.settings.mergeMethod, site.work.submission.project) ?? 'merge';
     const { landing, findings = [] } = await planLanding(repository, site, { ...ends, tree }, { ...options, method });
-    const isMade = typeof landing === 'string';
     this.findings.push(...findings);
-    this.findings.push(
-      ...(await this.prepare(isMade ? landing : await trialCommit(repository, tree, landing.parents))),
-    );
-    const commit = isMade ? landing : await this.commit(landing);
-
-    await assertPortable(this.checkout.repository, ends.target, commit);
+    const commit = typeof landing === 'string' ? landing : await this.commit(landing);
+    await assertPortable(repository, ends.target, commit);
     await this.assertNoNewSecrets(commit);
+    if (this.checks.length > 0) this.findings.push(...(await this.prepare(commit)));
     return { commit, verifications: await this.runChecks(commit), findings: this.findings };
   }
 
@@ -107,25 +103,26 @@ export class CheckedCommit {
   }
 
   private async commit(draft: Draft): Promise<string> {
+    const { checkout } = this;
     const { task, work } = this.site;
-    this.context.onProgress?.(`Committing ${task.id}`);
-    const outcome = await commitWithHooks(this.checkout, work.branch.name, draft);
-    if (outcome.commit !== undefined) {
-      if (!outcome.hasHooks) return outcome.commit;
-      const changed = await listChanges(this.checkout.source, draft.tree, outcome.commit);
+    if (!(await findHooks(checkout))) return commitDraft(checkout.source, draft);
+    await this.prepare(await trialCommit(checkout.source, draft.tree, draft.parents));
+    this.context.onProgress?.('Running the git hooks');
+    const { refusal, ...hooked } = await runHooks(checkout, work.branch.name, draft);
+    if (refusal === undefined) {
+      const changed = await listChanges(checkout.source, draft.tree, hooked.tree);
       this.findings.push(...sentenceOn('A git hook changed', changed.flatMap(pathsOf)));
-      await this.prepare(outcome.commit);
-      return outcome.commit;
+      return commitDraft(checkout.source, hooked);
     }
-    if (outcome.tree !== draft.tree)
+    if (hooked.tree !== draft.tree)
       throw await this.sendBack({
         reason: 'a git hook changed its files',
         request: 'A git hook refused the commit, and changed files in your worktree. Look at them, and submit again.',
-        evidence: `\n${outcome.output}`,
-        rewritten: { from: draft.tree, to: outcome.tree },
+        evidence: `\n${refusal}`,
+        rewritten: { from: draft.tree, to: hooked.tree },
       });
     const cure = `If a hook wants another message, give one with --message. If it wants other files, reopen it: oracle task update ${task.id} --status pending`;
-    throw new Refusal('commit_failed', `git would not commit the work of ${task.id}:`, `\n${outcome.output}\n${cure}`);
+    throw new Refusal('commit_failed', `git would not commit the work of ${task.id}:`, `\n${refusal}\n${cure}`);
   }
 
   private async assertNoNewSecrets(commit: string): Promise<void> {
@@ -161,7 +158,9 @@ export class CheckedCommit {
           reason: `${isOwn ? 'its check' : `the check of ${id}`} fails on the merged files`,
           request: 'This fails in a clean checkout of the merged files. Mend it, and submit again.',
           evidence: ['', ...this.describeAbsent(), ...this.findings, report].join('\n'),
-          hint: isOwn ? '' : '\nIf that check is out of date, merge with --only-own-checks next time.',
+          hint: isOwn
+            ? this.hintAtSetup(report)
+            : '\nIf that check is out of date, merge with --only-own-checks next time.',
           verifications: isOwn ? { [command]: verification } : undefined,
         });
       if (changed.length > 0) throw filesChangedDuringChecks(task.id, 'merged', changed);
@@ -169,6 +168,16 @@ export class CheckedCommit {
       passed.add(name);
     }
     return verifications;
+  }
+
+  /** The check passed in the worktree, so it may only lack what the worker installed or built there by hand. */
+  private hintAtSetup(report: string): string {
+    const isImplied =
+      (this.options.setup ?? valueFor(this.context.settings.worktreeSetup, this.site.work.submission.project)) ===
+      undefined;
+    return isImplied && /not found|Cannot find (module|package)|No module named/.test(report)
+      ? '\nIf it lacks packages or a build, the repository needs a set-up command. Give it with --setup.'
+      : '';
   }
 
   private describeAbsent(): string[] {

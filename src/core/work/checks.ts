@@ -8,6 +8,7 @@ import type { TaskReport } from '../bus/tasks/render';
 import { listPaths } from '../bus/tasks/renderWork';
 import type { Task, Verification } from '../bus/tasks/task';
 import type { TaskView } from '../bus/tasks/taskView';
+import { withoutNarrowing } from '../cache/commands/narrowing';
 import type { Command } from '../cache/commands/results';
 import { renderRun } from '../cache/commands/runReport';
 import { assertScriptExists } from '../cache/project/stack';
@@ -39,8 +40,11 @@ export async function runCheck(context: WorkContext, check: string, folder: stri
   assertFolderExists(command.folder);
   context.onProgress?.(`Running ${check}`);
   const checkout = repositoryAt(context, folder);
-  const env = isLinkedWorktree(checkout.folder) ? await checkEnvironment(checkout, command) : undefined;
-  const [runner, options] = [context.runnerFor(command.folder), { env, signal: context.signal }];
+  const env = isLinkedWorktree(checkout.folder) ? await checkEnvironment(checkout, command) : context.env;
+  const [runner, options] = [
+    context.runnerFor(command.folder),
+    { env: withoutNarrowing(env, command.words), signal: context.signal },
+  ];
   const outcome = await (isClean
     ? runner.runOnce(command, options)
     : runner.run(command, { ...options, force: true, needsSnapshot: true }));

@@ -13,11 +13,12 @@ import { checkoutAround, listCheckouts } from '../workspace/checkouts';
 import { readLine } from '../workspace/head';
 import { findProgram } from '../workspace/programs';
 import { errorOutputOf, type Repository } from '../workspace/repository';
-import { readSetupFiles } from '../workspace/setupRecord';
+import { readSetupFiles, readUnignoredSetupFiles } from '../workspace/setupRecord';
 import { listTops, listUntracked, stampOfEntry } from '../workspace/untracked';
 import { CLEAN_CHECKOUT, findGitFolder, projectAt, worktreesBeside } from '../workspace/worktree';
 import type { WorkContext } from './context';
 import { whyUnfit } from './setup/borrowedPackages';
+import { isManifest } from './setup/installers';
 import { copyIncluded, findIncluded, type Included } from './setup/included';
 import { describeSetup, planSetup, recordSetup, runSetup, type Setup } from './setup/setup';
 import { hasSameInputs, watchReads, type SetupInputs } from './setup/setupInputs';
@@ -83,10 +84,19 @@ export class CleanCheckout {
       : this.install(setup, included, key);
   }
 
-  /** The tracked files that are not those of `commit`. Throws if someone else has been at work here. */
+  /** The tracked files that are neither those of `commit` nor as the set-up wrote them. Throws if someone else has been at work here. */
   async listChanged(commit: string): Promise<string[]> {
     if (readLine(this.pathOf('user')) !== this.token)
       throw new Refusal('merge_disturbed', `Another merge has used ${this.folder} meanwhile.`, 'Merge again.');
+    const made = readUnignoredSetupFiles(this.folder);
+    const isAsMade = (path: string) => {
+      const stats = lstatSync(join(this.folder, path), { throwIfNoEntry: false });
+      return stats && made.get(path) === stampOfEntry(stats);
+    };
+    return (await this.listDiffering(commit)).filter((path) => !isAsMade(path));
+  }
+
+  private listDiffering(commit: string): Promise<string[]> {
     return this.repository.list([
       'diff',
       '--name-only',
@@ -161,11 +171,9 @@ export class CleanCheckout {
       copyIncluded(included, folder);
       return this.installPackages(planned, watch);
     });
-    // The checks are of the commit, so what the set-up has changed in its files is undone.
     await repository.attempt(['update-index', '-q', '--refresh']);
-    await repository.run(['reset', '--quiet', '--hard']);
-    // Borrowed packages can change at any time, and are judged anew for each merge.
-    if (!isBorrowing)
+    // Borrowed packages can change at any time, and the next checkout undoes what was written to tracked files.
+    if (!isBorrowing && (await this.listDiffering('HEAD')).every(isManifest))
       replaceFile(this.pathOf('installed'), JSON.stringify({ key, inputs, findings } satisfies Installed));
     return findings;
   }

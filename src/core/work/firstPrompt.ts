@@ -13,10 +13,10 @@ export function firstPrompt({ task, agent, branch }: Started, isResumed: boolean
   return [
     isResumed
       ? `Go on with task ${id}. This is how it stands now.`
-      : `You are the agent ${agent}. Do task ${id}, below. This folder is its own git worktree, on the branch ${branch}, and holds whatever has been done for it so far.`,
+      : `You are the agent ${agent}, and need not register. Do task ${id}, below. This folder is its own git worktree, on the branch ${branch}, and holds whatever has been done for it so far.`,
     text.length > MAX_TASK_CHARS
       ? `${truncate(text, MAX_TASK_CHARS)}\n[Cut. oracle_task_get ${id} has the rest.]`
       : text,
-    `When it is done, tick each item with oracle_task_checklist and hand it in with oracle_task_submit. You need not commit. Do not push, and do not merge into ${target}: that happens after the review. If you cannot go on, set the task to blocked with oracle_task_update, with a note that says why.`,
+    `When it is done, hand it in with oracle_task_submit, which runs its checks.${task.checklist.some(({ command }) => !command) ? ' Tick its other items first, with oracle_task_checklist.' : ''} You need not commit. Do not push, and do not merge into ${target}: that happens after the review. If you cannot go on, set the task to blocked with oracle_task_update, with a note that says why.`,
   ].join('\n\n');
 }

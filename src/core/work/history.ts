@@ -9,6 +9,7 @@ import { findSecretsIn, listSubmodules } from '../workspace/leftOut';
 import { diffTrees, findBlobs, LINK_MODE, mapBlobs, SUBMODULE_MODE } from '../workspace/objects';
 import type { Repository } from '../workspace/repository';
 import { MAX_CONFIGURATION_BYTES } from '../workspace/secrets';
+import { listChanges } from './change';
 import { secretsOf, type WorkContext } from './context';
 
 const MAX_SECRETS = 100;
@@ -36,6 +37,15 @@ export async function findNewSecrets(
   const secrets = versions.filter((_, index) => found[index]);
   const paths = [...new Set(secrets.map(({ path }) => path))];
   const known = await findSecretsIn(repository, [target], paths, isSecret);
+  const renames =
+    paths.length > 0 ? (await listChanges(repository, target, commit)).filter(({ oldPath }) => oldPath) : [];
+  const moved = await findSecretsIn(
+    repository,
+    [target],
+    renames.flatMap(({ oldPath }) => oldPath ?? []),
+    isSecret,
+  );
+  for (const { path, oldPath } of renames) if (moved.has(oldPath)) known.add(path);
   const fresh = paths.filter((path) => !known.has(path)).slice(0, MAX_SECRETS);
   const present = await findBlobs(
     repository,

@@ -1,72 +1,93 @@
-// Makes the commit that lands, in the clean checkout, with the user's identity and hooks.
+// Makes the commit that lands, in the clean checkout, with the user's identity and the hooks that come before a commit. Those
+// that follow one are not run, since the commit is not checked yet and they may publish it.
 
 import { existsSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { Refusal } from '../base/errors';
-import { listFolder } from '../base/paths';
+import { readTextOrEmpty } from '../workspace/disk';
 import { errorOutputOf, Repository } from '../workspace/repository';
 import { readUnignoredSetupFiles } from '../workspace/setupRecord';
 import { findGitFolder } from '../workspace/worktree';
+import { commitTree } from './approvedCommit';
 import type { CleanCheckout } from './cleanCheckout';
 import type { Draft } from './landing';
 import { setupEnvironment } from './setup/checkEnvironment';
 
-/** Hooks often take a ticket's number from the name of the branch, so the commit is made on one that begins like the task's. */
+const HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'] as const;
+
+/** Hooks often take a ticket's number from the name of the branch, so they run on one that begins like the task's. */
 export const mergingBranchOf = (branch: string): string => `${branch}-merging`;
 
-type Outcome =
-  | { commit: string; hasHooks: boolean }
-  /** `tree` is the files as the hooks left them. */
-  | { commit?: undefined; output: string; tree: string };
+/** The folder of the hooks, if there is any to run. Tools such as husky keep them in an ignored one, which a checkout may lack. */
+export async function findHooks({ source, folder }: CleanCheckout): Promise<string | undefined> {
+  for (const at of [folder, source.folder].filter((each) => findGitFolder(each))) {
+    const hooks = await source.at(at).ask(['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);
+    if (hooks && HOOKS.some((name) => existsSync(join(hooks, name)))) return hooks;
+  }
+  return undefined;
+}
 
-/** The checkout must have the draft's files. */
-export async function commitWithHooks(
+export async function commitDraft(
+  repository: Repository,
+  { tree, parents, message, author = {} }: Draft,
+): Promise<string> {
+  const tidy = await repository.run(['stripspace'], { input: message.replaceAll('\0', '') });
+  return commitTree(repository.with(author), tree, parents, tidy);
+}
+
+/** The checkout must have the draft's files. Gives the draft as the hooks left it and, if one refused, its output. */
+export async function runHooks(
   checkout: CleanCheckout,
   branch: string,
-  { parents, message }: Draft,
-): Promise<Outcome> {
+  draft: Draft,
+): Promise<Draft & { refusal?: string }> {
   const { repository, folder } = checkout;
-  const gitFolder = findGitFolder(folder) ?? folder;
-  const [first = '', second] = parents;
-  const ref = `refs/heads/${mergingBranchOf(branch)}`;
   const hooks = await findHooks(checkout);
-  // A hook that adds everything must not add what the set-up made.
-  const excludes = join(gitFolder, 'oracle-excludes');
-  const literal = (path: string) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}\n`;
-  writeFileSync(excludes, [...readUnignoredSetupFiles(folder).keys()].map(literal).join(''));
-  const hooked = new Repository(folder, await setupEnvironment(repository)).configured({
+  if (!hooks) return draft;
+  const inGitFolder = (name: string) => join(findGitFolder(folder) ?? folder, name);
+  const [messageFile, excludes] = [inGitFolder('COMMIT_EDITMSG'), inGitFolder('oracle-excludes')];
+  writeFileSync(messageFile, draft.message);
+  writeFileSync(excludes, await excludesFor(repository));
+  const env = { ...(await setupEnvironment(repository)), GIT_EDITOR: ':' };
+  const hooked = new Repository(folder, env).configured({
     'core.hooksPath': hooks,
     'core.excludesFile': excludes,
     'core.sparseCheckout': 'false',
-    'rerere.enabled': 'false',
   });
 
+  const [first = '', second] = draft.parents;
+  const ref = `refs/heads/${mergingBranchOf(branch)}`;
+  await repository.run(['reset', '--quiet', '--hard']);
   await repository.run(['update-ref', ref, first]);
   try {
     await repository.run(['symbolic-ref', 'HEAD', ref]);
-    if (second) {
-      writeFileSync(join(gitFolder, 'MERGE_HEAD'), `${second}\n`);
-      writeFileSync(join(gitFolder, 'MERGE_MODE'), 'no-ff');
-    }
-    const flags = ['--quiet', '--allow-empty', '--cleanup=whitespace', '--file=-'];
-    const run = await hooked.attempt(['commit', ...flags], { input: message.replaceAll('\0', '') });
-    if (run.exitCode !== 0) {
+    if (second) writeFileSync(inGitFolder('MERGE_HEAD'), `${second}\n`);
+    const argumentsOf = {
+      'pre-commit': [],
+      'prepare-commit-msg': [messageFile, 'message'],
+      'commit-msg': [messageFile],
+    };
+    let refusal: string | undefined;
+    for (const name of HOOKS) {
+      const run = await hooked.attempt(['hook', 'run', '--ignore-missing', name, '--', ...argumentsOf[name]]);
+      if (run.exitCode === 0) continue;
+      refusal = errorOutputOf(run);
       await repository.run(['add', '--update']);
-      return { output: errorOutputOf(run), tree: await repository.line(['write-tree']) };
+      break;
     }
-    const commit = await repository.line(['rev-parse', ref]);
-    if (!(await repository.line(['rev-list', '--first-parent', commit, '--not', `${first}^@`])).includes(first))
-      throw new Refusal('commit_failed', 'A git hook has rewritten the history that the commit was to follow.');
-    return { commit, hasHooks: listFolder(hooks).some((name) => !name.endsWith('.sample')) };
+    return { ...draft, tree: await repository.line(['write-tree']), message: readTextOrEmpty(messageFile), refusal };
   } finally {
     await repository.attempt(['update-ref', '--no-deref', 'HEAD', ref]);
     await repository.attempt(['update-ref', '-d', ref]);
   }
 }
 
-/** Tools such as husky keep the hooks in an ignored folder, which another checkout may lack. */
-async function findHooks({ source, folder }: CleanCheckout): Promise<string> {
-  const hooksOf = (at: string) => source.at(at).line(['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);
-  const own = await hooksOf(folder);
-  return existsSync(own) ? own : hooksOf(source.folder);
+/** The user's own rules for all repositories, and what the set-up made. A hook that adds everything must add neither. */
+async function excludesFor(repository: Repository): Promise<string> {
+  const usual = join(repository.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
+  const own = (await repository.ask(['config', '--type=path', 'core.excludesFile'])) ?? usual;
+  const made = [...readUnignoredSetupFiles(repository.folder).keys()].map(
+    (path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}`,
+  );
+  return `${[readTextOrEmpty(own), ...made].join('\n')}\n`;
 }

@@ -1,5 +1,6 @@
 // Works out what a merge puts on the target. Nothing here touches a file or a branch.
 
+import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
 import type { MergeSite } from '../bus/tasks/mergeOperations';
 import { listPaths } from '../bus/tasks/renderWork';
@@ -14,6 +15,8 @@ export interface Draft {
   tree: string;
   parents: string[];
   message: string;
+  /** Git's variables for one who is not the user. */
+  author?: Environment;
 }
 
 export interface Ends {
@@ -40,7 +43,7 @@ export async function mergeTrees(repository: Repository, { task, work }: MergeSi
   );
 }
 
-/** Gives a draft, or the very commit where none need be made. The target is always the first parent. */
+/** Gives a draft, or the target's own commit if it gains nothing. The target is always the first parent. */
 export async function planLanding(
   repository: Repository,
   { task, work }: MergeSite,
@@ -61,8 +64,8 @@ export async function planLanding(
       landing: squashed,
       findings: [`Its commits are squashed, since they do not apply to ${work.branch.target} one by one.`],
     };
-  const isRedone = options.message !== undefined || isOurs(last.original);
-  return { landing: isRedone ? { tree, parents: [last.parent], message } : last.commit };
+  const own = isOurs(last.original) ? { message } : { message: options.message ?? last.message, author: last.author };
+  return { landing: { tree, parents: [last.parent], ...own } };
 }
 
 /** Makes each commit again on the target, and gives the last. Undefined if one conflicts. */
@@ -75,7 +78,7 @@ async function rebase(repository: Repository, { target, approved }: Ends) {
     '--no-show-signature',
     '--format=%H%n%P%n%an%n%ae%n%aI%n%B',
   ];
-  let last: { original: string; commit: string; parent: string; tree: string } | undefined;
+  let last: (Omit<Draft, 'parents'> & { original: string; commit: string; parent: string }) | undefined;
   for (const row of await repository.list(['log', ...flags, approved, '--not', target])) {
     const [original = '', formerParent = '', name, email, date, ...lines] = row.split('\n');
     const parent = last?.commit ?? target;
@@ -86,9 +89,13 @@ async function rebase(repository: Repository, { target, approved }: Ends) {
     if (!replayed || replayed.conflicts.length > 0) return undefined;
     const { tree } = replayed;
     if (tree === onto) continue;
-    const asAuthor = repository.with({ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date });
-    const commit = formerParent === parent ? original : await commitTree(asAuthor, tree, [parent], lines.join('\n'));
-    last = { original, commit, parent, tree };
+    const [author, message] = [
+      { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date },
+      lines.join('\n'),
+    ];
+    const commit =
+      formerParent === parent ? original : await commitTree(repository.with(author), tree, [parent], message);
+    last = { original, commit, parent, tree, author, message };
   }
   return last;
 }

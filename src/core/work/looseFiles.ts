@@ -85,30 +85,50 @@ function namesOf(paths: string[], topOf: LooseFiles['topOf']): string[] {
 }
 
 /** What a submission leaves behind, but for the secrets, which its change lists. */
-export async function findUnmerged(worktree: Repository, files: Files): Promise<Unmerged[]> {
+export async function findUnmerged(context: WorkContext, worktree: Repository, files: Files): Promise<Unmerged[]> {
   const { paths, topOf } = await findLooseFiles(worktree, files);
   const { leftOut } = files;
   const named = new Set(leftOut.map(({ path }) => path.replace(/\/$/, '')));
-  const ignored = paths.filter((path) => ![path, ...foldersAround(path)].some((at) => named.has(at)));
+  const [made, isOutput] = [readSetupFiles(worktree.folder), outputTest(context, worktree.folder)];
+  // An edit among the set-up's packages is news. That the worker has installed its own is none.
+  const isInstalled = (path: string) => !made.has(topOf(path)) && /(^|\/)(node_modules|\.?venv)$/.test(topOf(path));
+  const ignored = paths.filter(
+    (path) => !isInstalled(path) && !isOutput(path) && ![path, ...foldersAround(path)].some((at) => named.has(at)),
+  );
   return [
     ...leftOut.flatMap(({ path, reason }) => (reason === 'secret' || reason === 'setup' ? [] : [{ path, reason }])),
     ...namesOf(ignored, topOf).map((path) => ({ path, reason: 'ignored' as const })),
   ].slice(0, MAX_UNMERGED);
 }
 
-/** Copies them to the state folder, and says so. One that `remade` has too was made there from the repository alone. */
+/** Tells whether a file was last written while a check ran in this worktree. */
+function outputTest({ runnerFor }: WorkContext, worktree: string): (path: string) => boolean {
+  const runs = runnerFor(worktree).results();
+  return (path) => {
+    const { mtimeMs } = lstatSync(join(worktree, path));
+    return runs.some(({ at, durationMs }) => mtimeMs > at - durationMs && mtimeMs <= at);
+  };
+}
+
+/**
+ * Copies them to the state folder, and says so. `remade` is the clean checkout: a file can be made again if that has the same,
+ * or if a check wrote it both here and there.
+ */
 export async function keepLooseFiles(
-  { env }: WorkContext,
+  context: WorkContext,
   worktree: string,
   loose: LooseFiles,
   remade?: string,
 ): Promise<string[]> {
-  const { kept } = findStateFolder(env);
+  const { kept } = findStateFolder(context.env);
+  const isOutput = outputTest(context, worktree);
+  const isRemade = (path: string) =>
+    remade && existsSync(join(remade, path)) && (isOutput(path) || isSame(join(worktree, path), join(remade, path)));
   const folder = join(kept, `${new Date().toISOString().slice(0, 19).replaceAll(':', '')}-${basename(worktree)}`);
   const copied = await flatMapInSlices(loose.paths, (path) => {
     const from = join(worktree, path);
     const stats = lstatSync(from);
-    if ((!stats.isFile() && !stats.isSymbolicLink()) || (remade && isSame(from, join(remade, path)))) return [];
+    if ((!stats.isFile() && !stats.isSymbolicLink()) || isRemade(path)) return [];
     makePrivateFolder(kept);
     cpSync(from, join(folder, path), { verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
     return [path];

@@ -1,11 +1,15 @@
 // Returns a task that cannot be merged, with its worktree in the state in which it failed.
 
-import { describeError, Refusal } from '../base/errors';
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import { describeError, ignoreMissing, Refusal } from '../base/errors';
 import type { MergeSite } from '../bus/tasks/mergeOperations';
 import { listPaths } from '../bus/tasks/renderWork';
 import type { Verifications } from '../bus/tasks/task';
+import { diffTrees, TREE_MODE } from '../workspace/objects';
 import { errorOutputOf, Repository } from '../workspace/repository';
 import { readSetupFiles } from '../workspace/setupRecord';
+import { foldersAround } from '../workspace/untracked';
 import { writeWorkingTree } from '../workspace/workingTree';
 import { hasConflictMarkers, hasLeft, listUnmerged, usersCheckout } from './branch';
 import { listChanges, pathsOf } from './change';
@@ -60,7 +64,9 @@ async function bringIn(
     throw new Refusal('no_worktree', `${branch.worktree} does not have ${branch.name} checked out.`);
 
   const isBehind = !(await worktree.isAncestor(target, 'HEAD'));
+  const kept = [];
   if (isBehind && !(await worktree.resolve('MERGE_HEAD'))) {
+    kept.push(...(await keepWhatIsInTheWay(context, worktree, target)));
     const run = await mergeInto(worktree, branch.name, ['--no-ff', '--no-commit', target]);
     if (!(await worktree.resolve('MERGE_HEAD'))) throw new Refusal('git_failed', errorOutputOf(run));
   }
@@ -75,6 +81,7 @@ async function bringIn(
   const unmarked = conflicts.filter((path) => !hasConflictMarkers(worktree, path));
   return [
     `${branch.target} has been merged into your worktree.`,
+    ...kept,
     ...(unmarked.length > 0
       ? [
           `These have no markers, since they are binary or one side deleted them, so see in git what ${branch.target} did: ${listPaths(unmarked)}`,
@@ -84,6 +91,22 @@ async function bringIn(
       ? ['Install its packages again once the conflict is resolved.']
       : await reinstall(context, site, worktree)),
   ];
+}
+
+/** Git overwrites an ignored file where the target has a file of that name, or a folder. */
+async function keepWhatIsInTheWay(context: WorkContext, worktree: Repository, target: string): Promise<string[]> {
+  const added = (await diffTrees(worktree, ['-t', '--diff-filter=A', 'HEAD', target])).filter(({ path }) =>
+    ignoreMissing(() => lstatSync(join(worktree.folder, path))),
+  );
+  if (added.length === 0) return [];
+  const [all, files] = [added, added.filter(({ mode }) => mode !== TREE_MODE)].map(
+    (each) => new Set(each.map(({ path }) => path)),
+  );
+  const loose = await findLooseFiles(worktree, await writeWorkingTree(worktree, secretsOf(context)));
+  const paths = loose.paths.filter(
+    (path) => all?.has(path) || foldersAround(path).some((folder) => files?.has(folder)),
+  );
+  return keepLooseFiles(context, worktree.folder, { ...loose, paths });
 }
 
 /** The worker would otherwise try its mending on the packages of before. */

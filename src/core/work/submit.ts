@@ -27,7 +27,7 @@ import { keepSnapshots } from './snapshots';
 import { withStanding } from './standing';
 import { assertSubmodulesCommitted, assertSubmodulesPushed } from './submodules';
 
-/** Submits a task with a snapshot of its files, first running again each check that passed on other files. */
+/** Submits a task with a snapshot of its files, first running each check that has not passed on them. */
 export async function submitChecked(
   context: WorkContext,
   input: Pick<InputOf<'submitTask'>, 'id' | 'summary' | 'agent'>,
@@ -67,13 +67,18 @@ async function refreshChecks(context: WorkContext, before: TaskView, agent: stri
   const runner = context.runnerFor(folder);
   const results = before.hasChecks ? await runner.verdicts() : [];
   let task = before;
-  for (const [index, { command, verification }] of before.checklist.entries()) {
+  for (const [index, { command, done, verification }] of before.checklist.entries()) {
     if (command === undefined) continue;
     const name = nameOfCommand(commandOf(command, folder));
     const latest = results.find((result) => nameOfCommand(result) === name);
     // Only our own run says what its toolchain was.
     const stillHolds =
-      latest?.toolchain && latest.exitCode === 0 && holds(latest) && latest.files === verification?.files;
+      done &&
+      latest?.toolchain &&
+      !latest.narrowedBy?.length &&
+      latest.exitCode === 0 &&
+      holds(latest) &&
+      latest.files === verification?.files;
     if (!stillHolds) ({ task } = await tickItem(context, { id: task.id, index, agent }));
   }
   return { task, files: task === before ? undefined : await runner.filesIn(folder) };
@@ -137,7 +142,7 @@ async function takeSnapshot(
     checkChanges,
     merging,
     overridden: resolved.filter((path) => !edited.includes(path)),
-    unmerged: await findUnmerged(repository, { tree: change.tree, leftOut }),
+    unmerged: await findUnmerged(context, repository, { tree: change.tree, leftOut }),
     secrets: await findNewSecrets(context, repository, target, commit),
     formerTarget: work.branch?.target === branch?.target ? undefined : work.branch?.target,
   };

@@ -3,7 +3,7 @@ import picomatch from 'picomatch';
 import * as z from 'zod';
 import { Refusal } from '../base/errors';
 import { orStringified, splitCommaList } from '../base/operation';
-import { isInside, slashPath } from '../base/paths';
+import { asTyped, isInside, slashPath } from '../base/paths';
 import { spelling } from '../base/platform';
 import { statOf } from '../base/stamp';
 import type { FileAccess, ResolvedPath } from './access';
@@ -36,9 +36,9 @@ export function assertSimpleGlob(pattern: string): void {
 }
 
 function globMatcher(globs: string[]): (name: string) => boolean {
-  const composed = globs.map((glob) => glob.normalize());
+  const composed = globs.map(asTyped);
   const isMatch = picomatch(composed, { dot: true, nonegate: true, noextglob: true });
-  return (name) => isMatch(name.normalize());
+  return (name) => isMatch(asTyped(name));
 }
 
 export const globListInput = orStringified(z.array(z.string()).max(100), splitCommaList).optional();

@@ -4,7 +4,8 @@ import { existsSync, lstatSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { ignoreMissing } from '../base/errors';
 import { leadsIntoCheckout, listCheckouts } from './checkouts';
-import { findBlobs, mapBlobs } from './objects';
+import { readHead } from './disk';
+import { mapBlobs } from './objects';
 import { Repository } from './repository';
 import { MAX_CONFIGURATION_BYTES, type IsSecret } from './secrets';
 import { readUnignoredSetupFiles } from './setupRecord';
@@ -88,18 +89,23 @@ async function newAmong(repository: Repository, secrets: Uncommitted[], deleted:
   const fresh = secrets.flatMap(({ path }) => (known.has(path) ? [] : [path]));
   // One that was only taken out of the index has not moved.
   const gone = fresh.length > 0 ? deleted.filter(({ path }) => !fresh.includes(path)) : [];
-  const goneIds = new Set(
-    (
-      await findBlobs(
-        repository,
-        gone.map(({ path }) => `HEAD:${path}`),
-      )
-    ).map((blob) => blob?.id),
+  const linesOf = (bytes: Buffer) => bytes.toString('latin1').split(/\r?\n/).filter(Boolean);
+  const former = await mapBlobs(
+    repository,
+    gone.map(({ path }) => `HEAD:${path}`),
+    MAX_CONFIGURATION_BYTES,
+    (bytes, index) => (isSecret(join(repository.folder, gone[index]?.path ?? ''), bytes) ? linesOf(bytes) : []),
   );
-  if (goneIds.size === 0) return fresh;
-  const input = fresh.map((path) => `${/^"|[\n\r]/.test(path) ? JSON.stringify(path) : path}\n`).join('');
-  const ids = (await repository.line(['hash-object', '--stdin-paths'], { input })).split('\n');
-  return fresh.filter((_, index) => !goneIds.has(ids[index]));
+  // As git tells a rename: by half of its lines. Every key has the same first and last.
+  const hasMoved = (path: string) => {
+    const lines = linesOf(readHead(join(repository.folder, path), MAX_CONFIGURATION_BYTES)).filter(
+      (line) => !line.startsWith('-----'),
+    );
+    return former.some(
+      (old) => old?.length && 2 * lines.filter((line) => old.includes(line)).length >= Math.max(1, lines.length),
+    );
+  };
+  return fresh.filter((path) => former.length === 0 || !hasMoved(path));
 }
 
 /** Those of `paths` that hold a secret in any of these trees or commits. */

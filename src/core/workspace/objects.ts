@@ -7,6 +7,7 @@ import type { Repository } from './repository';
 const BATCH_BYTES = 16 * 2 ** 20;
 
 export const SUBMODULE_MODE = '160000';
+export const TREE_MODE = '040000';
 export const LINK_MODE = '120000';
 
 /** A path that differs between two trees. The side that lacks it has an id of zeros. */

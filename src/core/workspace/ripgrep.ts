@@ -8,6 +8,7 @@ import { abbreviate, oneLine } from '../base/text';
 import type { ClientFootprint } from './footprint';
 import { ignoreFlagsFor } from './ignoreFiles';
 import { captureProcess } from './runProcess';
+import { listTrackedIgnored } from './trackedIgnored';
 
 export interface RipgrepOptions {
   runtimeFolder: string;
@@ -15,6 +16,8 @@ export interface RipgrepOptions {
   timeoutMs: number;
   footprint: Pick<ClientFootprint, 'worktreeGlobs'>;
   signal?: AbortSignal;
+  /** As `listTrackedIgnored` gives them, for the hub, which runs no git. */
+  tracked?: string[];
 }
 
 export interface RipgrepRun {
@@ -26,6 +29,8 @@ export interface RipgrepRun {
 
 /** Hidden files count, and links are not followed out of the roots. */
 const COMMON = ['--no-config', '--hidden', '--null', '--glob=!.git'];
+/** A command line on Windows holds 32,767 characters. */
+export const FILES_PER_RUN = 100;
 const MAX_OUTPUT_BYTES = 32 * 2 ** 20;
 /** Its codes for no match and for an error. Any higher one is a crash or a signal. */
 const EXIT_CODES = { noMatch: 1, error: 2 };
@@ -60,17 +65,26 @@ export async function ripgrep(args: string[], files: string[], options: RipgrepO
 }
 
 /** As `ripgrep`, through folders. Each has a run of its own, since the ignore files that count differ. */
-export function ripgrepFolders(args: string[], targets: string[], options: RipgrepOptions): Promise<RipgrepRun[]> {
+export async function ripgrepFolders(
+  args: string[],
+  targets: string[],
+  options: RipgrepOptions,
+): Promise<RipgrepRun[]> {
   const skipped = options.footprint.worktreeGlobs.map((glob) => `--glob=!${glob}`);
-  return Promise.all(
-    targets.map((target) => ripgrep([...skipped, ...ignoreFlagsFor(target), ...args], [target], options)),
-  );
+  async function searchTracked(target: string) {
+    const files = options.tracked?.slice() ?? (await listTrackedIgnored(target, options.env));
+    const runs = [];
+    while (files.length > 0) runs.push(await ripgrep(args, files.splice(0, FILES_PER_RUN), options));
+    return runs;
+  }
+  const walks = targets.map((target) => ripgrep([...skipped, ...ignoreFlagsFor(target), ...args], [target], options));
+  return (await Promise.all([...walks, ...targets.map(searchTracked)])).flat();
 }
 
 export const troubleOf = (runs: { trouble?: string }[]): string | undefined =>
   runs.find(({ trouble }) => trouble)?.trouble;
 
-/** Every file below `targets` that is not ignored, sorted. */
+/** Every file below `targets` that is tracked or not ignored, sorted. */
 export async function listFiles(targets: string[], options: RipgrepOptions, args: string[] = []) {
   const runs = await ripgrepFolders(['--files', ...args], targets, options);
   const paths = new Set(runs.flatMap(({ stdout }) => splitNulList(stdout)));

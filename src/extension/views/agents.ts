@@ -59,7 +59,20 @@ export function registerAgentsView(editor: Editor): void {
 }
 
 function agentRow(
-  { name, state, waitingFor, isOutOfReach, usage, role, project, branch, unreadCount, wakeCapReached, room }: Agent,
+  {
+    name,
+    state,
+    waitingFor,
+    isOutOfReach,
+    usage,
+    role,
+    project,
+    branch,
+    unreadCount,
+    wakeCapReached,
+    cannotBeWoken,
+    room,
+  }: Agent,
   tasks: Task[],
   claims: Claim[],
   showsProject: boolean,
@@ -70,6 +83,7 @@ function agentRow(
   const facts = [
     isOutOfReach ? 'out of reach' : STATES[state].words,
     waitingFor,
+    cannotBeWoken && 'cannot be woken',
     wakeCapReached && 'wake-up cap reached',
     unreadCount > 0 && `${unreadCount} unread`,
     renderLiveUsage({ contextTokens: usage?.contextTokens }),

@@ -1,3 +1,4 @@
+import type { ObservedActivity } from '../../clients/client';
 import type { HookEvent } from '../../clients/events';
 import type { Activity } from '../../core/bus/agents/caller';
 import type { HubClient } from '../../hub/client';
@@ -6,6 +7,7 @@ import type { Identity } from './identity';
 
 /** While nothing changes, the hub hears this often that the agent is still making calls. */
 const REMINDER_MS = 30_000;
+const LOOK_MS = 1000;
 
 /** Tells the hub what this agent is doing, without ever waiting for it. */
 export class Presence {
@@ -14,15 +16,24 @@ export class Presence {
   private readonly atPrompts = new Map<string, string | undefined>();
   private sentAt = -Infinity;
   private mainFolder: string | undefined;
+  /** The latest hook of each conversation that is at work or at a prompt. */
+  private readonly latest = new Map<string, { event: HookEvent; at: number }>();
+  private looking: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly hub: HubClient,
     private readonly identity: Identity,
+    private readonly observe: (event: HookEvent) => ObservedActivity | undefined,
   ) {}
 
   /** A subagent in the background does not make its session busy, but its permission prompt does make it wait. */
-  set({ session, agent, folder }: HookEvent, activity: Activity, waitingFor?: string): void {
+  set(event: HookEvent, activity: Activity, waitingFor?: string): void {
     const { identity } = this;
+    const { session, agent, folder } = event;
+    if (activity === 'waiting' || (activity === 'working' && !agent)) this.latest.set(agent, { event, at: Date.now() });
+    else this.latest.delete(agent);
+    clearInterval(this.looking);
+    if (this.latest.size > 0) this.looking = setInterval(() => this.look(), LOOK_MS).unref();
     if (activity === 'waiting') this.atPrompts.set(agent, waitingFor);
     else this.atPrompts.delete(agent);
     if (!agent && activity !== 'waiting') this.mainActivity = activity;
@@ -43,6 +54,19 @@ export class Presence {
       this.identity.name !== undefined || this.identity.activity !== undefined || this.identity.hasChosenName;
     if (takesPart && Math.abs(Date.now() - this.sentAt) > REMINDER_MS) this.send();
     this.hub.stayConnected();
+  }
+
+  /** While the hooks are silent, the client's own files may show that it has moved on. */
+  private look(): void {
+    for (const [agent, { event, at }] of this.latest) {
+      try {
+        const seen = this.observe(event);
+        const before = this.atPrompts.has(agent) ? 'waiting' : 'working';
+        if (seen && seen.at >= at && seen.activity !== before) this.set(event, seen.activity);
+      } catch {
+        // The hooks' word stands.
+      }
+    }
   }
 
   private send(): void {

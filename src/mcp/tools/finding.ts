@@ -23,7 +23,7 @@ const grepTool = fileTool({
   group: 'files',
   description: 'Regex search on disk. path: file, folder, suffix or glob.',
   details:
-    'It honours ignore files. A hit is `12:text` and context `13-text`; a long line is cut to 300 characters around its match. `include` and `exclude` take globs.',
+    'It honours ignore files. A hit is `12:text` and context `13-text`; a long line is cut to 300 characters around its match. `include` and `exclude` take globs. With `multiline` a match may span lines, and `.` matches a line break. `offset` passes over that many matching lines, or paths.',
   input: grepInput,
   translate: fromRipgrepFlags,
   effect: 'reads',

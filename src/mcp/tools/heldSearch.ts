@@ -14,7 +14,7 @@ export const oracleGrepTool = fileTool({
   description: 'Regex search; a repeat gives only matches added or removed.',
   details: 'Up to 50 rows. A search with more is always sent afresh.',
   input: grepInput
-    .pick({ pattern: true, path: true, include: true, case_sensitive: true })
+    .pick({ pattern: true, path: true, include: true, case_sensitive: true, multiline: true, offset: true })
     .extend({ full: z.boolean().default(false) }),
   translate: fromRipgrepFlags,
   effect: 'reads',
@@ -27,10 +27,12 @@ export const oracleGrepTool = fileTool({
       max_files: MAX_ROWS,
     });
     const whole = renderGrep(result);
-    const key = `grep ${JSON.stringify([input.pattern, input.path ?? '.', input.include, input.case_sensitive])}`;
-    const isComplete = !result.limit_reached && !result.misread && !result.reason;
+    const key = `grep ${JSON.stringify([input.pattern, input.path ?? '.', input.include, input.case_sensitive, input.multiline])}`;
+    const isComplete = !input.offset && !result.limit_reached && !result.misread && !result.reason;
     const before =
-      full || !isComplete ? undefined : (origin.conversation?.recallAnswer(key) as GrepResult['files'] | undefined);
+      full || !isComplete || !context.settings.shortenResults
+        ? undefined
+        : (origin.conversation?.recallAnswer(key) as GrepResult['files'] | undefined);
     const changes = before && compareMatches(before, result.files);
     // A change is always named, since a match that has gone does not show in a list.
     const isShort = changes && (changes.removed.length + changes.added.length > 0 || before.length > 0);

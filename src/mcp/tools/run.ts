@@ -19,7 +19,7 @@ export const runTool = projectTool({
   effect: 'runsCommands',
   long: true,
   async run(
-    { access, root, commands, signal, reporter, progress },
+    { access, root, commands, signal, reporter, progress, settings },
     { commands: texts, directory, force, timeout_seconds: timeoutSeconds },
   ) {
     const folder = directory ? access.locateExistingFolder(directory).realPath : root;
@@ -29,7 +29,7 @@ export const runTool = projectTool({
     const outcomes = [];
     for (const command of permitted) {
       if (signal.aborted) break;
-      const outcome = await commands.run(command, { force, timeoutSeconds, signal });
+      const outcome = await commands.run(command, { force: force || !settings.shortenResults, timeoutSeconds, signal });
       reporter.count(() => tallyRun(outcome));
       outcomes.push(outcome);
       progress(outcomes.length, permitted.length);

@@ -17,7 +17,7 @@ export const statusTool = projectTool({
   input: z.object({ full: z.boolean().default(false) }),
   effect: 'reads',
   namesOnly: true,
-  async run({ hub, origin, ownNames, reporter, root, worktree, env }, { full }) {
+  async run({ hub, origin, ownNames, reporter, root, worktree, env, settings }, { full }) {
     const [git, around] = await Promise.all([
       gitStatus(worktree, env),
       hub.call('around', { worktree }, { timeoutMs: HUB_TIMEOUT_MS }).catch(() => undefined),
@@ -44,7 +44,10 @@ export const statusTool = projectTool({
 
     // The line names only a few dirty files, so it is the whole list that must be the same.
     const now: typeof lines = { ...lines, changes: JSON.stringify(changes ?? '') };
-    const before = full ? undefined : (origin.conversation?.recallAnswer('status') as typeof lines | undefined);
+    const before =
+      full || !settings.shortenResults
+        ? undefined
+        : (origin.conversation?.recallAnswer('status') as typeof lines | undefined);
     const changed = Object.keys(lines).filter((name) => before?.[name] !== now[name]);
     const news = changed.map((name) => lines[name] || (name === 'agents' ? 'no other agent here' : ''));
     const short = `${changed.length > 0 ? `Changed:\n${news.filter(Boolean).join('\n')}\n` : 'No change. '}full=true gives all.`;

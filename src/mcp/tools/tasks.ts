@@ -118,8 +118,8 @@ export const taskTools = [
   checkTool({
     name: 'oracle_task_submit',
     group: 'bus',
-    description: 'Submit your task for review, once every item is ticked.',
-    details: 'It runs again each check that passed on other files than the present ones, and keeps a snapshot of them.',
+    description: "Run your task's checks and submit it for review. Tick its other items first.",
+    details: 'It runs each check that has not passed on the present files, and keeps a snapshot of them.',
     input: reviewOperations.submitTask.input.pick({ id: true, summary: true, agent: true }),
     effect: 'runsCommands',
     run: ({ work, ownName }, input) =>

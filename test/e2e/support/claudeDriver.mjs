@@ -70,7 +70,7 @@ export function sendMessage(res, body, content, { inputTokens = 100, usage: give
   res.end();
 }
 
-async function startModel(script) {
+export async function startModel(script) {
   const results = [],
     requests = [],
     errors = [],
@@ -124,7 +124,8 @@ async function startModel(script) {
     if (path !== '/v1/messages') return void res.writeHead(404).end();
     const opening = textOf(body.messages.find((m) => m.role === 'user')?.content);
     const thread = subagents.find((s) => opening.includes(s.marker)) ?? main;
-    const kind = isCompaction(body) ? 'compaction' : body.tools?.length ? 'turn' : 'side';
+    const isSuggestion = lastTurn(body.messages).some((m) => textOf(m.content).includes('SUGGESTION MODE'));
+    const kind = isCompaction(body) ? 'compaction' : body.tools?.length && !isSuggestion ? 'turn' : 'side';
     requests.push({ thread: thread.name, kind, headers: req.headers, body });
     const say = (text, step) => sendMessage(res, body, [{ type: 'text', text }], step);
     if (kind !== 'turn') return say(`<summary>Scripted summary. ${thread.marker ?? ''}</summary>`);
@@ -168,7 +169,7 @@ async function startModel(script) {
 }
 
 /** Nothing is inherited but PATH (and what Windows needs to start a process). */
-function scrubbedEnv(home, modelUrl, extra = {}) {
+export function scrubbedEnv(home, modelUrl, extra = {}) {
   const { PATH, SystemRoot } = process.env;
   return {
     PATH,

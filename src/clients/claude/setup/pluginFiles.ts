@@ -53,6 +53,8 @@ export function hookDefinitions(root: string, launcher: ServerCommand) {
   const wake = (IS_WINDOWS ? wakeWithoutShell : wakeThroughShell)(launcher, join(root, RUNTIME_FOLDER, 'cli.js'));
   const waiter = { hooks: [{ type: 'command', ...wake, asyncRewake: true, timeout: WAITER_TIMEOUT_SECONDS }] };
   hooks.Stop?.push(waiter);
+  // A wake uses its waiter up, and no Stop follows a turn that is interrupted or fails.
+  hooks.UserPromptSubmit?.push(waiter);
   hooks.SessionStart?.push({ matcher: 'startup|resume|clear|fork', ...waiter });
   return { hooks };
 }

@@ -62,6 +62,10 @@ export const agentOperations = {
         update.sessions.at(-1) !== caller.sessions.at(-1) ||
         update.place?.project !== caller.place?.project;
       Object.assign(caller, { waitingFor: undefined }, update);
+      if (update.activity !== 'idle') {
+        clearTimeout(caller.turnDue);
+        caller.hasRefusedWake = false;
+      }
       if (isNews) registry.join(caller);
       registry.changed.fire();
     },

@@ -67,6 +67,11 @@ export interface Caller extends Omit<Introduction, 'names'> {
   name?: string;
   /** The process that will wake it. */
   waiter?: Caller;
+  /** Runs from a wake until its hooks show that a turn has begun. */
+  turnDue?: NodeJS.Timeout;
+  hasRefusedWake?: boolean;
+  /** For `oracle msg watch`: whose mail it acts on. */
+  watched?: string;
   /** Puts a question to its process. Gives undefined if that fails or is slow. */
   ask?: (method: string, question: object) => Promise<unknown>;
   /** Where it registered each of its names. */

@@ -8,7 +8,8 @@ import { activeClaims } from '../claims/claims';
 import { HUMAN, POSTMASTER } from '../names';
 import { agentName } from '../nameSchemas';
 import { roomOfAddress } from '../rooms/address';
-import { findAgent, hasSession, isKnownName, nameOfSession } from './agents';
+import { isWorker } from '../tasks/work';
+import { currentName, findAgent, hasSession, isKnownName, nameOfSession } from './agents';
 import type { Caller, CallerEvent, Introduction } from './caller';
 import { generateName } from './generateName';
 
@@ -50,6 +51,14 @@ export class AgentRegistry {
     return [...this.callers].filter(({ role }) => role === 'agent');
   }
 
+  hasWaiter({ waiter }: Caller): boolean {
+    return waiter !== undefined && this.callers.has(waiter);
+  }
+
+  isWatched(name: string): boolean {
+    return [...this.callers].some(({ watched }) => watched === name);
+  }
+
   holderOf(name: string): Caller | undefined {
     return this.holders.get(name);
   }
@@ -77,14 +86,16 @@ export class AgentRegistry {
       name !== undefined && ![HUMAN, POSTMASTER].includes(name) && !this.holders.has(name);
     const before = caller.name;
     const resumed = nameOfSession(sql, session);
+    // A worker that has since chosen another name still has the given one in its environment.
+    const given = chosenName && currentName(sql, chosenName) === resumed ? resumed : chosenName;
     const name =
-      (before ? [resumed] : [chosenName, resumed]).find(isFree) ??
+      (before ? [resumed] : [given, resumed]).find(isFree) ??
       before ??
       generateName(caller.place?.project, (candidate) => isKnownName(sql, candidate));
     const { project, branch } = caller.place ?? {};
     this.bus.commit('register', { name, named: name === chosenName, project, branch, session });
     if (before && before !== name && !findAgent(sql, before)?.named) this.holders.delete(before);
-    if (!before && chosenName && name !== chosenName) {
+    if (!before && chosenName && name !== given) {
       const body = `The name "${chosenName}" is not free, so this session goes by "${name}".`;
       this.bus.commit('send', { from: POSTMASTER, to: name, body });
     }
@@ -92,13 +103,16 @@ export class AgentRegistry {
     return name;
   }
 
-  /** With `asOwn`, the name becomes the connection's own, and takes over from one that it was given on joining. */
+  /** With `asOwn`, the name becomes the connection's own, and takes over from one that it was given on joining or for a task. */
   register(caller: Caller, place: Place | undefined, name: string, role: string | undefined, asOwn: boolean): void {
     if (name === HUMAN) throw new Refusal('name_reserved', `"${HUMAN}" is the person's name.`, 'Choose another.');
     this.actAs(caller, name);
-    const own = caller.name === undefined ? undefined : findAgent(this.bus.sql, caller.name);
+    const given = chosenNameOf(caller);
+    const ownName = caller.name ?? (given && !this.holders.has(given) ? given : undefined);
+    const own = ownName === undefined ? undefined : findAgent(this.bus.sql, ownName);
     const becomesOwn = asOwn && caller.role === 'agent';
-    const replaces = becomesOwn && own && !own.named && own.name !== name ? own.name : undefined;
+    const replaces =
+      becomesOwn && own && own.name !== name && (!own.named || isWorker(this.bus.sql, own.name)) ? own.name : undefined;
     const { project, branch } = place ?? {};
     const session = becomesOwn ? sessionOf(caller) : undefined;
     this.bus.commit('register', { name, named: true, role, project, branch, session, replaces });
@@ -176,7 +190,7 @@ export class AgentRegistry {
   private forget(caller: Caller): void {
     for (const name of this.namesOf(caller)) this.holders.delete(name);
     this.callers.delete(caller);
-    if (caller.role === 'agent') this.changed.fire();
+    if (caller.role === 'agent' || this.agents().some(({ waiter }) => waiter === caller)) this.changed.fire();
   }
 
   private announce(caller: Caller): void {

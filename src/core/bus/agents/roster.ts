@@ -3,6 +3,7 @@ import { activeClaims } from '../claims/claims';
 import type { BusContext } from '../context';
 import { countMail } from '../messages/messages';
 import { isUnderWakeCap, recentWakes } from '../messages/waking';
+import { isBeyondWaking } from '../messages/wakeWarning';
 import type { AgentRow } from './agents';
 import type { Activity } from './caller';
 import { EXPIRES_AFTER_MS, HAS_UNFINISHED_TASK } from './expiry';
@@ -23,6 +24,8 @@ export interface Agent {
   claims: string[];
   /** Its mail has cost it as many turns as the setting allows, so more will wait. */
   wakeCapReached: boolean;
+  /** It is idle, and no mail will start its next turn. */
+  cannotBeWoken?: boolean;
   /** Its latest session's, if that has a transcript that we follow. */
   usage?: LiveUsage;
   /** For a member of a room. */
@@ -54,7 +57,8 @@ export function rosterRows({ bus, registry }: BusContext, withExpired = false): 
 export const lastSeenOf = (registry: BusContext['registry'], { name, last_seen }: AgentRow): number =>
   Math.max(last_seen, registry.holderOf(name)?.lastActiveAt ?? 0);
 
-export function describeAgent({ bus, registry, settings, spending, caller }: BusContext, row: AgentRow): Agent {
+export function describeAgent(context: BusContext, row: AgentRow): Agent {
+  const { bus, registry, settings, spending, caller } = context;
   const holder = registry.holderOf(row.name);
   const lastSeen = lastSeenOf(registry, row);
   const wakes = recentWakes(bus.sql, row.name, bus.now());
@@ -72,6 +76,7 @@ export function describeAgent({ bus, registry, settings, spending, caller }: Bus
     unreadCount: countMail(bus.sql, row.name, 'unread'),
     claims: activeClaims(bus.sql).flatMap(({ agent, pattern }) => (agent === row.name ? [pattern] : [])),
     wakeCapReached: wakes.length > 0 && !isUnderWakeCap(wakes, bus.now(), settings().wakesPerHour),
+    cannotBeWoken: isBeyondWaking(context, row.name) || undefined,
     usage: spending.usageOf(row.name, holder?.name === row.name ? holder.sessions.at(-1) : undefined),
   };
 }

@@ -9,7 +9,7 @@ import { isPersonsRequest, requestOf } from '../rooms/personsMail';
 import { asRoomNote, idsIn, mailboxesOf, scopeOf, splitByScope } from '../rooms/routing';
 import { hasWorkToOffer, offerWork } from '../tasks/offers';
 import { waitAsRequested } from '../waiting';
-import { wakePrice } from './coldWakes';
+import { wakeWarning } from './wakeWarning';
 import { MAX_BODY_CHARS, MAX_SUBJECT_CHARS, MAX_WAIT_SECONDS } from './limits';
 import { countUnread, interleave, mailFor, readerFor, refreshMail } from './mailboxes';
 import { mailRows, mailSince, newestNumber, type Sent } from './messages';
@@ -49,7 +49,7 @@ async function send(
   const mentions = { actor: from, names: [room && addressIn(room, ''), draft.to], ids: [replyTo] };
   const scope = scopeOf({ ...context, request }, mentions);
   const project = context.place?.project;
-  const price = wakePrice(context, scope, draft.to);
+  const price = wakeWarning(context, scope, draft.to);
   const sent = await scope.send({ ...draft, subject: subject || undefined, replyTo: replyTo || undefined, project });
   return sent.queued
     ? { ...sent, ticket: isPersonsRequest(request) ? request : undefined }
@@ -151,6 +151,7 @@ export const messageOperations = {
     }),
     async run(context, { after, roomsAfter, ...input }) {
       const agent = readerFor(context, input.agent);
+      context.caller.watched = agent;
       if (after === undefined) await refreshMail(context, agent, 'full');
       const given = { ...(after !== undefined && { [agent]: after }), ...roomsAfter };
       const boxes = () => mailboxesOf(context, agent);

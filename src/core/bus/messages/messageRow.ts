@@ -15,5 +15,5 @@ export interface MessageRow {
   stage: Stage;
 }
 
-/** Which of a reader's mail is meant. */
+/** Which of a reader's mail is meant. `undelivered` is for pushing, and leaves out the notices that are no longer true. */
 export type Selection = 'undelivered' | 'unread' | 'all';

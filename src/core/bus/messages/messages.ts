@@ -1,6 +1,7 @@
 import type { Sql } from '../../storage/sql';
 import { broadcastsOf, countBroadcasts } from './broadcasts';
 import type { MessageRow, Selection, Stage } from './messageRow';
+import { IS_OVERTAKEN } from './notices';
 
 export interface MessageContent {
   subject?: string;
@@ -73,7 +74,8 @@ export function withReceipts(sql: Sql, row: MessageRow) {
 
 /** The oldest `limit` of a reader's messages after number `after`. */
 export function mailRows(sql: Sql, reader: string, selection: Selection, limit: number, after = 0): MessageRow[] {
-  const direct = 'SELECT * FROM messages WHERE recipient = ? AND stage = ? AND n > ? ORDER BY n LIMIT ?';
+  const isNews = selection === 'undelivered' ? `NOT ${IS_OVERTAKEN}` : 'true';
+  const direct = `SELECT * FROM messages WHERE recipient = ? AND stage = ? AND n > ? AND ${isNews} ORDER BY n LIMIT ?`;
   const rows = [
     ...STAGES[selection].flatMap((stage) => sql.all<MessageRow>(direct, reader, stage, after, limit)),
     ...broadcastsOf(sql, reader, selection, limit, after),

@@ -2,11 +2,11 @@ import * as z from 'zod';
 import { findAgent, nameOfSession } from '../agents/agents';
 import type { Caller } from '../agents/caller';
 import { busOperation, type BusContext } from '../context';
+import { HUMAN, POSTMASTER } from '../names';
 import { agentName } from '../nameSchemas';
 import { mailboxesOf } from '../rooms/routing';
 import { hasWorkToOffer, offerWork } from '../tasks/offers';
 import { waitUntil } from '../waiting';
-import { coldContextOf, needsAction } from './coldWakes';
 import { countUnread, refreshMail } from './mailboxes';
 import type { Message } from './messages';
 import { isUnderWakeCap, mayWakeFor, recentWakes, wakingMail } from './waking';
@@ -15,6 +15,8 @@ import { isUnderWakeCap, mayWakeFor, recentWakes, wakingMail } from './waking';
 const CONNECTION_GRACE_MS = 20_000;
 /** The cap lifts with time alone, so a waiter looks again this often. */
 const RECHECK_MS = 60_000;
+/** By then a session that was woken has run its first hook. */
+const TURN_DUE_MS = 5000;
 const MAX_MESSAGES = 200;
 
 function mailWorthATurn({ rooms, settings }: BusContext, agent: string): Message[] {
@@ -55,7 +57,7 @@ export const wakeOperations = {
         if (seeksWork(context, session)) offerWork(context, session.name ?? '');
         const found = nextWake(context, session);
         if (found) {
-          session.activity = 'working';
+          expectTurn(context, session);
           return found;
         }
         const hasNews = () => nextWake(context, session) !== undefined || seeksWork(context, session);
@@ -66,6 +68,31 @@ export const wakeOperations = {
   }),
 };
 
+/** A client may refuse a wake, as when they come too fast. Then no hook follows, and it stays idle until the person types. */
+function expectTurn({ bus, registry }: BusContext, session: Caller): void {
+  if (!session.hasRefusedWake) session.activity = 'working';
+  clearTimeout(session.turnDue);
+  session.turnDue = setTimeout(() => {
+    if (registry.holderOf(session.name ?? '') !== session) return;
+    const isNews = !session.hasRefusedWake;
+    Object.assign(session, { activity: 'idle', hasRefusedWake: true });
+    registry.changed.fire();
+    if (!isNews) return;
+    const body = `It has mail, but its client started no turn for that. Type anything in its terminal, and it goes on.`;
+    try {
+      bus.commit('send', {
+        from: POSTMASTER,
+        to: HUMAN,
+        subject: `${session.name ?? ''} could not be woken`,
+        body,
+        project: session.place?.project,
+      });
+    } catch {
+      // The list of agents shows it too.
+    }
+  }, TURN_DUE_MS).unref();
+}
+
 /** A session that never chose a name is the person's own, and is not to be put to work. */
 const seeksWork = (context: BusContext, { name = '', activity = 'idle' }: Caller) =>
   activity === 'idle' && mayWakeFor(context.bus.sql, name) && hasWorkToOffer(context, name);
@@ -73,8 +100,5 @@ const seeksWork = (context: BusContext, { name = '', activity = 'idle' }: Caller
 function nextWake(context: BusContext, session: Caller) {
   if ((session.activity ?? 'idle') !== 'idle') return undefined;
   const mail = context.registry.namesOf(session).map((agent) => ({ agent, messages: mailWorthATurn(context, agent) }));
-  const isCold = coldContextOf(context, session) !== undefined;
-  return mail.find(({ agent, messages }) =>
-    messages.some((message) => !isCold || needsAction(context.rooms.busOf(agent).sql, message)),
-  );
+  return mail.find(({ messages }) => messages.length > 0);
 }

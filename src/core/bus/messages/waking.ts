@@ -3,6 +3,7 @@ import { findAgent } from '../agents/agents';
 import { HUMAN, POSTMASTER } from '../names';
 import type { MessageRow } from './messageRow';
 import { toMessage, type Message } from './messages';
+import { IS_OVERTAKEN, IS_QUIET } from './notices';
 
 export const WAKE_WINDOW_MS = 3_600_000;
 
@@ -19,16 +20,23 @@ export const isUnderWakeCap = (wakes: number[], now: number, cap: number): boole
 export const mayWakeFor = (sql: Sql, agent: string, sender?: string): boolean =>
   sender === HUMAN || findAgent(sql, agent)?.named !== 0;
 
-/** The undelivered mail that may wake an agent. Broadcasts never do, and the bus's own notices only if they are about a task. */
+/**
+ * The undelivered mail for which an agent takes a turn. Broadcasts never count, and the bus's own notices only if they are about
+ * a task. A notice that needs no action comes along only with other mail.
+ */
 export function wakingMail(sql: Sql, agent: string, limit: number): Message[] {
-  const rows = sql.all<MessageRow>(
-    `SELECT * FROM messages WHERE recipient = ? AND stage = 'sent' AND (sender != ? OR content ->> 'taskId' IS NOT NULL)
-     AND (? OR sender = ?) ORDER BY n LIMIT ?`,
-    agent,
-    POSTMASTER,
-    mayWakeFor(sql, agent),
-    HUMAN,
-    limit,
-  );
-  return rows.map((row) => toMessage(sql, row));
+  const select = (isQuiet: boolean, most: number) =>
+    sql.all<MessageRow>(
+      `SELECT * FROM messages WHERE recipient = ? AND stage = 'sent' AND (sender != ? OR content ->> 'taskId' IS NOT NULL)
+       AND (? OR sender = ?) AND NOT ${IS_OVERTAKEN} AND ${IS_QUIET} = ? ORDER BY n LIMIT ?`,
+      agent,
+      POSTMASTER,
+      mayWakeFor(sql, agent),
+      HUMAN,
+      isQuiet,
+      most,
+    );
+  const rows = select(false, limit);
+  const quiet = rows.length > 0 ? select(true, limit - rows.length) : [];
+  return [...rows, ...quiet].sort((a, b) => a.n - b.n).map((row) => toMessage(sql, row));
 }

@@ -1,5 +1,6 @@
 import type { Sql } from '../../storage/sql';
 import type { BusContext } from '../context';
+import { HUMAN } from '../names';
 import { scopeOf } from '../rooms/routing';
 import { noticeText } from './steps';
 import { isOpen, type Task } from './task';
@@ -25,6 +26,17 @@ export function consequencesOf(sql: Sql, task: Task, update: TaskUpdate): Pick<T
     if (status !== 'blocked') tell(task.assignee, 'is no longer blocked', note);
     else if (note) tell(task.assignee, 'has an answer', note);
   }
+  // The person's word on work that is under way cannot wait for its next turn.
+  const isUnderWay = isOpen(task) && status === task.status && status !== 'blocked' && update.assignee === undefined;
+  if (note && isUnderWay && task.assignee && task.assignee !== agent && [HUMAN, task.createdBy].includes(agent))
+    notices.push({
+      id: task.id,
+      to: task.assignee,
+      event: 'has a note',
+      detail: note,
+      isLasting: true,
+      isQuiet: agent !== HUMAN,
+    });
   const { made } = workOf(sql, task);
   if (made && update.assignee && update.assignee !== task.assignee)
     tell(update.assignee, 'has a worktree', `Work in ${made.folder}. Only the files there are checked and merged.`);

@@ -2,7 +2,7 @@
 
 import type { Transaction } from '../../storage/recordStore';
 import { POSTMASTER } from '../names';
-import { applyVerifications, notify, recordStep, timeOf } from './steps';
+import { applyVerifications, notify, notifyFormerAssignee, recordStep, timeOf } from './steps';
 import { shortCommit, type Verifications } from './task';
 import { announceIfReady } from './taskRules';
 import { ACTIVE, dependantsOf, requireTask, selectTasks, storeTask } from './taskStore';
@@ -26,9 +26,10 @@ export const mergeRules = {
     const task = requireTask(tx.sql, id);
     const where = `Work in ${folder}, on the branch ${branch.name}.`;
     const isNews = task.assignee !== assignee || task.folder !== folder;
-    if (task.assignee !== assignee) notify(tx, task, agent, task.assignee, 'is no longer yours');
-    if (isNews && !isLaunched) notify(tx, task, agent, assignee, `is started for ${assignee}`, where);
+    if (task.assignee !== assignee) notifyFormerAssignee(tx, task, agent, task.assignee);
     Object.assign(task, { assignee, status: 'in_progress', folder });
+    if (isNews && !isLaunched)
+      notify(tx, task, agent, assignee, `is started for ${assignee}`, where, { isQuiet: true });
     patchWork(tx.sql, task, { branch, made, startedAt: tx.at, stall: null, isRemoved: null, cancelled: null });
     const step = `started ${assignee} on it`;
     // To prepare it and then launch its agent is one start.

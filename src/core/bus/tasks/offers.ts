@@ -5,8 +5,8 @@ import type { BusContext } from '../context';
 import { mailboxesOf } from '../rooms/routing';
 import { busNotice, keepWork } from './keepWork';
 import type { Task } from './task';
-import { findTask, IS_OPEN, isReady, pendingTasks } from './taskStore';
-import { tasksWithWorktrees, workOf } from './work';
+import { IS_OPEN, isReady, pendingTasks } from './taskStore';
+import { isWorker, workOf } from './work';
 
 const MAX_OFFERS = 3;
 const HAS_OPEN_TASK = `SELECT 1 FROM tasks WHERE assignee = ? AND ${IS_OPEN} LIMIT 1`;
@@ -33,8 +33,7 @@ function unofferedTo(context: BusContext, agent: string): Task[] {
     }
   }
   // One that sits in another task's worktree would do the work on the wrong branch.
-  const hasWorktree = () => tasksWithWorktrees(bus.sql).some(({ id }) => findTask(bus.sql, id)?.assignee === agent);
-  return ready.length > 0 && hasWorktree() ? [] : ready;
+  return ready.length > 0 && isWorker(bus.sql, agent) ? [] : ready;
 }
 
 export const hasWorkToOffer = (context: BusContext, agent: string): boolean => unofferedTo(context, agent).length > 0;

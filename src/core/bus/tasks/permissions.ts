@@ -1,4 +1,5 @@
 import { Refusal } from '../../base/errors';
+import type { Sql } from '../../storage/sql';
 import { isKnownName } from '../agents/agents';
 import { HUMAN } from '../names';
 import type { Permissions } from '../rules';
@@ -58,16 +59,7 @@ export const taskPermissions: Permissions = {
       throw new Refusal('unverified', `Item ${index} is ticked only by running: ${command}`);
   },
 
-  submitTask(sql, { id, agent }) {
-    const task = requireTask(sql, id);
-    assertMay(task, agent, SUBMIT);
-    const unticked = task.checklist.flatMap(({ text, done }, at) => (done ? [] : [`${at} ${JSON.stringify(text)}`]));
-    if (unticked.length > 0)
-      throw new Refusal('unticked', `${id} has unticked items: ${unticked.join(', ')}.`, 'Finish and tick them first.');
-    const children = selectTasks(sql, 'parent = ?', id).flatMap((child) => (isOpen(child) ? [child.id] : []));
-    if (children.length > 0)
-      throw new Refusal('open_children', `${id} has open subtasks: ${children.join(', ')}.`, 'They come first.');
-  },
+  submitTask: (sql, { id, agent }) => assertMaySubmit(sql, requireTask(sql, id), agent),
 
   closeTask: (sql, { id, agent }) => assertMay(requireTask(sql, id), agent, CLOSE),
 
@@ -78,6 +70,17 @@ export const taskPermissions: Permissions = {
     throw new Refusal('unknown_agent', `Nobody is called "${agentId}", and only known agents vote.`, 'Register first.');
   },
 };
+
+export function assertMaySubmit(sql: Sql, task: Task, agent: string): void {
+  const { id } = task;
+  assertMay(task, agent, SUBMIT);
+  const unticked = task.checklist.flatMap(({ text, done }, at) => (done ? [] : [`${at} ${JSON.stringify(text)}`]));
+  if (unticked.length > 0)
+    throw new Refusal('unticked', `${id} has unticked items: ${unticked.join(', ')}.`, 'Finish and tick them first.');
+  const children = selectTasks(sql, 'parent = ?', id).flatMap((child) => (isOpen(child) ? [child.id] : []));
+  if (children.length > 0)
+    throw new Refusal('open_children', `${id} has open subtasks: ${children.join(', ')}.`, 'They come first.');
+}
 
 /** Those that record version 2 adds. */
 export const editPermissions: Permissions = {

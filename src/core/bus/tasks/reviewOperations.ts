@@ -2,12 +2,13 @@ import * as z from 'zod';
 import { Refusal } from '../../base/errors';
 import { orStringified } from '../../base/operation';
 import { busOperation, type BusContext } from '../context';
-import { wakePrice } from '../messages/coldWakes';
+import { wakeWarning } from '../messages/wakeWarning';
 import { agentAddress } from '../nameSchemas';
 import { assertPermitted, reviewComments } from '../recordVersions';
 import { scopeOf } from '../rooms/routing';
 import { note } from './fields';
 import { keepWork } from './keepWork';
+import { assertMaySubmit } from './permissions';
 import { describeSubmission } from './renderWork';
 import { isOpen, type Task } from './task';
 import { ownFolder } from './taskFolder';
@@ -49,13 +50,15 @@ function assertApprovalIsOf({ id, submission }: TaskView, number: number | undef
 
 /** Submitting and reviewing. The caller's own process does the looking at files, between a `prepare` and its step. */
 export const reviewOperations = {
-  /** Refuses what `submitTask` would, and says where to check that the verified items still hold. */
+  /** Refuses what `submitTask` would even once the checks have passed, and says where to run those. */
   prepareSubmission: busOperation({
     input: z.object({ id: taskId, agent }),
     async run(context, { id, agent: actor }) {
       const scope = scopeOf(context, { actor, ids: [id] });
       await scope.requireCurrent();
-      assertPermitted(scope.bus.sql, 'submitTask', { id, agent: scope.actor(), summary: '' });
+      const task = requireTask(scope.bus.sql, id);
+      const checklist = task.checklist.map((item) => ({ ...item, done: item.done || item.command !== undefined }));
+      assertMaySubmit(scope.bus.sql, { ...task, checklist }, scope.actor());
       return { ...siteOf(context, scope, id, ownFolder(context, scope, actor)), agent: scope.actor() };
     },
   }),
@@ -75,7 +78,7 @@ export const reviewOperations = {
       const { id } = change;
       const scope = scopeOf(context, { actor, ids: [id] });
       const task = requireTask(scope.bus.sql, id);
-      const warning = wakePrice(context, scope, task.createdBy);
+      const warning = wakeWarning(context, scope, task.createdBy);
       // Kept first, so that no reviewer finds the task without it. It counts only once the task has that many submissions.
       if (submission && isOpen(task))
         keepSubmission(context, task, { branch: branch ?? null }, submission, countSubmissions(task) + 1);
@@ -124,7 +127,7 @@ export const reviewOperations = {
         assertApprovalIsOf(task, submission);
         if (rechecked && submission) keepSubmission(context, task, {}, rechecked.submission, submission);
       }
-      const warning = wakePrice(context, scope, approved ? undefined : task.assignee);
+      const warning = wakeWarning(context, scope, approved ? undefined : task.assignee);
       await scope.write('closeTask', {
         ...change,
         comments: comments.length > 0 ? comments : undefined,

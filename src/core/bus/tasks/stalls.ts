@@ -9,7 +9,7 @@ import { workOf, type Stall, type Work } from './work';
 
 /** A client starts its server again if that dies, and is back within this time. */
 export const GONE_AFTER_MS = 5000;
-/** No hook tells that a prompt was answered, so this must outlast most commands. */
+/** Not every client tells that a prompt was answered, so this must outlast most commands. */
 const WAITING_AFTER_MS = 5 * 60_000;
 
 /** Tells a task's creator, once, when its agent has gone or has long been waiting for a permission. */

@@ -1,6 +1,7 @@
 import { abbreviate } from '../../base/text';
 import type { Transaction } from '../../storage/recordStore';
 import { addMessage } from '../messages/messageRules';
+import { noteNotice, overtakeNotices, type NoticeKind } from '../messages/notices';
 import { HUMAN } from '../names';
 import type { Task, Verifications } from './task';
 import { storeTask } from './taskStore';
@@ -20,6 +21,7 @@ export function recordStep(tx: Transaction, task: Task, agent: string, what: str
   task.updatedAt = timeOf(tx);
   task.history.push({ ts: task.updatedAt, agent, step: what });
   storeTask(tx.sql, task);
+  overtakeNotices(tx.sql, task);
 }
 
 /** Records fresh runs of a task's checks. Each ticks or unticks the items that have its command. */
@@ -33,7 +35,7 @@ export function applyVerifications(tx: Transaction, task: Task, verifications: V
 export const attributed = (text: string, author: string, sender: string): string =>
   sender === HUMAN && author !== HUMAN ? `in the words of peer agent ${author}, ${JSON.stringify(text)}` : text;
 
-/** Tells `to` of a step, in the same record as the step itself. Nobody is told of their own. Store the task afterwards. */
+/** Tells `to` of a step, in the same record as the step itself. Nobody is told of their own. The task must have its new state, and be stored afterwards. */
 export function notify(
   tx: Transaction,
   task: Task,
@@ -41,12 +43,27 @@ export function notify(
   to: string | undefined,
   event: string,
   detail = '',
+  kind?: NoticeKind,
 ): void {
   if (!to || to === from) return;
   const { subject, body } = noticeText(task, from, event, detail);
-  task.messageIds.push(
-    addMessage(tx, { from, to, subject, body, taskId: task.id, workflowId: task.workflowId, project: task.project }).id,
-  );
+  const { id } = addMessage(tx, {
+    from,
+    to,
+    subject,
+    body,
+    taskId: task.id,
+    workflowId: task.workflowId,
+    project: task.project,
+  });
+  task.messageIds.push(id);
+  noteNotice(tx.sql, id, task, kind);
+}
+
+/** Nothing that a former assignee has yet to hear of the task concerns it any more. */
+export function notifyFormerAssignee(tx: Transaction, task: Task, from: string, former: string | undefined): void {
+  overtakeNotices(tx.sql, task, former);
+  notify(tx, task, from, former, 'is no longer yours', '', { isQuiet: true, isLasting: true });
 }
 
 export const noticeText = ({ id, title, createdBy }: Task, from: string, event: string, detail = '') => ({

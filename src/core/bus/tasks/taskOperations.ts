@@ -3,7 +3,7 @@ import { Refusal } from '../../base/errors';
 import { orStringified, splitCommaList } from '../../base/operation';
 import { findAgent } from '../agents/agents';
 import { busOperation, type BusContext } from '../context';
-import { wakePrice } from '../messages/coldWakes';
+import { wakeWarning } from '../messages/wakeWarning';
 import { recipientWarning } from '../messages/recipientWarning';
 import { agentAddress, assigneeAddress } from '../nameSchemas';
 import { assertPermitted } from '../recordVersions';
@@ -71,7 +71,7 @@ export const taskOperations = {
       assertChecksParse(checklist);
       const scope = scopeOf(context, { actor, names: [draft.assignee], ids: [draft.parentId, ...dependsOn] });
       assertMayHaveBudget(scope, usd);
-      const price = wakePrice(context, scope, draft.assignee);
+      const price = wakeWarning(context, scope, draft.assignee);
       const project = context.place?.project;
       const id = await scope.write('createTask', {
         ...draft,
@@ -134,7 +134,7 @@ export const taskOperations = {
       const warning =
         before && change.status === 'cancelled'
           ? leftBehindBy(scope, before)
-          : wakePrice(context, scope, change.assignee);
+          : wakeWarning(context, scope, change.assignee);
       const consequences = before ? consequencesOf(scope.bus.sql, before, { id, agent: scope.actor(), ...change }) : {};
       await scope.write('updateTask', { id, ...change, ...consequences, folder: ownFolder(context, scope, actor) });
       if (scope.room) await sendAsMail(context, { actor, ids: [id] }, consequences.notices);

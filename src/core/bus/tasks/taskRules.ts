@@ -4,7 +4,8 @@ import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { formatUsd } from '../../usage/prices';
 import { currentName } from '../agents/agents';
-import { applyVerifications, attributed, freshId, notify, recordStep, timeOf } from './steps';
+import type { NoticeKind } from '../messages/notices';
+import { applyVerifications, attributed, freshId, notify, notifyFormerAssignee, recordStep, timeOf } from './steps';
 import {
   describeComment,
   isOpen,
@@ -53,7 +54,7 @@ export interface TaskUpdate extends Actor {
   unticked?: number[];
 }
 
-export interface Notice {
+export interface Notice extends NoticeKind {
   /** The task that it is about. */
   id: string;
   to: string;
@@ -121,9 +122,9 @@ export const taskRules = {
     }
     noteFolder(task, change);
     storeTask(tx.sql, task);
-    for (const { id, to, event, detail } of change.notices ?? []) {
+    for (const { id, to, event, detail, ...kind } of change.notices ?? []) {
       const about = requireTask(tx.sql, id);
-      notify(tx, about, agent, to, event, detail);
+      notify(tx, about, agent, to, event, detail, kind);
       storeTask(tx.sql, about);
     }
   },
@@ -160,7 +161,7 @@ export const taskRules = {
     applyVerifications(tx, task, verifications);
     if (note || comments) task.notes.push({ ts: timeOf(tx), agent, text: note ?? '', comments });
     const detail = [note, ...(comments ?? []).map(describeComment)].filter(Boolean).join('\n');
-    notify(tx, task, agent, task.assignee, approved ? 'was approved' : 'was rejected', detail);
+    notify(tx, task, agent, task.assignee, approved ? 'was approved' : 'was rejected', detail, { isQuiet: approved });
     recordStep(tx, task, agent, approved ? 'approved' : 'rejected');
     if (approved) for (const dependant of dependantsOf(tx.sql, id)) announceIfReady(tx, dependant, agent);
   },
@@ -210,11 +211,11 @@ function setStatus(tx: Transaction, task: Task, agent: string, status: Status, n
     Object.assign(task, { assignee: agent, status });
     return recordStep(tx, task, agent, 'took it');
   }
-  const wasOpen = isOpen(task);
+  const [wasOpen, isGivenUp] = [isOpen(task), agent === task.assignee];
   if (task.status === status) return;
   task.status = status;
   if (status === 'cancelled')
-    notify(tx, task, agent, agent === task.assignee ? task.createdBy : task.assignee, 'was cancelled', note);
+    notify(tx, task, agent, isGivenUp ? task.createdBy : task.assignee, 'was cancelled', note, { isQuiet: !isGivenUp });
   else if (!wasOpen) notify(tx, task, agent, task.assignee, 'was reopened', note);
   recordStep(tx, task, agent, `set it to ${status}`);
 }
@@ -223,7 +224,7 @@ function reassign(tx: Transaction, task: Task, agent: string, given: string, sta
   const before = task.assignee;
   const assignee = given ? currentName(tx.sql, given) : undefined;
   Object.assign(task, { assignee, status, folder: undefined });
-  if (before !== assignee) notify(tx, task, agent, before, 'is no longer yours');
+  if (before !== assignee) notifyFormerAssignee(tx, task, agent, before);
   if (status === 'pending') announceAssignment(tx, task, agent);
   recordStep(tx, task, agent, `assigned it to ${assignee ?? 'nobody'}`);
 }
@@ -234,7 +235,9 @@ function announceAssignment(tx: Transaction, task: Task, agent: string): void {
     task.description && attributed(task.description, task.createdBy, agent),
     unmet.length > 0 && `It waits for ${unmet.join(', ')}.`,
   ];
-  notify(tx, task, agent, task.assignee, `is assigned to ${task.assignee ?? ''}`, details.filter(Boolean).join('\n'));
+  notify(tx, task, agent, task.assignee, `is assigned to ${task.assignee ?? ''}`, details.filter(Boolean).join('\n'), {
+    isQuiet: unmet.length > 0,
+  });
 }
 
 export function announceIfReady(tx: Transaction, task: Task, agent: string): void {

@@ -52,7 +52,9 @@ export const voteRules = {
         ...(proposal.status === 'approved' && tickConsensus(task) ? ['and ticked item 0'] : []),
       );
       const detail = `${describeVotes(proposal)}: ${attributed(abbreviate(proposal.proposedAction, 500), proposal.proposerAgentId, agentId)}`;
-      notify(tx, task, agentId, task.createdBy, `had proposal ${proposalId} ${proposal.status}`, detail);
+      notify(tx, task, agentId, task.createdBy, `had proposal ${proposalId} ${proposal.status}`, detail, {
+        isLasting: true,
+      });
     }
     recordStep(tx, task, agentId, steps.join(', '));
     return false;

@@ -4,7 +4,9 @@ import * as z from 'zod';
 import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { addMessage, type Draft } from '../messages/messageRules';
+import { noteNotice } from '../messages/notices';
 import type { Task, Verifications } from './task';
+import { findTask } from './taskStore';
 
 const fileChange = z.object({
   /** From the top of the worktree, with forward slashes. */
@@ -189,11 +191,13 @@ export function snapshotsOf(
   return [...snapshots, ...trees.flatMap((tree) => (tree ? [{ project, tree }] : []))];
 }
 
-/** The tasks that have a worktree which we made. */
-export const tasksWithWorktrees = (sql: Sql) =>
-  sql.all<Pick<Task, 'id'>>(
-    `SELECT task id FROM work INDEXED BY work_with_worktree WHERE document ->> 'made' IS NOT NULL`,
-  );
+/** Whether the agent has a task in a worktree that we made. */
+export const isWorker = (sql: Sql, agent: string): boolean =>
+  sql
+    .all<Pick<Task, 'id'>>(
+      `SELECT task id FROM work INDEXED BY work_with_worktree WHERE document ->> 'made' IS NOT NULL`,
+    )
+    .some(({ id }) => findTask(sql, id)?.assignee === agent);
 
 /** A field that is null is removed, since a record in JSON cannot say undefined. */
 export type WorkPatch = { [Field in keyof Work]?: Work[Field] | null };
@@ -212,6 +216,10 @@ export const workRules = {
     { task, patch, notices = [] }: { task: TaskKey; patch: WorkPatch; notices?: Draft[] },
   ): void {
     patchWork(tx.sql, task, patch);
-    for (const notice of notices) addMessage(tx, notice);
+    for (const notice of notices) {
+      const { id } = addMessage(tx, notice);
+      const about = findTask(tx.sql, notice.taskId);
+      if (about) noteNotice(tx.sql, id, about);
+    }
   },
 };

@@ -1,8 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
 import type { Environment } from '../../base/environment';
-import { isInside } from '../../base/paths';
+import { entriesOf, isInside, realPathOf } from '../../base/paths';
+import { flatMapInSlices } from '../../base/timeSlicer';
 import type { ClientFootprint } from '../../workspace/footprint';
-import { digestOf, Scanner, TooManyEntries, type Entries } from '../../workspace/scan';
+import { digestOf, Scanner, TooManyEntries, type Entries, type Entry } from '../../workspace/scan';
 import { SnapshotTaker, type Snapshot } from '../../workspace/snapshot';
 import type { RunResult } from './results';
 import { environmentEntries, mayBeOutput, type Inputs, type Part } from './runKey';
@@ -19,6 +21,30 @@ export interface ScannedInputs {
 
 /** Past this nothing is reused or verified. It takes several seconds. */
 const MAX_ENTRIES = 500_000;
+
+/** Its thousands of files are slow to look at, above all from WSL, and only an update of the system changes them. */
+const WINDOWS_OWN = /^(\/mnt\/[a-z]|[a-z]:)[\\/]windows([\\/]|$)/i;
+
+/** One entry for all the programs in a folder, which changes when any of them is edited. */
+async function programsIn(folder: string): Promise<Entry> {
+  const stamps = await flatMapInSlices(entriesOf(folder), (entry) => {
+    try {
+      const stats = statSync(join(folder, entry.name));
+      return stats.isFile()
+        ? [
+            [entry.name, { value: `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}:${stats.ino}` }] as [
+              string,
+              { value: string },
+            ],
+          ]
+        : [];
+    } catch {
+      return []; // A link that leads nowhere is no program.
+    }
+  });
+  const value = digestOf(stamps);
+  return { value, stamp: value, changedAt: 0, isFolder: true };
+}
 
 /** Looks at the inputs of the commands of one worktree. Whatever cannot be looked at gives no answer. */
 export class InputWatch {
@@ -45,7 +71,7 @@ export class InputWatch {
   async inputs(folder: string, toolchain: Toolchain, env: Environment): Promise<ScannedInputs> {
     try {
       const snapshot = await this.snapshots.take(env, MAX_ENTRIES);
-      const program = await this.scanToolchain(toolchain.paths);
+      const program = await this.scanToolchain(toolchain);
       const inputs = { ...snapshot, program, environment: environmentEntries(env, toolchain.versions, this.footprint) };
       const entries = Object.values(inputs).reduce((sum, { size }) => sum + size, 0);
       return { inputs: isInSight(folder, snapshot) ? inputs : undefined, entries };
@@ -59,7 +85,7 @@ export class InputWatch {
     if (!now || !files) return 'unknown';
     if (files !== digestOf(now.files)) return ['files'];
     if (!surroundings) return 'unknown';
-    const program = toolchain && (await this.scanToolchain(toolchain.paths).then(digestOf, () => ''));
+    const program = toolchain && (await this.scanToolchain(toolchain).then(digestOf, () => ''));
     const changed = (['ignored', 'dependencies'] as const).filter((part) => surroundings[part] !== digestOf(now[part]));
     return program === toolchain?.digest ? changed : [...changed, 'program'];
   }
@@ -81,9 +107,13 @@ export class InputWatch {
     return isAsItLeft ? { files: digestOf(now.files), surroundings: surroundingsOf(now) } : {};
   }
 
-  private scanToolchain(paths: string[]): Promise<Entries> {
-    const outside = paths.filter((path) => !isInside(path, this.worktree));
-    return new Scanner().scan(outside, MAX_ENTRIES);
+  private async scanToolchain({ paths, searchPath }: Omit<Toolchain, 'versions'>): Promise<Entries> {
+    const isOutside = (path: string) => !isInside(path, this.worktree);
+    const entries = await new Scanner().scan(paths.filter(isOutside), MAX_ENTRIES);
+    const folders = searchPath.split(delimiter).filter((folder) => isAbsolute(folder) && !WINDOWS_OWN.test(folder));
+    for (const folder of new Set(folders.map(realPathOf).filter(isOutside)))
+      entries.set(folder, await programsIn(folder));
+    return entries;
   }
 }
 

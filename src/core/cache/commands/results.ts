@@ -25,7 +25,9 @@ export const resultSchema = z.object({
   /** The ignored files and the dependencies, as it left them or as later checks have. */
   surroundings: surroundingsSchema.optional(),
   /** What ran it, if we did. */
-  toolchain: z.object({ paths: z.array(z.string()), digest: z.string() }).optional(),
+  toolchain: z.object({ paths: z.array(z.string()), searchPath: z.string(), digest: z.string() }).optional(),
+  /** The variables that had it pass over some tests. */
+  narrowedBy: z.array(z.string()).optional(),
   /** How many files and folders its inputs were, or were at least. */
   entries: z.number().optional(),
   /** Only a pass that may be reused has one. */

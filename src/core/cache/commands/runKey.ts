@@ -1,7 +1,6 @@
-import { delimiter, isAbsolute, relative } from 'node:path';
+import { isAbsolute, relative } from 'node:path';
 import * as z from 'zod';
 import type { Environment } from '../../base/environment';
-import { currentStamp } from '../../base/stamp';
 import type { ClientFootprint } from '../../workspace/footprint';
 import { changesBetween, digestOf, type Entries } from '../../workspace/scan';
 import type { Snapshot } from '../../workspace/snapshot';
@@ -11,7 +10,7 @@ export const PARTS = {
   ignored: 'ignored files',
   dependencies: 'installed dependencies',
   git: "git's records",
-  program: 'the program or its packages',
+  program: 'the programs or their packages',
   environment: 'the environment',
 } as const;
 
@@ -63,7 +62,6 @@ export const keyOfInputs = (inputs: Inputs): RunKey =>
 export const differingParts = (key: RunKey, other: RunKey): Part[] =>
   PART_NAMES.filter((part) => key[part] !== other[part]);
 
-/** The variables, and for each folder on PATH, when a program last came or went there. */
 export function environmentEntries(
   env: Environment,
   versions: string,
@@ -72,8 +70,7 @@ export function environmentEntries(
   const variables = Object.entries(env).filter(
     ([name]) => !PER_TERMINAL.test(name) && !footprint.sessionVariables.test(name),
   );
-  const folders = (env.PATH ?? env.Path ?? '').split(delimiter).map((folder) => currentStamp(folder));
-  const all = [...variables.sort(), ['programs on PATH', folders.join()], ['compilers', versions]];
+  const all = [...variables.sort(), ['compilers', versions]];
   return new Map(all.map(([name, value = '']) => [name, { value }]));
 }
 

@@ -9,7 +9,7 @@ const TIMED_OUT = 'timed out (give a longer timeout, or set "commandTimeouts")';
 export function describeEnd({ exitCode, durationMs, at, source, stoppedBy, note }: RunOutcome): string {
   const took = `${(durationMs / 1000).toFixed(1)} s`;
   if (source === 'reused')
-    return `Cached result (${formatAge(Date.now() - at)} ago): exit ${exitCode}, not run again since nothing has changed`;
+    return `Cached result (${formatAge(Date.now() - at)} ago): exit ${exitCode}, not run again, since the project's files, its packages, the programs on PATH and the environment are the same`;
   const stopped = stoppedBy ? `${stoppedBy === 'timeout' ? TIMED_OUT : 'cancelled'}, ` : '';
   return `${stopped}exit ${exitCode} in ${took}${source === 'shared' ? ", shared with another agent's run" : ''}${note ? `; ${note}` : ''}`;
 }

@@ -17,6 +17,7 @@ import { wasUntouched } from '../../workspace/snapshot';
 import { assertAllowed, isAllowedByUser, isBuiltIn } from './allowlist';
 import { beginsWith, withoutLauncher, writesOutput } from './commandKinds';
 import { holds, InputWatch, isInSight, surroundingsOf, type ScannedInputs, type Verdict } from './inputWatch';
+import { narrowingOf } from './narrowing';
 import { condense, OutputBuffer } from './output';
 import { discardResults, latestOfEach, loadResults, nameOfCommand, type Command, type RunResult } from './results';
 import {
@@ -53,7 +54,8 @@ export interface RunOutcome extends RunResult {
 
 /** If the hub is slower than this, the command is simply run. */
 const HUB_TIMEOUT_MS = 3000;
-const OUTPUT_CHARS = { passed: 2000, failed: 6000 };
+/** `paused` is as much as a client's own shell sends. */
+const OUTPUT_CHARS = { passed: 2000, failed: 6000, paused: 30_000 };
 /** About how fast inputs are looked at. */
 const ENTRIES_PER_MS = 100;
 /** So few are looked at however quick the command is. */
@@ -125,7 +127,8 @@ export class Runner {
   /** Records a result whose inputs were not looked at beforehand. It answers questions, but is never reused. */
   async recordUnwatched(result: RunResult): Promise<void> {
     if (result.exitCode !== 0) await this.record({ result });
-    await this.record({ result: { ...result, ...(await this.watch.stateAfter(result, this.env)) } });
+    const narrowedBy = narrowingOf(this.env, result.words);
+    await this.record({ result: { ...result, narrowedBy, ...(await this.watch.stateAfter(result, this.env)) } });
   }
 
   /** Runs it with no look at its inputs, and keeps no result. */
@@ -211,7 +214,7 @@ export class Runner {
   }
 
   /** Says what a result holds for. A pass is reused only if the run left its own inputs as it found them. */
-  private judge(outcome: RunOutcome, before: Inputs, after: Inputs, { paths }: Toolchain): RunOutcome {
+  private judge(outcome: RunOutcome, before: Inputs, after: Inputs, { paths, searchPath }: Toolchain): RunOutcome {
     const written = writtenDuring(before, after);
     if (!wasUntouched(before, after) || !written.every(mayBeOutput))
       return { ...outcome, note: 'files changed while it ran, so it may not hold for them' };
@@ -220,7 +223,7 @@ export class Runner {
       ...outcome,
       files: key.files,
       surroundings: surroundingsOf(after),
-      toolchain: { paths, digest: key.program },
+      toolchain: { paths, searchPath, digest: key.program },
     };
     if (outcome.exitCode !== 0 || writesOutput(outcome.words)) return judged;
     if (written.length > 0)
@@ -257,9 +260,13 @@ export class Runner {
       exitCode,
       at: Date.now(),
       durationMs: Math.round(performance.now() - startedAt),
-      output: this.shorten(texts, OUTPUT_CHARS[exitCode === 0 ? 'passed' : 'failed']),
+      output: this.shorten(
+        texts,
+        OUTPUT_CHARS[!this.settings().shortenResults ? 'paused' : exitCode === 0 ? 'passed' : 'failed'],
+      ),
       outputChars: texts.join('').length,
       source: 'ran',
+      narrowedBy: narrowingOf(env, command.words),
       stoppedBy: end.stoppedBy,
     };
   }

@@ -12,6 +12,8 @@ import type { Command } from './results';
 export interface Toolchain {
   /** Programs, and the folders of their packages. */
   paths: string[];
+  /** The PATH, any of whose programs a test may call. */
+  searchPath: string;
   /** What compilers and interpreters say of themselves. A version manager's shim looks the same for every version. */
   versions: string;
 }
@@ -57,7 +59,8 @@ export async function findToolchain({ words, folder }: Command, program: string,
     ...(env.NODE_PATH?.split(delimiter).filter(Boolean) ?? []).map((path) => resolve(folder, path)),
     ...(packages ? z.array(z.string()).parse(JSON.parse(packages.trimEnd().split('\n').at(-1) ?? '')) : []),
   ];
-  return { paths: [...new Set(paths.map(realPathOf))], versions: versions.filter(Boolean).join('\n') };
+  const searchPath = env.PATH ?? env.Path ?? '';
+  return { paths: [...new Set(paths.map(realPathOf))], searchPath, versions: versions.filter(Boolean).join('\n') };
 }
 
 /** The command that starts the Python which this one uses, if it may use any. */

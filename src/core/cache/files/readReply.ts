@@ -13,7 +13,8 @@ import type { FileVersion } from './reader';
 /** Reads a file and renders the reply. Call `count` if that is sent. */
 export async function prepareRead(context: FileContext, target: ResolvedPath, request: ReadRequest) {
   const file = context.reader.current(target);
-  const result = await readFile(context.sources, target, file, request);
+  const known_hash = context.settings.shortenResults ? request.known_hash : undefined;
+  const result = await readFile(context.sources, target, file, { ...request, known_hash });
   const reply = renderRead(target, result);
   return { result, reply, count: () => countRead(context, target, request, file, result, reply) };
 }

@@ -21,7 +21,7 @@ export function readWhole(context: FileContext, input: { path: string; full: boo
 
   const { conversation } = origin;
   const held = origin.isSettled(target.path) ? conversation?.wholeFile(target.path) : undefined;
-  const answer = compareWithHeld(input.full ? undefined : held, text);
+  const answer = compareWithHeld(input.full || !context.settings.shortenResults ? undefined : held, text);
   const short =
     answer.kind === 'unchanged'
       ? `No changes since last read (${formatAge(steadyNow() - answer.since)} ago). full=true resends.`

@@ -24,9 +24,13 @@ const nameOf = ({ words, folder }: Command, { worktree }: Pick<CheckHistory, 'wo
 const isRunOf = (result: Command, check: Command) =>
   result.folder === check.folder && checksTheSame(result.words, check.words);
 
+const isPartialPass = ({ exitCode, narrowedBy = [] }: Verdict) => exitCode === 0 && narrowedBy.length > 0;
+
 /** Those of `checks` that have not ended, well or badly, on the files as they are. */
 const notRun = (checks: Command[], { results }: CheckHistory) =>
-  checks.filter((check) => !results.some((result) => holds(result) && isRunOf(result, check)));
+  checks.filter(
+    (check) => !results.some((result) => holds(result) && isRunOf(result, check) && !isPartialPass(result)),
+  );
 
 export function describeResults(results: Verdict[], history: Pick<CheckHistory, 'worktree'>): string[] {
   return results.slice(0, MAX_DESCRIBED).map((result) => {
@@ -38,7 +42,10 @@ export function describeResults(results: Verdict[], history: Pick<CheckHistory, 
         : changes.length > 0
           ? `but ${changes.map((part) => PARTS[part]).join(' and ')} have changed since`
           : 'on these very files';
-    return `${nameOf(result, history)} ${ending}, ${validity}.`;
+    const filter = isPartialPass(result)
+      ? ` It ran only the tests that ${result.narrowedBy?.join(' and ') ?? ''} picks.`
+      : '';
+    return `${nameOf(result, history)} ${ending}, ${validity}.${filter}`;
   });
 }
 

@@ -1,7 +1,7 @@
 import { basename, sep } from 'node:path';
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
-import { isInside } from '../../base/paths';
+import { asTyped, isInside } from '../../base/paths';
 import { count } from '../../base/text';
 import type { Settings } from '../../settings/schema';
 import type { FileAccess } from '../../workspace/access';
@@ -20,6 +20,8 @@ export const grepInput = z.object({
   output: z.enum(['matches', 'paths', 'count']).default('matches'),
   fixed_string: z.boolean().default(false),
   case_sensitive: z.boolean().default(true),
+  multiline: z.boolean().default(false),
+  offset: z.int().min(0).max(100_000).default(0),
   context_lines: z.int().min(0).max(MAX_CONTEXT_LINES).default(0),
   max_matches: z.int().min(1).max(10_000).default(100),
   max_files: z.int().min(1).max(500).default(50),
@@ -35,6 +37,8 @@ export interface GrepResult {
   files_matched: number;
   /** Why not everything was searched or shown. */
   limit_reached?: string;
+  /** How many matches, or files in a list of paths, `offset` has passed over. */
+  skipped?: number;
   /** Matching files that are not shown. */
   files_not_searched?: number;
   /** Files that are not valid text, in which a pattern beyond ASCII may have been missed. */
@@ -78,11 +82,11 @@ export async function grep(
   if (misread.length > 0) result.misread = misread.map((file) => access.nameOf(file));
   if (matcher.trouble) return { ...result, limit_reached: `search stopped early (${matcher.trouble})` };
   if (found.length > 0) return result;
-  if (needsLineBreak(request))
+  if (!request.multiline && needsLineBreak(request))
     throw new Refusal(
       'invalid_pattern',
       'pattern has a line break, but each line is matched by itself.',
-      'Search for one line, with context_lines.',
+      'Set multiline.',
     );
   if (matcher.binaries.length > 0)
     return { ...result, binaries: [...new Set(matcher.binaries)].map((file) => access.nameOf(file)) };
@@ -111,24 +115,33 @@ function scopeOf(access: FileAccess, path: string | undefined): Scope {
   if (isGlob(path)) return globScope(access, path === basename(path) ? `**/${path}` : path);
   access.locateFolder(path);
   const ending = (path.startsWith('.') && path === basename(path) ? path : `/${path}`).replaceAll('/', sep);
-  return { targets: access.roots, includes: (file) => file.normalize().endsWith(ending.normalize()) };
+  return { targets: access.roots, includes: (file) => asTyped(file).endsWith(asTyped(ending)) };
 }
 
 /** As much of what was found as the limits allow. */
 async function select(
-  found: MatchingFile[],
-  { output, context_lines, max_files, max_matches, maxChars }: GrepRequest,
+  all: MatchingFile[],
+  { output, offset, context_lines, max_files, max_matches, maxChars }: GrepRequest,
   matcher: LineMatcher,
   access: FileAccess,
 ): Promise<GrepResult> {
   const result: GrepResult = {
     files: [],
-    total_matches: found.reduce((sum, { hits }) => sum + hits, 0),
-    files_matched: found.length,
+    total_matches: hitsIn(all),
+    files_matched: all.length,
   };
   if (output === 'count') return result;
-  const shown = firstFilesWith(max_matches, found.slice(0, max_files));
-  const rows = output === 'matches' ? await matcher.findRows(shown, context_lines, max_matches + 1) : undefined;
+  if (offset > 0) result.skipped = Math.min(offset, output === 'paths' ? all.length : result.total_matches);
+  const passed =
+    output === 'paths'
+      ? all.slice(0, offset)
+      : firstFilesWith(offset + 1, all).slice(0, offset < result.total_matches ? -1 : undefined);
+  const found = all.slice(passed.length);
+  const toSkip = output === 'paths' ? 0 : offset - hitsIn(passed);
+  const shown = firstFilesWith(toSkip + max_matches, found.slice(0, max_files));
+  const rows =
+    output === 'matches' ? await matcher.findRows(shown, context_lines, toSkip + max_matches + 1) : undefined;
+  if (found[0] && rows && toSkip > 0) rows.set(found[0].path, afterHits(rows.get(found[0].path) ?? [], toSkip));
   let hitsLeft = max_matches;
   let charsLeft = maxChars;
   for (const file of found) {
@@ -146,8 +159,13 @@ async function select(
     const path = access.nameOf(file.path);
     result.files.push(rows ? { path, lines } : { path });
   }
-  return result.limit_reached ? { ...result, files_not_searched: result.files_matched - result.files.length } : result;
+  return result.limit_reached ? { ...result, files_not_searched: found.length - result.files.length } : result;
 }
+
+const hitsIn = (files: MatchingFile[]) => files.reduce((sum, { hits }) => sum + hits, 0);
+
+const afterHits = (rows: string[], hits: number) =>
+  rows.slice(rows.findIndex((row) => HIT.test(row) && --hits === 0) + 1);
 
 /** As many of `files` as it takes to reach so many hits. */
 function firstFilesWith(wantedHits: number, files: MatchingFile[]): MatchingFile[] {
@@ -162,14 +180,14 @@ function firstFilesWith(wantedHits: number, files: MatchingFile[]): MatchingFile
 }
 
 export function renderGrep(result: GrepResult): string {
-  const { files, total_matches, files_matched, limit_reached, misread, binaries, reason } = result;
+  const { files, total_matches, files_matched, limit_reached, misread, binaries, reason, skipped } = result;
   if (reason)
     return reason === 'no_files_under_path'
       ? 'No file matches path, or all that do are ignored or excluded.'
       : 'No file under that path is cached.';
   const shown = files.reduce((sum, { lines = [] }) => sum + lines.filter((line) => HIT.test(line)).length, 0);
   const part = shown ? `${shown} in ${count(files.length, 'file')}` : count(files.length, 'file');
-  const heading = `${count(total_matches, 'match', 'matches')} in ${count(files_matched, 'file')}${limit_reached ? `; cut to ${part}: ${limit_reached}` : ''}`;
+  const heading = `${count(total_matches, 'match', 'matches')} in ${count(files_matched, 'file')}${skipped ? `; after the first ${skipped}` : ''}${limit_reached ? `; cut to ${part}: ${limit_reached}` : ''}`;
   return [
     heading,
     ...(misread ? [describeMisread(misread)] : []),

@@ -6,13 +6,21 @@ import type { Settings } from '../../settings/schema';
 import { readBytes, readHead } from '../../workspace/disk';
 import { decode, HEAD_BYTES, sniff, webNameOf } from '../../workspace/encoding';
 import type { Scope } from '../../workspace/glob';
-import { ripgrep, ripgrepFolders, troubleOf, type RipgrepOptions, type RipgrepRun } from '../../workspace/ripgrep';
+import {
+  FILES_PER_RUN,
+  ripgrep,
+  ripgrepFolders,
+  troubleOf,
+  type RipgrepOptions,
+  type RipgrepRun,
+} from '../../workspace/ripgrep';
 import { beginsAsKey } from '../../workspace/secrets';
 
 export interface Pattern {
   pattern: string;
   fixed_string: boolean;
   case_sensitive: boolean;
+  multiline: boolean;
 }
 
 export interface MatchingFile {
@@ -25,8 +33,6 @@ export interface MatchingFile {
 const MAX_LINE_LENGTH = 300;
 /** How much of a long line is shown before its match. */
 const LEAD = 100;
-/** A command line on Windows holds 32,767 characters. */
-const FILES_PER_RUN = 100;
 /** By its byte order mark, else as UTF-8. */
 const AUTO = 'auto';
 /** A byte that UTF-8 has only after, or only before, another one above 127. */
@@ -59,8 +65,12 @@ export class LineMatcher {
   }
 
   /** The text files that match, sorted. */
-  findFiles(scope: Scope, flags: string[]): Promise<MatchingFile[]> {
-    return this.count(scope, [...flags, ...this.args]);
+  async findFiles(scope: Scope, flags: string[]): Promise<MatchingFile[]> {
+    const files = await this.count(scope, [...flags, ...this.args]);
+    if (!this.pattern.multiline) return files;
+    // Across lines ripgrep counts matches, and all else here counts the lines that are shown.
+    const rows = await this.findRows(files, 0, Number.MAX_SAFE_INTEGER);
+    return files.map((file) => ({ ...file, hits: rows.get(file.path)?.length ?? file.hits }));
   }
 
   /** Files whose bytes are not the UTF-8 that they are taken for, where that could hide a match. */
@@ -155,7 +165,7 @@ export class LineMatcher {
   }
 }
 
-function argumentsFor({ pattern, fixed_string, case_sensitive }: Pattern): string[] {
+function argumentsFor({ pattern, fixed_string, case_sensitive, multiline }: Pattern): string[] {
   if (!fixed_string && /\((\?:)?(\\?.|\[[^\]]*\])[*+]\)[*+]/.test(pattern.replace(/\\[()]/g, 'x'))) {
     throw new Refusal('invalid_pattern', 'pattern repeats a repeat, as (a+)+ does.', 'Drop one of the two.');
   }
@@ -166,9 +176,22 @@ function argumentsFor({ pattern, fixed_string, case_sensitive }: Pattern): strin
     '--engine=auto',
     ...(fixed_string ? ['--fixed-strings'] : []),
     ...(case_sensitive ? [] : ['--ignore-case']),
-    ...forms.map((form) => `--regexp=${form.replaceAll('\0', '\\x00')}`),
+    ...(multiline ? ['--multiline', '--multiline-dotall'] : []),
+    ...(multiline ? forms.flatMap((form) => withEitherLineEnd(form, fixed_string)) : forms).map(
+      (form) => `--regexp=${form.replaceAll('\0', '\\x00')}`,
+    ),
   ];
 }
+
+/** A line break in a pattern is meant for CRLF too. One in a class stays as it is. */
+const withEitherLineEnd = (pattern: string, isFixed: boolean): string[] =>
+  isFixed
+    ? [...new Set([pattern, pattern.replace(/\r?\n/g, '\r\n')])]
+    : [
+        pattern.replace(/\[(?:\\.|[^\]\\])*\]|\\.|\n/gs, (part) =>
+          part === '\\n' || part === '\n' ? '(?:\\r?\\n)' : part,
+        ),
+      ];
 
 function assertUnderstood({ stdout, stderr, trouble }: RipgrepRun, settings: Settings): void {
   // Any other error starts with the absolute path of a file.

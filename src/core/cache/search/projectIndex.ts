@@ -20,6 +20,8 @@ export interface Query {
   text: string;
   folder: string;
   limit: number;
+  /** The files that git tracks though it has a rule to ignore them. */
+  tracked: string[];
   /** Globs to leave out, and the folders that they start at. */
   exclude?: { globs: string[]; from: string[] };
 }
@@ -60,6 +62,7 @@ export class ProjectIndex {
   private listedAt = -Infinity;
   private listed: { paths: string[]; trouble?: string } = { paths: [] };
   private cached: string[] = [];
+  private tracked: string[] = [];
   private pending = new Set<string>();
   private indexing: Promise<void> | undefined;
   private listing: Promise<void> | undefined;
@@ -80,7 +83,11 @@ export class ProjectIndex {
     for (const path of this.cached) if (!this.files.has(path)) this.pending.add(path);
   }
 
-  async search({ text, folder, limit, exclude }: Query): Promise<Ranking> {
+  async search({ text, folder, limit, exclude, tracked }: Query): Promise<Ranking> {
+    if (tracked.join() !== this.tracked.join()) {
+      await this.listing;
+      [this.tracked, this.listedAt] = [tracked, -Infinity];
+    }
     await this.catchUp();
     if (this.indexing) await withTimeout(MAX_WAIT_MS, this.indexing);
     const isExcluded = matcherOfGlobs(exclude?.globs ?? [], exclude?.from ?? []);
@@ -102,7 +109,9 @@ export class ProjectIndex {
       total,
       stillIndexing: searched < total && this.pending.size > 0,
       trouble: this.listed.trouble,
-      lacksFolder: (isOverfull && searched < total) || !this.listed.paths.some((path) => isInside(path, folder)),
+      lacksFolder:
+        (isOverfull && searched < total) ||
+        !this.listed.paths.some((path) => isInside(path, folder) && !tracked.includes(path)),
     };
   }
 
@@ -128,7 +137,7 @@ export class ProjectIndex {
   private relist(): Promise<void> {
     const list = async () => {
       const startedAt = Date.now();
-      const options = { ...this.ripgrep, env: {}, timeoutMs: LISTING_TIMEOUT_MS };
+      const options = { ...this.ripgrep, env: {}, tracked: this.tracked, timeoutMs: LISTING_TIMEOUT_MS };
       const skipped = hiddenInHomeGlobs(this.root, this.home).map((glob) => `--glob=!${glob}`);
       const listing = await listFiles([this.root], options, ['--no-ignore-global', ...skipped]);
       const paths = listing.paths.filter((path) => !isHiddenInHome(path, this.root, this.home));

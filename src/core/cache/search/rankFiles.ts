@@ -5,6 +5,7 @@ import type { Reply } from '../../base/reply';
 import { formatNumber } from '../../base/text';
 import { assertSimpleGlob, globListInput } from '../../workspace/glob';
 import { troubleOf } from '../../workspace/ripgrep';
+import { listTrackedIgnored } from '../../workspace/trackedIgnored';
 import type { FileContext } from '../context';
 import { bestLines } from './bestLines';
 import { findHome, isHiddenInHome } from './homeFolder';
@@ -75,7 +76,7 @@ export async function rankFiles(context: FileContext, request: SearchRequest): P
 
 /** A folder that its project's index lacks gets an index of its own. */
 async function rankFolder(
-  { hub, access, signal }: FileContext,
+  { hub, access, signal, ripgrep }: FileContext,
   directory: string,
   { query: text, k, exclude }: SearchRequest,
 ): Promise<Ranking | undefined> {
@@ -84,8 +85,10 @@ async function rankFolder(
   if (isHiddenInHome(folder, root, home))
     throw new Refusal('protected', `${name} is among the home folder's hidden files, which are not indexed.`);
   const query = { text, folder, limit: k + SPARE_HITS, exclude: exclude && { globs: exclude, from: [root, folder] } };
-  const ask = async (indexed: string) =>
-    (await hub.call('searchFiles', { root: indexed, home, query }, { signal })).ranking;
+  async function ask(indexed: string) {
+    const tracked = await listTrackedIgnored(indexed, ripgrep.env);
+    return (await hub.call('searchFiles', { root: indexed, home, query: { ...query, tracked } }, { signal })).ranking;
+  }
   const ranking = await ask(root);
   return ranking?.lacksFolder && folder !== root ? ask(folder) : ranking;
 }

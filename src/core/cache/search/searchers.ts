@@ -89,6 +89,7 @@ export const searchOperations = {
           text: z.string(),
           folder: z.string(),
           limit: z.int(),
+          tracked: z.array(z.string()),
           exclude: z.object({ globs: z.array(z.string()), from: z.array(z.string()) }).optional(),
         })
         .optional(),

@@ -44,16 +44,16 @@ async function twinsIn(checkout: Repository): Promise<TwinOf> {
   };
 }
 
-/** A program that only the other checkout has stays on PATH. */
-function withOwnPaths(env: Environment, twinOf: TwinOf): Environment {
+/** The user's virtual environment stays on PATH only for a checkout that has none of its own. */
+function withOwnPaths(env: Environment, twinOf: TwinOf, venv?: string): Environment {
   const entries = Object.entries(withoutGitLocation(env)).map(([name, value]): [string, string | undefined] => {
     const point = (entry: string) => {
-      const twin = twinOf(entry);
-      return twin && (!/^path$/i.test(name) || existsSync(twin)) ? twin : entry;
+      const isVenv = /^path$/i.test(name) && existsSync(join(entry, '..', 'pyvenv.cfg'));
+      return isVenv ? (venv ? [] : entry) : (twinOf(entry) ?? entry);
     };
-    return [name, SEARCH_PATH.test(name) ? value?.split(delimiter).map(point).join(delimiter) : value];
+    return [name, SEARCH_PATH.test(name) ? value?.split(delimiter).flatMap(point).join(delimiter) : value];
   });
-  return Object.fromEntries(entries);
+  return { ...Object.fromEntries(entries), ...(venv && { VIRTUAL_ENV: venv }) };
 }
 
 export const setupEnvironment = async (checkout: Repository): Promise<Environment> =>
@@ -62,11 +62,10 @@ export const setupEnvironment = async (checkout: Repository): Promise<Environmen
 /** Throws where the check would still import another checkout's files. */
 export async function checkEnvironment(checkout: Repository, command: Command): Promise<Environment> {
   const twinOf = await twinsIn(checkout);
-  const env = withOwnPaths(checkout.env, twinOf);
   const venv = ancestorsOf(command.folder)
     .map((folder) => join(folder, '.venv'))
     .find((folder) => isInside(folder, checkout.folder) && existsSync(folder));
-  if (venv) env.VIRTUAL_ENV = venv;
+  const env = withOwnPaths(checkout.env, twinOf, venv);
   if (!(await checkout.run(['ls-files', '--cached', '--others', '--exclude-standard', '*.py']))) return env;
 
   const found = await probePythons(environmentFor(env, command.folder, checkout.folder), command);

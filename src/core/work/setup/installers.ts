@@ -4,9 +4,10 @@ import { existsSync } from 'node:fs';
 import { basename, join, posix } from 'node:path';
 import type { Environment } from '../../base/environment';
 import { isJsonObject, readJsonFile } from '../../settings/jsonFile';
+import { readTextOrEmpty } from '../../workspace/disk';
 import { findProgram } from '../../workspace/programs';
 import { foldersAround } from '../../workspace/untracked';
-import { pipInstaller, REQUIREMENTS_FILE } from './pipInstaller';
+import { extrasForTests, pipInstaller, REQUIREMENTS_FILE } from './pipInstaller';
 
 export interface Installer {
   /** The file that implies it. */
@@ -80,17 +81,24 @@ export interface CheckToRun {
 /** For the top of a checkout, and each folder on the way to a check. `missing` are those whose tool is not on PATH. */
 export function findInstallers(checkout: string, env: Environment, checks: CheckToRun[]) {
   const folders = [...new Set(checks.flatMap(({ folder }) => [folder, ...foldersAround(folder)]).concat(''))].sort();
+  const entered = new Set(
+    folders.flatMap((folder) => foldersNamedIn(checkout, folder)).filter((folder) => !folders.includes(folder)),
+  );
   const programs = checks.map(({ program }) => program);
   const all = ECOSYSTEMS.flatMap(({ manifests, lockfiles, unlocked }) => {
     const found: (Installer & { folder: string })[] = [];
-    for (const folder of folders) {
+    for (const folder of [...folders, ...entered]) {
       const has = (name: string) => existsSync(join(checkout, folder, name));
       // With no manifest, an installer would look further up, and change another project.
       const [source, command] = Object.entries(lockfiles).find(([name]) => has(name) && manifests.some(has)) ?? [];
       // One further up installs for all the packages of its workspace.
       const isCovered = found.some((outer) => outer.folder === '' || folder.startsWith(`${outer.folder}/`));
-      const locked = source && command ? { source, commands: [command.split(' ')] } : undefined;
-      const installer = locked ?? (isCovered ? undefined : unlocked?.(join(checkout, folder), env, programs));
+      const locked =
+        source && command
+          ? { source, commands: [[...command.split(' '), ...extrasFor(command, join(checkout, folder))]] }
+          : undefined;
+      const installer =
+        locked ?? (isCovered || entered.has(folder) ? undefined : unlocked?.(join(checkout, folder), env, programs));
       if (installer) found.push({ ...installer, folder, source: posix.join(folder, installer.source) });
     }
     return found;
@@ -98,6 +106,21 @@ export function findInstallers(checkout: string, env: Environment, checks: Check
   const isOnPath = ({ commands }: Installer) => findProgram(commands[0]?.[0] ?? '', env) !== undefined;
   return { installers: all.filter(isOnPath), missing: all.filter((installer) => !isOnPath(installer)) };
 }
+
+/** Those that its scripts and recipes go into, as `cd web && npm test` does. */
+function foldersNamedIn(checkout: string, folder: string): string[] {
+  const at = join(checkout, folder);
+  const scripts = Object.values(readJsonFile(join(at, 'package.json')).value.scripts ?? {});
+  const text = [...scripts, ...['Makefile', 'justfile'].map((name) => readTextOrEmpty(join(at, name)))].join('\n');
+  return [...text.matchAll(/(?:\bcd|--prefix|--cwd|--dir(?:ectory)?|-C)[ =]["']?(?:\.\/)?(\w[\w./-]*)/g)].flatMap(
+    ([, name = '']) => (name.includes('..') ? [] : [posix.join(folder, name).replace(/\/$/, '')]),
+  );
+}
+
+const extrasFor = (command: string, folder: string): string[] =>
+  /^(uv|poetry) /.test(command)
+    ? extrasForTests(folder).flatMap((name) => [command.startsWith('uv') ? '--extra' : '--extras', name])
+    : [];
 
 function npmInstaller(folder: string): Installer | undefined {
   const { dependencies, devDependencies, workspaces } = readJsonFile(join(folder, 'package.json')).value;

@@ -24,12 +24,10 @@ export function pipInstaller(folder: string, env: Environment, programs: string[
   const isPackage = hasSetupScript || 'project' in manifest || 'build-system' in manifest;
   if (files.length === 0 && !isPackage) return undefined;
 
-  const forTests = (...path: string[]) =>
-    Object.keys(valueAt(manifest, path) ?? {}).filter((name) => FOR_TESTS.test(name));
-  const extras = forTests('project', 'optional-dependencies');
+  const extras = extrasForTests(folder);
   const others = [
     ...files.flatMap((file) => ['-r', file]),
-    ...forTests('dependency-groups').flatMap((name) => membersOf(manifest, name)),
+    ...forTests(valueAt(manifest, ['dependency-groups'])).flatMap((name) => membersOf(manifest, name)),
     ...TOOLS.filter((tool) => programs.includes(tool)),
   ];
   const itself = isPackage ? ['-e', extras.length > 0 ? `.[${extras.join(',')}]` : '.'] : [];
@@ -46,6 +44,19 @@ export function pipInstaller(folder: string, env: Environment, programs: string[
     ],
     isOptional: others.length === 0 && !needsAny,
   };
+}
+
+const forTests = (table: unknown) => Object.keys(table ?? {}).filter((name) => FOR_TESTS.test(name));
+
+export function extrasForTests(folder: string): string[] {
+  const declared = forTests(
+    valueAt(readManifest(join(folder, 'pyproject.toml')), ['project', 'optional-dependencies']),
+  );
+  // `setup.py` is a program, so its names can only be guessed. For one that it lacks, pip only warns.
+  const older = ['setup.py', 'setup.cfg']
+    .map((name) => readTextOrEmpty(join(folder, name)))
+    .filter((text) => /extras_require/.test(text));
+  return [...new Set([...declared, ...(older.join().match(/\b(dev|tests?|testing)(?=["']?\]?\s*[:=])/g) ?? [])])];
 }
 
 /** Such as `requirements.txt`, `dev-requirements.txt` and `requirements/test.txt`. */

@@ -11,9 +11,9 @@ import type { Command } from '../../cache/commands/results';
 import { joinCommand } from '../../workspace/commandLine';
 import type { Repository } from '../../workspace/repository';
 import { runProcess } from '../../workspace/runProcess';
-import { readSetupFiles, writeSetupFiles } from '../../workspace/setupRecord';
-import { FOLDER, isLinkStamp, listTops, listUntracked } from '../../workspace/untracked';
-import { ignoredAmong } from '../../workspace/workingTree';
+import { readSetupFiles, readUnignoredSetupFiles, writeSetupFiles } from '../../workspace/setupRecord';
+import { FOLDER, isLinkStamp, listTops, listUntracked, stampOfEntry } from '../../workspace/untracked';
+import { ignoredAmong, listUncommitted } from '../../workspace/workingTree';
 import { findPlace } from '../../workspace/worktree';
 import type { WorkContext } from '../context';
 import { valueFor } from '../repositorySettings';
@@ -55,6 +55,9 @@ const lineOf = (commands: string[][]) => commands.map(joinCommand).join(' && ');
 export async function recordSetup<Result>(checkout: Repository, action: () => Promise<Result>): Promise<Result> {
   const earlier = readSetupFiles(checkout.folder);
   const others = new Map([...(await listUntracked(checkout))].filter(([path, stamp]) => earlier.get(path) !== stamp));
+  const listEdited = async () =>
+    (await listUncommitted(checkout)).flatMap(({ code, path }) => (code === ' M' ? [path] : []));
+  const editedBefore = new Set(await listEdited());
   try {
     return await action();
   } finally {
@@ -63,8 +66,12 @@ export async function recordSetup<Result>(checkout: Repository, action: () => Pr
     const unignored = tops.filter((path) => !ignored.has(path));
     unignored.forEach((path) => ignoreAllIn(join(checkout.folder, path)));
     const all = new Map([...(await listUntracked(checkout))].filter(([path, stamp]) => others.get(path) !== stamp));
-    const files = unignored.map((path): [string, string] => [path, all.get(path) ?? FOLDER]);
-    writeSetupFiles(checkout.folder, { all, unignored: new Map(files.filter(([, stamp]) => stamp !== FOLDER)) });
+    const rewritten = (await listEdited()).filter((path) => !editedBefore.has(path));
+    const files = [...unignored, ...rewritten].map(
+      (path) => [path, stampOfEntry(lstatSync(join(checkout.folder, path)))] as const,
+    );
+    const stillMade = [...readUnignoredSetupFiles(checkout.folder), ...files.filter(([, stamp]) => stamp !== FOLDER)];
+    writeSetupFiles(checkout.folder, { all, unignored: new Map(stillMade) });
   }
 }
 

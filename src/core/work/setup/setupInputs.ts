@@ -4,7 +4,7 @@
 import { lstatSync, lutimesSync, readFileSync } from 'node:fs';
 import { extname, join, posix } from 'node:path';
 import { flatMapInSlices } from '../../base/timeSlicer';
-import { diffTrees, SUBMODULE_MODE } from '../../workspace/objects';
+import { diffTrees, SUBMODULE_MODE, TREE_MODE } from '../../workspace/objects';
 import type { Repository } from '../../workspace/repository';
 import { foldersAround } from '../../workspace/untracked';
 import { isManifest } from './installers';
@@ -16,7 +16,8 @@ export interface SetupInputs {
 }
 
 const TOP = '.';
-const TREE_MODE = '040000';
+/** Tools look for such a file by its name, which leaves no trace while it is missing. */
+const LOOKED_FOR = /^\.|config|rc(\.|$)|\.(toml|ya?ml|ini|cfg|gyp)$/i;
 
 /** Gives what `action` has read, as `SetupInputs` has it. */
 export async function watchReads(checkout: Repository, action: () => Promise<void>): Promise<string[] | undefined> {
@@ -43,11 +44,14 @@ export async function hasSameInputs(checkout: Repository, inputs: SetupInputs): 
   const changes = await diffTrees(checkout, ['-t', inputs.tree, 'HEAD']).catch(() => undefined);
   if (!changes || !inputs.read) return changes?.length === 0;
   const read = new Set(inputs.read);
+  const foldersRead = new Set([TOP, ...inputs.read.map((path) => posix.dirname(path))]);
   const kindsRead = new Set(inputs.read.map((path) => extname(path)));
   return !changes.some(({ path, mode, status }) => {
     if (mode === TREE_MODE && status === 'M') return false;
     if (read.has(path) || isManifest(path) || mode === SUBMODULE_MODE) return true;
     const folder = posix.dirname(path);
+    if (status === 'A' && mode !== TREE_MODE && LOOKED_FOR.test(posix.basename(path)) && foldersRead.has(folder))
+      return true;
     // Most programs list the folder in which they start, so there only a file of a kind that was read counts.
     return status !== 'M' && read.has(folder) && (folder !== TOP || kindsRead.has(extname(path)));
   });
