@@ -7,7 +7,8 @@ const LAYERS = [
   ['core/cache', 'core/bus'],
   ['core/workspace'],
   ['core/usage'],
-  ['core/storage', 'core/settings'],
+  ['core/settings'],
+  ['core/storage'],
   ['core/base'],
 ];
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { hasHiddenRules } from '../clients/agentClients';
 import { missingAllowRules } from '../clients/claude/setup/allowRules';
 import { asJsonText, installPlugin, removePlugin } from '../clients/claude/setup/install';
 import { pluginDefinition } from '../clients/claude/setup/pluginFiles';
@@ -11,7 +12,7 @@ import { describeEntry, PRINT_ONLY } from '../clients/setup/printOnly';
 import { GROUP_TOKENS, type ToolGroups } from '../clients/setup/toolGroups';
 import { Refusal } from '../core/base/errors';
 import { splitCommaList } from '../core/base/operation';
-import { resolveFolder } from '../core/base/paths';
+import { realPathOf, resolveFolder } from '../core/base/paths';
 import { statOf } from '../core/base/stamp';
 import { findStateFolder } from '../core/storage/stateFolder';
 import { describeFindings } from './findings';
@@ -82,10 +83,10 @@ function parseGroups(text: string): ToolGroups {
 async function setUp({ client, ...options }: SetupOptions): Promise<void> {
   if (client === 'claude-code') return setUpClaudeCode(options);
   const { cwd = '.', user } = options;
-  const project = resolveFolder(cwd);
+  const project = realPathOf(resolveFolder(cwd));
   if (!statOf(project)?.isDirectory()) throw new Refusal('not_found', `--cwd ${cwd} is no folder.`);
   if (client === 'openclaw' || client === 'hermes') {
-    if (options.print) return print(describeEntry(client, process.env));
+    if (options.print) return print(describeEntry(client, process.env, options.tools));
     const cure = 'Run this with --print, and add what it shows.';
     throw new Refusal('invalid_argument', `The settings of ${client} are not written for you.`, cure);
   }
@@ -96,7 +97,7 @@ async function setUp({ client, ...options }: SetupOptions): Promise<void> {
     const isNew = !connection.exists();
     connection.connect(options).forEach(print);
     if (!isNew || !connection.setup.serverIn) return;
-    if (!options.tools) print('To pay for fewer, choose among them with --tools.');
+    if (!options.tools && !hasHiddenRules(client)) print('To pay for fewer, choose among them with --tools.');
     if (options.allowBus === undefined) print('To let it use the bus tools without asking, run this with --allow-bus.');
   }
 }

@@ -36,6 +36,10 @@ export interface AgentClient {
   isWatched: (env: Environment) => boolean;
   /** For a conversation in `folder`, of a session that began in `startFolder`. */
   settingsAt: (env: Environment, startFolder: string, folder: string) => ClientSettings;
+  /** The rules of a client other than Claude Code, in `folder`. */
+  rulesAt?: (env: Environment, folder: string) => PermissionRule[];
+  /** Set where it has rules on paths that we cannot read. It then gets no file's content from us unless the user says so. */
+  hasHiddenRules?: boolean;
   /** What a conversation carries before it uses any tool, if not every tool's schema. */
   overheadText?: (groups: Settings['toolGroups']) => string;
 }

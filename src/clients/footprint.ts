@@ -5,7 +5,10 @@ import { claudeConfigFolder } from './claude/settings';
 
 export const clientFootprint = (env: Environment): ClientFootprint => ({
   configFolders: [realPathOf(claudeConfigFolder(env))],
-  configNames: ['.claude', '.mcp.json'],
+  configNames: [
+    ...['.claude', '.mcp.json', '.codex', '.gemini', '.geminiignore', '.cursor', '.cursorignore'],
+    ...['.opencode', 'opencode.json', 'opencode.jsonc'],
+  ],
   projectSettings: [
     ...['.claude', '.mcp.json', 'CLAUDE.md', 'CLAUDE.local.md', '.codex', 'AGENTS.md', 'AGENTS.override.md', '.agents'],
     ...['.gemini', 'GEMINI.md', '.opencode', 'opencode.json', 'opencode.jsonc', '.cursor', '.cursorrules'],
@@ -23,7 +26,7 @@ export const clientFootprint = (env: Environment): ClientFootprint => ({
   ],
   worktreeGlobs: ['**/.claude/worktrees'],
   sessionVariables:
-    /^(CLAUDECODE|CLAUDE_(CODE_.*|PID|PROJECT_DIR|EFFORT|PLUGIN_.*)|CODEX_(THREAD|SESSION|TOOL_CALL)_ID|OPENCODE_PID|ORACLE_(CLIENT|SESSION))$/,
+    /^(CLAUDECODE|CLAUDE_(CODE_.*|PID|PROJECT_DIR|EFFORT|PLUGIN_.*)|CODEX_(THREAD|SESSION|TOOL_CALL)_ID|OPENCODE_PID|ORACLE_(CLIENT|SESSION|OPENCODE_RULES))$/,
 });
 
 /** Variables that coding agents set for the commands that they run. */

@@ -51,7 +51,6 @@ export const BUTTONS: Record<string, ButtonRule> = {
 const REWORDINGS: [string | RegExp, string][] = [
   [/It needs our plugin: oracle setup-mcp.*/, 'It needs Claude Code to be connected.'],
   [/, as in: oracle config set.*/, '.'],
-  ['what oracle tune has changed', 'the advice that was applied'],
   ['The host issues one with: oracle team token', 'Ask its host for an invitation.'],
   ['the one that oracle daemon start printed', "its host's"],
   ['and --ca if it is self-signed', 'and paste that under the invitation if it is self-signed'],

@@ -1,7 +1,8 @@
-import { clientNamed, configuredClient } from '../clients/agentClients';
+import { clientNamed, configuredClient, rulesOwnerNamed } from '../clients/agentClients';
 import { claudeCode, withoutPluginVariables } from '../clients/claude/client';
 import type { AgentClient } from '../clients/client';
 import { clientFootprint } from '../clients/footprint';
+import { refusalBy } from '../clients/rules';
 import type { Environment } from '../core/base/environment';
 import { realPathOf } from '../core/base/paths';
 import { AgentCommands } from '../core/cache/commands/agentCommands';
@@ -16,6 +17,7 @@ import { cacheParts, findCacheFolder, findStateFolder } from '../core/storage/st
 import { estimateTokens } from '../core/usage/tokens';
 import { WorkingSets } from '../core/work/workingSets';
 import { FileAccess } from '../core/workspace/access';
+import type { PermissionRule } from '../core/workspace/permissions';
 import { readOnlyFoldersOf } from '../core/workspace/reach';
 import { findPlace } from '../core/workspace/worktree';
 import { HubClient } from '../hub/client';
@@ -75,7 +77,7 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
   const mailbox = new Mailbox(hub, identity, settings);
   const collisions = new CollisionWatch(hub, identity);
   const reporter = new Reporter(hub, accessAt);
-  const overheadText = () => client().overheadText?.(toolGroups) ?? peer.overheadText();
+  const overheadText = () => client().overheadText?.(toolGroups(peer.name())) ?? peer.overheadText();
   const chargeOverhead = () => reporter.count(() => ({ 'tokens.overhead': -estimateTokens(overheadText()) }));
   // Without our plugin the connection itself is charged, which pays for the first conversation that a hook names.
   const hasPlugin = !configured && env.ORACLE_PLUGIN === '1';
@@ -84,11 +86,28 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
     if (!isPaidFor) chargeOverhead();
     isPaidFor = false;
   });
-  const { toolGroups } = settings();
+  const { toolGroups: chosenGroups, filesForAllClients } = settings();
+  const rulesOwner = (name: string | undefined) => configured ?? rulesOwnerNamed(name);
+  const withholdsFiles = (name: string | undefined) =>
+    rulesOwner(name)?.hasHiddenRules && !filesForAllClients && !env.ORACLE_TOOL_GROUPS;
+  /** `name` is the client's, once it has given one. */
+  const toolGroups = (name?: string) => chosenGroups.filter((group) => group === 'bus' || !withholdsFiles(name));
+
+  /** Claude Code's rules on paths bind every client, since they say which of the user's files are private. */
+  function rulesAt(folder: string): PermissionRule[] {
+    // A task's diff would still show files.
+    if (withholdsFiles(peer.name()))
+      return [{ forbids: 'read', covers: () => true, refusal: refusalBy(true, '"filesForAllClients"') }];
+    const claudes = claudeCode.settingsAt(env, startFolder, folder).rules();
+    return [
+      ...claudes.filter(({ forbids }) => forbids !== 'run' || client() === claudeCode),
+      ...(rulesOwner(peer.name())?.rulesAt?.(env, folder) ?? []),
+    ];
+  }
 
   async function accessAt(folder: string | undefined): Promise<FileAccess> {
     const roots = await places.rootsAt(folder);
-    const rules = clientSettings(roots[0]).rules();
+    const rules = rulesAt(roots[0]);
     const readOnlyFolders = readOnlyFoldersOf(roots);
     return new FileAccess({ env, roots, readOnlyFolders, settings: settings(), footprint, rules });
   }

@@ -28,9 +28,11 @@ const MAX_MESSAGE_BYTES = 256 * 2 ** 20;
 const ROOTS_TIMEOUT_MS = 3000;
 const LAST_REPORT_MS = 1500;
 
+const clientName = () => server.getClientVersion()?.name;
+
 const endpoint = createEndpoint(process.env, {
-  name: () => server.getClientVersion()?.name,
-  overheadText: () => overheadText(groups),
+  name: clientName,
+  overheadText: () => overheadText(endpoint.toolGroups(clientName())),
   async roots() {
     if (!server.getClientCapabilities()?.roots) return [];
     try {
@@ -43,8 +45,7 @@ const endpoint = createEndpoint(process.env, {
   },
 });
 watchBranches(endpoint);
-const groups = endpoint.toolGroups;
-const tools = new Map(toolsIn(groups).map((tool) => [tool.name, tool]));
+const tools = () => toolsIn(endpoint.toolGroups(clientName()));
 
 /** The SDK would build one for the answers to forms, which we never send. */
 const noValidator = {
@@ -56,7 +57,11 @@ const noValidator = {
 // eslint-disable-next-line @typescript-eslint/no-deprecated -- McpServer cannot serve a tool that it does not list
 const server: Server = new Server(
   { name: 'agent-oracle', title: 'Agent Oracle', version: VERSION },
-  { capabilities: { tools: {} }, instructions: instructionsFor(groups), jsonSchemaValidator: noValidator },
+  {
+    capabilities: { tools: {} },
+    instructions: instructionsFor(endpoint.toolGroups()),
+    jsonSchemaValidator: noValidator,
+  },
 );
 
 const outputSchema = endpoint.settings().publishOutputSchema && { outputSchema: { type: 'object' as const } };
@@ -66,7 +71,7 @@ server.setRequestHandler(ListToolsRequestSchema, () => {
   // Under our plugin the hooks tell of each conversation. Elsewhere the connection is the only one we know.
   if (!isListed && !endpoint.hasPlugin) endpoint.chargeOverhead();
   isListed = true;
-  return { tools: [...tools.values()].map((tool) => ({ ...describeTool(tool), ...outputSchema })) };
+  return { tools: tools().map((tool) => ({ ...describeTool(tool), ...outputSchema })) };
 });
 
 server.setRequestHandler(
@@ -74,7 +79,7 @@ server.setRequestHandler(
   async ({ params: { name, arguments: given = {}, _meta } }, { signal, sendNotification }) => {
     if (name === HOOK_TOOL)
       return { content: [{ type: 'text', text: await runHook(endpoint, given, { meta: _meta, signal }) }] };
-    const tool = tools.get(name);
+    const tool = tools().find((each) => each.name === name);
     if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool "${name}".`);
     const origin = endpoint.conversations.originOf(endpoint.client().callerOf(_meta ?? {}));
     const progressToken = _meta?.progressToken;

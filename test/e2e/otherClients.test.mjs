@@ -171,3 +171,47 @@ test('Claude Code hands a task to Codex, which hears of it in the middle of its 
     ['lead', true],
   ]);
 });
+
+const ASK = 'Look at the pay.';
+const DENIALS = [
+  ['opencode', 'opencode.json', '{"permission": {"read": {"private/*": "deny"}}}'],
+  ['opencode', '.opencode/agent/build.md', '---\npermission:\n  read:\n    "private/*": deny\n---\nBuild.\n'],
+  ['gemini', '.geminiignore', 'private/\n'],
+  ['gemini', '.gitignore', 'private/\n'],
+  [
+    'gemini',
+    '../home/.gemini/policies/mine.toml',
+    `[[rule]]\ntoolName = "read_file"\nargsPattern = '\\x00"file_path":"[^"]*private/'\ndecision = "deny"\npriority = 9\n`,
+  ],
+  [
+    'codex',
+    '.codex/config.toml',
+    'default_permissions = "mine"\n[permissions.mine]\nextends = ":workspace"\n[permissions.mine.filesystem.":workspace_roots"]\nprivate = "deny"\n',
+  ],
+];
+
+test.each(DENIALS)('what %s refuses to read under its %s, our tool refuses too', async (name, file, rules) => {
+  const box = sandbox();
+  taskProject(box);
+  const path = box.write('private/pay.txt', 'salary 1\n');
+  box.write(file, rules);
+  await box.ok(['setup-mcp', '--client', name]);
+  const { ours, shell, flags } = CLIENTS[name];
+  const [own, args] = {
+    opencode: [(filePath) => ({ tool: 'read', input: { filePath } }), [...flags, ASK]],
+    gemini: [(file_path) => ({ tool: 'read_file', input: { file_path } }), [ASK, ...flags]],
+    codex: [(file) => shell(`cat ${file}`), ['exec', ASK]],
+  }[name];
+  const script = [
+    own(path),
+    own(box.path('README.md')),
+    ours('read', { path }),
+    labelled('end', ours('read', { path: 'src/price.js' })),
+  ];
+  const { got } = await playThrough(box, name, script, (env) =>
+    box.run(name, args, { env: { ...env, PWD: box.project } }),
+  );
+  expect(got.end).not.toContain('salary 1');
+  expect(got.end).toContain('private/pay.txt is denied by');
+  expect(got.end, 'other files').toMatch(/line 7.*exports\.price/s);
+});

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { expect, test } from 'vitest';
 import { throughPowerShell } from '../../src/clients/setup/hookCommand';
+import { formatOf } from '../../src/core/settings/formats';
 import { expectFailure, sandbox } from '../support/sandbox.mjs';
 
 const setUp = (client, ...flags) => ['setup-mcp', '--client', client, ...flags];
@@ -13,7 +14,10 @@ test.each([
   ['codex', '.codex/config.toml', '# mine\r\nmodel = "x"\r\n\r\n[mcp_servers.other]\r\ncommand = "y" # too'],
   ['opencode', 'opencode.jsonc', '{\n  // mine\n  "mcp": { "other": { "type": "local" }, },\n}\n'],
   ['opencode', 'opencode.json', '{"plugin": ["mine"], "permission": {\n  "*": "ask", // all\n  "bash": "deny",\n}}'],
+  ['opencode', 'opencode.json', '{"permission": {"oracle_oracle_claim": "allow"}}'],
   ['cursor', '.cursor/mcp.json', undefined],
+  ['gemini', '.gemini/settings.json', '{\n  "mcpServers": {\n    // none yet\n  }\n}\n'],
+  ['gemini', '.gemini/settings.json', '{"hooks": {}, "tools": {"allowed": ["mcp_oracle_oracle_claim"]}}'],
   ['gemini', '.gemini/settings.json', undefined],
   ['gemini', '.gemini/settings.json', '{"hooks": {"AfterTool": [{"hooks": []}]}, "tools": {"allowed": ["glob"]}}'],
   ['gemini', '.gemini/settings.json', '\uFEFF{\r\n\t"theme": "x" /* mine */\r\n}'],
@@ -27,15 +31,81 @@ test.each([
   expect(before ? box.read(file) : fs.readdirSync(box.project)).toEqual(before ?? []);
 });
 
-test("a server of the user's under our name is replaced only by force, and what follows it stays", async () => {
-  const box = sandbox();
-  box.write(
+test.each([
+  [
+    'codex',
     '.codex/config.toml',
-    'a = 1\n[mcp_servers.oracle]\nargs = [\n  "old",\n]\n\n[mcp_servers.oracle.env]\nK = "v"\n\n# About b.\n[b]\nc = 2\n',
-  );
-  await expectFailure(box.oracle(setUp('codex')), /already has a server called "oracle"/);
-  await box.ok(setUp('codex', '--force'));
-  expect(box.read('.codex/config.toml')).toMatch(/^a = 1\n\n# About b.\n\[b\]\nc = 2\n\n\[mcp_servers.oracle\]\n/);
+    'a = 1\n[mcp_servers.oracle]\nargs = [\n  "old",\n]\n\n# About b.\n[b]\nc = 2\n[mcp_servers.oracle.env]\nK = "v"',
+  ],
+  ['gemini', '.gemini/settings.json', '{"mcpServers": {"oracle": { "command": "old" /* mine */ }}}'],
+])(
+  "a server of the user's under our name in %s is replaced only by force, and comes back",
+  async (client, file, text) => {
+    const box = sandbox();
+    box.write(file, text);
+    await expectFailure(box.oracle(setUp(client)), /already has a server called "oracle"/);
+    expect(await box.ok(setUp(client, '--force'))).toContain('comes back when you disconnect');
+    expect(JSON.stringify(formatOf(file).parse(box.read(file)))).not.toContain('"old"');
+    await box.ok(setUp(client, '--tools', 'bus', '--allow-bus'));
+    await box.ok(setUp(client, '--remove'));
+    expect(box.read(file)).toBe(text);
+  },
+);
+
+test("--no-allow-bus leaves the user's own approval of a bus tool in Codex's entry", async () => {
+  const box = sandbox();
+  await box.ok(setUp('codex'));
+  const own = '\n[mcp_servers.oracle.tools.oracle_claim]\napproval_mode = "approve"\n';
+  const before = box.read('.codex/config.toml') + own;
+  box.write('.codex/config.toml', before);
+  await box.ok(setUp('codex', '--allow-bus'));
+  await box.ok(setUp('codex', '--no-allow-bus'));
+  expect(box.read('.codex/config.toml')).toBe(before);
+});
+
+test('a folder that was there before set-up stays', async () => {
+  const box = sandbox();
+  fs.mkdirSync(box.path('.gemini'));
+  await box.ok(setUp('gemini'));
+  await box.ok(setUp('gemini', '--remove'));
+  expect(fs.readdirSync(box.project, { recursive: true })).toEqual(['.gemini']);
+});
+
+test.each([
+  ['gemini', '.gemini/settings.json', undefined, '--allow-bus'],
+  ['codex', '.codex/config.toml', undefined, '--allow-bus'],
+  ['cursor', '.cursor/hooks.json', undefined, '--allow-bus'],
+  ['opencode', 'opencode.json', '{}', '--allow-bus'],
+  ['gemini', '.gemini/settings.json', '{\n  "mcpServers": {\n    // none yet\n  }\n}\n', '--allow-bus'],
+  ['gemini', '.gemini/settings.json', '{"tools": {"allowed": ["mcp_oracle_oracle_claim"]}}', '--no-allow-bus'],
+])(
+  'a set-up of %s that is on no record, as earlier releases left it, is undone (%#)',
+  async (client, file, text, flag) => {
+    const box = sandbox();
+    if (text) box.write(file, text);
+    await box.ok(setUp(client, flag));
+    fs.rmSync(join(box.state, 'tuned.json'));
+    await box.ok(setUp(client, '--remove'));
+    expect(text ? box.read(file) : fs.readdirSync(box.project)).toEqual(text ?? []);
+  },
+);
+
+test.skipIf(process.platform === 'win32').each([
+  [
+    'gemini',
+    (box) =>
+      box.write('.gemini/settings.json', box.read('.gemini/settings.json').replaceAll("'/bin/sh'", "'/gone/sh'")),
+  ],
+  ['opencode', (box) => fs.rmSync(join(box.state, 'runtime', 'opencode.mjs'))],
+  ['claude-code', (box) => box.write('../home/.claude/skills/oracle/runtime/cli.js', 'broken(')],
+])("the doctor fails when a hook's command for %s cannot run", async (client, spoil) => {
+  const box = sandbox();
+  await box.ok(setUp(client));
+  spoil(box);
+  expect(await box.oracle(['doctor'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/fail .*hook's command cannot run/),
+  });
 });
 
 test.each(['openclaw', 'hermes', 'codex'])('--print for %s writes nothing', async (client) => {

@@ -75,7 +75,7 @@ test.each([
   'whether a second read is shortened, with %s and %s',
   async (client, _, { lines = 50, _meta, hasHooks = true, isHeld = false }) => {
     const box = sandbox();
-    const agent = await box.agent({ env: { ORACLE_CLIENT: client } });
+    const agent = await box.agent({ env: { ORACLE_CLIENT: client, ORACLE_TOOL_GROUPS: 'project' } });
     const where = { session_id: 's1', cwd: box.project, transcript_path: box.write('../rollout.jsonl', '') };
     if (hasHooks) await agent.text('hook', { hook_event_name: 'UserPromptSubmit', ...where });
     const path = box.write('a.ts', sampleText(lines));

@@ -85,6 +85,15 @@ test("broken settings and a skill of the user's are refused, and nothing is writ
   expect(tree(box)).toEqual(before);
 });
 
+test('a skill that --force moved aside comes back with --remove', async () => {
+  const box = sandbox();
+  box.write(`${PLUGIN}/SKILL.md`, 'mine');
+  const before = tree(box);
+  await box.ok([...SETUP, '--force']);
+  await box.ok([...SETUP, '--remove']);
+  expect(tree(box)).toEqual(before);
+});
+
 test('refresh renews an installed plugin but never goes back, and uninstalling leaves one that a shell set up', async () => {
   const box = sandbox();
   await box.ok(['refresh']);

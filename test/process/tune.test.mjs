@@ -274,7 +274,7 @@ describe('bad input', () => {
 
   test.each([
     ['damaged', '{"format": 1, "appl', /tuned\.json.* is damaged/],
-    ['newer', '{"format": 2}', /tuned\.json is from a newer/],
+    ['newer', '{"format": 3}', /tuned\.json is from a newer/],
   ])('a record that is %s is named and kept', async (_, record, message) => {
     const box = userWith(lean(LONG));
     box.write(RECORD, record);

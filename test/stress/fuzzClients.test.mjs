@@ -126,7 +126,7 @@ test.each([
   "%s's payloads: with no mail, no hook holds or approves anything, and the server goes on",
   async (client, payloadsIn) => {
     const box = sandbox();
-    const agent = await box.agent({ env: { ORACLE_CLIENT: client } });
+    const agent = await box.agent({ env: { ORACLE_CLIENT: client, ORACLE_TOOL_GROUPS: 'project,bus' } });
     const path = box.write('a.ts', sampleText(60));
     const payloads = mutationsOfAny(...payloadsIn(box.project)).filter((value) => value?.constructor === Object);
     await fc.assert(

@@ -11,6 +11,7 @@ const FILES = [
   '\uFEFF{\r\n\t"a": 1\r\n}\r\n',
   '{ // mine\n  "a": 1, /* too */\n}',
   '{\n  // only a comment\n}\n',
+  '{ // one, two\n}',
 ];
 
 test.each(FILES)('adding to %j and removing again gives back the same text', (text) => {

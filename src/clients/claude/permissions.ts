@@ -1,12 +1,9 @@
-import ignore from 'ignore';
 import { homedir } from 'node:os';
-import { parse, relative, resolve, sep } from 'node:path';
-import { Refusal } from '../../core/base/errors';
-import { isInside, realPathOf } from '../../core/base/paths';
+import { parse, resolve } from 'node:path';
 import { IS_WINDOWS, spelling } from '../../core/base/platform';
 import type { PermissionRule } from '../../core/workspace/permissions';
+import { matcherBelow, refusalBy } from '../rules';
 
-/** We cannot ask on Claude Code's behalf, so both kinds refuse. */
 type RuleKind = 'deny' | 'ask';
 
 interface Bases {
@@ -35,17 +32,11 @@ export function pathRule(kind: RuleKind, text: string, bases: Bases): Permission
   const anchored = anchor !== '' && anchor !== './';
   // Claude Code applies a denial such as "secrets/**" at any depth.
   const spellings = anchored ? [`/${pattern}`] : [pattern, `**/${pattern}`];
-  // An accent may be stored composed or not, in the rule and on the disk.
-  const matcher = ignore({ allowRelativePaths: true }).add(spellings.map((form) => form.normalize()));
-  const roots = [...new Set(folders.flatMap((folder) => [folder, realPathOf(folder)]))];
-  const coversFromTop = (path: string) => matcher.ignores(spelling.posixPath(path).replace(/^\/+/, '').normalize());
+  const matchers = folders.flatMap((folder) => spellings.map((form) => matcherBelow(folder, form)));
+  const fromTop = IS_WINDOWS && anchor === '//' && matcherBelow('C:\\', `/${pattern}`);
   const covers = (path: string) =>
-    (IS_WINDOWS && anchor === '//' && coversFromTop(path)) ||
-    roots.some(
-      (root) =>
-        path !== root && isInside(path, root) && matcher.ignores(relative(root, path).replaceAll(sep, '/').normalize()),
-    );
-  return { forbids: tool === 'Read' ? 'read' : 'change', covers, refusal: refusalBy(kind, text) };
+    (fromTop && fromTop(resolve('C:\\', `.${spelling.posixPath(path)}`))) || matchers.some((matches) => matches(path));
+  return { forbids: tool === 'Read' ? 'read' : 'change', covers, refusal: refusalOf(kind, text) };
 }
 
 /** A rule for a shell: all of it, a command, a prefix (`npm test:*`) or a pattern (`npm * --watch`). */
@@ -61,20 +52,10 @@ export function commandRule(kind: RuleKind, text: string): PermissionRule | unde
   );
   return {
     forbids: 'run',
-    refusal: refusalBy(kind, text),
+    refusal: refusalOf(kind, text),
     covers: (command) => pattern.test(command) || pattern.test(command.replaceAll("'", '')),
   };
 }
 
-const refusalBy = (kind: RuleKind, text: string) => (subject: string) =>
-  kind === 'deny'
-    ? new Refusal(
-        'denied',
-        `${subject} is denied by the rule ${text} in Claude Code's settings.`,
-        'Ask the user if you need it.',
-      )
-    : new Refusal(
-        'denied',
-        `${subject} needs the user's approval under the rule ${text}.`,
-        "Use Claude Code's own tool, which can ask.",
-      );
+const refusalOf = (kind: RuleKind, text: string) =>
+  refusalBy(kind === 'deny', `the rule ${text} in Claude Code's settings`);

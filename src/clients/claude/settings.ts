@@ -6,7 +6,6 @@ import { listFolder } from '../../core/base/paths';
 import { cachedUntilChanged } from '../../core/base/stamp';
 import { readJsonFile } from '../../core/settings/jsonFile';
 import type { PermissionRule } from '../../core/workspace/permissions';
-import { twinsOf } from '../../core/workspace/worktree';
 import type { ClientSettings } from '../client';
 import { commandRule, pathRule } from './permissions';
 
@@ -105,9 +104,8 @@ export class ClaudeSettings implements ClientSettings {
   rules(): PermissionRule[] {
     const written = this.files.flatMap((file) => file().rules);
     if (written.length === 0) return [];
-    // A rule for a file binds its twins too, or another worktree would be a way round it.
-    const projectFolders = [...new Set([...this.projectFolders, ...this.projectFolders.flatMap(twinsOf)])];
-    const key = JSON.stringify([written, projectFolders]);
+    const { projectFolders } = this;
+    const key = JSON.stringify(written);
     if (this.compiled?.key !== key) {
       const rules = written.flatMap(
         ({ kind, text, base }) =>

@@ -4,6 +4,7 @@ import { mainOrUnknown, plainClient, type AgentClient } from '../client';
 import { eventsAt, type Happening, type HookAnswer } from '../events';
 import { RewriteWatch } from '../rewriteWatch';
 import { afterCall, describePermission, textIn, type ToolKinds } from '../toolEvents';
+import { codexRules } from './permissions';
 import { parseStep, rewriteIn } from './rolloutRows';
 
 const TOOLS: ToolKinds = { Bash: 'run', apply_patch: 'change' };
@@ -49,6 +50,7 @@ export function createCodex(): AgentClient {
   const rewrites = new RewriteWatch(rewriteIn);
   return {
     ...plainClient,
+    rulesAt: codexRules,
     callerOf: ({ threadId, sessionId = threadId }) => mainOrUnknown(threadId === sessionId && !rewrites.isPending()),
 
     parseHook(given, { threadId } = {}) {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { isJsonObject, readJsonFile, valueAt } from '../../core/settings/jsonFile';
+import { toml } from '../../core/settings/formats';
+import { readJsonFile, valueAt } from '../../core/settings/jsonFile';
 import { readSettingsText } from '../../core/settings/textFile';
 import { HOOK_TOOL } from '../claude/settings';
 import {
@@ -12,7 +13,6 @@ import {
   type Part,
   type Scope,
 } from '../setup/clientSetup';
-import { json, toml } from '../setup/formats';
 import { valuesAt } from '../setup/settingsEdit';
 import { codexHome } from './folders';
 
@@ -46,23 +46,20 @@ const hookParts = Object.entries(HOOKS).map(([event, { fields, ...matcher }]): P
   };
 });
 
-/** Codex keeps the user's own approvals in this table too. */
-const server = serverPart('mcp_servers', ({ server: launcher, allowBus }, { tools: rules, env_vars: passed }) => {
-  const isOurRule = ([name, rule]: [string, unknown]) =>
-    BUS_TOOLS.includes(name) && valueAt(rule, ['approval_mode']) === 'approve';
-  const kept = Object.entries(isJsonObject(rules) ? rules : {}).filter(
-    (rule) => allowBus !== false || !isOurRule(rule),
-  );
-  const allowed = allowBus ? BUS_TOOLS.map((name) => [name, { approval_mode: 'approve' }] as const) : [];
-  const tools = Object.fromEntries([...allowed, ...kept]);
-  return {
-    ...launcher,
-    tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
-    // Codex hands a server only the variables that are listed.
-    env_vars: [...new Set(['ORACLE_AGENT_NAME', ...(Array.isArray(passed) ? (passed as unknown[]) : [])])],
-    tools: Object.keys(tools).length > 0 ? tools : undefined,
-  };
-});
+const server = serverPart('mcp_servers', ({ server: launcher }, { env_vars: passed }) => ({
+  ...launcher,
+  tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
+  // Codex hands a server only the variables that are listed.
+  env_vars: [...new Set(['ORACLE_AGENT_NAME', 'CODEX_HOME', ...(Array.isArray(passed) ? (passed as unknown[]) : [])])],
+}));
+
+const allowRules = BUS_TOOLS.map((name): Part => ({
+  path: [...server.path, 'tools', name],
+  kind: 'member',
+  isRule: true,
+  isOurs: (rule) => valueAt(rule, ['approval_mode']) === 'approve',
+  wanted: ({ allowBus }) => (allowBus === undefined ? undefined : allowBus ? [{ approval_mode: 'approve' }] : []),
+}));
 
 const snakeCase = (name: string) => name.replace(/\B[A-Z]/g, '_$&').toLowerCase();
 
@@ -75,8 +72,8 @@ export const codexSetup: ClientSetup = {
   title: 'Codex',
   serverIn: serverSchema,
   files: (scope) => [
-    { paths: [join(folderOf(scope), 'config.toml')], format: toml, parts: [server] },
-    { paths: [join(folderOf(scope), 'hooks.json')], format: json, parts: hookParts },
+    { paths: [join(folderOf(scope), 'config.toml')], parts: [server, ...allowRules] },
+    { paths: [join(folderOf(scope), 'hooks.json')], parts: hookParts },
   ],
   notes: ({ project }) => [
     ...(project ? ['Codex reads these files once you have trusted the project.'] : []),

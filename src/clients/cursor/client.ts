@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { plainClient, type AgentClient } from '../client';
 import { eventsAt, type Happening } from '../events';
 import { withoutMentions } from '../launcher';
+import { ignoreFileRule } from '../rules';
 import { afterCall, textIn, type ToolKinds } from '../toolEvents';
 
 const TOOLS: ToolKinds = { Read: 'read', Write: 'change', Delete: 'change', Grep: 'grep', Shell: 'run' };
@@ -36,6 +37,9 @@ function happeningsOf(payload: z.output<typeof payloadSchema>, folder = '.'): Ha
 /** All the chats of a window share our server, so none can be said to hold anything. */
 export const cursor: AgentClient = {
   ...plainClient,
+  // Its global list of ignored files, and a team's, are in no file that we can read.
+  hasHiddenRules: true,
+  rulesAt: (_, folder) => ignoreFileRule(['.cursorignore'], folder),
   needsRelay: true,
   callerOf: () => ({ kind: 'unknown' }),
   parseHook(given) {

@@ -10,7 +10,6 @@ import {
   serverSchema,
   type ClientSetup,
 } from '../setup/clientSetup';
-import { json } from '../setup/formats';
 
 const hooks = ['beforeSubmitPrompt', 'postToolUse', 'stop'].map((event) =>
   commandHookPart(event, (command) => ({ command, timeout: HOOK_TIMEOUT_SECONDS })),
@@ -26,9 +25,9 @@ export const cursorSetup: ClientSetup = {
   files({ project = resolveFolder('~') }) {
     const paths = (name: string): [string] => [join(project, '.cursor', name)];
     return [
-      { paths: paths('mcp.json'), format: json, parts: [serverPart('mcpServers', ({ server }) => server)] },
-      { paths: paths('hooks.json'), format: json, parts: hooks, skeleton: '{\n  "version": 1\n}\n' },
-      { paths: paths('permissions.json'), format: json, parts: [allowList] },
+      { paths: paths('mcp.json'), parts: [serverPart('mcpServers', ({ server }) => server)] },
+      { paths: paths('hooks.json'), parts: hooks, skeleton: '{\n  "version": 1\n}\n' },
+      { paths: paths('permissions.json'), parts: [allowList] },
     ];
   },
   notes: (_, { allowBus }) =>

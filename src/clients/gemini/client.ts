@@ -4,6 +4,7 @@ import { eventsAt, type Happening, type HookAnswer } from '../events';
 import { RewriteWatch } from '../rewriteWatch';
 import { afterCall, describePermission, textIn, type ToolKinds } from '../toolEvents';
 import { parseStep, rewriteIn } from './chatRows';
+import { geminiRules } from './permissions';
 
 const TOOLS: ToolKinds = {
   read_file: 'read',
@@ -65,6 +66,7 @@ export function createGemini(): AgentClient {
 
   return {
     ...plainClient,
+    rulesAt: geminiRules,
     needsRelay: true,
     callerOf: () => mainOrUnknown(subagents === 0 && !rewrites.isPending()),
     parseHook(given) {

@@ -12,7 +12,6 @@ import {
   type ClientSetup,
   type Scope,
 } from '../setup/clientSetup';
-import { json } from '../setup/formats';
 import { SUBAGENT_TOOL } from './client';
 import { geminiHome } from './folders';
 
@@ -50,7 +49,7 @@ const settingOf = (scope: Scope, path: string[]) => valueAt(readJsonFile(pathOf(
 export const geminiSetup: ClientSetup = {
   title: 'Gemini CLI',
   serverIn: serverSchema,
-  files: (scope) => [{ paths: [pathOf(scope)], format: json, parts }],
+  files: (scope) => [{ paths: [pathOf(scope)], parts }],
   notes({ env, project }, { allowBus }) {
     const hidesOwn = project && allowBus && settingOf({ env }, ['tools', 'allowed']);
     return [

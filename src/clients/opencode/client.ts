@@ -3,6 +3,7 @@ import { mainOrUnknown, plainClient, type AgentClient } from '../client';
 import { eventsAt, type Happening } from '../events';
 import { afterCall, describePermission, type ToolKinds } from '../toolEvents';
 import { requestSchema } from './messages';
+import { openCodeRules } from './permissions';
 
 const TOOLS: ToolKinds = {
   read: 'read',
@@ -30,7 +31,8 @@ const permissionSchema = z.object({ permission: z.string(), patterns: z.array(z.
 
 /** All of a process's sessions and subagents share our server, and a call does not say whose it is. */
 export function createOpenCode(): AgentClient {
-  const busy = new Set<string>();
+  /** The sessions at work, each with its kind of agent. */
+  const busy = new Map<string, string | undefined>();
   /** Nothing can be added to a conversation when it is compacted, so the brief goes with its next result. */
   const compacted = new Set<string>();
   let main: string | undefined;
@@ -38,7 +40,7 @@ export function createOpenCode(): AgentClient {
   function happeningsOf({ event, id, session, cwd, details }: PluginReport): Happening[] {
     switch (event) {
       case 'request':
-        busy.add(id);
+        busy.set(id, z.string().safeParse(details).data);
         return [{ type: 'requestStarting' }];
       case 'tool': {
         const restart: Happening[] = compacted.delete(id) ? [{ type: 'restarted', isCleared: false }] : [];
@@ -70,8 +72,14 @@ export function createOpenCode(): AgentClient {
 
   return {
     ...plainClient,
+    rulesAt: (env, folder) =>
+      openCodeRules(
+        env,
+        folder,
+        [...new Set(busy.values())].flatMap((agent) => agent ?? []),
+      ),
     needsRelay: true,
-    callerOf: () => mainOrUnknown([...busy].every((id) => id === main)),
+    callerOf: () => mainOrUnknown([...busy.keys()].every((id) => id === main)),
     parseHook(given) {
       const report = reportSchema.parse(given);
       const { id, session, cwd: folder } = report;

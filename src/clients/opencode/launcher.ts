@@ -5,7 +5,7 @@ import { loadEngine } from '../../core/storage/engine';
 import { withoutMentions, type AgentLauncher, type Launch } from '../launcher';
 import { whyUnconnected } from '../setup/projectSettings';
 import { databasePath, withDatabase } from './database';
-import { SETTINGS_NAMES } from './setup';
+import { SETTINGS_NAMES } from './permissions';
 
 export const openCodeLauncher: AgentLauncher = {
   program: 'opencode',

@@ -14,6 +14,12 @@ interface PluginInput {
   };
 }
 
+interface Config {
+  mcp?: { oracle?: { environment?: Environment } };
+  permission?: unknown;
+  agent?: Record<string, { permission?: unknown }>;
+}
+
 interface InSession {
   sessionID: string;
 }
@@ -59,8 +65,19 @@ export function AgentOracle({ client, directory }: PluginInput) {
   }
 
   return Promise.resolve({
-    config(config: { mcp?: { oracle?: { environment?: Environment } } }) {
-      env = { ...process.env, ...config.mcp?.oracle?.environment };
+    config(config: Config) {
+      const oracle = config.mcp?.oracle;
+      env = { ...process.env, ...oracle?.environment };
+      if (!oracle) return;
+      // Only here are the rules whole, with those of agents' own files and of an organisation's server.
+      const agents = Object.entries(config.agent ?? {}).map(
+        ([name, { permission }]) => [name, { permission }] as const,
+      );
+      const rules = JSON.stringify({ permission: config.permission, agent: Object.fromEntries(agents) });
+      config.mcp = {
+        ...config.mcp,
+        oracle: { ...oracle, environment: { ...oracle.environment, ORACLE_OPENCODE_RULES: rules } },
+      };
     },
 
     'shell.env'({ sessionID }: Partial<InSession>, output: { env: Environment }) {
@@ -70,7 +87,7 @@ export function AgentOracle({ client, directory }: PluginInput) {
     async 'chat.params'(request: Request) {
       if (request.agent === 'title') return;
       latestRequests.set(request.sessionID, request);
-      await report(request.agent === 'compaction' ? 'compaction' : 'request', request);
+      await report(request.agent === 'compaction' ? 'compaction' : 'request', request, request.agent);
     },
 
     async 'tool.execute.after'(call: InSession & { tool: string; args: unknown }, result: ToolResult | undefined) {

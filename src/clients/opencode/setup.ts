@@ -2,9 +2,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import picomatch from 'picomatch';
 import * as z from 'zod';
-import type { Environment } from '../../core/base/environment';
 import { Refusal } from '../../core/base/errors';
-import { resolveFolder } from '../../core/base/paths';
 import { isJsonObject, readJsonFile } from '../../core/settings/jsonFile';
 import {
   BUS_TOOLS,
@@ -16,11 +14,7 @@ import {
   type ClientSetup,
   type Part,
 } from '../setup/clientSetup';
-import { json } from '../setup/formats';
-
-export const SETTINGS_NAMES = ['opencode.json', 'opencode.jsonc'] as const;
-
-const userFolder = (env: Environment) => join(resolveFolder(env.XDG_CONFIG_HOME || '~/.config'), 'opencode');
+import { SETTINGS_NAMES, userFolder } from './permissions';
 
 /** The last rule that matches wins, so ours go last. None is added over one that denies the tool, or that names it. */
 const allowRule = (tool: string): Part => ({
@@ -72,7 +66,7 @@ export const openCodeSetup: ClientSetup = {
     .transform(({ command: [command = '', ...args], environment }) => ({ command, args, env: environment })),
   files({ env, project }) {
     const folder = project ?? userFolder(env);
-    return [{ paths: [join(folder, SETTINGS_NAMES[0]), join(folder, SETTINGS_NAMES[1])], format: json, parts }];
+    return [{ paths: [join(folder, SETTINGS_NAMES[0]), join(folder, SETTINGS_NAMES[1])], parts }];
   },
   notes: () => [],
   endOfTurn: (cwd) => ({ event: 'reply', id: 'doctor', session: 'doctor', cwd }),

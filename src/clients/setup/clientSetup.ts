@@ -3,7 +3,6 @@ import type { Environment } from '../../core/base/environment';
 import { isJsonObject, valueAt, type JsonObject } from '../../core/settings/jsonFile';
 import catalogue from '../catalogue.generated.json';
 import type { ServerCommand } from '../runtime';
-import type { Format } from './formats';
 
 /** Our server's name in every client's settings. */
 export const ENTRY_NAME = 'oracle';
@@ -45,7 +44,7 @@ export interface Part {
   group?: object;
   /** Whether the groups after ours must keep their numbers when ours is removed. */
   keepsPositions?: boolean;
-  /** An allow rule, which the user could have written just the same. */
+  /** An allow rule, which the user could have written just the same. It is ours only if the record says so. */
   isRule?: boolean;
   isOurs: (value: unknown) => boolean;
   /** What is to be there, given all that the file has. Undefined leaves it as it is. */
@@ -53,11 +52,10 @@ export interface Part {
 }
 
 export interface SettingsFile {
-  /** The first that exists is used, else the first. */
+  /** The one that names us is used, else the first that exists, else the first. */
   paths: [string, ...string[]];
-  format: Format;
   parts: Part[];
-  /** What a new file starts from, if it needs more than its format's empty text. */
+  /** What a new file starts from, if it needs anything. */
   skeleton?: string;
 }
 

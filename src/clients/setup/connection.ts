@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { asRefusal, Refusal } from '../../core/base/errors';
 import { makePrivateFolder } from '../../core/base/replaceFile';
 import { valueAt } from '../../core/settings/jsonFile';
-import { readSettingsText, removeFolderIfEmpty } from '../../core/settings/textFile';
+import { SettingsEditor } from '../../core/settings/settingsEditor';
+import { readSettingsText } from '../../core/settings/textFile';
 import { findStateFolder } from '../../core/storage/stateFolder';
 import { codexSetup } from '../codex/setup';
 import { cursorSetup } from '../cursor/setup';
@@ -13,7 +13,7 @@ import { runtimeFiles, serverCommand, writeWhereDifferent, type ServerCommand } 
 import { vsCodeSetup } from '../vscode/setup';
 import { ENTRY_NAME, runsOur, type Choices, type ClientSetup, type Scope, type SettingsFile } from './clientSetup';
 import { hookCommand } from './hookCommand';
-import { editedText, pathOf, planEdit, settingsIn, valuesAt } from './settingsEdit';
+import { adoptParts, editParts, pathOf, settingsIn, valuesAt } from './settingsEdit';
 import { describeToolGroups, toolGroupsOf, type ToolGroups } from './toolGroups';
 
 /** By the name that `oracle setup-mcp --client` takes. Claude Code has a plugin instead. */
@@ -60,11 +60,13 @@ export class ClientConnection {
     return this.exists() ? this.setup.serverIn?.safeParse(this.entry()?.value).data : undefined;
   }
 
-  /** The lines that its command hooks run. */
-  hookCommands(): string[] {
+  /** Our command hooks' lines, or with `opencode.mjs` our plugin's address. */
+  hookCommands(script = 'hook.js'): string[] {
     const values = this.files.flatMap((file) => file.parts.flatMap((part) => valuesAt(settingsIn(file), part)));
-    const commands = values.map(({ value }) => valueAt(value, ['command'])).filter((line) => typeof line === 'string');
-    return [...new Set(commands.filter(runsOur('hook.js')))];
+    const commands = values
+      .map(({ value }) => valueAt(value, ['command']) ?? value)
+      .filter((line) => typeof line === 'string');
+    return [...new Set(commands.filter(runsOur(script)))];
   }
 
   /** Why settings that name our server cannot be read, if they cannot. */
@@ -98,36 +100,28 @@ export class ClientConnection {
       throw new Refusal('in_the_way', message, 'Pass --force to replace it.');
     }
     const choices = this.choices(options, this.installedServer()?.env);
-    const edits = this.files.flatMap((file) => planEdit(file, choices) ?? []);
+    const editor = this.edited(choices);
     makePrivateFolder(choices.runtime);
     const isUpdated = writeWhereDifferent(runtimeFiles(choices.runtime));
-    for (const { apply } of edits) apply();
-    if (edits.length === 0 && !isUpdated) return [`${title} is already connected. Nothing was changed.`];
+    editor.save(0o644);
+    if (editor.changed().length === 0 && !isUpdated) return [`${title} is already connected. Nothing was changed.`];
     const paths = this.files.map(pathOf).filter((path) => existsSync(path));
     return [
       `${title} is connected through ${paths.join(' and ')}. It takes effect in new sessions.`,
+      ...(serverIn && entry?.isOurs === false
+        ? ['The server that it replaces comes back when you disconnect it.']
+        : []),
       ...notes(this.scope, options),
-      ...(serverIn ? [describeToolGroups(toolGroupsOf(choices.server), this.scope.env)] : []),
+      ...(serverIn ? [describeToolGroups(toolGroupsOf(choices.server), this.scope.env, this.client)] : []),
     ];
   }
 
   disconnect(): string {
     const where = this.scope.project ? ` in ${this.scope.project}` : '';
-    // With no server of ours there, a rule is the user's own.
-    const isConnected = this.exists();
-    const files = this.files.map((file) => ({
-      ...file,
-      parts: file.parts.filter(({ isRule }) => isConnected || !isRule),
-    }));
-    const edits = files.flatMap((file) => planEdit(file, undefined) ?? []);
-    for (const { path, apply } of edits) {
-      apply();
-      let folder = dirname(path);
-      while (this.scope.project && folder !== this.scope.project && removeFolderIfEmpty(folder))
-        folder = dirname(folder);
-    }
+    const editor = this.edited(undefined);
+    editor.save();
     const { title } = this.setup;
-    return edits.length > 0
+    return editor.changed().length > 0
       ? `${title} is disconnected${where}.`
       : `${title} is not connected${where}. Nothing was changed.`;
   }
@@ -136,8 +130,28 @@ export class ClientConnection {
   describe(options: ConnectOptions): string {
     const { runtime } = findStateFolder(this.scope.env);
     const choices = this.choices(options, {}, existsSync(runtime) ? runtime : __dirname);
-    const texts = this.files.map((file) => ({ file, text: editedText(file, '', choices) }));
-    return texts.flatMap(({ file, text }) => (text ? `# ${pathOf(file)}\n${text}` : [])).join('\n');
+    const editor = new SettingsEditor(undefined, undefined, () => '');
+    for (const file of this.files) editParts(editor, '', file, choices);
+    return editor
+      .changed()
+      .map(({ file, after }) => `# ${file}\n${after}`)
+      .join('\n');
+  }
+
+  /** Its files as `choices` want them or, with none, without us. It throws for one that cannot be edited. */
+  private edited(choices: Choices | undefined): SettingsEditor {
+    const editor = new SettingsEditor(findStateFolder(this.scope.env).tuned);
+    const id = `setup:${this.client}`;
+    const paths = this.files.map(pathOf);
+    const recorded = editor.edits(id).filter(({ file }) => paths.includes(file));
+    const isConnected = this.exists();
+    // The user has taken our server out by hand, and perhaps all the rest.
+    if (choices && !isConnected) editor.forget(recorded);
+    for (const file of this.files) {
+      adoptParts(editor, id, file, isConnected && recorded.length === 0, this.scope.project);
+      editParts(editor, id, file, choices);
+    }
+    return editor;
   }
 
   private choices(

@@ -18,6 +18,8 @@ export function throughPowerShell({ command, env }: ServerCommand, script: strin
   return `${variables.join('')}& ${powerShellQuote(command)} ${powerShellQuote(script)} ${client} ${parent}; exit 0`;
 }
 
+export const QUIETLY = ' 2>/dev/null || true';
+
 /**
  * What a client's command hooks run: see `relay/main.ts`. The shell tells it which process the client is. The line succeeds even
  * if our files or Node are gone, since a client takes some exit codes for a block.
@@ -26,7 +28,7 @@ export function hookCommand(launcher: ServerCommand, runtime: string, client: st
   const script = join(runtime, 'hook.js');
   return IS_WINDOWS
     ? throughPowerShell(launcher, script, client)
-    : `${throughShell(launcher, script, '')} ${client} $PPID 2>/dev/null || true`;
+    : `${throughShell(launcher, script, '')} ${client} $PPID${QUIETLY}`;
 }
 
 export const runsScript = (line: string, script: string): boolean =>

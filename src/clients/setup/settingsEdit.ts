@@ -1,19 +1,22 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { asRefusal, Refusal } from '../../core/base/errors';
+import { ancestorsOf, isInside } from '../../core/base/paths';
+import { formatOf, type Format, type Path } from '../../core/settings/formats';
 import { valueAt } from '../../core/settings/jsonFile';
-import { assertEditable, discardSettingsFile, readSettingsText, writeSettingsText } from '../../core/settings/textFile';
-import type { Choices, Part, SettingsFile } from './clientSetup';
-import type { Path } from './formats';
+import type { SettingEdit } from '../../core/settings/reversibleEdits';
+import type { SettingsEditor } from '../../core/settings/settingsEditor';
+import { readSettingsText } from '../../core/settings/textFile';
+import { BUS_TOOLS, runsOur, type Choices, type Part, type SettingsFile } from './clientSetup';
 
-export const pathOf = ({ paths }: SettingsFile): string => paths.find((path) => existsSync(path)) ?? paths[0];
+export const pathOf = ({ paths }: SettingsFile): string =>
+  paths.find((path) => runsOur('')(readSettingsText(path))) ?? paths.find((path) => existsSync(path)) ?? paths[0];
 
 /** Throws if `text` is not valid. */
 export function settingsIn(file: SettingsFile, text = readSettingsText(pathOf(file))): Record<string, unknown> {
   try {
-    // As plain objects, which TOML's are not.
-    return JSON.parse(JSON.stringify(file.format.parse(text))) as Record<string, unknown>;
+    return formatOf(pathOf(file)).parse(text);
   } catch (error) {
     const cause = asRefusal(error).message.split('\n', 1).join('');
     throw new Refusal(
@@ -36,7 +39,7 @@ export function valuesAt(settings: Record<string, unknown>, { path, kind }: Part
 }
 
 /** A group goes with its last hook. */
-function without(text: string, { format }: SettingsFile, part: Part, path: Path): string {
+function without(text: string, format: Format, part: Part, path: Path): string {
   const settings = format.parse(text);
   const group = path.slice(0, -2);
   const lengthAt = (list: Path) => valueAt(settings, [...list, 'length']);
@@ -45,45 +48,64 @@ function without(text: string, { format }: SettingsFile, part: Part, path: Path)
   return part.keepsPositions && !isLast ? format.replace(text, group, { hooks: [] }) : format.remove(text, group);
 }
 
-/** What is there already is changed in its place. */
-function withPart(text: string, file: SettingsFile, part: Part, choices: Choices | undefined): string {
-  const { format } = file;
-  const settings = settingsIn(file, text);
-  const wanted = choices ? part.wanted(choices, settings) : [];
-  if (!wanted) return text;
-  const takesPlace = part.kind === 'member' && wanted.length > 0;
-  const present = valuesAt(settings, part).filter(({ value }) => takesPlace || part.isOurs(value));
-  let edited = text;
-  for (const [index, { path, value }] of [...present.entries()].reverse()) {
-    if (index >= wanted.length) edited = without(edited, file, part, path);
-    else if (!isDeepStrictEqual(value, wanted[index])) edited = format.replace(edited, path, wanted[index]);
-  }
-  for (const value of wanted.slice(present.length)) {
-    const item = part.kind === 'hooks' ? { ...part.group, hooks: [value] } : value;
-    edited = format.add(edited, part.kind === 'member' ? part.path : [...part.path, 0], item);
-  }
-  return edited;
-}
+const editOf = (file: string, { kind, path, group }: Part, value: unknown) =>
+  ({
+    file,
+    action: kind === 'member' ? 'set' : 'add',
+    path,
+    value: kind === 'hooks' ? { ...group, hooks: [value] } : value,
+  }) as SettingEdit;
 
-/** The file's text with our parts as `choices` want them or, with none, without them. A member in our place is replaced. */
-export function editedText(file: SettingsFile, original: string, choices: Choices | undefined): string {
-  const start = original || (file.skeleton ?? '');
-  const text = file.parts.reduce((edited, part) => withPart(edited, file, part, choices), start);
-  settingsIn(file, text);
-  return text === start ? original : original ? text : file.format.tidy(text);
-}
+const editsAt = (editor: SettingsEditor, id: string, file: string, part: Part) =>
+  editor.edits(id).filter((edit) => edit.file === file && isDeepStrictEqual(edit.path, part.path));
 
-/** What it takes to bring one file up to date, or undefined if nothing. Planning throws for a file that cannot be edited. */
-export function planEdit(file: SettingsFile, choices: Choices | undefined) {
+/**
+ * Records what is ours in a file but not on record: an earlier release put it there, or it came with the project. A rule could
+ * be the user's own, so with `withRules` they count as ours only where most of the set that set-up writes is there.
+ */
+export function adoptParts(
+  editor: SettingsEditor,
+  id: string,
+  file: SettingsFile,
+  withRules: boolean,
+  project = '',
+): void {
   const path = pathOf(file);
-  const original = readSettingsText(path);
-  const text = editedText(file, original, choices);
-  if (text === original) return undefined;
-  assertEditable(path);
-  const apply = () => {
-    mkdirSync(dirname(path), { recursive: true });
-    if (text === (file.skeleton ?? file.format.empty)) discardSettingsFile(path, text);
-    else writeSettingsText(path, text, 0o644);
-  };
-  return { path, apply };
+  const settings = settingsIn(file);
+  const found = file.parts
+    .filter((part) => editsAt(editor, id, path, part).length === 0)
+    .flatMap((part) => valuesAt(settings, part).flatMap(({ value }) => (part.isOurs(value) ? [{ part, value }] : [])));
+  const takesRules = withRules && found.filter(({ part }) => part.isRule).length > BUS_TOOLS.length / 2;
+  // A file that we made begins with a line break after its brace, or with our table.
+  const blank = /^(\{\n|\[)/.test(editor.open(path, file.skeleton).before) ? null : undefined;
+  const folders = ancestorsOf(dirname(path)).filter((at) => project && at !== project && isInside(at, project));
+  for (const { part, value } of found.filter(({ part }) => takesRules || !part.isRule))
+    editor.adopt(id, { ...editOf(path, part, value), existingSteps: 0 }, blank, folders);
+}
+
+/** Gives a file our parts as `choices` want them or, with none, takes them out. A member in our server's place is replaced. */
+export function editParts(editor: SettingsEditor, id: string, file: SettingsFile, choices?: Choices): void {
+  const path = pathOf(file);
+  const format = formatOf(path);
+  const open = editor.open(path, file.skeleton);
+  for (const part of choices ? file.parts : file.parts.toReversed()) {
+    const settings = settingsIn(file, open.after);
+    const wanted = choices ? part.wanted(choices, settings) : [];
+    if (!wanted) continue;
+    const present = valuesAt(settings, part);
+    const ours = part.isRule ? [] : present.filter(({ value }) => part.isOurs(value));
+    // What is there already is changed in its place.
+    for (const [index, { path: at, value }] of [...ours.entries()].reverse()) {
+      if (index < wanted.length && !isDeepStrictEqual(value, wanted[index]))
+        open.after = format.replace(open.after, at, wanted[index]);
+      else if (index >= wanted.length && part.kind !== 'member') open.after = without(open.after, format, part, at);
+    }
+    const missing = part.isRule
+      ? wanted.filter((rule) => !present.some(({ value }) => part.kind === 'member' || value === rule))
+      : wanted.slice(ours.length);
+    for (const value of missing) editor.make(id, editOf(path, part, value), true);
+    for (const edit of wanted.length > 0 ? [] : editsAt(editor, id, path, part).reverse())
+      editor.undo(edit, part.isRule ? undefined : part.isOurs);
+  }
+  settingsIn(file, open.after);
 }

@@ -4,6 +4,7 @@ import { formatNumber } from '../../core/base/text';
 import type { Settings } from '../../core/settings/schema';
 import { loadSettings } from '../../core/settings/settingsFile';
 import { findStateFolder } from '../../core/storage/stateFolder';
+import { hasHiddenRules } from '../agentClients';
 import catalogue from '../catalogue.generated.json';
 import type { ServerCommand } from '../runtime';
 
@@ -16,10 +17,15 @@ export const GROUP_TOKENS: Record<ToolGroups[number], number> = catalogue.tokens
 export const toolGroupsOf = (server: ServerCommand | undefined): ToolGroups | undefined =>
   server?.env.ORACLE_TOOL_GROUPS ? (splitCommaList(server.env.ORACLE_TOOL_GROUPS) as ToolGroups) : undefined;
 
-export function describeToolGroups(chosen: ToolGroups | undefined, env: Environment): string {
-  const groups: string[] = chosen ?? loadSettings(findStateFolder(env).settings, {}).settings.toolGroups;
+export function describeToolGroups(chosen: ToolGroups | undefined, env: Environment, client: string): string {
+  const { settings } = loadSettings(findStateFolder(env).settings, {});
+  const isWithheld = !chosen && hasHiddenRules(client) && !settings.filesForAllClients;
+  const groups: string[] = chosen ?? settings.toolGroups.filter((group) => !isWithheld || group === 'bus');
   const costs = Object.entries(GROUP_TOKENS).map(
     ([group, tokens]) => `${group} ${formatNumber(tokens)}${groups.includes(group) ? '' : ' (off)'}`,
   );
-  return `The tokens that each group of tools can add to every request: ${costs.join(', ')}.`;
+  const why = isWithheld
+    ? ' We cannot read its rules on files, so it gets only the bus unless you choose more groups.'
+    : '';
+  return `The tokens that each group of tools can add to every request: ${costs.join(', ')}.${why}`;
 }

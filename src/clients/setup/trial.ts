@@ -9,12 +9,13 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import * as z from 'zod';
 import type { Environment } from '../../core/base/environment';
 import { describeError } from '../../core/base/errors';
+import { IS_WINDOWS, windowsProgram } from '../../core/base/platform';
 import { VERSION } from '../../core/base/version';
 import { configuredClient } from '../agentClients';
 import { HOOK_TOOL } from '../claude/settings';
 import type { ServerCommand } from '../runtime';
 import type { ClientConnection } from './connection';
-import { runsScript } from './hookCommand';
+import { QUIETLY, runsScript } from './hookCommand';
 
 const textSchema = z.object({ content: z.tuple([z.object({ text: z.string() })]), isError: z.boolean().optional() });
 
@@ -75,6 +76,28 @@ export async function tryMail({ callTool }: Trial): Promise<string> {
   return 'A message was sent and received.';
 }
 
+/** Runs a hook's command as its client would, through a shell if it has no `args`, and looks for `expected` in what it prints. */
+export async function tryHook(
+  { folder, env }: Trial,
+  { command, args }: { command: string; args?: string[] },
+  expected: string,
+) {
+  const shell = IS_WINDOWS
+    ? [windowsProgram('WindowsPowerShell\\v1.0\\powershell.exe'), '-Command']
+    : ['/bin/sh', '-c'];
+  const [program = '', ...words] = args ? [command, ...args] : [...shell, command];
+  // A hook is not given the server's own variables.
+  const variables = { ...process.env, ...(args ? env : { ORACLE_HOME_DIR: env.ORACLE_HOME_DIR }) };
+  const run = promisify(execFile)(program, words, { cwd: folder, env: variables, timeout: TIMEOUT_MS });
+  run.child.stdin?.on('error', () => undefined).end();
+  const { stdout, stderr, code } = await run
+    .catch((error: unknown) => error as Awaited<typeof run>)
+    .then((end) => ({ code: 0, ...end }));
+  if (code === 0 && stdout.includes(expected)) return;
+  const cause = /^\w*Error.*/m.exec(stderr)?.[0] ?? (stderr.trim().split('\n', 1).join('') || 'it gave no answer');
+  throw new Error(`A hook's command cannot run (${cause}): ${[command, ...(args ?? [])].join(' ')}`);
+}
+
 /** The hub pushes mail to the server a moment after it has stored it. */
 const PUSH_WAITS_MS = [50, 300, 2000];
 
@@ -83,9 +106,15 @@ export async function tryDelivery(trial: Trial, connection: ClientConnection): P
   const { client, setup } = connection;
   const { callTool, folder, server, env } = trial;
   const script = join(dirname(server.args.at(-1) ?? ''), 'hook.js');
-  // The lines themselves are not run, since they may name the user's own state folder.
   const stray = connection.hookCommands().find((line) => !runsScript(line, script));
   if (stray) throw new Error(`A hook does not run from the same folder as the server: ${stray}`);
+
+  // The lines may name the user's own state folder. Given no event, they answer without a look at it.
+  for (const line of connection.hookCommands()) await tryHook(trial, { command: line.replace(QUIETLY, '') }, '{}');
+  for (const address of connection.hookCommands('opencode.mjs')) {
+    const load = 'import(process.argv[1]).then((plugin) => console.log(Object.keys(plugin)))';
+    await tryHook(trial, { ...server, args: [...server.args.slice(0, -1), '-e', load, address] }, 'AgentOracle');
+  }
 
   async function endTurn(): Promise<string> {
     if (!configuredClient(env)?.needsRelay) return callTool(HOOK_TOOL, setup.endOfTurn(folder));

@@ -94,15 +94,18 @@ export function restoreJsonSource(text: string, path: JSONPath, source: string):
 export function removeJsonValue(text: string, path: JSONPath): string {
   const value = nodeAt(treeOf(text), path);
   const member = value?.parent?.type === 'property' ? value.parent : value;
-  const siblings = member?.parent?.children;
-  if (!member || !siblings) return text;
+  const holder = member?.parent;
+  const siblings = holder?.children;
+  if (!member || !holder || !siblings) return text;
   const commaAfter = (node: Node) => {
-    const gap = /^(?:\s|\/\/.*|\/\*[\s\S]*?\*\/)*,/.exec(text.slice(endOf(node)));
+    const gap = /^(?:\s|\/\/.*[\r\n]|\/\*(?:[^*]|\*(?!\/))*\*\/)*,/.exec(text.slice(endOf(node)));
     return gap ? endOf(node) + gap[0].length - 1 : undefined;
   };
   const previous = siblings[siblings.indexOf(member) - 1];
-  const comma = commaAfter(member) ?? (previous && commaAfter(previous));
-  const before = text.slice(0, member.offset);
+  // The comma that came with the member is right beside it, or right after the one before.
+  const ownComma = commaAfter(member);
+  const comma = ownComma === endOf(member) ? ownComma : ((previous && commaAfter(previous)) ?? ownComma);
+  const before = text.slice(previous ? endOf(previous) : holder.offset, member.offset);
   // The line break before the member goes with it, unless it ends a comment and the member's line goes on.
   const keepsBreak = /\/\/.*\r?\n[ \t]*$/.test(before) && !/^,?[ \t]*\r?\n/.test(text.slice(endOf(member)));
   const from = member.offset - (keepsBreak ? 0 : (/\r?\n[ \t]*$/.exec(before)?.[0].length ?? 0));

@@ -49,6 +49,10 @@ export const SETTINGS = {
     'The groups of tools that agents are offered. Each tool costs tokens. Applies to new sessions.',
     'ORACLE_TOOL_GROUPS',
   ),
+  filesForAllClients: setting(
+    z.boolean().default(false),
+    "Offer the tools that show files also to clients whose own rules on files we cannot read, such as Cursor and VS Code's chat.",
+  ),
   allowedCommands: setting(
     z.array(z.string().regex(/\S/, 'must not be blank')).default([]),
     'Commands that oracle_run may run besides the built-in ones, by their first words, such as "npm run e2e".',

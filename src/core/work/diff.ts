@@ -56,7 +56,8 @@ export async function diffOf(context: WorkContext, id: string, options: DiffOpti
   const lastReviewed = of !== 'submission' && wasReviewed(site.task) ? submission?.change : reviewed;
   const seen = options.sinceReview ? lastReviewed : undefined;
   const change = seen ? await changeSince(context, repository, seen, found.change) : found.change;
-  const places = [folder, site.task.worktree ?? findWorktree(submission?.folder ?? folder)];
+  // The rules know a file by its checkout, and what is left of a removed worktree is none.
+  const places = [folder, site.task.worktree ?? findWorktree(submission?.folder ?? folder)].filter(findGitFolder);
   const patch = options.withPatch ? await patchOf(context, repository, change, places) : undefined;
   const { checkChanges, unmerged } = (of === 'submission' && submission) || {};
   return { ...diff, checkChanges, unmerged, isSinceReview: seen !== undefined, change, folder, ...patch };

@@ -12,12 +12,12 @@ const FILES_PER_COMMAND = 100;
 
 /** A change in git's format. `places` are the checkouts in which the caller might be allowed to read a file. */
 export async function patchOf(
-  { settings, mayRead = () => true }: WorkContext,
+  { settings, mayRead }: WorkContext,
   repository: Repository,
   { base, tree, files }: Change,
   places: string[],
 ) {
-  const isReadable = (path: string) => places.some((place) => mayRead(join(place, path)));
+  const isReadable = (path: string) => !mayRead || places.some((place) => mayRead(join(place, path)));
   const readable = files.filter((file) => !file.isSecret && pathsOf(file).every(isReadable));
   const blobs = await findBlobs(
     repository,

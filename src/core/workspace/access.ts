@@ -83,7 +83,7 @@ export class FileAccess {
     const spellings = [...new Set([path, realPath].flatMap(unicodeForms))];
     assertNotSecret(spellings, name, this.options.settings, this.options.footprint);
     if (kind === 'change') this.assertWritable(target);
-    const rule = findPathRule(this.rules, spellings, kind);
+    const rule = findPathRule(this.rules, spellings, kind, this.base);
     if (rule) throw rule.refusal(name);
     return target;
   }
@@ -123,7 +123,7 @@ export class FileAccess {
     return (path) => {
       const spellings = unicodeForms(path);
       const isSecret = spellings.some((form) => isSecretPath(form, settings, footprint));
-      return !isSecret && !this.isOwn(path) && !findPathRule(this.rules, spellings, 'read');
+      return !isSecret && !this.isOwn(path) && !findPathRule(this.rules, spellings, 'read', this.base);
     };
   }
 

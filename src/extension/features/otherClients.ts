@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { hasHiddenRules } from '../../clients/agentClients';
 import { connectionsAt, SETUPS, type ClientName } from '../../clients/setup/connection';
 import { GROUP_TOKENS } from '../../clients/setup/toolGroups';
 import { formatNumber } from '../../core/base/text';
@@ -24,7 +25,9 @@ export const otherClientCommands: Commands = {
   async connectClient(editor, given?: string) {
     const items = CLIENTS.map((client) => ({ label: SETUPS[client].title, client }));
     const { client } = items.find((item) => item.client === given) ?? (await choose(items, 'Connect which client?'));
-    const flags = SETUPS[client].serverIn ? await askForFlags(`Connect ${SETUPS[client].title}`) : [];
+    const flags = SETUPS[client].serverIn
+      ? await askForFlags(`Connect ${SETUPS[client].title}`, hasHiddenRules(client))
+      : [];
     const output = await runCommandLineOrThrow(editor, ['setup-mcp', '--client', client, '--user', ...flags]);
     showAdvice('Information', asAdvice(output));
   },
@@ -41,12 +44,12 @@ export const otherClientCommands: Commands = {
   },
 };
 
-async function askForFlags(title: string): Promise<string[]> {
+async function askForFlags(title: string, isWary: boolean): Promise<string[]> {
   const offered = (Object.keys(GROUP_TOKENS) as (keyof typeof GROUP_TOKENS)[]).map((label) => ({
     label,
     description: `up to ${formatNumber(GROUP_TOKENS[label])} tokens in every request`,
-    detail: GROUP_DETAILS[label],
-    picked: true,
+    detail: `${GROUP_DETAILS[label]}${isWary && label !== 'bus' ? '. They cannot follow all of its rules on files' : ''}`,
+    picked: !isWary || label === 'bus',
   }));
   const groups = await chooseSome(offered, 'The tools that it gets', title);
   const approvals = [

@@ -1,60 +1,32 @@
-import { existsSync } from 'node:fs';
-import * as z from 'zod';
-import { removeJsonValue, setJsonValue } from '../../../core/settings/jsonEdits';
-import { parseJsonText, readJsonFile, readValidJsonFile, type JsonObject } from '../../../core/settings/jsonFile';
-import { discardSettingsFile, writeSettingsText } from '../../../core/settings/textFile';
+import { readJsonFile, valueAt } from '../../../core/settings/jsonFile';
+import { SettingsEditor } from '../../../core/settings/settingsEditor';
 import { BUS_TOOLS } from '../../setup/clientSetup';
 import { TOOL_PREFIX } from '../settings';
-import type { Receipt } from './pluginFolder';
+import type { PluginFolder } from './pluginFolder';
 
-type Allowed = NonNullable<Receipt['allowed']>;
-
+const ID = 'setup:claude-code';
 const PATH = ['permissions', 'allow'];
-const permissionsSchema = z.looseObject({ allow: z.array(z.unknown()).optional() });
-const permissionsOf = (settings: JsonObject) => permissionsSchema.safeParse(settings.permissions).data;
 
 export const BUS_ALLOW_RULES = BUS_TOOLS.map((name) => TOOL_PREFIX + name);
 
 export function missingAllowRules(settingsPath: string): string[] {
-  const present = permissionsOf(readJsonFile(settingsPath).value)?.allow ?? [];
-  return BUS_ALLOW_RULES.filter((rule) => !present.includes(rule));
+  const present = valueAt(readJsonFile(settingsPath).value, PATH);
+  return BUS_ALLOW_RULES.filter((rule) => !(Array.isArray(present) && present.includes(rule)));
 }
 
-/** The settings' new text and what to record for undoing it, or undefined if the rules are all there. */
-export function planAllowRules(
-  settingsPath: string,
-  earlier: Allowed | undefined,
-): { text: string; allowed: Allowed } | undefined {
-  const { text, value } = readValidJsonFile(settingsPath);
-  const rules = missingAllowRules(settingsPath);
-  if (rules.length === 0) return undefined;
-  const permissions = permissionsOf(value);
-  const isBlank = !text.includes('{');
-  const inFile = isBlank ? 'object' : !permissions ? 'permissions' : permissions.allow ? undefined : 'allow';
-  const fresh: Omit<Allowed, 'rules'> = {
-    created: existsSync(settingsPath) ? inFile : 'file',
-    blankText: isBlank ? text : undefined,
-  };
-  return {
-    text: rules.reduceRight((result, rule) => setJsonValue(result, [...PATH, 0], rule), text),
-    allowed: { ...(earlier ?? fresh), rules: [...new Set([...(earlier?.rules ?? []), ...rules])] },
-  };
-}
+/** Adds the rules that are missing, or takes out those that setup added. `rules` are then ours. Nothing is saved yet. */
+export function editAllowRules({ editRecord, userSettings: file, readReceipt }: PluginFolder, isAllowed: boolean) {
+  const editor = new SettingsEditor(editRecord);
+  const ours = () => editor.edits(ID).filter((edit) => edit.file === file);
+  const editOf = (value: string) => ({ file, action: 'add' as const, path: PATH, value });
+  const { rules = [], created, blankText } = readReceipt()?.allowed ?? {};
+  // The receipt stays with the plugin, so it decides where the record is of another state folder or another installation.
+  editor.forget(ours().filter(({ value }) => !rules.includes(value as string)));
+  const existingSteps = created ? Number(created === 'allow') : PATH.length;
+  for (const rule of rules.filter((each) => !ours().some(({ value }) => value === each)))
+    editor.adopt(ID, { ...editOf(rule), existingSteps }, created === 'file' ? null : blankText);
 
-/** Takes out the rules that setup added, and whatever it made to hold them if that is now empty. */
-export function removeAllowRules(settingsPath: string, { rules, created, blankText }: Allowed): void {
-  const original = readValidJsonFile(settingsPath).text;
-  let text = original;
-  const permissions = () => permissionsOf(parseJsonText(text).value);
-  for (const rule of rules) {
-    const index = permissions()?.allow?.indexOf(rule) ?? -1;
-    if (index >= 0) text = removeJsonValue(text, [...PATH, index]);
-  }
-  if (created && permissions()?.allow?.length === 0) text = removeJsonValue(text, PATH);
-  if (created && created !== 'allow' && Object.keys(permissions() ?? {}).length === 0)
-    text = removeJsonValue(text, ['permissions']);
-
-  const isAsWeMadeIt = blankText !== undefined && text.replace(blankText, '').replace(/\s/g, '') === '{}';
-  if (isAsWeMadeIt && created === 'file') discardSettingsFile(settingsPath, text);
-  else if (text !== original) writeSettingsText(settingsPath, isAsWeMadeIt ? blankText : text);
+  if (isAllowed) for (const rule of missingAllowRules(file).reverse()) editor.make(ID, editOf(rule));
+  else for (const edit of ours().reverse()) editor.undo(edit);
+  return { editor, rules: [...new Set(ours().map(({ value }) => value as string))] };
 }

@@ -5,9 +5,9 @@ import { describeError, ignoreMissing, Refusal } from '../../../core/base/errors
 import { ancestorsOf, isInside } from '../../../core/base/paths';
 import { retryWhileBusy } from '../../../core/base/platform';
 import { VERSION } from '../../../core/base/version';
-import { removeFolderIfEmpty, writeSettingsText } from '../../../core/settings/textFile';
+import { removeFolderIfEmpty } from '../../../core/settings/textFile';
 import { runtimeFiles, writeWhereDifferent, type FileToWrite } from '../../runtime';
-import { planAllowRules, removeAllowRules } from './allowRules';
+import { editAllowRules } from './allowRules';
 import { firstObstacle, settingsFilesFor, whyIgnored, whyOverruled, whyPluginIsOff } from './obstacles';
 import { pluginDefinition, RUNTIME_FOLDER } from './pluginFiles';
 import type { PluginFolder, Receipt } from './pluginFolder';
@@ -21,17 +21,19 @@ export function installPlugin(
   options: { allowBus?: boolean; force?: boolean; tools?: string[] },
 ): string[] {
   const earlier = plugin.readReceipt();
-  const allowing = options.allowBus ? planAllowRules(plugin.userSettings, earlier?.allowed) : undefined;
-  const notes = earlier ? [] : clearTheWay(plugin, options.force);
-  const withdrawn = options.allowBus === false ? earlier?.allowed : undefined;
-  if (withdrawn) removeAllowRules(plugin.userSettings, withdrawn);
+  const withdrawn = options.allowBus === false && earlier?.allowed;
+  const edited = options.allowBus || withdrawn ? editAllowRules(plugin, !withdrawn) : undefined;
+  const allowing = options.allowBus && edited?.editor.changed().length !== 0;
+  const movedAside = earlier ? undefined : clearTheWay(plugin, options.force);
+  if (withdrawn) edited?.editor.save();
   const createdFolder = fs.mkdirSync(plugin.root, { recursive: true }) ?? earlier?.createdFolder;
   const receipt: Receipt = {
     version: VERSION,
     installedBy: env.ORACLE_SETUP_BY ?? earlier?.installedBy,
     tools: options.tools ?? earlier?.tools,
     createdFolder,
-    allowed: withdrawn ? undefined : (allowing?.allowed ?? earlier?.allowed),
+    movedAside: movedAside ?? earlier?.movedAside,
+    allowed: withdrawn ? undefined : edited?.rules.length ? { rules: edited.rules } : earlier?.allowed,
   };
 
   const files: [string, FileToWrite][] = [[plugin.receiptPath, { content: asJsonText(receipt) }]];
@@ -40,14 +42,14 @@ export function installPlugin(
     files.push([join(plugin.root, name), { content: asJsonText(value) }]);
   }
   const changed = writeWhereDifferent(files);
-  if (allowing) writeSettingsText(plugin.userSettings, allowing.text);
+  if (options.allowBus) edited?.editor.save();
 
   const settingsFiles = settingsFilesFor(plugin, process.cwd());
   const notAllowed =
     options.allowBus && (whyIgnored(plugin.userSettings) ?? firstObstacle(settingsFiles, whyOverruled));
   const off = firstObstacle(settingsFiles, whyPluginIsOff);
   return [
-    ...notes,
+    movedAside && `What was in ${plugin.root} is now in ${movedAside}.`,
     changed || allowing
       ? `Claude Code is connected through the plugin in ${plugin.root}. It takes effect in new sessions.`
       : 'Claude Code is already connected. Nothing was changed.',
@@ -61,17 +63,18 @@ export function installPlugin(
 export function removePlugin(plugin: PluginFolder): string {
   const receipt = plugin.readReceipt();
   if (!receipt) return 'Claude Code is not connected. Nothing was changed.';
-  if (receipt.allowed) removeAllowRules(plugin.userSettings, receipt.allowed);
+  if (receipt.allowed) editAllowRules(plugin, false).editor.save();
   retryWhileBusy(() => fs.rmSync(plugin.root, { recursive: true }));
+  if (receipt.movedAside) ignoreMissing(() => fs.renameSync(receipt.movedAside ?? '', plugin.root));
   for (const folder of ancestorsOf(dirname(plugin.root))) {
     if (!receipt.createdFolder || !isInside(folder, receipt.createdFolder) || !removeFolderIfEmpty(folder)) break;
   }
   return 'Claude Code is disconnected. Restart its open sessions. Your messages and caches are kept.';
 }
 
-/** A skill of the user's own may have our name. */
-function clearTheWay({ root, config }: PluginFolder, force = false): string[] {
-  if (!ignoreMissing(() => fs.readdirSync(root))?.length) return [];
+/** A skill of the user's own may have our name. Gives where it has been moved. */
+function clearTheWay({ root, config }: PluginFolder, force = false): string | undefined {
+  if (!ignoreMissing(() => fs.readdirSync(root))?.length) return undefined;
   if (!force) {
     throw new Refusal(
       'in_the_way',
@@ -81,5 +84,5 @@ function clearTheWay({ root, config }: PluginFolder, force = false): string[] {
   }
   const aside = join(config, `skills-oracle-${Date.now()}`);
   retryWhileBusy(() => fs.renameSync(root, aside));
-  return [`What was in ${root} is now in ${aside}.`];
+  return aside;
 }

@@ -4,6 +4,7 @@ import type { Environment } from '../../../core/base/environment';
 import { Refusal } from '../../../core/base/errors';
 import { resolveFolder } from '../../../core/base/paths';
 import { readJsonFile } from '../../../core/settings/jsonFile';
+import { findStateFolder } from '../../../core/storage/stateFolder';
 import { claudeConfigFolder, PLUGIN_NAME } from '../settings';
 
 const receiptSchema = z.object({
@@ -13,11 +14,13 @@ const receiptSchema = z.object({
   tools: z.array(z.string()).optional(),
   /** The topmost folder that setup had to make. */
   createdFolder: z.string().optional(),
+  /** Where setup moved what was in the plugin's place. */
+  movedAside: z.string().optional(),
   /** What setup added to the user's settings. */
   allowed: z
     .object({
       rules: z.array(z.string()),
-      /** The outermost thing that was not there before. */
+      /** From releases that kept no other record: the outermost thing that was not there before. */
       created: z.enum(['file', 'object', 'permissions', 'allow']).optional(),
       /** The file's text, if it held no JSON object yet. */
       blankText: z.string().optional(),
@@ -37,6 +40,7 @@ export function pluginFolder(env: Environment) {
     root,
     receiptPath,
     userSettings: join(config, 'settings.json'),
+    editRecord: findStateFolder(env).tuned,
     readReceipt: () => receiptSchema.safeParse(readJsonFile(receiptPath).value).data,
   };
 }

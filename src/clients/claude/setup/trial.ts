@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { isMarker } from '../../../core/cache/heldLines/markers';
 import { numbered } from '../../../core/cache/heldLines/shorten';
 import { serverSchema } from '../../setup/clientSetup';
-import type { Trial } from '../../setup/trial';
+import { tryHook, type Trial } from '../../setup/trial';
 import { SERVER_NAME } from '../settings';
 import { HOOKS_FILE } from './pluginFiles';
 import type { PluginFolder } from './pluginFolder';
@@ -14,7 +14,14 @@ const hooksSchema = z.object({
     z.string(),
     z.array(
       z.object({
-        hooks: z.array(z.object({ tool: z.string().optional(), input: z.record(z.string(), z.string()).optional() })),
+        hooks: z.array(
+          z.object({
+            tool: z.string().optional(),
+            input: z.record(z.string(), z.string()).optional(),
+            command: z.string().optional(),
+            args: z.array(z.string()).optional(),
+          }),
+        ),
       }),
     ),
   ),
@@ -49,8 +56,17 @@ async function fireHook(
   );
 }
 
+/** Each is a command of ours, which with `--help` loads all that it needs and waits for nothing. */
+async function tryCommandHooks(plugin: PluginFolder, trial: Trial): Promise<void> {
+  const groups = Object.values(hooksSchema.parse(readJson(join(plugin.root, HOOKS_FILE))).hooks).flat();
+  for (const [command, args] of new Map(groups.flatMap(({ hooks }) => hooks).map((hook) => [hook.command, hook.args])))
+    if (command)
+      await tryHook(trial, args ? { command, args: [...args, '--help'] } : { command: `${command} --help` }, 'Usage:');
+}
+
 /** Reads one file twice through the hooks, and again through the `read` tool. */
 export async function tryReads(plugin: PluginFolder, trial: Trial): Promise<string> {
+  await tryCommandHooks(plugin, trial);
   const { folder, callTool } = trial;
   const path = join(folder, 'sample.txt');
   const lines = Array.from({ length: 100 }, (_, index) => `This is line ${index + 1} of a sample.`);
