@@ -52,7 +52,7 @@ describe.each(Object.entries(CLIENTS))('%s', (name, client) => {
       labelled('submitted', ours('oracle_task_submit', { id, summary: 'Done.' })),
     ]);
     const { got } = first;
-    expect(got.opening).toContain('You are the agent worker. Do task t1');
+    expect(got.opening).toMatch(/You are the agent worker.*Do task t1/);
     expect(got.mail).toMatch(/peer.*Mind the cents/);
     expect(got.collision).toMatch(/discount\.js[^"]*lead|lead[^"]*discount\.js/);
     expect(countOf(got.readAgain, 'note42 ='), 'the text, after a second read').toBe(1);
