@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { expect, test } from 'vitest';
+import { ROOT } from '../../scripts/sandbox.mjs';
 import { throughPowerShell } from '../../src/clients/setup/hookCommand';
 import { formatOf } from '../../src/core/settings/formats';
 import { expectFailure, sandbox } from '../support/sandbox.mjs';
@@ -61,6 +62,15 @@ test("--no-allow-bus leaves the user's own approval of a bus tool in Codex's ent
   await box.ok(setUp('codex', '--allow-bus'));
   await box.ok(setUp('codex', '--no-allow-bus'));
   expect(box.read('.codex/config.toml')).toBe(before);
+});
+
+test('a record in format 2 can be undone', async () => {
+  const box = sandbox();
+  const fixture = (name) => fs.readFileSync(join(ROOT, 'test', 'fixtures', 'tuned-format-2', name), 'utf8');
+  const path = box.write('.gemini/settings.json', fixture('after.json'));
+  box.write('../home/.oracle/hub/tuned.json', fixture('tuned.json').replaceAll('"FILE"', JSON.stringify(path)));
+  await box.ok(setUp('gemini', '--remove'));
+  expect(box.read('.gemini/settings.json')).toBe(fixture('before.json'));
 });
 
 test('a folder that was there before set-up stays', async () => {

@@ -17,13 +17,16 @@ const recordSchema = z.object({
   applied: z.array(z.object({ id: z.string(), at: z.iso.datetime(), edits: z.array(madeEditSchema) })),
   /** The files that held no settings before we changed them: their text, or null for one that did not exist. */
   blankFiles: z.record(z.string(), z.string().nullable()),
+  /** What some of those were given to start from. */
+  skeletons: z.record(z.string(), z.string()).default({}),
   madeFolders: z.array(z.string()).default([]),
 });
 
 export type EditRecord = z.output<typeof recordSchema>;
 
 export function readEditRecord(path: string | undefined): EditRecord {
-  if (!path || !existsSync(path)) return { format: FORMAT, applied: [], blankFiles: {}, madeFolders: [] };
+  if (!path || !existsSync(path))
+    return { format: FORMAT, applied: [], blankFiles: {}, skeletons: {}, madeFolders: [] };
   const { value, problem } = readJsonFile(path);
   if (typeof value.format === 'number' && value.format > FORMAT) throw newerFileRefusal(path);
   const record = recordSchema.safeParse(value).data;

@@ -81,6 +81,8 @@ export class SettingsEditor {
     if (last?.id === id && last.at === at) last.edits.push(edit);
     else this.record.applied.push({ id, at, edits: [edit] });
     if (blank !== undefined) this.record.blankFiles[edit.file] = blank;
+    const skeleton = this.files.get(edit.file)?.skeleton;
+    if (skeleton) this.record.skeletons[edit.file] = skeleton;
     this.record.madeFolders.push(...madeFolders);
   }
 
@@ -105,7 +107,9 @@ export class SettingsEditor {
     this.gone.add(edit);
 
     const blank = this.record.blankFiles[edit.file];
-    const isBare = ['{}', squeezed(open.skeleton)].includes(squeezed(open.after.replace(blank ?? '', '')));
+    const isBare = ['{}', squeezed(this.record.skeletons[edit.file] ?? '')].includes(
+      squeezed(open.after.replace(blank ?? '', '')),
+    );
     if (isBare && typeof blank === 'string') open.after = blank;
     open.isSpent = isBare && blank === null;
     return reverted !== undefined;
@@ -147,14 +151,17 @@ export class SettingsEditor {
   }
 
   private inForce(): EditRecord {
-    const { format, applied, blankFiles, madeFolders } = this.record;
+    const { format, applied, blankFiles, skeletons, madeFolders } = this.record;
     const files = [...this.edits().map(({ file }) => file), this.recordPath ?? ''];
+    const ofFiles = <Value>(all: Record<string, Value>) =>
+      Object.fromEntries(Object.entries(all).filter(([file]) => files.includes(file)));
     return {
       format,
       applied: applied
         .map((change) => ({ ...change, edits: change.edits.filter((edit) => !this.gone.has(edit)) }))
         .filter(({ edits }) => edits.length > 0),
-      blankFiles: Object.fromEntries(Object.entries(blankFiles).filter(([file]) => files.includes(file))),
+      blankFiles: ofFiles(blankFiles),
+      skeletons: ofFiles(skeletons),
       madeFolders: [...new Set(madeFolders)].filter((folder) => files.some((file) => isInside(file, folder))),
     };
   }
