@@ -29,8 +29,8 @@ export const historyCommand = (program: Command, name: string, description: stri
 
 export async function openHistory(given: string[], flags: HistoryFlags) {
   const period: Period = {
-    since: timeOf(flags.since, '--since', '00:00:00.000'),
-    until: timeOf(flags.until, '--until', '23:59:59.999'),
+    since: timeOf(flags.since, '--since', 'start'),
+    until: timeOf(flags.until, '--until', 'end'),
   };
   if ((period.since ?? 0) > (period.until ?? Infinity))
     throw new Refusal('invalid_argument', '--since is after --until.');
@@ -57,9 +57,5 @@ export function warnOfSkipped({ problems, skippedLines }: Omit<History, 'convers
   if (skippedLines) warn(`Skipped ${count(skippedLines, 'line')} that could not be parsed.`);
 }
 
-/** A day is a local one, as those of `--by day` are. */
-function timeOf(text: string | undefined, flag: string, timeOfDay: string): number | undefined {
-  if (text === undefined) return undefined;
-  const time = parseTime(flag, text, Date.now());
-  return /^\d{4}-\d\d-\d\d$/.test(text) ? Date.parse(`${text}T${timeOfDay}`) : time;
-}
+const timeOf = (text: string | undefined, flag: string, edge: 'start' | 'end') =>
+  text === undefined ? undefined : parseTime(flag, text, Date.now(), edge);

@@ -33,4 +33,4 @@ export function asNumber(text: string): number {
   return Number(text);
 }
 
-export const DATES = 'an ISO time, a day (UTC) or an age such as 2h';
+export const DATES = 'an ISO time, a day or an age such as 2h';

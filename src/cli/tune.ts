@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { MIN_WINDOW_TOKENS, offerFor } from '../clients/claude/tune/offer';
+import { offerFor } from '../clients/claude/tune/offer';
 import { SettingsInForce } from '../clients/claude/tune/settingsInForce';
+import { MIN_WINDOW_TOKENS } from '../clients/claude/tune/window';
 import { ofClaudeCode } from '../clients/history';
 import { describeError, Refusal } from '../core/base/errors';
 import { formatNumber } from '../core/base/text';
@@ -12,7 +13,7 @@ import { applyChanges, planChanges, readRecord, undoChanges } from '../core/usag
 import { CHANGE_IDS, type ChangeId } from '../core/usage/advice/changes';
 import { observe } from '../core/usage/advice/observe';
 import { describeWithheld, renderAdvice, renderUndone } from '../core/usage/advice/renderAdvice';
-import { describeEstimates } from '../core/usage/renderCost';
+import { describeDoubts } from '../core/usage/renderCost';
 import { historyCommand, openHistory, warnOfSkipped, type HistoryFlags } from './history';
 import { confirm, print, show, warn } from './terminal';
 
@@ -57,10 +58,8 @@ async function list(given: string[], flags: TuneFlags, state: StateFolder): Prom
   const { report, conversations, prices, client } = await adviceOn(given, flags, state);
   for (const problem of client.problems.values()) warn(problem);
   const observations = observe(conversations, prices, appliedSoFar(state));
-  const estimatedModels = [...prices.estimated].map(([model, pricedAs]) => ({ model, pricedAs }));
-  show(flags, { ...report, observations, estimatedModels }, () =>
-    renderAdvice(report, observations, describeEstimates(estimatedModels)),
-  );
+  const doubts = prices.doubts();
+  show(flags, { ...report, observations, ...doubts }, () => renderAdvice(report, observations, describeDoubts(doubts)));
 }
 
 /** The advice does not depend on the record. */

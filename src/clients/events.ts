@@ -1,6 +1,7 @@
 import type { ConversationId } from '../core/cache/heldLines/conversations';
 import type { FileEvent } from '../core/cache/heldLines/deliveryTracker';
 import type { StepParser } from '../core/usage/contextGauge';
+import type { TranscriptReader } from '../core/usage/historyStore';
 import type { ApiRequest } from '../core/usage/requests';
 import type { AccessKind } from '../core/workspace/permissions';
 
@@ -30,9 +31,13 @@ export interface ToolOutcome {
 /** Where a client logs one conversation, and how to read that. */
 export interface Transcript {
   path: string;
-  parse: StepParser;
-  /** Whether its requests tell how long the prompt cache lasts. */
-  hasCacheLifetimes?: boolean;
+  reader: TranscriptReader;
+  /** Only where its requests tell how long the prompt cache lasts. */
+  parse?: StepParser;
+  /** Whether the requests that compact it are left out of it. */
+  omitsCompactions?: boolean;
+  /** The transcripts of its subagents so far, of which no hook may tell. */
+  subagents?: () => { agent: string; path: string }[];
 }
 
 /** What each event tells, besides where it happened. */

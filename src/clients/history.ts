@@ -4,15 +4,24 @@ import { realPathOf } from '../core/base/paths';
 import { loadEngine } from '../core/storage/engine';
 import { checkFormat } from '../core/storage/format';
 import { findStateFolder } from '../core/storage/stateFolder';
-import { loadHistory, type History, type HistoryOptions, type Source } from '../core/usage/historyStore';
+import {
+  loadHistory,
+  type History,
+  type HistoryOptions,
+  type Source,
+  type TranscriptReader,
+} from '../core/usage/historyStore';
 import type { ConversationUsage } from '../core/usage/requests';
-import { transcriptsFolder } from './claude/transcripts';
+import { formerTranscriptFolders, transcriptsFolder } from './claude/transcripts';
 import { readUsage } from './claude/usageReader';
 import { rolloutFolders } from './codex/folders';
 import { readRollout } from './codex/usageReader';
+import { fromZstd } from './compressedLog';
 import { chatFolders } from './gemini/folders';
 import { oldChatReader, readChat } from './gemini/usageReader';
-import { databasePath, databaseReader } from './opencode/database';
+import { databaseReader } from './opencode/database';
+import { databasePaths } from './opencode/folders';
+import { placeRemovedWorktrees } from './removedWorktrees';
 import { startOf, givenTranscripts, transcriptsIn } from './transcriptFiles';
 
 /** The usage in the `given` transcripts or, with none, in all that the clients have or have had. Only the latter's sums are kept. */
@@ -29,6 +38,7 @@ export async function loadClientHistory(
     ? ownSources(env, problems)
     : Promise.all(givenTranscripts(given, problems).map(recognise)));
   const history = loadHistory({ sources, folder: isOwn ? state.usage : undefined, onProgress });
+  placeRemovedWorktrees(history.conversations, state, env);
   return { ...history, problems: [...problems, ...history.problems] };
 }
 
@@ -36,6 +46,9 @@ export async function loadClientHistory(
 export const ofClaudeCode = (conversations: ConversationUsage[]): ConversationUsage[] =>
   conversations.filter(({ client }) => !client);
 
+const lineSource =
+  (reader: TranscriptReader) =>
+  (path: string): Source => ({ path, reader: path.endsWith('.zst') ? fromZstd(reader) : reader });
 const chatSource = (path: string): Source => ({ path, reader: path.endsWith('.json') ? oldChatReader : readChat });
 const databaseSource = async (path: string): Promise<Source> => ({
   path,
@@ -44,23 +57,26 @@ const databaseSource = async (path: string): Promise<Source> => ({
 
 async function ownSources(env: Environment, problems: string[]): Promise<Source[]> {
   const below = (paths: string[]) =>
-    paths.filter((path) => existsSync(path)).flatMap((path) => transcriptsIn(realPathOf(path), problems));
+    [...new Set(paths.filter((path) => existsSync(path)).map(realPathOf))].flatMap((path) =>
+      transcriptsIn(path, problems),
+    );
   const others = [
-    ...below(rolloutFolders(env)).map((path) => ({ path, reader: readRollout })),
+    ...below(rolloutFolders(env)).map(lineSource(readRollout)),
+    ...below(formerTranscriptFolders(env)).map(lineSource(readUsage)),
     ...below(chatFolders(env)).map(chatSource),
-    ...(await Promise.all(below([databasePath(env)]).map(databaseSource))),
+    ...(await Promise.all(below(databasePaths(env, problems)).map(databaseSource))),
   ];
   // With no client's files at all, it helps to be told where we looked.
   const claudes =
     others.length > 0 ? below([transcriptsFolder(env)]) : transcriptsIn(realPathOf(transcriptsFolder(env)), problems);
-  return [...claudes.map((path) => ({ path, reader: readUsage })), ...others];
+  return [...claudes.map(lineSource(readUsage)), ...others];
 }
 
 /** Tells the client by how its file starts. */
 async function recognise(path: string): Promise<Source> {
   const start = startOf(path);
   if (start.startsWith('SQLite format 3')) return databaseSource(path);
-  if (/"type":\s*"session_meta"/.test(start)) return { path, reader: readRollout };
+  if (path.endsWith('.zst') || /"type":\s*"session_meta"/.test(start)) return lineSource(readRollout)(path);
   const isChat = start.includes('"projectHash"') || /session-\d{4}-.*\.json$/.test(path);
   return isChat ? chatSource(path) : { path, reader: readUsage };
 }

@@ -5,14 +5,18 @@ import { describeError, errorCode, Refusal } from '../core/base/errors';
 import { realPathOf } from '../core/base/paths';
 import { checkoutBeside, findPlace } from '../core/workspace/worktree';
 
-/** Older versions of Gemini CLI kept a chat in one JSON file. */
-const TRANSCRIPT_NAME = /\.jsonl$|^session-\d{4}-.*\.json$/;
+/** Codex compresses old rollouts, and older versions of Gemini CLI kept a chat in one JSON file. */
+const TRANSCRIPT_NAME = /\.jsonl(\.zst)?$|^session-\d{4}-.*\.json$/;
+const UNREADABLE_NAME = /\.jsonl\.(gz|xz|bz2|br|lz4|zip)$/;
 
-/** Those at or below `path`, in order. A folder that cannot be listed is named in `problems`. */
+/** Those at or below `path`, in order. What cannot be listed or read is named in `problems`. */
 export function transcriptsIn(path: string, problems: string[]): string[] {
   try {
     if (!statSync(path).isDirectory()) return statSync(path).isFile() ? [path] : [];
-    return readdirSync(path, { withFileTypes: true })
+    const entries = readdirSync(path, { withFileTypes: true });
+    for (const { name } of entries)
+      if (UNREADABLE_NAME.test(name)) problems.push(`${join(path, name)} is not counted: unpack it first.`);
+    return entries
       .filter(
         (entry) =>
           entry.isDirectory() ||
@@ -53,9 +57,9 @@ export function projectOfFolder(folder: string): string {
 const START_BYTES = 1000;
 
 /** The start of a file's first line, which names its session. It is empty if the file cannot be read. */
-export function startOf(path: string): string {
+export function startOf(path: string, length = START_BYTES): string {
   try {
-    const bytes = Buffer.alloc(START_BYTES);
+    const bytes = Buffer.alloc(length);
     const descriptor = openSync(path, 'r');
     const size = readSync(descriptor, bytes);
     closeSync(descriptor);

@@ -13,10 +13,12 @@ export const tokenCount = z
   .max(MAX_TOKENS)
   .nullish()
   .transform((count) => count ?? 0);
-export const modelName = z
+/** A model's or a provider's id, for `nameModel`. */
+export const loggedName = z
   .string()
-  .regex(/^[\w./:@-]{1,100}$/)
-  .catch('unknown');
+  .regex(/^[\w./:@[\]-]{1,300}$/)
+  .optional()
+  .catch(undefined);
 export const moment = z.number().min(0).max(Date.UTC(9999, 0));
 export const timestamp = z.string().transform(Date.parse).pipe(moment);
 
@@ -32,9 +34,14 @@ export function parseJsonLine(line: Buffer): unknown {
 /** What has entered a conversation since its last request. */
 export type Pending = Pick<ApiRequest, 'added' | 'after'>;
 
+const keyOf = ({ session, agent }: Pick<ConversationUsage, 'session' | 'agent'>) => `${session} ${agent}`;
+
+/** One database holds thousands of conversations. */
+const indexes = new WeakMap<ConversationUsage[], Map<string, ConversationUsage>>();
+
 /** Adds to one conversation of a transcript, which may have been read in part before. */
 export class UsageLog {
-  private readonly conversation: ConversationUsage;
+  readonly conversation: ConversationUsage;
   private readonly byId: Map<string, ApiRequest>;
 
   constructor(
@@ -42,9 +49,11 @@ export class UsageLog {
     who: Required<Pick<ConversationUsage, 'client' | 'session' | 'agent' | 'folder'>>,
     public pending: Pending = {},
   ) {
-    const known = conversations.find(({ session, agent }) => session === who.session && agent === who.agent);
+    const index = indexes.get(conversations) ?? new Map(conversations.map((each) => [keyOf(each), each]));
+    const known = index.get(keyOf(who));
     this.conversation = known ?? { ...who, project: projectOfFolder(who.folder), requests: [] };
     if (!known) conversations.push(this.conversation);
+    indexes.set(conversations, index.set(keyOf(who), this.conversation));
     this.byId = new Map(this.conversation.requests.map((request) => [request.id, request]));
   }
 

@@ -17,6 +17,8 @@ export const helloSchema = introductionSchema.extend({
   version: z.string(),
   proof: z.string().optional(),
   cacheFolder: z.string(),
+  /** Its `TZ`. */
+  timeZone: z.string().max(200).optional(),
   /** Where its environment overrides the setting. */
   mostCacheEntries: z.int().min(1).optional(),
   /** Whether it wants to hear of every change, as an editor does. */

@@ -174,6 +174,7 @@ export class HubClient {
         ...this.options.introduce(),
         version: VERSION,
         cacheFolder: findCacheFolder(this.options.env),
+        timeZone: this.options.env.TZ,
         instance: this.instance,
       };
       const { socket, pid, secret } = await reachOwner(this.state.owners);

@@ -15,6 +15,7 @@ import { isSigned, newSecret, sign, unprovenClient, type HubProof } from './proo
 import { REFUSED, type HubEvent, type RefusalData } from './protocol';
 import { rpcOver } from './rpc';
 import type { Services } from './services';
+import { zoneOf } from './timeZone';
 
 /** A view does not wait longer than this for one agent's process. */
 const ANSWER_TIMEOUT_MS = 1000;
@@ -35,6 +36,7 @@ export class Connection {
   private readonly rpc;
   private openCalls = 0;
   private readonly projects = new Set<string>();
+  private enterZone: (() => void) | undefined;
   private challenge: string | undefined;
   private readonly closed = new AbortController();
   private client: { caller: Caller; cacheFolder: string; mostCacheEntries?: number } | undefined;
@@ -81,13 +83,15 @@ export class Connection {
   }
 
   private greet(hello: z.output<typeof helloSchema>) {
-    const { version, cacheFolder, mostCacheEntries, watches, passive, proof, ...introduction } = hello;
+    const { version, cacheFolder, mostCacheEntries, watches, passive, proof, timeZone, ...introduction } = hello;
     if (this.secret && !(this.challenge && isSigned(proof, this.secret, 'client', this.challenge)))
       throw unprovenClient();
     if (this.client) throw new Refusal('protocol', 'hello was sent twice.');
     // The client gets no answer, and so connects again when this hub has gone.
     if (!passive && this.control.stepDownFor(version)) return new Promise(() => undefined);
     this.watches = watches;
+    this.enterZone = zoneOf(introduction.role, timeZone);
+    if (introduction.place) this.services.noteWorktree(introduction.place);
     this.services.cacheFolders.add(cacheFolder);
     this.client = { caller: this.services.registry.connect(introduction, this.push), cacheFolder, mostCacheEntries };
     this.client.caller.ask = (method, question) =>
@@ -125,6 +129,8 @@ export class Connection {
       closed: this.closed.signal,
     };
     try {
+      this.enterZone?.();
+      if (context.place) this.services.noteWorktree(context.place);
       if (context.place) this.follow(context, context.place.project);
       return await operation.run(context, parseInput(operation.input, input));
     } finally {

@@ -8,19 +8,19 @@ export interface StartReport {
   failure?: { code: string; message: string; suggestion: string };
 }
 
-/** Starts a hub that owes nothing to this process: not its environment, its folder or its lifetime. */
+/** Starts a hub that owes nothing to this process: not its folder, its lifetime or, but for the time zone, its environment. */
 export async function launchHub(runtimeFolder: string, home: string): Promise<void> {
   const { spawn } = await import('node:child_process');
   const args = [join(runtimeFolder, 'hub.js'), home];
   // A version manager may have removed the Node that this process runs on. Finding another needs the environment.
   const isNodeGone = !IS_WINDOWS && !existsSync(process.execPath);
-  const { SystemRoot, PATH, HOME } = process.env;
+  const { SystemRoot, PATH, HOME, TZ } = process.env;
   const child = spawn(
     isNodeGone ? '/bin/sh' : process.execPath,
     isNodeGone ? [join(runtimeFolder, 'launch.sh'), ...args] : args,
     {
       cwd: parse(home).root,
-      env: { ELECTRON_RUN_AS_NODE: '1', SystemRoot, ...(isNodeGone && { PATH, HOME }) },
+      env: { ELECTRON_RUN_AS_NODE: '1', SystemRoot, TZ, ...(isNodeGone && { PATH, HOME }) },
       detached: true,
       windowsHide: true,
       stdio: ['ignore', 'pipe', 'ignore'],

@@ -40,7 +40,7 @@ const operation = operationsOn<
 const hubOperations = {
   status: operation({
     input: z.object({}),
-    run: ({ state, bus, rooms, connections }) => ({
+    run: ({ state, bus, books, rooms, connections }) => ({
       pid: process.pid,
       version: VERSION,
       format: FORMAT_VERSION,
@@ -54,7 +54,7 @@ const hubOperations = {
         tasks: countTasks(bus.sql),
         agents: bus.sql.number('SELECT count(*) FROM agents'),
       },
-      warnings: [...bus.warnings(), ...rooms.warnings()],
+      warnings: [...bus.warnings(), ...books.warnings(), ...rooms.warnings()],
     }),
   }),
 

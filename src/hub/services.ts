@@ -21,6 +21,8 @@ import { liveSettings } from '../core/settings/settingsFile';
 import { loadEngine } from '../core/storage/engine';
 import { stampFormat } from '../core/storage/format';
 import type { StateFolder } from '../core/storage/stateFolder';
+import { Books } from '../core/usage/books/books';
+import { worktreeRecorder } from '../core/usage/knownWorktrees';
 import { Ledger } from '../core/usage/ledger';
 import { livePrices } from '../core/usage/prices';
 import { Spending } from '../core/usage/spending';
@@ -39,6 +41,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
   const now = () => Date.now();
   const settings = liveSettings(state.settings, {}, log);
   const bus = new Bus({ folder: state.bus, engine, now, assertOwner, log });
+  const books = new Books(state, { engine, now, assertOwner, log });
   const registry = new AgentRegistry(bus);
   const unsaved = new UnsavedFiles(state.unsaved, log);
   const transport = () => loadTransport(__dirname);
@@ -51,7 +54,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
       log(describeError(error));
     }
   };
-  attempt(() => bus.reportNewDamage());
+  attempt(() => bus.reportNewDamage(books.newDamage));
   attempt(() => {
     const reports = importOldData(bus, state.home, engine);
     if (reports.length > 0) log(describeImports(reports));
@@ -64,9 +67,9 @@ export async function openServices(state: StateFolder, log: (message: string) =>
   }, HOUSEKEEPING_MS).unref();
   registry.left.on((names) => setTimeout(() => attempt(() => stalls.check(names)), GONE_AFTER_MS + 100).unref());
   const caches = new FileCaches({ digest, settings, now, log });
-  const ledger = new Ledger(state.savings, log);
-  const spending = new Spending(state.spending, livePrices(__dirname, settings), now, log);
-  followWork(bus, spending);
+  const ledger = new Ledger(books);
+  const spending = new Spending(books, livePrices(__dirname, settings));
+  followWork(bus, spending, log);
   const writer = new FileWriter(state.changes, log);
   const coverage = new CoverageTokens(state.signingKey);
   const searchers = new Searchers(__dirname);
@@ -77,11 +80,7 @@ export async function openServices(state: StateFolder, log: (message: string) =>
   const scheduleUpkeep = (delayMs: number) =>
     setTimeout(() => void upkeep().then(() => scheduleUpkeep(UPKEEP_MS)), delayMs).unref();
   scheduleUpkeep(HOUSEKEEPING_MS);
-  const flush = () => {
-    caches.flush();
-    ledger.flush();
-    spending.flush();
-  };
+  const flush = () => caches.flush();
   return {
     state,
     log,
@@ -95,6 +94,8 @@ export async function openServices(state: StateFolder, log: (message: string) =>
     caches,
     cacheFolders,
     upkeep,
+    books,
+    noteWorktree: worktreeRecorder(state.worktrees, log),
     ledger,
     spending,
     digest,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sampleText } from '../support/sandbox.mjs';
+import { eventually, sampleText } from '../support/sandbox.mjs';
 import { connectedClaude } from './support/claude.mjs';
 
 const BRIEF = /where you were working.*?\\nEdited: [^\\"]*/g;
@@ -42,3 +42,27 @@ test('our totals equal the usage that the API sent, through a subagent, a compac
     cleared: [],
   });
 }, 240_000);
+
+test.each(['claude-opus-4-6', 'claude-opus-4-8', 'claude-opus-5-6'])(
+  'before the client has given its own figure, our price of %s with surcharges and an advisor is the same',
+  async (model) => {
+    const { box, play } = await connectedClaude({ model });
+    const iterations = [
+      { type: 'advisor_message', model: 'claude-opus-4-7', input_tokens: 50_000, output_tokens: 400 },
+    ];
+    const usage = { speed: 'fast', inference_geo: 'us', iterations };
+    let ours;
+    const { events } = await play([
+      { tool: 'Bash', input: { command: 'true' }, inputTokens: 100_000, usage },
+      { say: 'Ok.' },
+      { do: async () => (ours = await eventually(() => requestsCounted(box, 3))) },
+    ]);
+    expect(ours).toBeCloseTo(events.findLast(({ type }) => type === 'result').total_cost_usd, 6);
+  },
+);
+
+async function requestsCounted(box, requests) {
+  const { total } = await box.json(['cost']);
+  expect(total.requests).toBe(requests);
+  return total.usd;
+}

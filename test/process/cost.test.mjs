@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { crc32 } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { npmProject } from '../support/npmProject.mjs';
 import { expectFailure, sandbox } from '../support/sandbox.mjs';
@@ -49,7 +50,7 @@ test("what the client's own total has beyond its log counts too, once for a run 
   expect((await box.json(['cost'])).total).toMatchObject({ inputTokens: 350, requests: 3 });
 });
 
-test('prices follow the cache lifetime, the size of the context and the user, and an unknown model is never free', async () => {
+test('prices follow the cache lifetime, the size of the context and the user, and a model of no known family is unpriced', async () => {
   const box = sandbox();
   const usages = {
     'claude-opus-4-7': { write5m: M, write1h: M, read: M, output: M },
@@ -73,18 +74,19 @@ test('prices follow the cache lifetime, the size of the context and the user, an
     'claude-opus-4-7': 6.25 + 10 + 0.5 + 25,
     'claude-sonnet-4-5-20250929': 0.6,
     'claude-sonnet-4-5': 2.4,
-    'claude-haiku-4-5-20251001': 1,
+    'claude-haiku-4-5-20251001-regional': 1.1,
     'claude-opus-4-20250514': 15,
     mine: 7.7,
   });
   expect(unknown).toBeGreaterThan(1);
-  expect(foreign).toBeGreaterThan(0);
+  expect(foreign).toBe(0);
+  expect(report.unpricedModels).toEqual(['from-a-proxy']);
   expect(report.estimatedModels).toMatchObject([
     { model: 'claude-opus-99', pricedAs: expect.stringContaining('opus') },
-    { model: 'from-a-proxy', pricedAs: expect.stringContaining('sonnet') },
   ]);
   const text = await box.ok(['cost']);
   expect(text).toContain('Estimate: claude-opus-99');
+  expect(text).toContain('Unpriced: from-a-proxy');
   expect(text.match(/subscription/g)).toHaveLength(1);
 });
 
@@ -168,21 +170,24 @@ test('named transcripts are counted alone, and not kept', async () => {
   await expectFailure(box.oracle(['cost', 'gone']), /gone does not exist/);
 });
 
-test('sums that an earlier release kept still count, and damaged ones are named and read again', async () => {
-  const box = sandbox();
-  const folder = join(box.state, 'usage');
-  fs.cpSync(join(import.meta.dirname, '../fixtures/usage-1'), folder, { recursive: true });
-  const kept = fs.readdirSync(folder);
-  expect((await box.json(['cost'])).total).toMatchObject({ inputTokens: 800, outputTokens: 80 });
-  writeTranscript(box, 's1', [reply({ input: 1 })]);
-  await box.ok(['cost']);
-  const fresh = fs.readdirSync(folder).find((name) => !kept.includes(name));
-  fs.truncateSync(join(folder, fresh), 100);
-  expect(await box.json(['cost'])).toMatchObject({
-    total: { inputTokens: 801 },
-    problems: [expect.stringContaining('was damaged')],
-  });
-});
+test.each(['usage-1', 'usage-2'])(
+  'sums in the format %s count, and damaged ones are named and read again',
+  async (format) => {
+    const box = sandbox();
+    const folder = join(box.state, 'usage');
+    fs.cpSync(join(import.meta.dirname, '../fixtures', format), folder, { recursive: true });
+    const kept = fs.readdirSync(folder);
+    expect((await box.json(['cost'])).total).toMatchObject({ inputTokens: 800, outputTokens: 80 });
+    writeTranscript(box, 's1', [reply({ input: 1 })]);
+    await box.ok(['cost']);
+    const fresh = fs.readdirSync(folder).find((name) => !kept.includes(name));
+    fs.truncateSync(join(folder, fresh), 100);
+    expect(await box.json(['cost'])).toMatchObject({
+      total: { inputTokens: 801 },
+      problems: [expect.stringContaining('was damaged')],
+    });
+  },
+);
 
 test('bad input is counted or named, and the rest is read', async () => {
   const box = sandbox();
@@ -205,10 +210,70 @@ test('bad input is counted or named, and the rest is read', async () => {
   const text = `\uFEFF${asLines([good, ...odd])}\n[1]\nnull\n${JSON.stringify(reply({ input: 10 }))}`;
   box.write('../home/.claude/projects/p/a.jsonl', text.replaceAll('\n', '\r\n'));
   const endless = box.write('../home/.claude/projects/p/b.jsonl', '');
-  fs.truncateSync(endless, process.platform === 'win32' ? 2 ** 27 : 20 * 2 ** 30);
+  fs.truncateSync(endless, process.platform === 'win32' ? 2 ** 30 + 2 ** 27 : 20 * 2 ** 30);
   const { code, stdout, stderr } = await box.oracle(['cost', '--json']);
   expect({ code, inputTokens: JSON.parse(stdout).total.inputTokens }).toEqual({ code: 0, inputTokens: 11 });
   expect(stderr).toBe(
-    `${endless} was not read to its end: it has a line of over 64 MiB.\nSkipped 3 lines that could not be parsed.\n`,
+    `${endless} was not read to its end: it has a line of over 1 GiB.\nSkipped 3 lines that could not be parsed.\n`,
   );
+});
+
+/** Turns the sums that are kept into what the last release would have kept: all at the standard price. */
+function keepAsBefore(box) {
+  const folder = join(box.state, 'usage');
+  for (const name of fs.readdirSync(folder)) {
+    const json = fs.readFileSync(join(folder, name), 'utf8').split('\n')[1].replaceAll('-regional', '');
+    fs.writeFileSync(join(folder, name), `usage-1 ${crc32(json)}\n${json}`);
+  }
+}
+
+test('sums of an earlier release are read again where the transcript is, and keep what it no longer has', async () => {
+  const box = sandbox();
+  writeTranscript(box, 's1', [reply({ input: 100_000 })]);
+  await box.ok(['cost']);
+  writeTranscript(box, 's1', [reply({ input: 200_000, minutes: 1, inference_geo: 'us' })]);
+  await box.ok(['cost']);
+  keepAsBefore(box);
+  const expected = { 'claude-opus-4-7': 0.5, 'claude-opus-4-7-regional': 1.1 };
+  expect(usdByKey(await box.json(['cost', '--by', 'model']))).toEqual(expected);
+  expect(usdByKey(await box.json(['cost', '--by', 'model'])), 'once they are stored anew').toEqual(expected);
+});
+
+test('a request after a line of 65 MiB counts, and the line is said to be skipped', async () => {
+  const box = sandbox();
+  const huge = { type: 'user', message: { content: 'x'.repeat(65 * 2 ** 20) } };
+  writeTranscript(box, 's1', [reply({ input: 1 }), huge, reply({ input: 10 })]);
+  expect(await box.json(['cost'])).toMatchObject({ total: { inputTokens: 11 }, skippedLines: 1, problems: [] });
+});
+
+test('--project has the sessions of a removed worktree that we ran in', async () => {
+  const box = sandbox();
+  const { git } = npmProject(box);
+  const cwd = join(box.root, 'beside');
+  git('worktree', 'add', cwd);
+  await box.ok(['task', 'list'], { cwd });
+  writeTranscript(box, 's1', [reply({ input: 1 })], { cwd: join(cwd, 'src') });
+  git('worktree', 'remove', '--force', cwd);
+  expect((await box.json(['cost', '--project'])).total.inputTokens).toBe(1);
+});
+
+test('--project has the sessions of a removed worktree in worktreeFolder', async () => {
+  const box = sandbox();
+  npmProject(box);
+  await box.ok(['config', 'set', 'worktreeFolder', join(box.root, 'trees')]);
+  writeTranscript(box, 'ours', [reply({ input: 1 })], { cwd: join(box.root, 'trees', 'shop', 't1-tax') });
+  writeTranscript(box, 'other', [reply({ input: 10 })], { cwd: join(box.root, 'trees', 'blog', 't2-tags') });
+  expect((await box.json(['cost', '--project'])).total.inputTokens).toBe(1);
+});
+
+test.each(['2026-06-01', '2026-06-01T00:00'])('--since %s is midnight where the user is', async (since) => {
+  const box = sandbox({ TZ: 'Pacific/Honolulu' });
+  writeTranscript(box, 's1', [reply({ input: 1, minutes: -121 }), reply({ input: 10, minutes: -120 })]);
+  expect((await box.json(['cost', '--since', since])).total.inputTokens).toBe(10);
+});
+
+test('a transcript that is packed in a way that we cannot read is named', async () => {
+  const box = sandbox();
+  const path = box.write('../home/.claude/projects/p/a.jsonl.gz', 'packed');
+  expect((await box.json(['cost'])).problems).toEqual([`${path} is not counted: unpack it first.`]);
 });

@@ -50,7 +50,7 @@ describe('the figures of an agent', () => {
     await fire('SubagentStop', { agent: 'a1' });
     await expectUsage(box, { contextTokens: 110_000, spentUsd: expect.closeTo(3.101), isCold: false });
     expect(await box.ok(['msg', 'agents'])).toMatch(/context 110k, spent \$3\.10, cache (49|50)m left/);
-    expect(await agent.text('oracle_msg_agents')).toBe('You are coder.\ncoder: idle, shop');
+    expect(await agent.text('oracle_msg_agents')).toBe('You are coder.\ncoder: idle, shop, cannot be woken');
   });
 
   test('count a request once, through repeated rows, a killed hub, a resume and a fork', async () => {
@@ -231,6 +231,66 @@ test('oracle cost names agents and tasks, and its rows add up', async () => {
   await expectUsage(box, { spentUsd: 39 });
   await expectUsage(box, { spentUsd: 8 }, 'helper');
 
-  expect(await costBy(box, 'agent')).toEqual({ coder: 35, 'coder › a1': 4, helper: 8, unconnected: 16 });
+  expect(await costBy(box, 'agent')).toEqual({ coder: 39, helper: 8, unconnected: 16 });
   expect(await costBy(box, 'task')).toEqual({ 't1 Cart': 6, '(no task)': 57 });
+});
+
+describe("a task's spend", () => {
+  async function onTask() {
+    const box = sandbox();
+    const started = await session(box);
+    await createTask(box, '--budget', '100');
+    const expectSpent = (usd) =>
+      eventually(async () => expect((await box.json(['task', 'get', 't1'])).spentUsd).toBeCloseTo(usd, 6));
+    return { box, ...started, expectSpent };
+  }
+
+  test('outlives a hub that is killed once the agent has gone', async () => {
+    const { box, agent, log, expectSpent } = await onTask();
+    await log(costing(2));
+    await agent.close();
+    box.signalHub('SIGKILL');
+    await expectSpent(2);
+  });
+
+  test('has advisors and surcharges', async () => {
+    const { log, expectSpent } = await onTask();
+    const iterations = [{ type: 'advisor_message', model: 'claude-opus-4-8', input_tokens: 100_000 }];
+    await log(costing(1, { speed: 'fast', iterations }));
+    await expectSpent(6.5);
+  });
+
+  test('has an estimate for each compaction', async () => {
+    const { log, expectSpent } = await onTask();
+    const summary = { type: 'user', isCompactSummary: true, message: { content: 'x'.repeat(16_000) } };
+    await log(ago(0, { write5m: 200_000 }), compaction(0), summary, costing(1));
+    await expectSpent(1.25 + 0.1 + 0.1 + 1);
+  });
+
+  test('has subagents of which no hook has told', async () => {
+    const { box, log, expectSpent } = await onTask();
+    writeTranscript(box, 's1', [costing(4)], { file: 's1/subagents/workflows/w1/agent-a1.jsonl', agentId: 'a1' });
+    await log(costing(1));
+    await expectSpent(5);
+  });
+
+  test('goes on after a line of 65 MiB', async () => {
+    const { log, expectSpent } = await onTask();
+    await log({ type: 'user', message: { content: 'x'.repeat(65 * 2 ** 20) } }, costing(1));
+    await expectSpent(1);
+  });
+});
+
+test("the daily budget is for the user's day, whoever has started the hub", async () => {
+  const box = sandbox();
+  await box.ok(['config', 'set', 'dailyBudgetUsd', '1']);
+  await box.ok(['msg', 'agents']);
+  // At any time, one of these two has another date than UTC.
+  const TZ = new Date().getUTCHours() < 11 ? 'Etc/GMT+12' : 'Etc/GMT-14';
+  const { log } = await session(box, { env: { TZ } });
+  await log(costing(1));
+  const day = new Date().toLocaleDateString('sv', { timeZone: TZ });
+  await eventually(async () =>
+    expect(await box.json(['msg', 'inbox', '-a', 'human'])).toMatchObject([{ subject: expect.stringContaining(day) }]),
+  );
 });

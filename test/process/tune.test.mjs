@@ -46,10 +46,10 @@ describe('advice', () => {
     expect(report.together.savedUsd.high).toBeLessThan(highs.reduce((sum, high) => sum + high));
   });
 
-  test('shows three windows, what they give up and the edit, and changes nothing', async () => {
+  test('shows the windows below the default, what they give up and the edit, and changes nothing', async () => {
     const box = userWith(lean(LONG));
     const text = await box.ok(['tune']);
-    expect(text.match(/(?<=window of )[\d,]+/g)).toEqual(['250,000', '300,000', '400,000']);
+    expect(text.match(/(?<=window of )[\d,]+/g)).toEqual(['250,000', '300,000']);
     expect(text).toContain('modelled');
     expect(text).toContain('A summary loses detail');
     expect(text).toContain('set "autoCompactWindow" to 250000');
@@ -67,17 +67,70 @@ describe('advice', () => {
     expect(await userWith(rows).ok(['tune', ...args])).toContain('nothing to change');
   });
 
-  test('a window is priced against the one that is set', async () => {
-    const unset = adviceOf(await userWith(lean(LONG)).json(['tune']), 'window');
-    const set = adviceOf(await userWith(lean(LONG), '{"autoCompactWindow":400000}').json(['tune']), 'window');
-    expect(set.alternatives).toHaveLength(1);
-    expect(set.savedUsd.high).toBeLessThan(unset.savedUsd.low);
+  const windowWith = async (settings, env) =>
+    adviceOf(await userWith(lean(LONG), JSON.stringify(settings), env).json(['tune']), 'window');
+  const perModel = (model, autoCompactWindow) => ({ modelSettings: { [model]: { autoCompactWindow } } });
+
+  test.each([
+    ['nothing', {}, 400_000],
+    ['"auto" for the model', { autoCompactWindow: 300_000, ...perModel('claude-opus-4-7', 'auto') }, 400_000],
+    ['a window for the model', perModel('claude-opus-4-7[1m]', 500_000), 500_000],
+    ['a window for its successor', perModel('claude-opus-5-6', 500_000), 500_000],
+    ['a window for another family', perModel('claude-sonnet-5-5', 500_000), 400_000],
+    ['an older model that has no default', { model: 'claude-opus-4-6[1m]' }, 1_000_000],
+  ])('with %s set, a window is priced from where the client compacts', async (_, settings, autoCompactWindow) => {
+    expect((await windowWith(settings)).savedUsd).toEqual((await windowWith({ autoCompactWindow })).savedUsd);
+  });
+
+  test('the edit lowers the windows that /autocompact has saved, and raises none', async () => {
+    const modelSettings = { 'claude-opus-4-7': { autoCompactWindow: 600_000 }, haiku: { autoCompactWindow: 150_000 } };
+    expect((await windowWith({ modelSettings })).edits.map(({ path }) => path.join('.'))).toEqual([
+      'autoCompactWindow',
+      'modelSettings.claude-opus-4-7.autoCompactWindow',
+    ]);
+  });
+
+  test('no saving is counted in another project whose own window wins', async () => {
+    const box = userWith(lean(LONG));
+    const { savedUsd } = adviceOf(await box.json(['tune']), 'window');
+    const file = box.write('../blog/.claude/settings.json', '{"autoCompactWindow": 900000}');
+    writeTranscript(box, 'two', lean(LONG), { cwd: join(box.root, 'blog') });
+    const report = await box.json(['tune']);
+    expect(adviceOf(report, 'window').savedUsd).toEqual(savedUsd);
+    expect(report.notes).toEqual([expect.stringContaining(file)]);
+  });
+
+  test('a saving that rests on one session is given without it too', async () => {
+    const box = userWith(lean({ ...LONG, requests: 130 }));
+    const alone = await box.json(['tune', '--window', '200000']);
+    writeTranscript(box, 'huge', lean({ ...LONG, requests: 450 }));
+    const { low, high } = adviceOf(alone, 'window').savedUsd;
+    expect(adviceOf(await box.json(['tune', '--window', '200000']), 'window').restsOn).toMatchObject({
+      session: 'huge',
+      without: { usd: expect.closeTo(alone.usd), savedUsd: { low, high } },
+    });
+    expect(await box.ok(['tune'])).toMatch(/rests on one session, huge, which is 9\d% of the bill\. Without it: /);
+  });
+
+  test('one that many sessions share has no such caution', async () => {
+    const box = userWith(lean(LONG));
+    for (const id of ['two', 'three']) writeTranscript(box, id, lean(LONG));
+    expect(await box.ok(['tune'])).not.toContain('rests on');
   });
 
   test.each([
     ['window', LONG, { autoCompactWindow: 200_000 }, {}, 'at 200,000 already'],
     ['window', LONG, { autoCompactEnabled: false }, {}, 'switched off'],
     ['window', LONG, {}, { CLAUDE_CODE_AUTO_COMPACT_WINDOW: '900000' }, 'is set in the environment'],
+    ['window', LONG, {}, { CLAUDE_CODE_AUTO_COMPACT_WINDOW: '500k' }, 'is set in the environment'],
+    ['window', LONG, {}, { CLAUDE_AUTOCOMPACT_PCT_OVERRIDE: '40' }, 'compact too soon'],
+    ['window', LONG, {}, { CLAUDE_CODE_DISABLE_1M_CONTEXT: '1' }, 'at 200,000 already'],
+    ['window', LONG, { model: 'claude-sonnet-4-6' }, {}, 'at 200,000 already'],
+    ['window', LONG, { modelSettings: { opus: { autoCompactWindow: 220_000 } } }, {}, 'at 220,000 already'],
+    ['coldPrompt', LONG_WITH_BREAKS, { autoCompactEnabled: false, disableAllHooks: true }, {}, 'disableAllHooks'],
+    ['coldPrompt', LONG_WITH_BREAKS, { autoCompactEnabled: false }, { ORACLE_HOLD: '0' }, 'ORACLE_HOLD'],
+    ['cacheLifetime', SHORT_PAUSES, { promptCacheTtl: '1h' }, {}, 'already'],
+    ['cacheLifetime', SHORT_PAUSES, {}, { DISABLE_PROMPT_CACHING_OPUS: '1' }, 'wins over our edit'],
     ['cacheLifetime', SHORT_PAUSES, { env: { ENABLE_PROMPT_CACHING_1H: '1' } }, {}, 'already'],
     ['cacheLifetime', SHORT_PAUSES, { env: { FORCE_PROMPT_CACHING_5M: '1' } }, {}, 'wins over our edit'],
   ])('%s is not advised where it is set or cannot help: %#', async (id, way, settings, env, reason) => {
@@ -138,6 +191,18 @@ describe('the opening context', () => {
     ]);
   });
 
+  test('leaves a server that a hook calls, and what a variable decides', async () => {
+    const hooks = { Stop: [{ hooks: [{ type: 'mcp_tool', server: 'wiki', tool: 'note' }] }] };
+    const opening = {
+      tools: { Workflow: 6000, ScheduleWakeup: 6000 },
+      servers: { wiki: 500 },
+      deferred: [`${OURS}read`],
+    };
+    const env = { CLAUDE_CODE_DISABLE_WORKFLOWS: '1', ORACLE_TOOL_GROUPS: 'files' };
+    const box = userWith([...openingRows(opening), ...work()], JSON.stringify({ hooks, env }));
+    expect(editsOf(await box.json(['tune']))).toEqual(['permissions.deny "ScheduleWakeup"']);
+  });
+
   test('names an outsized CLAUDE.md', async () => {
     const memory = { '/shop/CLAUDE.md': 40_000, '/CLAUDE.md': 900 };
     const { notes } = await userWith([...openingRows({ memory }), ...work()]).json(['tune']);
@@ -183,7 +248,7 @@ describe('applying and undoing', () => {
 
   test('a file that we made goes with the last change in it, in any order', async () => {
     const box = wastefulUser();
-    await apply(box, 'window', '--window', '400000');
+    await apply(box, 'window', '--window', '300000');
     await apply(box, 'window', 'cacheLifetime');
     await box.ok(['tune', '--undo', 'window']);
     expect(JSON.parse(box.read(SETTINGS))).toEqual({ env: { ENABLE_PROMPT_CACHING_1H: '1' } });

@@ -8,6 +8,8 @@ import { introductionSchema } from '../../src/core/bus/agents/caller';
 import { Notifier } from '../../src/core/bus/notifier';
 import { AgentRegistry } from '../../src/core/bus/agents/registry';
 import { followWork } from '../../src/core/bus/spend/currentWork';
+import { stateFolder } from '../../src/core/storage/stateFolder';
+import { Books } from '../../src/core/usage/books/books';
 import * as priceTable from '../../src/core/usage/priceTable';
 import { Prices } from '../../src/core/usage/prices';
 import { Spending } from '../../src/core/usage/spending';
@@ -30,14 +32,10 @@ export function coreBus(options) {
   const { settings } = loadSettings(join(folder, 'none.json'), {});
   const rooms = new Rooms(bus, registry, { folder: join(folder, 'rooms') });
   const prices = () => new Prices(priceTable, settings.prices);
-  const spending = new Spending(
-    join(folder, 'spending.json'),
-    prices,
-    () => clock.now,
-    () => {},
-  );
-  followWork(bus, spending);
-  onTestFinished(() => spending.flush());
+  const books = new Books(stateFolder(folder), { engine, now: () => clock.now, assertOwner() {}, log() {} });
+  const spending = new Spending(books, prices);
+  followWork(bus, spending, () => {});
+  onTestFinished(() => books.close());
   const services = {
     spending,
     rooms,

@@ -197,7 +197,7 @@ describe('mail', () => {
     expect(() => parseTime('since', text, 0)).toThrow(`since "${text}" is not a date`);
   });
 
-  test.each(['2026-03-31T09:00', '2026-03-31 09:00:00', '2026-03-31T11:00+02:00', '3h'])(
+  test.each(['2026-03-31T09:00Z', '2026-03-31 09:00:00Z', '2026-03-31T11:00+02:00', '3h'])(
     '"%s" is nine in UTC',
     (text) => {
       expect(parseTime('since', text, Date.parse('2026-03-31T12:00Z'))).toBe(Date.parse('2026-03-31T09:00Z'));

@@ -37,21 +37,23 @@ test('a compaction pays for its summary, a new cache and the extra calls, and la
   ];
   const summary = 20_000 + 40_000 + SUMMARY;
   const [compacted, next] = [2000 + 60_000, 5000 + 2000];
-  expect(costOf(requests, { compactAtTokens: 217_000 })).toBe(GROWN_COST + summary + EXTRA_CALLS + compacted + next);
+  expect(costOf(requests, { compactAtTokens: () => 217_000 })).toBe(
+    GROWN_COST + summary + EXTRA_CALLS + compacted + next,
+  );
 });
 
 test("a subagent's context is left as it was", () => {
-  expect(costOf([FIRST, GROWN], { compactAtTokens: 100_000 }, { agent: 'a1' })).toBe(GROWN_COST);
+  expect(costOf([FIRST, GROWN], { compactAtTokens: () => 100_000 }, { agent: 'a1' })).toBe(GROWN_COST);
 });
 
 test('a compaction among the repeated requests of a resumed session is not paid for again, but still counts', () => {
   const requests = [FIRST, { ...GROWN, isRepeat: true }, { cacheRead: 200_000 }];
-  expect(costOf(requests, { compactAtTokens: 100_000 })).toBe(5000);
+  expect(costOf(requests, { compactAtTokens: () => 100_000 })).toBe(5000);
 });
 
 test('after a real compaction the context is the real one', () => {
   const requests = [FIRST, { ...GROWN, isRepeat: true }, { after: 'compaction', cacheWrite1h: 70_000 }];
-  expect(costOf(requests, { compactAtTokens: 100_000 })).toBe(140_000);
+  expect(costOf(requests, { compactAtTokens: () => 100_000 })).toBe(140_000);
 });
 
 test.each([
@@ -70,7 +72,9 @@ test.each([
   ['does not survive a change of model', { minutes: 20, model: 'other' }, 42_000],
   ['does not mend a loss that no pause caused', { minutes: 1 }, 42_000],
 ])("an hour's cache %s", (_, request, cost) => {
-  expect(costOf([{ cacheWrite5m: 20_000 }, { cacheWrite5m: 21_000, ...request }], { hasLongCache: true })).toBe(cost);
+  expect(costOf([{ cacheWrite5m: 20_000 }, { cacheWrite5m: 21_000, ...request }], { hasLongCache: () => true })).toBe(
+    cost,
+  );
 });
 
 test.each([

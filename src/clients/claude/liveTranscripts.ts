@@ -1,6 +1,9 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { StepParser } from '../../core/usage/contextGauge';
+import type { Transcript } from '../events';
+import { transcriptsIn } from '../transcriptFiles';
 import { parseRow, requestOf } from './transcriptRows';
+import { readUsage } from './usageReader';
 
 /** Few lines have one of these, and the others need not be parsed. */
 const MARKS = ['"usage"', '"compact_boundary"', '"isCompactSummary"'].map((mark) => Buffer.from(mark));
@@ -21,10 +24,18 @@ export const stepParser =
   };
 
 /** A subagent's hooks name its parent's transcript. */
-export const transcriptOf = (sessionTranscript: string, subagent: string) => ({
-  path: subagent
-    ? join(sessionTranscript.replace(/\.jsonl$/, ''), 'subagents', `agent-${subagent}.jsonl`)
-    : sessionTranscript,
-  parse: stepParser(subagent),
-  hasCacheLifetimes: true,
-});
+export function transcriptOf(sessionTranscript: string, subagent: string): Transcript {
+  const folder = join(sessionTranscript.replace(/\.jsonl$/, ''), 'subagents');
+  const subagents = () =>
+    transcriptsIn(folder, []).flatMap((path) => {
+      const agent = /^agent-(.+)\.jsonl$/.exec(basename(path))?.[1];
+      return agent ? { agent, path } : [];
+    });
+  return {
+    path: subagent ? join(folder, `agent-${subagent}.jsonl`) : sessionTranscript,
+    reader: readUsage,
+    parse: stepParser(subagent),
+    omitsCompactions: true,
+    subagents: subagent ? undefined : subagents,
+  };
+}

@@ -48,7 +48,7 @@ export class Replay {
 
   addTranscript(path: string, onProgress: (offset: number) => void): void {
     const conversations = new Map<string, ReplayedConversation>();
-    for (const { bytes, end } of readLines(path, 0, MAX_TRANSCRIPT_LINE_BYTES)) {
+    for (const { bytes, end } of readLines(path, 0, MAX_TRANSCRIPT_LINE_BYTES, () => this.skippedLines++)) {
       if (end) onProgress(end);
       const row = parseRow(bytes);
       if (row === undefined) this.skippedLines++;

@@ -1,6 +1,7 @@
 // The rows of a Claude Code transcript. They are narrowed by hand, since a schema would take longer than all the parsing.
-import type { TranscriptUsage } from '../../core/usage/history';
-import { contextOf, NO_USAGE, plainModel, type ApiRequest, type TokenUsage } from '../../core/usage/requests';
+import type { Run } from '../../core/usage/history';
+import { nameModel } from '../../core/usage/modelNames';
+import { contextOf, NO_USAGE, type ApiRequest, type TokenUsage } from '../../core/usage/requests';
 
 type Json = Record<string, unknown>;
 
@@ -62,16 +63,11 @@ export function parseRow(line: Buffer): TranscriptRow | null | undefined {
   };
 }
 
-/** The request whose reply this row is part of, if the API was asked at all. */
-export function requestOf({ type, message, raw, at }: TranscriptRow): ApiRequest | undefined {
-  const usage = objectOf(message.usage);
+function tokensIn(usage: Json): TokenUsage {
   const written = countOf(usage.cache_creation_input_tokens);
   const lifetimes = objectOf(usage.cache_creation);
   const cacheWrite1h = countOf(lifetimes.ephemeral_1h_input_tokens);
-  const request = {
-    id: textOf(message.id) || textOf(raw.requestId) || textOf(raw.uuid),
-    at,
-    model: plainModel(textOf(message.model) || 'unknown') + (usage.speed === 'fast' ? '-fast' : ''),
+  return {
     input: countOf(usage.input_tokens),
     output: countOf(usage.output_tokens),
     cacheRead: countOf(usage.cache_read_input_tokens),
@@ -79,18 +75,45 @@ export function requestOf({ type, message, raw, at }: TranscriptRow): ApiRequest
     cacheWrite1h,
     webSearches: countOf(objectOf(usage.server_tool_use).web_search_requests),
   };
-  return type === 'assistant' && contextOf(request) + request.output > 0 ? request : undefined;
+}
+
+const isRegional = (usage: Json) => usage.inference_geo === 'us';
+
+/** The request whose reply this row is part of, if the API was asked at all. */
+export function requestOf({ type, message, raw, at }: TranscriptRow): ApiRequest | undefined {
+  if (type !== 'assistant') return undefined;
+  const usage = objectOf(message.usage);
+  const request = {
+    id: textOf(message.id) || textOf(raw.requestId) || textOf(raw.uuid),
+    at,
+    model: nameModel(textOf(message.model), { tier: textOf(usage.speed), isRegional: isRegional(usage) }),
+    ...tokensIn(usage),
+  };
+  return contextOf(request) + request.output > 0 ? request : undefined;
+}
+
+/** What the API asked an advisor, or spent on compacting by itself, during `request`. That one's own usage leaves these out. */
+export function asidesOf({ message }: TranscriptRow, { id, at, model }: ApiRequest): ApiRequest[] {
+  const usage = objectOf(message.usage);
+  return objectsOf(usage.iterations).flatMap((step, index) => {
+    if (step.type !== 'advisor_message' && step.type !== 'compaction') return [];
+    const own = textOf(step.model) && nameModel(textOf(step.model), { isRegional: isRegional(usage) });
+    return [{ id: `${id} aside ${index}`, at, model: own || model, ...tokensIn(step) }];
+  });
 }
 
 /** The client's own total for a run, which it writes as it exits. */
-export function runOf({ type, raw, session }: TranscriptRow): TranscriptUsage['runs'][number] | undefined {
+export function runOf({ type, raw, session }: TranscriptRow): Run | undefined {
   if (type !== 'cost-state' || !countOf(raw.startTime)) return undefined;
-  const models: Record<string, TokenUsage> = {};
+  const models: Run['models'] = {};
   for (const [name, value] of Object.entries(objectOf(raw.modelUsage))) {
-    if (plainModel(name) in {}) continue;
+    if (nameModel(name) in {}) continue;
     const total = objectOf(value);
     const cacheWrite1h = countOf(total.cacheCreationEphemeral1hInputTokens);
-    const usage = (models[plainModel(name)] ??= { ...NO_USAGE });
+    const usage = (models[nameModel(name)] ??= { ...NO_USAGE });
+    // For a model that it does not know, the client only guesses, and it does not say which that was.
+    if (typeof total.costUSD === 'number' && total.costUSD > 0 && raw.hasUnknownModelCost !== true)
+      usage.usd = (usage.usd ?? 0) + total.costUSD;
     usage.input += countOf(total.inputTokens);
     usage.output += countOf(total.outputTokens);
     usage.cacheRead += countOf(total.cacheReadInputTokens);

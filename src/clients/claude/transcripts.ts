@@ -1,4 +1,5 @@
 // Where Claude Code keeps its transcripts.
+import { homedir } from 'node:os';
 import { join, sep } from 'node:path';
 import type { Environment } from '../../core/base/environment';
 
@@ -10,10 +11,14 @@ import { parseRow } from './transcriptRows';
 
 export const transcriptsFolder = (env: Environment): string => join(claudeConfigFolder(env), 'projects');
 
+/** Where some early releases kept them, unless they were told where. */
+export const formerTranscriptFolders = (env: Environment): string[] =>
+  env.CLAUDE_CONFIG_DIR ? [] : [join(env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'claude', 'projects')];
+
 /** Goes by the folder that its rows name. The name of the folder that it is in is cut if long, and drops all that is not ASCII. */
 export function isOfProject(path: string, here: string): boolean {
   try {
-    for (const { bytes } of readLines(path, 0, MAX_TRANSCRIPT_LINE_BYTES)) {
+    for (const { bytes } of readLines(path, 0, MAX_TRANSCRIPT_LINE_BYTES, () => undefined)) {
       const folder = parseRow(bytes)?.folder;
       if (folder) return projectOfFolder(folder) === projectOfFolder(here);
     }

@@ -4,6 +4,7 @@ import { raiseUsage, SOURCES, toolNameOf, type ApiRequest, type ConversationUsag
 import { projectOfFolder } from '../transcriptFiles';
 import { openingOf } from './openingRows';
 import {
+  asidesOf,
   measureResult,
   objectOf,
   objectsOf,
@@ -30,6 +31,7 @@ interface ReaderState {
 /** A picture costs about as much as this much text. */
 const IMAGE_CHARS = 5000;
 const MIN_UNPARSED_BYTES = 1500;
+const RESOURCE_MENTION = /(?<!\S)@([\w.-]{1,100}):[a-z][\w+.-]{0,50}:/gi;
 const CLOSING_BRACE = 0x7d;
 /** Copies of what was sent, which are most of a recent client's transcript and tell us nothing new. */
 const UNNEEDED = /^\{"type":"api-request(-blob)?"|"attachment":\{"type":"prompt_snapshot"/;
@@ -43,10 +45,12 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
   );
   let lastAt = usage.createdAt;
 
-  function conversationOf({ session, agent, folder }: TranscriptRow): ConversationUsage {
-    let conversation = usage.conversations.findLast((other) => other.session === session && other.agent === agent);
+  function conversationOf({ session, agent, folder }: TranscriptRow, isAside?: true): ConversationUsage {
+    let conversation = usage.conversations.findLast(
+      (other) => other.session === session && other.agent === agent && other.isAside === isAside,
+    );
     if (!conversation)
-      usage.conversations.push((conversation = { session, agent, folder: '', project: '', requests: [] }));
+      usage.conversations.push((conversation = { session, agent, folder: '', project: '', requests: [], isAside }));
     if (folder && !conversation.folder) Object.assign(conversation, { folder, project: projectOfFolder(folder) });
     return conversation;
   }
@@ -78,6 +82,15 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
       pending.after = undefined;
     }
 
+    for (const aside of found ? asidesOf(row, found) : []) {
+      const known = byId.get(aside.id);
+      if (known) raiseUsage(known, aside);
+      else conversationOf(row, true).requests.push(aside);
+      byId.set(aside.id, known ?? aside);
+    }
+    const ended = usage.runs.at(-1);
+    if (ended && found && !earlier) ended.resumedAt ??= found.at;
+
     if (row.isCompaction) {
       pending.added = {};
       pending.after = 'compaction';
@@ -103,6 +116,9 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
         // A skill that the person calls by its slash command is used too.
         const command = /<command-name>\/([\w:.-]{1,100})</.exec(textOf(block.text).slice(0, 500))?.[1];
         if (command) Object.assign((conversationOf(row).opening ??= {}), { [`command:${command}`]: 0 });
+        // So is a server whose resource they mention, as if by one of its commands.
+        for (const [, server = ''] of textOf(block.text).matchAll(RESOURCE_MENTION))
+          (conversationOf(row).opening ??= {})[`command:mcp__${server.replaceAll('.', '_')}__resource`] = 0;
       }
     }
   }

@@ -4,8 +4,9 @@ import { mainOrUnknown, plainClient, type AgentClient } from '../client';
 import { eventsAt, type Happening, type HookAnswer } from '../events';
 import { RewriteWatch } from '../rewriteWatch';
 import { afterCall, describePermission, textIn, type ToolKinds } from '../toolEvents';
+import { rolloutOf } from './liveRollouts';
 import { codexRules } from './permissions';
-import { parseStep, rewriteIn } from './rolloutRows';
+import { rewriteIn } from './rolloutRows';
 
 const TOOLS: ToolKinds = { Bash: 'run', apply_patch: 'change' };
 
@@ -60,7 +61,7 @@ export function createCodex(): AgentClient {
       const render = (answer: HookAnswer) => renderAnswer(name, name === 'Stop' ? { block: answer.context } : answer);
       if ((threadId ?? session) !== session) return { events: [], render };
       rewrites.watch(path ?? '');
-      const source = { session, agent: '', folder, transcript: path ? { path, parse: parseStep } : undefined };
+      const source = { session, agent: '', folder, transcript: path ? rolloutOf(path, session) : undefined };
       return { events: eventsAt(source, [...rewrites.take(), ...happeningsOf(payload)]), render };
     },
   };

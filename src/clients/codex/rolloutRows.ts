@@ -1,9 +1,8 @@
 // Codex calls its transcripts rollouts. Each line has a `type` and a `payload`.
 import * as z from 'zod';
-import type { StepParser } from '../../core/usage/contextGauge';
 import { NO_USAGE, type TokenUsage } from '../../core/usage/requests';
 import type { Rewrite } from '../rewriteWatch';
-import { modelName, parseJsonLine, timestamp, tokenCount } from '../usageLog';
+import { tokenCount } from '../usageLog';
 
 /** The input includes what was cached, and the output includes the reasoning. */
 export const usageSchema = z
@@ -27,19 +26,6 @@ export const usageSchema = z
       cacheWrite5m,
     }),
   );
-
-export const requestRowSchema = z
-  .object({
-    type: z.literal('token_usage_record'),
-    timestamp,
-    payload: z.object({ response_id: z.string(), model: modelName, usage: usageSchema }),
-  })
-  .transform(({ timestamp: at, payload }) => ({ id: payload.response_id, at, model: payload.model, ...payload.usage }));
-
-export const parseStep: StepParser = (line) => {
-  const request = line.includes('"token_usage_record"') && requestRowSchema.safeParse(parseJsonLine(line)).data;
-  return request ? { isNested: false, request } : undefined;
-};
 
 /** Codex takes a token for 4 bytes, and logs its limit with a fifth added. Older versions log none, and may cut at 10,000 bytes. */
 const BYTES_PER_LOGGED_TOKEN = 3;

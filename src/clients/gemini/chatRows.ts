@@ -1,9 +1,9 @@
 // A chat's file has a line for the session, one for each state of each message, and lines that change earlier ones.
 import * as z from 'zod';
-import type { StepParser } from '../../core/usage/contextGauge';
+import { nameModel } from '../../core/usage/modelNames';
 import { NO_USAGE, type ApiRequest } from '../../core/usage/requests';
 import type { Rewrite } from '../rewriteWatch';
-import { modelName, parseJsonLine, timestamp, tokenCount } from '../usageLog';
+import { loggedName, timestamp, tokenCount } from '../usageLog';
 
 export const sessionRowSchema = z.object({ sessionId: z.string(), projectHash: z.string() });
 
@@ -13,7 +13,7 @@ export const requestRowSchema = z
     type: z.literal('gemini'),
     id: z.string(),
     timestamp,
-    model: modelName,
+    model: loggedName,
     tokens: z.object({
       input: tokenCount,
       cached: tokenCount,
@@ -25,17 +25,12 @@ export const requestRowSchema = z
   .transform(({ id, timestamp: at, model, tokens }): ApiRequest => ({
     id,
     at,
-    model,
+    model: nameModel(model ?? ''),
     ...NO_USAGE,
     input: Math.max(0, tokens.input - tokens.cached) + tokens.tool,
     cacheRead: tokens.cached,
     output: tokens.output + tokens.thoughts,
   }));
-
-export const parseStep: StepParser = (line) => {
-  const request = line.includes('"tokens"') && requestRowSchema.safeParse(parseJsonLine(line)).data;
-  return request ? { isNested: false, request } : undefined;
-};
 
 export function rewriteIn(line: Buffer): Rewrite | undefined {
   const start = line.toString('latin1', 0, 24);

@@ -3,8 +3,9 @@ import { mainOrUnknown, plainClient, type AgentClient } from '../client';
 import { eventsAt, type Happening, type HookAnswer } from '../events';
 import { RewriteWatch } from '../rewriteWatch';
 import { afterCall, describePermission, textIn, type ToolKinds } from '../toolEvents';
-import { parseStep, rewriteIn } from './chatRows';
+import { rewriteIn } from './chatRows';
 import { geminiRules } from './permissions';
+import { chatOf } from './usageReader';
 
 const TOOLS: ToolKinds = {
   read_file: 'read',
@@ -74,7 +75,7 @@ export function createGemini(): AgentClient {
       const { hook_event_name: name, session_id: session, cwd: folder, transcript_path: path } = payload;
       if (subagents === 0) rewrites.watch(path);
       const happenings = happeningsOf(payload);
-      const transcript = path ? { path, parse: parseStep } : undefined;
+      const transcript = path ? chatOf(path, session) : undefined;
       const conversation = subagents > 0 ? { agent: SUBAGENT_TOOL } : { agent: '', transcript };
       return {
         events: eventsAt({ session, folder, ...conversation }, happenings),

@@ -2,10 +2,12 @@ import { join } from 'node:path';
 import type { Environment } from '../../core/base/environment';
 import { entriesOf, resolveFolder } from '../../core/base/paths';
 
-export const geminiHome = (env: Environment): string => join(resolveFolder(env.GEMINI_CLI_HOME || '~'), '.gemini');
+const userHome = (env: Environment) => resolveFolder(env.GEMINI_CLI_HOME || '~');
 
-/** One for each project. */
-export function chatFolders(env: Environment): string[] {
-  const projects = join(geminiHome(env), 'tmp');
-  return entriesOf(projects).map(({ name }) => join(projects, name, 'chats'));
-}
+export const geminiHome = (env: Environment): string => join(userHome(env), '.gemini');
+
+/** One for each project. Under its macOS sandbox, Gemini CLI keeps them below `.cache`. */
+export const chatFolders = (env: Environment): string[] =>
+  [geminiHome(env), join(userHome(env), '.cache', '.gemini')]
+    .map((home) => join(home, 'tmp'))
+    .flatMap((projects) => entriesOf(projects).map(({ name }) => join(projects, name, 'chats')));

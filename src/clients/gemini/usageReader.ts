@@ -2,10 +2,11 @@ import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
 import { ignoreMissing } from '../../core/base/errors';
-import { ancestorsOf } from '../../core/base/paths';
+import { ancestorsOf, entriesOf } from '../../core/base/paths';
 import type { TranscriptUsage } from '../../core/usage/history';
 import type { TranscriptReader, WholeFileReader } from '../../core/usage/historyStore';
 import { SOURCES } from '../../core/usage/requests';
+import type { Transcript } from '../events';
 import { parseJsonLine, UsageLog, type Pending } from '../usageLog';
 import { requestRowSchema, rewriteIn, sessionRowSchema } from './chatRows';
 
@@ -66,6 +67,15 @@ export const readChat: TranscriptReader = (path, usage, stored) => {
     },
   };
 };
+
+export function chatOf(path: string, session: string): Transcript {
+  const folder = join(dirname(path), session);
+  const subagents = () =>
+    entriesOf(folder).flatMap(({ name }) =>
+      name.endsWith('.jsonl') ? { agent: basename(name, '.jsonl'), path: join(folder, name) } : [],
+    );
+  return { path, reader: readChat, subagents };
+}
 
 /** Older versions kept a chat as one JSON object. */
 export const oldChatReader: WholeFileReader = {

@@ -4,7 +4,8 @@ import type { Environment } from '../../core/base/environment';
 import { loadEngine } from '../../core/storage/engine';
 import { withoutMentions, type AgentLauncher, type Launch } from '../launcher';
 import { whyUnconnected } from '../setup/projectSettings';
-import { databasePath, withDatabase } from './database';
+import { withDatabase } from './database';
+import { databasePath } from './folders';
 import { SETTINGS_NAMES } from './permissions';
 
 export const openCodeLauncher: AgentLauncher = {

@@ -88,8 +88,8 @@ export class Bus {
   }
 
   /** Tells the person, who may never look at a log. */
-  reportNewDamage(): void {
-    const body = this.store.newDamage.join('\n');
+  reportNewDamage(elsewhere: string[] = []): void {
+    const body = [...this.store.newDamage, ...elsewhere].join('\n');
     if (body) this.store.commit('send', { from: POSTMASTER, to: HUMAN, subject: 'Stored data was damaged', body });
   }
 

@@ -23,7 +23,7 @@ export function measureStored(state: StateFolder, cacheFolder: string): StoredKi
     ['working', "conversations' working sets", working],
     ['changes', 'the latest file changes', state.changes],
     ['kept', 'files of removed worktrees', state.kept],
-    ['usage', 'cost and savings', state.usage, state.spending, state.savings, state.holds],
+    ['usage', 'cost and savings', state.usage, state.books, state.spending, state.savings, state.holds],
     ['runtime', 'our own programs', state.runtime],
     ['logs', "the hub's log", state.log, `${state.log}.old`],
     ['other', 'settings, keys and the rest', state.root],

@@ -19,7 +19,12 @@ const pad = (sequence: number) => String(sequence).padStart(12, '0');
 export class Generations {
   readonly newDamage: string[] = [];
 
-  constructor(private readonly folder: string) {
+  /** With `isOwner` false, nothing is written. */
+  constructor(
+    private readonly folder: string,
+    private readonly isOwner = true,
+  ) {
+    if (!isOwner) return;
     makePrivateFolder(folder);
     for (const name of fs.readdirSync(folder).filter(isLeftOverTemporary)) fs.rmSync(join(folder, name));
   }
@@ -48,6 +53,7 @@ export class Generations {
 
   /** Leaves a note of the damage, and a copy of the file if there is one, until the user deletes them. */
   reportDamage(name: string, note: string, path?: string): void {
+    if (!this.isOwner) return;
     const kept = join(this.folder, `${name}.damaged`);
     const report = `${note} Delete ${kept}* to clear this warning.`;
     if (path) fs.copyFileSync(path, kept);
@@ -61,8 +67,7 @@ export class Generations {
   }
 
   private list(pattern: RegExp): GenerationFile[] {
-    return fs
-      .readdirSync(this.folder)
+    return (ignoreMissing(() => fs.readdirSync(this.folder)) ?? [])
       .filter((name) => pattern.test(name))
       .sort()
       .map((name) => ({ path: join(this.folder, name), sequence: Number(pattern.exec(name)?.[1]) }));

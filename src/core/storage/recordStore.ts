@@ -75,6 +75,17 @@ export function seedStore(folder: string, sql: Sql): void {
   new Generations(folder).writeSnapshot(0, sql.database.export());
 }
 
+/** What a store holds now, for a process that does not own it. Its rules must give out no ids. */
+export function copyOfStore(options: Pick<StoreOptions<Rules>, 'folder' | 'engine' | 'prepare' | 'rules'>): Sql {
+  const recovery = new Recovery(new Generations(options.folder, false));
+  const sql = recovery.loadSnapshot(options.engine);
+  options.prepare(sql);
+  recovery.replayJournals(({ at, type, change }) =>
+    sql.transaction(() => applyRule(options.rules, { sql, at, newId: () => '' }, type, change)),
+  );
+  return sql;
+}
+
 /** An in-memory database made durable by a journal of records and by snapshots. One process owns it. */
 export class RecordStore<R extends Rules> {
   readonly sql: Sql;

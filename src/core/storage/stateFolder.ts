@@ -11,8 +11,11 @@ export function stateFolder(home: string) {
     root,
     format: join(root, 'format.json'),
     settings: join(root, 'settings.json'),
-    savings: join(root, 'savings.json'),
+    books: join(root, 'books'),
     usage: join(root, 'usage'),
+    worktrees: join(root, 'usage', 'worktrees.log'),
+    /** These two are from before format 3, and are taken into `books`. */
+    savings: join(root, 'savings.json'),
     spending: join(root, 'spending.json'),
     holds: join(root, 'holds.json'),
     tuned: join(root, 'tuned.json'),

@@ -1,4 +1,4 @@
-import { GROUPINGS, type Grouping } from './costReport';
+import type { Grouping } from './costReport';
 
 /** What held from when, oldest first. An entry without a value ends the one before it. */
 export type Timeline = { from: number; value?: string }[];
@@ -30,12 +30,9 @@ export function busGroupings(attribution: Attribution): Record<'agent' | 'task',
   const nameAt = (at: number, session: string, agent?: string) =>
     valueAtTime(names[conversationKey(session, agent)], at);
   return {
-    agent(request, conversation) {
-      const { session, agent } = conversation;
-      const [ownName, sessionName] = [nameAt(request.at, session, agent), nameAt(request.at, session)].map(
-        (name) => name && (own(renamed, name) ?? name),
-      );
-      return ownName ?? GROUPINGS.agent(request, { ...conversation, session: sessionName ?? session });
+    agent({ at }, { session, agent }) {
+      const name = nameAt(at, session, agent) ?? nameAt(at, session);
+      return name ? (own(renamed, name) ?? name) : session;
     },
     task({ at }, { session, agent }) {
       const name = nameAt(at, session, agent) ?? nameAt(at, session);

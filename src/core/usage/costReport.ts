@@ -26,7 +26,7 @@ export const GROUPINGS = {
   day: ({ at }) => localDay(new Date(at)),
   project: (_, { project }) => project || 'unknown',
   session: (_, { session }) => session,
-  agent: (_, { session, agent }) => (agent ? `${session} › ${agent}` : session),
+  agent: (_, { session }) => session,
   model: ({ model }) => model,
 } satisfies Record<string, Grouping>;
 
@@ -122,7 +122,7 @@ export function costReport(conversations: ConversationUsage[], prices: Prices, p
       .sort(dearestFirst)
       .slice(0, DEAREST_SESSIONS)
       .map((own) => ({ ...own, startedAt: new Date(own.startedAt).toISOString() })),
-    estimatedModels: [...prices.estimated].map(([model, pricedAs]) => ({ model, pricedAs })),
+    ...prices.doubts(),
   };
 }
 

@@ -3,6 +3,7 @@ import {
   cacheLifetimeAfter,
   cacheWritesOf,
   contextOf,
+  isSequence,
   NO_USAGE,
   SOURCES,
   type ApiRequest,
@@ -28,6 +29,7 @@ export interface Explanation {
 }
 
 const UNLOGGED = '@unlogged';
+const ASIDES = '@asides';
 const CHARS_PER_TOKEN = 4;
 
 /**
@@ -43,15 +45,18 @@ export function explain(
   const bySource = new Map<string, number>();
   const charge = (source: string, usd: number) => bySource.set(source, (bySource.get(source) ?? 0) + usd);
 
-  for (const { requests, isUnlogged } of conversations) {
+  for (const conversation of conversations) {
+    const { requests, isUnlogged } = conversation;
     const context = new CarriedContext(charge);
     let previous: ApiRequest | undefined;
     let lifetimeMs: number | undefined;
     for (const request of requests) {
       const size = contextOf(request);
       const before =
-        previous && !isUnlogged && request.after !== 'compaction' ? Math.min(contextOf(previous), size) : 0;
-      const rates = counts(request) ? prices.ratesFor(request.model, request.at, size) : NO_USAGE;
+        previous && isSequence(conversation) && request.after !== 'compaction'
+          ? Math.min(contextOf(previous), size)
+          : 0;
+      const rates = counts(request) ? prices.ratesOf(request) : NO_USAGE;
       const written = cacheWritesOf(request);
       const writeUsd = request.cacheWrite5m * rates.cacheWrite5m + request.cacheWrite1h * rates.cacheWrite1h;
       // The uncached end of the last request is written for the first time now.
@@ -70,7 +75,7 @@ export function explain(
       byKind.webSearches += searchUsd;
 
       const sentUsd = readUsd + writeUsd + inputUsd;
-      if (isUnlogged) charge(UNLOGGED, sentUsd + outputUsd + searchUsd);
+      if (!isSequence(conversation)) charge(isUnlogged ? UNLOGGED : ASIDES, sentUsd + outputUsd + searchUsd);
       else {
         const uncached = written + request.input;
         const uncachedRate = uncached ? (writeUsd + inputUsd) / uncached : rates.cacheRead;

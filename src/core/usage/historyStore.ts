@@ -8,7 +8,8 @@ import { retryWhileBusy } from '../base/platform';
 import { LineTooLong, readLines } from '../base/readLines';
 import { makePrivateFolder, replaceFile } from '../base/replaceFile';
 import { newerFileRefusal } from '../storage/format';
-import { mergeTranscripts, type TranscriptUsage } from './history';
+import { beyond, keepProjects } from './earlierSums';
+import { mergeTranscripts, noUsageYet, type TranscriptUsage } from './history';
 import type { ConversationUsage } from './requests';
 
 /** Adds a client's transcript lines to what has been read of it. `state` is the reader's own, to go on from later. */
@@ -46,6 +47,8 @@ interface Stored {
   isTorn?: boolean;
   state?: unknown;
   usage: TranscriptUsage;
+  /** What sums of the earlier format have that was no longer in the file when it was read again. */
+  earlier?: TranscriptUsage;
 }
 
 export interface HistoryOptions {
@@ -63,7 +66,8 @@ export interface History {
 }
 
 /** The first line of a stored file is this, a space, and the CRC-32 of the JSON after it. */
-const FORMAT = 'usage-1';
+const FORMAT = 'usage-2';
+const EARLIER_FORMAT = 'usage-1';
 const CHECKED_BYTES = 4096;
 export const MAX_TRANSCRIPT_LINE_BYTES = 64 * 2 ** 20;
 
@@ -86,8 +90,7 @@ export function loadHistory({ sources, folder, onProgress }: HistoryOptions): Hi
   const totalBytes = changed.reduce((sum, { size }) => sum + size, 0);
   let doneBytes = 0;
   for (const { path, reader, stamp, size, createdAt } of changed) {
-    const usage = { conversations: [], runs: [], skippedLines: 0, createdAt };
-    const entry: Stored = stored.get(path) ?? { path, stamp, offset: 0, check: 0, usage };
+    const entry = stored.get(path) ?? unread(path, createdAt);
     try {
       if ('readWhole' in reader) entry.state = reader.readWhole(path, entry.usage, entry.state);
       else readOn(entry, reader, (offset) => onProgress?.(doneBytes + offset, totalBytes));
@@ -98,6 +101,12 @@ export function loadHistory({ sources, folder, onProgress }: HistoryOptions): Hi
       doneBytes += size;
     }
     entry.stamp = stamp;
+    if (entry.earlier) {
+      keepProjects(entry.earlier, entry.usage);
+      entry.earlier = beyond([{ ...entry.earlier, skippedLines: 0 }], [entry.usage]).find(
+        ({ conversations }) => conversations.length > 0,
+      );
+    }
     stored.set(path, entry);
     try {
       if (folder) save(folder, entry);
@@ -109,13 +118,27 @@ export function loadHistory({ sources, folder, onProgress }: HistoryOptions): Hi
   const entries = [...stored.values()];
   for (const { path, problem } of entries)
     if (problem && existsSync(path)) problems.add(`${path} was not read to its end: ${problem}.`);
+  const present = entries.map(({ usage }) => usage);
+  const earlier = entries.flatMap((entry) => entry.earlier ?? []);
+  const usages = [...present, ...beyond(earlier, present)];
   return {
-    conversations: mergeTranscripts(entries.map(({ usage }) => usage)),
+    conversations: mergeTranscripts(usages),
     transcripts: entries.length,
-    skippedLines: entries.reduce((sum, { usage, isTorn }) => sum + usage.skippedLines + Number(isTorn === true), 0),
+    skippedLines: usages.reduce(
+      (sum, usage) => sum + usage.skippedLines,
+      entries.filter(({ isTorn }) => isTorn).length,
+    ),
     problems: [...problems],
   };
 }
+
+const unread = (path: string, createdAt: number): Stored => ({
+  path,
+  stamp: '',
+  offset: 0,
+  check: 0,
+  usage: noUsageYet(createdAt),
+});
 
 function readOn(entry: Stored, reader: TranscriptReader, onProgress: (offset: number) => void): void {
   const { path, usage } = entry;
@@ -128,8 +151,12 @@ function readOn(entry: Stored, reader: TranscriptReader, onProgress: (offset: nu
   const reading = reader(path, usage, entry.state);
   entry.problem = undefined;
   entry.isTorn = false;
+  const skip = (end: number) => {
+    usage.skippedLines++;
+    entry.offset = end;
+  };
   try {
-    for (const { bytes, end } of readLines(path, entry.offset, MAX_TRANSCRIPT_LINE_BYTES)) {
+    for (const { bytes, end } of readLines(path, entry.offset, MAX_TRANSCRIPT_LINE_BYTES, skip)) {
       const isRow = reading.add(bytes);
       if (end === undefined && !isRow) entry.isTorn = true;
       else {
@@ -174,8 +201,13 @@ function loadStored(folder: string, problems: Set<string>): Stored[] {
       .toString('latin1', 0, bytes.length - json.length)
       .trim()
       .split(' ');
-    if (format !== FORMAT && /^usage-\d+$/.test(format)) throw newerFileRefusal(path);
-    if (Number(check) === crc32(json)) return [JSON.parse(json.toString()) as Stored];
+    if (format !== FORMAT && format !== EARLIER_FORMAT && /^usage-\d+$/.test(format)) throw newerFileRefusal(path);
+    if (Number(check) === crc32(json)) {
+      const entry = JSON.parse(json.toString()) as Stored;
+      return [
+        format === EARLIER_FORMAT ? { ...unread(entry.path, entry.usage.createdAt), earlier: entry.usage } : entry,
+      ];
+    }
     retryWhileBusy(() => renameSync(path, `${path}.damaged`));
     problems.add(`${path} was damaged, and is kept as .damaged. Its transcript is read again if it still exists.`);
     return [];

@@ -1,75 +1,54 @@
 import * as z from 'zod';
 import { Emitter } from '../base/emitter';
 import { operationsOn } from '../base/operation';
-import { loadJsonOrDiscard, saveLazily } from '../storage/savedValue';
-import { addTally, type Tally } from './tally';
+import type { Sql } from '../storage/sql';
+import type { Books } from './books/books';
+import type { Tally } from './tally';
 
 const tallySchema = z.record(z.string(), z.number().optional());
-const ledgerSchema = z.object({
-  /** By local date. */
-  days: z.record(z.string(), tallySchema),
-  /** The latest first. */
-  sessions: z.array(z.object({ id: z.string(), tally: tallySchema })).default([]),
-  /** Net tokens by path, for the files that matter most. */
-  files: tallySchema.default({}),
-});
+/** `files` has net tokens by path. */
 const entrySchema = z.object({ day: z.iso.date(), tally: tallySchema, files: tallySchema.default({}) });
-
-const SESSIONS_KEPT = 11;
-const FILES_KEPT = 500;
 
 /** What all agents have saved and cost. */
 export class Ledger {
   readonly changed = new Emitter();
-  readonly data: z.output<typeof ledgerSchema>;
-  private readonly saving;
 
-  constructor(path: string, log: (message: string) => void) {
-    this.data = loadJsonOrDiscard(path, ledgerSchema, log) ?? { days: {}, sessions: [], files: {} };
-    this.saving = saveLazily(
-      path,
-      () => Object.assign(this.data, { files: Object.fromEntries(this.topFiles(FILES_KEPT)) }),
-      log,
-    );
-  }
+  constructor(readonly books: Books) {}
 
-  add({ day, tally, files }: z.output<typeof entrySchema>, session: string | undefined): void {
-    const { data } = this;
-    addTally((data.days[day] ??= {}), tally);
-    addTally(data.files, files);
-    if (session) {
-      const own = data.sessions.find(({ id }) => id === session) ?? { id: session, tally: {} };
-      addTally(own.tally, tally);
-      data.sessions = [own, ...data.sessions.filter((other) => other !== own)].slice(0, SESSIONS_KEPT);
-    }
-    this.saving.request();
+  add(entry: z.output<typeof entrySchema>, session: string | undefined, request: string): void {
+    this.books.enter([['save', { ...entry, session }]], request);
     this.changed.fire();
-  }
-
-  private topFiles(limit: number): [string, number][] {
-    const entries = Object.entries(this.data.files).map(([path, tokens = 0]): [string, number] => [path, tokens]);
-    return entries.sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, limit);
-  }
-
-  flush(): void {
-    this.saving.flush();
   }
 }
 
-const operation = operationsOn<{ ledger: Ledger; caller: { role: string; instance: string } }>();
+/** From a local day on. */
+export function savedSince(sql: Sql, day = ''): Tally {
+  const query =
+    'SELECT counter, sum(amount) AS amount FROM day_savings WHERE day >= ? GROUP BY counter ORDER BY min(rowid)';
+  const rows = sql.all<{ counter: string; amount: number }>(query, day);
+  return Object.fromEntries(rows.map(({ counter, amount }) => [counter, amount]));
+}
+
+const operation = operationsOn<{ ledger: Ledger; caller: { role: string; instance: string }; request: string }>();
 
 export const savingsOperations = {
   addSavings: operation({
     input: entrySchema,
-    run: ({ ledger, caller }, entry) => ledger.add(entry, caller.role === 'agent' ? caller.instance : undefined),
+    run: ({ ledger, caller, request }, entry) =>
+      ledger.add(entry, caller.role === 'agent' ? caller.instance : undefined, request),
   }),
 
-  /** `sessions` leaves out the caller's own. */
+  /** `sessions` has the latest first, and leaves out the caller's own. */
   savings: operation({
     input: z.object({}),
-    run: ({ ledger: { data }, caller }) => ({
-      lifetime: Object.values(data.days).reduce<Tally>(addTally, {}),
-      sessions: data.sessions.filter(({ id }) => id !== caller.instance),
+    run: ({ ledger: { books }, caller }) => ({
+      lifetime: savedSince(books.sql),
+      sessions: books.sql
+        .all<{ id: string; tally: string }>(
+          'SELECT id, tally FROM session_savings WHERE id != ? ORDER BY n DESC',
+          caller.instance,
+        )
+        .map(({ id, tally }) => ({ id, tally: JSON.parse(tally) as Tally })),
     }),
   }),
 };

@@ -2,8 +2,18 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { ModelPrice } from '@pydantic/genai-prices';
 import { DAY_MS } from '../base/clock';
+import {
+  compareVersions,
+  familyOf,
+  isAnthropics,
+  isFree,
+  plainModel,
+  splitName,
+  versionOf,
+  type Tier,
+} from './modelNames';
 import type * as PriceTable from './priceTable';
-import { contextOf, NO_USAGE, type TokenUsage } from './requests';
+import { contextOf, NO_USAGE, type ApiRequest, type ClientTotal, type TokenUsage } from './requests';
 
 /** Dollars for one of each thing that a request uses. */
 export type Rates = TokenUsage;
@@ -14,15 +24,25 @@ type PriceOverrides = Record<
 >;
 
 /** A model's rates, by the size of the context. The first that it exceeds decides. */
-type Tiers = { above: number; rates: Rates }[];
+type Steps = { above: number; rates: Rates }[];
+
+interface Tariff {
+  steps: Steps;
+  source: 'user' | 'list' | 'none';
+  /** Where it has no price of its own, the model whose price it was given. */
+  pricedAs?: string;
+}
+
+type Priced = Omit<ApiRequest, 'id'>;
 
 /** Where a price is not given, it is the usual multiple of the input's. */
 const MULTIPLES = { cacheRead: 0.1, cacheWrite5m: 1.25, cacheWrite1h: 2 };
-/** For a model that belongs to no family that we know. */
-const MIDDLE_FAMILY = 'sonnet';
+/** Only the proportions count: they share a client's own figure among the tokens of a model that we cannot place. */
+const USUAL_PROPORTIONS = { input_mtok: 1, output_mtok: 5 };
 
-/** What tells the sizes of other makers' models apart. */
-const SIZE_WORDS = /\b(pro|flash|lite|mini|nano)\b/g;
+// The table lacks these two surcharges of Anthropic's. They are what its own client charges.
+const REGIONAL_MULTIPLE = 1.1;
+const fastMultipleOf = (model: string) => (/opus-4-[67]/.test(model) ? 6 : 2);
 
 export const loadPriceTable = (runtimeFolder: string): typeof PriceTable =>
   createRequire(join(runtimeFolder, 'hub.js'))('./prices.js') as typeof PriceTable;
@@ -38,79 +58,155 @@ export function livePrices(runtimeFolder: string, settings: () => { prices: Pric
   };
 }
 
-/** List prices, as they were on the day of each request. */
+/** The user's own prices, else the client's own figure, else list prices as they were on the day of each request. */
 export class Prices {
-  /** The models that have no price of their own, each with the one whose price it was given. */
-  readonly estimated = new Map<string, string>();
-  private readonly known = new Map<string, Map<number, Tiers>>();
+  private readonly estimated = new Map<string, string>();
+  private readonly unpriced = new Set<string>();
+  private readonly known = new Map<string, Map<number, Tariff>>();
+  private readonly scales = new WeakMap<ClientTotal, number>();
 
   constructor(
     private readonly table: typeof PriceTable,
     private readonly overrides: PriceOverrides = {},
   ) {}
 
+  /** Of all that has been priced so far: the models that were given another's price, and those that count as $0 for want of one. */
+  doubts(): PriceDoubts {
+    return {
+      estimatedModels: [...this.estimated].map(([model, pricedAs]) => ({ model, pricedAs })),
+      unpricedModels: [...this.unpriced],
+    };
+  }
+
+  isUnpriced({ model, at, clientUsd }: Priced): boolean {
+    return clientUsd === undefined && this.tariffOf(model, at).source === 'none';
+  }
+
   ratesFor(model: string, at: number, contextTokens: number): Rates {
-    const days = this.known.get(model) ?? new Map<number, Tiers>();
+    const tariff = this.tariffOf(model, at);
+    if (tariff.pricedAs) this.estimated.set(model, tariff.pricedAs);
+    if (tariff.source !== 'none') return ratesAt(tariff, contextTokens);
+    this.unpriced.add(model);
+    return NO_USAGE;
+  }
+
+  ratesOf(request: Priced): Rates {
+    const { model, at, clientUsd, clientTotal } = request;
+    if ((clientUsd ?? clientTotal) === undefined || this.tariffOf(model, at).source === 'user')
+      return this.ratesFor(model, at, pricedTokensOf(request));
+    const rates = this.ownRatesOf(request);
+    const scale = clientTotal ? this.scaleOf(clientTotal) : (clientUsd ?? 0) / (usdAt(rates, request) || Infinity);
+    return { ...times(rates, scale), webSearches: rates.webSearches * scale };
+  }
+
+  usdOf(request: Priced): number {
+    return usdAt(this.ratesOf(request), request);
+  }
+
+  private ownRatesOf(request: Priced): Rates {
+    return ratesAt(this.tariffOf(request.model, request.at), pricedTokensOf(request));
+  }
+
+  private scaleOf(total: ClientTotal): number {
+    let scale = this.scales.get(total);
+    if (scale === undefined) {
+      const ours = total.requests.reduce((usd, request) => usd + usdAt(this.ownRatesOf(request), request), 0);
+      this.scales.set(total, (scale = total.usd / (ours || Infinity)));
+    }
+    return scale;
+  }
+
+  private tariffOf(model: string, at: number): Tariff {
+    const days = this.known.get(model) ?? new Map<number, Tariff>();
     const day = Math.floor(at / DAY_MS);
-    let tiers = days.get(day);
-    if (!tiers) {
-      tiers = tiersOf(this.lookUp(model, new Date(day * DAY_MS)));
-      this.known.set(model, days.set(day, tiers));
-    }
-    return tiers.find(({ above }) => contextTokens > above)?.rates ?? NO_USAGE;
+    let tariff = days.get(day);
+    if (!tariff) this.known.set(model, days.set(day, (tariff = this.lookUp(model, new Date(day * DAY_MS)))));
+    return tariff;
   }
 
-  usdOf(request: TokenUsage & { model: string; at: number }): number {
-    return usdAt(this.ratesFor(request.model, request.at, contextOf(request)), request);
-  }
-
-  private lookUp(model: string, timestamp: Date): ModelPrice {
-    const own = Object.entries(this.overrides)
-      .filter(([start]) => model.startsWith(start))
-      .sort(([a], [b]) => b.length - a.length)[0]?.[1];
+  private lookUp(name: string, timestamp: Date): Tariff {
+    const { model, tier, isRegional } = splitName(name);
+    const own = this.overrideFor(name);
+    if (!own && isFree(name)) return { steps: [], source: 'list' };
+    const listed = this.listed(model, timestamp);
+    const standard = listed ?? this.listed(this.relativeOf(model), timestamp);
+    const isFastMode = tier === 'fast' && isAnthropics(model);
+    const inTier = tier && standard && !isFastMode ? this.inTier(standard.id, tier, timestamp) : undefined;
+    const regional = isRegional ? REGIONAL_MULTIPLE : 1;
+    const fast = isFastMode ? fastMultipleOf(model) : 1;
     if (own) {
-      const { input, output, cacheRead, cacheWrite5m, cacheWrite1h } = own;
-      return {
-        input_mtok: input,
-        output_mtok: output,
-        cache_read_mtok: cacheRead,
-        cache_write_mtok: cacheWrite5m,
-        cache_write_1h_mtok: cacheWrite1h,
-      };
+      // A price that is given for a name with its surcharge has that in it.
+      const named = splitName(own.start);
+      const tiered = named.tier ? 1 : fast * (inTier?.multiple ?? 1);
+      return { steps: stepsOf(own.price, tiered * (named.isRegional ? 1 : regional)), source: 'user' };
     }
-    const { calcPrice } = this.table;
-    const find = (id: string) =>
-      calcPrice({}, id, { providerId: 'anthropic', timestamp }) ?? calcPrice({}, id, { timestamp });
-    // The table has no prices for fast mode, which is dearer.
-    const standard = model.replace(/-fast$/, '');
-    const listed = find(standard);
-    if (listed?.model_price.input_mtok && standard === model) return listed.model_price;
-
-    const standIn = listed?.model_price.input_mtok ? listed : find(this.relativeOf(model));
-    if (!standIn) throw new Error(`The price table has nothing for ${model}.`);
-    this.estimated.set(model, standIn.model.id);
-    return standIn.model_price;
+    if (!standard) return { steps: stepsOf(USUAL_PROPORTIONS), source: 'none' };
+    const isExact = listed && (!tier || isFastMode || inTier);
+    const steps = stepsOf(inTier?.price ?? standard.price, fast * regional);
+    return { steps, source: 'list', pricedAs: isExact ? undefined : standard.id };
   }
 
-  /** The newest listed model of the same maker and family. */
-  private relativeOf(model: string): string {
-    const words = model.split(/[^a-z]+/);
-    const newest = (providerId: string, isRelated: (id: string) => boolean) =>
-      this.table
-        .findProvider({ providerId })
-        ?.models.map(({ id }) => id)
-        .filter(isRelated)
-        .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
-        .at(-1);
-    const size = model.match(SIZE_WORDS)?.join('-') ?? '';
-    const maker = this.table.findProvider({ modelId: model })?.id ?? 'anthropic';
-    const ofSize = newest(maker, (id) => new RegExp(`^${words[0] ?? ''}-[\\d.]+-?${size}(-preview)?$`).test(id));
-    const ofFamily = [...words, MIDDLE_FAMILY].map((family) =>
-      newest('anthropic', (id) => id.split('-')[1] === family),
-    );
-    return [maker === 'anthropic' ? undefined : ofSize, ...ofFamily].find(Boolean) ?? '';
+  private overrideFor(name: string): { start: string; price: ModelPrice } | undefined {
+    const [found] = Object.entries(this.overrides)
+      .filter(([start]) => name.startsWith(start) || plainModel(name).startsWith(plainModel(start) || start))
+      .sort(([a], [b]) => b.length - a.length);
+    if (!found) return undefined;
+    const [start, { input, output, cacheRead, cacheWrite5m, cacheWrite1h }] = found;
+    const price = {
+      input_mtok: input,
+      output_mtok: output,
+      cache_read_mtok: cacheRead,
+      cache_write_mtok: cacheWrite5m,
+      cache_write_1h_mtok: cacheWrite1h,
+    };
+    return { start, price };
+  }
+
+  private listed(model: string | undefined, timestamp: Date, tier?: Tier) {
+    const priceContext = tier && { service_tier: tier };
+    const found = model ? this.table.calcPrice({}, model, { timestamp, priceContext }) : undefined;
+    return found?.model_price.input_mtok ? { id: found.model.id, price: found.model_price } : undefined;
+  }
+
+  /** The table has a tier's price only from the day when it was first checked, so an earlier request gets today's. */
+  private inTier(model: string, tier: Tier, timestamp: Date) {
+    const inputOf = (price: ModelPrice = {}) => stepsOf(price).at(-1)?.rates.input ?? 0;
+    for (const day of [timestamp, new Date()]) {
+      const price = this.listed(model, day, tier)?.price;
+      const multiple = inputOf(price) / inputOf(this.listed(model, day)?.price);
+      if (price && multiple !== 1) return { price, multiple };
+    }
+    return undefined;
+  }
+
+  /** Of the listed models of its family, the newest that is no newer, or else the oldest. */
+  private relativeOf(model: string): string | undefined {
+    const family = (this.table.findProvider({ modelId: model })?.models ?? [])
+      .map(({ id }) => id)
+      .filter((id) => familyOf(id) === familyOf(model))
+      .sort((a, b) => compareVersions(versionOf(a), versionOf(b)));
+    const version = versionOf(model);
+    return family.findLast((id) => version.length === 0 || compareVersions(versionOf(id), version) <= 0) ?? family[0];
   }
 }
+
+export interface PriceDoubts {
+  estimatedModels: { model: string; pricedAs: string }[];
+  unpricedModels: string[];
+}
+
+const pricedTokensOf = (request: Priced) => request.pricedAtTokens ?? contextOf(request);
+const ratesAt = ({ steps }: Tariff, tokens: number) => steps.find(({ above }) => tokens > above)?.rates ?? NO_USAGE;
+
+/** A surcharge is on tokens alone. */
+const times = (rates: Rates, multiple: number): Rates => ({
+  input: rates.input * multiple,
+  output: rates.output * multiple,
+  cacheRead: rates.cacheRead * multiple,
+  cacheWrite5m: rates.cacheWrite5m * multiple,
+  cacheWrite1h: rates.cacheWrite1h * multiple,
+  webSearches: rates.webSearches,
+});
 
 export const usdAt = (rates: Rates, usage: TokenUsage): number =>
   usage.input * rates.input +
@@ -125,7 +221,7 @@ export const formatUsd = (usd: number): string =>
     .toFixed(2)
     .replace(/\B(?=(\d{3})+\.)/g, ',')}`;
 
-function tiersOf(price: ModelPrice): Tiers {
+function stepsOf(price: ModelPrice, multiple = 1): Steps {
   const starts = Object.values(price).flatMap((each) =>
     typeof each === 'object' ? each.tiers.map(({ start }) => start) : [],
   );
@@ -147,6 +243,6 @@ function tiersOf(price: ModelPrice): Tiers {
         cacheWrite1h: rate('cache_write_1h_mtok') ?? input * MULTIPLES.cacheWrite1h,
         webSearches: rate('web_searches_kcount', 1000) ?? 0,
       };
-      return { above, rates };
+      return { above, rates: times(rates, multiple) };
     });
 }

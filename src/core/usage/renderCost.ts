@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { abbreviate, count, formatNumber } from '../base/text';
 import type { CostReport, Totals } from './costReport';
 import { KINDS, type Kind } from './explain';
-import { formatUsd } from './prices';
+import { formatUsd, type PriceDoubts } from './prices';
 import { localDay } from './tally';
 
 export const SUBSCRIPTION_NOTE =
@@ -14,6 +14,7 @@ const SOURCE_LABELS: Record<string, string> = {
   prompts: 'Your prompts',
   notes: "The client's notes",
   summary: 'Summaries after compacting',
+  asides: 'Advisors, and other requests that the API made',
   unlogged: 'Requests not in the log, such as compacting',
 };
 const SOURCES_SHOWN = 6;
@@ -31,11 +32,16 @@ function renderTable(rows: string[][]): string[] {
   );
 }
 
-export const describeEstimates = (models: CostReport['estimatedModels']): string[] =>
-  models.map(
+export const describeDoubts = ({ estimatedModels, unpricedModels }: PriceDoubts): string[] => [
+  ...estimatedModels.map(
     ({ model, pricedAs }) =>
       `Estimate: ${model} has no list price here, and is priced as ${pricedAs}. Set "prices" to change that.`,
-  );
+  ),
+  ...unpricedModels.map(
+    (model) =>
+      `Unpriced: ${model} has no price here, so its tokens are counted and its dollars are not. Set "prices" to add them.`,
+  ),
+];
 
 export function renderCost(report: CostReport, heading = ''): string {
   const { total, sessions, first = '', last = '', rows } = report;
@@ -55,7 +61,7 @@ export function renderCost(report: CostReport, heading = ''): string {
     `${formatUsd(total.usd)} for ${count(total.requests, 'request')} in ${count(sessions, 'session')}, ${localDay(new Date(first))} to ${localDay(new Date(last))}`,
     ...body,
     '',
-    ...describeEstimates(report.estimatedModels),
+    ...describeDoubts(report),
     SUBSCRIPTION_NOTE,
     ...(rows ? [] : ['To see what would lower it, run: oracle tune']),
   ].join('\n');

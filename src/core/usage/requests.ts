@@ -12,7 +12,18 @@ export interface TokenUsage {
 export interface ApiRequest extends TokenUsage {
   id: string;
   at: number;
+  /** From `nameModel`. */
   model: string;
+  /** What its client says that it cost. */
+  clientUsd?: number;
+  /** What its client says that it and others cost together. It is never stored. */
+  clientTotal?: ClientTotal;
+  /** Where it is a sum of requests: the context that decides their price. */
+  pricedAtTokens?: number;
+  /** Where a client logs those: its conversation's tokens so far, by which a fork's copy of it is known. */
+  runningTotal?: number;
+  /** Its client gave it no id, so a fork's copy of it has another. */
+  hasNoId?: boolean;
   /** What led to it: the person's prompt, a compaction, or else a tool's result. */
   after?: 'prompt' | 'compaction';
   /** The characters that entered the context since the request before it, by source: see `SOURCES`, or a tool's name. */
@@ -21,6 +32,11 @@ export interface ApiRequest extends TokenUsage {
   calls?: string[];
   /** It was paid for in another conversation, which this one was resumed or forked from. */
   isRepeat?: boolean;
+}
+
+export interface ClientTotal {
+  usd: number;
+  requests: ApiRequest[];
 }
 
 /** The sources of context that are no tool. */
@@ -48,7 +64,17 @@ export interface ConversationUsage {
   opening?: Record<string, number>;
   /** Set where `requests` are not single ones, but what the client's own total has beyond its log, such as compactions. */
   isUnlogged?: boolean;
+  /** Set where `requests` are those that the API made by itself during the conversation's, as to an advisor. */
+  isAside?: boolean;
+  /** The session or subagent whose requests its log may begin by repeating. */
+  forkedFrom?: string;
 }
+
+/** Whether each of its requests carries on from the one before. */
+export const isSequence = ({ isUnlogged, isAside }: ConversationUsage): boolean => !isUnlogged && !isAside;
+
+/** The client's id for it. */
+export const threadOf = ({ session, agent }: ConversationUsage): string => agent || session;
 
 export const USAGE_FIELDS = ['input', 'output', 'cacheRead', 'cacheWrite5m', 'cacheWrite1h', 'webSearches'] as const;
 
@@ -76,14 +102,13 @@ export const cacheLifetimeAfter = (usage: TokenUsage, earlier = CACHE_LIFETIME_M
   usage.cacheWrite1h > 0 ? CACHE_LIFETIME_MS.long : usage.cacheWrite5m > 0 ? CACHE_LIFETIME_MS.short : earlier;
 
 /** A request is logged several times, and an early row may have only part of its output. */
-export function raiseUsage(into: TokenUsage, other: TokenUsage): void {
-  if (other.output > into.output || contextOf(other) > contextOf(into))
-    for (const field of USAGE_FIELDS) into[field] = other[field];
+export function raiseUsage(into: ApiRequest, other: ApiRequest): void {
+  if (other.output <= into.output && contextOf(other) <= contextOf(into)) return;
+  for (const field of USAGE_FIELDS) into[field] = other[field];
+  // A surcharge, too, may show only at the end.
+  into.model = other.model;
+  into.clientUsd = other.clientUsd;
 }
-
-/** Without what a client or a cloud adds to a model's id. */
-export const plainModel = (model: string): string =>
-  model.replace(/^.*anthropic[./]|\[\w+\]$|-v\d+(:\d+)?$/g, '').replace('@', '-');
 
 /** A name becomes a key and is printed, so only what a name can be is kept. */
 export const toolNameOf = (name: unknown): string =>

@@ -1,16 +1,18 @@
-import { crc32 } from 'node:zlib';
 import * as z from 'zod';
 import { DAY_MS } from '../base/clock';
-import { loadJsonOrDiscard, saveLazily } from '../storage/savedValue';
+import { groupBy } from '../base/groupBy';
+import { parseTime } from '../base/parseTime';
+import type { Sql } from '../storage/sql';
 import { conversationKey, valueAtTime, type Attribution, type Timeline } from './attribution';
+import type { Books } from './books/books';
+import { earlierIdOf } from './books/earlierFiles';
+import type { Announced, Entry, TimelineKind } from './books/rules';
 import { liveUsage, type CachedContext, type LiveUsage } from './contextGauge';
 import type { Prices } from './prices';
-import { localDay } from './tally';
 
 const amount = z.number().min(0);
 const time = z.number().min(0).max(Date.UTC(9999, 0));
 const contextSchema = z.object({ tokens: amount, model: z.string(), at: time, lifetimeMs: amount.max(2 ** 31) });
-const timelineSchema = z.array(z.object({ from: z.number(), value: z.string().optional() }));
 
 /** What is new in one conversation's transcript. It may be sent any number of times. */
 export const usageReportSchema = z.object({
@@ -30,185 +32,163 @@ export const usageReportSchema = z.object({
       cacheWrite5m: amount,
       cacheWrite1h: amount,
       webSearches: amount,
+      clientUsd: amount.optional(),
     }),
   ),
 });
 
 export type UsageReport = z.output<typeof usageReportSchema>;
 
-/** Stored as a list of pairs, since the keys are names that anyone may choose. */
-const mapOf = <Value extends z.ZodType>(value: Value) =>
-  z
-    .array(z.tuple([z.string(), value]))
-    .default([])
-    .transform((entries) => new Map(entries as [string, z.output<Value>][]));
-
-const storedSchema = z.object({
-  /** By `conversationKey`, the latest to report last. */
-  conversations: mapOf(
-    z.object({
-      names: timelineSchema,
-      usd: z.number(),
-      context: contextSchema.optional(),
-      reportedAt: z.number().optional(),
-    }),
-  ),
-  work: mapOf(timelineSchema),
-  /** Dollars by task, and by local day. */
-  tasks: mapOf(z.number()),
-  days: mapOf(z.number()),
-  /** By day since 1970 and the CRC-32 of its id, the millionths of a dollar that each recent request was counted with. */
-  counted: mapOf(z.record(z.string(), z.number())),
-  /** By budget, the highest percentage that has been announced. */
-  announced: mapOf(z.number()),
-});
-
 /** An older request is not counted, since it could no longer be told from one that has been. */
-const DAYS_REMEMBERED = 7;
+const REMEMBERED_MS = 7 * DAY_MS;
 /** Who was who is kept for a report on a whole year. */
 const ATTRIBUTION_KEPT_MS = 400 * DAY_MS;
+/** Nothing costs this much, and sums of such amounts stay whole numbers. */
+const MAX_REQUEST_MICROS = 1e12;
+
+interface ConversationRow {
+  name?: string;
+  micros: number;
+  context?: string;
+}
 
 /** What agents are spending, as their endpoints report it. Each request counts once, whichever transcripts repeat it. */
 export class Spending {
-  private readonly data: z.output<typeof storedSchema>;
-  private readonly saving;
+  private readonly sql: Sql;
 
   constructor(
-    path: string,
+    private readonly books: Books,
     readonly prices: () => Prices,
-    private readonly now: () => number,
-    log: (message: string) => void,
   ) {
-    this.data = loadJsonOrDiscard(path, storedSchema, log) ?? storedSchema.parse({});
-    const stored = () => Object.fromEntries(Object.entries(this.data).map(([part, map]) => [part, [...map]]));
-    this.saving = saveLazily(path, stored, log);
+    this.sql = books.sql;
   }
 
-  /** `sessionName` is what the session goes by, if that is known. Gives the tasks that the requests were for. */
+  /**
+   * `sessionName` is what the session goes by, if that is known. When this returns, all of the report is on disk. Gives the tasks
+   * that its requests were for.
+   */
   add({ session, subagent, context, requests }: UsageReport, sessionName: string | undefined): Set<string> {
-    const { conversations, work, tasks, days } = this.data;
     const key = conversationKey(session, subagent?.id);
-    const conversation = conversations.get(key) ?? { names: [], usd: 0 };
-    conversations.delete(key);
-    conversations.set(key, conversation);
-    conversation.reportedAt = this.now();
-    if (context !== undefined) conversation.context = context ?? undefined;
+    const counted = new Map<string, number>();
+    const charges = requests.map((request) => ({ ...request, ...this.chargeFor(request, counted) }));
+    const entries: Entry[] = [];
 
-    const fresh = requests.map((request) => ({ at: request.at, usd: this.count(request) })).filter(({ usd }) => usd);
     const name = subagent?.name ?? sessionName;
-    if (name) extend(conversation.names, conversation.names.length > 0 ? (fresh[0]?.at ?? this.now()) : 0, name);
-    const workedOn = new Set<string>();
-    for (const { at, usd } of fresh) {
-      conversation.usd += usd;
-      const day = localDay(new Date(at));
-      days.set(day, this.spentOnDay(day) + usd);
-      const task = valueAtTime(work.get(valueAtTime(conversation.names, at) ?? ''), at);
-      if (!task) continue;
-      tasks.set(task, this.spentOnTask(task) + usd);
-      workedOn.add(task);
+    const names = this.timeline('names', key);
+    if (name && name !== names.at(-1)?.value) {
+      const from = names.length > 0 ? (charges.find(({ added }) => added > 0)?.at ?? this.books.now()) : 0;
+      names.push({ from, value: name });
+      entries.push(['extend', { kind: 'names', owner: key, from, value: name }]);
     }
-    this.saving.request();
+    const workedOn = new Set<string>();
+    for (const { id, at, micros, added } of charges) {
+      const task = this.taskOf(valueAtTime(names, at) ?? '', at);
+      if (task) workedOn.add(task);
+      if (added > 0) entries.push(['count', { id, at, micros }], ['charge', { at, task, micros: added }]);
+    }
+    const before = this.conversation(key);
+    const isContextNew = context !== undefined && JSON.stringify(context) !== (before?.context ?? 'null');
+    if (!before || isContextNew || entries.length > 0)
+      entries.push(['report', { key, name, context, micros: charges.reduce((sum, { added }) => sum + added, 0) }]);
+    this.books.enter(entries);
     return workedOn;
   }
 
-  /** From now on, what `name` spends is for `task`. */
-  noteWork(name: string, task: string | undefined): void {
-    const timeline = this.data.work.get(name) ?? [];
-    if (!extend(timeline, this.now(), task)) return;
-    this.data.work.set(name, timeline);
-    this.saving.request();
+  /** From then on, what `name` spends is for `task`. */
+  noteWork({ name, task, from }: { name: string; task: string | undefined; from: number }): void {
+    if (this.taskOf(name, Number.MAX_SAFE_INTEGER) !== task)
+      this.books.enter([['extend', { kind: 'work', owner: name, from, value: task }]]);
   }
 
-  readonly spentOnTask = (id: string): number => this.data.tasks.get(id) ?? 0;
-  readonly spentOnDay = (day: string): number => this.data.days.get(day) ?? 0;
-  readonly announcedOf = (budget: string): number => this.data.announced.get(budget) ?? 0;
+  readonly spentOnTask = (id: string): number =>
+    this.sql.number('SELECT micros FROM task_spend WHERE task = ?', id) / 1e6;
 
-  noteAnnounced(budget: string, percent: number): void {
-    this.data.announced.set(budget, percent);
-    this.saving.request();
+  /** A local day. */
+  spentOnDay(day: string): number {
+    const edges = (['start', 'end'] as const).map((edge) => parseTime('day', day, 0, edge));
+    return this.sql.number('SELECT sum(micros) FROM quarter_spend WHERE start BETWEEN ? AND ?', ...edges) / 1e6;
+  }
+
+  announcedOf(budget: string): Announced | undefined {
+    return this.sql.get('SELECT limit_usd AS limitUsd, round, percent FROM announced WHERE budget = ?', budget);
+  }
+
+  noteAnnounced(budget: string, announced: Announced): void {
+    this.books.enter([['announce', { budget, ...announced }]]);
   }
 
   contextIn(session: string): CachedContext | undefined {
-    return this.data.conversations.get(conversationKey(session))?.context;
+    return contextOfRow(this.conversation(conversationKey(session)));
   }
 
   /** That of the main conversation of `session` or, with none, of the last conversation to go by `name`. */
   usageOf(name: string, session?: string): LiveUsage | undefined {
-    const { conversations } = this.data;
     const found = session
-      ? conversations.get(conversationKey(session))
-      : [...conversations.values()].findLast(({ names }) => names.at(-1)?.value === name);
-    return found && liveUsage(found.context, found.usd, this.now());
+      ? this.conversation(conversationKey(session))
+      : this.sql.get<ConversationRow>('SELECT * FROM conversations WHERE name = ? ORDER BY n DESC LIMIT 1', name);
+    return found && liveUsage(contextOfRow(found), found.micros / 1e6, this.books.now());
   }
 
   timelines(): Pick<Attribution, 'names' | 'work'> {
-    const { conversations, work } = this.data;
-    return {
-      names: Object.fromEntries([...conversations].map(([key, { names }]) => [key, names])),
-      work: Object.fromEntries(work),
-    };
+    return timelinesIn(this.sql);
   }
 
   /** Forgets what was spent on each task that no longer `exists`, and who worked on it. */
   keepTasks(exists: (id: string) => boolean): void {
-    const { tasks, work, announced } = this.data;
-    for (const id of tasks.keys()) if (!exists(id)) tasks.delete(id);
-    for (const budget of announced.keys()) {
-      const id = budget.slice(0, budget.lastIndexOf(' '));
-      if (!exists(id) && id !== localDay(new Date(this.now()))) announced.delete(budget);
-    }
-    for (const [name, timeline] of work) {
-      const kept: Timeline = [];
-      for (const { from, value } of timeline) extend(kept, from, value && exists(value) ? value : undefined);
-      if (kept.length > 0) work.set(name, kept);
-      else work.delete(name);
-    }
-    this.saving.request();
+    const known = `SELECT task FROM task_spend UNION SELECT value FROM timelines WHERE kind = 'work' AND value IS NOT NULL`;
+    const tasks = this.sql.all<{ task: string }>(known).flatMap(({ task }) => (exists(task) ? [] : task));
+    if (tasks.length > 0) this.books.enter([['forgetTasks', { tasks }]]);
   }
 
   removeExpired(): void {
-    const { conversations, work, days, announced } = this.data;
-    const oldest = this.now() - ATTRIBUTION_KEPT_MS;
-    for (const [key, conversation] of conversations)
-      if ((conversation.reportedAt ??= this.now()) < oldest) conversations.delete(key);
-    for (const [name, timeline] of work) {
-      while ((timeline[1]?.from ?? Infinity) < oldest) timeline.shift();
-      if (timeline.every(({ value }) => !value)) work.delete(name);
-    }
-    // A day's budget is named by that day and its limit.
-    for (const byDay of [days, announced])
-      for (const key of byDay.keys())
-        if (/^\d{4}-\d\d-\d\d\b/.test(key) && Date.parse(key.slice(0, 10)) < oldest) byDay.delete(key);
-    this.saving.request();
+    const now = this.books.now();
+    // The rows of one request differ in their times, and the earlier files have only its day.
+    this.books.enter([
+      ['expire', { before: now - ATTRIBUTION_KEPT_MS, countedBefore: now - REMEMBERED_MS - 2 * DAY_MS }],
+    ]);
   }
 
-  flush(): void {
-    this.saving.flush();
+  /** What a request costs, and how much of that has not been counted yet. A later row of it may have more output. */
+  private chargeFor(request: UsageReport['requests'][number], counted: Map<string, number>) {
+    const { id, at } = request;
+    if (at < this.books.now() - REMEMBERED_MS) return { micros: 0, added: 0 };
+    const stored = 'SELECT max(micros) FROM counted WHERE id IN (?, ?)';
+    const before = counted.get(id) ?? this.sql.number(stored, id, earlierIdOf(id));
+    const priced = Math.min(MAX_REQUEST_MICROS, Math.round(this.prices().usdOf(request) * 1e6) || 0);
+    const micros = Math.max(before, priced);
+    counted.set(id, micros);
+    return { micros, added: micros - before };
   }
 
-  /** The dollars of a request that have not been counted yet. A later row of it may have more output. */
-  private count(request: UsageReport['requests'][number]): number {
-    const { counted } = this.data;
-    const day = Math.floor(request.at / DAY_MS);
-    const oldest = Math.floor(this.now() / DAY_MS) - DAYS_REMEMBERED;
-    if (day < oldest) return 0;
-    for (const kept of counted.keys()) if (Number(kept) < oldest) counted.delete(kept);
-    const mark = crc32(request.id).toString(36);
-    // The rows of one request may lie on both sides of midnight.
-    const marks =
-      [day - 1, day + 1].map((near) => counted.get(String(near))).find((near) => near?.[mark] !== undefined) ??
-      counted.get(String(day)) ??
-      {};
-    if (marks[mark] === undefined) counted.set(String(day), marks);
-    const before = marks[mark] ?? 0;
-    marks[mark] = Math.max(before, Math.round(this.prices().usdOf(request) * 1e6));
-    return (marks[mark] - before) / 1e6;
+  private conversation(key: string): ConversationRow | undefined {
+    return this.sql.get('SELECT * FROM conversations WHERE key = ?', key);
+  }
+
+  private timeline(kind: TimelineKind, owner: string): Timeline {
+    return this.sql.all(
+      'SELECT since AS "from", value FROM timelines WHERE kind = ? AND owner = ? ORDER BY n',
+      kind,
+      owner,
+    );
+  }
+
+  private taskOf(name: string, at: number): string | undefined {
+    const query = `SELECT value FROM timelines WHERE kind = 'work' AND owner = ? AND since <= ? ORDER BY n DESC LIMIT 1`;
+    return this.sql.get<{ value?: string }>(query, name, at)?.value;
   }
 }
 
-/** False if `value` holds already. */
-function extend(timeline: Timeline, from: number, value: string | undefined): boolean {
-  if (timeline.at(-1)?.value === value) return false;
-  timeline.push({ from, value });
-  return true;
+const contextOfRow = (row: ConversationRow | undefined) =>
+  row?.context ? (JSON.parse(row.context) as CachedContext) : undefined;
+
+/** `sql` is that of the books, or a copy. */
+export function timelinesIn(sql: Sql): Pick<Attribution, 'names' | 'work'> {
+  const query = 'SELECT owner, since AS "from", value FROM timelines WHERE kind = ? ORDER BY n';
+  const of = (kind: TimelineKind) =>
+    Object.fromEntries(
+      [...groupBy(sql.all<Timeline[number] & { owner: string }>(query, kind), ({ owner }) => owner)].map(
+        ([owner, rows]) => [owner, rows.map(({ from, value }) => ({ from, value }))],
+      ),
+    );
+  return { names: of('names'), work: of('work') };
 }

@@ -3,9 +3,9 @@ import { basename } from 'node:path';
 import { count, formatNumber } from '../../core/base/text';
 import { busGroupings, type Attribution } from '../../core/usage/attribution';
 import { costReport, GROUPINGS, spendBy, type Grouping } from '../../core/usage/costReport';
-import { Ledger } from '../../core/usage/ledger';
-import { describeEstimates, splitsOf, SUBSCRIPTION_NOTE } from '../../core/usage/renderCost';
-import { Spending } from '../../core/usage/spending';
+import { savedSince } from '../../core/usage/ledger';
+import { describeDoubts, splitsOf, SUBSCRIPTION_NOTE } from '../../core/usage/renderCost';
+import { timelinesIn } from '../../core/usage/spending';
 import { localDay, netTokens } from '../../core/usage/tally';
 import type { Figures } from '../../webview/pages/cost/contract';
 import type { OpenHistory } from './openHistory';
@@ -17,8 +17,6 @@ const CLIENT_TITLES: Record<string, string> = {
   opencode: 'OpenCode',
 };
 const SESSION_ID = /^([\da-f]{8})-[\da-f-]{27}/;
-/** The hub tells of damage to its own files, when it opens them. */
-const ignoreDamage = () => undefined;
 
 export function figuresOf(opened: OpenHistory): Figures {
   const { query, history, conversations, prices, period } = opened;
@@ -45,7 +43,7 @@ export function figuresOf(opened: OpenHistory): Figures {
       { title: 'By task', note: query.attribution ? undefined : 'titles need the hub', rows: rowsBy(task) },
     ],
     netSaving: netSavingOf(opened),
-    notes: [...describeEstimates(report.estimatedModels), SUBSCRIPTION_NOTE],
+    notes: [...describeDoubts(report), SUBSCRIPTION_NOTE],
     warnings: [
       ...history.problems,
       ...(history.skippedLines ? [`Skipped ${count(history.skippedLines, 'line')} that could not be parsed.`] : []),
@@ -68,16 +66,14 @@ function daysSince(start: Date): string[] {
 }
 
 /** What a stopped hub has left on disk, less what only its bus knows. */
-function storedAttribution({ state, prices }: OpenHistory): Attribution {
-  const spending = new Spending(state.spending, () => prices, Date.now, ignoreDamage);
-  return { ...spending.timelines(), renamed: {}, titles: {} };
-}
+const storedAttribution = ({ books }: OpenHistory): Attribution => ({
+  ...timelinesIn(books()),
+  renamed: {},
+  titles: {},
+});
 
-function netSavingOf({ state, period }: OpenHistory): string {
-  const firstDay = localDay(new Date(period.since ?? 0));
-  const tokens = Object.entries(new Ledger(state.savings, ignoreDamage).data.days)
-    .filter(([day]) => day >= firstDay)
-    .reduce((sum, [, tally]) => sum + netTokens(tally), 0);
+function netSavingOf({ books, period }: OpenHistory): string {
+  const tokens = netTokens(savedSince(books(), localDay(new Date(period.since ?? 0))));
   const amount = `an estimated ${formatNumber(Math.abs(tokens))} tokens in this period, over all projects`;
   if (tokens === 0) return 'Agent Oracle itself neither saved nor cost any tokens in this period.';
   return tokens > 0

@@ -1,6 +1,9 @@
 import { loadClientHistory } from '../../clients/history';
 import { loadSettings } from '../../core/settings/settingsFile';
+import { loadEngine } from '../../core/storage/engine';
+import type { Sql } from '../../core/storage/sql';
 import { findStateFolder } from '../../core/storage/stateFolder';
+import { copyOfBooks } from '../../core/usage/books/books';
 import { loadPriceTable, Prices } from '../../core/usage/prices';
 import type { CostQuery } from './readCost';
 
@@ -9,6 +12,8 @@ export async function openHistory(query: CostQuery) {
   const state = findStateFolder(process.env);
   const { settings } = loadSettings(state.settings, process.env);
   const history = await loadClientHistory(process.env, []);
+  const engine = await loadEngine(__dirname);
+  let books: Sql | undefined;
   const today = new Date();
   const since = days && new Date(today.getFullYear(), today.getMonth(), today.getDate() - days + 1).getTime();
   return {
@@ -16,6 +21,7 @@ export async function openHistory(query: CostQuery) {
     state,
     settings,
     history,
+    books: () => (books ??= copyOfBooks(state, engine)),
     conversations: history.conversations.filter(({ project }) => projects?.includes(project) ?? true),
     prices: new Prices(loadPriceTable(__dirname), settings.prices),
     period: { since },

@@ -52,6 +52,10 @@ export function tuningOf(opened: OpenHistory): Pick<CostReading, 'tuning' | 'cha
   const withheld = report.withheld.filter(
     ({ id }) => requests >= MIN_REQUESTS && !applied.some((each) => each.id === id),
   );
+  const cautions = [
+    ...advice.flatMap(({ id, restsOn }) => (restsOn ? `${NAMES[id]}: ${words.describeBasis(restsOn)}` : [])),
+    ...(advice.length > 1 && together.restsOn ? [`Together: ${words.describeBasis(together.restsOn)}`] : []),
+  ];
   const tuning = {
     verdict: `This history has ${count(requests, 'request')}. ${words.verdictOn(report)}`,
     suggestions: advice.map(({ id, title, savedUsd, givesUp, edits }) => ({
@@ -63,7 +67,12 @@ export function tuningOf(opened: OpenHistory): Pick<CostReading, 'tuning' | 'cha
     })),
     together: advice.length > 1 ? words.describeSaving(together.savedUsd, usd) : undefined,
     applied,
-    notes: [...withheld.map(({ id, reason }) => `${NAMES[id]}: ${reason}`), ...report.notes],
+    notes: [
+      ...words.describeBaseline(report),
+      ...cautions,
+      ...withheld.map(({ id, reason }) => `${NAMES[id]}: ${reason}`),
+      ...report.notes,
+    ],
     warnings: warnings.map(asAdvice),
   };
   return { tuning, changes: advice.map(({ id, edits }) => ({ id, edits })) };

@@ -17,7 +17,7 @@ export const reportRequest: HookHandler<'requestFinished'> = ({ hub }, { session
 export const checkColdPrompt: HookHandler<'promptSubmitted'> = (endpoint, event) => {
   const { coldPrompt, prices } = endpoint.settings();
   const { session, agent, transcript, typedText } = event;
-  if (coldPrompt === 'off' || agent || !transcript?.hasCacheLifetimes) return undefined;
+  if (coldPrompt === 'off' || agent || !transcript?.parse) return undefined;
   const context = readContext(transcript.path, transcript.parse);
   const now = Date.now();
   if (!isCold(context, now)) return undefined;

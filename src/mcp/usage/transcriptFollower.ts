@@ -6,8 +6,10 @@ import { readLines } from '../../core/base/readLines';
 import { timeSlicer } from '../../core/base/timeSlicer';
 import type { ConversationId } from '../../core/cache/heldLines/conversations';
 import { ContextGauge } from '../../core/usage/contextGauge';
+import { noUsageYet } from '../../core/usage/history';
 import { MAX_TRANSCRIPT_LINE_BYTES } from '../../core/usage/historyStore';
-import { raiseUsage, type ApiRequest } from '../../core/usage/requests';
+import { liveRequests } from '../../core/usage/liveRequests';
+import { contextOf, type ApiRequest } from '../../core/usage/requests';
 import type { HubClient } from '../../hub/client';
 import type { Identity } from '../bus/identity';
 import { log } from '../log';
@@ -17,11 +19,30 @@ const READ_DELAY_MS = 400;
 const REQUESTS_PER_REPORT = 500;
 const MAX_FOLLOWED = 200;
 
-interface Followed extends ConversationId, Transcript {
-  /** The offset after the last line that the hub has been told of. */
-  offset: number;
-  gauge: ContextGauge;
+function fromTheStart({ path, reader }: Transcript) {
+  const usage = noUsageYet(Date.now());
+  return { offset: 0, gauge: new ContextGauge(), usage, add: reader(path, usage, undefined).add };
 }
+
+interface Followed extends ConversationId, Transcript, ReturnType<typeof fromTheStart> {
+  /** By id, the tokens of each request that the hub has stored. */
+  told: Map<string, number>;
+  /** Whether the hub has yet to acknowledge some of what was read. */
+  isUntold: boolean;
+  /** Its subagents that no hook has told of, by path. */
+  below: Map<string, Followed>;
+}
+
+const startFollowing = (source: ConversationId & Transcript): Followed => ({
+  ...source,
+  ...fromTheStart(source),
+  told: new Map(),
+  isUntold: false,
+  below: new Map(),
+});
+
+const isBehind = ({ path, offset, isUntold }: Followed) => isUntold || sizeOf(path) !== offset;
+const tokensOf = (request: ApiRequest) => contextOf(request) + request.output;
 
 /** Tells the hub of the requests in this agent's transcripts, off the path of any reply. The hub counts each only once. */
 export class TranscriptFollower {
@@ -38,7 +59,7 @@ export class TranscriptFollower {
     private readonly hub: HubClient,
     private readonly identity: Identity,
   ) {
-    // A hub that is killed loses its last second, so the next one is told everything.
+    // The next hub may have another state folder, so it is told everything.
     hub.disconnected.on(() => (this.isHubNew = true));
     hub.connected.on(() => this.isHubNew && this.soon.request());
   }
@@ -46,7 +67,7 @@ export class TranscriptFollower {
   follow({ session, agent }: ConversationId, transcript: Transcript): void {
     const { followed } = this;
     const { path } = transcript;
-    const entry = followed.get(path) ?? { session, agent, ...transcript, offset: 0, gauge: new ContextGauge() };
+    const entry = followed.get(path) ?? startFollowing({ session, agent, ...transcript });
     followed.delete(path);
     followed.set(path, entry);
     for (const oldest of [...followed.keys()].slice(0, -MAX_FOLLOWED)) followed.delete(oldest);
@@ -58,57 +79,65 @@ export class TranscriptFollower {
 
   /** Looks at every transcript now. Never fails. */
   flush(): Promise<void> {
-    for (const entry of this.followed.values()) if (sizeOf(entry.path) !== entry.offset) this.due.add(entry);
+    for (const entry of this.followed.values()) if (entry.subagents ?? isBehind(entry)) this.due.add(entry);
     return this.read();
   }
 
   private read(): Promise<void> {
     return (this.reading = this.reading.then(async () => {
-      if (this.isHubNew) for (const entry of this.followed.values()) this.due.add(rewind(entry));
+      for (const entry of this.isHubNew ? this.followed.values() : []) {
+        for (const each of [entry, ...entry.below.values()]) Object.assign(each, { told: new Map(), isUntold: true });
+        this.due.add(entry);
+      }
       this.isHubNew = false;
       for (const entry of [...this.due]) {
         this.due.delete(entry);
-        await this.readOn(entry).catch((error: unknown) => log(describeError(error)));
+        for (const each of [entry, ...this.subagentsOf(entry)])
+          await this.readOn(each).catch((error: unknown) => log(describeError(error)));
       }
     }));
+  }
+
+  private subagentsOf({ session, reader, omitsCompactions, subagents, below }: Followed): Followed[] {
+    for (const { agent, path } of subagents?.() ?? []) {
+      if (this.followed.has(path)) below.delete(path);
+      else if (!below.has(path)) below.set(path, startFollowing({ session, agent, path, reader, omitsCompactions }));
+    }
+    return [...below.values()].filter(isBehind);
   }
 
   private async readOn(entry: Followed): Promise<void> {
     const size = sizeOf(entry.path);
     if (size === 0) return;
-    if (size < entry.offset) rewind(entry);
-    const requests = new Map<string, ApiRequest>();
+    if (size < entry.offset) Object.assign(entry, fromTheStart(entry));
+    entry.isUntold = true;
     const slicer = timeSlicer();
-    let { offset } = entry;
-    const report = async () => {
-      await this.report(entry, [...requests.values()]);
-      requests.clear();
-      entry.offset = offset;
-    };
-    for (const { bytes, end } of readLines(entry.path, offset, MAX_TRANSCRIPT_LINE_BYTES)) {
-      const step = entry.parse(bytes);
-      offset = end ?? offset;
+    const skip = (end: number) => (entry.offset = end);
+    for (const { bytes, end } of readLines(entry.path, entry.offset, MAX_TRANSCRIPT_LINE_BYTES, skip)) {
+      if (entry.add(bytes) || end !== undefined) entry.offset = end ?? entry.offset + bytes.length;
+      const step = entry.parse?.(bytes);
       if (step) entry.gauge.add(step);
-      if (step && 'request' in step) {
-        const earlier = requests.get(step.request.id);
-        if (earlier) raiseUsage(earlier, step.request);
-        else requests.set(step.request.id, step.request);
-      }
-      if (requests.size >= REQUESTS_PER_REPORT) await report();
-      else if (slicer.isDue()) await slicer.rest();
+      if (slicer.isDue()) await slicer.rest();
     }
-    await report();
+    const { told } = entry;
+    const untold = liveRequests(entry.usage, entry.omitsCompactions).filter(
+      (request) => told.get(request.id) !== tokensOf(request),
+    );
+    do {
+      const requests = untold.splice(0, REQUESTS_PER_REPORT);
+      await this.report(entry, requests);
+      for (const request of requests) told.set(request.id, tokensOf(request));
+    } while (untold.length > 0);
+    entry.isUntold = false;
   }
 
-  private report({ session, agent, gauge, hasCacheLifetimes }: Followed, requests: ApiRequest[]): Promise<unknown> {
+  private report({ session, agent, gauge, parse }: Followed, requests: ApiRequest[]): Promise<unknown> {
     const name = this.identity.nameOf(agent);
     const subagent = name && name !== this.identity.name ? { id: agent, name } : undefined;
-    const context = hasCacheLifetimes && (!agent || subagent) ? (gauge.context ?? null) : undefined;
+    const context = parse && (!agent || subagent) ? (gauge.context ?? null) : undefined;
     return this.hub.call('reportUsage', { session, subagent, context, requests });
   }
 }
-
-const rewind = (entry: Followed) => Object.assign(entry, { offset: 0, gauge: new ContextGauge() });
 
 /** 0 for one that is not there yet, or is no file. */
 function sizeOf(path: string): number {

@@ -1,6 +1,10 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
 import type { Environment } from '../../../core/base/environment';
 import { describeError } from '../../../core/base/errors';
 import { readJsonFile, valueAt, type JsonObject } from '../../../core/settings/jsonFile';
+import type { ConversationUsage } from '../../../core/usage/requests';
 import { settingsFilesFor, whyIgnored } from '../setup/obstacles';
 import { pluginFolder } from '../setup/pluginFolder';
 
@@ -10,24 +14,49 @@ export interface Found {
   source: string;
 }
 
-/** What Claude Code would find if it were started here and now. */
+interface Layer {
+  source: string;
+  settings: JsonObject;
+}
+
+/** What Claude Code would find if it were started in a folder now. */
 export class SettingsInForce {
-  /** The file that our edits go to. All others win over it. */
+  /** The file that our edits go to. Those of a project and of an administrator win over it. */
   readonly userFile: string;
   readonly hasOurPlugin: boolean;
   /** Why Claude Code does not heed a file, by its path. */
   readonly problems = new Map<string, string>();
   /** The one that wins comes last. */
-  private readonly layers: { source: string; settings: JsonObject }[];
+  readonly layers: Layer[];
+  private readonly elsewhere = new Map<string, SettingsInForce>();
 
-  constructor(env: Environment, folder: string) {
+  /** `below` is what lies under the settings files, where that has been read already. */
+  constructor(
+    private readonly env: Environment,
+    folder: string,
+    private readonly below = layersBelowSettings(env),
+  ) {
     const plugin = pluginFolder(env);
     this.userFile = plugin.userSettings;
     this.hasOurPlugin = plugin.readReceipt() !== undefined;
-    this.layers = [
-      { source: 'the environment', settings: { env: { ...env } } },
-      ...[...new Set(settingsFilesFor(plugin, folder))].map((source) => ({ source, settings: this.read(source) })),
-    ];
+    const files = [...new Set(settingsFilesFor(plugin, folder))];
+    this.layers = [...below, ...files.map((source) => ({ source, settings: this.read(source) }))];
+  }
+
+  /** Those where a conversation began. A folder that is gone has none of its own, so its repository's count, or else these. */
+  of({ folder, project }: ConversationUsage): SettingsInForce {
+    let found = this.elsewhere.get(folder);
+    if (!found) {
+      const place = [folder, project].find((path) => isAbsolute(path) && existsSync(path));
+      this.elsewhere.set(folder, (found = place ? new SettingsInForce(this.env, place, this.below) : this));
+    }
+    return found;
+  }
+
+  /** Whether an edit of the user's file would take the place of what was found. */
+  isOursToChange({ source }: Found): boolean {
+    const indexOf = (wanted: string) => this.layers.findIndex((layer) => layer.source === wanted);
+    return indexOf(source) <= indexOf(this.userFile);
   }
 
   find(...path: string[]): Found | undefined {
@@ -39,10 +68,10 @@ export class SettingsInForce {
     return this.findAll(path).flatMap(({ value }): unknown[] => (Array.isArray(value) ? value : []));
   }
 
-  /** A variable, if it is set to anything but a way to say no. */
+  /** A variable that is a switch, if it is on. */
   variable(name: string): Found | undefined {
     const found = this.find('env', name);
-    return found && !/^(|0|false|no|off)$/i.test(String(found.value).trim()) ? found : undefined;
+    return found && /^(1|true|yes|on)$/i.test(String(found.value).trim()) ? found : undefined;
   }
 
   private findAll(path: string[]): Found[] {
@@ -62,5 +91,17 @@ export class SettingsInForce {
       this.problems.set(path, `${path} could not be read: ${describeError(error)}`);
       return {};
     }
+  }
+}
+
+/** Claude Code's own state file still holds two things that are settings now. */
+function layersBelowSettings(env: Environment): Layer[] {
+  const source = join(env.CLAUDE_CONFIG_DIR || homedir(), '.claude.json');
+  const layers: Layer[] = [{ source: 'the environment', settings: { env: { ...env } } }];
+  try {
+    const { env: variables, autoCompactEnabled } = readJsonFile(source).value;
+    return [...layers, { source, settings: { env: variables, autoCompactEnabled } }];
+  } catch {
+    return layers;
   }
 }

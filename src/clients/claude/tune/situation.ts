@@ -1,6 +1,6 @@
 import { groupBy } from '../../../core/base/groupBy';
 import type { Settings } from '../../../core/settings/schema';
-import type { ConversationUsage } from '../../../core/usage/requests';
+import { isSequence, type ConversationUsage } from '../../../core/usage/requests';
 import type { SettingsInForce } from './settingsInForce';
 
 /** All that decides which changes are open to a user. */
@@ -15,7 +15,7 @@ export interface Situation {
 /** The main conversations, the most recently active last. */
 export const mainConversations = (conversations: ConversationUsage[]): ConversationUsage[] =>
   conversations
-    .filter(({ agent, isUnlogged }) => !agent && !isUnlogged)
+    .filter((conversation) => !conversation.agent && isSequence(conversation))
     .sort((a, b) => (a.requests.at(-1)?.at ?? 0) - (b.requests.at(-1)?.at ?? 0));
 
 export const latestOfEachProject = (conversations: ConversationUsage[]): ConversationUsage[] =>

@@ -1,21 +1,36 @@
+import { describeError } from '../../base/errors';
 import type { Sql } from '../../storage/sql';
 import type { Spending } from '../../usage/spending';
 import type { Bus } from '../bus';
-import { pendingTasks, unmetDependencies } from '../tasks/taskStore';
+import { findTask, pendingTasks, unmetDependencies } from '../tasks/taskStore';
+import { roundOf } from './budgets';
 
-/** Keeps `spending` told of the task that each agent is on. */
-export function followWork(bus: Bus, spending: Spending): void {
-  const note = (names: Iterable<string>) => {
-    for (const name of names) spending.noteWork(name, currentTaskOf(bus.sql, name));
-  };
-  const assignees = () =>
-    bus.sql
-      .all<{ assignee?: string }>(`SELECT DISTINCT assignee FROM tasks WHERE status IN ('pending', 'in_progress')`)
-      .flatMap(({ assignee }) => assignee ?? []);
-  // The last hub may have been killed before it had saved the latest changes.
-  note(new Set([...Object.keys(spending.timelines().work), ...assignees()]));
+/** Keeps `spending` told of the task that each agent is on, and of changes to tasks' budgets. */
+export function followWork(bus: Bus, spending: Spending, log: (message: string) => void): void {
+  /** What could not be stored goes with the next change. */
+  const untold: Parameters<Spending['noteWork']>[0][] = [];
+  const changedTasks = new Set<string>();
+  function note(names: Iterable<string>, from: number): void {
+    for (const name of names) untold.push({ name, task: currentTaskOf(bus.sql, name), from });
+    try {
+      for (; untold[0]; untold.shift()) spending.noteWork(untold[0]);
+      for (const id of changedTasks) {
+        if (spending.announcedOf(id)) roundOf(spending, id, findTask(bus.sql, id)?.budgetUsd);
+        changedTasks.delete(id);
+      }
+    } catch (error) {
+      log(describeError(error));
+    }
+  }
+  const assignees = bus.sql
+    .all<{ assignee?: string }>(`SELECT DISTINCT assignee FROM tasks WHERE status IN ('pending', 'in_progress')`)
+    .flatMap(({ assignee }) => assignee ?? []);
+  // The last hub may have been killed between its last change of a task and the note of that.
+  const { at } = bus.sql.get<{ at?: string }>('SELECT max(updated_at) AS at FROM tasks') ?? {};
+  note(new Set([...Object.keys(spending.timelines().work), ...assignees]), at ? new Date(at).getTime() : bus.now());
+  bus.taskChanging.on((id) => changedTasks.add(id));
   bus.changed.on(({ tasks, names }) => {
-    if (tasks) note(names);
+    if (tasks || untold.length > 0) note(tasks ? names : [], bus.now());
   });
 }
 

@@ -5,7 +5,7 @@ import type { Attribution } from '../../usage/attribution';
 import { usageReportSchema } from '../../usage/spending';
 import { busOperation } from '../context';
 import { findTask } from '../tasks/taskStore';
-import { checkBudgets } from './budgets';
+import { checkBudgets, warnOfUnpriced } from './budgets';
 
 export const spendOperations = {
   reportUsage: busOperation({
@@ -14,6 +14,8 @@ export const spendOperations = {
       const tasks = context.spending.add(report, context.caller.name);
       context.registry.changed.fire();
       checkBudgets(context, tasks);
+      const unpriced = report.requests.filter((request) => context.spending.prices().isUnpriced(request));
+      warnOfUnpriced(context, new Set(unpriced.map(({ model }) => model)), tasks);
     },
   }),
 

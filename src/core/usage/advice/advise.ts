@@ -11,8 +11,13 @@ export interface Range {
   high: number;
 }
 
-export interface Advice extends Omit<Change, 'scenario'> {
+export interface Saving {
   savedUsd: Range;
+  /** Set where one session gives half of it or more: that one's share of the bill, and the figures for all the others. */
+  restsOn?: { session: string; billShare: number; without: { usd: number; savedUsd: Range } };
+}
+
+export interface Advice extends Omit<Change, 'scenario'>, Saving {
   /** Other sizes of the same change. */
   alternatives: { title: string; savedUsd: Range }[];
 }
@@ -21,29 +26,46 @@ export interface AdviceReport {
   /** What the history really cost. All savings are modelled. */
   usd: number;
   requests: number;
+  /** What today's client and settings would have saved of that by themselves. No advice counts it again. */
+  alreadySavedUsd: Range;
   /** Best first. */
   advice: Advice[];
   /** All of the advice at once. */
-  together: { savedUsd: Range };
+  together: Saving;
   withheld: Withheld[];
   notes: string[];
 }
 
 /** The share of the bill that a change must be able to save to be worth the user's trouble. */
 const MIN_SHARE = 0.01;
+/** A saving of which one session gives this share says more of that session than of how someone works. */
+const MAX_SESSION_SHARE = 0.5;
 
 export function advise(conversations: ConversationUsage[], prices: Prices, period: Period, offer: Offer): AdviceReport {
   const { usd, requests } = spendIn(conversations, prices, period);
+  const sessions = [...groupBy(conversations, ({ session }) => session)];
   const costsOf = (scenario: Scenario) =>
-    [CAUTIOUS, HOPEFUL].map((guesses) =>
-      reprice(conversations, prices, isBilledIn(period), { ...offer.current, ...scenario }, guesses),
+    sessions.map(([, own]) =>
+      [CAUTIOUS, HOPEFUL].map((guesses) =>
+        reprice(own, prices, isBilledIn(period), { ...offer.current, ...scenario }, guesses),
+      ),
     );
-  // Against today's settings, so that what an earlier change has already saved is not offered again.
+  // Against today's client and settings, so that what those save already is not offered again.
   const baseline = costsOf({});
-  const savingOf = (scenario: Scenario): Range => {
-    const savings = costsOf(scenario).map((cost, index) => (baseline[index] ?? cost) - cost);
-    return { low: Math.min(...savings), high: Math.max(...savings) };
-  };
+  function savingOf(scenario: Scenario): Saving {
+    const bySession = costsOf(scenario).map((costs, index) =>
+      costs.map((cost, end) => (baseline[index]?.[end] ?? cost) - cost),
+    );
+    const savedUsd = rangeOver(bySession);
+    const middles = bySession.map((own) => middleOf(rangeOver([own])));
+    const most = middles.reduce((largest, middle) => Math.max(largest, middle), 0);
+    const index = middles.indexOf(most);
+    const [session, own] = sessions[index] ?? [];
+    if (!own || most === 0 || most < MAX_SESSION_SHARE * middleOf(savedUsd)) return { savedUsd };
+    const ownUsd = spendIn(own, prices, period).usd;
+    const without = { usd: Math.max(0, usd - ownUsd), savedUsd: rangeOver(bySession.toSpliced(index, 1)) };
+    return { savedUsd, restsOn: { session: session ?? '', billShare: ownUsd / usd, without } };
+  }
   const pays = ({ low, high }: Range) => low > 0 && high >= MIN_SHARE * usd;
 
   const advice: Advice[] = [];
@@ -54,7 +76,7 @@ export function advise(conversations: ConversationUsage[], prices: Prices, perio
       withheld.push({ id, reason: `A history of ${count(requests, 'request')} is too little to judge it by.` });
       continue;
     }
-    const priced = changes.map((change) => ({ ...change, savedUsd: savingOf(change.scenario) }));
+    const priced = changes.map((change) => ({ ...change, ...savingOf(change.scenario) }));
     const [best] = priced.filter(({ savedUsd }) => pays(savedUsd)).sort(bestFirst);
     if (!best) {
       const isRisky = priced.some(({ savedUsd }) => savedUsd.high >= MIN_SHARE * usd);
@@ -68,7 +90,14 @@ export function advise(conversations: ConversationUsage[], prices: Prices, perio
     Object.assign(joint, scenario);
   }
   advice.sort(bestFirst);
-  return { usd, requests, advice, together: { savedUsd: savingOf(joint) }, withheld, notes: offer.notes };
+  const alreadySavedUsd = rangeOver([[usd, usd], ...baseline.map((costs) => costs.map((cost) => -cost))]);
+  return { usd, requests, alreadySavedUsd, advice, together: savingOf(joint), withheld, notes: offer.notes };
+}
+
+/** Of savings at the cautious and the hopeful end. */
+function rangeOver(savings: number[][]): Range {
+  const ends = [0, 1].map((end) => savings.reduce((sum, own) => sum + (own[end] ?? 0), 0));
+  return { low: Math.min(...ends), high: Math.max(...ends) };
 }
 
 const middleOf = ({ low, high }: Range) => (low + high) / 2;

@@ -4,7 +4,7 @@ import type { SettingEdit } from '../../settings/reversibleEdits';
 import { formatUsd } from '../prices';
 import { SUBSCRIPTION_NOTE } from '../renderCost';
 import { localDay } from '../tally';
-import type { AdviceReport, Range } from './advise';
+import type { AdviceReport, Range, Saving } from './advise';
 import type { Undone } from './appliedChanges';
 import { MIN_REQUESTS, type Withheld } from './changes';
 import type { Observation } from './observe';
@@ -17,16 +17,18 @@ export function renderAdvice(report: AdviceReport, observations: Observation[], 
   const history = `This history cost ${formatUsd(usd)}, for ${count(requests, 'request')}.`;
   const isTooLittle = requests < MIN_REQUESTS;
   const paragraphs = [
-    [`${history} ${verdictOn(report)}`],
-    ...advice.map(({ id, title, savedUsd, alternatives, givesUp, edits }) => [
+    [`${history} ${verdictOn(report)}`, ...describeBaseline(report)],
+    ...advice.map(({ id, title, savedUsd, restsOn, alternatives, givesUp, edits }) => [
       `${id}: ${title}`,
       `  Saves     ${saving(savedUsd)}`,
+      ...(restsOn ? [`  Caution   ${describeBasis(restsOn)}`] : []),
       ...alternatives.map((other) => `  Or        ${other.title}: ${saving(other.savedUsd)}`),
       `  Gives up  ${givesUp}`,
       ...describeEdits(edits).map((line, index) => `  ${index ? '    ' : 'Edit'}      ${line}`),
     ]),
     [
       ...(advice.length > 1 ? [`Together, since they overlap: ${saving(together.savedUsd)}`] : []),
+      ...(advice.length > 1 && together.restsOn ? [describeBasis(together.restsOn)] : []),
       ...(advice.length > 0 ? [`To apply: oracle tune --apply ${advice.map(({ id }) => id).join(' ')}`] : []),
     ],
     [...(isTooLittle ? [] : withheld.map(describeWithheld)), ...notes],
@@ -51,9 +53,22 @@ export function verdictOn({ requests, advice }: AdviceReport): string {
     : 'The savings below are modelled on it, and not measured.';
 }
 
+export const describeBaseline = ({ usd, advice, alreadySavedUsd }: AdviceReport): string[] =>
+  advice.length > 0 && alreadySavedUsd.low >= usd / 100
+    ? [
+        `Today's client, as you have set it, would already save ${describeSaving(alreadySavedUsd, usd)}. The advice is on top of that.`,
+      ]
+    : [];
+
 export function describeSaving({ low, high }: Range, billUsd: number): string {
   const percent = (part: number) => ((100 * part) / billUsd).toFixed(Math.abs(part) < billUsd / 20 ? 1 : 0);
   return `${formatUsd(low)} to ${formatUsd(high)} (${percent(low)} to ${percent(high)}%)`;
+}
+
+export function describeBasis({ session, billShare, without }: NonNullable<Saving['restsOn']>): string {
+  if (without.usd < 0.005) return 'That rests on a single session.';
+  const which = `${session.slice(0, 8)}, which is ${Math.round(100 * billShare)}% of the bill`;
+  return `That rests on one session, ${which}. Without it: ${describeSaving(without.savedUsd, without.usd)}.`;
 }
 
 export const describeWithheld = ({ id, reason }: Withheld): string => `Not advised: ${id}. ${reason}`;

@@ -6,6 +6,7 @@ import {
   cacheWritesOf,
   COLD_CONTEXT_TOKENS,
   contextOf,
+  isSequence,
   NO_USAGE,
   type ApiRequest,
   type ConversationUsage,
@@ -13,10 +14,10 @@ import {
 
 export interface Scenario {
   /** The size at which a main conversation is compacted. */
-  compactAtTokens?: number;
+  compactAtTokens?: (conversation: ConversationUsage, model: string) => number;
   /** Whether a large context is compacted when a prompt finds its cache expired. */
   compactsWhenCold?: boolean;
-  hasLongCache?: boolean;
+  hasLongCache?: (conversation: ConversationUsage) => boolean;
   /** The characters that are left out of a conversation's opening context. */
   trimmedChars?: (conversation: ConversationUsage) => number;
 }
@@ -64,7 +65,7 @@ export function reprice(
 ): number {
   let usd = 0;
   for (const conversation of conversations) {
-    const requests = conversation.isUnlogged ? conversation.requests : replay(conversation, scenario, guesses);
+    const requests = isSequence(conversation) ? replay(conversation, scenario, guesses) : conversation.requests;
     for (const request of requests) if (counts(request)) usd += prices.usdOf(request);
   }
   return usd;
@@ -72,7 +73,9 @@ export function reprice(
 
 /** The requests that would have been sent. An added one has the time and model of the real one that it comes before. */
 function* replay(conversation: ConversationUsage, scenario: Scenario, guesses: Guesses): Generator<ApiRequest> {
-  const { compactAtTokens = Infinity, compactsWhenCold, hasLongCache, trimmedChars } = scenario;
+  const { compactAtTokens, compactsWhenCold, trimmedChars } = scenario;
+  const hasLongCache = scenario.hasLongCache?.(conversation);
+  const limits = new Map<string, number>();
   const [first = NO_USAGE] = conversation.requests;
   const trimmed = Math.min((trimmedChars?.(conversation) ?? 0) / guesses.charsPerToken, contextOf(first));
   const opening = Math.max(0, Math.min(contextOf(first), MAX_OPENING_TOKENS) - trimmed);
@@ -93,7 +96,10 @@ function* replay(conversation: ConversationUsage, scenario: Scenario, guesses: G
     const isHeld = compactsWhenCold && real.after === 'prompt' && hasExpired && previousSize > COLD_CONTEXT_TOKENS;
     lifetimeMs = cacheLifetimeAfter(whole, lifetimeMs);
 
-    if (!conversation.agent && (isHeld || size > compactAtTokens) && size > compactedSize) {
+    const limit = limits.get(real.model) ?? compactAtTokens?.(conversation, real.model) ?? Infinity;
+    limits.set(real.model, limit);
+
+    if (!conversation.agent && (isHeld || size > limit) && size > compactedSize) {
       const added = { ...request, ...NO_USAGE };
       // The request for a summary sends all that the real one did, and pays the same for what was not cached.
       if (!(isHeld && guesses.clearsWhenHeld)) yield { ...request, output: SUMMARY_TOKENS, webSearches: 0 };
