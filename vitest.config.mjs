@@ -25,11 +25,7 @@ export default defineConfig({
           name: 'e2e',
           include: ['test/e2e/*.test.mjs'],
           // They issue tokens while the server runs, which Windows has no signal for.
-          exclude: [
-            ...(process.platform === 'win32' ? ['test/e2e/room*'] : []),
-            // With these, CI would take over half an hour on two cores.
-            ...(process.env.ORACLE_E2E === 'short' ? ['test/e2e/{editorPages,install,roomOutages}.test.mjs'] : []),
-          ],
+          exclude: process.platform === 'win32' ? ['test/e2e/room*'] : [],
           globalSetup: ['test/support/build.mjs', 'test/e2e/support/provideTools.mjs'],
           testTimeout: 180_000,
           hookTimeout: 240_000,

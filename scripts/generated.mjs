@@ -8,7 +8,7 @@ import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { ROOT } from './sandbox.mjs';
 
 async function loadTables() {
-  const contents = `export * from './src/mcp/catalogue'; export * from './src/mcp/tool'; export * from './src/core/settings/schema';`;
+  const contents = `export * from './src/mcp/catalogue'; export * from './src/mcp/tool'; export * from './src/core/settings/schema'; export { CLIENTS } from './src/clients/clients';`;
   const options = {
     stdin: { contents, resolveDir: ROOT },
     bundle: true,
@@ -68,7 +68,7 @@ function toolsPage({ TOOLS }) {
       'that names a tool. Here an agent called `coder` searches its project:',
     example('coder> grep {"pattern": "total"}', '1 match in 1 file', 'cart.js', '9:  total() {'),
     'Replies are compact text. A failure sets `isError` and says what to do next. With the `structuredContent` ' +
-      '[setting](settings.md) each reply also carries its fields, and a failure `{code, message, suggestion}`.',
+      '[setting](settings.md) each reply also carries its fields, and a failure `{code, message, suggestion, evidence, actions}`.',
     'Relative paths start at the first folder that the client has open, or at the top of the worktree that the agent has entered. A list or object may also be given as a string that holds its JSON. ' +
       'Arguments that name an agent default to the caller.',
     'Other spellings are understood: snake case or camel case, singular or plural, the usual synonyms, and the arguments of ' +
@@ -95,7 +95,7 @@ function settingsPage({ SETTINGS }) {
     'You can change a setting from a terminal, or in the user settings of VS Code, where it is called `agentOracle.NAME`. ' +
       'In a remote window, use the Remote tab of the settings.',
     example('$ oracle config set dailyBudgetUsd 50', 'dailyBudgetUsd = 50'),
-    'Both ways write `~/.oracle/hub/settings.json`, and the later change wins. `oracle config` shows what applies. A workspace cannot ' +
+    'Both ways write `~/.oracle/hub/settings.json`, and each shows what the other has set. `oracle config` shows what applies. A workspace cannot ' +
       'change any setting. An environment variable overrides its setting for the process that has it. An invalid value gives a ' +
       'warning, and the default is used.',
     table(['Setting', 'Default', 'Variable', 'Meaning'], rows),
@@ -144,6 +144,17 @@ function catalogue({ TOOLS, INSTRUCTIONS, hasSideEffects, overheadText }) {
 }
 
 /** Each file's text, by its path in the project. */
+function footprints({ CLIENTS }) {
+  const all = (field) => CLIENTS.flatMap(({ footprint }) => footprint?.[field] ?? []);
+  const fields = ['configNames', 'projectSettings', 'secretFiles', 'worktreeGlobs'];
+  return JSON.stringify({
+    workspace: Object.fromEntries(fields.map((field) => [field, all(field)])),
+    agentVariables: all('agentVariables'),
+    sessionIdVariables: all('sessionIdVariable'),
+    sessionVariables: all('sessionVariables'),
+  });
+}
+
 export async function generatedFiles() {
   const tables = await loadTables();
   const makers = {
@@ -151,6 +162,7 @@ export async function generatedFiles() {
     'docs/settings.md': settingsPage,
     'package.json': manifest,
     'src/clients/catalogue.generated.json': catalogue,
+    'src/clients/footprints.generated.json': footprints,
   };
   return Object.fromEntries(Object.entries(makers).map(([path, make]) => [path, `${make(tables)}\n`]));
 }

@@ -78,7 +78,7 @@ try {
   const log = await link.read('log', 0, position);
   link.close();
   const { events } = await call('roomEvents', { member: other, after: 0 });
-  const { tasks } = await call('roomTasks', { member: other });
+  const { tasks } = await call('listTasks', { member: other });
   const expected = {
     accepted: events.map((event) => `${event.id} ${event.type} ${event.agent}`),
     tasks: tasks.map((task) => ({

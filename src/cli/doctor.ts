@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
+import { action } from '../core/base/actions';
 import { ClaudeSettings } from '../clients/claude/settings';
 import { checkClaudeSettings, checkPlugin } from '../clients/claude/setup/checks';
 import { firstObstacle, settingsFilesFor, whyOverruled } from '../clients/claude/setup/obstacles';
 import { pluginFolder } from '../clients/claude/setup/pluginFolder';
 import { installedServer, tryReads } from '../clients/claude/setup/trial';
+import { clientsWith } from '../clients/clients';
 import { serverCommand, type ServerCommand } from '../clients/runtime';
-import { ClientConnection, connectionsAt, SETUPS, type ClientName } from '../clients/setup/connection';
+import { ClientConnection, connectionsAt } from '../clients/setup/connection';
 import { startTrial, tryDelivery, tryMail, trySearch, type Trial } from '../clients/setup/trial';
 import type { Environment } from '../core/base/environment';
 import { asRefusal } from '../core/base/errors';
@@ -17,7 +19,7 @@ import { HubClient } from '../hub/client';
 import { withHub } from './connect';
 import { Findings, type Finding } from './findings';
 
-const SET_UP = 'Run: oracle setup-mcp --client claude-code';
+const SET_UP = action('connectClient', 'claude');
 const OTHER_STATE = 'It uses another state folder than this shell, so the two do not share a bus.';
 const CORRECT_IT = 'Correct the file.';
 const HUB_TIMEOUT_MS = 8000;
@@ -26,20 +28,20 @@ export async function diagnose(env: Environment): Promise<Finding[]> {
   const findings = new Findings();
   await checkHub(findings, env);
   const projects = [...new Set([process.cwd(), findWorktree(process.cwd())])];
-  const connections = (Object.keys(SETUPS) as ClientName[]).flatMap((client) =>
+  const connections = clientsWith('setup').flatMap((client) =>
     projects.flatMap((project) => connectionsAt(client, { env, project })).slice(0, 1),
   );
-  for (const client of Object.keys(SETUPS) as ClientName[]) {
+  for (const client of clientsWith('setup')) {
     const problems = [undefined, ...projects].flatMap(
       (project) => new ClientConnection(client, { env, project }).problem() ?? [],
     );
-    for (const problem of new Set(problems)) findings.warn(SETUPS[client].title, problem, CORRECT_IT);
+    for (const problem of new Set(problems)) findings.warn(client.title, problem, CORRECT_IT);
   }
   // Someone who uses only other clients lacks nothing.
   if (connections.length === 0 || existsSync(pluginFolder(env).root)) await checkClaudeCode(findings, env);
   for (const connection of connections)
     await checkConnection(findings, connection).catch((error: unknown) =>
-      findings.warn(connection.setup.title, asRefusal(error).message, CORRECT_IT),
+      findings.warn(connection.client.title, asRefusal(error).message, CORRECT_IT),
     );
   return findings.all;
 }
@@ -49,8 +51,7 @@ async function checkHub(findings: Findings, env: Environment): Promise<void> {
   const { settings, warnings } = loadSettings(state.settings, env);
   for (const warning of warnings)
     findings.warn('Settings', warning, `Correct it in ${state.settings} or in the environment.`);
-  if (!settings.shortenResults)
-    findings.warn('Settings', 'Shortening is paused.', 'Run: oracle config set shortenResults true');
+  if (!settings.shortenResults) findings.warn('Settings', 'Shortening is paused.', action('resumeShortening'));
 
   await findings.attempt(
     'Hub',
@@ -65,7 +66,7 @@ async function checkHub(findings: Findings, env: Environment): Promise<void> {
 }
 
 async function checkClaudeCode(findings: Findings, env: Environment): Promise<void> {
-  const attempt = (check: string, action: () => string | Promise<string>) => findings.attempt(check, action, SET_UP);
+  const attempt = (check: string, test: () => string | Promise<string>) => findings.attempt(check, test, SET_UP);
   const plugin = pluginFolder(env);
   if (!(await attempt('Plugin', () => checkPlugin(plugin)))) return;
   await attempt('Claude Code settings', () => checkClaudeSettings(plugin, process.cwd()));
@@ -99,19 +100,19 @@ async function checkClaudeCode(findings: Findings, env: Environment): Promise<vo
 
 async function checkConnection(findings: Findings, connection: ClientConnection): Promise<void> {
   const { client, scope, setup } = connection;
-  const cure = `Run: oracle setup-mcp --client ${client} ${scope.project ? `--cwd "${scope.project}"` : '--user'}`;
-  const attempt = (action: () => string | Promise<string>) => findings.attempt(setup.title, action, cure);
+  const cure = action(scope.project ? 'connectHere' : 'connectClient', client.name);
+  const attempt = (test: () => string | Promise<string>) => findings.attempt(client.title, test, cure);
   const [incomplete] = connection.incompleteFiles();
   if (incomplete)
-    return findings.warn(setup.title, `It gets no mail, since our hooks are missing from ${incomplete}.`, cure);
+    return findings.warn(client.title, `It gets no mail, since our hooks are missing from ${incomplete}.`, cure);
   await attempt(() => {
     const reason = setup.whyHooksAreOff?.(scope, process.cwd());
-    if (reason) findings.warn(setup.title, 'Our hooks will not run.', reason);
+    if (reason) findings.warn(client.title, 'Our hooks will not run.', reason);
     return `It is connected ${scope.project ? `in ${scope.project}` : 'in all projects'}.`;
   });
   const offered = serverCommand(findStateFolder(scope.env).runtime, scope.env);
-  const server = connection.installedServer() ?? { ...offered, env: { ...offered.env, ORACLE_CLIENT: client } };
-  if (!sharesState(server, scope.env)) findings.warn(setup.title, OTHER_STATE, cure);
+  const server = connection.installedServer() ?? { ...offered, env: { ...offered.env, ORACLE_CLIENT: client.name } };
+  if (!sharesState(server, scope.env)) findings.warn(client.title, OTHER_STATE, cure);
   await withTrial(server, attempt, (trial) => attempt(() => tryDelivery(trial, connection)));
 }
 

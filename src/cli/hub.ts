@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { Refusal } from '../core/base/errors';
 import { count, formatAge, formatBytes } from '../core/base/text';
+import { VERSION } from '../core/base/version';
 import { measureStored, type StoredKind } from '../core/storage/diskUsage';
 import { findCacheFolder, findStateFolder } from '../core/storage/stateFolder';
 import { isStopped, type HubClient } from '../hub/client';
@@ -44,7 +45,7 @@ export function addHubCommands(program: Command): void {
         return [
           `Hub ${status.version} is running: pid ${status.pid}, ${facts.join(', ')}.`,
           `State: ${status.folder}`,
-          ...describeBus(status.bus),
+          status.version === VERSION ? describeBus(status.bus) : `This command is of ${VERSION}.`,
           ...describeStored(stored),
           ...warnings,
         ].join('\n');
@@ -62,11 +63,9 @@ export function addHubCommands(program: Command): void {
     });
 }
 
-/** A hub of the first release does not say. */
-function describeBus(bus: ResultOf<'status'>['bus'] | undefined): string[] {
-  if (!bus) return [];
+function describeBus(bus: ResultOf<'status'>['bus']): string {
   const parts = [count(bus.messages, 'message'), count(bus.tasks, 'task'), count(bus.agents, 'agent')];
-  return [`Bus: ${parts.join(', ')}, ${formatBytes(bus.bytes)} in memory.`];
+  return `Bus: ${parts.join(', ')}, ${formatBytes(bus.bytes)} in memory.`;
 }
 
 function describeStored(stored: StoredKind[]): string[] {

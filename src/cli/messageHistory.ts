@@ -12,7 +12,7 @@ export function addHistoryCommands(msg: Command): void {
   jsonCommand(msg, 'status <id>', 'Show a message, and who has got it and who has acknowledged it').action(
     async (id: string, options: JsonOption) => {
       const status = await callHub('messageStatus', { id });
-      show(options, status, () => `${renderMessage(status)}\n${describeFate(status)}`);
+      show(options, status, () => `${renderMessage(status, 'terminal')}\n${describeFate(status)}`);
     },
   );
 
@@ -25,13 +25,13 @@ export function addHistoryCommands(msg: Command): void {
     .option('--limit <count>', 'the most to show', asNumber, 20)
     .action(async (query: string | undefined, { json, ...filters }: InputOf<'searchMessages'> & JsonOption) => {
       const found = await callHub('searchMessages', { query, ...filters });
-      show({ json }, found.messages, () => renderHistory(found));
+      show({ json }, found.messages, () => renderHistory(found, 'terminal'));
     });
 
   jsonCommand(msg, 'thread <id>', 'Show the whole thread of a message', 'print a JSON array').action(
     async (id: string, options: JsonOption) => {
       const { messages } = await callHub('thread', { id });
-      show(options, messages, () => renderMessages(messages));
+      show(options, messages, () => renderMessages(messages, 'terminal'));
     },
   );
 
@@ -59,7 +59,9 @@ export function addHistoryCommands(msg: Command): void {
         return show(options, result, () => `Deleted ${count(result.purged, 'dead letter')}.`);
       }
       const { messages, total } = await callHub('deadLetters', { limit: options.limit });
-      show(options, messages, () => `${renderMessages(messages, 300)}\n${count(total, 'dead letter')}.`.trim());
+      show(options, messages, () =>
+        `${renderMessages(messages, 'terminal', 300)}\n${count(total, 'dead letter')}.`.trim(),
+      );
     });
 
   msg

@@ -40,7 +40,7 @@ export async function readBody({ body, bodyFile }: MessageOptions, maxChars = MA
     const cause = errorCode(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${errorCode(error) ?? ''})`;
     throw new Refusal('invalid_argument', `${source} ${cause}.`);
   }
-  if (size > maxBytes) throw new Refusal('invalid_argument', `body is over the limit of ${maxChars} characters.`);
+  if (size > maxBytes) throw new Refusal('invalid_argument', `body must have at most ${maxChars} characters.`);
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
   } catch {

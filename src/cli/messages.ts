@@ -54,7 +54,7 @@ export function addMessageCommands(program: Command): void {
       await withHub(async (hub) => {
         const input = { agent, unreadOnly: !all, limit, wait, timeoutSeconds: timeout };
         const inbox = await hub.call('inbox', input, { waitMs: wait ? timeout * 1000 : 0 });
-        show({ json }, inbox.messages, () => renderInbox(inbox));
+        show({ json }, inbox.messages, () => renderInbox(inbox, 'terminal'));
         return confirmShown(hub, inbox, json);
       });
     });

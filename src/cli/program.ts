@@ -1,15 +1,23 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { describeError } from '../core/base/errors';
+import { asRefusal, describeError, Refusal } from '../core/base/errors';
 import { VERSION } from '../core/base/version';
-import { warn } from './terminal';
+import { printJson, toEditor, warn } from './terminal';
 
 export type CommandGroup = (program: Command) => void;
 
 /** `sections` gives the commands under each heading of `--help`, in order. */
 export function runProgram(sections: Record<string, CommandGroup[]>): void {
+  let isJson = process.argv.includes('--json');
   const program = new Command('oracle')
     .description('See and lower what your coding agents cost, and take their tasks to merged code.')
-    .version(VERSION);
+    .version(VERSION)
+    .hook('preAction', (_, command) => void (isJson = command.opts().json === true))
+    .configureOutput({
+      outputError(text, write) {
+        if (isJson) printJson({ error: new Refusal('usage', text.replace(/^error: /, '').trim()) });
+        write(text);
+      },
+    });
   for (const [heading, groups] of Object.entries(sections)) {
     program.commandsGroup(heading);
     for (const add of groups) add(program);
@@ -19,8 +27,10 @@ export function runProgram(sections: Record<string, CommandGroup[]>): void {
   process.stdout.on('error', () => process.exit());
   // Under the editor's runtime commander would otherwise count the arguments as Electron's.
   program.parseAsync(process.argv, { from: 'node' }).catch((error: unknown) => {
-    warn(`oracle: ${describeError(error)}`);
     process.exitCode = 1;
+    if (toEditor) return void toEditor(asRefusal(error));
+    if (isJson) printJson({ error: asRefusal(error) });
+    warn(`oracle: ${describeError(error, 'terminal')}`);
   });
 }
 

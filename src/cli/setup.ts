@@ -1,14 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { hasHiddenRules } from '../clients/agentClients';
+import { action } from '../core/base/actions';
+import { claude } from '../clients/claude/descriptor';
 import { missingAllowRules } from '../clients/claude/setup/allowRules';
 import { asJsonText, installPlugin, removePlugin } from '../clients/claude/setup/install';
 import { pluginDefinition } from '../clients/claude/setup/pluginFiles';
 import { assertConfigFolderIsExpanded, pluginFolder } from '../clients/claude/setup/pluginFolder';
+import { clientNamed, CLIENTS, namesOf } from '../clients/clients';
 import { isLaterRelease, isRuntimeNewer, runtimeFiles, writeWhereDifferent } from '../clients/runtime';
-import { ClientConnection, SETUPS, type ClientName, type ConnectOptions } from '../clients/setup/connection';
-import { describeEntry, PRINT_ONLY } from '../clients/setup/printOnly';
+import { ClientConnection, type ConnectOptions } from '../clients/setup/connection';
+import { describeEntry } from '../clients/setup/printOnly';
 import { GROUP_TOKENS, type ToolGroups } from '../clients/setup/toolGroups';
 import { Refusal } from '../core/base/errors';
 import { splitCommaList } from '../core/base/operation';
@@ -19,7 +21,7 @@ import { describeFindings } from './findings';
 import { confirm, print, show, type JsonOption } from './terminal';
 
 interface SetupOptions extends ConnectOptions {
-  client: 'claude-code' | ClientName | keyof typeof PRINT_ONLY;
+  client: string;
   cwd?: string;
   user?: boolean;
   print?: boolean;
@@ -30,11 +32,7 @@ export function addSetupCommands(program: Command): void {
   program
     .command('setup-mcp')
     .description('Connect a coding agent to Agent Oracle')
-    .addOption(
-      new Option('--client <name>', 'the agent')
-        .choices(['claude-code', ...Object.keys(SETUPS), ...Object.keys(PRINT_ONLY)])
-        .makeOptionMandatory(),
-    )
+    .addOption(new Option('--client <name>', 'the agent').choices(namesOf(CLIENTS)).makeOptionMandatory())
     .option('--cwd <folder>', 'the project to connect it in (default: this folder)')
     .addOption(new Option('--user', 'connect it in all your projects, as Claude Code always is').conflicts('cwd'))
     .option(
@@ -80,24 +78,27 @@ function parseGroups(text: string): ToolGroups {
   throw new InvalidArgumentError(`Name one or more of ${Object.keys(GROUP_TOKENS).join(', ')}.`);
 }
 
-async function setUp({ client, ...options }: SetupOptions): Promise<void> {
-  if (client === 'claude-code') return setUpClaudeCode(options);
+async function setUp({ client: name, ...options }: SetupOptions): Promise<void> {
+  const client = clientNamed(CLIENTS, name);
+  const { setup, byHand } = client;
+  if (client === claude) return setUpClaudeCode(options);
   const { cwd = '.', user } = options;
   const project = realPathOf(resolveFolder(cwd));
   if (!statOf(project)?.isDirectory()) throw new Refusal('not_found', `--cwd ${cwd} is no folder.`);
-  if (client === 'openclaw' || client === 'hermes') {
-    if (options.print) return print(describeEntry(client, process.env, options.tools));
-    const cure = 'Run this with --print, and add what it shows.';
-    throw new Refusal('invalid_argument', `The settings of ${client} are not written for you.`, cure);
-  }
-  const connection = new ClientConnection(client, { env: process.env, project: user ? undefined : project });
+  if (byHand && options.print) return print(describeEntry({ ...client, byHand }, process.env, options.tools));
+  if (!setup)
+    throw new Refusal('invalid_argument', `The settings of ${name} are not written for you.`, action('printEntry'));
+  const connection = new ClientConnection(
+    { ...client, setup },
+    { env: process.env, project: user ? undefined : project },
+  );
   if (options.print) print(connection.describe(options));
   else if (options.remove) print(connection.disconnect());
   else {
     const isNew = !connection.exists();
     connection.connect(options).forEach(print);
     if (!isNew || !connection.setup.serverIn) return;
-    if (!options.tools && !hasHiddenRules(client)) print('To pay for fewer, choose among them with --tools.');
+    if (!options.tools && !client.hasHiddenRules) print('To pay for fewer, choose among them with --tools.');
     if (options.allowBus === undefined) print('To let it use the bus tools without asking, run this with --allow-bus.');
   }
 }

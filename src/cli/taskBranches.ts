@@ -1,12 +1,13 @@
 // The commands that take a task from its own worktree to merged code.
 import { Option, type Command } from 'commander';
+import { action, renderLines } from '../core/base/actions';
+import { clientsWith, namesOf } from '../clients/clients';
 import { isRunByAgent } from '../clients/footprint';
-import { findClient, LAUNCHERS, readyClients, type LauncherName } from '../clients/launchers';
-import { Refusal } from '../core/base/errors';
-import { renderTaskChange, type TaskReport } from '../core/bus/tasks/render';
+import { startAgent } from '../clients/startAgent';
+import { describeError, Refusal } from '../core/base/errors';
+import { findingsOf, renderTaskChange, type TaskReport } from '../core/bus/tasks/render';
 import { MERGE_METHODS, type MergeMethod } from '../core/settings/schema';
 import { cancelTask } from '../core/work/cancel';
-import { firstPrompt } from '../core/work/firstPrompt';
 import { mergeTask, type MergeOptions } from '../core/work/merge';
 import { removeWorktree } from '../core/work/removeWorktree';
 import { rememberSetup } from '../core/work/repositorySettings';
@@ -27,7 +28,7 @@ interface StartFlags extends JsonOption {
   fresh?: boolean;
   branch?: string;
   setup?: string;
-  client?: LauncherName;
+  client?: string;
   launch: boolean;
 }
 
@@ -40,7 +41,7 @@ export function addStartCommand(task: Command): void {
     .option('--setup <command>', SETUP_HELP)
     .addOption(
       new Option('--client <name>', 'default: the first that is installed and connected').choices(
-        Object.keys(LAUNCHERS),
+        namesOf(clientsWith('launcher')),
       ),
     )
     .option('--no-launch', 'only prepare it')
@@ -48,11 +49,7 @@ export function addStartCommand(task: Command): void {
     .action(start);
 }
 
-async function start(
-  id: string,
-  args: string[],
-  { client: clientName, launch, fresh, json, ...flags }: StartFlags,
-): Promise<void> {
+async function start(id: string, args: string[], { launch, fresh, json, ...flags }: StartFlags): Promise<void> {
   const { setup } = flags;
   const afterDashes = process.argv.includes('--') ? process.argv.length - process.argv.indexOf('--') - 1 : 0;
   if (args.length > afterDashes)
@@ -62,15 +59,17 @@ async function start(
       'Arguments for the client go after --.',
     );
   assertMayChooseSetup(setup);
-  const usual = () => readyClients(process.env, findPlace(process.cwd()).project)[0] ?? 'claude';
-  const client = launch ? findClient(clientName ?? usual(), process.env) : undefined;
-  const started = await withHub((hub) =>
-    startTask(workContextOf(hub), { ...flags, id, isFresh: fresh, isLaunched: launch }),
+  const options = { ...flags, id, isFresh: fresh };
+  const say = (message: string) => warn(`Warning: ${message}`);
+  const { started, run } = await withHub(async (hub) =>
+    launch
+      ? startAgent(workContextOf(hub), { ...options, onUnconnected: (error) => say(describeError(error, 'terminal')) })
+      : { started: await startTask(workContextOf(hub), { ...options, isLaunched: false }), run: undefined },
   );
   if (setup !== undefined) rememberSetup(process.env, currentSettings(), findPlace(started.worktree).project, setup);
 
-  const { task, worktree, branch, agent, folder, sessions, findings, warning } = started;
-  const byHand = launch ? [] : [`To start ${agent} there: oracle task start ${task.id}`];
+  const { task, worktree, branch, agent, folder, findings, warning } = started;
+  const byHand = launch ? [] : [action('startTask', task.id)];
   show({ json }, { ...jsonOf(started), worktree, branch, agent, folder }, () =>
     renderTaskChange({
       task,
@@ -78,22 +77,12 @@ async function start(
       findings: [`${agent} works in ${folder}, on the branch ${branch}.`, ...(findings ?? []), ...byHand],
     }),
   );
-  if (!client) return;
-  const unconnected = client.whyUnconnected(started.checkout);
-  if (unconnected) warn(`Warning: ${unconnected}`);
-  process.exitCode = await client.run({
-    agent,
-    checkout: started.checkout,
-    folder,
-    worktree,
-    sessions,
-    args,
-    warn: (message) => warn(`Warning: ${message}`),
-    prompt: (isResumed) => firstPrompt(started, isResumed),
-  });
+  if (!run) return;
+  process.exitCode = await run({ args, warn: say });
   // If it was merged or cancelled meanwhile, the worktree was kept only for this agent.
   process.chdir(started.checkout);
-  (await withHub((hub) => removeWorktree(workContextOf(hub), task.id))).forEach(warn);
+  const removal = await withHub((hub) => removeWorktree(workContextOf(hub), task.id));
+  if (removal.length > 0) warn(renderLines(removal));
 }
 
 function assertMayChooseSetup(setup: string | undefined): void {
@@ -140,9 +129,9 @@ export function addCancelCommand(task: Command): void {
         for (const id of new Set(ids)) done.push(await cancelTask(context, { ...flags, id }));
         return done;
       });
-      show({ json }, reports.map(jsonOf), () => reports.map(renderTaskChange).join('\n'));
+      show({ json }, reports.map(jsonOf), () => reports.map((report) => renderTaskChange(report)).join('\n'));
     });
 }
 
 /** For `--json`: the task's own fields, and what was found on the way. */
-export const jsonOf = ({ task, findings, warning }: TaskReport) => ({ ...task, findings, warning });
+export const jsonOf = (report: TaskReport) => ({ ...report.task, ...findingsOf(report), warning: report.warning });

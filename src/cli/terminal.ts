@@ -1,3 +1,5 @@
+import { actionsIn, renderLines, wordsIn, type Line } from '../core/base/actions';
+
 // Agents' words pass through here, so nothing that could steer a terminal is written raw.
 // eslint-disable-next-line no-control-regex
 const CONTROLS = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
@@ -14,13 +16,24 @@ export function warn(text: string): void {
   process.stderr.write(asLine(text));
 }
 
+export const printJson = (data: unknown): void => print(JSON.stringify(data, null, 2));
+
 export interface JsonOption {
   json?: boolean;
 }
 
 /** With `--json`, prints `data`; else its text. */
 export function show(options: JsonOption, data: unknown, text: () => string): void {
-  print(options.json ? JSON.stringify(data, null, 2) : text());
+  if (options.json) printJson(data);
+  else print(text());
+}
+
+/** Set if the editor runs this command. It takes a refusal, and what can be done next, as data. */
+export const toEditor = process.env.ORACLE_FOR_EDITOR ? process.send?.bind(process) : undefined;
+
+export function linesAsText(lines: Line[]): string {
+  for (const each of actionsIn(lines)) toEditor?.(each);
+  return renderLines(toEditor ? wordsIn(lines) : lines);
 }
 
 /** No, unless a person at a terminal says yes. */

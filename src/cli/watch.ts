@@ -56,7 +56,7 @@ export function addWatchCommand(msg: Command): void {
 
 async function report(messages: Message[], { agent, json, exec, tmux: pane, dryRun }: WatchOptions): Promise<void> {
   for (const message of messages) {
-    print(json ? JSON.stringify(message) : renderMessage(message));
+    print(json ? JSON.stringify(message) : renderMessage(message, 'terminal'));
     if (exec && dryRun) warn(`Would run: ${exec}`);
     else if (exec) await runFor(message, exec, agent);
   }

@@ -28,8 +28,10 @@ export interface AgentClient {
   parseHook: (payload: unknown, meta?: CallMeta) => { events: HookEvent[]; render: (answer: HookAnswer) => string };
   /** Which conversation makes a call of one of our tools. */
   callerOf: (meta: CallMeta) => ToolCaller;
-  /** Set where its hooks are commands or a plugin, which reach us through a socket: see `relay/`. */
-  needsRelay?: boolean;
+  /** Set where its hooks are commands or a plugin, which reach us through a socket: see `relay/`. `byFolder` where they and our server have different parents. */
+  needsRelay?: true | 'byFolder';
+  /** Whether it starts our server again once that has ended. */
+  restartsServer?: boolean;
   /** The session that started a process with this environment. */
   sessionsIn: (env: Environment) => string[];
   /** Whether a person is there to see that a prompt was held, going by our server's environment. */
@@ -38,8 +40,6 @@ export interface AgentClient {
   settingsAt: (env: Environment, startFolder: string, folder: string) => ClientSettings;
   /** The rules of a client other than Claude Code, in `folder`. */
   rulesAt?: (env: Environment, folder: string) => PermissionRule[];
-  /** Set where it has rules on paths that we cannot read. It then gets no file's content from us unless the user says so. */
-  hasHiddenRules?: boolean;
   /** What a conversation carries before it uses any tool, if not every tool's schema. */
   overheadText?: (groups: Settings['toolGroups']) => string;
 }

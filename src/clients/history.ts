@@ -1,26 +1,15 @@
 import { existsSync } from 'node:fs';
 import type { Environment } from '../core/base/environment';
 import { realPathOf } from '../core/base/paths';
-import { loadEngine } from '../core/storage/engine';
 import { checkFormat } from '../core/storage/format';
 import { findStateFolder } from '../core/storage/stateFolder';
-import {
-  loadHistory,
-  type History,
-  type HistoryOptions,
-  type Source,
-  type TranscriptReader,
-} from '../core/usage/historyStore';
+import { loadHistory, type History, type HistoryOptions, type Source } from '../core/usage/historyStore';
 import type { ConversationUsage } from '../core/usage/requests';
-import { formerTranscriptFolders, transcriptsFolder } from './claude/transcripts';
-import { readUsage } from './claude/usageReader';
-import { rolloutFolders } from './codex/folders';
-import { readRollout } from './codex/usageReader';
+import { claude } from './claude/descriptor';
+import { transcriptsFolder } from './claude/transcripts';
+import { clientsWith } from './clients';
 import { fromZstd } from './compressedLog';
-import { chatFolders } from './gemini/folders';
-import { oldChatReader, readChat } from './gemini/usageReader';
-import { databaseReader } from './opencode/database';
-import { databasePaths } from './opencode/folders';
+import type { With } from './descriptor';
 import { placeRemovedWorktrees } from './removedWorktrees';
 import { startOf, givenTranscripts, transcriptsIn } from './transcriptFiles';
 
@@ -46,37 +35,28 @@ export async function loadClientHistory(
 export const ofClaudeCode = (conversations: ConversationUsage[]): ConversationUsage[] =>
   conversations.filter(({ client }) => !client);
 
-const lineSource =
-  (reader: TranscriptReader) =>
-  (path: string): Source => ({ path, reader: path.endsWith('.zst') ? fromZstd(reader) : reader });
-const chatSource = (path: string): Source => ({ path, reader: path.endsWith('.json') ? oldChatReader : readChat });
-const databaseSource = async (path: string): Promise<Source> => ({
-  path,
-  reader: databaseReader(await loadEngine(__dirname)),
-});
+const sourceOf = async ({ logs }: With<'logs'>, path: string): Promise<Source> => {
+  const reader = await logs.readerOf(path);
+  return { path, reader: path.endsWith('.zst') && typeof reader === 'function' ? fromZstd(reader) : reader };
+};
 
-async function ownSources(env: Environment, problems: string[]): Promise<Source[]> {
-  const below = (paths: string[]) =>
-    [...new Set(paths.filter((path) => existsSync(path)).map(realPathOf))].flatMap((path) =>
-      transcriptsIn(path, problems),
-    );
-  const others = [
-    ...below(rolloutFolders(env)).map(lineSource(readRollout)),
-    ...below(formerTranscriptFolders(env)).map(lineSource(readUsage)),
-    ...below(chatFolders(env)).map(chatSource),
-    ...(await Promise.all(below(databasePaths(env, problems)).map(databaseSource))),
-  ];
-  // With no client's files at all, it helps to be told where we looked.
-  const claudes =
-    others.length > 0 ? below([transcriptsFolder(env)]) : transcriptsIn(realPathOf(transcriptsFolder(env)), problems);
-  return [...claudes.map(lineSource(readUsage)), ...others];
+/** All the logs that a client has. */
+export function sourcesOf(client: With<'logs'>, env: Environment, problems: string[]): Promise<Source[]> {
+  const paths = client.logs.paths(env, problems).filter((path) => existsSync(path));
+  const files = [...new Set(paths.map(realPathOf))].flatMap((path) => transcriptsIn(path, problems));
+  return Promise.all(files.map((path) => sourceOf(client, path)));
 }
 
-/** Tells the client by how its file starts. */
-async function recognise(path: string): Promise<Source> {
+async function ownSources(env: Environment, problems: string[]): Promise<Source[]> {
+  const sources = (await Promise.all(clientsWith('logs').map((client) => sourcesOf(client, env, problems)))).flat();
+  // With no client's files at all, it helps to be told where we looked.
+  if (sources.length === 0 && !existsSync(transcriptsFolder(env)))
+    transcriptsIn(realPathOf(transcriptsFolder(env)), problems);
+  return sources;
+}
+
+/** Claude Code's start with nothing that tells them. */
+function recognise(path: string): Promise<Source> {
   const start = startOf(path);
-  if (start.startsWith('SQLite format 3')) return databaseSource(path);
-  if (path.endsWith('.zst') || /"type":\s*"session_meta"/.test(start)) return lineSource(readRollout)(path);
-  const isChat = start.includes('"projectHash"') || /session-\d{4}-.*\.json$/.test(path);
-  return isChat ? chatSource(path) : { path, reader: readUsage };
+  return sourceOf(clientsWith('logs').find(({ logs }) => logs.isOurs?.(path, start)) ?? claude, path);
 }

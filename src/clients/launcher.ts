@@ -20,13 +20,11 @@ export interface Launch {
 /** How a client is started on a task. It gets no argument from us that would let it do more than it otherwise may. */
 export interface AgentLauncher {
   program: string;
-  /** What to do if that is missing. */
-  install: string;
-  /** Why the agent may lack our tools, without which it cannot hand in its work. */
-  whyUnconnected: (env: Environment, checkout: string) => string | undefined;
+  /** For one that has no `setup` to tell. */
+  isConnected?: (env: Environment) => boolean;
   argsFor: (launch: Launch, env: Environment) => string[] | Promise<string[]>;
-  /** Sees to it that the checkout's own settings hold in the worktree too. Gives the variables that this takes. */
-  carrySettings?: (launch: Launch, env: Environment) => Environment | Promise<Environment>;
+  /** The variables by which the checkout's own settings hold in the worktree too. With none, their files are copied. */
+  carrySettings?: (launch: Launch, env: Environment) => Environment;
   /** What a running session sets for its commands. A new one must not take that for its own. */
   sessionVariables: RegExp;
 }

@@ -83,7 +83,7 @@ export function followed(path: string): string {
   }
 }
 
-const ignoreFileAt = live((text) => (text ? matcherOf(text.replace(/^\uFEFF/, '')) : undefined));
+const ignoreFileAt = live((text) => (text ? matcherOf(text) : undefined));
 
 /** For ignore files with these names, in any folder of a project. The nearest, and of those the last, that names a file decides. */
 export function ignoreFileRule(names: string[], folder: string): PermissionRule[] {

@@ -1,28 +1,26 @@
-import { execFile } from 'node:child_process';
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import type { Action } from '../core/base/actions';
+import { Refusal, type RefusalData } from '../core/base/errors';
 import type { Editor } from './editor';
 
-/** Runs our own `oracle` command on the editor's runtime, so that the palette and the shell share one implementation. */
-export function runCommandLine(
+/** Runs our own `oracle` command on the editor's runtime, so that the palette and the shell share one implementation. Throws its refusal. */
+export async function runCommandLine(
   { runtimeFolder }: Editor,
   args: string[],
   { cwd = runtimeFolder, env }: { cwd?: string; env?: Record<string, string> } = {},
-): Promise<{ ok: boolean; output: string; stdout: string }> {
-  const options = { cwd, env: { ...process.env, ...env, ELECTRON_RUN_AS_NODE: '1' } };
-  return new Promise((resolve) => {
-    execFile(process.execPath, [join(runtimeFolder, 'cli.js'), ...args], options, (error, stdout, stderr) => {
-      resolve({
-        ok: !error,
-        output: (stdout + stderr.replace(/^oracle: /, '')).trim() || (error?.message ?? ''),
-        stdout,
-      });
-    });
-  });
-}
-
-/** Gives its standard output, or throws what it said if it failed. */
-export async function runCommandLineOrThrow(...command: Parameters<typeof runCommandLine>): Promise<string> {
-  const { ok, output, stdout } = await runCommandLine(...command);
-  if (!ok) throw new Error(output);
-  return stdout;
+): Promise<{ output: string; stdout: string; actions: Action[] }> {
+  const variables = { ...process.env, ...env, ELECTRON_RUN_AS_NODE: '1', ORACLE_FOR_EDITOR: '1' };
+  const child = fork(join(runtimeFolder, 'cli.js'), args, { cwd, env: variables, execArgv: [], silent: true });
+  const told: (Action | RefusalData)[] = [];
+  child.on('message', (message: Action | RefusalData) => told.push(message));
+  const printed = [child.stdout, child.stderr].flatMap((stream) => (stream ? text(stream) : []));
+  const [[stdout = '', stderr = '']] = await Promise.all([Promise.all(printed), once(child, 'close')]);
+  const output = (stdout + stderr).trim();
+  const refusal = told.find((message) => 'code' in message);
+  if (refusal) throw Refusal.from(refusal);
+  if (child.exitCode !== 0 && !stdout) throw new Error(output);
+  return { output, stdout, actions: told.filter((message) => 'kind' in message) };
 }

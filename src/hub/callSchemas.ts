@@ -15,6 +15,7 @@ export const proveSchema = z.object({ challenge: z.string().max(200) });
 /** The input of `hello`, which comes before any operation. */
 export const helloSchema = introductionSchema.extend({
   version: z.string(),
+  protocol: z.int().optional(),
   proof: z.string().optional(),
   cacheFolder: z.string(),
   /** Its `TZ`. */
@@ -23,6 +24,6 @@ export const helloSchema = introductionSchema.extend({
   mostCacheEntries: z.int().min(1).optional(),
   /** Whether it wants to hear of every change, as an editor does. */
   watches: z.boolean().default(false),
-  /** It only looks, so an older hub need not step down for it. */
+  /** It only asks for the status or a stop, which a hub of any release answers. */
   passive: z.boolean().default(false),
 });

@@ -4,7 +4,8 @@ import { CancellationTokenSource, ResponseError, type MessageConnection } from '
 import { Emitter } from '../core/base/emitter';
 import type { Environment } from '../core/base/environment';
 import { randomName } from '../core/base/sockets';
-import { Refusal } from '../core/base/errors';
+import { action } from '../core/base/actions';
+import { Refusal, type RefusalData } from '../core/base/errors';
 import { VERSION } from '../core/base/version';
 import type { Holding, HoldingsQuestion } from '../core/cache/heldLines/holdings';
 import { findCacheFolder, findStateFolder, type StateFolder } from '../core/storage/stateFolder';
@@ -13,12 +14,12 @@ import { launchHub } from './launch';
 import { reachOwner } from './owners';
 import { isSigned, newSecret, sign, unprovenHub, type HubProof } from './proof';
 import {
+  PROTOCOL,
   REFUSED,
   type Hello,
   type HubEvent,
   type InputOf,
   type OperationName,
-  type RefusalData,
   type ResultOf,
   type StopReason,
 } from './protocol';
@@ -63,7 +64,6 @@ export class HubClient {
   private socket: Socket | undefined;
   private ownerPid: number | undefined;
   private stopReason: StopReason | undefined;
-  private isSuccessor = false;
   private readonly closing = new AbortController();
 
   constructor(private readonly options: HubClientOptions) {
@@ -173,6 +173,7 @@ export class HubClient {
       const hello = {
         ...this.options.introduce(),
         version: VERSION,
+        protocol: PROTOCOL,
         cacheFolder: findCacheFolder(this.options.env),
         timeZone: this.options.env.TZ,
         instance: this.instance,
@@ -191,8 +192,6 @@ export class HubClient {
       } else {
         await launchHub(this.options.runtimeFolder, this.state.home);
       }
-      if (this.isSuccessor) attempt = 0;
-      this.isSuccessor = false;
       if (attempt > 1) await sleep(Math.min(10 * attempt, RETRY_MS));
     }
   }
@@ -242,11 +241,7 @@ export class HubClient {
   /** Takes the hub's events and answers its questions. */
   private serve(rpc: MessageConnection, socket: Socket): void {
     rpc.onNotification('event', (event: HubEvent) => {
-      if (event.type === 'stopping' && event.reason === 'superseded') {
-        // This may come before our hello is answered. Older clients would start the next hub too, unless ours is first.
-        this.isSuccessor = (event.by ?? VERSION) === VERSION;
-        this.stopReason = this.isSuccessor ? undefined : event.reason;
-      } else if (event.type === 'stopping' && this.linked === socket) this.stopReason = event.reason;
+      if (event.type === 'stopping' && this.linked === socket) this.stopReason = event.reason;
       this.events.fire(event);
     });
     rpc.onRequest('holdings', (question: HoldingsQuestion) => this.options.holdings?.(question) ?? []);
@@ -254,9 +249,8 @@ export class HubClient {
 
   private timedOut(timeoutMs: number): Refusal {
     const hub = this.ownerPid ? `The hub (process ${this.ownerPid})` : 'The hub';
-    const advice =
-      'A change may still be made when it answers, so look before you repeat one. If this goes on, run: oracle doctor';
-    return new Refusal('hub_timeout', `${hub} did not answer within ${timeoutMs / 1000} s.`, advice);
+    const advice = 'A change may still be made when it answers, so look before you repeat one.';
+    return new Refusal('hub_timeout', `${hub} did not answer within ${timeoutMs / 1000} s.`, advice, action('doctor'));
   }
 }
 
@@ -265,7 +259,6 @@ export const isStopped = (error: unknown): boolean => error instanceof Refusal &
 const cancelled = () => new Refusal('cancelled', 'The call was cancelled.');
 
 function rethrowRefusal(error: unknown): void {
-  if (!(error instanceof ResponseError) || error.code !== REFUSED) return;
-  const { code, suggestion } = error.data as RefusalData;
-  throw new Refusal(code, error.message, suggestion);
+  if (error instanceof ResponseError && error.code === REFUSED)
+    throw Refusal.from({ ...(error.data as RefusalData), message: error.message });
 }

@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { ResponseError, type CancellationToken } from 'vscode-jsonrpc/node';
 import type * as z from 'zod';
 import { asRefusal, describeError, Refusal } from '../core/base/errors';
+import { action } from '../core/base/actions';
 import { parseInput, type Operation } from '../core/base/operation';
 import { withTimeout } from '../core/base/timeout';
 import { VERSION } from '../core/base/version';
@@ -12,7 +13,7 @@ import { followRepository } from '../core/bus/tasks/movedRepositories';
 import { callSchema, helloSchema, proveSchema } from './callSchemas';
 import { OPERATIONS } from './operations';
 import { isSigned, newSecret, sign, unprovenClient, type HubProof } from './proof';
-import { REFUSED, type HubEvent, type RefusalData } from './protocol';
+import { PROTOCOL, REFUSED, type HubEvent } from './protocol';
 import { rpcOver } from './rpc';
 import type { Services } from './services';
 import { zoneOf } from './timeZone';
@@ -30,11 +31,22 @@ export interface HubControl {
   stepDownFor: (version: string) => boolean;
 }
 
+const CURES: Partial<Record<Caller['role'], string>> = {
+  agent: 'Restart this session.',
+  person: 'Reload this window, or run the command again.',
+};
+
+function outdated(version: string, role: Caller['role']): Refusal {
+  const message = `Agent Oracle was updated to ${VERSION}, and this process still runs ${version}.`;
+  return new Refusal('outdated', message, CURES[role] ?? 'Start it again, or update this copy of it.');
+}
+
 /** The hub's end of one client's connection. */
 export class Connection {
   watches = false;
   private readonly rpc;
   private openCalls = 0;
+  private isOutdated = false;
   private readonly projects = new Set<string>();
   private enterZone: (() => void) | undefined;
   private challenge: string | undefined;
@@ -70,8 +82,8 @@ export class Connection {
     } catch (error) {
       if (!(error instanceof Refusal))
         this.services.log(`${method} failed: ${error instanceof Error ? error.stack : ''}`);
-      const { code, message, suggestion } = asRefusal(error);
-      return new ResponseError<RefusalData>(REFUSED, message, { code, suggestion });
+      const refusal = asRefusal(error);
+      return new ResponseError(REFUSED, refusal.message, refusal.toJSON());
     } finally {
       this.openCalls--;
     }
@@ -83,12 +95,15 @@ export class Connection {
   }
 
   private greet(hello: z.output<typeof helloSchema>) {
-    const { version, cacheFolder, mostCacheEntries, watches, passive, proof, timeZone, ...introduction } = hello;
+    const { version, protocol, cacheFolder, mostCacheEntries, watches, passive, proof, timeZone, ...introduction } =
+      hello;
     if (this.secret && !(this.challenge && isSigned(proof, this.secret, 'client', this.challenge)))
       throw unprovenClient();
     if (this.client) throw new Refusal('protocol', 'hello was sent twice.');
     // The client gets no answer, and so connects again when this hub has gone.
     if (!passive && this.control.stepDownFor(version)) return new Promise(() => undefined);
+    this.isOutdated = protocol !== PROTOCOL;
+    if (this.isOutdated && !passive) throw outdated(version, introduction.role);
     this.watches = watches;
     this.enterZone = zoneOf(introduction.role, timeZone);
     if (introduction.place) this.services.noteWorktree(introduction.place);
@@ -108,9 +123,8 @@ export class Connection {
     token: CancellationToken,
   ): Promise<unknown> {
     if (!this.client) throw new Refusal('protocol', 'The first call must be hello.');
-    if (!Object.hasOwn(OPERATIONS, method)) {
-      throw new Refusal('protocol', `The hub (${VERSION}) has no operation "${method}".`, 'Run: oracle hub stop');
-    }
+    if (!Object.hasOwn(OPERATIONS, method) || (this.isOutdated && method !== 'status' && method !== 'stop'))
+      throw new Refusal('protocol', `The hub (${VERSION}) has no operation "${method}".`, action('restartHub'));
     const operation = OPERATIONS[method as keyof typeof OPERATIONS] as Operation<typeof context, z.ZodType, unknown>;
     this.client.caller.lastActiveAt = this.services.bus.now();
     const cancelled = new AbortController();

@@ -43,8 +43,8 @@ export async function runHub(state: StateFolder): Promise<boolean> {
   }
 
   /** Tells the clients why first, so that they know whether to start another. */
-  function stop(reason: StopReason, by?: string): void {
-    for (const connection of connections) connection.push({ type: 'stopping', reason, by });
+  function stop(reason: StopReason): void {
+    for (const connection of connections) connection.push({ type: 'stopping', reason });
     setTimeout(() => exit(reason), 20);
   }
 
@@ -57,7 +57,7 @@ export async function runHub(state: StateFolder): Promise<boolean> {
     stop: () => stop('asked'),
     stepDownFor(version) {
       const isNewer = validate(version) && compareVersions(version, VERSION) > 0;
-      if (isNewer) stop('superseded', version);
+      if (isNewer) stop('superseded');
       return isNewer;
     },
   };

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join, parse } from 'node:path';
-import { Refusal } from '../core/base/errors';
+import { action } from '../core/base/actions';
+import { Refusal, type RefusalData } from '../core/base/errors';
 import { IS_WINDOWS } from '../core/base/platform';
 
 /** The one line that a new hub prints. With no failure, it or a rival now serves the folder. */
 export interface StartReport {
-  failure?: { code: string; message: string; suggestion: string };
+  failure?: RefusalData;
 }
 
 /** Starts a hub that owes nothing to this process: not its folder, its lifetime or, but for the time zone, its environment. */
@@ -35,9 +36,9 @@ export async function launchHub(runtimeFolder: string, home: string): Promise<vo
   // A hub that was killed while it started is simply started again.
   if (line === undefined && child.signalCode) return;
   const { failure } = line ? (JSON.parse(line) as StartReport) : { failure: undefined };
-  if (failure && failure.code !== 'internal') throw new Refusal(failure.code, failure.message, failure.suggestion);
+  if (failure && failure.code !== 'internal') throw Refusal.from(failure);
   if (failure ?? !line) {
     const cause = failure?.message ?? `it ended with code ${child.exitCode ?? '?'}`;
-    throw new Refusal('hub_failed', `The hub could not start: ${cause}.`, 'Run: oracle doctor');
+    throw new Refusal('hub_failed', `The hub could not start: ${cause}.`, action('doctor'));
   }
 }

@@ -17,8 +17,8 @@ process.umask(0o077);
 runHub(stateFolder(home)).then(
   (isOwner) => report({}, isOwner ? undefined : 0),
   (error: unknown) => {
-    const { code, message, suggestion } = asRefusal(error);
-    const cause = code === 'internal' ? `${describeWriteFailure(error)}, with its state in ${home}` : message;
-    report({ failure: { code, message: cause, suggestion } }, 1);
+    const failure = asRefusal(error);
+    if (failure.code === 'internal') failure.message = `${describeWriteFailure(error)}, with its state in ${home}`;
+    report({ failure }, 1);
   },
 );

@@ -10,7 +10,7 @@ import { systemId } from '../core/base/platform';
 export interface OwnerFile {
   endpoint: string;
   pid: number;
-  /** For people, and for the first release, which knows no other. It has the host name, which a network may change. */
+  /** For people. It has the host name, which a network may change. */
   machine: string;
   machineId?: string;
   /** For an endpoint that other users can open. See `proof.ts`. */

@@ -4,7 +4,9 @@ import type { helloSchema } from './callSchemas';
 import type { OPERATIONS } from './operations';
 
 // JSON-RPC over a local socket. Each operation is a method that takes a `callSchema`; the hub sends `event` notifications.
-// Clients of older releases stay connected across an update, so operations only ever gain optional arguments.
+
+/** Raise it in a release that changes any operation or event. Only `prove`, `hello`, `status` and `stop` outlast that. */
+export const PROTOCOL = 3;
 
 type Operations = typeof OPERATIONS;
 export type OperationName = keyof Operations;
@@ -15,18 +17,9 @@ export type Hello = z.input<typeof helloSchema>;
 
 export type ChangeTopic = 'files' | 'messages' | 'agents' | 'tasks' | 'savings';
 
-export type HubEvent =
-  | CallerEvent
-  | { type: 'changed'; topic: ChangeTopic }
-  /** `by` is the version that it gives way to. A hub of the first release does not say. */
-  | { type: 'stopping'; reason: StopReason; by?: string };
+export type HubEvent = CallerEvent | { type: 'changed'; topic: ChangeTopic } | { type: 'stopping'; reason: StopReason };
 
 export type StopReason = 'asked' | 'idle' | 'superseded' | 'displaced';
 
-/** The `data` of a JSON-RPC error. */
-export interface RefusalData {
-  code: string;
-  suggestion: string;
-}
-
+/** The JSON-RPC error whose `data` is a `RefusalData`. */
 export const REFUSED = -32000;

@@ -123,11 +123,7 @@ class FrameWriter extends AbstractMessageWriter {
   /** The hub would only hang up, and the call would be sent again and again. */
   private refuse(id: unknown, bytes: number): void {
     const message = `The call is ${formatBytes(bytes)}, over the limit of ${formatBytes(MAX_REQUEST_BYTES)}.`;
-    const response = {
-      jsonrpc: '2.0',
-      id,
-      error: { code: REFUSED, message, data: { code: 'too_large', suggestion: '' } },
-    };
+    const response = { jsonrpc: '2.0', id, error: { code: REFUSED, message, data: { code: 'too_large' } } };
     this.reader.deliver(response);
   }
 }

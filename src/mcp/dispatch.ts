@@ -1,3 +1,4 @@
+import { renderLines } from '../core/base/actions';
 import { asRefusal, describeError, Refusal } from '../core/base/errors';
 import type { Reply } from '../core/base/reply';
 import type { RoomNote } from '../core/bus/rooms/routing';
@@ -21,7 +22,7 @@ export async function dispatch(
   call: Omit<ToolCall, 'addNotes'>,
   given: Record<string, unknown>,
 ): Promise<ToolResult> {
-  const { reporter, collisions, presence, settings } = endpoint;
+  const { reporter, collisions, outdated, presence, settings } = endpoint;
   const { origin } = call;
   const notes: string[] = [];
   const startedAt = performance.now();
@@ -31,7 +32,9 @@ export async function dispatch(
     const glimpse = { request: JSON.stringify(given), reply: text };
     for (const conversation of tool.namesOnly ? [] : origin.candidates)
       noteGlimpse(conversation, glimpse, settings().encoding, (path) => !origin.conversation || origin.isSettled(path));
-    const added = [...notes, ...collisions.newLapses(origin.subagent)].join('\n');
+    const added = [...notes, ...collisions.newLapses(origin.subagent), outdated.takeNotice()]
+      .filter(Boolean)
+      .join('\n');
     if (added) reporter.count(() => tallyInjected(added));
     return {
       content: [
@@ -62,7 +65,9 @@ export async function dispatch(
   } catch (error) {
     if (!(error instanceof Refusal))
       log(`${tool.name} failed: ${error instanceof Error ? error.stack : String(error)}`, 'ERROR');
-    const { code, message, suggestion } = asRefusal(error);
-    return result({ text: describeError(error), data: { code, message, suggestion }, isError: true });
+    const refusal = asRefusal(error);
+    // Some clients show the model only the data.
+    const suggestion = renderLines([refusal.suggestion, ...refusal.actions], 'model').trim();
+    return result({ text: describeError(error, 'model'), data: { ...refusal.toJSON(), suggestion }, isError: true });
   }
 }

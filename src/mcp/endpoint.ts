@@ -1,6 +1,7 @@
-import { clientNamed, configuredClient, rulesOwnerNamed } from '../clients/agentClients';
 import { claudeCode, withoutPluginVariables } from '../clients/claude/client';
-import type { AgentClient } from '../clients/client';
+import { claude } from '../clients/claude/descriptor';
+import { plainClient, type AgentClient } from '../clients/client';
+import { clientByMcpName, configuredClient } from '../clients/clients';
 import { clientFootprint } from '../clients/footprint';
 import { refusalBy } from '../clients/rules';
 import type { Environment } from '../core/base/environment';
@@ -27,6 +28,7 @@ import { Identity } from './bus/identity';
 import { Mailbox } from './bus/mailbox';
 import { Presence } from './bus/presence';
 import { log } from './log';
+import { Outdated } from './outdated';
 import { Places } from './places';
 import { Reporter } from './reporter';
 import { TranscriptFollower } from './usage/transcriptFollower';
@@ -52,7 +54,9 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
   const footprint = clientFootprint(env);
   const startFolder = realPathOf(process.cwd());
   const places = new Places(startFolder, peer.roots);
-  const client = (): AgentClient => configured ?? (conversations.hooksRun ? claudeCode : clientNamed(peer.name()));
+  const served = configured && (configured.serve?.() ?? plainClient);
+  const client = (): AgentClient =>
+    served ?? (conversations.hooksRun || clientByMcpName(peer.name()) === claude ? claudeCode : plainClient);
   const clientSettings = (folder: string) => client().settingsAt(env, startFolder, folder);
 
   const identity = new Identity(env, () => findPlace(places.baseAt(places.folderOf())), client);
@@ -87,7 +91,8 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
     isPaidFor = false;
   });
   const { toolGroups: chosenGroups, filesForAllClients } = settings();
-  const rulesOwner = (name: string | undefined) => configured ?? rulesOwnerNamed(name);
+  // An entry that was written by hand names no client, but that client's rules still bind it.
+  const rulesOwner = (name: string | undefined) => configured ?? clientByMcpName(name);
   const withholdsFiles = (name: string | undefined) =>
     rulesOwner(name)?.hasHiddenRules && !filesForAllClients && !env.ORACLE_TOOL_GROUPS;
   /** `name` is the client's, once it has given one. */
@@ -101,7 +106,7 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
     const claudes = claudeCode.settingsAt(env, startFolder, folder).rules();
     return [
       ...claudes.filter(({ forbids }) => forbids !== 'run' || client() === claudeCode),
-      ...(rulesOwner(peer.name())?.rulesAt?.(env, folder) ?? []),
+      ...((served ?? rulesOwner(peer.name())?.serve?.())?.rulesAt?.(env, folder) ?? []),
     ];
   }
 
@@ -127,6 +132,7 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
     accessAt,
     hub,
     identity,
+    outdated: new Outdated(hub, () => client().restartsServer === true),
     presence,
     mailbox,
     collisions,

@@ -6,6 +6,7 @@ import {
   ListToolsRequestSchema,
   McpError,
   RootsListChangedNotificationSchema,
+  type CallToolRequest,
 } from '@modelcontextprotocol/sdk/types.js';
 import { fileURLToPath } from 'node:url';
 import { HOOK_TOOL } from '../clients/claude/settings';
@@ -19,6 +20,7 @@ import { createEndpoint } from './endpoint';
 import { serveRelayedHooks } from './hooks/relayedHooks';
 import { runHook } from './hooks/runHook';
 import { inBackground, log } from './log';
+import type { ToolCall } from './tool';
 import { wholeLines } from './wholeLines';
 
 // The only module that knows the server side of the MCP SDK.
@@ -27,6 +29,7 @@ import { wholeLines } from './wholeLines';
 const MAX_MESSAGE_BYTES = 256 * 2 ** 20;
 const ROOTS_TIMEOUT_MS = 3000;
 const LAST_REPORT_MS = 1500;
+const QUIET_MS = 300;
 
 const clientName = () => server.getClientVersion()?.name;
 
@@ -74,24 +77,39 @@ server.setRequestHandler(ListToolsRequestSchema, () => {
   return { tools: tools().map((tool) => ({ ...describeTool(tool), ...outputSchema })) };
 });
 
-server.setRequestHandler(
-  CallToolRequestSchema,
-  async ({ params: { name, arguments: given = {}, _meta } }, { signal, sendNotification }) => {
-    if (name === HOOK_TOOL)
-      return { content: [{ type: 'text', text: await runHook(endpoint, given, { meta: _meta, signal }) }] };
-    const tool = tools().find((each) => each.name === name);
-    if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool "${name}".`);
-    const origin = endpoint.conversations.originOf(endpoint.client().callerOf(_meta ?? {}));
-    const progressToken = _meta?.progressToken;
-    const progress = (done: number, total: number) => {
-      if (progressToken === undefined) return;
-      inBackground(
-        sendNotification({ method: 'notifications/progress', params: { progressToken, progress: done, total } }),
-      );
-    };
-    return { ...(await dispatch(tool, endpoint, { origin, signal, progress }, given)) };
-  },
+let openCalls = 0;
+let lastCallAt = 0;
+// It ends between calls, so that none fails.
+endpoint.outdated.isReplaceable.on(() =>
+  setInterval(() => openCalls === 0 && performance.now() - lastCallAt > QUIET_MS && exit(), QUIET_MS),
 );
+
+server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal, sendNotification }) => {
+  const progressToken = params._meta?.progressToken;
+  const progress = (done: number, total: number) => {
+    if (progressToken === undefined) return;
+    inBackground(
+      sendNotification({ method: 'notifications/progress', params: { progressToken, progress: done, total } }),
+    );
+  };
+  openCalls++;
+  return answer(params, { signal, progress }).finally(() => {
+    openCalls--;
+    lastCallAt = performance.now();
+  });
+});
+
+async function answer(
+  { name, arguments: given = {}, _meta }: CallToolRequest['params'],
+  call: Pick<ToolCall, 'signal' | 'progress'>,
+) {
+  if (name === HOOK_TOOL)
+    return { content: [{ type: 'text', text: await runHook(endpoint, given, { meta: _meta, signal: call.signal }) }] };
+  const tool = tools().find((each) => each.name === name);
+  if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool "${name}".`);
+  const origin = endpoint.conversations.originOf(endpoint.client().callerOf(_meta ?? {}));
+  return { ...(await dispatch(tool, endpoint, { origin, ...call }, given)) };
+}
 
 const relay = endpoint.client().needsRelay ? serveRelayedHooks(endpoint, process.env.ORACLE_CLIENT ?? '') : undefined;
 

@@ -1,4 +1,7 @@
 // What passes between a page in its webview and its host in the extension. All of it is JSON.
+import type { Action } from '../core/base/actions';
+
+export type EditorAction = Action | { kind: 'startHub' | 'trustWorkspace'; target?: never };
 
 /** Each page declares one of these, in a `contract.ts` that both sides import. */
 export interface PageContract {
@@ -12,11 +15,10 @@ export interface PageContract {
   actions: Record<string, (input: never) => unknown>;
 }
 
-/** A page names one by its title, and never by a command. */
+/** A page names one by its action, and never by a command. */
 export interface AdviceButton {
   title: string;
-  /** What it acts on, such as a task's id. */
-  target?: string;
+  action: EditorAction;
 }
 
 /** Words for the person, with the buttons that act on them. */
@@ -47,4 +49,4 @@ export type ToHost<Page extends PageContract = PageContract> =
   | { type: 'call'; id: number; action: string; input: unknown; draftKey?: string }
   | { type: 'saveDraft'; draftKey: string; draft?: Page['draft'] }
   | { type: 'openFile'; path: string; line?: number }
-  | { type: 'pressButton'; button: AdviceButton };
+  | { type: 'pressButton'; action: EditorAction };

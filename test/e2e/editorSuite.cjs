@@ -126,6 +126,14 @@ exports.run = async () => {
   await eventually(() => assert.equal(configuration().get('shortenResults'), false));
   await configuration().update('shortenResults', undefined, vscode.ConfigurationTarget.Global);
   await eventually(() => assert.deepEqual(JSON.parse(readFileSync(settings, 'utf8')), { holdMinutes: 5 }));
+  await oracle('config', 'set', 'holdMinutes', '9');
+  await oracle('config', 'set', 'toolGroups', 'bus');
+  await eventually(() =>
+    assert.deepEqual([configuration().get('holdMinutes'), configuration().get('toolGroups')], [9, ['bus']]),
+  );
+  await oracle('config', 'unset', 'toolGroups');
+  await eventually(() => assert.equal(configuration().inspect('toolGroups').globalValue, undefined));
+  assert.deepEqual(JSON.parse(readFileSync(settings, 'utf8')), { holdMinutes: 9 });
   assert.equal(
     existsSync(process.env.CLAUDE_CONFIG_DIR),
     false,

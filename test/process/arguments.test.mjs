@@ -101,10 +101,10 @@ test('a model that fills every optional argument with a blank gets what it would
 
 test('an unknown argument gets a note where that does no harm, and is otherwise refused with the nearest name', async () => {
   const { box, agent } = await start();
-  const noted = await agent.call('grep', { pattern: 'one', multiline: true });
+  const noted = await agent.call('grep', { pattern: 'one', colour: true });
   expect(noted.content.map(({ text }) => text)).toEqual([
     expect.stringMatching(/^1 match/),
-    expect.stringMatching(/no argument multiline, so that was ignored/),
+    expect.stringMatching(/no argument colour, so that was ignored/),
   ]);
   expect((await agent.data('oracle_msg_send', { to: 'human', body: 'Hi.', priority: 'high' })).notice).toMatch(
     /no argument priority/,

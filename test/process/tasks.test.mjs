@@ -31,7 +31,7 @@ test('a check is really run, never reused, and run again by submit if the files 
   const submit = () => box.oracle(task('submit', 't1', '-a', 'coder', '--summary', 'Done.'));
   box.write('src/sum.js', 'broken');
   await expectFailure(submit(), /Item 1 of t1 is not ticked: its check failed.\n\$ npm test\nexit 3/);
-  await expectFailure(submit(), /unticked items: 1 "npm test"/);
+  await expectFailure(submit(), /Item 1 of t1 is not ticked: its check failed/);
   box.write('src/sum.js', 'mended');
   await box.ok(task('check', 't1', '1'));
   expect((await submit()).code).toBe(0);

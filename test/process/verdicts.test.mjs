@@ -96,7 +96,7 @@ describe.skipIf(process.platform === 'win32')('a pass', () => {
     await run();
     expect(await run()).toMatch(REUSED);
     fs.rmSync(dependency);
-    expect(await run()).toMatch(/exit 1.*the program or its packages/);
+    expect(await run()).toMatch(/exit 1.*the programs or their packages/);
   });
 
   test('is never reused if the interpreter does not say where its packages are', async () => {

@@ -1,7 +1,12 @@
 import { createHmac } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
+
+// Scripts load this file without a compiler.
+const source = readFileSync(join(import.meta.dirname, '../../src/hub/protocol.ts'), 'utf8');
+const PROTOCOL = Number(/PROTOCOL = (\d+)/.exec(source)[1]);
 
 let calls = 0;
 
@@ -21,6 +26,7 @@ export async function connectToHub(box, hello = {}) {
     role: 'person',
     instance: `direct${++calls}`,
     version: '0',
+    protocol: PROTOCOL,
     cacheFolder: join(box.state, 'caches'),
     place: { project: box.project, worktree: box.project },
     ...hello,

@@ -4,16 +4,14 @@ import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/sandbox.mjs';
 import { MAX_BODY_CHARS } from '../../src/core/bus/messages/limits';
-import { asAdvice } from '../../src/extension/adviceRules';
 import { splitToFit } from '../../src/extension/splitToFit';
 import { readInvitation, writeInvitation } from '../../src/extension/rooms/invitation';
 
 const COMMAND_OR_FLAG = /(?<![\w./-])oracle [a-z]|\w --[a-z]/;
 /** What these say reaches only a terminal or a model. */
 const NEVER_IN_THE_EDITOR = [
-  /^(cli\/(?!doctor|replay)|mcp\/|clients\/mcpOnly\/|core\/cache\/)/,
+  /^(cli\/(?!doctor|replay)|mcp\/|core\/cache\/|core\/base\/actions)/,
   /^core\/usage\/(renderCost|advice\/renderAdvice)/,
-  /^extension\/adviceRules/,
 ];
 /** Only a command line can leave out its name. */
 const isForNamelessCaller = (text) => text.includes('ORACLE_AGENT_NAME');
@@ -33,23 +31,14 @@ function stringsIn(file) {
   return strings;
 }
 
-test('no message that can reach the editor is left naming a command or a flag', () => {
+test('no words that can reach the editor name a command or a flag, which is what actions are for', () => {
   const forTerminal = readdirSync(join(ROOT, 'src'), { recursive: true })
     .map((file) => file.replaceAll('\\', '/'))
     .filter((file) => /\.tsx?$/.test(file) && !NEVER_IN_THE_EDITOR.some((pattern) => pattern.test(file)))
     .flatMap((file) => stringsIn(file).map((text) => ({ file, text })))
     .filter(({ text }) => COMMAND_OR_FLAG.test(text) && !isForNamelessCaller(text) && !isSetupCommand(text));
-  expect(forTerminal.length).toBeGreaterThan(20);
-  const withoutRule = forTerminal.filter(({ text }) => COMMAND_OR_FLAG.test(asAdvice(text).text));
-  expect(withoutRule).toEqual([]);
+  expect(forTerminal).toEqual([]);
 });
-
-test.each([
-  ['The hub could not start. Run: oracle doctor', 'The hub could not start.', [{ title: 'Run Doctor' }]],
-  ['Ask its host for a new one, and run oracle connect.', 'Ask its host for a new one.', [{ title: 'Join a Room' }]],
-  ['It is stalled. Run: oracle task get shop:t4', 'It is stalled.', [{ title: 'Open Task', target: 'shop:t4' }]],
-  ['"npm test -- --run" failed.', '"npm test -- --run" failed.', []],
-])('%s', (words, text, buttons) => expect(asAdvice(words)).toEqual({ text, buttons }));
 
 const INVITATION = { url: 'tls://build:4777', project: 'shop', agent: 'coder', token: 'oracle_swarm_SUABC' };
 

@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { installPlugin, removePlugin } from '../../src/clients/claude/setup/install';
 import { pluginFolder } from '../../src/clients/claude/setup/pluginFolder';
+import { clientNamed, CLIENTS } from '../../src/clients/clients';
 import { ClientConnection } from '../../src/clients/setup/connection';
 import { formatOf } from '../../src/core/settings/formats';
 import { findStateFolder } from '../../src/core/storage/stateFolder';
@@ -132,7 +133,7 @@ function play(root, client, files, steps) {
     fs.mkdirSync(dirname(paths[index]), { recursive: true });
     fs.writeFileSync(paths[index], text);
   }
-  const connection = () => new ClientConnection(client, { env, project });
+  const connection = () => new ClientConnection(clientNamed(CLIENTS, client), { env, project });
   const isClaude = client === 'claude-code';
   const texts = () => paths.map((path) => (fs.existsSync(path) ? fs.readFileSync(path, 'utf8') : undefined));
   for (const { setUp, apply, undo } of steps) {

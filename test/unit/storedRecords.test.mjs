@@ -33,7 +33,7 @@ function tightenApproval() {
     if (approved && agent !== 'human') throw new Refusal('not_permitted', 'Only the person approves.');
   };
   onTestFinished(() => RECORD_VERSIONS.pop());
-  return RECORD_VERSIONS.push({ permissions: { closeTask } });
+  return RECORD_VERSIONS.push({ fields: () => ({}), permissions: { closeTask } });
 }
 
 const contentsOf = ({ sql }) => ({
@@ -67,16 +67,39 @@ test('a pruned log in version 3 gives what it gave the release that pruned it', 
   expect(contentsOf(replica.bus)).toEqual(JSON.parse(fs.readFileSync(fixture('room-log-3', 'expected.json'))));
 });
 
-test('only an update that edits a task needs version 2, and one in version 1 edits nothing', () => {
-  const { replica, receive, task } = member();
-  const versionOf = (change) => replica.format.make('updateTask', { id: 'shop:t2', ...change }, 'r').v;
-  expect(versionOf({ note: 'Hello', title: undefined })).toBe(1);
-  expect(versionOf({ description: '' })).toBe(2);
+test("an update in version 1 edits nothing, and in version 2 only the creator's does", () => {
+  const { receive, task } = member();
   receive('lead', 1, 'updateTask', { id: 'shop:t2', title: 'Old record' });
   receive('coder', 2, 'updateTask', { id: 'shop:t2', title: 'Not the creator' });
   expect(task('shop:t2').title).toBe('Ship');
   receive('lead', 2, 'updateTask', { id: 'shop:t2', title: 'Deliver' });
   expect(task('shop:t2').title).toBe('Deliver');
+});
+
+test('a checkpoint of a later version asks for an update', async () => {
+  const log = fs.readFileSync(fixture('room-log-3', 'log.jsonl'), 'utf8').trim().split('\n').map(JSON.parse);
+  const later = log.map((entry) => ({
+    ...entry,
+    data: entry.data.replace('"v":3,"type":"checkpoint"', '"v":99,"type":"checkpoint"'),
+  }));
+  const read = async (_kind, after, count) => later.filter(({ position }) => position > after).slice(0, count);
+  await expect(new Replica('shop', store()).readUpTo({ read }, Infinity)).rejects.toMatchObject({
+    code: 'newer_record',
+  });
+});
+
+test("a field that no permission names is the creator's alone to change", () => {
+  const bus = new Bus(store());
+  const id = bus.commit('createTask', {
+    title: 'Pay',
+    createdBy: 'lead',
+    assignee: 'coder',
+    checklist: [],
+    dependsOn: [],
+  });
+  const update = (agent) => () => bus.commit('updateTask', { id, agent, priority: 1 });
+  expect(update('coder')).toThrow(expect.objectContaining({ code: 'not_permitted' }));
+  expect(update('lead')).not.toThrow();
 });
 
 describe('after a permission is tightened', () => {
@@ -100,12 +123,11 @@ describe('after a permission is tightened', () => {
     expect(contentsOf(new Replica('shop', copy).bus)).toEqual(EXPECTED);
   });
 
-  test('a room judges each record by its own version, and only the tightened kind is written in the new one', () => {
+  test('a room judges each record by its own version, and writes in the latest', () => {
     const version = tightenApproval();
     const { replica, receive, task } = member();
     const approval = { id: 'shop:t2', approved: true };
     expect(replica.format.make('closeTask', approval, 'r').v).toBe(version);
-    expect(replica.format.make('send', { to: '*', body: 'Hello' }, 'r').v).toBe(1);
     receive('lead', 1, 'updateTask', { id: 'shop:t2', status: 'in_progress' });
     receive('lead', 1, 'submitTask', { id: 'shop:t2', summary: 'Done' });
     receive('lead', version, 'closeTask', approval);

@@ -147,7 +147,6 @@ async function prune(options: JsonOption): Promise<void> {
       `${dryRun ? 'Would delete' : 'Deleted'} ${count(messages, 'message')} and ${count(tasks, 'task')} from before ${date}.`,
       ...(keptUnread > 0 ? [`Kept ${count(keptUnread, 'unread message')} from then, which --unread deletes too.`] : []),
       ...(dryRun ? [] : [`The log went from ${describeSize(sizeBefore)} to ${describeSize(size)}.`]),
-      'A member whose Agent Oracle is too old to know pruning stops at it, until it is updated.',
     ].join('\n'),
   );
 }

@@ -29,5 +29,5 @@ export function printEvent(event: RoomEvent, { json }: JsonOption): void {
   };
   const about = task ? `${task.id} ${JSON.stringify(oneLine(task.title))}` : (ids?.join(' ') ?? name);
   const heading = [event.id, event.type, event.agent, about].filter((part) => part !== undefined).join(' ');
-  print(message ? `${heading}\n${renderMessage(message)}` : heading);
+  print(message ? `${heading}\n${renderMessage(message, 'terminal')}` : heading);
 }

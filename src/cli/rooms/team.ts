@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Option, type Command } from 'commander';
+import { decodeText } from '../../core/base/decode';
+import { renderLines } from '../../core/base/actions';
 import { ignoreMissing, Refusal } from '../../core/base/errors';
 import { count, oneLine } from '../../core/base/text';
 import { MAX_WAIT_SECONDS } from '../../core/bus/messages/limits';
@@ -30,7 +32,7 @@ export function addConnectCommand(program: Command): void {
     .action(async (url: string, { project, agent, token, ca: path, json }: ConnectOptions) => {
       if (!token)
         throw new Refusal('invalid_argument', 'A token is required.', 'Pass --token, or set ORACLE_SWARM_TOKEN.');
-      const ca = path && ignoreMissing(() => new TextDecoder().decode(readFileSync(path)));
+      const ca = path && ignoreMissing(() => decodeText(readFileSync(path)));
       if (path && !ca?.includes('BEGIN CERTIFICATE'))
         throw new Refusal('invalid_argument', `--ca ${path} is not a certificate in PEM.`);
       const room = await callHub('joinRoom', { url, project, agent, token, ca }, { waitMs: Infinity });
@@ -44,7 +46,7 @@ function describeRoom(room: RoomStatus): string {
   const { projectId, url, state, address, folder, heldBy, problem, messages, unread, activeTasks, queued } = room;
   return [
     `Room ${projectId} at ${url}: ${state}. This machine is ${address}.`,
-    problem,
+    problem && renderLines([problem, ...(room.actions ?? [])]),
     `${count(messages, 'message')}, ${unread} unread, ${queued} queued; ${count(activeTasks, 'active task')}.`,
     `Agents in ${folder} write to it as name@${projectId}.${heldBy ? ` Its mail goes to ${heldBy}.` : ''}`,
   ]
@@ -95,7 +97,7 @@ export function addTeamCommands(program: Command): void {
     .action(async (options: MemberOptions & { all?: boolean; limit: number }) => {
       await asMember(options, async ({ hub, member }) => {
         const inbox = await hub.call('roomInbox', { agent: member, unreadOnly: !options.all, limit: options.limit });
-        showInRoom(options, inbox.messages, () => renderInbox(inbox));
+        showInRoom(options, inbox.messages, () => renderInbox(inbox, 'terminal'));
         return confirmShown(hub, inbox, options.json);
       });
     });
@@ -135,7 +137,8 @@ async function watch({ hub, room, member }: Member, options: JsonOption & { afte
       );
     }
     for (const event of news.events) printEvent(event, options);
-    if (isShutOut(now) && news.events.length === 0) throw new Refusal(`room_${now}`, problem);
+    if (isShutOut(now) && news.events.length === 0)
+      throw new Refusal(`room_${now}`, problem, ...(news.room.actions ?? []));
     if (now === 'unreachable' && state !== now) warn(`${problem} Waiting for it.`);
     // After the last events of a room that has stopped, the next call must not wait.
     after = news.cursor;

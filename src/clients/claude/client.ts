@@ -14,6 +14,7 @@ const openSettings = new LRUCache<string, ClaudeSettings>({ max: 32 });
 
 export const claudeCode = {
   parseHook,
+  restartsServer: true,
   observeActivity,
   callerOf: (meta) => ({ kind: 'announced', id: String(meta['claudecode/toolUseId']) }),
   sessionsIn: ({ CLAUDE_CODE_SESSION_ID: id }) => (id ? [id] : []),

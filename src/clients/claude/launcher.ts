@@ -10,14 +10,9 @@ import { isFolderFor, transcriptsFolder } from './transcripts';
 
 export const claudeLauncher: AgentLauncher = {
   program: 'claude',
-  install: 'Install Claude Code',
   sessionVariables:
     /^(CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|PLUGIN_.*|CODE_(SESSION_.*|ENTRYPOINT|EXECPATH|CHILD_SESSION)))$/,
-
-  whyUnconnected: (env) =>
-    pluginFolder(env).readReceipt()
-      ? undefined
-      : 'Claude Code is not connected, so the agent cannot hand in its work. Run: oracle setup-mcp --client claude-code',
+  isConnected: (env) => pluginFolder(env).readReceipt() !== undefined,
 
   argsFor({ folder, checkout, sessions, prompt, args }, env) {
     const isOwnChoice = args.some((arg) => /^(-[rc]|--resume|--continue|--session-id)($|=)/.test(arg));

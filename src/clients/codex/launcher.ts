@@ -2,16 +2,12 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Environment } from '../../core/base/environment';
 import type { AgentLauncher, Launch } from '../launcher';
-import { copySettings, whyUnconnected } from '../setup/projectSettings';
 import { startOf, transcriptsIn } from '../transcriptFiles';
 import { rolloutFolders } from './folders';
 
 export const codexLauncher: AgentLauncher = {
   program: 'codex',
-  install: 'Install Codex',
   sessionVariables: /^CODEX_((THREAD|SESSION|TOOL_CALL)_ID|CI)$/,
-  whyUnconnected: whyUnconnected('codex'),
-  carrySettings: copySettings('codex'),
 
   argsFor(launch, env) {
     const { args, prompt } = launch;

@@ -69,7 +69,6 @@ const TRUST_HOOKS =
   'Codex runs our hooks once you have trusted them in its /hooks screen. Until then it delivers no mail.';
 
 export const codexSetup: ClientSetup = {
-  title: 'Codex',
   serverIn: serverSchema,
   files: (scope) => [
     { paths: [join(folderOf(scope), 'config.toml')], parts: [server, ...allowRules] },

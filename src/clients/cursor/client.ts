@@ -35,12 +35,10 @@ function happeningsOf(payload: z.output<typeof payloadSchema>, folder = '.'): Ha
 }
 
 /** All the chats of a window share our server, so none can be said to hold anything. */
-export const cursor: AgentClient = {
+export const cursorClient: AgentClient = {
   ...plainClient,
-  // Its global list of ignored files, and a team's, are in no file that we can read.
-  hasHiddenRules: true,
   rulesAt: (_, folder) => ignoreFileRule(['.cursorignore'], folder),
-  needsRelay: true,
+  needsRelay: 'byFolder',
   callerOf: () => ({ kind: 'unknown' }),
   parseHook(given) {
     const payload = payloadSchema.parse(given);

@@ -20,7 +20,6 @@ const allowList = allowListPart(
 );
 
 export const cursorSetup: ClientSetup = {
-  title: 'Cursor',
   serverIn: serverSchema,
   files({ project = resolveFolder('~') }) {
     const paths = (name: string): [string] => [join(project, '.cursor', name)];

@@ -3,17 +3,13 @@ import type { Environment } from '../../core/base/environment';
 import { entriesOf } from '../../core/base/paths';
 import { spelling } from '../../core/base/platform';
 import type { AgentLauncher, Launch } from '../launcher';
-import { copySettings, whyUnconnected } from '../setup/projectSettings';
 import { startOf } from '../transcriptFiles';
 import { chatFolders } from './folders';
 import { projectOfChats } from './usageReader';
 
 export const geminiLauncher: AgentLauncher = {
   program: 'gemini',
-  install: 'Install Gemini CLI',
   sessionVariables: /^GEMINI_(CLI|CLI_IN_SHELL|CLI_NO_RELAUNCH|SESSION_ID|PROJECT_DIR|CWD)$/,
-  whyUnconnected: whyUnconnected('gemini'),
-  carrySettings: copySettings('gemini'),
 
   argsFor(launch, env) {
     const { args, prompt } = launch;

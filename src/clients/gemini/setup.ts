@@ -47,7 +47,6 @@ const pathOf = ({ env, project }: Scope) => join(project ? join(project, '.gemin
 const settingOf = (scope: Scope, path: string[]) => valueAt(readJsonFile(pathOf(scope)).value, path);
 
 export const geminiSetup: ClientSetup = {
-  title: 'Gemini CLI',
   serverIn: serverSchema,
   files: (scope) => [{ paths: [pathOf(scope)], parts }],
   notes({ env, project }, { allowBus }) {

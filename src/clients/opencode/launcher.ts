@@ -3,16 +3,13 @@ import { join } from 'node:path';
 import type { Environment } from '../../core/base/environment';
 import { loadEngine } from '../../core/storage/engine';
 import { withoutMentions, type AgentLauncher, type Launch } from '../launcher';
-import { whyUnconnected } from '../setup/projectSettings';
 import { withDatabase } from './database';
 import { databasePath } from './folders';
 import { SETTINGS_NAMES } from './permissions';
 
 export const openCodeLauncher: AgentLauncher = {
   program: 'opencode',
-  install: 'Install OpenCode',
   sessionVariables: /^(OPENCODE|OPENCODE_PID|ORACLE_SESSION)$/,
-  whyUnconnected: whyUnconnected('opencode'),
 
   // OpenCode merges this file with the worktree's own.
   carrySettings: ({ checkout }, env) => ({

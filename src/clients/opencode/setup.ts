@@ -60,7 +60,6 @@ const parts: Part[] = [
 ];
 
 export const openCodeSetup: ClientSetup = {
-  title: 'OpenCode',
   serverIn: z
     .object({ command: z.array(z.string()), environment: environmentSchema })
     .transform(({ command: [command = '', ...args], environment }) => ({ command, args, env: environment })),

@@ -17,12 +17,16 @@ interface HookListener {
 }
 
 /** Takes the hooks of the client that started this process. `publish` says which folder it works in. */
-export function listenForHooks(relaysFolder: string, client: string, { answer, onMissed, onError }: HookListener) {
+export function listenForHooks(
+  relaysFolder: string,
+  client: Pick<Relay, 'client' | 'goesByFolder'>,
+  { answer, onMissed, onError }: HookListener,
+) {
   makePrivateFolder(relaysFolder);
   for (const [path, relay] of relaysIn(relaysFolder)) if (!isProcessRunning(relay.pid)) remove(path, relay);
   const path = join(relaysFolder, `${process.pid}.json`);
   const own = {
-    client,
+    ...client,
     pid: process.pid,
     parent: process.ppid,
     socket: newSocketPath(relaysFolder),

@@ -7,7 +7,7 @@ const [client = '', parent = process.ppid] = process.argv.slice(2);
 async function main(): Promise<void> {
   const payload = (await json(process.stdin)) as { cwd?: string; workspace_roots?: string[] };
   const folder = payload.workspace_roots?.[0] ?? payload.cwd ?? process.cwd();
-  const sender = { client, parent: Number(parent), folder, goesByFolder: client === 'cursor' };
+  const sender = { client, parent: Number(parent), folder };
   process.stdout.write((await relayHook(process.env, sender, payload)) || '{}');
 }
 

@@ -10,6 +10,8 @@ export interface Relay {
   pid: number;
   parent: number;
   folder: string;
+  /** The only one in a hook's folder will do, whatever its parent. */
+  goesByFolder?: boolean;
   socket: string;
   /** A named pipe is not protected by our folder's mode. */
   secret: string;

@@ -12,8 +12,6 @@ export interface HookSender {
   /** The client's process. */
   parent: number;
   folder: string;
-  /** For a client whose hooks and servers have different parents: the only one in this folder will do. */
-  goesByFolder?: boolean;
 }
 
 /** Our server's answer. It is empty if there is no such server, or if anything goes wrong. */
@@ -27,12 +25,12 @@ export async function relayHook(env: Environment, sender: HookSender, payload: u
 }
 
 /** In doubt none, since another session's server would hand over that session's mail. */
-function findRelay(relaysFolder: string, { client, parent, folder, goesByFolder }: HookSender): Relay | undefined {
+function findRelay(relaysFolder: string, { client, parent, folder }: HookSender): Relay | undefined {
   const running = relaysIn(relaysFolder).flatMap(([, relay]) =>
     relay.client === client && isProcessRunning(relay.pid) ? [relay] : [],
   );
   const own = running.filter((relay) => relay.parent === parent);
-  const around = (own.length === 0 && goesByFolder ? running : own).filter((relay) =>
+  const around = (own.length > 0 ? own : running.filter((relay) => relay.goesByFolder)).filter((relay) =>
     isInside(realPathOf(folder), relay.folder),
   );
   const nearest = around.filter((relay) => around.every((other) => isInside(relay.folder, other.folder)));

@@ -61,7 +61,6 @@ export interface SettingsFile {
 
 /** How one client is connected. */
 export interface ClientSetup {
-  title: string;
   /** Our server's entry, where it has one, is the first part of the first file. */
   files: (scope: Scope) => SettingsFile[];
   /** The server that such an entry starts. Left out where the extension offers the server. */

@@ -1,31 +1,17 @@
 import { existsSync } from 'node:fs';
+import { action } from '../../core/base/actions';
 import { asRefusal, Refusal } from '../../core/base/errors';
 import { makePrivateFolder } from '../../core/base/replaceFile';
 import { valueAt } from '../../core/settings/jsonFile';
 import { SettingsEditor } from '../../core/settings/settingsEditor';
 import { readSettingsText } from '../../core/settings/textFile';
 import { findStateFolder } from '../../core/storage/stateFolder';
-import { codexSetup } from '../codex/setup';
-import { cursorSetup } from '../cursor/setup';
-import { geminiSetup } from '../gemini/setup';
-import { openCodeSetup } from '../opencode/setup';
+import type { With } from '../descriptor';
 import { runtimeFiles, serverCommand, writeWhereDifferent, type ServerCommand } from '../runtime';
-import { vsCodeSetup } from '../vscode/setup';
 import { ENTRY_NAME, runsOur, type Choices, type ClientSetup, type Scope, type SettingsFile } from './clientSetup';
 import { hookCommand } from './hookCommand';
 import { adoptParts, editParts, pathOf, settingsIn, valuesAt } from './settingsEdit';
 import { describeToolGroups, toolGroupsOf, type ToolGroups } from './toolGroups';
-
-/** By the name that `oracle setup-mcp --client` takes. Claude Code has a plugin instead. */
-export const SETUPS = {
-  codex: codexSetup,
-  gemini: geminiSetup,
-  opencode: openCodeSetup,
-  cursor: cursorSetup,
-  vscode: vsCodeSetup,
-} satisfies Record<string, ClientSetup>;
-
-export type ClientName = keyof typeof SETUPS;
 
 /** Those that each set-up works out afresh. Any other in our entry stays. */
 const LAUNCH_VARIABLES = /^(ORACLE_(NODES|HOME_DIR|DIR)|SEMANTIC_CACHE_DIR|ELECTRON_RUN_AS_NODE)$/;
@@ -43,10 +29,10 @@ export class ClientConnection {
   readonly files: SettingsFile[];
 
   constructor(
-    readonly client: ClientName,
+    readonly client: With<'setup'>,
     readonly scope: Scope,
   ) {
-    this.setup = SETUPS[client];
+    this.setup = client.setup;
     this.files = this.setup.files(scope);
   }
 
@@ -93,11 +79,11 @@ export class ClientConnection {
 
   /** Gives the lines to show. */
   connect(options: ConnectOptions): string[] {
-    const { title, notes, serverIn } = this.setup;
+    const [{ title }, { notes, serverIn }] = [this.client, this.setup];
     const entry = this.entry();
     if (serverIn && entry && !entry.isOurs && !options.force) {
       const message = `${entry.file} already has a server called "${ENTRY_NAME}".`;
-      throw new Refusal('in_the_way', message, 'Pass --force to replace it.');
+      throw new Refusal('in_the_way', message, 'Rename or remove that one first.', action('replaceEntry'));
     }
     const choices = this.choices(options, this.installedServer()?.env);
     const editor = this.edited(choices);
@@ -120,7 +106,7 @@ export class ClientConnection {
     const where = this.scope.project ? ` in ${this.scope.project}` : '';
     const editor = this.edited(undefined);
     editor.save();
-    const { title } = this.setup;
+    const { title } = this.client;
     return editor.changed().length > 0
       ? `${title} is disconnected${where}.`
       : `${title} is not connected${where}. Nothing was changed.`;
@@ -141,7 +127,7 @@ export class ClientConnection {
   /** Its files as `choices` want them or, with none, without us. It throws for one that cannot be edited. */
   private edited(choices: Choices | undefined): SettingsEditor {
     const editor = new SettingsEditor(findStateFolder(this.scope.env).tuned);
-    const id = `setup:${this.client}`;
+    const id = `setup:${this.client.name}`;
     const paths = this.files.map(pathOf);
     const recorded = editor.edits(id).filter(({ file }) => paths.includes(file));
     const isConnected = this.exists();
@@ -164,7 +150,7 @@ export class ClientConnection {
     const env = {
       ...Object.fromEntries(kept),
       ...launcher.env,
-      ORACLE_CLIENT: this.client,
+      ORACLE_CLIENT: this.client.name,
       ...(tools && { ORACLE_TOOL_GROUPS: tools.join(',') }),
     };
     return {
@@ -172,7 +158,7 @@ export class ClientConnection {
       allowBus,
       env: this.scope.env,
       server: { ...launcher, env },
-      hookCommand: hookCommand(launcher, runtime, this.client),
+      hookCommand: hookCommand(launcher, runtime, this.client.name),
     };
   }
 
@@ -188,7 +174,7 @@ export class ClientConnection {
 }
 
 /** The connections that a session in `project` would go by, the project's own first. One with broken settings is left out. */
-export function connectionsAt(client: ClientName, { env, project }: Scope): ClientConnection[] {
+export function connectionsAt(client: With<'setup'>, { env, project }: Scope): ClientConnection[] {
   const scopes = [...(project ? [{ env, project }] : []), { env }];
   return scopes
     .map((scope) => new ClientConnection(client, scope))

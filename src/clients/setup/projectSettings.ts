@@ -4,32 +4,23 @@ import { basename, dirname, join, relative } from 'node:path';
 import type { Environment } from '../../core/base/environment';
 import { ignoreMissing } from '../../core/base/errors';
 import { git } from '../../core/workspace/git';
+import type { With } from '../descriptor';
 import type { Launch } from '../launcher';
-import { ClientConnection, connectionsAt, SETUPS, type ClientName } from './connection';
+import { ClientConnection } from './connection';
 import { pathOf } from './settingsEdit';
 
-export const whyUnconnected =
-  (client: ClientName) =>
-  (env: Environment, project: string): string | undefined =>
-    connectionsAt(client, { env, project }).length > 0
-      ? undefined
-      : `${SETUPS[client].title} is not connected, so the agent cannot hand in its work. Run: oracle setup-mcp --client ${client} --user`;
-
 /** Copies them to the worktree, where git ignores the copies, so that they are no part of the task's change. */
-export const copySettings =
-  (client: ClientName) =>
-  async ({ checkout, worktree, warn }: Launch, env: Environment): Promise<Environment> => {
-    const sources = new ClientConnection(client, { env, project: checkout }).files.map(pathOf);
-    for (const source of sources.filter((path) => existsSync(path))) {
-      const copy = join(worktree, relative(checkout, source));
-      const bytes = readFileSync(source);
-      if (ignoreMissing(() => readFileSync(copy))?.equals(bytes)) continue;
-      mkdirSync(dirname(copy), { recursive: true });
-      const ignoreFile = join(dirname(copy), '.gitignore');
-      const rules = ['.gitignore', ...sources.map((path) => basename(path))].map((name) => `/${name}\n`);
-      if (!existsSync(copy) && !existsSync(ignoreFile)) writeFileSync(ignoreFile, rules.join(''));
-      if (await git(worktree, env, ['check-ignore', '--', copy])) writeFileSync(copy, bytes, { mode: 0o600 });
-      else warn(`What is uncommitted of ${source} does not hold in the worktree. Commit it, or have git ignore it.`);
-    }
-    return {};
-  };
+export async function copySettings(client: With<'setup'>, { checkout, worktree, warn }: Launch, env: Environment) {
+  const sources = new ClientConnection(client, { env, project: checkout }).files.map(pathOf);
+  for (const source of sources.filter((path) => existsSync(path))) {
+    const copy = join(worktree, relative(checkout, source));
+    const bytes = readFileSync(source);
+    if (ignoreMissing(() => readFileSync(copy))?.equals(bytes)) continue;
+    mkdirSync(dirname(copy), { recursive: true });
+    const ignoreFile = join(dirname(copy), '.gitignore');
+    const rules = ['.gitignore', ...sources.map((path) => basename(path))].map((name) => `/${name}\n`);
+    if (!existsSync(copy) && !existsSync(ignoreFile)) writeFileSync(ignoreFile, rules.join(''));
+    if (await git(worktree, env, ['check-ignore', '--', copy])) writeFileSync(copy, bytes, { mode: 0o600 });
+    else warn(`What is uncommitted of ${source} does not hold in the worktree. Commit it, or have git ignore it.`);
+  }
+}

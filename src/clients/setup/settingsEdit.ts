@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { action } from '../../core/base/actions';
 import { asRefusal, Refusal } from '../../core/base/errors';
 import { ancestorsOf, isInside } from '../../core/base/paths';
 import { formatOf, type Format, type Path } from '../../core/settings/formats';
@@ -22,7 +23,8 @@ export function settingsIn(file: SettingsFile, text = readSettingsText(pathOf(fi
     throw new Refusal(
       'invalid_settings',
       `${pathOf(file)} cannot be edited safely: ${cause}.`,
-      'Nothing was changed. Use --print and add it by hand.',
+      'Nothing was changed. Correct the file and try again.',
+      action('printEntry'),
     );
   }
 }

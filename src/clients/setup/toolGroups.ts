@@ -4,8 +4,8 @@ import { formatNumber } from '../../core/base/text';
 import type { Settings } from '../../core/settings/schema';
 import { loadSettings } from '../../core/settings/settingsFile';
 import { findStateFolder } from '../../core/storage/stateFolder';
-import { hasHiddenRules } from '../agentClients';
 import catalogue from '../catalogue.generated.json';
+import type { ClientDescriptor } from '../descriptor';
 import type { ServerCommand } from '../runtime';
 
 export type ToolGroups = Settings['toolGroups'];
@@ -17,9 +17,9 @@ export const GROUP_TOKENS: Record<ToolGroups[number], number> = catalogue.tokens
 export const toolGroupsOf = (server: ServerCommand | undefined): ToolGroups | undefined =>
   server?.env.ORACLE_TOOL_GROUPS ? (splitCommaList(server.env.ORACLE_TOOL_GROUPS) as ToolGroups) : undefined;
 
-export function describeToolGroups(chosen: ToolGroups | undefined, env: Environment, client: string): string {
+export function describeToolGroups(chosen: ToolGroups | undefined, env: Environment, client: ClientDescriptor): string {
   const { settings } = loadSettings(findStateFolder(env).settings, {});
-  const isWithheld = !chosen && hasHiddenRules(client) && !settings.filesForAllClients;
+  const isWithheld = !chosen && client.hasHiddenRules && !settings.filesForAllClients;
   const groups: string[] = chosen ?? settings.toolGroups.filter((group) => !isWithheld || group === 'bus');
   const costs = Object.entries(GROUP_TOKENS).map(
     ([group, tokens]) => `${group} ${formatNumber(tokens)}${groups.includes(group) ? '' : ' (off)'}`,

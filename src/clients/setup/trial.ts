@@ -11,7 +11,6 @@ import type { Environment } from '../../core/base/environment';
 import { describeError } from '../../core/base/errors';
 import { IS_WINDOWS, windowsProgram } from '../../core/base/platform';
 import { VERSION } from '../../core/base/version';
-import { configuredClient } from '../agentClients';
 import { HOOK_TOOL } from '../claude/settings';
 import type { ServerCommand } from '../runtime';
 import type { ClientConnection } from './connection';
@@ -117,9 +116,9 @@ export async function tryDelivery(trial: Trial, connection: ClientConnection): P
   }
 
   async function endTurn(): Promise<string> {
-    if (!configuredClient(env)?.needsRelay) return callTool(HOOK_TOOL, setup.endOfTurn(folder));
+    if (!client.serve?.().needsRelay) return callTool(HOOK_TOOL, setup.endOfTurn(folder));
     const options = { env: { ...process.env, ...env }, timeout: TIMEOUT_MS };
-    const run = promisify(execFile)(server.command, [...server.args.slice(0, -1), script, client], options);
+    const run = promisify(execFile)(server.command, [...server.args.slice(0, -1), script, client.name], options);
     run.child.stdin?.end(JSON.stringify(setup.endOfTurn(folder)));
     return (await run).stdout;
   }

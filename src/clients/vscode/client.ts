@@ -41,8 +41,6 @@ export function createVsCodeChat(): AgentClient {
 
   return {
     ...plainClient,
-    // An organisation's excluded content is kept on a server.
-    hasHiddenRules: true,
     needsRelay: true,
     callerOf: () => ({ kind: 'unknown' }),
     parseHook(given) {

@@ -8,7 +8,6 @@ const parts = ['UserPromptSubmit', 'PostToolUse', 'SubagentStart', 'SubagentStop
 
 /** Only hooks, since the extension itself offers the server to the chat. */
 export const vsCodeSetup: ClientSetup = {
-  title: "VS Code's chat",
   files({ project }) {
     const folder = project ? join(project, '.github') : resolveFolder('~/.copilot');
     return [{ paths: [join(folder, 'hooks', 'agent-oracle.json')], parts }];

@@ -1,11 +1,43 @@
-/** An expected failure. Its message and suggestion are written for the agent or person who has to act on it. */
-export class Refusal extends Error {
+import { actionsIn, renderLines, wordsIn, type Action, type Line, type Reader } from './actions';
+
+/** A refusal as data. Code goes by its `code` and `actions`, and never by its words. */
+export interface RefusalData {
+  code: string;
+  message: string;
+  /** What to do, in words that suit every face. */
+  suggestion?: string;
+  /** What another program printed. It is shown whole, and as text. */
+  evidence?: string;
+  actions?: Action[];
+}
+
+/** An expected failure, written for the agent or person who has to act on it. */
+export class Refusal extends Error implements RefusalData {
+  readonly suggestion: string;
+  readonly actions: Action[];
+  evidence: string | undefined;
+
   constructor(
     readonly code: string,
     message: string,
-    readonly suggestion = '',
+    ...next: Line[]
   ) {
     super(message);
+    this.suggestion = wordsIn(next).filter(Boolean).join(' ');
+    this.actions = actionsIn(next);
+  }
+
+  static from({ code, message, suggestion = '', evidence, actions = [] }: RefusalData): Refusal {
+    return new Refusal(code, message, suggestion, ...actions).showing(evidence);
+  }
+
+  showing(evidence: string | undefined): this {
+    return Object.assign(this, { evidence });
+  }
+
+  toJSON(): RefusalData {
+    const { code, message, suggestion, evidence, actions } = this;
+    return { code, message, suggestion, evidence, actions: actions.length > 0 ? actions : undefined };
   }
 
   /** Each bundle has a class of its own, and one may throw to another. */
@@ -20,9 +52,11 @@ export function asRefusal(error: unknown): Refusal {
   return new Refusal('internal', error instanceof Error ? error.message : String(error));
 }
 
-export function describeError(error: unknown): string {
-  const { message, suggestion } = asRefusal(error);
-  return suggestion ? `${message}${suggestion.startsWith('\n') ? '' : ' '}${suggestion}` : message;
+/** With no `reader` its actions are left out, as for the editor or a sentence that quotes it. */
+export function describeError(error: unknown, reader?: Reader): string {
+  const { message, suggestion, evidence, actions } = asRefusal(error);
+  const words = evidence ? [message, evidence, suggestion] : [[message, suggestion].filter(Boolean).join(' ')];
+  return [...words, reader && renderLines(actions, reader)].filter(Boolean).join('\n');
 }
 
 /** The code of a system error, such as ENOENT. */

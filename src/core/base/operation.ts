@@ -29,11 +29,16 @@ export interface ClientOf<Operations extends Record<string, { input: z.ZodType; 
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const parsed = schema.safeParse(input, { error: describeIssue });
   if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues
-    .slice(0, 5)
-    .map(({ path, message }) => `${path.join('.') || 'input'} ${message}`);
+  const problems = parsed.error.issues.slice(0, 5).map(({ path, message }) => `${nameOf(path)} ${message}`);
   throw new Refusal('invalid_argument', `${problems.join('; ')}.`);
 }
+
+/** Such as "text of entry 2 of checklist", counted from 1. */
+const nameOf = (path: PropertyKey[]): string =>
+  path
+    .map((key) => (typeof key === 'number' ? `entry ${key + 1}` : String(key)))
+    .reverse()
+    .join(' of ') || 'input';
 
 /** As `parseInput`, for one value. `label` is what a refusal calls it. */
 export const parseLabelled = (label: string, schema: z.ZodType, value: unknown): unknown =>
@@ -46,7 +51,7 @@ function describeIssue(issue: z.core.$ZodRawIssue): string {
       if (issue.input === undefined) return 'is required';
       return `must be ${issue.expected === 'int' ? 'a whole number' : `of type ${issue.expected}`}`;
     case 'too_big':
-      return `is over the limit of ${issue.maximum}${unit(issue.origin)}`;
+      return `must ${unit(issue.origin) ? 'have' : 'be'} at most ${issue.maximum}${unit(issue.origin)}`;
     case 'too_small':
       return issue.minimum === 1 && unit(issue.origin) ? 'must not be empty' : `must be at least ${issue.minimum}`;
     case 'invalid_value':

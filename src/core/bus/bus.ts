@@ -1,3 +1,4 @@
+import { action } from '../base/actions';
 import { Emitter } from '../base/emitter';
 import { Refusal } from '../base/errors';
 import { formatBytes } from '../base/text';
@@ -17,7 +18,7 @@ type BusRules = typeof BUS_RULES;
 
 export type BusOptions = Omit<StoreOptions<BusRules>, 'prepare' | 'rules' | 'assertPermitted'> & { maxBytes?: number };
 
-/** The database is in memory, and a snapshot must stay well under the 2 GiB that Node reads at once. */
+/** The database is in memory, and a dump must stay well under the 2 GiB that Node reads at once. */
 const MAX_BYTES = 2 ** 30;
 /** Past the limit, mail can still be read and acknowledged, and tasks finished. */
 const GROWING: (keyof BusRules)[] = [
@@ -90,7 +91,8 @@ export class Bus {
   /** Tells the person, who may never look at a log. */
   reportNewDamage(elsewhere: string[] = []): void {
     const body = [...this.store.newDamage, ...elsewhere].join('\n');
-    if (body) this.store.commit('send', { from: POSTMASTER, to: HUMAN, subject: 'Stored data was damaged', body });
+    const notice = { code: 'damaged', subject: 'Stored data was damaged', body };
+    if (body) this.store.commit('send', { from: POSTMASTER, to: HUMAN, ...notice });
   }
 
   warnings(): string[] {
@@ -104,10 +106,6 @@ export class Bus {
   private assertNotFull(): void {
     if (this.sql.usedBytes() < this.maxBytes) return;
     const message = `Nothing was stored: the bus is at its limit of ${formatBytes(this.maxBytes)}.`;
-    throw new Refusal(
-      'bus_full',
-      message,
-      'The user can run oracle export, and then oracle msg prune or oracle task prune.',
-    );
+    throw new Refusal('bus_full', message, action('pruneMessages'), action('pruneTasks'));
   }
 }

@@ -25,7 +25,7 @@ export type RecordType = keyof typeof SENDER_FIELDS;
 /** What one version adds to those before it. */
 interface RecordVersion {
   /** What a record may hold in a room. Nothing else leaves the machine. */
-  fields?: (room: RoomSchemas) => Partial<Record<RecordType, z.ZodRawShape>>;
+  fields: (room: RoomSchemas) => Partial<Record<RecordType, z.ZodRawShape>>;
   permissions?: Permissions;
 }
 
@@ -36,7 +36,7 @@ export const MAX_PRUNED_RANGES = 20_000;
 const text = (limit: number) => z.string().min(1).max(limit);
 const note = z.string().max(2000).optional();
 const checklist = z.array(z.object({ text: text(500), command: text(1000).optional() })).max(50);
-/** A field that no rule goes by and that can never get its record refused. Any version may gain one: older members drop it. */
+/** A field that no rule goes by, and that can never get its record refused. */
 const hint = (schema: z.ZodString) => schema.optional().catch(undefined);
 
 export const reviewComments = z
@@ -51,8 +51,8 @@ export const relativePath = z
   .refine((path) => !/(^|[\\/])\.\.([\\/]|$)|^[\\/]|^[a-z]:/i.test(path));
 
 /**
- * Version 1 first. Members of different releases must accept and skip exactly the same entries of a room's log, so a version
- * never changes once it is released, not even a limit. A new field or a tighter permission is a new version.
+ * Version 1 first. A record is written in the last, and read by its own. Every member must accept and skip the same entries of
+ * a log, so a version never changes once it is released, not even a limit. A new field or a tighter permission is a new version.
  */
 export const RECORD_VERSIONS: RecordVersion[] = [
   {
@@ -131,6 +131,13 @@ export const RECORD_VERSIONS: RecordVersion[] = [
         messages: z.array(z.tuple([z.int(), z.int()])).max(MAX_PRUNED_RANGES),
       },
     }),
+  },
+  {
+    fields: ({ id, name }) => {
+      const flag = z.boolean().optional();
+      const notice = { id, to: name, code: text(50), event: text(200), detail: note, isQuiet: flag, isLasting: flag };
+      return { updateTask: { notices: z.array(z.object(notice)).max(110).optional() } };
+    },
   },
 ];
 

@@ -42,7 +42,7 @@ function tablesAt(path: Path, flags = ''): RegExp {
   const names = path.map((name) => `["']?${name}["']?`).join(String.raw`\s*\.\s*`);
   const header = String.raw`[ \t]*\[\s*${names}\s*(?:\.[^\]\n]*)?\].*`;
   const body = String.raw`(?:(?:\s*\n[ \t]*#.*)*\s*\n[ \t]*[^\s[#].*)*`;
-  return new RegExp(String.raw`(^\uFEFF?|\r?\n)((?:${header}${body}(?:\s*\n(?=${header}))?)+)(\r?\n|)`, flags);
+  return new RegExp(String.raw`(^|\r?\n)((?:${header}${body}(?:\s*\n(?=${header}))?)+)(\r?\n|)`, flags);
 }
 
 function assertGone(text: string, path: Path): string {
@@ -53,7 +53,7 @@ function assertGone(text: string, path: Path): string {
 /** It edits only whole tables, such as `[mcp_servers.oracle]`. */
 export const toml: Format = {
   // As plain objects, which the parser's are not.
-  parse: (text) => JSON.parse(JSON.stringify(parseToml(text.replace(/^\uFEFF/, '')))) as JsonObject,
+  parse: (text) => JSON.parse(JSON.stringify(parseToml(text))) as JsonObject,
   add(text, path, value) {
     const lineBreak = text.includes('\r\n') ? '\r\n' : '\n';
     const table = toToml(path.reduceRight((inner, name) => ({ [name]: inner }), value));

@@ -1,11 +1,10 @@
 import { parseTree, type JSONPath, type Node } from 'jsonc-parser';
 import { Refusal } from '../base/errors';
-import { blankOutBom } from './jsonFile';
 
 // jsonc-parser's own edits reformat the lines around them. These change only their own characters,
 // and removing what was added gives back the very same text.
 
-const treeOf = (text: string) => parseTree(blankOutBom(text), [], { allowTrailingComma: true });
+const treeOf = (text: string) => parseTree(text, [], { allowTrailingComma: true });
 const splice = (text: string, from: number, to: number, added = '') => text.slice(0, from) + added + text.slice(to);
 const endOf = (node: Node) => node.offset + node.length;
 const replaceNode = (text: string, node: Node, source: string) => splice(text, node.offset, endOf(node), source);
@@ -39,7 +38,7 @@ const nodeAt = (root: Node | undefined, path: JSONPath) =>
 /** Sets the value at `path`, making the objects above it. A last step of 0 adds to the front of an array. */
 export function setJsonValue(text: string, path: JSONPath, value: unknown): string {
   const root = treeOf(text);
-  if (!root) return setJsonValue(`${text}${/(^\uFEFF?|\n)$/.test(text) ? '' : '\n'}{\n}\n`, path, value);
+  if (!root) return setJsonValue(`${text}${/(^|\n)$/.test(text) ? '' : '\n'}{\n}\n`, path, value);
   const parentPath = path.slice(0, -1);
   const key = path.at(-1) ?? '';
   const parent = nodeAt(root, parentPath);

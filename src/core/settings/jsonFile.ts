@@ -22,10 +22,10 @@ export function readJsonFile(path: string): { text: string; value: JsonObject; c
   return { text, value, cause, problem: cause ? `${path} is not valid JSON: ${cause}.` : undefined };
 }
 
-/** Settings as people save them: with comments, trailing commas, a BOM or nothing at all. */
+/** Settings as people save them: with comments, trailing commas or nothing at all. */
 export function parseJsonText(text: string): { value: JsonObject; cause: string } {
   const errors: ParseError[] = [];
-  const value: unknown = parse(blankOutBom(text), errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
   const [error] = errors;
   const where = error && `${printParseErrorCode(error.error)} on line ${lineOf(text, error)}`;
   const cause = text.includes('\0')
@@ -37,7 +37,7 @@ export function parseJsonText(text: string): { value: JsonObject; cause: string 
 /** The first line with a comment, a trailing comma or anything else that JSON itself does not allow. */
 export function whereNotStrictJson(text: string): number | undefined {
   const errors: ParseError[] = [];
-  parse(blankOutBom(text), errors, { disallowComments: true, allowEmptyContent: true });
+  parse(text, errors, { disallowComments: true, allowEmptyContent: true });
   const [error] = errors;
   if (!error) return undefined;
   // A trailing comma is only noticed at the bracket after it.
@@ -55,6 +55,3 @@ export function readValidJsonFile(path: string): { text: string; value: JsonObje
   assertEditable(path);
   return file;
 }
-
-/** A space in the BOM's place keeps every offset true. */
-export const blankOutBom = (text: string): string => text.replace(/^\uFEFF/, ' ');

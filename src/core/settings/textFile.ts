@@ -2,30 +2,32 @@
 import { isUtf8 } from 'node:buffer';
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { decodeText } from '../base/decode';
 import { describeWriteFailure, ignoreMissing, Refusal } from '../base/errors';
 import { replaceFile } from '../base/replaceFile';
 
 const bytesOf = (path: string) => ignoreMissing(() => fs.readFileSync(path)) ?? Buffer.alloc(0);
 
-/** Windows PowerShell saves UTF-16. */
-const encodingOf = (bytes: Buffer) => (bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'utf8');
-
-/** With its BOM, if it has one. A missing file is empty. */
-export function readSettingsText(path: string): string {
-  const bytes = bytesOf(path);
-  return bytes.toString(encodingOf(bytes));
-}
+/** A missing file is empty. */
+export const readSettingsText = (path: string): string => decodeText(bytesOf(path));
 
 export function assertEditable(path: string): void {
   const bytes = bytesOf(path);
-  if (encodingOf(bytes) === 'utf16le' || isUtf8(bytes)) return;
+  // Windows PowerShell saves UTF-16.
+  if (getBOMEncoding(bytes) === 'utf-16le' || isUtf8(bytes)) return;
   const message = `${path} is not saved as UTF-8, so an edit would damage it.`;
   throw new Refusal('invalid_settings', message, 'Nothing was changed. Save it as UTF-8 and try again.');
 }
 
 /** In the encoding that the file has. `mode` is for a new one. */
 export function writeSettingsText(path: string, text: string, mode?: number): void {
-  const bytes = Buffer.from(text, encodingOf(bytesOf(path)));
+  const marked = getBOMEncoding(bytesOf(path));
+  // A text that format 2 recorded may bring the mark with it.
+  const bytes = Buffer.from(
+    (marked ? '\uFEFF' : '') + decodeText(Buffer.from(text)),
+    marked === 'utf-16le' ? marked : 'utf8',
+  );
   try {
     if (hasHardLinks(path)) fs.writeFileSync(path, bytes);
     else replaceFile(path, bytes, { durable: true, mode });

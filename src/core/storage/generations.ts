@@ -6,15 +6,15 @@ import { checksum } from './journal';
 
 export interface GenerationFile {
   path: string;
-  /** A snapshot holds every record up to this number; a journal holds those after it. */
+  /** A dump holds every record up to this number; a journal holds those after it. */
   sequence: number;
 }
 
 const pad = (sequence: number) => String(sequence).padStart(12, '0');
 
 /**
- * The files of one store. The two newest snapshots are kept, with every journal since the older,
- * so that a damaged snapshot costs nothing. A snapshot is a plain SQLite file with its checksum in its name.
+ * The files of one store. The two newest dumps are kept, with every journal since the older,
+ * so that a damaged dump costs nothing. A dump is a plain SQLite file with its checksum in its name.
  */
 export class Generations {
   readonly newDamage: string[] = [];
@@ -30,25 +30,24 @@ export class Generations {
   }
 
   /** Oldest first. */
-  snapshots = (): GenerationFile[] => this.list(/^snapshot-(\d+)-[0-9a-f]{8}\.db$/);
+  dumps = (): GenerationFile[] => this.list(/^snapshot-(\d+)-[0-9a-f]{8}\.db$/);
   journals = (): GenerationFile[] => this.list(/^journal-(\d+)\.log$/);
   journalPath = (sequence: number): string => join(this.folder, `journal-${pad(sequence)}.log`);
 
-  /** The snapshot's bytes, unless they are not those that were written. */
-  readSnapshot({ path }: Pick<GenerationFile, 'path'>): Buffer | undefined {
+  /** The dump's bytes, unless they are not those that were written. */
+  readDump({ path }: Pick<GenerationFile, 'path'>): Buffer | undefined {
     const bytes = ignoreMissing(() => fs.readFileSync(path));
     return bytes && path.endsWith(`-${checksum(bytes)}.db`) ? bytes : undefined;
   }
 
-  writeSnapshot(sequence: number, bytes: Uint8Array): void {
+  writeDump(sequence: number, bytes: Uint8Array): void {
     replaceFile(join(this.folder, `snapshot-${pad(sequence)}-${checksum(bytes)}.db`), bytes, { durable: true });
   }
 
   removeSuperseded(): void {
     const isSound = ({ path }: GenerationFile) => !fs.existsSync(`${path}.damaged`);
-    const oldestKept = this.snapshots().filter(isSound).at(-2)?.sequence ?? 0;
-    for (const { path, sequence } of [...this.snapshots(), ...this.journals()])
-      if (sequence < oldestKept) fs.rmSync(path);
+    const oldestKept = this.dumps().filter(isSound).at(-2)?.sequence ?? 0;
+    for (const { path, sequence } of [...this.dumps(), ...this.journals()]) if (sequence < oldestKept) fs.rmSync(path);
   }
 
   /** Leaves a note of the damage, and a copy of the file if there is one, until the user deletes them. */

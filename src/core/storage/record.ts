@@ -1,7 +1,7 @@
 import * as z from 'zod';
 
 export const recordSchema = z.object({
-  v: z.literal(1),
+  v: z.literal([1, 2]),
   sequence: z.int().min(1),
   at: z.number(),
   /** The client's id for this write. A resend carries the same one. */

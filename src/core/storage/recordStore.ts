@@ -11,6 +11,8 @@ export interface Transaction {
   sql: Sql;
   at: number;
   newId: (prefix: string) => string;
+  /** The record is of format 1 or 2, whose notices had no code or actions, and said in words what to do. */
+  isBeforeCodes?: boolean;
 }
 
 export type Rules = Record<string, (tx: Transaction, change: never) => unknown>;
@@ -72,13 +74,13 @@ export function emptyDatabase(engine: SqlJsStatic, prepare: (sql: Sql) => void):
 
 /** Has the new store in `folder` start with the contents of `sql`. It gets all of them or none. */
 export function seedStore(folder: string, sql: Sql): void {
-  new Generations(folder).writeSnapshot(0, sql.database.export());
+  new Generations(folder).writeDump(0, sql.database.export());
 }
 
 /** What a store holds now, for a process that does not own it. Its rules must give out no ids. */
 export function copyOfStore(options: Pick<StoreOptions<Rules>, 'folder' | 'engine' | 'prepare' | 'rules'>): Sql {
   const recovery = new Recovery(new Generations(options.folder, false));
-  const sql = recovery.loadSnapshot(options.engine);
+  const sql = recovery.loadDump(options.engine);
   options.prepare(sql);
   recovery.replayJournals(({ at, type, change }) =>
     sql.transaction(() => applyRule(options.rules, { sql, at, newId: () => '' }, type, change)),
@@ -86,28 +88,28 @@ export function copyOfStore(options: Pick<StoreOptions<Rules>, 'folder' | 'engin
   return sql;
 }
 
-/** An in-memory database made durable by a journal of records and by snapshots. One process owns it. */
+/** An in-memory database made durable by a journal of records and by dumps. One process owns it. */
 export class RecordStore<R extends Rules> {
   readonly sql: Sql;
   private readonly files: Generations;
   private journal: Journal;
   private sequence: number;
-  private snapshotDueAtBytes = 0;
+  private dumpDueAtBytes = 0;
 
   constructor(private readonly options: StoreOptions<R>) {
     this.files = new Generations(options.folder);
     const recovery = new Recovery(this.files);
-    const sql = (this.sql = recovery.loadSnapshot(options.engine));
+    const sql = (this.sql = recovery.loadDump(options.engine));
     sql.database.exec(OWN_TABLES);
     options.prepare(sql);
-    this.scheduleSnapshot(sql.usedBytes());
+    this.scheduleDump(sql.usedBytes());
     const { path, validBytes } = sql.transaction(() =>
       recovery.replayJournals((record) => sql.transaction(() => this.apply(record))),
     );
     this.sequence = recovery.sequence;
     this.journal = new Journal(path, validBytes, options.durable);
     // So that the next start does not come across the same damage.
-    if (this.files.newDamage.length > 0 && this.snapshot()) recovery.removeDamagedSnapshots();
+    if (this.files.newDamage.length > 0 && this.dump()) recovery.removeDamagedDumps();
   }
 
   /** What was found when the store was opened. */
@@ -129,7 +131,7 @@ export class RecordStore<R extends Rules> {
     const rows = this.sql.all<{ prefix: string; value: number }>('SELECT prefix, value FROM last_ids');
     const lastIds = Object.fromEntries(rows.map(({ prefix, value }) => [prefix, value]));
     const record: StoredRecord = {
-      v: 1,
+      v: 2,
       sequence: this.sequence + 1,
       at: this.options.now(),
       request,
@@ -143,7 +145,7 @@ export class RecordStore<R extends Rules> {
       return outcome;
     });
     this.sequence = record.sequence;
-    if (this.journal.bytes >= this.snapshotDueAtBytes) this.snapshot();
+    if (this.journal.bytes >= this.dumpDueAtBytes) this.dump();
     return result as ReturnType<R[Type]>;
   }
 
@@ -156,10 +158,10 @@ export class RecordStore<R extends Rules> {
     this.sql.database.close();
   }
 
-  private apply({ sequence, at, request, lastIds, type, change }: StoredRecord): unknown {
+  private apply({ v, sequence, at, request, lastIds, type, change }: StoredRecord): unknown {
     const { sql } = this;
     const newId = (prefix: string) => `${prefix}${sql.number(NEXT_ID, prefix, lastIds[prefix] ?? 0)}`;
-    const result = applyRule(this.options.rules, { sql, at, newId }, type, change);
+    const result = applyRule(this.options.rules, { sql, at, newId, isBeforeCodes: v === 1 }, type, change);
     if (request) {
       sql.run('INSERT OR REPLACE INTO requests VALUES (?, ?, ?)', sequence, request, JSON.stringify(result ?? null));
       sql.run('DELETE FROM requests WHERE sequence <= ?', sequence - REQUESTS_REMEMBERED);
@@ -177,29 +179,26 @@ export class RecordStore<R extends Rules> {
   }
 
   /** False if it could not be written. */
-  private snapshot(): boolean {
+  private dump(): boolean {
     try {
       const bytes = this.sql.database.export();
-      // The new journal comes first: a crash before the snapshot then leaves only one more journal to replay.
+      // The new journal comes first: a crash before the dump then leaves only one more journal to replay.
       const next = new Journal(this.files.journalPath(this.sequence), 0, this.options.durable);
       this.journal.close();
       this.journal = next;
-      this.scheduleSnapshot(bytes.length);
-      this.files.writeSnapshot(this.sequence, bytes);
+      this.scheduleDump(bytes.length);
+      this.files.writeDump(this.sequence, bytes);
       this.files.removeSuperseded();
       return true;
     } catch (error) {
-      this.options.log(`No snapshot was written; the journal still holds everything. ${describeError(error)}`);
-      this.snapshotDueAtBytes += this.journal.bytes;
+      this.options.log(`No dump was written; the journal still holds everything. ${describeError(error)}`);
+      this.dumpDueAtBytes += this.journal.bytes;
       return false;
     }
   }
 
   /** A larger database is written out less often, so that the cost per change stays level. */
-  private scheduleSnapshot(snapshotBytes: number): void {
-    this.snapshotDueAtBytes = Math.max(
-      this.options.minJournalBytes ?? 2 ** 20,
-      Math.min(snapshotBytes / 4, MAX_JOURNAL_BYTES),
-    );
+  private scheduleDump(dumpBytes: number): void {
+    this.dumpDueAtBytes = Math.max(this.options.minJournalBytes ?? 2 ** 20, Math.min(dumpBytes / 4, MAX_JOURNAL_BYTES));
   }
 }

@@ -11,18 +11,18 @@ import { Sql } from './sql';
 export class Recovery {
   /** The number of the last record so far. */
   sequence = 0;
-  private readonly damagedSnapshots: GenerationFile[] = [];
+  private readonly damagedDumps: GenerationFile[] = [];
 
   constructor(private readonly files: Generations) {}
 
-  loadSnapshot(engine: SqlJsStatic): Sql {
-    for (const file of this.files.snapshots().reverse()) {
-      const bytes = this.files.readSnapshot(file);
+  loadDump(engine: SqlJsStatic): Sql {
+    for (const file of this.files.dumps().reverse()) {
+      const bytes = this.files.readDump(file);
       if (bytes) {
         this.sequence = file.sequence;
         return new Sql(new engine.Database(bytes));
       }
-      this.damagedSnapshots.push(file);
+      this.damagedDumps.push(file);
       const name = basename(file.path);
       this.files.reportDamage(name, `${name} was damaged.`, file.path);
     }
@@ -32,7 +32,7 @@ export class Recovery {
 
   /** Gives the journal that is to be added to. `apply` throws for a record that built on one that is gone. */
   replayJournals(apply: (record: StoredRecord) => void): { path: string; validBytes: number } {
-    const snapshotSequence = this.sequence;
+    const dumpSequence = this.sequence;
     let lost = 0;
     const replay = (entry: unknown) => {
       const record = recordSchema.safeParse(entry).data;
@@ -50,43 +50,40 @@ export class Recovery {
     let current: { path: string; validBytes: number } | undefined;
     const journals = this.files.journals();
     for (const [index, { path, sequence }] of journals.entries()) {
-      if ((journals[index + 1]?.sequence ?? Infinity) <= snapshotSequence) continue;
+      if ((journals[index + 1]?.sequence ?? Infinity) <= dumpSequence) continue;
       lost += Math.max(0, sequence - this.sequence);
       this.sequence = Math.max(sequence, this.sequence);
       const { validBytes, damaged } = readJournal(path, replay);
       const name = basename(path);
       if (damaged)
         this.files.reportDamage(name, `${name} had ${count(damaged, 'damaged line')}. The rest was recovered.`, path);
-      if (sequence >= snapshotSequence) current = { path, validBytes };
+      if (sequence >= dumpSequence) current = { path, validBytes };
     }
     if (lost) this.files.reportDamage('records', `${count(lost, 'stored change')} could not be recovered.`);
-    // A snapshot is written only once the journal after it is there.
-    if (!current && snapshotSequence > 0)
+    // A dump is written only once the journal after it is there.
+    if (!current && dumpSequence > 0)
       this.files.reportDamage(
         'journal',
-        'The latest journal is missing, and with it every change since the last snapshot.',
+        'The latest journal is missing, and with it every change since the last dump.',
       );
-    return current ?? { path: this.files.journalPath(snapshotSequence), validBytes: 0 };
+    return current ?? { path: this.files.journalPath(dumpSequence), validBytes: 0 };
   }
 
-  /** Call once a sound snapshot has taken their place. Their copies stay. */
-  removeDamagedSnapshots(): void {
-    for (const { path } of this.damagedSnapshots) if (!this.files.readSnapshot({ path })) rmSync(path, { force: true });
+  /** Call once a sound dump has taken their place. Their copies stay. */
+  removeDamagedDumps(): void {
+    for (const { path } of this.damagedDumps) if (!this.files.readDump({ path })) rmSync(path, { force: true });
   }
 
-  /** With nothing sound to go back to, a damaged snapshot that SQLite can still read is better than none. */
+  /** With nothing sound to go back to, a damaged dump that SQLite can still read is better than none. */
   private salvage(engine: SqlJsStatic): Sql | undefined {
-    for (const { path, sequence } of this.damagedSnapshots) {
+    for (const { path, sequence } of this.damagedDumps) {
       const database = new engine.Database(readFileSync(path));
       try {
         const sql = new Sql(database);
         if (sql.get<{ integrity_check: string }>('PRAGMA integrity_check(1)')?.integrity_check !== 'ok')
           throw new Error();
         if (!sql.get(`SELECT 1 FROM sqlite_schema WHERE name = 'last_ids'`)) throw new Error();
-        this.files.reportDamage(
-          'salvage',
-          `No snapshot was sound, so ${basename(path)} was used. Some text may be wrong.`,
-        );
+        this.files.reportDamage('salvage', `No dump was sound, so ${basename(path)} was used. Some text may be wrong.`);
         this.sequence = sequence;
         return sql;
       } catch {

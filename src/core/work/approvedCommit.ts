@@ -1,5 +1,6 @@
 // The commit on a task's own branch that holds what was approved. It is made with none of the project's hooks.
 
+import { action } from '../base/actions';
 import { Refusal } from '../base/errors';
 import { oneLine } from '../base/text';
 import { listPaths } from '../bus/tasks/renderWork';
@@ -63,7 +64,7 @@ export async function commitTree(
   const flags = [...(isSigned ? ['--gpg-sign'] : []), ...parents.flatMap((parent) => ['-p', parent])];
   const run = await repository.attempt(['commit-tree', ...flags, tree], { input: message.replaceAll('\0', '') });
   if (run.exitCode === 0) return run.stdout.trim();
-  throw new Refusal('commit_failed', 'git would not commit it:', `\n${errorOutputOf(run)}`);
+  throw new Refusal('commit_failed', 'git would not commit it:').showing(errorOutputOf(run));
 }
 
 export async function assertApproved(
@@ -74,8 +75,8 @@ export async function assertApproved(
 ): Promise<void> {
   const paths = approved === present ? [] : (await listChanges(repository, approved, present)).map(({ path }) => path);
   if (paths.length === 0) return;
-  const cure = `Undo that, or have it submitted again. To reopen it: oracle task update ${id} --status pending`;
-  throw new Refusal('files_changed', `The work of ${id} has changed since it was approved: ${listPaths(paths)}.`, cure);
+  const message = `The work of ${id} has changed since it was approved: ${listPaths(paths)}.`;
+  throw new Refusal('files_changed', message, 'Undo that, or have it submitted again.', action('reopenTask', id));
 }
 
 export async function assertIdentity(repository: Repository): Promise<void> {

@@ -1,5 +1,6 @@
 // Creating and updating a task, with the look at its files that the hub cannot take.
 
+import { action } from '../base/actions';
 import type { TaskReport } from '../bus/tasks/render';
 import { isOpen } from '../bus/tasks/task';
 import { writeWorkingTree } from '../workspace/workingTree';
@@ -20,8 +21,8 @@ export async function updateTask(context: WorkContext, input: InputOf<'updateTas
     return lookAtFiles(context, result, { hasBegun, hasNewChecks: input.checklist !== undefined });
   const { id } = result.task;
   const { made, branch } = (await context.hub.call('taskSite', { id })).work;
-  const kept = `Its work is kept in the worktree ${branch?.worktree ?? ''}. To remove that, and keep the diff: oracle task cancel ${id}`;
-  return { ...result, findings: made && [kept] };
+  const kept = `Its work is kept in the worktree ${branch?.worktree ?? ''}.`;
+  return { ...result, findings: made && [kept, action('cancelTask', id)] };
 }
 
 async function lookAtFiles(

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { action } from '../base/actions';
 import { Refusal } from '../base/errors';
 import { statOf } from '../base/stamp';
 import type { Branch, Work } from '../bus/tasks/work';
@@ -36,7 +37,7 @@ export async function ownBranchOf(
 export async function requireTarget(repository: Repository, { target }: Branch): Promise<string> {
   const tip = await repository.tipOf(target);
   if (tip) return tip;
-  const cure = 'Name another with --into.';
+  const cure = action('mergeInto');
   throw new Refusal('no_target', `The branch ${target}, into which it is to be merged, no longer exists.`, cure);
 }
 

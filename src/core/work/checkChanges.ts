@@ -3,11 +3,12 @@
 import ignore from 'ignore';
 import { posix } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
+import { decodeText } from '../base/decode';
 import { slashPath } from '../base/paths';
 import type { Change, CheckChange } from '../bus/tasks/work';
 import { withoutLauncher } from '../cache/commands/commandKinds';
 import type { Command } from '../cache/commands/results';
-import { blankOutBom, isJsonObject, parseJsonText } from '../settings/jsonFile';
+import { isJsonObject, parseJsonText } from '../settings/jsonFile';
 import { mapBlobs } from '../workspace/objects';
 import type { Repository } from '../workspace/repository';
 import { listChanges, pathsOf } from './change';
@@ -86,7 +87,7 @@ export async function findCheckChanges(
   );
   const names = toRead.flatMap(({ path, oldPath = path }) => [`${base}:${oldPath}`, `${tree}:${path}`]);
   const summaries = await mapBlobs(repository, names, MAX_FILE_BYTES, (bytes, index) =>
-    summarise(names[index] ?? '', bytes.toString()),
+    summarise(names[index] ?? '', decodeText(bytes)),
   );
   const versions = new Map(toRead.map((file, index) => [file, summaries.slice(2 * index, 2 * index + 2)]));
 
@@ -139,7 +140,7 @@ function summarise(name: string, text: string) {
 
 function readManifest(name: string, text: string): Record<string, unknown> {
   try {
-    return name.endsWith('.json') ? parseJsonText(blankOutBom(text)).value : parseToml(blankOutBom(text));
+    return name.endsWith('.json') ? parseJsonText(text).value : parseToml(text);
   } catch {
     return { text };
   }
@@ -151,7 +152,7 @@ async function findNamedFiles(repository: Repository, base: string, checks: Comm
   for (const { words, folder } of checks) {
     const at = slashPath(repository.folder, folder);
     const names = ['package.json', 'Makefile', 'justfile'].map((name) => `${base}:${posix.join(at, name)}`);
-    const [manifest = '', ...recipes] = await mapBlobs(repository, names, MAX_FILE_BYTES, String);
+    const [manifest = '', ...recipes] = await mapBlobs(repository, names, MAX_FILE_BYTES, (bytes) => decodeText(bytes));
     const { scripts } = readManifest('package.json', manifest);
     const lines = [withoutLauncher(words).join(' '), ...(/^(make|just)$/.test(words[0] ?? '') ? recipes : [])];
     const waiting = new Map(isJsonObject(scripts) ? Object.entries(scripts) : []);
@@ -159,7 +160,9 @@ async function findNamedFiles(repository: Repository, base: string, checks: Comm
       for (const word of line?.split(/[\s"'=;&|()]+/) ?? []) {
         const path = posix.join(at, word);
         if (/\.(ba)?sh$/.test(path) && !named.has(path))
-          lines.push(...(await mapBlobs(repository, [`${base}:${path}`], MAX_FILE_BYTES, String)));
+          lines.push(
+            ...(await mapBlobs(repository, [`${base}:${path}`], MAX_FILE_BYTES, (bytes) => decodeText(bytes))),
+          );
         named.add(path);
         for (const name of [word, `pre${word}`, `post${word}`]) {
           if (waiting.has(name)) lines.push(String(waiting.get(name)));

@@ -2,6 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { action, type Line } from '../base/actions';
 import { asRefusal, describeError, Refusal } from '../base/errors';
 import { HUMAN } from '../bus/names';
 import type { MergeSite } from '../bus/tasks/mergeOperations';
@@ -97,7 +98,7 @@ export class CheckedCommit {
       throw await this.sendBack({
         reason: 'its packages cannot be installed',
         request: `The set-up fails in a clean checkout, and you have changed ${listPaths(manifests)}. Mend it, and submit again.`,
-        evidence: `\n${describeError(error)}`,
+        evidence: describeError(error),
       });
     }
   }
@@ -118,11 +119,11 @@ export class CheckedCommit {
       throw await this.sendBack({
         reason: 'a git hook changed its files',
         request: 'A git hook refused the commit, and changed files in your worktree. Look at them, and submit again.',
-        evidence: `\n${refusal}`,
+        evidence: refusal,
         rewritten: { from: draft.tree, to: hooked.tree },
       });
-    const cure = `If a hook wants another message, give one with --message. If it wants other files, reopen it: oracle task update ${task.id} --status pending`;
-    throw new Refusal('commit_failed', `git would not commit the work of ${task.id}:`, `\n${refusal}\n${cure}`);
+    const next = [action('mergeWithMessage'), action('reopenTask', task.id)];
+    throw new Refusal('commit_failed', `git would not commit the work of ${task.id}:`, ...next).showing(refusal);
   }
 
   private async assertNoNewSecrets(commit: string): Promise<void> {
@@ -133,13 +134,12 @@ export class CheckedCommit {
       this.findings.push(`On your word, it brought what looks like secrets: ${describeSecrets(secrets)}`);
       return;
     }
-    const squash = secrets.every(({ isRemoved }) => isRemoved)
-      ? `To leave those commits out: oracle task merge ${task.id} --squash\n`
-      : '';
+    const squash = secrets.every(({ isRemoved }) => isRemoved) ? [action('squashTask', task.id)] : [];
     throw new Refusal(
       'new_secrets',
       `${work.branch.target} is untouched, since ${task.id} would bring what looks like secrets into it: ${describeSecrets(secrets)}.`,
-      `\n${squash}If they are none, the user can go on: oracle task merge ${task.id} --allow-secrets`,
+      ...squash,
+      action('allowSecrets', task.id),
     );
   }
 
@@ -157,10 +157,8 @@ export class CheckedCommit {
         throw await this.sendBack({
           reason: `${isOwn ? 'its check' : `the check of ${id}`} fails on the merged files`,
           request: 'This fails in a clean checkout of the merged files. Mend it, and submit again.',
-          evidence: ['', ...this.describeAbsent(), ...this.findings, report].join('\n'),
-          hint: isOwn
-            ? this.hintAtSetup(report)
-            : '\nIf that check is out of date, merge with --only-own-checks next time.',
+          evidence: [...this.describeAbsent(), ...this.findings, report].join('\n'),
+          hints: isOwn ? this.hintAtSetup(report) : [action('mergeWithOwnChecks')],
           verifications: isOwn ? { [command]: verification } : undefined,
         });
       if (changed.length > 0) throw filesChangedDuringChecks(task.id, 'merged', changed);
@@ -171,13 +169,13 @@ export class CheckedCommit {
   }
 
   /** The check passed in the worktree, so it may only lack what the worker installed or built there by hand. */
-  private hintAtSetup(report: string): string {
+  private hintAtSetup(report: string): Line[] {
     const isImplied =
       (this.options.setup ?? valueFor(this.context.settings.worktreeSetup, this.site.work.submission.project)) ===
       undefined;
     return isImplied && /not found|Cannot find (module|package)|No module named/.test(report)
-      ? '\nIf it lacks packages or a build, the repository needs a set-up command. Give it with --setup.'
-      : '';
+      ? ['If it lacks packages or a build, the repository needs a set-up command.', action('chooseSetup')]
+      : [];
   }
 
   private describeAbsent(): string[] {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { action } from '../base/actions';
 import { describeError, Refusal } from '../base/errors';
 import { isInside } from '../base/paths';
 import { statOf } from '../base/stamp';
@@ -47,7 +48,7 @@ export async function runCheck(context: WorkContext, check: string, folder: stri
   ];
   const outcome = await (isClean
     ? runner.runOnce(command, options)
-    : runner.run(command, { ...options, force: true, needsSnapshot: true }));
+    : runner.run(command, { ...options, force: true, needsFingerprint: true }));
   if (outcome.stoppedBy === 'cancellation') throw new Refusal('cancelled', 'The check was cancelled.');
   const { exitCode, output, files } = outcome;
   const verification: Verification = { exitCode, files, folder, output };
@@ -80,10 +81,8 @@ export async function tickItem(
   const ticked = await hub.call('tickTask', { ...input, command, verification });
   await warnOfOverlaps(context, folder);
   if (hasPassed) return { task: ticked.task, findings: describeElsewhere(context, task) };
-  throw new Refusal(
-    'check_failed',
-    `Item ${input.index} of ${task.id} is not ticked: its check failed.`,
-    `\n${report}`,
+  throw new Refusal('check_failed', `Item ${input.index} of ${task.id} is not ticked: its check failed.`).showing(
+    report,
   );
 }
 
@@ -95,7 +94,7 @@ export const describeElsewhere = ({ folder }: WorkContext, { id, worktree }: Tas
 
 export function assertWorktreeExists({ id, worktree }: TaskView, folder: string): void {
   if (!worktree || existsSync(folder)) return;
-  const cure = `To put it back, run: oracle task start ${id} --no-launch`;
+  const cure = action('restoreWorktree', id);
   throw new Refusal('no_worktree', `The worktree of ${id}, ${worktree}, has been removed.`, cure);
 }
 

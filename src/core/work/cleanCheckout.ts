@@ -4,6 +4,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { action } from '../base/actions';
 import { Refusal } from '../base/errors';
 import { realPathOf } from '../base/paths';
 import { replaceFile } from '../base/replaceFile';
@@ -139,10 +140,8 @@ export class CleanCheckout {
     writeFileSync(this.pathOf('user'), this.token);
     const failure = await checkOutSubmodules(repository, { force: true });
     if (failure)
-      throw new Refusal(
-        'git_failed',
-        'The submodules of the merged files could not be checked out:',
-        `\n${errorOutputOf(failure)}`,
+      throw new Refusal('git_failed', 'The submodules of the merged files could not be checked out:').showing(
+        errorOutputOf(failure),
       );
   }
 
@@ -189,8 +188,9 @@ export class CleanCheckout {
     }
     for (const link of borrowed) {
       const reason = await whyUnfit(repository, link);
-      const cure = 'Have the set-up install the packages in place of linking to them. Give another with --setup.';
-      if (reason) throw new Refusal('other_checkout', `The checks were not run, since ${reason}.`, cure);
+      const cure = 'Have the set-up install the packages in place of linking to them.';
+      if (reason)
+        throw new Refusal('other_checkout', `The checks were not run, since ${reason}.`, cure, action('chooseSetup'));
     }
     return { findings: [...findings, ...describeSetup(setup)], isBorrowing: borrowed.length > 0 };
   }

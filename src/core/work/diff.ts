@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { action, renderLines } from '../base/actions';
 import { describeError } from '../base/errors';
 import { count, truncate } from '../base/text';
 import {
@@ -133,7 +134,7 @@ export function renderDiff(
     ...describeCheckChanges(found.checkChanges),
     ...describeUnmerged(found),
     patch && `\n${truncate(patch, maxChars).replace(/\n$/, '')}`,
-    patch && patch.length > maxChars && `[Cut. oracle task diff ${id} shows all of it.]`,
+    patch && patch.length > maxChars && `[Cut. ${renderLines([action('showDiff', id)])}]`,
     withheld && `[Not shown: ${count(withheld, 'file')} that may not be read.]`,
     tooLarge.length > 0 && `[Too large to show: ${listPaths(tooLarge)}]`,
     unlisted && '[Only the listed files are shown.]',

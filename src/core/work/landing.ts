@@ -1,5 +1,6 @@
 // Works out what a merge puts on the target. Nothing here touches a file or a branch.
 
+import { action } from '../base/actions';
 import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
 import type { MergeSite } from '../bus/tasks/mergeOperations';
@@ -39,7 +40,8 @@ export async function mergeTrees(repository: Repository, { task, work }: MergeSi
   throw new Refusal(
     'not_reviewed',
     `${task.id} began from commits that ${work.branch.target} lacks, so a merge would also bring unreviewed changes to: ${listPaths(paths)}.`,
-    `Have it submitted again, with or without those. To reopen it: oracle task update ${task.id} --status pending`,
+    'Have it submitted again, with or without those.',
+    action('reopenTask', task.id),
   );
 }
 

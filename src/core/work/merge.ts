@@ -1,3 +1,4 @@
+import { type Line } from '../base/actions';
 import { Refusal } from '../base/errors';
 import type { MergeSite } from '../bus/tasks/mergeOperations';
 import type { TaskReport } from '../bus/tasks/render';
@@ -40,7 +41,7 @@ export async function mergeTask(context: WorkContext, options: MergeOptions): Pr
     const { task, work, agent } = await hub.call('prepareMerge', options);
     const { id, merge } = task;
     const repository = new Repository(project, env);
-    const findings = merge ? ['It was merged already.'] : [];
+    const findings: Line[] = merge ? ['It was merged already.'] : [];
     if (!merge) {
       await repository.assertRecentGit();
       const target = await requireTarget(repository, work.branch);
@@ -114,5 +115,5 @@ async function fastForward(context: WorkContext, repository: Repository, { task,
   if (await repository.isAncestor(commit, `refs/heads/${target}`)) return;
   await assertNoOperationIn(repository.at(checkout ?? repository.folder));
   const message = `The checks of ${task.id} passed, but ${target} is untouched, since git would not move it${checkout ? ` in ${checkout}` : ''}:`;
-  throw new Refusal('target_busy', message, `\n${errorOutputOf(run)}\nOnce that is out of the way, merge again.`);
+  throw new Refusal('target_busy', message, 'Once that is out of the way, merge again.').showing(errorOutputOf(run));
 }

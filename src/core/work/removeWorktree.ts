@@ -1,6 +1,7 @@
 // Removing the worktree and the branch that we made for a task, once it is merged or cancelled. Nothing in them is lost.
 
 import { dirname } from 'node:path';
+import { action, type Line } from '../base/actions';
 import { describeError, Refusal } from '../base/errors';
 import { isInside } from '../base/paths';
 import { oneLine } from '../base/text';
@@ -23,7 +24,7 @@ import { hasSubmodules, hasWorkInSubmodules } from './submodules';
 import { isWorktree, removeIfEmpty, restoreWorktree } from './taskWorktree';
 
 /** Says what it did, or why the worktree stays. */
-export async function removeWorktree(context: WorkContext, id: string): Promise<string[]> {
+export async function removeWorktree(context: WorkContext, id: string): Promise<Line[]> {
   const site = await context.hub.call('taskSite', { id });
   const { task, work } = site;
   const { made, branch } = work;
@@ -37,14 +38,13 @@ export async function removeWorktree(context: WorkContext, id: string): Promise<
       error instanceof Refusal && error.code === 'in_use'
         ? `, since ${error.message}.`
         : `. ${oneLine(describeError(error))}`;
-    const later = isCancelled ? `later: oracle task cancel ${id}` : `later: oracle task merge ${id}`;
-    return [`${branch.worktree} is kept${reason} To remove it ${later}`];
+    return [`${branch.worktree} is kept${reason}`, action(isCancelled ? 'cancelTask' : 'removeWorktree', id)];
   }
 }
 
 const inUse = (reason: string) => new Refusal('in_use', reason);
 
-async function remove(context: WorkContext, site: TaskSite, repository: Repository, branch: Branch): Promise<string[]> {
+async function remove(context: WorkContext, site: TaskSite, repository: Repository, branch: Branch): Promise<Line[]> {
   const { hub } = context;
   const { task, work } = site;
   const { worktree, name } = branch;
@@ -119,5 +119,5 @@ async function keepCancelledWork(
   await keepSnapshots(context, task.id, worktree, [change.base, change.tree, ...commits]);
   const cancelled = { project: findPlace(worktree.folder).project, head: await worktree.resolve('HEAD'), change };
   await context.hub.call('keepCancelled', { id: task.id, cancelled });
-  return change.fileCount > 0 ? [`Its work is kept. To see it: oracle task diff ${task.id}`] : [];
+  return change.fileCount > 0 ? ['Its work is kept.', action('showDiff', task.id)] : [];
 }

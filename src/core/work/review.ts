@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { action } from '../base/actions';
 import { describeError, Refusal } from '../base/errors';
 import type { TaskReport } from '../bus/tasks/render';
 import { describeCheckChanges, listPaths } from '../bus/tasks/renderWork';
@@ -38,8 +39,9 @@ export async function closeChecked(
   const { isOwn, own, others } = await driftOf(context, site);
   const what = own.length > 0 ? `: ${listPaths(own)}` : '';
   if (isOwn && !mayRunChecks) {
-    const cure = `Reject it, so that ${task.assignee ?? 'its assignee'} submits it again. To run its checks again instead: oracle task close ${task.id}`;
-    throw new Refusal('files_changed', `The files of ${task.id} have changed since it was submitted${what}.`, cure);
+    const cure = `Reject it, so that ${task.assignee ?? 'its assignee'} submits it again.`;
+    const message = `The files of ${task.id} have changed since it was submitted${what}.`;
+    throw new Refusal('files_changed', message, cure, action('recheckTask', task.id));
   }
   const rechecked = isOwn ? await recheck(context, site) : undefined;
   const submission = rechecked?.submission ?? task.submission;
@@ -62,9 +64,9 @@ export async function closeChecked(
     others.length > 0 && `Other files have changed since it was submitted: ${listPaths(others)}`,
     ...describeCheckChanges(submission?.checkChanges),
     problem,
-    result.task.awaitsMerge && `To merge it: oracle task merge ${task.id}`,
   ];
-  return { ...result, findings: findings.filter((line) => typeof line === 'string') };
+  const next = result.task.awaitsMerge ? [action('mergeTask', task.id)] : [];
+  return { ...result, findings: [...findings.filter((line) => typeof line === 'string'), ...next] };
 }
 
 /** The first release kept no snapshot, but says where it ran a check. A room's task may have been submitted on another machine. */
@@ -108,7 +110,7 @@ async function recheck(context: WorkContext, { task, work }: TaskSite) {
     const { verification, hasPassed, report } = await runCheck(context, check, folder);
     if (!hasPassed) {
       const message = `${task.id} is not approved: its files have changed since it was submitted, and a check now fails.`;
-      throw new Refusal('check_failed', message, `\n${report}\nTo send it back: oracle task close ${task.id} --reject`);
+      throw new Refusal('check_failed', message, action('rejectTask', task.id)).showing(report);
     }
     verifications[check] = verification;
   }

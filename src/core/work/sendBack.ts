@@ -2,6 +2,7 @@
 
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import { type Line } from '../base/actions';
 import { describeError, ignoreMissing, Refusal } from '../base/errors';
 import type { MergeSite } from '../bus/tasks/mergeOperations';
 import { listPaths } from '../bus/tasks/renderWork';
@@ -28,7 +29,7 @@ export interface Failure {
   /** For the worker and for whoever merges. */
   evidence: string;
   /** Only for whoever merges. */
-  hint?: string;
+  hints?: Line[];
   verifications?: Verifications;
   /** What a hook made of the merged files. */
   rewritten?: { from: string; to: string };
@@ -41,14 +42,14 @@ export async function sendBack(
   failure: Failure,
 ): Promise<Refusal> {
   const { task, agent, work } = site;
-  const { reason, request, evidence, hint = '', verifications } = failure;
+  const { reason, request, evidence, hints = [], verifications } = failure;
   const state = await bringIn(context, site, target, failure).catch((error: unknown) => [
     `Merge ${work.branch.target} into your branch first, since that could not be done for you. ${describeError(error)}`,
   ]);
-  const detail = [...state, request + (evidence.startsWith('\n') ? '' : ' ') + evidence].join('\n');
-  await context.hub.call('returnTask', { id: task.id, agent, reason, detail, verifications });
+  const detail = [...state, request].join('\n');
+  await context.hub.call('returnTask', { id: task.id, agent, reason, detail, evidence, verifications });
   const message = `${task.id} went back to ${task.assignee ?? 'its worker'}, and ${work.branch.target} is untouched, since ${reason}:`;
-  return new Refusal('sent_back', message, evidence + hint);
+  return new Refusal('sent_back', message, ...hints).showing(evidence);
 }
 
 /** Merges the target into the worktree, and leaves that uncommitted. The next approval finishes it. */

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { action } from '../base/actions';
 import { describeError, Refusal } from '../base/errors';
 import { isInside } from '../base/paths';
 import type { TaskReport } from '../bus/tasks/render';
@@ -56,7 +57,8 @@ export async function startTask(context: WorkContext, options: StartOptions): Pr
       throw new Refusal(
         'agent_running',
         `${worker} is running already.`,
-        `Write to it instead. For a new agent: oracle task start ${task.id} --fresh`,
+        'Write to it instead.',
+        action('startNewAgent', task.id),
       );
 
     const checkout = await checkoutOf(context, task);

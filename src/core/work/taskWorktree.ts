@@ -2,6 +2,7 @@
 
 import { rmdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { action } from '../base/actions';
 import { Refusal } from '../base/errors';
 import { listFolder, realPathOf, resolveFolder } from '../base/paths';
 import { joinNulList } from '../base/lines';
@@ -62,11 +63,7 @@ export async function addWorktree(
   from?: string,
 ): Promise<() => Promise<void>> {
   if (from && (await repository.tipOf(name)))
-    throw new Refusal(
-      'branch_exists',
-      `There is a branch ${name} already.`,
-      'Delete it, or choose another name with --branch.',
-    );
+    throw new Refusal('branch_exists', `There is a branch ${name} already.`, 'Delete it.', action('nameBranch'));
   if (listFolder(worktree).length > 0)
     throw new Refusal('folder_exists', `${worktree} is in the way.`, 'Move it, or set "worktreeFolder".');
   const undo = async () => {

@@ -1,6 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { diffArrays } from 'diff';
 import * as z from 'zod';
+import { decodeText } from '../base/decode';
 import { formatRange, mergeRanges, type LineRange } from '../base/ranges';
 import { statOf } from '../base/stamp';
 import { readBytes } from '../workspace/disk';
@@ -79,7 +80,7 @@ function sizeAndTimeOf(path: string): string {
 /** In today's numbering. Where lines were only removed, it is the line that now stands there. */
 function changedLinesOf({ path, before }: WorkedFile): LineRange[] {
   try {
-    const now = before && checksumsOf(new TextDecoder().decode(readBytes(path, path, MAX_COMPARED_BYTES).bytes));
+    const now = before && checksumsOf(decodeText(readBytes(path, path, MAX_COMPARED_BYTES).bytes));
     const ranges: LineRange[] = [];
     let line = 1;
     for (const { added, removed, count } of (now && diffArrays(before, now, { timeout: DIFF_TIMEOUT_MS })) ?? []) {

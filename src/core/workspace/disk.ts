@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import { decodeText } from '../base/decode';
 import { errorCode, ignoreMissing, Refusal } from '../base/errors';
 import { stampOf, statOf } from '../base/stamp';
 import { formatBytes } from '../base/text';
@@ -42,7 +43,7 @@ export function readBytes(path: string, name: string, maxBytes = MAX_FILE_BYTES)
 }
 
 /** For a project's manifest or the like. A missing file is empty. */
-export const readTextOrEmpty = (path: string): string => ignoreMissing(() => fs.readFileSync(path, 'utf8')) ?? '';
+export const readTextOrEmpty = (path: string): string => ignoreMissing(() => decodeText(fs.readFileSync(path))) ?? '';
 
 /** The start of a file, up to `length` bytes. */
 export function readHead(path: string, length: number): Buffer {

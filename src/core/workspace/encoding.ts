@@ -1,4 +1,6 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import iconv from 'iconv-lite';
+import { action } from '../base/actions';
 import { Refusal } from '../base/errors';
 
 /** A file's text, and what is needed to turn it back into the same bytes. */
@@ -8,12 +10,6 @@ export interface DecodedText {
   bom: boolean;
 }
 
-const BOMS = [
-  ['efbbbf', 'utf8'],
-  ['fffe', 'utf16le'],
-  ['feff', 'utf16be'],
-] as const;
-
 /** A NUL among so many characters makes a file binary. */
 const CHARS_JUDGED = 8192;
 /** Enough for those in any encoding. */
@@ -21,11 +17,11 @@ export const HEAD_BYTES = 4 * CHARS_JUDGED + 4;
 
 /** What the first `HEAD_BYTES` of a file say about it. Undefined for a binary file. */
 export function sniff(bytes: Buffer, configured: string): Omit<DecodedText, 'text'> | undefined {
-  const marked = BOMS.find(([mark]) => bytes.toString('hex', 0, 3).startsWith(mark))?.[1];
+  const marked = getBOMEncoding(bytes);
   const encoding = marked ?? configured;
   const head = bytes.subarray(0, HEAD_BYTES);
   const isBinary = head.includes(0) && iconv.decode(head, encoding).slice(0, CHARS_JUDGED).includes('\0');
-  return isBinary ? undefined : { encoding, bom: marked !== undefined };
+  return isBinary ? undefined : { encoding, bom: marked !== null };
 }
 
 /** Undefined for a binary file. */
@@ -37,7 +33,8 @@ export function decode(bytes: Buffer, configured: string, name: string): Decoded
   throw new Refusal(
     'encoding',
     `${name} is not valid ${form.encoding} text.`,
-    'If it is text, name its encoding in the "encoding" setting, as in: oracle config set encoding windows-1252',
+    'If it is text, name its encoding, such as windows-1252, in the "encoding" setting.',
+    action('changeSetting', 'encoding'),
   );
 }
 

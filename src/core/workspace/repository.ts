@@ -80,7 +80,7 @@ export class Repository {
   async run(args: string[], options?: GitOptions): Promise<string> {
     const run = await this.attempt(args, options);
     if (run.exitCode === 0) return run.stdout;
-    throw new Refusal('git_failed', `git ${args[0] ?? ''} failed in ${this.folder}:`, `\n${errorOutputOf(run)}`);
+    throw new Refusal('git_failed', `git ${args[0] ?? ''} failed in ${this.folder}:`).showing(errorOutputOf(run));
   }
 
   async line(args: string[], options?: GitOptions): Promise<string> {

@@ -1,4 +1,5 @@
 // The figures of `oracle cost`, in the words that the page shows.
+import { CLIENTS } from '../../clients/clients';
 import { basename } from 'node:path';
 import { count, formatNumber } from '../../core/base/text';
 import { busGroupings, type Attribution } from '../../core/usage/attribution';
@@ -10,12 +11,6 @@ import { localDay, netTokens } from '../../core/usage/tally';
 import type { Figures } from '../../webview/pages/cost/contract';
 import type { OpenHistory } from './openHistory';
 
-const CLIENT_TITLES: Record<string, string> = {
-  claude: 'Claude Code',
-  codex: 'Codex',
-  gemini: 'Gemini CLI',
-  opencode: 'OpenCode',
-};
 const SESSION_ID = /^([\da-f]{8})-[\da-f-]{27}/;
 
 export function figuresOf(opened: OpenHistory): Figures {
@@ -53,7 +48,7 @@ export function figuresOf(opened: OpenHistory): Figures {
 
 /** The names of the clients that have spent anything in the period. */
 function clientsIn({ conversations, prices, period }: OpenHistory): string {
-  const titleOf: Grouping = (_, { client = 'claude' }) => CLIENT_TITLES[client] ?? client;
+  const titleOf: Grouping = (_, { client = 'claude' }) => CLIENTS.find(({ name }) => name === client)?.title ?? client;
   const titles = [...spendBy(conversations, prices, period, titleOf).keys()].sort();
   return new Intl.ListFormat('en-GB').format(titles) || 'any client';
 }

@@ -15,7 +15,7 @@ import { MIN_REQUESTS, type ChangeId } from '../../core/usage/advice/changes';
 import { observe } from '../../core/usage/advice/observe';
 import * as words from '../../core/usage/advice/renderAdvice';
 import type { Tuning } from '../../webview/pages/cost/contract';
-import { asAdvice } from '../adviceRules';
+import { adviceOf } from '../advice';
 import type { OpenHistory } from './openHistory';
 import type { CostReading } from './readCost';
 
@@ -62,7 +62,7 @@ export function tuningOf(opened: OpenHistory): Pick<CostReading, 'tuning' | 'cha
       id,
       title,
       saves: words.describeSaving(savedUsd, usd),
-      givesUp: asAdvice(givesUp),
+      givesUp: adviceOf(givesUp),
       edit: editOf(edits),
     })),
     together: advice.length > 1 ? words.describeSaving(together.savedUsd, usd) : undefined,
@@ -73,7 +73,7 @@ export function tuningOf(opened: OpenHistory): Pick<CostReading, 'tuning' | 'cha
       ...withheld.map(({ id, reason }) => `${NAMES[id]}: ${reason}`),
       ...report.notes,
     ],
-    warnings: warnings.map(asAdvice),
+    warnings: warnings.map((warning) => adviceOf(warning)),
   };
   return { tuning, changes: advice.map(({ id, edits }) => ({ id, edits })) };
 }

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { pluginFolder } from '../../clients/claude/setup/pluginFolder';
+import { describeError } from '../../core/base/errors';
 import { VERSION } from '../../core/base/version';
-import { showAdvice } from '../advice';
-import { asAdvice } from '../adviceRules';
+import { adviceOf, showAdvice } from '../advice';
 import type { Editor } from '../editor';
 import { choose } from '../prompts';
 import { runCommandLine } from '../runCommandLine';
@@ -11,12 +11,10 @@ import { runCommandLine } from '../runCommandLine';
 const installedVersion = () => pluginFolder(process.env).readReceipt()?.version;
 
 async function setUp(editor: Editor, ...flags: string[]): Promise<string> {
-  const { ok, output } = await runCommandLine(editor, ['setup-mcp', '--client', 'claude-code', ...flags], {
+  const { output } = await runCommandLine(editor, ['setup-mcp', '--client', 'claude-code', ...flags], {
     env: { ORACLE_SETUP_BY: 'extension' },
-  });
-  editor.setContext('claudeConnected', installedVersion() !== undefined);
+  }).finally(() => editor.setContext('claudeConnected', installedVersion() !== undefined));
   editor.log.info(output);
-  if (!ok) throw new Error(output);
   return output;
 }
 
@@ -37,7 +35,7 @@ export async function connectClaude(editor: Editor, option?: 'moveAside'): Promi
     `Writes a plugin to ${pluginFolder(process.env).root}`,
     'Connect Claude Code',
   );
-  showAdvice('Information', asAdvice(await setUp(editor, choice.flag, ...(option === 'moveAside' ? ['--force'] : []))));
+  showAdvice('Information', adviceOf(await setUp(editor, choice.flag, ...(option === 'moveAside' ? ['--force'] : []))));
 }
 
 export async function disconnectClaude(editor: Editor): Promise<void> {
@@ -50,7 +48,8 @@ export function keepPluginCurrent(editor: Editor): void {
   editor.setContext('claudeConnected', installedVersion() !== undefined);
   const build = `${VERSION} on ${process.execPath}`;
   if (machineState.get('build') === build || !(installedVersion() ?? existsSync(hub.state.runtime))) return;
-  void runCommandLine(editor, ['refresh']).then(({ ok, output }) =>
-    ok ? machineState.update('build', build) : log.error(output),
+  void runCommandLine(editor, ['refresh']).then(
+    () => machineState.update('build', build),
+    (error: unknown) => log.error(describeError(error)),
   );
 }

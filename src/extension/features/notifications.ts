@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import { HUMAN } from '../../core/bus/names';
-import { wordsOf } from '../advice';
 import type { Editor } from '../editor';
 import { asText } from '../text';
 
@@ -15,7 +14,7 @@ export function notifyOfMail({ own, hub, follow, settings }: Editor): void {
     await hub.call('confirmDelivery', { agent: HUMAN, ids: undelivered.map(({ id }) => id) });
 
     const { id, from, subject, taskId } = latest;
-    const text = `${from}: ${subject ?? wordsOf(latest).text}`;
+    const text = `${from}: ${subject ?? latest.body}`;
     const more = undelivered.length > 1 ? ` (and ${undelivered.length - 1} more)` : '';
     void vscode.window.showInformationMessage(asText(text, 160) + more, 'Open', 'Turn Off').then((choice) => {
       if (choice === 'Open')

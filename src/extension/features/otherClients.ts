@@ -1,15 +1,15 @@
 import * as vscode from 'vscode';
-import { hasHiddenRules } from '../../clients/agentClients';
-import { connectionsAt, SETUPS, type ClientName } from '../../clients/setup/connection';
+import { clientsWith } from '../../clients/clients';
+import { connectionsAt } from '../../clients/setup/connection';
 import { GROUP_TOKENS } from '../../clients/setup/toolGroups';
 import { formatNumber } from '../../core/base/text';
-import { showAdvice } from '../advice';
-import { asAdvice } from '../adviceRules';
+import { adviceOf, showAdvice } from '../advice';
 import type { Commands, Editor } from '../editor';
 import { choose, chooseSome } from '../prompts';
-import { runCommandLineOrThrow } from '../runCommandLine';
+import { runCommandLine } from '../runCommandLine';
+import { connectClaude } from './claude';
 
-const CLIENTS = Object.keys(SETUPS) as ClientName[];
+const CLIENTS = clientsWith('setup');
 
 const GROUP_DETAILS = {
   files: 'Read, edit and search files',
@@ -23,28 +23,30 @@ const connectionsIn = (editor: Editor) =>
 export const otherClientCommands: Commands = {
   /** In all of the user's projects, so that a task's worktree needs nothing more. */
   async connectClient(editor, given?: string) {
-    const items = CLIENTS.map((client) => ({ label: SETUPS[client].title, client }));
-    const { client } = items.find((item) => item.client === given) ?? (await choose(items, 'Connect which client?'));
-    const flags = SETUPS[client].serverIn
-      ? await askForFlags(`Connect ${SETUPS[client].title}`, hasHiddenRules(client))
-      : [];
-    const output = await runCommandLineOrThrow(editor, ['setup-mcp', '--client', client, '--user', ...flags]);
-    showAdvice('Information', asAdvice(output));
+    if (given === 'claude') return connectClaude(editor);
+    const items = CLIENTS.map((client) => ({ label: client.title, client }));
+    const { client } =
+      items.find((item) => item.client.name === given) ?? (await choose(items, 'Connect which client?'));
+    const flags = client.setup.serverIn ? await askForFlags(`Connect ${client.title}`, client.hasHiddenRules) : [];
+    const { output } = await runCommandLine(editor, ['setup-mcp', '--client', client.name, '--user', ...flags]);
+    showAdvice('Information', adviceOf(output));
   },
 
   async disconnectClient(editor) {
-    const items = connectionsIn(editor).map(({ client, setup, scope: { project } }) => ({
-      label: setup.title,
+    const items = connectionsIn(editor).map(({ client, scope: { project } }) => ({
+      label: client.title,
       description: project ? 'in this project' : 'in all projects',
-      flags: ['--client', client, ...(project ? ['--cwd', project] : ['--user'])],
+      flags: ['--client', client.name, ...(project ? ['--cwd', project] : ['--user'])],
     }));
     if (items.length === 0) return void vscode.window.showInformationMessage('No other client is connected.');
     const { flags } = await choose(items, 'Disconnect which client?');
-    void vscode.window.showInformationMessage(await runCommandLineOrThrow(editor, ['setup-mcp', '--remove', ...flags]));
+    void vscode.window.showInformationMessage(
+      (await runCommandLine(editor, ['setup-mcp', '--remove', ...flags])).output,
+    );
   },
 };
 
-async function askForFlags(title: string, isWary: boolean): Promise<string[]> {
+async function askForFlags(title: string, isWary = false): Promise<string[]> {
   const offered = (Object.keys(GROUP_TOKENS) as (keyof typeof GROUP_TOKENS)[]).map((label) => ({
     label,
     description: `up to ${formatNumber(GROUP_TOKENS[label])} tokens in every request`,

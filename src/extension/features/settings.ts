@@ -1,29 +1,33 @@
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { describeError } from '../../core/base/errors';
+import { readJsonFile } from '../../core/settings/jsonFile';
 import { SETTING_NAMES } from '../../core/settings/schema';
 import { changeSetting } from '../../core/settings/settingsFile';
 import type { Editor } from '../editor';
 
+const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+
 /**
- * Copies the person's changes in VS Code's settings to our settings file, which agents read with no editor open.
- * Only changes are copied, so that what `oracle config` set stands until the same setting is changed here.
- * A pause is also copied the other way, wherever it was made, so that its box never shows what is not so.
+ * Keeps VS Code's settings and our settings file, which agents read with no editor open, the same. The person's changes here are
+ * copied to the file, and whatever else changes the file is copied back.
  */
-export function mirrorSettings({ machineState, hub, own, settings, viewState, log }: Editor): void {
+export function mirrorSettings({ machineState, hub, own, viewState, log }: Editor): void {
+  const path = hub.state.settings;
   const configuration = () => vscode.workspace.getConfiguration('agentOracle');
-  /** What is being copied back to the editor's settings. */
-  let copied: { value: false | undefined } | undefined;
+  // The user's value alone: a workspace must not widen what may be read or run.
+  const shown = (name: string) => configuration().inspect(name)?.globalValue;
 
   const copyChanges = () => {
     for (const name of SETTING_NAMES) {
-      // The user's value alone: a workspace must not widen what may be read or run.
-      const value = configuration().inspect(name)?.globalValue;
-      if (JSON.stringify(value) === JSON.stringify(machineState.get(`setting.${name}`))) continue;
+      const value = shown(name);
+      if (isSame(value, machineState.get(`setting.${name}`))) continue;
       try {
-        // Our own copy may be out of date by the time that it arrives here.
-        const isOwnCopy = name === 'shortenResults' && copied !== undefined && copied.value === value;
-        if (!isOwnCopy) changeSetting(hub.state.settings, name, value);
+        // A copy from the file, by any window, may be out of date by the time that it arrives here.
+        if (!isSame({ value }, machineState.get(`copied.${name}`))) {
+          changeSetting(path, name, value);
+          void machineState.update(`copied.${name}`, undefined);
+        }
         void machineState.update(`setting.${name}`, value);
       } catch (error) {
         void vscode.window.showWarningMessage(`Agent Oracle: ${describeError(error)}`);
@@ -31,20 +35,20 @@ export function mirrorSettings({ machineState, hub, own, settings, viewState, lo
     }
   };
 
-  const copyPauseBack = async () => {
-    const isOn = settings().shortenResults;
-    if (configuration().get('shortenResults') === isOn) return;
-    copied = { value: isOn ? undefined : false };
-    try {
-      await configuration().update('shortenResults', copied.value, vscode.ConfigurationTarget.Global);
-    } catch (error) {
-      log.warn(`The editor's settings do not show whether shortening is paused. ${describeError(error)}`);
-    } finally {
-      copied = undefined;
+  const copyBack = async () => {
+    for (const name of SETTING_NAMES) {
+      const { value: stored, problem } = readJsonFile(path);
+      const value = stored[name];
+      // What could not be copied to the file stays, for the person to correct.
+      const isPending = !isSame(shown(name), machineState.get(`setting.${name}`));
+      if (problem || isPending || isSame(value, shown(name))) continue;
+      await machineState.update(`copied.${name}`, { value });
+      await configuration().update(name, value, vscode.ConfigurationTarget.Global);
     }
   };
   let copying = Promise.resolve();
-  own(viewState.changed.on(() => void (copying = copying.then(copyPauseBack))));
+  const warn = (error: unknown) => log.warn(`The editor's settings may be out of date. ${describeError(error)}`);
+  own(viewState.changed.on(() => void (copying = copying.then(copyBack).catch(warn))));
 
   const showSettings = () => viewState.changed.fire();
   own(
@@ -54,7 +58,6 @@ export function mirrorSettings({ machineState, hub, own, settings, viewState, lo
       showSettings();
     }),
   );
-  const path = hub.state.settings;
   const watcher = own(
     vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(dirname(path), basename(path))),
   );

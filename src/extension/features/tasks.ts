@@ -7,8 +7,7 @@ import type { TaskView } from '../../core/bus/tasks/taskView';
 import { cancelTask } from '../../core/work/cancel';
 import type { MergeOptions } from '../../core/work/merge';
 import { startTask } from '../../core/work/start';
-import { showAdvice } from '../advice';
-import { asAdvice } from '../adviceRules';
+import { adviceOf, showAdvice } from '../advice';
 import type { Commands, Editor } from '../editor';
 import { taskPage } from '../pages/task';
 import { finishReview, mergeInEditor } from '../tasks/decisions';
@@ -123,7 +122,7 @@ export const taskCommands: Commands = {
     const { findings = [] } = await withProgress(workIn(editor, project), `Cancelling ${id}`, (work) =>
       cancelTask(work, { id }),
     );
-    showAdvice('Information', asAdvice([`${id} is cancelled.`, ...findings].join(' ')));
+    showAdvice('Information', adviceOf(`${id} is cancelled.`, ...findings));
   },
 
   async vote({ hub }, row: Row) {

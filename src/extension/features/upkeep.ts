@@ -6,8 +6,7 @@ import * as vscode from 'vscode';
 import { LONGEST_WAIT_MS } from '../../core/base/operation';
 import { count } from '../../core/base/text';
 import { localDay } from '../../core/usage/tally';
-import { showAdvice } from '../advice';
-import { asAdvice } from '../adviceRules';
+import { buttonsFor, showAdvice } from '../advice';
 import type { Commands, Editor } from '../editor';
 import { runCommandLine } from '../runCommandLine';
 import { choose, confirm } from '../prompts';
@@ -50,11 +49,11 @@ async function exportBus({ hub }: Editor, path: string): Promise<void> {
 
 async function showReport(editor: Editor, title: string, args: string[]): Promise<void> {
   const location = vscode.ProgressLocation.Notification;
-  const { output } = await vscode.window.withProgress({ location, title }, () =>
+  const { output, actions } = await vscode.window.withProgress({ location, title }, () =>
     runCommandLine(editor, args, { cwd: editor.folders()[0] }),
   );
-  const { text, buttons } = asAdvice(output);
-  editor.log.info(`${title}\n${text}`);
+  const buttons = [...new Map(buttonsFor(actions).map((button) => [button.title, button])).values()];
+  editor.log.info(`${title}\n${output}`);
   editor.log.show();
   if (buttons.length > 0)
     showAdvice('Information', { text: 'The report is in the Output panel. To act on it:', buttons });

@@ -45,7 +45,7 @@ export interface PageDefinition<Page extends PageContract> {
 
 const HUB_STOPPED: Advice = {
   text: 'The hub is stopped, so this may be out of date.',
-  buttons: [{ title: 'Start Hub' }],
+  buttons: [{ title: 'Start Hub', action: { kind: 'startHub' } }],
 };
 // Loading a webview takes far longer than drawing in one, so each kind of page has one tab that stays loaded.
 const PANEL_OPTIONS = { retainContextWhenHidden: true, enableFindWidget: true };
@@ -204,7 +204,7 @@ class PageTab<Page extends PageContract> {
       case 'saveDraft':
         return saveDraft(editor, message.draftKey, message.draft);
       case 'pressButton':
-        return pressButton(message.button);
+        return pressButton(message.action);
       case 'openFile': {
         const project = shown?.model && definition.project?.(shown.model);
         return openLinkedFile([...(project ? [project] : []), ...editor.folders()], message.path, message.line);

@@ -7,7 +7,7 @@ import { isLoopback, urlsOf } from '../../core/bus/roomHost/serverProcess';
 import { addressIn } from '../../core/bus/rooms/address';
 import { DEFAULT_PORT } from '../../core/bus/rooms/memberships';
 import type { HostForm, RoomsPage } from '../../webview/pages/rooms/contract';
-import { asAdvice } from '../adviceRules';
+import { adviceOf } from '../advice';
 import type { Commands, Editor } from '../editor';
 import { invite, revoke, serverStatus, startServer, stopServer } from '../rooms/hosting';
 import { readInvitation, writeInvitation } from '../rooms/invitation';
@@ -56,12 +56,14 @@ async function load(editor: Editor): Promise<RoomsPage['model']> {
     key: listener?.tls?.key ?? '',
   };
   return {
-    rooms: joined.map(({ room: { address, projectId, agentName, state, folder, problem, url: server } }) => ({
-      address,
-      room: projectId,
-      facts: [ROOM_STATES[state] ?? 'connected', `as ${agentName}`, `for ${basename(folder)}`, server].join(' · '),
-      problem: problem ? asAdvice(problem) : undefined,
-    })),
+    rooms: joined.map(
+      ({ room: { address, projectId, agentName, state, folder, problem, actions = [], url: server } }) => ({
+        address,
+        room: projectId,
+        facts: [ROOM_STATES[state] ?? 'connected', `as ${agentName}`, `for ${basename(folder)}`, server].join(' · '),
+        problem: problem ? adviceOf(problem, ...actions) : undefined,
+      }),
+    ),
     hosting: {
       url: isRunning ? url : undefined,
       isExposed: !isLoopback(form.host) && !form.certificate,

@@ -1,7 +1,6 @@
 import { abbreviate, oneLine } from '../../core/base/text';
 import type { SearchPage } from '../../webview/pages/search/contract';
-import { wordsOf } from '../advice';
-import { asAdvice } from '../adviceRules';
+import { adviceOf } from '../advice';
 import { displayName } from '../text';
 import { conversationPage } from './conversation';
 import { definePage } from './page';
@@ -36,9 +35,9 @@ export const searchPage = definePage<SearchPage>({
       ts,
       subject,
       route: `${displayName(from)} to ${displayName(to)}`,
-      excerpt: excerptOf(wordsOf({ from, body }).text, words),
+      excerpt: excerptOf(body, words),
     }));
-    return { words, hits, hasMore, warning: roomNote ? asAdvice(roomNote) : undefined };
+    return { words, hits, hasMore, warning: roomNote ? adviceOf(roomNote) : undefined };
   },
 
   actions: {

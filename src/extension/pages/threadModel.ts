@@ -7,8 +7,7 @@ import { EVERYONE, HUMAN, POSTMASTER } from '../../core/bus/names';
 import { addressIn } from '../../core/bus/rooms/address';
 import type { ResultOf } from '../../hub/protocol';
 import type { Recipient, ShownMessage, Thread } from '../../webview/pages/conversation/contract';
-import { wordsOf } from '../advice';
-import { asAdvice } from '../adviceRules';
+import { adviceOf, buttonsFor } from '../advice';
 import { displayName } from '../text';
 
 type Conversation = ResultOf<'conversation'>;
@@ -41,7 +40,9 @@ export function threadModel(conversation: Conversation, span: number): Thread {
     title: first?.subject ?? abbreviate(first?.body.trim().split('\n')[0] ?? '', 200),
     facts: facts.filter(Boolean).join(' · '),
     project,
-    warning: room?.problem ? asAdvice(`${room.problem} This is the copy on this machine.`) : undefined,
+    warning: room?.problem
+      ? adviceOf(room.problem, 'This is the copy on this machine.', ...(room.actions ?? []))
+      : undefined,
     messages: entries.map((entry) => shownMessage(entry, conversation)),
     givenId,
     span,
@@ -54,13 +55,13 @@ export function threadModel(conversation: Conversation, span: number): Thread {
 
 function shownMessage(entry: ConversationEntry, conversation: Conversation): ShownMessage {
   const { id, ts, from, to, subject, replyTo, taskId, stage, isPersons, toAcknowledge } = entry;
-  const { text: body, buttons } = wordsOf(entry);
   return {
     id,
     ts,
     subject,
-    body,
-    buttons,
+    body: entry.body,
+    evidence: entry.evidence,
+    buttons: buttonsFor(entry.actions),
     replyTo,
     taskId,
     toAcknowledge,

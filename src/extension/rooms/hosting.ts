@@ -5,7 +5,7 @@ import { IS_WINDOWS } from '../../core/base/platform';
 import { readHost, type Listener } from '../../core/bus/roomHost/hostFile';
 import { isLoopback, runningPid, urlsOf } from '../../core/bus/roomHost/serverProcess';
 import type { Editor } from '../editor';
-import { runCommandLineOrThrow } from '../runCommandLine';
+import { runCommandLine } from '../runCommandLine';
 import type { Invitation } from './invitation';
 
 export async function serverStatus({ hub }: Editor) {
@@ -15,7 +15,7 @@ export async function serverStatus({ hub }: Editor) {
 }
 
 export async function startServer(editor: Editor, { host, port, wsPort, tls }: Listener): Promise<void> {
-  await runCommandLineOrThrow(editor, [
+  await runCommandLine(editor, [
     'daemon',
     'start',
     `--host=${host}`,
@@ -26,24 +26,30 @@ export async function startServer(editor: Editor, { host, port, wsPort, tls }: L
   ]);
 }
 
-export const stopServer = (editor: Editor) => runCommandLineOrThrow(editor, ['daemon', 'stop']);
+export const stopServer = (editor: Editor) => runCommandLine(editor, ['daemon', 'stop']);
 
 export async function invite(editor: Editor, project: string, agent: string): Promise<Invitation> {
   const { listener } = await serverStatus(editor);
   if (!listener) throw new Error('Host a room first.');
   const ca = listener.tls && selfSignedIn(listener.tls.cert);
   const issued = await changeTokens(editor, ['team', 'token', `--project=${project}`, `--agent=${agent}`, '--json']);
-  return { url: urlsOf(listener).url, project, agent, token: (JSON.parse(issued) as { token: string }).token, ca };
+  return {
+    url: urlsOf(listener).url,
+    project,
+    agent,
+    token: (JSON.parse(issued.stdout) as { token: string }).token,
+    ca,
+  };
 }
 
 export const revoke = (editor: Editor, id: string) => changeTokens(editor, ['team', 'token-revoke', id]);
 
 /** On Windows a server reads its tokens only as it starts. */
-async function changeTokens(editor: Editor, args: string[]): Promise<string> {
+async function changeTokens(editor: Editor, args: string[]) {
   const { listener, isRunning } = await serverStatus(editor);
-  if (!IS_WINDOWS || !listener || !isRunning) return runCommandLineOrThrow(editor, args);
+  if (!IS_WINDOWS || !listener || !isRunning) return runCommandLine(editor, args);
   await stopServer(editor);
-  return runCommandLineOrThrow(editor, args).finally(() => startServer(editor, listener));
+  return runCommandLine(editor, args).finally(() => startServer(editor, listener));
 }
 
 /** The certificate alone, since its file may hold the key too. One with an issuer is trusted through that. */

@@ -5,8 +5,7 @@ import { listPaths } from '../../core/bus/tasks/renderWork';
 import type { TaskView } from '../../core/bus/tasks/taskView';
 import { mergeTask, type MergeOptions } from '../../core/work/merge';
 import { closeChecked, driftOf } from '../../core/work/review';
-import { showAdvice } from '../advice';
-import { asAdvice } from '../adviceRules';
+import { adviceOf, showAdvice } from '../advice';
 import type { Editor } from '../editor';
 import { acknowledge } from '../sending';
 import { confirm } from '../prompts';
@@ -54,11 +53,11 @@ export async function mergeInEditor(
   const merge = (more?: Partial<MergeOptions>) =>
     withProgress(workIn(editor, task.project), `Merging ${id}`, (work) => mergeTask(work, { ...options, ...more, id }));
   const { findings = [] } = await merge().catch(async (error: unknown) => {
-    const { code, message } = asRefusal(error);
+    const { code, message, actions } = asRefusal(error);
     if (code !== 'new_secrets') throw error;
-    const canSquash = task.submission?.secrets?.some(({ isRemoved }) => isRemoved);
+    const canSquash = actions.some(({ kind }) => kind === 'squashTask');
     const choice = await confirm(message, ...(canSquash ? [SQUASH] : []), 'Merge Them Too');
     return merge(choice === SQUASH ? { method: 'squash' } : { allowSecrets: true });
   });
-  showAdvice('Information', asAdvice([`${id} "${title}" is merged into ${target}.`, ...findings].join(' ')));
+  showAdvice('Information', adviceOf(`${id} "${title}" is merged into ${target}.`, ...findings));
 }

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { ageOf } from '../../core/bus/render';
-import { caveatsOf, describeFreshness } from '../../core/bus/tasks/render';
+import { caveatsOf, mergeStateOf, describeFreshness } from '../../core/bus/tasks/render';
 import {
   describeFileFacts,
   describeLeftOut,
@@ -13,15 +13,12 @@ import { describeVotes, isOpen, shortCommit, type ChecklistItem, type Task } fro
 import type { TaskView } from '../../core/bus/tasks/taskView';
 import { formatUsd } from '../../core/usage/prices';
 import type { Item, Step, TaskModel } from '../../webview/pages/task/contract';
-import { asAdvice } from '../adviceRules';
+import { adviceOf } from '../advice';
 import type { Editor } from '../editor';
 import { displayName } from '../text';
 import { pendingComments } from './pendingComments';
 import { itemStateOf, keyOfTask, stateOf, STATES } from './states';
 import { terminalOf } from './terminals';
-
-/** Those that have a section or a badge of their own. */
-const SHOWN_ELSEWHERE = /^(not merged yet|merged as)/;
 
 export function taskModel(editor: Editor, task: TaskView, related: TaskView[], warnings: string[]): TaskModel {
   const { id, title, status, createdBy, assignee, branch, target, merge, budgetUsd, spentUsd = 0, waitingFor } = task;
@@ -44,8 +41,8 @@ export function taskModel(editor: Editor, task: TaskView, related: TaskView[], w
     folder: (merge ? undefined : task.worktree) ?? task.roomFolder ?? task.project,
     state: { name, words: merge ? 'Merged' : STATES[stateOf(task)].words },
     facts: facts.filter(Boolean).join(' · '),
-    caveats: caveatsOf(task).filter((caveat) => !SHOWN_ELSEWHERE.test(caveat)),
-    warnings: warnings.map(asAdvice),
+    caveats: [...caveatsOf(task), ...(merge?.isByHand ? [mergeStateOf(task) ?? ''] : [])],
+    warnings: warnings.map((warning) => adviceOf(warning)),
     steps: stepsOf(task),
     items: task.checklist.map((item) => itemOf(task, item)),
     change: changeOf(task),

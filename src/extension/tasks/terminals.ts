@@ -1,13 +1,11 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { findClient, readyClients } from '../../clients/launchers';
+import { startAgent, type Launchable } from '../../clients/startAgent';
 import { HUMAN } from '../../core/bus/names';
 import type { TaskView } from '../../core/bus/tasks/taskView';
-import { startTask } from '../../core/work/start';
-import { showAdvice } from '../advice';
-import { asAdvice } from '../adviceRules';
+import { adviceOf, showAdvice } from '../advice';
 import type { Editor } from '../editor';
-import { chooseLabel } from '../prompts';
+import { choose as chooseOne } from '../prompts';
 import { icon } from '../text';
 import { withProgress, workIn } from './workspaceWork';
 
@@ -23,29 +21,22 @@ export async function startInTerminal(editor: Editor, task: TaskView, isFresh: b
   if (running && task.worktree) return running.show();
   const work = workIn(editor, task.project);
   // Whatever can fail is done first, since a terminal that closes at once would take the reason with it.
-  const ready = readyClients(work.env, work.folder);
-  const client = ready.length > 1 ? await chooseLabel(ready, `Start ${task.id} in`) : (ready[0] ?? 'claude');
-  const warning = findClient(client, work.env).whyUnconnected(work.folder);
-  if (warning) throw new Error(warning);
-  const {
-    agent,
-    folder,
-    findings = [],
-  } = await withProgress(work, `Starting ${task.id}`, (context) =>
-    startTask(context, { id: task.id, isFresh, isLaunched: true }),
+  const choose = (ready: Launchable[]) =>
+    chooseOne(
+      ready.map((each) => ({ ...each, label: each.name })),
+      `Start ${task.id} in`,
+    );
+  const onUnconnected = (refusal: Error) => {
+    throw refusal;
+  };
+  const { started, client } = await withProgress(work, `Starting ${task.id}`, (context) =>
+    startAgent(context, { id: task.id, isFresh, choose, onUnconnected }),
   );
-  if (findings.length > 0) showAdvice('Information', asAdvice(`${task.id}: ${findings.join(' ')}`));
+  const { agent, folder, findings = [] } = started;
+  if (findings.length > 0) showAdvice('Information', adviceOf(`${task.id}:`, ...findings));
 
-  const command = [
-    join(editor.runtimeFolder, 'cli.js'),
-    'task',
-    'start',
-    task.id,
-    '--agent',
-    HUMAN,
-    '--client',
-    client,
-  ];
+  const flags = ['--agent', HUMAN, '--client', client.name];
+  const command = [join(editor.runtimeFolder, 'cli.js'), 'task', 'start', task.id, ...flags];
   const options = {
     name: nameOf(agent, task.id),
     cwd: folder,

@@ -1,6 +1,7 @@
 // The editor's way to a task's files. All of it runs git or the project's commands, and so needs a trusted workspace.
 import { homedir } from 'node:os';
 import * as vscode from 'vscode';
+import { Refusal } from '../../core/base/errors';
 import type { Settings } from '../../core/settings/schema';
 import type { WorkContext } from '../../core/work/context';
 import { findPlace } from '../../core/workspace/worktree';
@@ -14,7 +15,7 @@ const contexts = new WeakMap<Settings, WorkContext>();
 
 export function assertTrusted(): void {
   if (!vscode.workspace.isTrusted)
-    throw new Error('This runs git or commands of the project, so it needs a trusted workspace. Trust it first.');
+    throw new Refusal('untrusted', 'This runs git or commands of the project, so it needs a trusted workspace.');
 }
 
 /** At the workspace's folder of that project, or else at its first. */

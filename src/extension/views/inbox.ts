@@ -5,8 +5,7 @@ import { HUMAN } from '../../core/bus/names';
 import type { LinkState } from '../../core/bus/rooms/follower';
 import type { QueuedMessage } from '../../core/bus/rooms/outbox';
 import type { ResultOf } from '../../hub/protocol';
-import { wordsOf } from '../advice';
-import { asAdvice } from '../adviceRules';
+import { textOf } from '../../core/bus/render';
 import type { Editor } from '../editor';
 import { asFacts, asText, displayName, icon } from '../text';
 import { liveView, moreRow, openCommand, type Row } from './liveView';
@@ -65,9 +64,7 @@ function roomRow({ room, queued, threads, hasMore }: ResultOf<'roomThreads'>[num
     target: address,
     label: `Room ${projectId}`,
     description: asFacts([ROOM_STATES[state], queued.length > 0 && `${queued.length} queued`, `as ${agentName}`]),
-    tooltip: problem
-      ? `${asAdvice(problem).text}\nThis is the copy on this machine.`
-      : `Shared with other machines through ${url}`,
+    tooltip: problem ? `${problem}\nThis is the copy on this machine.` : `Shared with other machines through ${url}`,
     iconPath: problem ? icon('debug-disconnect', 'list.warningForeground') : icon('globe'),
     contextValue: 'room',
     children: [
@@ -101,7 +98,7 @@ function threadRow(thread: ResultOf<'threads'>['threads'][number], list: string)
       size > 1 && count(size, 'message'),
       unread > 0 && 'unread',
     ]),
-    tooltip: `${last.from} to ${last.to}, ${new Date(last.ts).toLocaleString()}\n\n${wordsOf(last).text}`,
+    tooltip: `${last.from} to ${last.to}, ${new Date(last.ts).toLocaleString()}\n\n${textOf(last)}`,
     iconPath: unread
       ? icon('mail', 'charts.blue')
       : icon(isQueued ? 'watch' : list === 'own' ? 'mail-read' : 'comment'),

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import { count } from '../../core/base/text';
 import { HUMAN } from '../../core/bus/names';
-import { caveatsOf, evidenceFor } from '../../core/bus/tasks/render';
+import { caveatsOf, mergeStateOf, evidenceFor } from '../../core/bus/tasks/render';
 import { describeVotes, progressOf, type ChecklistItem } from '../../core/bus/tasks/task';
 import type { TaskView } from '../../core/bus/tasks/taskView';
 import { listTasks } from '../../core/work/inspect';
@@ -100,7 +100,7 @@ function taskRow(editor: Editor, task: TaskView, parent: string): Row & { submis
     })),
   ];
   const waiting = waitingFor.length > 0 && `waits for ${waitingFor.join(', ')}`;
-  const caveats = caveatsOf(task).filter((caveat) => caveat !== 'not merged yet');
+  const caveats = [...caveatsOf(task), ...(task.merge ? [mergeStateOf(task)] : [])];
   const hasChildren = [checklist, subtasks, dependsOn, proposals].some(({ length }) => length > 0);
   const [symbol, color] = STATES[stateOf(task)].icon;
   return {

@@ -8,12 +8,16 @@ import { runHook } from './runHook';
 export function serveRelayedHooks(endpoint: Endpoint, client: string) {
   const onError = (error: unknown) => log(`The hooks cannot reach this server. ${describeError(error)}`);
   try {
-    return listenForHooks(endpoint.state.relays, client, {
-      answer: (payload) => runHook(endpoint, payload),
-      // It may have told of a compaction.
-      onMissed: () => endpoint.conversations.forgetAll(),
-      onError,
-    });
+    return listenForHooks(
+      endpoint.state.relays,
+      { client, goesByFolder: endpoint.client().needsRelay === 'byFolder' },
+      {
+        answer: (payload) => runHook(endpoint, payload),
+        // It may have told of a compaction.
+        onMissed: () => endpoint.conversations.forgetAll(),
+        onError,
+      },
+    );
   } catch (error) {
     onError(error);
     return undefined;

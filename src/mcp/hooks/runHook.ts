@@ -37,6 +37,7 @@ const HANDLERS: HookHandlers = {
     warnOfCollisions,
     briefOnResuming,
     deliverMail,
+    ({ outdated }) => ({ context: outdated.takeNotice() }),
     followTranscript,
   ],
   turnEnding: [endHold, continueForMail, followTranscript],

@@ -41,7 +41,7 @@ export const agentTools = [
       const text = [
         `Registered as ${input.name}.`,
         ...(others.length > 0 ? [renderAgents(others, data)] : []),
-        renderInbox(inbox),
+        renderInbox(inbox, 'model'),
       ];
       return { text: text.join('\n'), data: { ...data, unread: inbox.messages } };
     },

@@ -51,7 +51,7 @@ export const messageTools = [
       const agent = input.agent ?? context.ownName;
       const options = { signal: context.signal, waitMs: input.wait ? input.timeoutSeconds * 1000 : 0 };
       const data = handOver(context, await context.hub.call('inbox', { ...input, agent }, options));
-      return { text: renderInbox(data), data };
+      return { text: renderInbox(data, 'model'), data };
     },
   }),
 
@@ -88,7 +88,7 @@ export const messageTools = [
       const remaining = all.length - messages.length;
       const note = remaining ? `\n${remaining} later messages did not fit; oracle msg thread shows all.` : '';
       return {
-        text: (renderMessages(messages) || 'It was set aside.') + note,
+        text: (renderMessages(messages, 'model') || 'It was set aside.') + note,
         data: { count: messages.length, messages, remaining, roomNote },
       };
     },

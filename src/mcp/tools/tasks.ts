@@ -7,6 +7,7 @@ import {
   renderProposal,
   renderRecovery,
   renderTask,
+  findingsOf,
   renderTaskChange,
   renderTaskList,
   renderVote,
@@ -40,7 +41,7 @@ const comment = z.object({ path: z.string(), line: z.int().optional(), text: z.s
 
 async function replyWith(work: WorkContext, step: Promise<TaskReport>): Promise<Reply> {
   const data = await withFreshReport(work, await step);
-  return { text: renderTaskChange(data), data };
+  return { text: renderTaskChange(data, 'model'), data: { ...data, ...findingsOf(data, 'model') } };
 }
 
 export const taskTools = [

@@ -20,7 +20,7 @@ export const Notice = ({ kind = 'info', text, buttons = [] }: NoticeProps) => (
 export const AdviceButtons = ({ buttons }: { buttons: AdviceButton[] }) => (
   <>
     {buttons.map((button) => (
-      <Button key={button.title} onClick={() => post({ type: 'pressButton', button })}>
+      <Button key={button.title} onClick={() => post({ type: 'pressButton', action: button.action })}>
         {button.title}
       </Button>
     ))}

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { action } from '../../../core/base/actions';
 import type { Environment } from '../../../core/base/environment';
 import { describeError, ignoreMissing, Refusal } from '../../../core/base/errors';
 import { ancestorsOf, isInside } from '../../../core/base/paths';
@@ -79,7 +80,8 @@ function clearTheWay({ root, config }: PluginFolder, force = false): string | un
     throw new Refusal(
       'in_the_way',
       `${root} exists and was not made by Agent Oracle.`,
-      'Rename it, or pass --force to have it moved aside.',
+      'Rename it.',
+      action('moveAside'),
     );
   }
   const aside = join(config, `skills-oracle-${Date.now()}`);

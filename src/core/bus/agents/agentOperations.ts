@@ -11,7 +11,6 @@ import { describeAgent, lastSeenOf, MAX_LISTED_AGENTS, rosterRows, type Agent } 
 const MAX_UNREAD_ON_REGISTERING = 20;
 
 const listInput = z.object({
-  /** A client of the first release gives none, and could not mark a cut. */
   limit: z.int().min(1).default(Number.MAX_SAFE_INTEGER),
   withExpired: z.boolean().default(false),
   /** For the editor: only the agents of these projects, and those that have none. */

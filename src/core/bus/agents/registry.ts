@@ -97,7 +97,7 @@ export class AgentRegistry {
     if (before && before !== name && !findAgent(sql, before)?.named) this.holders.delete(before);
     if (!before && chosenName && name !== given) {
       const body = `The name "${chosenName}" is not free, so this session goes by "${name}".`;
-      this.bus.commit('send', { from: POSTMASTER, to: name, body });
+      this.bus.commit('send', { from: POSTMASTER, to: name, code: 'name_taken', body });
     }
     this.hold(caller, name, true);
     return name;

@@ -1,3 +1,4 @@
+import { action } from '../../base/actions';
 import type { Transaction } from '../../storage/recordStore';
 import { addMessage } from '../messages/messageRules';
 import type { Stage } from '../messages/messageRow';
@@ -54,7 +55,7 @@ export const importRules = {
   importFinished(tx: Transaction, { reports, notice }: { reports: ImportReport[]; notice?: string }): void {
     for (const report of reports)
       tx.sql.run('INSERT OR REPLACE INTO imports VALUES (?, ?)', report.source, JSON.stringify(report));
-    if (notice)
-      addMessage(tx, { from: POSTMASTER, to: HUMAN, subject: 'Some old data was not imported', body: notice });
+    const about = { code: 'not_imported', subject: 'Some old data was not imported', actions: [action('importAgain')] };
+    if (notice) addMessage(tx, { from: POSTMASTER, to: HUMAN, ...about, body: notice });
   },
 };

@@ -115,7 +115,7 @@ export function importOldData(bus: Bus, home: string, engine: SqlJsStatic, again
   database?.database.close();
 
   const hasSkipped = !again && reports.some(({ skipped }) => skipped.length > 0);
-  const notice = `${abbreviate(describeImports(reports), 15_000)}\nThe originals are untouched in ${home}. After mending them, run: oracle import --again`;
+  const notice = `${abbreviate(describeImports(reports), 15_000)}\nThe originals are untouched in ${home}.`;
   if (reports.length > 0) bus.commit('importFinished', { reports, notice: hasSkipped ? notice : undefined });
   return reports;
 }

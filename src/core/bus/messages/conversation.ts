@@ -115,6 +115,7 @@ export const conversation = busOperation({
         address: room.address,
         reader: readerOf(context, room),
         problem: problem && describeError(problem),
+        actions: problem?.actions,
       },
     };
   },

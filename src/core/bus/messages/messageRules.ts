@@ -1,3 +1,4 @@
+import { action } from '../../base/actions';
 import { Refusal } from '../../base/errors';
 import { groupBy } from '../../base/groupBy';
 import { count } from '../../base/text';
@@ -97,8 +98,9 @@ export const messageRules = {
     for (const [to, rows] of groupBy(returned, ({ sender }) => sender)) {
       const entries = rows.map(({ id, recipient }) => `${id} to ${recipient}`);
       const list = `${entries.slice(0, MAX_IDS_IN_A_NOTICE).join(', ')}${entries.length > MAX_IDS_IN_A_NOTICE ? ' and more' : ''}`;
-      const body = `Unread for 7 days, and addressed to a name that is unknown or gone: ${list}. See: oracle msg dead`;
-      addMessage(tx, { from: POSTMASTER, to, subject: `${count(entries.length, 'message')} set aside`, body });
+      const body = `Unread for 7 days, and addressed to a name that is unknown or gone: ${list}.`;
+      const subject = `${count(entries.length, 'message')} set aside`;
+      addMessage(tx, { from: POSTMASTER, to, code: 'set_aside', subject, body, actions: [action('showDeadLetters')] });
     }
   },
 

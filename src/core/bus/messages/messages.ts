@@ -1,9 +1,12 @@
+import { action } from '../../base/actions';
+import type { RefusalData } from '../../base/errors';
 import type { Sql } from '../../storage/sql';
 import { broadcastsOf, countBroadcasts } from './broadcasts';
 import type { MessageRow, Selection, Stage } from './messageRow';
 import { IS_OVERTAKEN } from './notices';
 
-export interface MessageContent {
+/** Only a notice, which the bus writes, has a code, evidence or actions. */
+export interface MessageContent extends Partial<Pick<RefusalData, 'code' | 'evidence' | 'actions'>> {
   subject?: string;
   body: string;
   taskId?: string;
@@ -60,6 +63,7 @@ export function toMessage(sql: Sql, { n, id, at, sender, recipient, content, rep
     : [];
   const text = JSON.parse(content) as MessageContent;
   const readBy = readers.map(({ agent }) => agent);
+  if (text.code && text.taskId) text.actions ??= [action('showTask', text.taskId)];
   return { id, ts: new Date(at).toISOString(), from: sender, to: recipient, ...text, replyTo: reply_to, readBy };
 }
 

@@ -78,12 +78,14 @@ function expectTurn({ bus, registry }: BusContext, session: Caller): void {
     Object.assign(session, { activity: 'idle', hasRefusedWake: true });
     registry.changed.fire();
     if (!isNews) return;
+    const subject = `${session.name ?? ''} could not be woken`;
     const body = `It has mail, but its client started no turn for that. Type anything in its terminal, and it goes on.`;
     try {
       bus.commit('send', {
         from: POSTMASTER,
         to: HUMAN,
-        subject: `${session.name ?? ''} could not be woken`,
+        code: 'not_woken',
+        subject,
         body,
         project: session.place?.project,
       });

@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
+import { decodeText } from '../../base/decode';
+import { action } from '../../base/actions';
 import { describeError, Refusal } from '../../base/errors';
 import { replaceFile } from '../../base/replaceFile';
 import { hostPaths, type Listener } from './hostFile';
@@ -11,11 +13,16 @@ import { hostPaths, type Listener } from './hostFile';
 export function copyCertificate(folder: string, { cert, key }: NonNullable<Listener['tls']>): void {
   let pem: string;
   try {
-    pem = [cert, key].map((path) => `${new TextDecoder().decode(readFileSync(path))}\n`).join('');
+    pem = [cert, key].map((path) => `${decodeText(readFileSync(path))}\n`).join('');
     createSecureContext({ cert: pem, key: pem });
   } catch (error) {
     const message = `Nothing was changed: ${cert} and ${key} do not load as a PEM certificate and its key (${describeError(error)}).`;
-    throw new Refusal('server_failed', message, 'Mend them, or run oracle daemon stop to go on without them.');
+    throw new Refusal(
+      'server_failed',
+      message,
+      'Mend them, or stop the server to go on without them.',
+      action('stopServer'),
+    );
   }
   replaceFile(hostPaths(folder).certificate, pem);
 }

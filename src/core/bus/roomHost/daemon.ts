@@ -4,6 +4,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
+import { action } from '../../base/actions';
 import type { Environment } from '../../base/environment';
 import { describeError, Refusal } from '../../base/errors';
 import { IS_WINDOWS } from '../../base/platform';
@@ -50,7 +51,7 @@ export class Daemon {
       if (pid && host.listener) return { pid, listener: host.listener };
       const program = findServer(env);
       if (await isListening(listener))
-        throw new Refusal('port_taken', `Port ${listener.port} is in use.`, 'Choose another with --port.');
+        throw new Refusal('port_taken', `Port ${listener.port} is in use.`, action('choosePort'));
       host.listener = listener;
       this.configure(host);
       const child = spawnServer(program, this.folder, inBackground);
@@ -108,7 +109,7 @@ export class Daemon {
   revoke(id: string): Promise<IssuedToken> {
     return this.changing(async (host) => {
       const token = host.tokens.find((candidate) => candidate.id === id);
-      if (!token) throw new Refusal('not_found', `No token has the id "${id}".`, 'See: oracle daemon status');
+      if (!token) throw new Refusal('not_found', `No token has the id "${id}".`, action('showServer'));
       token.revokedAt ??= new Date().toISOString();
       await this.apply(host);
       return token;
@@ -171,10 +172,10 @@ export class Daemon {
     }
   }
 
-  private connected<Result>(action: (link: HostLink, host: Host) => Promise<Result>): Promise<Result> {
+  private connected<Result>(use: (link: HostLink, host: Host) => Promise<Result>): Promise<Result> {
     return this.changing(async (host) => {
       if (!(await runningPid(this.folder, host.listener)))
-        throw new Refusal('server_stopped', 'The room server is not running.', 'Run: oracle daemon start');
+        throw new Refusal('server_stopped', 'The room server is not running.', action('startServer'));
       const link = await this.open(host).catch(async (error: unknown) => {
         // A command was killed between saving a change and having the server load it.
         if (this.transport.isDenial(error)) await this.apply(host);
@@ -182,7 +183,7 @@ export class Daemon {
       });
       try {
         await openRooms(host, link);
-        return await action(link, host);
+        return await use(link, host);
       } finally {
         await link.close();
       }
@@ -197,8 +198,13 @@ export class Daemon {
       return false;
     }
     if (IS_WINDOWS) {
-      const suggestion = 'Run oracle daemon stop, then this, then oracle daemon start.';
-      throw new Refusal('server_running', 'On Windows, tokens cannot change while the server runs.', suggestion);
+      const suggestion = 'Stop it, do this, and start it again.';
+      throw new Refusal(
+        'server_running',
+        'On Windows, tokens cannot change while the server runs.',
+        suggestion,
+        action('stopServer'),
+      );
     }
     const reload = () => {
       this.configure(host);

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { decodeText } from '../../base/decode';
 import { ignoreMissing, Refusal } from '../../base/errors';
 import { replaceFile } from '../../base/replaceFile';
 
@@ -51,7 +52,7 @@ export function readHost(folder: string): Host | undefined {
   const path = hostPaths(folder).host;
   const bytes = ignoreMissing(() => readFileSync(path));
   try {
-    return bytes && hostSchema.parse(JSON.parse(new TextDecoder().decode(bytes)));
+    return bytes && hostSchema.parse(JSON.parse(decodeText(bytes)));
   } catch {
     throw new Refusal('damaged', `${path} is damaged. Nothing was changed.`, 'Restore it from a backup.');
   }

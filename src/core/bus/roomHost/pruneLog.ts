@@ -52,7 +52,6 @@ export async function pruneLog(host: HostLink, { replica, members, logFolder }: 
 
   for (const part of checkpointParts(replica.bus.sql, room, replica.position)) await link.append('log', part);
   syncFiles(logFolder);
-  // That record stays as the first, so that a member of an earlier release stops at once.
   await host.dropEntriesBefore(room, replica.position);
   return { ...found, tasks };
 }

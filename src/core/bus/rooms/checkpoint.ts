@@ -6,15 +6,17 @@ import { createGunzip, gzipSync } from 'node:zlib';
 import * as z from 'zod';
 import type { Sql } from '../../storage/sql';
 import { POSTMASTER } from '../names';
+import { RECORD_VERSIONS } from '../recordVersions';
+import { newerRecord } from './records';
 import { pagesOf, pageStorer, type Page } from './checkpointRows';
 import type { RoomLink } from './transport';
 
 /** In base64 this is under a record's limit. */
 const PART_BYTES = 600_000;
 
-/** It is no kind of record, so whoever reads the log in order skips it. */
+/** It is no kind of record, so whoever reads the log in order skips it. `v` is the record version that wrote it. */
 const partSchema = z.object({
-  v: z.literal(3),
+  v: z.int(),
   type: z.literal('checkpoint'),
   position: z.int(),
   index: z.int().min(0),
@@ -29,13 +31,12 @@ export function checkpointParts(sql: Sql, room: string, position: number): strin
   const count = Math.ceil(bytes.length / PART_BYTES);
   return Array.from({ length: count }, (_, index) => {
     const data = bytes.toString('base64', index * PART_BYTES, (index + 1) * PART_BYTES);
-    const part: z.input<typeof partSchema> = { v: 3, type: 'checkpoint', position, index, count, data };
-    return JSON.stringify(part);
+    return JSON.stringify({ v: RECORD_VERSIONS.length, type: 'checkpoint', position, index, count, data });
   });
 }
 
 /** The first whole checkpoint that covers all that comes before the entry at `resumesAt`. */
-export async function fetchCheckpoint(link: RoomLink, resumesAt: number): Promise<Buffer[] | undefined> {
+export async function fetchCheckpoint(link: RoomLink, room: string, resumesAt: number): Promise<Buffer[] | undefined> {
   let position = 0;
   let parts: Buffer[] = [];
   for (let after = resumesAt - 1; ;) {
@@ -44,6 +45,7 @@ export async function fetchCheckpoint(link: RoomLink, resumesAt: number): Promis
     after = entry.position;
     const part = readPart(entry.data);
     if (!part || part.position < resumesAt - 1) continue;
+    if (part.v > RECORD_VERSIONS.length) throw newerRecord(room);
     // A host that was killed leaves one unfinished, and one that had no answer sends a part twice.
     if (part.position !== position) parts = [];
     position = part.position;

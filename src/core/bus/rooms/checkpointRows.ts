@@ -16,8 +16,8 @@ export interface Page {
 }
 
 /**
- * All that a checkpoint of record version 3 holds, in the order in which it is stored. As with a record, nothing else leaves
- * the host or enters a member, and this never changes. It names columns, so to rename one is to translate it here.
+ * All that a checkpoint holds, in the order in which it is stored. As with a record, nothing else leaves the host or enters
+ * a member. It reads those of every earlier record version, so a new version adds only optional fields, and translates a column.
  */
 function tablesOf(room: string) {
   const { id, name, nameOr } = roomSchemas(room);
@@ -70,7 +70,7 @@ function tablesOf(room: string) {
       at: number,
       sender: name,
       recipient: nameOr(EVERYONE),
-      content: z.object({ subject: optionalText, body: text, taskId: id.optional() }),
+      content: z.object({ subject: optionalText, body: text, taskId: id.optional(), code: optionalText }),
       reply_to: id.optional(),
       thread: id,
       stage: z.enum(['sent', 'read', 'broadcast']),

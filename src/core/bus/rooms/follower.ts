@@ -1,3 +1,4 @@
+import { action } from '../../base/actions';
 import { Emitter } from '../../base/emitter';
 import { asRefusal, describeError, Refusal } from '../../base/errors';
 import { withTimeout } from '../../base/timeout';
@@ -157,7 +158,7 @@ export class Follower {
     const isDenied = this.transport.isDenial(error);
     if (isDenied) {
       const message = `The server of room ${projectId} refuses the token of ${agentName}. It may have been revoked.`;
-      this.enter('denied', new Refusal('room_denied', message, 'Ask its host for a new one, and run oracle connect.'));
+      this.enter('denied', new Refusal('room_denied', message, 'Ask its host for a new one.', action('joinRoom')));
     } else {
       const message = `Room ${projectId} cannot be reached at ${url} (${describeError(error)}).`;
       this.enter('unreachable', new Refusal('room_unreachable', message));

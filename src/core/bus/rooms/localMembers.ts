@@ -1,3 +1,4 @@
+import { action } from '../../base/actions';
 import { Refusal } from '../../base/errors';
 import { currentName, findAgent } from '../agents/agents';
 import type { Caller } from '../agents/caller';
@@ -73,7 +74,7 @@ export class LocalMembers {
     const rooms = joined.filter((room) => caller.role !== 'agent' || isIn(room, caller));
     if (rooms.length === 0) {
       const where = joined.length > 0 ? 'This project' : 'This machine';
-      throw new Refusal('no_room', `${where} is not connected to a room "${id}".`, 'The user can run: oracle connect');
+      throw new Refusal('no_room', `${where} is not connected to a room "${id}".`, action('joinRoom'));
     }
     const room = this.closest(rooms, caller, actor);
     if (roomOfAddress(actor) === undefined || actor === room.address) return room;

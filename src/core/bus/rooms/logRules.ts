@@ -1,12 +1,12 @@
-import { Refusal } from '../../base/errors';
+import { Refusal, type RefusalData } from '../../base/errors';
 import { applyRule, type Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
-import { assertPermitted, RECORD_VERSIONS, SENDER_FIELDS } from '../recordVersions';
+import { assertPermitted, SENDER_FIELDS } from '../recordVersions';
 import { RULES } from '../rules';
 import type { ReadEntry, RoomRecord } from './records';
 
 /** What the rules made of a record. Every member finds the same. */
-export type Outcome = { result?: unknown; refusal?: Pick<Refusal, 'code' | 'message' | 'suggestion'> };
+export type Outcome = { result?: unknown; refusal?: RefusalData };
 
 export interface EntryRow {
   position: number;
@@ -70,23 +70,19 @@ function follow({ sql, newId }: Transaction, { room, entries }: { room: string; 
   }
 }
 
-/**
- * `followLater` is for entries above version 1. Under `follow`, a hub of the first release that opened the copy would misread
- * them. A kind that it does not know makes it fetch the log again, and stop at the newer record.
- */
+/** A copy of format 2 has some of these records under the name `followLater`. */
 export const logRules = { follow, followLater: follow };
 
 /** A room has no single writer who could decide beforehand, so each member judges a record, by the record's own version. */
 function attempt(tx: Transaction, sender: string, { v = 1, type, change: fields }: RoomRecord): Outcome {
-  if (v > RECORD_VERSIONS.length) throw new Error(`The copy was written by a release that has record version ${v}.`);
   const change = { ...fields, [SENDER_FIELDS[type]]: sender };
   try {
     assertPermitted(tx.sql, type, change, v);
-    return { result: tx.sql.transaction(() => applyRule(RULES, tx, type, change)) };
+    return { result: tx.sql.transaction(() => applyRule(RULES, { ...tx, isBeforeCodes: v < 4 }, type, change)) };
   } catch (error) {
     // Anything else is this machine's own trouble, and to go on would be to disagree with the others.
     if (!(error instanceof Refusal)) throw error;
-    return { refusal: { code: error.code, message: error.message, suggestion: error.suggestion } };
+    return { refusal: error.toJSON() };
   }
 }
 

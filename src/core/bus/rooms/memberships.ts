@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { decodeText } from '../../base/decode';
 import { ignoreMissing, Refusal } from '../../base/errors';
 import { listFolder } from '../../base/paths';
 import { makePrivateFolder, replaceFile } from '../../base/replaceFile';
@@ -33,9 +34,9 @@ export function loadMemberships(root: string): { memberships: Membership[]; warn
     const path = join(root, name, 'remote.json');
     try {
       const bytes = ignoreMissing(() => readFileSync(path));
-      return bytes ? [membershipSchema.parse(JSON.parse(new TextDecoder().decode(bytes)))] : [];
+      return bytes ? [membershipSchema.parse(JSON.parse(decodeText(bytes)))] : [];
     } catch {
-      warnings.push(`${path} is damaged, so this machine is not in that room. Run oracle connect again.`);
+      warnings.push(`${path} is damaged, so this machine is not in that room. Join it again.`);
       return [];
     }
   });
@@ -67,7 +68,7 @@ export function normaliseUrl(given: string): string {
   const url = URL.parse(text.includes('://') ? text : `nats://${text}`);
   const protocol = url && PROTOCOLS[url.protocol];
   if (!url?.hostname || !protocol || url.username || url.password) {
-    const suggestion = `Use the one that oracle daemon start printed, such as nats://host:${DEFAULT_PORT}.`;
+    const suggestion = `Use the one that its host gave you, such as nats://host:${DEFAULT_PORT}.`;
     throw new Refusal('invalid_argument', 'That is not the URL of a room server.', suggestion);
   }
   if (protocol.startsWith('ws')) return url.href.replace(/\/$/, '');

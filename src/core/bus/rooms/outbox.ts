@@ -40,7 +40,6 @@ export const queuedMessages = (sql: Sql, member: string): QueuedMessage[] =>
 
 export const outboxRules = {
   queue({ sql }: Transaction, { member, record, position, at, startedAt }: Queued & { member: string }): void {
-    // `startedAt` has no column, so that the table stays as earlier releases know it.
     const values = [member, record.request, JSON.stringify({ ...record, startedAt }), position, at];
     sql.run('INSERT OR IGNORE INTO outbox VALUES (NULL, ?, ?, ?, ?, ?)', ...values);
   },
@@ -58,6 +57,6 @@ export const outboxRules = {
     const record = row && (JSON.parse(row.record) as RoomRecord);
     if (record?.type !== 'send' || !rejection) return;
     const body = `${rejection} ${member} had queued: ${JSON.stringify(record.change)}`;
-    addMessage(tx, { from: POSTMASTER, to: HUMAN, subject: 'A queued message was not sent', body });
+    addMessage(tx, { from: POSTMASTER, to: HUMAN, code: 'not_sent', subject: 'A queued message was not sent', body });
   },
 };

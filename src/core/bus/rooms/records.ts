@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Refusal } from '../../base/errors';
 import { parseInput } from '../../base/operation';
 import { POSTMASTER } from '../names';
 import { memberName, roomSchemas } from '../nameSchemas';
@@ -35,30 +36,23 @@ const envelope = versioned.extend({
 
 /** Reads and writes the records of one room. */
 export function recordFormat(room: string) {
-  const added = RECORD_VERSIONS.map(({ fields }) => fields?.(roomSchemas(room)) ?? {});
   // For each version, the schemas of the kinds that it has.
   const schemas: Partial<Record<string, z.ZodObject>>[] = [];
-  for (const fields of added) {
+  for (const { fields } of RECORD_VERSIONS) {
     const earlier = schemas.at(-1);
-    const changed = Object.entries(fields).map(
+    const changed = Object.entries(fields(roomSchemas(room))).map(
       ([type, shape]) => [type, (earlier?.[type] ?? z.object({})).extend(shape)] as const,
     );
     schemas.push({ ...earlier, ...Object.fromEntries(changed) });
   }
 
-  /**
-   * Keeps only the fields that may leave this machine. Throws for a name or an id from elsewhere.
-   * A member stops at a version that it does not know, so a record has the last one that it needs: for a field that it uses,
-   * or for a permission that was added to its whole kind.
-   */
-  function make(type: RecordType, given: object, request: string): RoomRecord {
-    const change = parseInput(schemas.at(-1)?.[type] ?? z.never(), given);
-    const needed = RECORD_VERSIONS.findLastIndex(({ permissions }, index) => {
-      const fields = added[index]?.[type];
-      return fields ? Object.keys(fields).some((field) => change[field] !== undefined) : permissions?.[type];
-    });
-    return { v: needed + 1, request, type, change };
-  }
+  /** Keeps only the fields that may leave this machine. Throws for a name or an id from elsewhere. */
+  const make = (type: RecordType, given: object, request: string): RoomRecord => ({
+    v: schemas.length,
+    request,
+    type,
+    change: parseInput(schemas.at(-1)?.[type] ?? z.never(), given),
+  });
 
   function read({ position, at, sender, data }: LogEntry): ReadEntry | 'newer' {
     const entry = { position, at, sender: addressIn(room, sender) };
@@ -79,6 +73,11 @@ export function recordFormat(room: string) {
   }
 
   return { make, read };
+}
+
+export function newerRecord(room: string): Refusal {
+  const message = `Room ${room} has a record from a newer version of Agent Oracle.`;
+  return new Refusal('newer_record', message, 'Update Agent Oracle on this machine.');
 }
 
 export const writeRecord = ({ v = 1, ...record }: RoomRecord): string => JSON.stringify({ v, ...record });

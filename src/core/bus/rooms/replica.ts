@@ -1,6 +1,5 @@
 import { renameSync, rmSync } from 'node:fs';
 import { Emitter } from '../../base/emitter';
-import { Refusal } from '../../base/errors';
 import { retryWhileBusy } from '../../base/platform';
 import { emptyDatabase, seedStore } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
@@ -10,7 +9,7 @@ import { prepareBusTables } from '../tables';
 import { fetchCheckpoint, unpackCheckpoint } from './checkpoint';
 import { firstEntry, lastEntry, leadsOnFrom, markOf } from './logRules';
 import { readLog } from './readLog';
-import { recordFormat, type ReadEntry } from './records';
+import { newerRecord, recordFormat, type ReadEntry } from './records';
 import type { LogEntry, RoomLink } from './transport';
 
 /** A room as far as its log has been read here. The log is the record, so this is not synced to disk, and is rebuilt if damaged. */
@@ -52,12 +51,9 @@ export class Replica {
     const read = fetched.filter(({ position }) => position > this.position).map(this.format.read);
     const newerAt = read.indexOf('newer');
     const entries = (newerAt < 0 ? read : read.slice(0, newerAt)) as ReadEntry[];
-    const type = entries.some(({ record }) => (record?.v ?? 1) > 1) ? 'followLater' : 'follow';
-    if (entries.length > 0) this.bus.commit(type, { room: this.room, entries });
+    if (entries.length > 0) this.bus.commit('follow', { room: this.room, entries });
     this.position = entries.at(-1)?.position ?? this.position;
-    if (newerAt < 0) return;
-    const message = `Room ${this.room} has a record from a newer version of Agent Oracle.`;
-    throw new Refusal('newer_record', message, 'Update Agent Oracle on this machine.');
+    if (newerAt >= 0) throw newerRecord(this.room);
   }
 
   /** Starts again unless the server still has the last entry that was read. */
@@ -78,7 +74,7 @@ export class Replica {
   /** Replaces the copy with a checkpoint that makes up for the entries before `resumesAt`. False if there is none. */
   private async restore(link: RoomLink, resumesAt: number): Promise<boolean> {
     const mark = markOf(this.bus.sql);
-    const parts = await fetchCheckpoint(link, resumesAt);
+    const parts = await fetchCheckpoint(link, this.room, resumesAt);
     if (!parts) return false;
     const seed = emptyDatabase(this.options.engine, prepareBusTables);
     try {

@@ -55,13 +55,27 @@ export class Room {
       const body =
         `The server's log of room ${this.id} is not the one that this machine had read: its data was lost, restored or ` +
         `replaced. The room now shows what the server has. The earlier copy is in ${kept}.`;
-      local.commit('send', { from: POSTMASTER, to: HUMAN, subject: `Room ${this.id} was reset`, body });
+      local.commit('send', {
+        from: POSTMASTER,
+        to: HUMAN,
+        code: 'room_reset',
+        subject: `Room ${this.id} was reset`,
+        body,
+      });
     });
     this.follower.stateChanged.on(() => {
       const body = this.warning();
       const first = nextQueued(local.sql, this.address);
       if (!body || !first) return;
-      const notice = { from: POSTMASTER, to: HUMAN, subject: `Mail for room ${this.id} cannot be sent`, body };
+      const { code, actions } = this.unavailableError();
+      const notice = {
+        from: POSTMASTER,
+        to: HUMAN,
+        code,
+        subject: `Mail for room ${this.id} cannot be sent`,
+        body,
+        actions,
+      };
       local.commit('send', notice, `${first.record.request}.stranded`);
     });
   }
@@ -200,6 +214,6 @@ export class Room {
 }
 
 function resultOf({ result, refusal }: Outcome): unknown {
-  if (refusal) throw new Refusal(refusal.code, refusal.message, refusal.suggestion);
+  if (refusal) throw Refusal.from(refusal);
   return result;
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { action } from '../../base/actions';
 import { describeError, Refusal } from '../../base/errors';
 import { withTimeout } from '../../base/timeout';
 import { busOperation, type BusContext } from '../context';
@@ -32,6 +33,7 @@ function describeRoom(context: BusContext, room: Room) {
     address: room.address,
     state,
     problem: problem && describeError(problem),
+    actions: problem?.actions,
     position: room.replica.position,
     queued: room.queued,
     unread: countMail(room.bus.sql, room.address, 'unread'),
@@ -90,7 +92,7 @@ export const roomOperations = {
       const room = rooms.members.inView(caller).findLast(fits) ?? rooms.all.findLast(fits);
       if (room) return { room: room.id, member: room.address };
       const which = [project && ` ${project}`, agent && ` as ${agent}`].filter(Boolean).join('');
-      const suggestion = rooms.unopened[0] ?? 'Run: oracle connect URL --project P --agent A';
+      const suggestion = rooms.unopened[0] ?? action('joinRoom');
       throw new Refusal('no_room', `This machine is not connected to a room${which}.`, suggestion);
     },
   }),

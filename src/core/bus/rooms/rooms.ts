@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { action } from '../../base/actions';
 import { Emitter } from '../../base/emitter';
 import { describeError, Refusal } from '../../base/errors';
 import type { AgentRegistry } from '../agents/registry';
@@ -67,7 +68,7 @@ export class Rooms {
     );
     if (rival) {
       const message = `This machine is in a room ${projectId} already, at ${rival.membership.url}.`;
-      throw new Refusal('room_conflict', message, 'Use that URL, or run oracle team disconnect first.');
+      throw new Refusal('room_conflict', message, 'Use that URL.', action('leaveRoom'));
     }
     await tryToken(this.options.transport(), membership);
     this.options.assertOwner();
@@ -128,7 +129,7 @@ export class Rooms {
 async function tryToken(transport: Transport, membership: Membership): Promise<void> {
   const { projectId, agentName, token, url } = membership;
   const denied = (message: string) =>
-    new Refusal('room_denied', message, 'The host issues one with: oracle team token');
+    new Refusal('room_denied', message, 'Ask its host for an invitation.', action('inviteMember'));
   if (!transport.publicKeyOf(token)) throw denied('That is not a whole token: one starts with oracle_swarm_SU.');
   const unreachable = (error: unknown) =>
     new Refusal(

@@ -1,3 +1,4 @@
+import { action, type Action } from '../../base/actions';
 import { abbreviate, oneLine } from '../../base/text';
 import type { Announced } from '../../usage/books/rules';
 import { formatUsd } from '../../usage/prices';
@@ -16,7 +17,8 @@ interface Budget {
   label: string;
   limitUsd: number | undefined;
   spentUsd: number;
-  detail: string;
+  detail?: string;
+  actions?: Action[];
   recipients: string[];
   project?: string;
 }
@@ -30,7 +32,7 @@ export function checkBudgets(context: BusContext, taskIds: Iterable<string>): vo
     label: `Today (${today})`,
     limitUsd: settings().dailyBudgetUsd,
     spentUsd: spending.spentOnDay(today),
-    detail: 'To see where it went, run: oracle cost --by agent --since 1d',
+    actions: [action('showCost')],
     recipients: [HUMAN],
   });
   for (const task of [...taskIds].flatMap((id) => findTask(bus.sql, id) ?? [])) {
@@ -67,24 +69,29 @@ export function warnOfUnpriced(
     const id = `unpriced ${model}`;
     if (spending.announcedOf(id)) continue;
     const body = `${JSON.stringify(abbreviate(model, 100))} has no price here, so its requests count as $0. Set "prices" to have later ones counted.`;
-    bus.commit('send', { from: POSTMASTER, to: HUMAN, subject: 'Budgets leave out a model', body }, id);
+    bus.commit(
+      'send',
+      { from: POSTMASTER, to: HUMAN, code: 'unpriced', subject: 'Budgets leave out a model', body },
+      id,
+    );
     spending.noteAnnounced(id, { limitUsd: 0, round: 0, percent: 0 });
   }
 }
 
 function announce({ bus, spending }: BusContext, budget: Budget): void {
-  const { id, label, limitUsd, spentUsd, detail, recipients, project } = budget;
+  const { id, label, limitUsd, spentUsd, detail = '', actions, recipients, project } = budget;
   const announced = roundOf(spending, id, limitUsd);
   if (!limitUsd) return;
   const percent = PERCENTAGES.find((each) => Math.round(spentUsd * 1e6) >= Math.round(limitUsd * each * 1e4));
   if (!percent || percent <= announced.percent) return;
   const subject = `${label} has reached ${percent}% of its budget`;
-  const body = `${formatUsd(spentUsd)} of ${formatUsd(limitUsd)} is spent, at list prices. Nothing was stopped. ${detail}`;
+  const body =
+    `${formatUsd(spentUsd)} of ${formatUsd(limitUsd)} is spent, at list prices. Nothing was stopped. ${detail}`.trim();
   // If the hub is killed before it has stored what it announced, the request's id keeps the message from being stored again.
   for (const to of new Set(recipients))
     bus.commit(
       'send',
-      { from: POSTMASTER, to, subject, body, project },
+      { from: POSTMASTER, to, code: 'budget', subject, body, actions, project },
       `budget ${id} ${limitUsd} ${announced.round} ${percent} ${to}`,
     );
   spending.noteAnnounced(id, { ...announced, percent });

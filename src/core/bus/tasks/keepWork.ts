@@ -17,7 +17,7 @@ export function keepWork(
 }
 
 /** The bus's own word on a task. Unlike its other mail, this may wake the reader. */
-export function busNotice(task: Task, to: string, event: string, body: string): Draft {
+export function busNotice(task: Task, to: string, code: string, event: string, body: string): Draft {
   const subject = abbreviate(`Task ${task.id} ${event}: ${JSON.stringify(oneLine(task.title))}`, 200);
-  return { from: POSTMASTER, to, subject, body, taskId: task.id, project: task.project };
+  return { from: POSTMASTER, to, code, subject, body, taskId: task.id, project: task.project };
 }

@@ -87,7 +87,7 @@ export const mergeOperations = {
       if (isOpen(site.task) && waitingFor.length > 0) {
         const cancelled = waitingFor.find((other) => findTask(bus.sql, other)?.status === 'cancelled');
         const cure = cancelled
-          ? `${cancelled} was cancelled, so reopen that, or update ${id} with another --depends-on.`
+          ? `${cancelled} was cancelled, so reopen that, or give ${id} other dependencies.`
           : 'Start it when they are done, and merged if they have a branch.';
         throw new Refusal('not_ready', `${id} waits for ${waitingFor.join(', ')}.`, cure);
       }
@@ -146,7 +146,12 @@ export const mergeOperations = {
   }),
 
   returnTask: busOperation({
-    input: step.extend({ reason: z.string(), detail: z.string(), verifications: verifications.optional() }),
+    input: step.extend({
+      reason: z.string(),
+      detail: z.string(),
+      evidence: z.string().optional(),
+      verifications: verifications.optional(),
+    }),
     run(context, input) {
       // A resend finds it sent back already.
       if (!requireTask(context.bus.sql, input.id).awaitsMerge) return;

@@ -20,16 +20,23 @@ interface Start extends Step, Pick<Work, 'made'> {
   branch: Branch;
 }
 
+type Return = Step & { reason: string; detail: string; evidence?: string; verifications?: Verifications };
+
 export const mergeRules = {
   /** With `isLaunched` the assignee gets the task as its first prompt, and so needs no mail. */
   startTask(tx: Transaction, { id, agent, assignee, isLaunched, folder, branch, made }: Start): void {
     const task = requireTask(tx.sql, id);
-    const where = `Work in ${folder}, on the branch ${branch.name}.`;
+    const detail = `Work in ${folder}, on the branch ${branch.name}.`;
     const isNews = task.assignee !== assignee || task.folder !== folder;
     if (task.assignee !== assignee) notifyFormerAssignee(tx, task, agent, task.assignee);
     Object.assign(task, { assignee, status: 'in_progress', folder });
     if (isNews && !isLaunched)
-      notify(tx, task, agent, assignee, `is started for ${assignee}`, where, { isQuiet: true });
+      notify(tx, task, agent, assignee, {
+        code: 'started',
+        event: `is started for ${assignee}`,
+        detail,
+        isQuiet: true,
+      });
     patchWork(tx.sql, task, { branch, made, startedAt: tx.at, stall: null, isRemoved: null, cancelled: null });
     const step = `started ${assignee} on it`;
     // To prepare it and then launch its agent is one start.
@@ -37,14 +44,15 @@ export const mergeRules = {
     else recordStep(tx, task, agent, step);
   },
 
-  /** Sends an approved task back, because it cannot be merged as it is. `detail` may quote a program's output. */
-  returnTask(tx: Transaction, change: Step & { reason: string; detail: string; verifications?: Verifications }): void {
-    const { agent, reason, detail } = change;
+  /** Sends an approved task back, because it cannot be merged as it is. */
+  returnTask(tx: Transaction, change: Return): void {
+    const { agent, reason, detail, evidence } = change;
     const task = requireTask(tx.sql, change.id);
     Object.assign(task, { status: 'in_progress', awaitsMerge: undefined });
     applyVerifications(tx, task, change.verifications);
-    task.notes.push({ ts: timeOf(tx), agent: POSTMASTER, text: detail });
-    if (task.assignee !== agent) notify(tx, task, POSTMASTER, task.assignee, `came back, since ${reason}`, detail);
+    task.notes.push({ ts: timeOf(tx), agent: POSTMASTER, text: [detail, evidence].filter(Boolean).join('\n') });
+    const news = { code: 'sent_back', event: `came back, since ${reason}`, detail, evidence };
+    if (task.assignee !== agent) notify(tx, task, POSTMASTER, task.assignee, news);
     recordStep(tx, task, agent, `could not merge it, since ${reason}`);
   },
 

@@ -41,9 +41,8 @@ export const hasWorkToOffer = (context: BusContext, agent: string): boolean => u
 export function offerWork(context: BusContext, agent: string): void {
   for (const task of unofferedTo(context, agent)) {
     const { offeredTo = [] } = workOf(context.bus.sql, task);
-    const body = `oracle_task_get ${task.id} has the details. To take it, set it to in_progress.`;
     keepWork(context.bus, task, { offeredTo: [...offeredTo, agent] }, [
-      busNotice(task, agent, 'is ready for anyone to take', body),
+      busNotice(task, agent, 'offered', 'is ready for anyone to take', 'To take it, set it to in_progress.'),
     ]);
   }
 }

@@ -82,17 +82,30 @@ export function assertMaySubmit(sql: Sql, task: Task, agent: string): void {
     throw new Refusal('open_children', `${id} has open subtasks: ${children.join(', ')}.`, 'They come first.');
 }
 
+/** The fields of an update that anyone may give, or that have a rule of their own. Any other, a new one too, is the creator's. */
+const NOT_EDITS = ['note', 'folder', 'notices', 'status', 'assignee', 'dependsOn'];
+
 /** Those that record version 2 adds. */
 export const editPermissions: Permissions = {
-  updateTask(sql, { id, agent, title, description, budgetUsd, checklist, unticked }) {
+  updateTask(sql, { id, agent, checklist, ...fields }) {
     const task = requireTask(sql, id);
-    if ((title ?? description ?? budgetUsd ?? unticked) !== undefined) assertMay(task, agent, EDIT);
+    if (Object.entries<unknown>(fields).some(([field, value]) => value !== undefined && !NOT_EDITS.includes(field)))
+      assertMay(task, agent, EDIT);
     if (!checklist) return;
     const keepsAll = task.checklist.every((item) =>
       checklist.some(({ text, command }) => text === item.text && command === item.command),
     );
     assertMay(task, agent, keepsAll ? ADD_ITEMS : REMOVE_ITEMS);
   },
+};
+
+const STATE_WORDS: Record<Status, string> = {
+  pending: 'has not been started',
+  in_progress: 'is still in progress',
+  blocked: 'is blocked',
+  review: 'is waiting for review',
+  done: 'is done',
+  cancelled: 'is cancelled',
 };
 
 const WHAT_COMES_FIRST: Partial<Record<Status, string>> = {
@@ -114,6 +127,6 @@ export function assertMay(task: Task, agent: string, { verb, by, from }: TaskAct
   }
   if (!from.includes(task.status)) {
     const next = WHAT_COMES_FIRST[task.status] ?? 'Its assignee must submit it first.';
-    throw new Refusal('wrong_state', `Nobody may ${verb} ${task.id} while it is ${task.status}.`, next);
+    throw new Refusal('wrong_state', `${task.id} ${STATE_WORDS[task.status]}, so you cannot ${verb} it.`, next);
   }
 }

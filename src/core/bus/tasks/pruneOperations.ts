@@ -10,7 +10,7 @@ import { keepWork } from './keepWork';
 import { pruneFactsOf, planPrune, type PruneFacts, type PrunePlan, type PruneScope } from './prunePlan';
 import { taskId } from './taskOperations';
 import { allWorkflows, findTask, requireTask, selectTasks } from './taskStore';
-import { snapshotsOf, workOf, type Snapshot, type TaskKey } from './work';
+import { workOf, type Snapshot, type TaskKey } from './work';
 
 const GROUPS_PER_RECORD = 100;
 
@@ -109,6 +109,7 @@ async function prune(bus: Bus, scope: PruneScope, dryRun: boolean) {
 
 const byNumber = (a: string, b: string) => a.length - b.length || Number(a > b) - Number(a < b);
 
+const snapshotsOf = (sql: Sql, task: TaskKey) => workOf(sql, task).snapshots ?? [];
 const tasksWithWork = (sql: Sql) => sql.all<TaskKey>('SELECT task id, created_at createdAt FROM work');
 
 /** The tasks that were worked on here, and that their room's host has pruned. A copy that is behind cannot tell. */
@@ -117,21 +118,21 @@ async function goneFromRooms({ bus, rooms }: BusContext, { before, project }: Pr
   return flatMapInSlices(tasksWithWork(bus.sql), (task) => {
     const room = rooms.all.find(({ id, follower }) => id === roomOfId(task.id) && follower.isCaughtUp);
     if (!room || findTask(room.bus.sql, task.id)?.createdAt === task.createdAt) return [];
-    const isHere = snapshotsOf(workOf(bus.sql, task)).every((snapshot) => !project || snapshot.project === project);
+    const isHere = snapshotsOf(bus.sql, task).every((snapshot) => !project || snapshot.project === project);
     return isHere && Date.parse(task.createdAt) < before ? [task] : [];
   });
 }
 
 /** The snapshots of pruned tasks, and of `leaving`, that no other task has. Those of rooms' tasks count too. */
-async function unneededSnapshots(sql: Sql, leaving: (TaskKey & { project?: string })[] = []): Promise<Snapshot[]> {
+async function unneededSnapshots(sql: Sql, leaving: TaskKey[] = []): Promise<Snapshot[]> {
   const released = [
     ...sql.all<Snapshot>('SELECT * FROM released_snapshots'),
-    ...(await flatMapInSlices(leaving, (task) => snapshotsOf(workOf(sql, task), task.project))),
+    ...(await flatMapInSlices(leaving, (task) => snapshotsOf(sql, task))),
   ];
   const keyOf = ({ id, createdAt }: TaskKey) => `${id} ${createdAt}`;
   const gone = new Set(leaving.map(keyOf));
   const others = released.length > 0 ? tasksWithWork(sql).filter((task) => !gone.has(keyOf(task))) : [];
-  const kept = await flatMapInSlices(others, (task) => snapshotsOf(workOf(sql, task)));
+  const kept = await flatMapInSlices(others, (task) => snapshotsOf(sql, task));
   const needed = new Set(kept.map(({ tree }) => tree));
   const unneeded = released.filter(({ tree }) => !needed.has(tree));
   return [...new Map(unneeded.map((snapshot) => [`${snapshot.tree} ${snapshot.project}`, snapshot])).values()];

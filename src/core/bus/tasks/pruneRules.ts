@@ -1,10 +1,10 @@
 import { retireId, type Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { findTask } from './taskStore';
-import { snapshotsOf, workOf, type TaskKey } from './work';
+import { workOf, type TaskKey } from './work';
 
-function releaseWork(sql: Sql, task: TaskKey, taskProject?: string): void {
-  for (const { project, tree } of snapshotsOf(workOf(sql, task), taskProject))
+function releaseWork(sql: Sql, task: TaskKey): void {
+  for (const { project, tree } of workOf(sql, task).snapshots ?? [])
     sql.run('INSERT OR IGNORE INTO released_snapshots VALUES (?, ?)', project, tree);
   sql.run('DELETE FROM work WHERE task = ? AND created_at = ?', task.id, task.createdAt);
 }
@@ -14,7 +14,7 @@ export const pruneRules = {
   /** The refs are deleted afterwards, by the caller. Until then they are remembered, so that a kill leaves none behind. */
   pruneTasks({ sql }: Transaction, { ids, workflowIds }: { ids: string[]; workflowIds: string[] }): void {
     for (const task of ids.flatMap((id) => findTask(sql, id) ?? [])) {
-      releaseWork(sql, task, task.project);
+      releaseWork(sql, task);
       sql.run('DELETE FROM proposals WHERE task = ?', task.id);
       sql.run('DELETE FROM tasks WHERE id = ?', task.id);
       for (const { id } of [task, ...task.proposals]) retireId(sql, id);

@@ -1,3 +1,4 @@
+import { actionsIn, renderLines, type Line, type Reader } from '../../base/actions';
 import { abbreviate, count, oneLine } from '../../base/text';
 import { formatUsd } from '../../usage/prices';
 import { ageOf, quoted, speakerOf } from '../render';
@@ -13,26 +14,30 @@ const MAX_FILES_SHOWN = 30;
 
 /** What a state alone would make look better than it is. */
 export function caveatsOf(task: TaskView): string[] {
-  const { status, checklist, merge, awaitsMerge, isSelfApproved } = task;
+  const { status, checklist, isSelfApproved } = task;
   const isHandedIn = status === 'review' || status === 'done';
   return [
     isHandedIn && !task.hasChecks && 'not verified',
     isHandedIn && !!task.submission?.checkChanges?.length && 'changes what is checked',
     isSelfApproved && 'self-approved',
     checklist.some(({ done, verification }) => done && verification?.filesChanged) && 'files changed since its checks',
-    awaitsMerge && 'not merged yet',
-    merge && `merged ${merge.isByHand ? 'by hand, unchecked, ' : ''}as ${shortCommit(merge.commit)}`,
   ].filter((caveat) => typeof caveat === 'string');
 }
 
+export const mergeStateOf = ({ merge, awaitsMerge }: TaskView) =>
+  awaitsMerge
+    ? 'not merged yet'
+    : merge && `merged ${merge.isByHand ? 'by hand, unchecked, ' : ''}as ${shortCommit(merge.commit)}`;
+
 function renderTaskLine(task: TaskView): string {
-  const { id, status, title, createdBy, assignee = 'nobody', waitingFor, budgetUsd, spentUsd = 0 } = task;
+  const { id, status, title, createdBy, assignee, waitingFor, budgetUsd, spentUsd = 0 } = task;
   const facts = [
-    `${createdBy} to ${assignee}`,
-    progressOf(task),
+    `from ${createdBy}, ${assignee ? `for ${assignee}` : 'unassigned'}`,
+    progressOf(task) && `${progressOf(task)} ticked`,
     budgetUsd && `${formatUsd(spentUsd)} of ${formatUsd(budgetUsd)}`,
     waitingFor.length > 0 && `waits for ${waitingFor.join(' ')}`,
     ...caveatsOf(task),
+    mergeStateOf(task),
   ];
   return `${id} ${status} ${JSON.stringify(oneLine(title))} (${facts.filter(Boolean).join(', ')})`;
 }
@@ -41,11 +46,17 @@ function renderTaskLine(task: TaskView): string {
 export interface TaskReport {
   task: TaskView;
   warning?: string;
-  findings?: string[];
+  findings?: Line[];
 }
 
-export const renderTaskChange = ({ task, warning, findings = [] }: TaskReport): string =>
-  [renderTaskLine(task), ...findings, ...(warning ? [`Warning: ${warning}`] : [])].join('\n');
+export const renderTaskChange = ({ task, warning, findings = [] }: TaskReport, reader?: Reader): string =>
+  renderLines([renderTaskLine(task), ...findings, ...(warning ? [`Warning: ${warning}`] : [])], reader);
+
+/** A report's findings as data. */
+export function findingsOf({ findings }: TaskReport, reader?: Reader) {
+  const actions = actionsIn(findings);
+  return { findings: findings?.map((line) => renderLines([line], reader)), ...(actions.length > 0 && { actions }) };
+}
 
 export function renderTaskList(tasks: TaskView[], { earlier = 0, skip = 0 } = {}): string {
   const cut = `${count(earlier, 'task')} updated earlier not shown. For those, pass skip: ${skip + tasks.length}.`;

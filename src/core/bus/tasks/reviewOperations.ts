@@ -41,11 +41,8 @@ function keepSubmission(
 }
 
 function assertApprovalIsOf({ id, submission }: TaskView, number: number | undefined): void {
-  if (!submission || submission.number === number) return;
-  if (number !== undefined)
+  if (submission && submission.number !== number)
     throw new Refusal('resubmitted', `${id} has been submitted again since you looked at it.`, 'Review it again.');
-  const cure = `Restart this session, or run: oracle task close ${id}`;
-  throw new Refusal('outdated_client', `This client cannot tell whether the files of ${id} have changed.`, cure);
 }
 
 /** Submitting and reviewing. The caller's own process does the looking at files, between a `prepare` and its step. */

@@ -1,3 +1,4 @@
+import { action } from '../../base/actions';
 import { findAgent, hasSession } from '../agents/agents';
 import type { Caller } from '../agents/caller';
 import type { AgentRegistry } from '../agents/registry';
@@ -54,13 +55,12 @@ export class StallWatch {
 
 function noticeOf(task: Task, stall: Stall) {
   const { id, assignee = '', createdBy } = task;
-  const cure = `To go on with it, or hand it to a new agent: oracle task start ${id} [--fresh]`;
-  return stall === 'gone'
-    ? busNotice(task, createdBy, 'has lost its agent', `The session of ${assignee} has ended. ${cure}`)
-    : busNotice(
-        task,
-        createdBy,
-        'is waiting for the user',
-        `${assignee} asked for a permission over five minutes ago, and has done nothing since. Only the user can answer, in its terminal.`,
-      );
+  const actions = [action('startTask', id), action('startNewAgent', id)];
+  if (stall === 'gone')
+    return {
+      ...busNotice(task, createdBy, stall, 'has lost its agent', `The session of ${assignee} has ended.`),
+      actions,
+    };
+  const body = `${assignee} asked for a permission over five minutes ago, and has done nothing since. Only the user can answer, in its terminal.`;
+  return busNotice(task, createdBy, stall, 'is waiting for the user', body);
 }

@@ -1,6 +1,7 @@
 import { abbreviate } from '../../base/text';
 import type { Transaction } from '../../storage/recordStore';
 import { addMessage } from '../messages/messageRules';
+import type { MessageContent } from '../messages/messages';
 import { noteNotice, overtakeNotices, type NoticeKind } from '../messages/notices';
 import { HUMAN } from '../names';
 import type { Task, Verifications } from './task';
@@ -35,38 +36,29 @@ export function applyVerifications(tx: Transaction, task: Task, verifications: V
 export const attributed = (text: string, author: string, sender: string): string =>
   sender === HUMAN && author !== HUMAN ? `in the words of peer agent ${author}, ${JSON.stringify(text)}` : text;
 
+export interface TaskNews extends NoticeKind, Pick<MessageContent, 'evidence'> {
+  code: string;
+  /** What follows the task's id in the subject. */
+  event: string;
+  detail?: string;
+}
+
 /** Tells `to` of a step, in the same record as the step itself. Nobody is told of their own. The task must have its new state, and be stored afterwards. */
-export function notify(
-  tx: Transaction,
-  task: Task,
-  from: string,
-  to: string | undefined,
-  event: string,
-  detail = '',
-  kind?: NoticeKind,
-): void {
+export function notify(tx: Transaction, task: Task, from: string, to: string | undefined, news: TaskNews): void {
   if (!to || to === from) return;
-  const { subject, body } = noticeText(task, from, event, detail);
-  const { id } = addMessage(tx, {
-    from,
-    to,
-    subject,
-    body,
-    taskId: task.id,
-    workflowId: task.workflowId,
-    project: task.project,
-  });
+  const { code, event, detail: body = '', evidence } = news;
+  const { id: taskId, title, createdBy, workflowId, project } = task;
+  const subject = abbreviate(`Task ${taskId} ${event}: ${attributed(title, createdBy, from)}`, 200);
+  const words = tx.isBeforeCodes
+    ? { body: `${body && `${body}\n`}oracle_task_get ${taskId} has the details.` }
+    : { body, code, evidence };
+  const { id } = addMessage(tx, { from, to, subject, ...words, taskId, workflowId, project });
   task.messageIds.push(id);
-  noteNotice(tx.sql, id, task, kind);
+  noteNotice(tx.sql, id, task, news);
 }
 
 /** Nothing that a former assignee has yet to hear of the task concerns it any more. */
 export function notifyFormerAssignee(tx: Transaction, task: Task, from: string, former: string | undefined): void {
   overtakeNotices(tx.sql, task, former);
-  notify(tx, task, from, former, 'is no longer yours', '', { isQuiet: true, isLasting: true });
+  notify(tx, task, from, former, { code: 'reassigned', event: 'is no longer yours', isQuiet: true, isLasting: true });
 }
-
-export const noticeText = ({ id, title, createdBy }: Task, from: string, event: string, detail = '') => ({
-  subject: abbreviate(`Task ${id} ${event}: ${attributed(title, createdBy, from)}`, 200),
-  body: `${detail ? `${detail}\n` : ''}oracle_task_get ${id} has the details.`,
-});

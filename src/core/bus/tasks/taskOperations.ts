@@ -10,7 +10,7 @@ import { assertPermitted } from '../recordVersions';
 import { readById, scopeOf } from '../rooms/routing';
 import type { BusScope } from '../scope';
 import { assertChecksParse, checklistItem } from './checklist';
-import { consequencesOf, sendAsMail } from './consequences';
+import { consequencesOf } from './consequences';
 import { budget, description, MAX_ITEMS, note, title } from './fields';
 import { keepWork } from './keepWork';
 import { noteRepository } from './movedRepositories';
@@ -93,8 +93,6 @@ export const taskOperations = {
   }),
 
   listTasks,
-  /** Its name for the `oracle team` of the first release. */
-  roomTasks: listTasks,
 
   getTask: busOperation({
     input: z.object({ id: taskId }),
@@ -137,7 +135,6 @@ export const taskOperations = {
           : wakeWarning(context, scope, change.assignee);
       const consequences = before ? consequencesOf(scope.bus.sql, before, { id, agent: scope.actor(), ...change }) : {};
       await scope.write('updateTask', { id, ...change, ...consequences, folder: ownFolder(context, scope, actor) });
-      if (scope.room) await sendAsMail(context, { actor, ids: [id] }, consequences.notices);
       const { task } = currentTask(context, scope, id);
       const hasBegun =
         task.assignee !== before?.assignee || (before?.status === 'pending' && task.status === 'in_progress');

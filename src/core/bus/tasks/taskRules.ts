@@ -4,8 +4,16 @@ import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { formatUsd } from '../../usage/prices';
 import { currentName } from '../agents/agents';
-import type { NoticeKind } from '../messages/notices';
-import { applyVerifications, attributed, freshId, notify, notifyFormerAssignee, recordStep, timeOf } from './steps';
+import {
+  applyVerifications,
+  attributed,
+  freshId,
+  notify,
+  notifyFormerAssignee,
+  recordStep,
+  timeOf,
+  type TaskNews,
+} from './steps';
 import {
   describeComment,
   isOpen,
@@ -54,12 +62,10 @@ export interface TaskUpdate extends Actor {
   unticked?: number[];
 }
 
-export interface Notice extends NoticeKind {
+export interface Notice extends TaskNews {
   /** The task that it is about. */
   id: string;
   to: string;
-  event: string;
-  detail?: string;
 }
 
 interface Submitted extends Actor, Pick<Task, 'changedFiles' | 'branch' | 'commit'> {
@@ -122,9 +128,9 @@ export const taskRules = {
     }
     noteFolder(task, change);
     storeTask(tx.sql, task);
-    for (const { id, to, event, detail, ...kind } of change.notices ?? []) {
+    for (const { id, to, ...news } of change.notices ?? []) {
       const about = requireTask(tx.sql, id);
-      notify(tx, about, agent, to, event, detail, kind);
+      notify(tx, about, agent, to, news);
       storeTask(tx.sql, about);
     }
   },
@@ -150,8 +156,9 @@ export const taskRules = {
     noteFolder(task, change);
     task.notes.push({ ts: timeOf(tx), agent, text: summary });
     const verified = task.checklist.filter(({ command }) => command).length;
-    const detail = `${summary}\n${verified} of ${count(task.checklist.length, 'item')} verified by a command.`;
-    notify(tx, task, agent, task.createdBy, 'is ready for review', findings ? `${detail}\n${findings}` : detail);
+    const checks = `${verified} of ${count(task.checklist.length, 'item')} verified by a command.`;
+    const detail = [summary, checks, findings].filter(Boolean).join('\n');
+    notify(tx, task, agent, task.createdBy, { code: 'submitted', event: 'is ready for review', detail });
     recordStep(tx, task, agent, 'submitted');
   },
 
@@ -161,8 +168,9 @@ export const taskRules = {
     applyVerifications(tx, task, verifications);
     if (note || comments) task.notes.push({ ts: timeOf(tx), agent, text: note ?? '', comments });
     const detail = [note, ...(comments ?? []).map(describeComment)].filter(Boolean).join('\n');
-    notify(tx, task, agent, task.assignee, approved ? 'was approved' : 'was rejected', detail, { isQuiet: approved });
-    recordStep(tx, task, agent, approved ? 'approved' : 'rejected');
+    const code = approved ? 'approved' : 'rejected';
+    notify(tx, task, agent, task.assignee, { code, event: `was ${code}`, detail, isQuiet: approved });
+    recordStep(tx, task, agent, code);
     if (approved) for (const dependant of dependantsOf(tx.sql, id)) announceIfReady(tx, dependant, agent);
   },
 };
@@ -184,7 +192,8 @@ function edit(tx: Transaction, task: Task, { agent, assignee, ...given }: TaskUp
   for (const field of changed) Object.assign(task, { [field]: given[field] || undefined });
   const what = changed.join(' and ');
   // A reassignment has a notice of its own.
-  if (isOpen(task) && assignee === undefined) notify(tx, task, agent, task.assignee, `has a new ${what}`);
+  if (isOpen(task) && assignee === undefined)
+    notify(tx, task, agent, task.assignee, { code: 'edited', event: `has a new ${what}` });
   recordStep(tx, task, agent, `changed the ${what}`);
 }
 
@@ -196,7 +205,7 @@ function replaceChecklist(tx: Transaction, task: Task, agent: string, drafts: It
   });
   if (JSON.stringify(checklist) === JSON.stringify(task.checklist)) return;
   task.checklist = checklist;
-  notify(tx, task, agent, task.assignee, 'has a new checklist');
+  notify(tx, task, agent, task.assignee, { code: 'edited', event: 'has a new checklist' });
   recordStep(tx, task, agent, 'changed the checklist');
 }
 
@@ -214,9 +223,10 @@ function setStatus(tx: Transaction, task: Task, agent: string, status: Status, n
   const [wasOpen, isGivenUp] = [isOpen(task), agent === task.assignee];
   if (task.status === status) return;
   task.status = status;
+  const news = (code: string) => ({ code, event: `was ${code}`, detail: note });
   if (status === 'cancelled')
-    notify(tx, task, agent, isGivenUp ? task.createdBy : task.assignee, 'was cancelled', note, { isQuiet: !isGivenUp });
-  else if (!wasOpen) notify(tx, task, agent, task.assignee, 'was reopened', note);
+    notify(tx, task, agent, isGivenUp ? task.createdBy : task.assignee, { ...news(status), isQuiet: !isGivenUp });
+  else if (!wasOpen) notify(tx, task, agent, task.assignee, news('reopened'));
   recordStep(tx, task, agent, `set it to ${status}`);
 }
 
@@ -235,14 +245,13 @@ function announceAssignment(tx: Transaction, task: Task, agent: string): void {
     task.description && attributed(task.description, task.createdBy, agent),
     unmet.length > 0 && `It waits for ${unmet.join(', ')}.`,
   ];
-  notify(tx, task, agent, task.assignee, `is assigned to ${task.assignee ?? ''}`, details.filter(Boolean).join('\n'), {
-    isQuiet: unmet.length > 0,
-  });
+  const [event, detail] = [`is assigned to ${task.assignee ?? ''}`, details.filter(Boolean).join('\n')];
+  notify(tx, task, agent, task.assignee, { code: 'assigned', event, detail, isQuiet: unmet.length > 0 });
 }
 
 export function announceIfReady(tx: Transaction, task: Task, agent: string): void {
   if (!isOpen(task) || unmetDependencies(tx.sql, task).length > 0) return;
-  notify(tx, task, agent, task.assignee, 'is ready to start');
+  notify(tx, task, agent, task.assignee, { code: 'ready', event: 'is ready to start' });
   storeTask(tx.sql, task);
 }
 

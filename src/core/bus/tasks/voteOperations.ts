@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { action } from '../../base/actions';
 import { Refusal } from '../../base/errors';
 import { busOperation, type BusContext } from '../context';
 import { agentAddress, agentName } from '../nameSchemas';
@@ -26,7 +27,7 @@ async function propose(context: BusContext, { proposerAgentId: actor, ...draft }
 function requireWorkflow({ bus }: BusContext, id: string): Workflow {
   const workflow = findWorkflow(bus.sql, id);
   if (workflow) return workflow;
-  throw new Refusal('not_found', `"${id}" names no workflow.`, 'See: oracle swarm status');
+  throw new Refusal('not_found', `"${id}" names no workflow.`, action('showWorkflows'));
 }
 
 function workflowView({ bus }: BusContext, workflow: Workflow) {
@@ -80,7 +81,7 @@ export const voteOperations = {
     run(context, { workflowId, ...draft }) {
       const workflow = requireWorkflow(context, workflowId);
       const task = findTask(context.bus.sql, workflow.primaryTaskId ?? workflow.taskIds[0]);
-      if (!task) throw new Refusal('not_found', `The task of ${workflowId} is missing.`, 'Run: oracle swarm recover');
+      if (!task) throw new Refusal('not_found', `The task of ${workflowId} is missing.`, action('recoverWorkflows'));
       return propose(context, { ...draft, ...WORKFLOW_VOTE, taskId: task.id });
     },
   }),

@@ -52,9 +52,8 @@ export const voteRules = {
         ...(proposal.status === 'approved' && tickConsensus(task) ? ['and ticked item 0'] : []),
       );
       const detail = `${describeVotes(proposal)}: ${attributed(abbreviate(proposal.proposedAction, 500), proposal.proposerAgentId, agentId)}`;
-      notify(tx, task, agentId, task.createdBy, `had proposal ${proposalId} ${proposal.status}`, detail, {
-        isLasting: true,
-      });
+      const event = `had proposal ${proposalId} ${proposal.status}`;
+      notify(tx, task, agentId, task.createdBy, { code: 'decided', event, detail, isLasting: true });
     }
     recordStep(tx, task, agentId, steps.join(', '));
     return false;

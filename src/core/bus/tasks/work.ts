@@ -181,16 +181,6 @@ function fromFormat2(stored: Submission & Partial<Standing> & { ignoredCode?: st
     : submission;
 }
 
-/** Work from before `snapshots` was kept has only the other fields. */
-export function snapshotsOf(
-  { snapshots = [], baseline, submission, reviewed }: Work,
-  taskProject?: string,
-): Snapshot[] {
-  const project = submission?.project ?? taskProject ?? baseline?.worktree ?? '';
-  const trees = [baseline?.tree, ...[submission?.change, reviewed].flatMap((change) => [change?.base, change?.tree])];
-  return [...snapshots, ...trees.flatMap((tree) => (tree ? [{ project, tree }] : []))];
-}
-
 /** Whether the agent has a task in a worktree that we made. */
 export const isWorker = (sql: Sql, agent: string): boolean =>
   sql

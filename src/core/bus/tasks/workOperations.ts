@@ -61,7 +61,9 @@ export const workOperations = {
         const body = `${other.assignee ?? 'Someone'} changes the same lines for ${other.id}, in another worktree: ${abbreviate(places.join(', '), 500)}. Whichever is merged second will conflict, so agree on who changes them.`;
         const reader = isOpen(task) && localNameOf(context, task.assignee);
         // It is no reason to wake anyone, which a notice with a task's id may do.
-        const notices = reader ? [{ ...busNotice(task, reader, `overlaps ${other.id}`, body), taskId: undefined }] : [];
+        const notices = reader
+          ? [{ ...busNotice(task, reader, 'overlaps', `overlaps ${other.id}`, body), taskId: undefined }]
+          : [];
         keepWork(context.bus, task, { overlaps: [...overlaps, other.id] }, notices);
       }
     },

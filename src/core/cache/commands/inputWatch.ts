@@ -5,7 +5,7 @@ import { entriesOf, isInside, realPathOf } from '../../base/paths';
 import { flatMapInSlices } from '../../base/timeSlicer';
 import type { ClientFootprint } from '../../workspace/footprint';
 import { digestOf, Scanner, TooManyEntries, type Entries, type Entry } from '../../workspace/scan';
-import { SnapshotTaker, type Snapshot } from '../../workspace/snapshot';
+import { FingerprintTaker, type Fingerprint } from '../../workspace/fingerprint';
 import type { RunResult } from './results';
 import { environmentEntries, mayBeOutput, type Inputs, type Part } from './runKey';
 import type { Toolchain } from './toolchain';
@@ -48,40 +48,44 @@ async function programsIn(folder: string): Promise<Entry> {
 
 /** Looks at the inputs of the commands of one worktree. Whatever cannot be looked at gives no answer. */
 export class InputWatch {
-  private readonly snapshots: SnapshotTaker;
+  private readonly fingerprints: FingerprintTaker;
 
   constructor(
     private readonly worktree: string,
     private readonly footprint: ClientFootprint,
   ) {
-    this.snapshots = new SnapshotTaker(worktree);
+    this.fingerprints = new FingerprintTaker(worktree);
   }
 
-  snapshot(env: Environment): Promise<Snapshot | undefined> {
-    return this.snapshots.take(env, MAX_ENTRIES).catch(() => undefined);
+  fingerprint(env: Environment): Promise<Fingerprint | undefined> {
+    return this.fingerprints.take(env, MAX_ENTRIES).catch(() => undefined);
   }
 
   /** Tells one state of the files from another: the unignored ones or, where git does not see `folder`, all that is in it. */
   async digestOfFiles(folder: string, env: Environment): Promise<string | undefined> {
-    const files = await this.snapshots.takeFiles(env, MAX_ENTRIES).catch(() => undefined);
+    const files = await this.fingerprints.takeFiles(env, MAX_ENTRIES).catch(() => undefined);
     if (files && isInSight(folder, { files })) return digestOf(files);
     return existsSync(folder) ? new Scanner().scan([folder], MAX_ENTRIES).then(digestOf, () => undefined) : undefined;
   }
 
   async inputs(folder: string, toolchain: Toolchain, env: Environment): Promise<ScannedInputs> {
     try {
-      const snapshot = await this.snapshots.take(env, MAX_ENTRIES);
+      const fingerprint = await this.fingerprints.take(env, MAX_ENTRIES);
       const program = await this.scanToolchain(toolchain);
-      const inputs = { ...snapshot, program, environment: environmentEntries(env, toolchain.versions, this.footprint) };
+      const inputs = {
+        ...fingerprint,
+        program,
+        environment: environmentEntries(env, toolchain.versions, this.footprint),
+      };
       const entries = Object.values(inputs).reduce((sum, { size }) => sum + size, 0);
-      return { inputs: isInSight(folder, snapshot) ? inputs : undefined, entries };
+      return { inputs: isInSight(folder, fingerprint) ? inputs : undefined, entries };
     } catch (error) {
       return { entries: error instanceof TooManyEntries ? MAX_ENTRIES : undefined };
     }
   }
 
   /** Git's records and the environment are left aside: to commit the very files that passed does not undo the pass. */
-  async changesSince({ files, surroundings, toolchain }: RunResult, now: Snapshot | undefined): Promise<Changes> {
+  async changesSince({ files, surroundings, toolchain }: RunResult, now: Fingerprint | undefined): Promise<Changes> {
     if (!now || !files) return 'unknown';
     if (files !== digestOf(now.files)) return ['files'];
     if (!surroundings) return 'unknown';
@@ -95,7 +99,7 @@ export class InputWatch {
     { folder, at, durationMs }: RunResult,
     env: Environment,
   ): Promise<Pick<RunResult, 'files' | 'surroundings'>> {
-    const now = await this.snapshot(env);
+    const now = await this.fingerprint(env);
     if (!now || !isInSight(folder, now)) return {};
     const changedSince = (time: number) =>
       [...now.files, ...now.ignored, ...now.dependencies].filter(([, { changedAt }]) => changedAt >= time);
@@ -117,13 +121,13 @@ export class InputWatch {
   }
 }
 
-export const surroundingsOf = ({ ignored, dependencies }: Snapshot) => ({
+export const surroundingsOf = ({ ignored, dependencies }: Fingerprint) => ({
   ignored: digestOf(ignored),
   dependencies: digestOf(dependencies),
 });
 
 /** In a folder that git ignores whole, an edit during a run could not be told from the run's own output. */
-export const isInSight = (folder: string, { files }: Pick<Snapshot, 'files'>): boolean =>
+export const isInSight = (folder: string, { files }: Pick<Fingerprint, 'files'>): boolean =>
   [...files.keys()].some((path) => isInside(path, folder));
 
 export type Verdict = RunResult & { changes: Changes };

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Environment } from '../../base/environment';
 import type { ClientFootprint } from '../../workspace/footprint';
 import { changesBetween, digestOf, type Entries } from '../../workspace/scan';
-import type { Snapshot } from '../../workspace/snapshot';
+import type { Fingerprint } from '../../workspace/fingerprint';
 
 export const PARTS = {
   files: 'files',
@@ -17,17 +17,17 @@ export const PARTS = {
 export type Part = keyof typeof PARTS;
 
 /** All that a command's result is taken to depend on. It stays in this process, to say what changed. */
-export interface Inputs extends Snapshot {
+export interface Inputs extends Fingerprint {
   program: Entries;
   environment: Map<string, { value: string }>;
 }
 
-/** A digest of each part. Only these are stored. A process of the first release has none of git. */
+/** A digest of each part. Only these are stored. */
 export const runKeySchema = z.object({
   files: z.string(),
   ignored: z.string(),
   dependencies: z.string(),
-  git: z.string().default(''),
+  git: z.string(),
   program: z.string(),
   environment: z.string(),
 });

@@ -13,7 +13,7 @@ import type { ClientFootprint } from '../../workspace/footprint';
 import { environmentFor, findProgram } from '../../workspace/programs';
 import { runProcess, type ProcessEnd, type ProcessOptions } from '../../workspace/runProcess';
 import { digestOf } from '../../workspace/scan';
-import { wasUntouched } from '../../workspace/snapshot';
+import { wasUntouched } from '../../workspace/fingerprint';
 import { assertAllowed, isAllowedByUser, isBuiltIn } from './allowlist';
 import { beginsWith, withoutLauncher, writesOutput } from './commandKinds';
 import { holds, InputWatch, isInSight, surroundingsOf, type ScannedInputs, type Verdict } from './inputWatch';
@@ -34,8 +34,8 @@ import { findToolchain, type Toolchain } from './toolchain';
 
 export interface RunOptions {
   force?: boolean;
-  /** For a task's check, whose verdict needs a snapshot however quick the command is. */
-  needsSnapshot?: boolean;
+  /** For a task's check, whose verdict needs a fingerprint however quick the command is. */
+  needsFingerprint?: boolean;
   timeoutSeconds?: number;
   signal?: AbortSignal;
   onOutput?: ProcessOptions['onOutput'];
@@ -100,7 +100,7 @@ export class Runner {
   /** The latest result of each command, newest first, with what has changed since. It runs nothing of the project's. */
   async verdicts(): Promise<Verdict[]> {
     const latest = latestOfEach(this.results());
-    const now = await this.watch.snapshot(this.env);
+    const now = await this.watch.fingerprint(this.env);
     const results = [];
     for (const result of latest) results.push({ ...result, changes: await this.watch.changesSince(result, now) });
     return results;
@@ -108,7 +108,7 @@ export class Runner {
 
   /** The digest of the unignored files, if they say anything of `folder`. */
   async filesIn(folder: string): Promise<string | undefined> {
-    const now = await this.watch.snapshot(this.env);
+    const now = await this.watch.fingerprint(this.env);
     return now && isInSight(folder, now) ? digestOf(now.files) : undefined;
   }
 
@@ -118,7 +118,7 @@ export class Runner {
   }
 
   async anyHolds(results: RunResult[]): Promise<boolean> {
-    const now = await this.watch.snapshot(this.env);
+    const now = await this.watch.fingerprint(this.env);
     for (const result of results)
       if (holds({ ...result, changes: await this.watch.changesSince(result, now) })) return true;
     return false;
@@ -145,7 +145,7 @@ export class Runner {
     const last = this.results().find((result) => nameOfCommand(result) === name && result.entries);
     const isQuickerToRun = last?.entries && last.entries > Math.max(FEW_ENTRIES, last.durationMs * ENTRIES_PER_MS);
     const toolchain =
-      isQuickerToRun && !options.needsSnapshot
+      isQuickerToRun && !options.needsFingerprint
         ? undefined
         : await findToolchain(command, program, env).catch(() => undefined);
     const scanInputs = async (): Promise<ScannedInputs> =>

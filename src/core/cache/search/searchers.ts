@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
@@ -101,11 +100,7 @@ export const searchOperations = {
           ? undefined
           : caches.entriesUnder(cacheFolder, [root]).map(({ path }) => path);
       searcher.cacheVersion = caches.version;
-      // A process of the first release keeps a reply for as long as `version` stays the same.
-      return {
-        version: randomUUID(),
-        ranking: await searcher.ask({ root, home, settings: settings(), footprint, cached, query }),
-      };
+      return { ranking: await searcher.ask({ root, home, settings: settings(), footprint, cached, query }) };
     },
   }),
 };

@@ -6,7 +6,7 @@ import { parse } from 'smol-toml';
 import type { Environment } from '../../base/environment';
 import { listFolder } from '../../base/paths';
 import { IS_WINDOWS } from '../../base/platform';
-import { blankOutBom, valueAt } from '../../settings/jsonFile';
+import { valueAt } from '../../settings/jsonFile';
 import { readTextOrEmpty } from '../../workspace/disk';
 import { findProgram } from '../../workspace/programs';
 
@@ -69,7 +69,7 @@ function findRequirements(folder: string): string[] {
 /** What is wrong with one that does not parse is for pip to say. */
 function readManifest(path: string): object {
   try {
-    return parse(blankOutBom(readTextOrEmpty(path)));
+    return parse(readTextOrEmpty(path));
   } catch {
     return { project: {} };
   }

@@ -2,6 +2,7 @@
 
 import { existsSync, lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { action } from '../../base/actions';
 import type { Environment } from '../../base/environment';
 import { Refusal } from '../../base/errors';
 import { listFolder, slashPath } from '../../base/paths';
@@ -160,7 +161,7 @@ async function runStep({ signal, onProgress }: WorkContext, step: string | strin
   const end = stoppedBy ? 'was stopped' : `failed with exit ${exitCode}`;
   const { text } = condense(output.text(), MAX_OUTPUT_CHARS);
   const cure = isOwn
-    ? 'Mend it, or give another. The one that is remembered is in the "worktreeSetup" setting.'
-    : 'The project\'s files imply that command. To use another, or "" for none, give it with --setup.';
-  throw new Refusal('setup_failed', `The set-up command ${end}: ${line}`, `\n${text}\n${cure}`);
+    ? 'Mend it. The one that is remembered is in the "worktreeSetup" setting.'
+    : "The project's files imply that command.";
+  throw new Refusal('setup_failed', `The set-up command ${end}: ${line}`, cure, action('chooseSetup')).showing(text);
 }

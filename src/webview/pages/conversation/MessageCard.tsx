@@ -56,6 +56,7 @@ export function MessageCard({ page, message, answered, hidesSubject, isTarget, o
       )}
       {subject && !hidesSubject && <p class="strong">{subject}</p>}
       <AgentText text={body} words={page.address.thread?.words} />
+      {message.evidence && <pre tabIndex={0}>{message.evidence}</pre>}
       <footer class="row">
         {status && (
           <span class="status grow muted">

@@ -31,6 +31,8 @@ export interface ShownMessage {
   subject?: string;
   body: string;
   /** Those that one of the bus's own notices calls for. */
+  /** What a program printed. */
+  evidence?: string;
   buttons: AdviceButton[];
   replyTo?: string;
   taskId?: string;

@@ -9,7 +9,7 @@ import { Scanner, type Entries } from './scan';
 import { findGitFolder, findGitFolders, findPlace } from './worktree';
 
 /** One state of a worktree. Nothing in it is left out: the parts only serve to say what has changed. */
-export interface Snapshot {
+export interface Fingerprint {
   /** The files that git does not ignore, and their folders. */
   files: Entries;
   ignored: Entries;
@@ -25,14 +25,14 @@ const SEARCHED_UPWARDS =
 /** Cargo's `path = "…"`, and Go's `=> …` and `use …`. */
 const PATH_IN_MANIFEST = /(?:\bpath\s*=\s*["']|=>\s*|^\s*(?:use\s+)?)((?:\.\.)?\/[^/"'\s][^"'\s]*)/gm;
 
-/** Takes the snapshots of one worktree. */
-export class SnapshotTaker {
+/** Takes the fingerprints of one worktree. */
+export class FingerprintTaker {
   private readonly scanner = new Scanner();
 
   constructor(private readonly worktree: string) {}
 
   /** Throws outside git, and wherever something cannot be looked at. */
-  async take(env: Environment, maxEntries: number): Promise<Snapshot> {
+  async take(env: Environment, maxEntries: number): Promise<Fingerprint> {
     const { worktree } = this;
     const sources = await listSources(worktree, env);
     const gitFolders = [join(worktree, '.git'), ...findGitFolders(worktree)];
@@ -42,23 +42,23 @@ export class SnapshotTaker {
     const roots = [worktree, ...gitFolders, ...above, ...pathDependenciesOf([...sources])];
     const entries = await this.scanner.scan(roots, maxEntries, (path) => sources.has(path));
 
-    const snapshot: Snapshot = {
+    const fingerprint: Fingerprint = {
       files: among(entries, sources),
       ignored: new Map(),
       dependencies: new Map(),
       git: new Map(),
     };
-    const partOf = (path: string): keyof Snapshot => {
+    const partOf = (path: string): keyof Fingerprint => {
       if (gitFolders.some((folder) => isInside(path, folder))) return 'git';
       return isInside(path, worktree) && !path.includes(`${sep}node_modules`, worktree.length)
         ? 'ignored'
         : 'dependencies';
     };
-    for (const [path, entry] of entries) if (!sources.has(path)) snapshot[partOf(path)].set(path, entry);
-    return snapshot;
+    for (const [path, entry] of entries) if (!sources.has(path)) fingerprint[partOf(path)].set(path, entry);
+    return fingerprint;
   }
 
-  /** Only the `files` of a snapshot, which is far quicker where packages are installed. */
+  /** Only the `files` of a fingerprint, which is far quicker where packages are installed. */
   async takeFiles(env: Environment, maxEntries: number): Promise<Entries> {
     const { worktree } = this;
     const sources = await listSources(worktree, env);
@@ -77,8 +77,8 @@ function among(entries: Entries, paths: Set<string>): Entries {
   return found;
 }
 
-/** Whether no unignored file was written between two snapshots, not even to be put back. */
-export const wasUntouched = (before: Snapshot, after: Snapshot): boolean =>
+/** Whether no unignored file was written between two fingerprints, not even to be put back. */
+export const wasUntouched = (before: Fingerprint, after: Fingerprint): boolean =>
   before.files.size === after.files.size &&
   [...before.files].every(([path, { stamp }]) => after.files.get(path)?.stamp === stamp);
 
