@@ -25,6 +25,6 @@ export const geminiLauncher: AgentLauncher = {
 function latestSessionOf({ sessions, folder }: Launch, env: Environment): string | undefined {
   const chats = chatFolders(env).find((each) => spelling.foldName(projectOfChats(each)) === spelling.foldName(folder));
   const paths = chats ? entriesOf(chats).flatMap((entry) => (entry.isFile() ? [join(chats, entry.name)] : [])) : [];
-  const starts = paths.sort().map(startOf);
+  const starts = paths.sort().map((path) => startOf(path));
   return starts.flatMap((start) => sessions.filter((id) => start.includes(`"sessionId":${JSON.stringify(id)}`))).at(-1);
 }
