@@ -102,6 +102,8 @@ describe.each(Object.entries(CLIENTS))('%s', (name, client) => {
       outputTokens: requests * USAGE.output,
     });
     expect(rows.map(({ key }) => key.split(' ')[0])).toEqual(rows.map(() => 'worker'));
+    const ofTask = (await box.json(['cost', '--by', 'task'])).rows.find(({ key }) => key.startsWith(id));
+    expect((await get(id)).spentUsd, 'what its budget has counted').toBeCloseTo(ofTask.usd, 4);
     const { byContext, estimatedModels } = await box.json(['cost']);
     expect(byContext.map(({ source }) => source)).toContain(shell('').tool);
     expect(estimatedModels).toEqual([]);
