@@ -14,7 +14,7 @@ import { findWorktree } from '../core/workspace/worktree';
 import { withHub } from './connect';
 import { currentSettings } from './currentSettings';
 import { asNumber } from './program';
-import { print, progressBar, show, warn, type JsonOption } from './terminal';
+import { print, printJson, progressBar, show, warn, type JsonOption } from './terminal';
 
 const LISTING_TIMEOUT_MS = 60_000;
 
@@ -43,7 +43,7 @@ export function addFileCommands(program: Command): void {
         start,
         end,
       }));
-      print(JSON.stringify(fields, null, 2));
+      printJson(fields);
     });
 
   program

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import * as z from 'zod';
 import { clientFootprint } from '../clients/footprint';
-import { parseInput } from '../core/base/operation';
+import { parseLabelled } from '../core/base/operation';
 import { realPathOf } from '../core/base/paths';
 import { Runner } from '../core/cache/commands/runner';
 import { describeEnd, tallyRun } from '../core/cache/commands/runReport';
@@ -10,11 +10,10 @@ import { localDay } from '../core/usage/tally';
 import { findWorktree } from '../core/workspace/worktree';
 import { callHub, withHub } from './connect';
 import { currentSettings } from './currentSettings';
-import { asNumber } from './program';
+import { asNumber, jsonCommand } from './program';
 import { interruption, print, show, warn, type JsonOption } from './terminal';
 
-const asSeconds = (text: string) =>
-  parseInput(z.object({ '--timeout': z.number().positive() }), { '--timeout': asNumber(text) })['--timeout'];
+const asSeconds = (text: string) => parseLabelled('--timeout', z.number().positive(), asNumber(text));
 
 export function addProjectCommands(program: Command): void {
   program
@@ -44,14 +43,12 @@ export function addProjectCommands(program: Command): void {
       }),
     );
 
-  program
-    .command('stats')
-    .description('Estimate the tokens that shorter tool results have saved')
-    .option('--json', 'print JSON')
-    .action(async (options: JsonOption) => {
+  jsonCommand(program, 'stats', 'Estimate the tokens that shorter tool results have saved').action(
+    async (options: JsonOption) => {
       const { lifetime, sessions } = await callHub('savings', {});
       const [latest = {}, ...recent] = sessions.map(({ tally }) => tally);
       const { data, text } = savingsReport('Latest session', latest, recent, lifetime);
       show(options, data, () => text);
-    });
+    },
+  );
 }

@@ -2,7 +2,7 @@
 import ignore from 'ignore';
 import { LRUCache } from 'lru-cache';
 import { dirname, join } from 'node:path';
-import { Refusal } from '../core/base/errors';
+import { ignoreFailure, Refusal } from '../core/base/errors';
 import { ancestorsOf, isInside, realPathOf, slashPath } from '../core/base/paths';
 import { cachedUntilChanged, memoizePerTick } from '../core/base/stamp';
 import { formatOf } from '../core/settings/formats';
@@ -76,11 +76,7 @@ export function matcherBelow(folder: string, pattern: string): (path: string) =>
 }
 
 export function followed(path: string): string {
-  try {
-    return realPathOf(path);
-  } catch {
-    return path;
-  }
+  return ignoreFailure(() => realPathOf(path)) ?? path;
 }
 
 const ignoreFileAt = live((text) => (text ? matcherOf(text) : undefined));

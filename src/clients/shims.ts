@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Environment } from '../core/base/environment';
+import { ignoreFailure } from '../core/base/errors';
 import { IS_WINDOWS, spelling } from '../core/base/platform';
 import { findNodes, type FileToWrite } from './runtime';
 import { shellQuote } from './setup/hookCommand';
@@ -23,11 +24,7 @@ export function shimFiles(folder: string, runtimeFolder: string, env: Environmen
 }
 
 export function isShim(path: string): boolean {
-  try {
-    return readFileSync(path, 'latin1').split('\n', 2)[1]?.includes(MARK) ?? false;
-  } catch {
-    return false;
-  }
+  return ignoreFailure(() => readFileSync(path, 'latin1').split('\n', 2)[1]?.includes(MARK)) ?? false;
 }
 
 function shellScript(runtimeFolder: string, nodes: string[]): string {

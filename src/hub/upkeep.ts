@@ -1,3 +1,4 @@
+import { DAY_MS } from '../core/base/clock';
 import { describeError } from '../core/base/errors';
 import { forgetAgents } from '../core/bus/agents/expiry';
 import type { BusContext } from '../core/bus/context';
@@ -12,7 +13,6 @@ import { rotateOpenLog } from './log';
 
 /** No write takes this long, so a temporary file of this age has lost its writer. */
 const TEMPORARY_LIFE_MS = 3_600_000;
-const DAY_MS = 86_400_000;
 
 interface UpkeepServices extends Pick<BusContext, 'bus' | 'registry' | 'rooms' | 'spending'> {
   state: StateFolder;

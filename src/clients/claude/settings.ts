@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import type { Environment } from '../../core/base/environment';
+import { ignoreFailure } from '../../core/base/errors';
 import { listFolder } from '../../core/base/paths';
 import { cachedUntilChanged } from '../../core/base/stamp';
 import { readJsonFile } from '../../core/settings/jsonFile';
@@ -143,9 +144,5 @@ function matchersOfPlugin(folder: string): string[] {
 
 function matches(matcher: string, tool: string): boolean {
   if (/^[\w\s|,-]+$/.test(matcher)) return matcher.split(/[\s|,]+/).includes(tool);
-  try {
-    return new RegExp(matcher).test(tool);
-  } catch {
-    return true; // Such as "*".
-  }
+  return ignoreFailure(() => new RegExp(matcher).test(tool)) ?? true; // Such as "*", which is no valid pattern.
 }

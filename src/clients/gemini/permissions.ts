@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path';
 import * as z from 'zod';
 import type { Environment } from '../../core/base/environment';
+import { ignoreFailure } from '../../core/base/errors';
 import { entriesOf, resolveFolder } from '../../core/base/paths';
 import { valueAt } from '../../core/settings/jsonFile';
 import type { PermissionRule } from '../../core/workspace/permissions';
@@ -69,11 +70,7 @@ function patternOf({ argsPattern, commandPrefix, commandRegex }: Policy): RegExp
   const prefixes = commandPrefix.map((prefix) => `${prefix.replace(/[^\w ]/g, '\\$&')}[\\s"]`).join('|');
   const command = commandRegex ?? prefixes;
   const source = command ? `"command":"(?:${command})` : argsPattern?.replaceAll('(?i)', '');
-  try {
-    return source ? new RegExp(source, 'i') : undefined;
-  } catch {
-    return undefined;
-  }
+  return source ? ignoreFailure(() => new RegExp(source, 'i')) : undefined;
 }
 
 function rulesOf(

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { action } from '../../core/base/actions';
-import { asRefusal, Refusal } from '../../core/base/errors';
+import { asRefusal, ignoreFailure, Refusal } from '../../core/base/errors';
 import { makePrivateFolder } from '../../core/base/replaceFile';
 import { valueAt } from '../../core/settings/jsonFile';
 import { SettingsEditor } from '../../core/settings/settingsEditor';
@@ -178,11 +178,5 @@ export function connectionsAt(client: With<'setup'>, { env, project }: Scope): C
   const scopes = [...(project ? [{ env, project }] : []), { env }];
   return scopes
     .map((scope) => new ClientConnection(client, scope))
-    .filter((connection) => {
-      try {
-        return connection.exists();
-      } catch {
-        return false;
-      }
-    });
+    .filter((connection) => ignoreFailure(() => connection.exists()));
 }

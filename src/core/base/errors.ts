@@ -84,3 +84,12 @@ export function ignoreMissing<T>(action: () => T): T | undefined {
     throw error;
   }
 }
+
+/** Runs `action`, giving undefined if it throws for any reason. */
+export function ignoreFailure<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}

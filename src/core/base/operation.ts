@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { DAY_MS } from './clock';
-import { Refusal } from './errors';
+import { ignoreFailure, Refusal } from './errors';
 
 /** One thing that the product can do: its arguments and its rule. Tools, commands and views are faces on these. */
 export interface Operation<Context, Schema extends z.ZodType, Result> {
@@ -41,8 +41,8 @@ const nameOf = (path: PropertyKey[]): string =>
     .join(' of ') || 'input';
 
 /** As `parseInput`, for one value. `label` is what a refusal calls it. */
-export const parseLabelled = (label: string, schema: z.ZodType, value: unknown): unknown =>
-  parseInput(z.object({ [label]: schema }), { [label]: value })[label];
+export const parseLabelled = <Schema extends z.ZodType>(label: string, schema: Schema, value: unknown) =>
+  parseInput(z.object({ [label]: schema }), { [label]: value })[label] as z.output<Schema>;
 
 function describeIssue(issue: z.core.$ZodRawIssue): string {
   const unit = (origin: string) => ({ string: ' characters', array: ' items' })[origin] ?? '';
@@ -65,12 +65,9 @@ function describeIssue(issue: z.core.$ZodRawIssue): string {
 export function orStringified<Schema extends z.ZodType>(schema: Schema, split?: (text: string) => unknown) {
   return z.preprocess((value) => {
     if (typeof value !== 'string') return value;
-    try {
-      const parsed: unknown = JSON.parse(value);
-      if (typeof parsed === 'object') return parsed;
-    } catch {
-      // Not JSON, so it is left to `split` or to the schema's own complaint.
-    }
+    const parsed = ignoreFailure((): unknown => JSON.parse(value));
+    if (typeof parsed === 'object') return parsed;
+    // It holds no list or object, so it is left to `split` or to the schema's own complaint.
     return split ? split(value) : value;
   }, schema);
 }

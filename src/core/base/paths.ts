@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readlinkSync, realpathSync, type Dirent } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import { errorCode, ignoreMissing } from './errors';
+import { errorCode, ignoreFailure, ignoreMissing } from './errors';
 import { spelling } from './platform';
 import { isAscii } from './text';
 
@@ -58,11 +58,7 @@ export function storedSpelling(path: string): string {
 
 /** None for a folder that is gone or cannot be read. */
 export function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
+  return ignoreFailure(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
 /** `path` from `folder` on, with forward slashes, as globs and ignore files are written. */

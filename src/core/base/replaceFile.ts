@@ -52,8 +52,11 @@ export const isLeftOverTemporary = (name: string): boolean => /^\.oracle-[0-9a-f
 
 /** Makes new names in `folder` durable. Windows has no such call. */
 export function syncFolder(folder: string): void {
-  if (IS_WINDOWS) return;
-  const descriptor = fs.openSync(folder, 'r');
+  if (!IS_WINDOWS) syncPath(folder, 'r');
+}
+
+export function syncPath(path: string, flags: string): void {
+  const descriptor = fs.openSync(path, flags);
   try {
     fs.fsyncSync(descriptor);
   } finally {

@@ -28,6 +28,10 @@ export function truncate(text: string, length: number): string {
 export const abbreviate = (text: string, length: number): string =>
   text.length <= length ? text : `${truncate(text, length - 1)}…`;
 
+/** The first `limit` of `items`, and an ellipsis if there are more. */
+export const listFirst = (items: (string | number)[], limit: number): string =>
+  `${items.slice(0, limit).join(', ')}${items.length > limit ? ', …' : ''}`;
+
 export const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
 export const isAscii = (text: string): boolean => !/[\u0080-\uffff]/.test(text);

@@ -4,6 +4,7 @@ import { Refusal } from '../base/errors';
 import { formatBytes } from '../base/text';
 import { RecordStore, type StoreOptions } from '../storage/recordStore';
 import type { Sql } from '../storage/sql';
+import type { Draft } from './messages/messageRules';
 import { HUMAN, POSTMASTER } from './names';
 import { assertPermitted } from './recordVersions';
 import { logRules } from './rooms/logRules';
@@ -21,15 +22,7 @@ export type BusOptions = Omit<StoreOptions<BusRules>, 'prepare' | 'rules' | 'ass
 /** The database is in memory, and a dump must stay well under the 2 GiB that Node reads at once. */
 const MAX_BYTES = 2 ** 30;
 /** Past the limit, mail can still be read and acknowledged, and tasks finished. */
-const GROWING: (keyof BusRules)[] = [
-  'send',
-  'queue',
-  'createTask',
-  'createWorkflow',
-  'importMessages',
-  'follow',
-  'followLater',
-];
+const GROWING: (keyof BusRules)[] = ['send', 'queue', 'createTask', 'createWorkflow', 'importMessages', 'follow'];
 
 /** What one stored change affected. */
 export interface Touched {
@@ -86,6 +79,11 @@ export class Bus {
     const result = this.store.commit(type, change, request);
     this.changed.fire(touched);
     return result;
+  }
+
+  /** Sends one of the bus's own notices to the person's inbox. */
+  tellPerson(notice: Omit<Draft, 'from' | 'to'>, request?: string): void {
+    this.commit('send', { from: POSTMASTER, to: HUMAN, ...notice }, request);
   }
 
   /** Tells the person, who may never look at a log. */

@@ -89,6 +89,6 @@ export class Notifier {
     const { sql } = this.bus;
     const claims = activeClaims(sql).filter(({ project }) => project === agent.place?.project);
     const lapsed = Object.fromEntries(this.registry.namesOf(agent).map((name) => [name, lapsedClaims(sql, name)]));
-    agent.push({ type: 'claims', worktree: agent.place?.worktree ?? '', claims, lapsed });
+    agent.push({ type: 'claims', claims, lapsed });
   }
 }

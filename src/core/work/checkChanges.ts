@@ -4,6 +4,7 @@ import ignore from 'ignore';
 import { posix } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { decodeText } from '../base/decode';
+import { ignoreFailure } from '../base/errors';
 import { slashPath } from '../base/paths';
 import type { Change, CheckChange } from '../bus/tasks/work';
 import { withoutLauncher } from '../cache/commands/commandKinds';
@@ -139,30 +140,24 @@ function summarise(name: string, text: string) {
 }
 
 function readManifest(name: string, text: string): Record<string, unknown> {
-  try {
-    return name.endsWith('.json') ? parseJsonText(text).value : parseToml(text);
-  } catch {
-    return { text };
-  }
+  return ignoreFailure(() => (name.endsWith('.json') ? parseJsonText(text).value : parseToml(text))) ?? { text };
 }
 
 /** The files that a check names, itself or in the scripts and recipes through which it runs. */
 async function findNamedFiles(repository: Repository, base: string, checks: Command[]): Promise<Set<string>> {
+  const readTexts = (names: string[]) => mapBlobs(repository, names, MAX_FILE_BYTES, (bytes) => decodeText(bytes));
   const named = new Set<string>();
   for (const { words, folder } of checks) {
     const at = slashPath(repository.folder, folder);
     const names = ['package.json', 'Makefile', 'justfile'].map((name) => `${base}:${posix.join(at, name)}`);
-    const [manifest = '', ...recipes] = await mapBlobs(repository, names, MAX_FILE_BYTES, (bytes) => decodeText(bytes));
+    const [manifest = '', ...recipes] = await readTexts(names);
     const { scripts } = readManifest('package.json', manifest);
     const lines = [withoutLauncher(words).join(' '), ...(/^(make|just)$/.test(words[0] ?? '') ? recipes : [])];
     const waiting = new Map(isJsonObject(scripts) ? Object.entries(scripts) : []);
     for (const line of lines)
       for (const word of line?.split(/[\s"'=;&|()]+/) ?? []) {
         const path = posix.join(at, word);
-        if (/\.(ba)?sh$/.test(path) && !named.has(path))
-          lines.push(
-            ...(await mapBlobs(repository, [`${base}:${path}`], MAX_FILE_BYTES, (bytes) => decodeText(bytes))),
-          );
+        if (/\.(ba)?sh$/.test(path) && !named.has(path)) lines.push(...(await readTexts([`${base}:${path}`])));
         named.add(path);
         for (const name of [word, `pre${word}`, `post${word}`]) {
           if (waiting.has(name)) lines.push(String(waiting.get(name)));

@@ -94,10 +94,10 @@ export async function restoreWorktree(
   submission?: Pick<Submission, 'head' | 'change'>,
 ) {
   const tip = await repository.tipOf(branch.name);
-  const head = tip ?? (submission?.head && (await repository.resolve(`${submission.head}^{commit}`)));
+  const submittedAt = submission?.head && (await repository.resolve(`${submission.head}^{commit}`));
+  const head = tip ?? submittedAt;
   if (!head) return undefined;
   const undo = await addWorktree(repository, branch, tip ? undefined : head);
-  const submittedAt = submission?.head && (await repository.resolve(`${submission.head}^{commit}`));
   if (submission?.change && submittedAt)
     await restoreUncommitted(repository.at(branch.worktree), submittedAt, submission.change.tree);
   return undo;

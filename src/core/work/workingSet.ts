@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { decodeText } from '../base/decode';
 import { formatRange, mergeRanges, type LineRange } from '../base/ranges';
 import { statOf } from '../base/stamp';
+import { listFirst } from '../base/text';
 import { readBytes } from '../workspace/disk';
 
 /** What a conversation did with one file. None of its text is kept. */
@@ -53,8 +54,7 @@ export class WorkingSet {
     const phrase = (file: WorkedFile) => {
       const stamp = sizeAndTimeOf(file.path);
       const ranges = file.isEdited ? changedLinesOf(file) : file.read;
-      const lines = ranges.slice(0, MAX_RANGES).map(formatRange).join(', ') + (ranges.length > MAX_RANGES ? ', …' : '');
-      let detail = lines;
+      let detail = listFirst(ranges.map(formatRange), MAX_RANGES);
       if (!stamp) detail = 'gone';
       else if (!file.isEdited && stamp !== file.stamp) detail = 'changed since';
       return `${nameOf(file.path)}${detail && ` (${detail})`}`;

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { BigIntStats } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import type { Environment } from '../base/environment';
-import { errorCode, Refusal } from '../base/errors';
+import { errorCode, ignoreFailure, Refusal } from '../base/errors';
 import { expandHome, isInside, realPathOf, resolveFolder, resolveGiven, storedSpelling } from '../base/paths';
 import { spelling } from '../base/platform';
 import { statOf } from '../base/stamp';
@@ -89,12 +89,7 @@ export class FileAccess {
   }
 
   mayRead(given: string): boolean {
-    try {
-      this.locate(given);
-      return true;
-    } catch {
-      return false;
-    }
+    return ignoreFailure(() => this.locate(given)) !== undefined;
   }
 
   /** A folder to look in. What is found there must pass `filter`. */
@@ -110,11 +105,7 @@ export class FileAccess {
 
   /** What is at a path as the caller gave it, if anything. */
   stat(given: string): BigIntStats | undefined {
-    try {
-      return statOf(this.absolute(given));
-    } catch {
-      return undefined;
-    }
+    return ignoreFailure(() => statOf(this.absolute(given)));
   }
 
   /** Says which real paths, from a listing of a located folder, may be read. */

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../base/environment';
+import { listFirst } from '../base/text';
 import { captureProcess } from './runProcess';
 import { findGitFolder } from './worktree';
 
@@ -111,10 +112,8 @@ export function describeBranch(status: GitStatus): string {
 }
 
 export function describeChanges(changes: GitStatus['changes'], limit: number): string {
-  const named = changes.slice(0, limit).map(({ code, path }) => `${code.trim()} ${path}`);
-  return changes.length === 0
-    ? 'clean'
-    : `${changes.length} dirty: ${named.join(', ')}${changes.length > limit ? ', …' : ''}`;
+  const named = changes.map(({ code, path }) => `${code.trim()} ${path}`);
+  return changes.length === 0 ? 'clean' : `${changes.length} dirty: ${listFirst(named, limit)}`;
 }
 
 export function describeGit(status: GitStatus | 'none' | 'failed'): string {

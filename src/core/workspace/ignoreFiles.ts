@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ignore from 'ignore';
+import { ignoreFailure } from '../base/errors';
 import { ancestorsOf, isInside, slashPath } from '../base/paths';
 import { findGitFolder, findWorktree } from './worktree';
 
@@ -27,10 +28,4 @@ export function ignoreFlagsFor(target: string): string[] {
 }
 
 /** An ignore file that cannot be read has no rules, for ripgrep either. */
-function textOf(path: string): string {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch {
-    return '';
-  }
-}
+const textOf = (path: string) => ignoreFailure(() => readFileSync(path, 'utf8')) ?? '';

@@ -14,7 +14,6 @@ export const LINK_MODE = '120000';
 export interface TreeEntryChange {
   path: string;
   mode: string;
-  oldId: string;
   id: string;
   /** `A`, `D`, `M` or `T`. */
   status: string;
@@ -26,8 +25,8 @@ export async function diffTrees(repository: Repository, args: string[], input?: 
   const fields = await repository.list(['diff-tree', ...flags, ...args], { input });
   return fields.flatMap((field, index) => {
     if (index % 2 === 1) return [];
-    const [, mode = '', oldId = '', id = '', status = ''] = field.split(' ');
-    return [{ path: fields[index + 1] ?? '', mode, oldId, id, status }];
+    const [, mode = '', , id = '', status = ''] = field.split(' ');
+    return [{ path: fields[index + 1] ?? '', mode, id, status }];
   });
 }
 

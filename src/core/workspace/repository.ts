@@ -1,3 +1,4 @@
+import { compareVersions } from 'compare-versions';
 import { existsSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,7 +10,7 @@ import { findProgram } from './programs';
 import { captureProcess } from './runProcess';
 
 /** `merge-tree --write-tree`, which merges with no worktree, came with this version. */
-const OLDEST_GIT = [2, 38] as const;
+const OLDEST_GIT = '2.38';
 /** Long enough for the user's hooks. */
 const TIMEOUT_MS = 30 * 60_000;
 /** An editor takes the index's lock for a moment whenever it looks at a checkout. */
@@ -121,13 +122,9 @@ export class Repository {
   }
 
   async assertRecentGit(): Promise<void> {
-    const [version = '', major = 0, minor = 0] = /(\d+)\.(\d+)/.exec(await this.line(['version'])) ?? [];
-    if ((Number(major) - OLDEST_GIT[0] || Number(minor) - OLDEST_GIT[1]) >= 0) return;
-    throw new Refusal(
-      'old_git',
-      `git ${version} is too old for this.`,
-      `Install git ${OLDEST_GIT.join('.')} or later.`,
-    );
+    const [version = '0'] = /\d+\.\d+/.exec(await this.line(['version'])) ?? [];
+    if (compareVersions(version, OLDEST_GIT) >= 0) return;
+    throw new Refusal('old_git', `git ${version} is too old for this.`, `Install git ${OLDEST_GIT} or later.`);
   }
 }
 

@@ -2,6 +2,7 @@
 
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { ignoreFailure } from '../base/errors';
 import { replaceFile } from '../base/replaceFile';
 import type { Untracked } from './untracked';
 import { findGitFolder } from './worktree';
@@ -13,11 +14,8 @@ const pathOf = (worktree: string, name: string) => join(findGitFolder(worktree) 
 
 /** A record that is missing or damaged makes every file count as someone's work. */
 function read(worktree: string, name: string): Untracked {
-  try {
-    return new Map(JSON.parse(readFileSync(pathOf(worktree, name), 'utf8')) as [string, string][]);
-  } catch {
-    return new Map();
-  }
+  const text = () => readFileSync(pathOf(worktree, name), 'utf8');
+  return ignoreFailure(() => new Map(JSON.parse(text()) as [string, string][])) ?? new Map<string, string>();
 }
 
 export const readSetupFiles = (worktree: string): Untracked => read(worktree, NAMES.all);

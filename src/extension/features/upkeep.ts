@@ -6,6 +6,7 @@ import * as vscode from 'vscode';
 import { LONGEST_WAIT_MS } from '../../core/base/operation';
 import { count } from '../../core/base/text';
 import { localDay } from '../../core/usage/tally';
+import { exportBus } from '../../hub/exportBus';
 import { buttonsFor, showAdvice } from '../advice';
 import type { Commands, Editor } from '../editor';
 import { runCommandLine } from '../runCommandLine';
@@ -28,19 +29,16 @@ export const upkeepCommands: Commands = {
     const defaultUri = vscode.Uri.file(join(homedir(), `oracle-bus-${localDay(new Date())}.jsonl`));
     const file = await vscode.window.showSaveDialog({ title: 'Export the Bus', defaultUri });
     if (!file) return;
-    await exportBus(editor, file.fsPath);
+    await saveBus(editor, file.fsPath);
     await hub.call('prune', { before }, { waitMs: LONGEST_WAIT_MS });
   },
 };
 
-async function exportBus({ hub }: Editor, path: string): Promise<void> {
+async function saveBus({ hub }: Editor, path: string): Promise<void> {
   const file = await open(path, 'w', 0o600);
   try {
-    for (let after: number | undefined = 0; after !== undefined;) {
-      const page: { entries: object[]; next?: number } = await hub.call('exportBus', { after });
-      await file.appendFile(page.entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''));
-      after = page.next;
-    }
+    for await (const entries of exportBus(hub))
+      await file.appendFile(entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''));
     await file.sync();
   } finally {
     await file.close();

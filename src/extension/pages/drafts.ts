@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { ignoreFailure } from '../../core/base/errors';
 import { makePrivateFolder, replaceFile } from '../../core/base/replaceFile';
 import type { Editor } from '../editor';
 
@@ -9,11 +10,7 @@ const fileOf = ({ context }: Editor, key: string) =>
   join(context.globalStorageUri.fsPath, 'drafts', `${createHash('sha256').update(key).digest('hex')}.json`);
 
 export function readDraft(editor: Editor, key: string): unknown {
-  try {
-    return JSON.parse(readFileSync(fileOf(editor, key), 'utf8'));
-  } catch {
-    return undefined;
-  }
+  return ignoreFailure((): unknown => JSON.parse(readFileSync(fileOf(editor, key), 'utf8')));
 }
 
 /** Undefined discards it. */

@@ -26,17 +26,15 @@ export class Identity {
     return Boolean(this.env.ORACLE_AGENT_NAME);
   }
 
-  readonly introduce = () => {
-    return {
-      role: 'agent' as const,
-      place: this.place(),
-      chosenName: this.env.ORACLE_AGENT_NAME || undefined,
-      sessions: [...this.client().sessionsIn(this.env), ...this.sessions],
-      activity: this.activity,
-      waitingFor: this.waitingFor,
-      names: this.name === undefined ? this.names : [...new Set([this.name, ...this.names])],
-    };
-  };
+  readonly introduce = () => ({
+    role: 'agent' as const,
+    place: this.place(),
+    chosenName: this.env.ORACLE_AGENT_NAME || undefined,
+    sessions: [...this.client().sessionsIn(this.env), ...this.sessions],
+    activity: this.activity,
+    waitingFor: this.waitingFor,
+    names: this.name === undefined ? this.names : [...new Set([this.name, ...this.names])],
+  });
 
   readonly onEvent = (event: HubEvent): void => {
     if (event.type === 'identity') ({ name: this.name, names: this.names } = event);

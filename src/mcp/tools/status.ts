@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { count } from '../../core/base/text';
+import { count, listFirst } from '../../core/base/text';
 import { describeStacks, findStacks } from '../../core/cache/project/stack';
 import { tallyShortReply } from '../../core/usage/savings';
 import { estimateTokens } from '../../core/usage/tokens';
@@ -25,6 +25,7 @@ export const statusTool = projectTool({
     const stacks = findStacks(root, worktree);
     const changes = typeof git === 'string' ? undefined : git.changes;
     const others = around?.agents.filter(({ name }) => !ownNames.includes(name)) ?? [];
+    const othersNamed = others.map(({ name, state }) => `${name} (${state})`);
     const lines: Record<string, string> = {
       stack: describeStacks(stacks).join('\n') || 'no known stack',
       git: describeGit(git),
@@ -32,13 +33,7 @@ export const statusTool = projectTool({
       cached: around
         ? `${count(around.cachedFiles, 'file')} cached`
         : 'cache and agents unknown: the hub did not answer',
-      agents:
-        others.length > 0
-          ? `also here: ${others
-              .slice(0, MAX_NAMED)
-              .map(({ name, state }) => `${name} (${state})`)
-              .join(', ')}${others.length > MAX_NAMED ? ', …' : ''}`
-          : '',
+      agents: others.length > 0 ? `also here: ${listFirst(othersNamed, MAX_NAMED)}` : '',
     };
     const whole = Object.values(lines).filter(Boolean).join('\n');
 

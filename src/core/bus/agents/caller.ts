@@ -54,7 +54,7 @@ export type CallerEvent =
   | { type: 'identity'; name: string | undefined; names: string[] }
   | MailEvent
   | { type: 'standing'; standing: Workload }
-  | { type: 'claims'; worktree: string; claims: Claim[]; lapsed: Record<string, string[]> }
+  | { type: 'claims'; claims: Claim[]; lapsed: Record<string, string[]> }
   | { type: 'unsaved'; paths: string[] }
   | ChangedUnderEdits
   /** The person has cleared these files or folders. */

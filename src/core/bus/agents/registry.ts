@@ -1,7 +1,6 @@
-import * as z from 'zod';
 import { Emitter } from '../../base/emitter';
 import { Refusal } from '../../base/errors';
-import { parseInput } from '../../base/operation';
+import { parseLabelled } from '../../base/operation';
 import type { Place } from '../../workspace/worktree';
 import type { Bus } from '../bus';
 import { activeClaims } from '../claims/claims';
@@ -201,6 +200,4 @@ export class AgentRegistry {
 
 const sessionOf = (caller: Caller) => caller.sessions.at(-1) ?? caller.instance;
 
-const chosenNameOf = ({ chosenName }: Caller) =>
-  parseInput(z.object({ ORACLE_AGENT_NAME: agentName.optional() }), { ORACLE_AGENT_NAME: chosenName })
-    .ORACLE_AGENT_NAME;
+const chosenNameOf = ({ chosenName }: Caller) => parseLabelled('ORACLE_AGENT_NAME', agentName.optional(), chosenName);

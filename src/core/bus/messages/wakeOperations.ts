@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { findAgent, nameOfSession } from '../agents/agents';
 import type { Caller } from '../agents/caller';
 import { busOperation, type BusContext } from '../context';
-import { HUMAN, POSTMASTER } from '../names';
 import { agentName } from '../nameSchemas';
 import { mailboxesOf } from '../rooms/routing';
 import { hasWorkToOffer, offerWork } from '../tasks/offers';
@@ -81,14 +80,7 @@ function expectTurn({ bus, registry }: BusContext, session: Caller): void {
     const subject = `${session.name ?? ''} could not be woken`;
     const body = `It has mail, but its client started no turn for that. Type anything in its terminal, and it goes on.`;
     try {
-      bus.commit('send', {
-        from: POSTMASTER,
-        to: HUMAN,
-        code: 'not_woken',
-        subject,
-        body,
-        project: session.place?.project,
-      });
+      bus.tellPerson({ code: 'not_woken', subject, body, project: session.place?.project });
     } catch {
       // The list of agents shows it too.
     }

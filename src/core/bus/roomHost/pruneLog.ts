@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { closeSync, fsyncSync, openSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ignoreMissing } from '../../base/errors';
-import { syncFolder } from '../../base/replaceFile';
+import { syncFolder, syncPath } from '../../base/replaceFile';
 import type { Sql } from '../../storage/sql';
 import { POSTMASTER } from '../names';
 import { MAX_PRUNED_RANGES } from '../recordVersions';
@@ -83,14 +83,6 @@ function prunableMail(sql: Sql, members: string[], { before, unread }: PruneOpti
 
 /** The server syncs every two minutes. A power cut must not take the checkpoint once the entries before it are gone. */
 function syncFiles(folder: string): void {
-  for (const name of readdirSync(folder)) {
-    const descriptor = ignoreMissing(() => openSync(join(folder, name), 'r+'));
-    if (descriptor === undefined) continue;
-    try {
-      fsyncSync(descriptor);
-    } finally {
-      closeSync(descriptor);
-    }
-  }
+  for (const name of readdirSync(folder)) ignoreMissing(() => syncPath(join(folder, name), 'r+'));
   syncFolder(folder);
 }

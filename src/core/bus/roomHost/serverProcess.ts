@@ -5,7 +5,7 @@ import { hostname } from 'node:os';
 import { delimiter } from 'node:path';
 import { satisfies } from 'compare-versions';
 import type { Environment } from '../../base/environment';
-import { ignoreMissing, Refusal } from '../../base/errors';
+import { ignoreFailure, ignoreMissing, Refusal } from '../../base/errors';
 import { findProgram } from '../../workspace/programs';
 import { hostPaths, type Listener } from './hostFile';
 
@@ -58,12 +58,7 @@ export function spawnServer(program: string, folder: string, inBackground: boole
 /** A pid alone may have passed to another process since, so the port must answer too. */
 export async function runningPid(folder: string, listener: Listener | undefined): Promise<number | undefined> {
   const pid = Number(ignoreMissing(() => readFileSync(hostPaths(folder).pid, 'utf8')));
-  if (!listener || !(pid > 0)) return undefined;
-  try {
-    process.kill(pid, 0);
-  } catch {
-    return undefined;
-  }
+  if (!listener || !(pid > 0) || !ignoreFailure(() => process.kill(pid, 0))) return undefined;
   return (await isListening(listener)) ? pid : undefined;
 }
 

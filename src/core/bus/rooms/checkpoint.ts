@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { createGunzip, gzipSync } from 'node:zlib';
 import * as z from 'zod';
+import { ignoreFailure } from '../../base/errors';
 import type { Sql } from '../../storage/sql';
 import { POSTMASTER } from '../names';
 import { RECORD_VERSIONS } from '../recordVersions';
@@ -43,7 +44,7 @@ export async function fetchCheckpoint(link: RoomLink, room: string, resumesAt: n
     const [entry] = await link.read('log', after, 1, POSTMASTER);
     if (!entry) return undefined;
     after = entry.position;
-    const part = readPart(entry.data);
+    const part = ignoreFailure(() => partSchema.parse(JSON.parse(entry.data)));
     if (!part || part.position < resumesAt - 1) continue;
     if (part.v > RECORD_VERSIONS.length) throw newerRecord(room);
     // A host that was killed leaves one unfinished, and one that had no answer sends a part twice.
@@ -59,12 +60,4 @@ export async function unpackCheckpoint(parts: Buffer[], sql: Sql, room: string):
   const store = pageStorer(sql, room);
   for await (const line of createInterface(Readable.from(parts).pipe(createGunzip())))
     sql.transaction(() => store(JSON.parse(line) as Page));
-}
-
-function readPart(data: string) {
-  try {
-    return partSchema.parse(JSON.parse(data));
-  } catch {
-    return undefined;
-  }
 }

@@ -48,10 +48,6 @@ export class LocalMembers {
     for (const room of latestFirst) this.registry.assignAddress(room.address, holders.get(room));
   }
 
-  unassign(room: Room): void {
-    this.registry.assignAddress(room.address, undefined);
-  }
-
   /** One for each room of the caller's project, or of `projects`. With 'all', of any project. */
   inView(caller: Caller, projects: string[] | 'all' = [caller.place?.project ?? '']): Room[] {
     const rooms = this.rooms().filter(({ membership }) => projects === 'all' || projects.includes(membership.folder));

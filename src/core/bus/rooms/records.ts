@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Refusal } from '../../base/errors';
+import { ignoreFailure, Refusal } from '../../base/errors';
 import { parseInput } from '../../base/operation';
 import { POSTMASTER } from '../names';
 import { memberName, roomSchemas } from '../nameSchemas';
@@ -56,12 +56,7 @@ export function recordFormat(room: string) {
 
   function read({ position, at, sender, data }: LogEntry): ReadEntry | 'newer' {
     const entry = { position, at, sender: addressIn(room, sender) };
-    let json: unknown;
-    try {
-      json = JSON.parse(data);
-    } catch {
-      return entry;
-    }
+    const json = ignoreFailure((): unknown => JSON.parse(data));
     if ((versioned.safeParse(json).data?.v ?? 0) > schemas.length) return 'newer';
     const record = envelope.safeParse(json).data;
     if (!record) return entry;

@@ -2,7 +2,6 @@ import { describeError, Refusal } from '../../base/errors';
 import { count } from '../../base/text';
 import { withTimeout } from '../../base/timeout';
 import type { Bus } from '../bus';
-import { HUMAN, POSTMASTER } from '../names';
 import type { RecordType } from '../recordVersions';
 import type { RuleResult } from '../rules';
 import { addressIn } from './address';
@@ -55,28 +54,15 @@ export class Room {
       const body =
         `The server's log of room ${this.id} is not the one that this machine had read: its data was lost, restored or ` +
         `replaced. The room now shows what the server has. The earlier copy is in ${kept}.`;
-      local.commit('send', {
-        from: POSTMASTER,
-        to: HUMAN,
-        code: 'room_reset',
-        subject: `Room ${this.id} was reset`,
-        body,
-      });
+      local.tellPerson({ code: 'room_reset', subject: `Room ${this.id} was reset`, body });
     });
     this.follower.stateChanged.on(() => {
       const body = this.warning();
       const first = nextQueued(local.sql, this.address);
       if (!body || !first) return;
       const { code, actions } = this.unavailableError();
-      const notice = {
-        from: POSTMASTER,
-        to: HUMAN,
-        code,
-        subject: `Mail for room ${this.id} cannot be sent`,
-        body,
-        actions,
-      };
-      local.commit('send', notice, `${first.record.request}.stranded`);
+      const subject = `Mail for room ${this.id} cannot be sent`;
+      local.tellPerson({ code, subject, body, actions }, `${first.record.request}.stranded`);
     });
   }
 

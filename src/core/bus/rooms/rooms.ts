@@ -30,7 +30,7 @@ export class Rooms {
 
   constructor(
     private readonly local: Bus,
-    registry: AgentRegistry,
+    private readonly registry: AgentRegistry,
     private readonly options: RoomsOptions,
   ) {
     this.members = new LocalMembers(local, registry, () => this.all);
@@ -115,7 +115,7 @@ export class Rooms {
     clearInterval(this.heartbeats.get(room));
     this.heartbeats.delete(room);
     this.all = this.all.filter((other) => other !== room);
-    this.members.unassign(room);
+    this.registry.assignAddress(room.address, undefined);
     room.close();
     this.changed.fire({ room });
   }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
-import { Refusal } from '../../base/errors';
+import { ignoreFailure, Refusal } from '../../base/errors';
 import { ancestorsOf, isInside, realPathOf } from '../../base/paths';
 import { abbreviate } from '../../base/text';
 import { joinCommand } from '../../workspace/commandLine';
@@ -99,9 +99,5 @@ function leaves(value: string, folder: string, worktree: string): boolean {
   const path = resolve(folder, value);
   // A pattern such as /adds two/ is no path: nothing of it exists.
   if (value.length > 1000 || (isAbsolute(value) && !existsSync(ancestorsOf(path).at(-2) ?? path))) return false;
-  try {
-    return !isInside(realPathOf(path), worktree);
-  } catch {
-    return false;
-  }
+  return ignoreFailure(() => !isInside(realPathOf(path), worktree)) ?? false;
 }

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import type { Environment } from '../../base/environment';
+import { ignoreFailure } from '../../base/errors';
 import { entriesOf, isInside, realPathOf } from '../../base/paths';
 import { flatMapInSlices } from '../../base/timeSlicer';
 import type { ClientFootprint } from '../../workspace/footprint';
@@ -27,20 +28,10 @@ const WINDOWS_OWN = /^(\/mnt\/[a-z]|[a-z]:)[\\/]windows([\\/]|$)/i;
 
 /** One entry for all the programs in a folder, which changes when any of them is edited. */
 async function programsIn(folder: string): Promise<Entry> {
-  const stamps = await flatMapInSlices(entriesOf(folder), (entry) => {
-    try {
-      const stats = statSync(join(folder, entry.name));
-      return stats.isFile()
-        ? [
-            [entry.name, { value: `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}:${stats.ino}` }] as [
-              string,
-              { value: string },
-            ],
-          ]
-        : [];
-    } catch {
-      return []; // A link that leads nowhere is no program.
-    }
+  const stamps = await flatMapInSlices(entriesOf(folder), ({ name }): [string, { value: string }][] => {
+    // A link that leads nowhere is no program.
+    const stats = ignoreFailure(() => statSync(join(folder, name)));
+    return stats?.isFile() ? [[name, { value: `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}:${stats.ino}` }]] : [];
   });
   const value = digestOf(stamps);
   return { value, stamp: value, changedAt: 0, isFolder: true };

@@ -1,6 +1,7 @@
 import { isAbsolute, relative } from 'node:path';
 import * as z from 'zod';
 import type { Environment } from '../../base/environment';
+import { listFirst } from '../../base/text';
 import type { ClientFootprint } from '../../workspace/footprint';
 import { changesBetween, digestOf, type Entries } from '../../workspace/scan';
 import type { Fingerprint } from '../../workspace/fingerprint';
@@ -81,8 +82,8 @@ export const writtenDuring = (before: Inputs, after: Inputs): string[] =>
 export const mayBeOutput = (path: string): boolean => !NO_OUTPUT.test(path);
 
 export function abbreviatePaths(names: string[], worktree: string): string {
-  const shown = names.slice(0, 3).map((name) => (isAbsolute(name) ? relative(worktree, name) : name));
-  return `${shown.join(', ')}${names.length > 3 ? ', …' : ''}`;
+  const shown = names.map((name) => (isAbsolute(name) ? relative(worktree, name) : name));
+  return listFirst(shown, 3);
 }
 
 /** Says which parts differ from an earlier key, by name where the inputs behind that are at hand. */

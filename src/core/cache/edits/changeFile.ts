@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { describeError, Refusal } from '../../base/errors';
+import { describeError, ignoreFailure, Refusal } from '../../base/errors';
 import type { Reply } from '../../base/reply';
 import type { ResolvedPath } from '../../workspace/access';
 import { findWorktree } from '../../workspace/worktree';
@@ -28,7 +28,8 @@ export async function changeFile(
 ): Promise<Reply> {
   const { dry_run: dryRun, known_hash: knownHash } = options;
   const target = context.access.locate(options.path, 'change');
-  const textBefore = smallTextOf(context, target);
+  // Undefined for a file that is large, or that the change itself is about to create or refuse.
+  const textBefore = ignoreFailure(() => context.reader.current(target, 2 ** 19).text);
   const showDiff = options.show_diff || dryRun || context.settings.outputMode !== 'compact';
   const outcome = await send(context, target, { change, knownHash, dryRun, showDiff }).catch(async (error: unknown) => {
     throw error instanceof Refusal && error.code === 'stale_hash'
@@ -66,15 +67,6 @@ export function noteChange({ touch, origin }: FileContext, target: ResolvedPath,
   touch(target, 'change', { textBefore });
   // Were the file put back as it was, "as you last saw them" would hide that this change is gone.
   for (const conversation of origin.candidates) conversation.forget(target.path);
-}
-
-/** Undefined for a file that is large, or that the change itself is about to create or refuse. */
-function smallTextOf({ reader }: FileContext, target: ResolvedPath): string | undefined {
-  try {
-    return reader.current(target, 2 ** 19).text;
-  } catch {
-    return undefined;
-  }
 }
 
 export const targetOf = (target: ResolvedPath) => ({

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
 import { countLines, startOfLine } from '../../base/lines';
-import { count } from '../../base/text';
+import { count, listFirst } from '../../base/text';
 import { endingAt, offsetsBeforeLf, toLf, withEndingsOf } from './lineEndings';
 import { explainMismatch } from './nearest';
 
@@ -79,8 +79,7 @@ export function findMatches(text: string, sought: string, from = 0, to = text.le
   return matches;
 }
 
-export const listLines = (lines: number[]): string =>
-  `${lines.slice(0, MAX_LINES_LISTED).join(', ')}${lines.length > MAX_LINES_LISTED ? ', …' : ''}`;
+export const listLines = (lines: number[]): string => listFirst(lines, MAX_LINES_LISTED);
 
 function planEdit(text: string, edit: TextEdit): Splice[] {
   const region = regionOf(text, edit);

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
+import { ignoreFailure } from '../../base/errors';
 import { listFolder } from '../../base/paths';
 import { makePrivateFolder, replaceFile } from '../../base/replaceFile';
 import type { Digest } from './digest';
@@ -21,12 +22,8 @@ export class ContentStore {
 
   /** Undefined for content that is missing or damaged. Most damage decodes with no error, so the digest decides. */
   get(digest: string): Buffer | undefined {
-    try {
-      const bytes = inflateSync(readFileSync(join(this.folder, digest)));
-      if (this.digest(bytes) === digest) return bytes;
-    } catch {
-      // Handled as a mismatch is.
-    }
+    const bytes = ignoreFailure(() => inflateSync(readFileSync(join(this.folder, digest))));
+    if (bytes && this.digest(bytes) === digest) return bytes;
     this.remove(digest);
     return undefined;
   }

@@ -1,7 +1,7 @@
 // The thread in which outlines, and other replies that take long to work out, are made. It takes one request at a time.
 import { join } from 'node:path';
 import { parentPort } from 'node:worker_threads';
-import { Refusal } from '../../base/errors';
+import { Refusal, type RefusalData } from '../../base/errors';
 import { worthwhileDiff } from '../files/unifiedDiff';
 import { findOutline, renderOutline } from './outline';
 import { summariseFile } from './summary';
@@ -33,15 +33,14 @@ const ANSWERS = {
 export type Question = keyof typeof ANSWERS;
 export type Answer<Asked extends Question> = Awaited<ReturnType<(typeof ANSWERS)[Asked]>>;
 export type WorkerRequest = Task & { question: Question };
-export type WorkerReply<Asked extends Question> =
-  { answer: Answer<Asked> } | { refusal: Pick<Refusal, 'code' | 'message' | 'suggestion'> };
+export type WorkerReply<Asked extends Question> = { answer: Answer<Asked> } | { refusal: RefusalData };
 
 async function replyTo(request: WorkerRequest): Promise<WorkerReply<Question>> {
   try {
     return { answer: await ANSWERS[request.question](request) };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return { refusal: { code: error.code, message: error.message, suggestion: error.suggestion } };
+    return { refusal: error.toJSON() };
   }
 }
 

@@ -29,7 +29,7 @@ export class Outliner {
       throw new Refusal('no_outline', message, 'Use grep, or offset and limit.');
     });
     if ('answer' in reply) return reply.answer;
-    throw new Refusal(reply.refusal.code, reply.refusal.message, reply.refusal.suggestion);
+    throw Refusal.from(reply.refusal);
   }
 
   private async attempt<Asked extends Question>(request: WorkerRequest): Promise<WorkerReply<Asked>> {

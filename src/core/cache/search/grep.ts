@@ -2,12 +2,11 @@ import { basename, sep } from 'node:path';
 import * as z from 'zod';
 import { Refusal } from '../../base/errors';
 import { asTyped, isInside } from '../../base/paths';
-import { count } from '../../base/text';
-import type { Settings } from '../../settings/schema';
+import { count, listFirst } from '../../base/text';
 import type { FileAccess } from '../../workspace/access';
 import { statFile } from '../../workspace/disk';
 import { globListInput, matcherOfGlobs, filesIn, globScope, isGlob, type Scope } from '../../workspace/glob';
-import type { RipgrepOptions } from '../../workspace/ripgrep';
+import type { FileContext } from '../context';
 import { LineMatcher, type MatchingFile } from './lineMatcher';
 
 export const MAX_CONTEXT_LINES = 20;
@@ -48,17 +47,11 @@ export interface GrepResult {
   reason?: 'no_files_under_path' | 'no_files_cached_under_path';
 }
 
-export interface GrepSources {
-  access: FileAccess;
-  settings: Settings;
-  ripgrep: RipgrepOptions;
-}
-
 const HIT = /^\d+:/;
 const MAX_NAMED = 5;
 
 export async function grep(
-  { access, settings, ripgrep: options }: GrepSources,
+  { access, settings, ripgrep: options }: Pick<FileContext, 'access' | 'settings' | 'ripgrep'>,
   request: GrepRequest,
 ): Promise<GrepResult> {
   const { path, include = [], exclude = [], only } = request;
@@ -191,12 +184,10 @@ export function renderGrep(result: GrepResult): string {
   return [
     heading,
     ...(misread ? [describeMisread(misread)] : []),
-    ...(binaries ? [`[matches in ${count(binaries.length, 'binary file')}: ${nameSome(binaries)}]`] : []),
+    ...(binaries ? [`[matches in ${count(binaries.length, 'binary file')}: ${listFirst(binaries, MAX_NAMED)}]`] : []),
     ...files.flatMap(({ path, lines = [] }) => [path, ...lines]),
   ].join('\n');
 }
 
-const nameSome = (names: string[]) => `${names.slice(0, MAX_NAMED).join(', ')}${names.length > MAX_NAMED ? ', …' : ''}`;
-
 const describeMisread = (names: string[]) =>
-  `[may have missed some in ${count(names.length, 'file')} of another encoding than the "encoding" setting: ${nameSome(names)}]`;
+  `[may have missed some in ${count(names.length, 'file')} of another encoding than the "encoding" setting: ${listFirst(names, MAX_NAMED)}]`;

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import type { Environment } from '../../base/environment';
+import { ignoreFailure } from '../../base/errors';
 import { listFolder } from '../../base/paths';
 import { IS_WINDOWS } from '../../base/platform';
 import { valueAt } from '../../settings/jsonFile';
@@ -68,11 +69,7 @@ function findRequirements(folder: string): string[] {
 
 /** What is wrong with one that does not parse is for pip to say. */
 function readManifest(path: string): object {
-  try {
-    return parse(readTextOrEmpty(path));
-  } catch {
-    return { project: {} };
-  }
+  return ignoreFailure(() => parse(readTextOrEmpty(path))) ?? { project: {} };
 }
 
 /** The requirements of a dependency group, which only a recent pip reads by itself. */

@@ -1,13 +1,13 @@
 import { useState } from 'preact/hooks';
+import type { ReviewComment } from '../../../core/bus/tasks/task';
 import { AgentText } from '../../components/AgentText';
 import { Button } from '../../components/Button';
 import { timeOf } from '../../format';
-import type { LineComment } from './contract';
 import type { TaskProps } from './props';
 
 const LATEST_NOTES = 20;
 
-export const placeOf = ({ path, line }: LineComment): string => (line ? `${path}:${line}` : path);
+export const placeOf = ({ path, line }: ReviewComment): string => (line ? `${path}:${line}` : path);
 
 export function Activity({ task: { notes, history } }: Pick<TaskProps, 'task'>) {
   const [showsAll, setShowsAll] = useState(false);

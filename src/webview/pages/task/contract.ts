@@ -1,3 +1,4 @@
+import type { ReviewComment } from '../../../core/bus/tasks/task';
 import type { Advice } from '../../contract';
 
 export interface Link {
@@ -20,12 +21,6 @@ export interface ChangedFile {
   oldPath?: string;
   status: string;
   lines: string;
-}
-
-export interface LineComment {
-  path: string;
-  line?: number;
-  text: string;
 }
 
 /** What the person can do with a task, by the names of the commands that do it. */
@@ -63,10 +58,10 @@ export interface TaskModel extends Link {
     isPending: boolean;
     votes: { who: string; decision: string; reason: string }[];
   }[];
-  notes: { who: string; ts: string; text: string; comments: LineComment[] }[];
+  notes: { who: string; ts: string; text: string; comments: ReviewComment[] }[];
   history: { ts: string; text: string }[];
   /** Set while it is in review: the submission that is shown, and the comments that have not been sent yet. */
-  review?: { submission?: number; comments: LineComment[] };
+  review?: { submission?: number; comments: ReviewComment[] };
 }
 
 /** The checklist and the checks have one entry a line. */
