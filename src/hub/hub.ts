@@ -82,7 +82,6 @@ export async function runHub(state: StateFolder): Promise<boolean> {
     if (!ownership.isHeld()) exit('displaced');
   });
   services.caches.changed.on(announce('files'));
-  services.ledger.changed.on(announce('savings'));
   const mailChanged = announce('messages');
   const tasksChanged = announce('tasks');
   const agentsChanged = announce('agents');

@@ -15,7 +15,7 @@ export type ResultOf<Name extends OperationName> = Awaited<ReturnType<Operations
 
 export type Hello = z.input<typeof helloSchema>;
 
-export type ChangeTopic = 'files' | 'messages' | 'agents' | 'tasks' | 'savings';
+export type ChangeTopic = 'files' | 'messages' | 'agents' | 'tasks';
 
 export type HubEvent = CallerEvent | { type: 'changed'; topic: ChangeTopic } | { type: 'stopping'; reason: StopReason };
 

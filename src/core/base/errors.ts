@@ -32,7 +32,8 @@ export class Refusal extends Error implements RefusalData {
   }
 
   showing(evidence: string | undefined): this {
-    return Object.assign(this, { evidence });
+    this.evidence = evidence;
+    return this;
   }
 
   toJSON(): RefusalData {

@@ -3,7 +3,6 @@ import { activeClaims } from '../claims/claims';
 import type { BusContext } from '../context';
 import { countMail } from '../messages/messages';
 import { isUnderWakeCap, recentWakes } from '../messages/waking';
-import { isBeyondWaking } from '../messages/wakeWarning';
 import type { AgentRow } from './agents';
 import type { Activity } from './caller';
 import { EXPIRES_AFTER_MS, HAS_UNFINISHED_TASK } from './expiry';
@@ -79,4 +78,14 @@ export function describeAgent(context: BusContext, row: AgentRow): Agent {
     cannotBeWoken: isBeyondWaking(context, row.name) || undefined,
     usage: spending.usageOf(row.name, holder?.name === row.name ? holder.sessions.at(-1) : undefined),
   };
+}
+
+/** Whether the agent is idle, and nothing is waiting to start its next turn when mail comes. */
+export function isBeyondWaking({ registry }: BusContext, name: string): boolean {
+  const session = registry.holderOf(name);
+  return (
+    session?.activity === 'idle' &&
+    (session.hasRefusedWake || !registry.hasWaiter(session)) &&
+    !registry.isWatched(name)
+  );
 }

@@ -2,6 +2,7 @@
 import { describeRewrite, isCold, type CachedContext } from '../../usage/contextGauge';
 import { currentName } from '../agents/agents';
 import type { Caller } from '../agents/caller';
+import { isBeyondWaking } from '../agents/roster';
 import type { BusContext } from '../context';
 import type { BusScope } from '../scope';
 import { isUnderWakeCap, mayWakeFor, recentWakes } from './waking';
@@ -10,16 +11,6 @@ import { isUnderWakeCap, mayWakeFor, recentWakes } from './waking';
 function coldContextOf({ bus, spending }: BusContext, session: Caller): CachedContext | undefined {
   const context = spending.contextIn(session.sessions.at(-1) ?? '');
   return isCold(context, bus.now()) ? context : undefined;
-}
-
-/** Whether the agent is idle, and nothing is waiting to start its next turn when mail comes. */
-export function isBeyondWaking({ registry }: BusContext, name: string): boolean {
-  const session = registry.holderOf(name);
-  return (
-    session?.activity === 'idle' &&
-    (session.hasRefusedWake || !registry.hasWaiter(session)) &&
-    !registry.isWatched(name)
-  );
 }
 
 /** Ask before sending: by then the reader may be awake. */
