@@ -1,16 +1,14 @@
 // Writes test/fixtures/room-log-N: a room's log in record version N, and what the build that wrote it made of it.
-// Usage: node scripts/roomLogFixture.mjs DIST [--pruned], where DIST is the built `dist` of a release. It needs nats-server.
+// Usage: node scripts/roomLogFixture.mjs [--pruned], with this build. It needs nats-server.
 import * as fs from 'node:fs';
 import { createRequire } from 'node:module';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
+import '../esbuild.mjs';
 import { connectToHub } from '../test/support/hubSocket.mjs';
 import { roomHost } from '../test/support/roomHost.mjs';
-import { ROOT, Sandbox } from './sandbox.mjs';
+import { DIST, ROOT, Sandbox } from './sandbox.mjs';
 
-const dist = resolve(process.argv[2] ?? join(ROOT, 'dist'));
 const box = new Sandbox();
-const { oracle } = box;
-box.oracle = (args, options) => oracle(args, { dist, ...options });
 try {
   const host = await roomHost(() => box);
   for (const name of ['lead', 'coder', 'other']) await host.member(name, { into: box });
@@ -68,11 +66,22 @@ try {
   const toAll = await call('send', { from: other, to: '*@shop', body: 'To all' });
   await call('ack', { agent: lead, ids: [toAll.id] });
 
+  const edited = { id: 'shop:t4', agent: lead };
+  await call('createTask', { title: 'Tax', createdBy: lead, assignee: coder, checklist: ['Rate', 'Rounding'] });
+  await call('tickTask', { ...edited, agent: coder, index: 0 });
+  await refused('updateTask', { ...edited, agent: coder, title: 'Not the creator' });
+  await call('updateTask', { ...edited, title: 'Sales tax', description: 'By state', checklist: ['Rate', 'Refunds'] });
+  await call('tickTask', { ...edited, agent: coder, index: 1 });
+  await call('submitTask', { ...edited, agent: coder, summary: 'Taxed' });
+  await call('closeTask', { ...edited, approved: false, comments: [{ path: 'tax.ts', line: 1, text: 'Which rate?' }] });
+
   // This deletes nothing, and leaves a checkpoint in place of all the records.
   if (process.argv.includes('--pruned'))
     await box.ok(['daemon', 'prune', '--project', 'shop', '--before', '2000-01-01']);
+  // Its creator is told of this, by a notice that the record holds.
+  await call('updateTask', { ...edited, agent: coder, status: 'blocked', note: 'No rate is known' });
 
-  const { transport } = createRequire(import.meta.url)(join(dist, 'nats.js'));
+  const { transport } = createRequire(import.meta.url)(join(DIST, 'nats.js'));
   const link = await transport.openRoom({ url: host.url, token: box.token }, 'shop', 'other');
   const { position } = await call('roomStatus', { member: other });
   const log = await link.read('log', 0, position);

@@ -16,7 +16,13 @@ import { findTask, selectTasks } from '../../src/core/bus/tasks/taskStore';
 
 const engine = await initSqlJs();
 const fixture = (...names) => join(ROOT, 'test', 'fixtures', ...names);
-const LOG = fs.readFileSync(fixture('room-log-1', 'log.jsonl'), 'utf8').trim().split('\n').map(JSON.parse);
+const logOf = (version) =>
+  fs
+    .readFileSync(fixture(`room-log-${version}`, 'log.jsonl'), 'utf8')
+    .trim()
+    .split('\n')
+    .map(JSON.parse);
+const LOG = logOf(1);
 const EXPECTED = JSON.parse(fs.readFileSync(fixture('room-log-1', 'expected.json')));
 
 /** The options of a store in a new folder, which starts as a copy of `source`. */
@@ -42,6 +48,14 @@ const contentsOf = ({ sql }) => ({
   messages: sql.all('SELECT * FROM messages ORDER BY n').map((row) => toMessage(sql, row)),
 });
 
+/** A new member, once it has read all of `log`. */
+async function replicaOf(log) {
+  const read = async (_kind, after, count) => log.filter(({ position }) => position > after).slice(0, count);
+  const replica = new Replica('shop', store());
+  await replica.readUpTo({ read }, Infinity);
+  return replica;
+}
+
 /** A member that has read the fixture's log, and a way to give it more. */
 function member(options = store()) {
   const replica = new Replica('shop', options);
@@ -59,12 +73,13 @@ test("the first release's room log gives what it gave that release", () => {
   expect(contentsOf(member().replica.bus)).toEqual(EXPECTED);
 });
 
-test('a pruned log in version 3 gives what it gave the release that pruned it', async () => {
-  const log = fs.readFileSync(fixture('room-log-3', 'log.jsonl'), 'utf8').trim().split('\n').map(JSON.parse);
-  const read = async (_kind, after, count) => log.filter(({ position }) => position > after).slice(0, count);
-  const replica = new Replica('shop', store());
-  await replica.readUpTo({ read }, Infinity);
-  expect(contentsOf(replica.bus)).toEqual(JSON.parse(fs.readFileSync(fixture('room-log-3', 'expected.json'))));
+test.each([
+  [2, 'with edits and review comments'],
+  [3, 'which was pruned'],
+  [4, 'with a checkpoint and notices'],
+])('a log in version %i, %s, gives what it gave the build that wrote it', async (version) => {
+  const { bus } = await replicaOf(logOf(version));
+  expect(contentsOf(bus)).toEqual(JSON.parse(fs.readFileSync(fixture(`room-log-${version}`, 'expected.json'))));
 });
 
 test("an update in version 1 edits nothing, and in version 2 only the creator's does", () => {
@@ -77,15 +92,11 @@ test("an update in version 1 edits nothing, and in version 2 only the creator's 
 });
 
 test('a checkpoint of a later version asks for an update', async () => {
-  const log = fs.readFileSync(fixture('room-log-3', 'log.jsonl'), 'utf8').trim().split('\n').map(JSON.parse);
-  const later = log.map((entry) => ({
+  const later = logOf(3).map((entry) => ({
     ...entry,
     data: entry.data.replace('"v":3,"type":"checkpoint"', '"v":99,"type":"checkpoint"'),
   }));
-  const read = async (_kind, after, count) => later.filter(({ position }) => position > after).slice(0, count);
-  await expect(new Replica('shop', store()).readUpTo({ read }, Infinity)).rejects.toMatchObject({
-    code: 'newer_record',
-  });
+  await expect(replicaOf(later)).rejects.toMatchObject({ code: 'newer_record' });
 });
 
 test("a field that no permission names is the creator's alone to change", () => {
