@@ -9,6 +9,7 @@ import { connectToHub } from '../support/hubSocket.mjs';
 import { npmProject } from '../support/npmProject.mjs';
 import { eventually, expectRefusal, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 import { hubsOf, processesWith, residentMegabytes } from './support/processes.mjs';
+import { mutationsOf } from './support/mutations.mjs';
 import { fuzzing } from './support/seed.mjs';
 
 const frame = (message) => {
@@ -105,12 +106,25 @@ describe.skipIf(process.platform !== 'linux')('a client', () => {
         fc.record(Object.fromEntries(fields.map((field) => [field, value])), { requiredKeys: [] }),
       );
     });
+    // Fields at random hardly ever make a message or a task, so some requests start from sound ones.
+    const sound = {
+      send: { to: 'reader', body: 'Hello', subject: 'Hi' },
+      createTask: { title: 'Pay', assignee: 'fuzzer', checklist: ['One'] },
+      tickTask: { id: 't1', index: 0 },
+      getTask: { id: 't1' },
+    };
+    const nearlySound = Object.entries(sound).map(([name, input]) => fc.tuple(fc.constant(name), mutationsOf(input)));
+    const accepted = new Set();
     await fc.assert(
-      fc.asyncProperty(request, async ([name, input]) => {
-        await call(name, input).catch((error) => expect(error.data.code, error.message).not.toBe('internal'));
+      fc.asyncProperty(fc.oneof({ arbitrary: request, weight: 16 }, ...nearlySound), async ([name, input]) => {
+        await call(name, input).then(
+          () => accepted.add(name),
+          (error) => expect(error.data.code, error.message).not.toBe('internal'),
+        );
       }),
       fuzzing(20_000),
     );
+    expect([...accepted]).toEqual(expect.arrayContaining(['send', 'createTask', 'getTask']));
     await expectUnharmed();
   });
 

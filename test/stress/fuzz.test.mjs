@@ -36,6 +36,7 @@ import { newToken, publicKeyOf } from '../../src/nats/tokens';
 import { editCall, hooksOf, readCall, render, writeCall } from '../support/clientTools.mjs';
 import { sampleText, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 import { reply, toolRows, writeTranscript } from '../support/transcripts.mjs';
+import { acceptance } from './support/acceptance.mjs';
 import { anything, mutationsOf, mutationsOfAny, typosOf } from './support/mutations.mjs';
 import { fuzzing } from './support/seed.mjs';
 
@@ -95,15 +96,18 @@ test('hook payloads: the answer is nothing or a hook output, never an approval, 
         typeof value === 'string' ? value : JSON.stringify(value),
       ]),
     );
+  const inputs = acceptance();
   await fc.assert(
     fc.asyncProperty(event, payload, async (name, fields) => {
       const text = await agent.text('hook', { ...asStrings(fields), event: name });
+      inputs.note(text);
       if (text)
         expect(JSON.parse(text)).toEqual({ hookSpecificOutput: expect.objectContaining({ hookEventName: name }) });
       expect(text).not.toContain('"allow"');
     }),
     fuzzing(10_000),
   );
+  inputs.expectSome();
   const fresh = readCall(box.path('b.ts'), TEXT);
   const hooks = hooksOf(agent, { session: 's' });
   expect((await hooks.builtIn(fresh)).text).toBe(render(fresh.response.file));
@@ -133,6 +137,7 @@ test('transcripts: a replay and the cost end with figures that are numbers', () 
   const transcript = fc.tuple(mutationsOf([...rows, ...rows]), typosOf(JSON.stringify(rows[0])));
   const box = sandbox();
   const prices = new Prices(priceTable);
+  const inputs = acceptance();
   fc.assert(
     fc.property(transcript, ([mutated, broken]) => {
       const path = box.write(
@@ -144,6 +149,7 @@ test('transcripts: a replay and the cost end with figures that are numbers', () 
       const { total, median } = replay.report();
       const { conversations, problems } = loadHistory({ sources: [{ path, reader: readUsage }] });
       const cost = costReport(conversations, prices, {});
+      inputs.note(cost.total.usd > 0);
       const figures = [total, median, cost.total, cost.byKind].flatMap((each) => Object.values(each));
       expect(figures.filter((figure) => !Number.isFinite(figure))).toEqual([]);
       expect(problems).toEqual([]);
@@ -152,6 +158,7 @@ test('transcripts: a replay and the cost end with figures that are numbers', () 
     }),
     fuzzing(5000),
   );
+  inputs.expectSome();
 });
 
 /** One of each kind of row that cost and advice are read from. The long result takes the way that parses nothing. */
@@ -214,6 +221,7 @@ test('rows of cost: the report and the advice are numbers, and a read in two goe
   const client = new SettingsInForce(box.env, box.project);
   const own = { file: 'settings.json', settings: loadSettings(box.path('none.json'), {}).settings };
   const folder = box.path('sums');
+  const inputs = acceptance();
   fc.assert(
     fc.property(costLines, fc.nat(), (lines, cut) => {
       const text = Buffer.from(`${lines.join('\n')}\n`);
@@ -232,11 +240,13 @@ test('rows of cost: the report and the advice are numbers, and a read in two goe
       const conversations = Array.from({ length: 15 }, () => whole.conversations).flat();
       const advice = advise(conversations, prices, {}, offerFor({ conversations, client, own }));
       expect(badNumbersIn([cost, advice])).toEqual([]);
+      inputs.note(cost.total.usd > 0);
       if (cost.sessions > 0) expect(renderCost(cost) + renderAdvice(advice, [], [])).not.toMatch(/NaN|Infinity/);
       expect(Object.keys(Object.prototype)).toEqual([]);
     }),
     fuzzing(2000),
   );
+  inputs.expectSome();
 });
 
 test('a live transcript: the hub accepts the report of it, and the status line shows numbers', () => {
@@ -248,6 +258,7 @@ test('a live transcript: the hub accepts the report of it, and the status line s
       current_usage: { input_tokens: 5, cache_creation_input_tokens: 50, cache_read_input_tokens: 500 },
     },
   });
+  const inputs = acceptance();
   fc.assert(
     fc.property(costLines, input, fc.constantFrom('', 'a1'), (lines, given, subagent) => {
       const steps = lines.flatMap((line) => stepParser(subagent)(Buffer.from(line)) ?? []);
@@ -255,12 +266,14 @@ test('a live transcript: the hub accepts the report of it, and the status line s
       for (const step of steps) gauge.add(step);
       // One request that it refused would hold up all later ones.
       const report = { session: 's', context: gauge.context, requests: steps.flatMap(({ request }) => request ?? []) };
+      inputs.note(report.requests.length > 0);
       expect(usageReportSchema.safeParse(report).error).toBeUndefined();
       box.write('s.jsonl', lines.join('\n'));
       expect(renderLiveUsage(statusLineUsage(given, Date.now()))).not.toMatch(/NaN|Infinity|undefined/);
     }),
     fuzzing(3000),
   );
+  inputs.expectSome();
 });
 
 test('the input of a command hook: whatever it is, each field is text or missing', async () => {
@@ -269,14 +282,17 @@ test('the input of a command hook: whatever it is, each field is text or missing
     mutationsOf(sound).map((value) => JSON.stringify(value) ?? ''),
     typosOf(JSON.stringify(sound)),
   );
+  const inputs = acceptance();
   await fc.assert(
     fc.asyncProperty(input, async (text) => {
       const { session = '', transcript = '' } = await readHookInput(Readable.from([Buffer.from(text)]));
+      inputs.note(session && transcript);
       expect(session).toBeTypeOf('string');
       expect(transcript).toBeTypeOf('string');
     }),
     fuzzing(2000),
   );
+  inputs.expectSome();
 });
 
 test('journal records: the bus opens, keeps what came before, and takes more', () => {
@@ -299,6 +315,7 @@ test('journal records: the bus opens, keeps what came before, and takes more', (
       .chain((type) => anything.map((change) => line(record(2, type, change)))),
     typosOf(line(record(2, 'send', message))),
   );
+  const inputs = acceptance();
   fc.assert(
     fc.property(fc.array(odd, { maxLength: 3 }), (lines) => {
       fs.rmSync(folder, { recursive: true, force: true });
@@ -306,6 +323,7 @@ test('journal records: the bus opens, keeps what came before, and takes more', (
       fs.writeFileSync(join(folder, 'journal-000000000000.log'), line(record(1, 'send', message)) + lines.join(''));
       const first = new Bus({ ...storeOptions(folder), durable: false });
       const { id } = first.commit('send', { ...message, body: 'Later' });
+      inputs.note(id !== 'm2');
       first.close();
       const second = new Bus({ ...storeOptions(folder), durable: false });
       const found = second.sql.all(`SELECT content ->> 'body' body FROM messages WHERE id IN ('m1', ?) ORDER BY n`, id);
@@ -314,6 +332,7 @@ test('journal records: the bus opens, keeps what came before, and takes more', (
     }),
     fuzzing(2000),
   );
+  inputs.expectSome();
 });
 
 test('room records: members agree, however the log is cut into batches and wherever they restart', async () => {
@@ -377,22 +396,30 @@ test('tokens: one with a typo proves nothing', () => {
     }),
     fuzzing(10_000),
   );
+  expect(coverage.covered(issued, '/a.ts', 'digest')).toEqual(ranges);
   const own = publicKeyOf(token);
+  expect(own).toBeTypeOf('string');
   // Base32 leaves the last character two spare bits, so a few spellings are the same key. None is another key.
   fc.assert(
     fc.property(typosOf(token), (typed) => void expect([undefined, own]).toContain(publicKeyOf(typed))),
     fuzzing(2000),
   );
+});
+
+test('URLs of rooms: one that is accepted has one spelling', () => {
+  const inputs = acceptance();
   fc.assert(
     fc.property(
       fc.constantFrom('nats://host:4777', 'https://[::1]:443/', 'wss://host/path').chain(typosOf),
       (typed) => {
         const url = unlessRefused(() => normaliseUrl(typed));
+        inputs.note(url);
         if (url) expect(normaliseUrl(url)).toBe(url);
       },
     ),
     fuzzing(10_000),
   );
+  inputs.expectSome();
 });
 
 test('edit lists: the file changes only if the reply says so, and only by the edits that it counts', async () => {
@@ -405,11 +432,13 @@ test('edit lists: the file changes only if the reply says so, and only by the ed
     mutationsOf(edits).map((list) => JSON.stringify(list)),
     typosOf(JSON.stringify(edits)),
   );
+  const inputs = acceptance();
   await fc.assert(
     fc.asyncProperty(given, async (list) => {
       const path = box.write('a.txt', before);
       const { data, text } = await agent.call('batch_edit', { path, edits: list });
       const after = box.read('a.txt');
+      inputs.note(after !== before);
       expect(data.code, text).not.toBe('internal');
       expect(after !== before).toBe(data.status === 'edited' || data.status === 'partial');
       expect(after.match(/<\d>/g)?.length ?? 0).toBeLessThanOrEqual(data.succeeded ?? 0);
@@ -417,6 +446,7 @@ test('edit lists: the file changes only if the reply says so, and only by the ed
     }),
     fuzzing(3000),
   );
+  inputs.expectSome();
 });
 
 test.skipIf(process.platform === 'win32')('command lines: what is not refused is split as a shell splits it', () => {
@@ -427,9 +457,11 @@ test.skipIf(process.platform === 'win32')('command lines: what is not refused is
     execFileSync('sh', ['-fc', `printf '%s\\0' ${text}`], { encoding: 'utf8', env: {} })
       .split('\0')
       .slice(0, -1);
+  const inputs = acceptance();
   fc.assert(
     fc.property(line, (text) => {
       const words = unlessRefused(() => splitCommand(text));
+      inputs.note(words);
       if (!words) return;
       expect(splitCommand(joinCommand(words))).toEqual(words);
       expect(byShell(joinCommand(words))).toEqual(words);
@@ -438,4 +470,5 @@ test.skipIf(process.platform === 'win32')('command lines: what is not refused is
     }),
     fuzzing(10_000),
   );
+  inputs.expectSome();
 });

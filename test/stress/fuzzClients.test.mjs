@@ -9,6 +9,7 @@ import { Prices } from '../../src/core/usage/prices';
 import * as priceTable from '../../src/core/usage/priceTable';
 import { usageReportSchema } from '../../src/core/usage/spending';
 import { sampleText, sandbox } from '../support/sandbox.mjs';
+import { acceptance } from './support/acceptance.mjs';
 import { mutationsOf, mutationsOfAny } from './support/mutations.mjs';
 import { fuzzing } from './support/seed.mjs';
 
@@ -81,13 +82,16 @@ test.each([
 });
 
 test("OpenCode's messages: one that is taken for a request is one that the hub accepts", () => {
+  const inputs = acceptance();
   fc.assert(
     fc.property(mutationsOf(MESSAGE), (message) => {
       const requests = [requestSchema.safeParse(message).data].filter(Boolean);
+      inputs.note(requests.length > 0);
       expect(usageReportSchema.safeParse({ session: 's', requests }).error).toBeUndefined();
     }),
     fuzzing(5000),
   );
+  inputs.expectSome();
 });
 
 const CALLS = [
@@ -126,7 +130,9 @@ test.each([
   "%s's payloads: with no mail, no hook holds or approves anything, and the server goes on",
   async (client, payloadsIn) => {
     const box = sandbox();
-    const agent = await box.agent({ env: { ORACLE_CLIENT: client, ORACLE_TOOL_GROUPS: 'project,bus' } });
+    const agent = await box.agent({
+      env: { ORACLE_CLIENT: client, ORACLE_AGENT_NAME: 'coder', ORACLE_TOOL_GROUPS: 'project,bus' },
+    });
     const path = box.write('a.ts', sampleText(60));
     const payloads = mutationsOfAny(...payloadsIn(box.project)).filter((value) => value?.constructor === Object);
     await fc.assert(
@@ -135,7 +141,11 @@ test.each([
       }),
       fuzzing(3000),
     );
-    await agent.text('hook', payloadsIn(box.project)[0]);
+    // Silence is also what a server that takes in no payload would give. With mail waiting, some must bring it.
+    await box.ok(['msg', 'send', '-f', 'lead', '-t', 'coder', '-b', 'Waiting mail']);
+    let answers = '';
+    for (const payload of fc.sample(payloads, fuzzing(3000))) answers += await agent.text('hook', payload);
+    expect(answers).toContain('Waiting mail');
     expect(await agent.text('oracle_read', { path })).toContain('value42 =');
   },
 );
