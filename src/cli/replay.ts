@@ -89,7 +89,7 @@ function describe(report: ReturnType<Replay['report']>): string {
     ...(shareOfBill === undefined
       ? []
       : [
-          `That models at ${formatUsd(total.savedUsd)} net, or ${(100 * shareOfBill).toFixed(1)}% of their bill of ${formatUsd(billUsd)}. oracle cost shows the rest.`,
+          `That models at ${formatUsd(total.savedUsd)} net, or ${(100 * shareOfBill).toFixed(1)}% of their bill of ${formatUsd(billUsd)}.`,
         ]),
     'Tokens are estimates, and assume that the agent would have acted the same.',
     ...(skippedLines ? [`Skipped ${count(skippedLines, 'line')} that could not be parsed.`] : []),

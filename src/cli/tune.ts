@@ -3,6 +3,7 @@ import { offerFor } from '../clients/claude/tune/offer';
 import { SettingsInForce } from '../clients/claude/tune/settingsInForce';
 import { MIN_WINDOW_TOKENS } from '../clients/claude/tune/window';
 import { ofClaudeCode } from '../clients/history';
+import { renderLines } from '../core/base/actions';
 import { describeError, Refusal } from '../core/base/errors';
 import { formatNumber } from '../core/base/text';
 import { unifiedDiff } from '../core/cache/files/unifiedDiff';
@@ -82,7 +83,8 @@ async function apply(ids: ChangeId[], given: string[], flags: TuneFlags, state: 
 
   const { files } = planChanges(changes);
   for (const entry of withheld) tell(describeWithheld(entry));
-  for (const { id, title, givesUp } of changes) tell(`${id}: ${title}\n  Gives up: ${givesUp}`);
+  for (const { id, title, givesUp, actions = [] } of changes)
+    tell(renderLines([`${id}: ${title}`, `  Gives up: ${givesUp}`, ...actions]));
   for (const { file, before, after } of files) tell(`\n${file}\n${unifiedDiff(before, after, 1) ?? after}`);
   if (changes.length > 0) {
     if (!flags.yes && !(await confirm('Make this edit?')))

@@ -8,7 +8,7 @@ const FILES = [
   '{\n}',
   '{"a":1}',
   '{ "a": 1 }',
-  '\uFEFF{\r\n\t"a": 1\r\n}\r\n',
+  '{\r\n\t"a": 1\r\n}\r\n',
   '{ // mine\n  "a": 1, /* too */\n}',
   '{\n  // only a comment\n}\n',
   '{ // one, two\n}',

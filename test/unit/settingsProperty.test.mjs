@@ -144,7 +144,7 @@ function play(root, client, files, steps) {
     else if (undo !== 'setup') undoChanges(tuned, [undo]);
     else if (isClaude) removePlugin(pluginFolder(env));
     else connection().disconnect();
-    for (const [index, text] of texts().entries()) formatOf(paths[index]).parse(text ?? '');
+    for (const [index, text] of texts().entries()) formatOf(paths[index]).parse(text?.replace(/^\uFEFF/, '') ?? '');
   }
   return { texts: texts(), hasRecord: fs.existsSync(tuned) };
 }

@@ -54,6 +54,7 @@ const ACTIONS = {
   removeWorktree: say('To remove it later', 'task merge $'),
   cancelTask: say('To remove it, and keep the diff', 'task cancel $'),
   joinRoom: say('To join it', 'connect URL --project P --agent A', { isUsers }),
+  giveCertificate: say('To give it', '--ca FILE'),
   leaveRoom: say('To leave that one', 'team disconnect', { isUsers }),
   inviteMember: say('Its host issues one with', 'team token'),
   showServer: say('To see them', 'daemon status'),

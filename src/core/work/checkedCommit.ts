@@ -138,6 +138,7 @@ export class CheckedCommit {
     throw new Refusal(
       'new_secrets',
       `${work.branch.target} is untouched, since ${task.id} would bring what looks like secrets into it: ${describeSecrets(secrets)}.`,
+      agent === HUMAN ? '' : 'Only the user can allow them.',
       ...squash,
       action('allowSecrets', task.id),
     );

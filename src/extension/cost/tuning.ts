@@ -58,11 +58,11 @@ export function tuningOf(opened: OpenHistory): Pick<CostReading, 'tuning' | 'cha
   ];
   const tuning = {
     verdict: `This history has ${count(requests, 'request')}. ${words.verdictOn(report)}`,
-    suggestions: advice.map(({ id, title, savedUsd, givesUp, edits }) => ({
+    suggestions: advice.map(({ id, title, savedUsd, givesUp, actions = [], edits }) => ({
       id,
       title,
       saves: words.describeSaving(savedUsd, usd),
-      givesUp: adviceOf(givesUp),
+      givesUp: adviceOf(givesUp, ...actions),
       edit: editOf(edits),
     })),
     together: advice.length > 1 ? words.describeSaving(together.savedUsd, usd) : undefined,

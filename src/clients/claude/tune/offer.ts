@@ -1,4 +1,5 @@
 // The changes that are open to a user of Claude Code, and the settings that make them.
+import { action } from '../../../core/base/actions';
 import { formatNumber } from '../../../core/base/text';
 import type { Change, Offer, Withheld } from '../../../core/usage/advice/changes';
 import { COLD_CONTEXT_TOKENS } from '../../../core/usage/requests';
@@ -52,11 +53,12 @@ function coldPromptChange({ own, client }: Situation): Change | Withheld {
   const reason = whyNeverHeld(client);
   if (reason) return { id, reason };
   if (own.settings.coldPrompt === 'hold') return { id, reason: 'The hold is on already.', isSet: true };
-  const needs = client.hasOurPlugin ? '' : ' It needs our plugin: oracle setup-mcp --client claude-code';
+  const needs = client.hasOurPlugin ? '' : ' It needs Claude Code to be connected.';
   return {
     id,
     title: `Hold a prompt once when the cache of over ${formatNumber(COLD_CONTEXT_TOKENS)} tokens has expired`,
     givesUp: `You send that prompt again. It saves only if you /compact or /clear first, which loses detail.${needs}`,
+    actions: client.hasOurPlugin ? undefined : [action('connectClient', 'claude')],
     scenario: { compactsWhenCold: true },
     edits: [{ file: own.file, action: 'set', path: ['coldPrompt'], value: 'hold' }],
   };

@@ -135,9 +135,12 @@ async function tryToken(transport: Transport, membership: Membership): Promise<v
     new Refusal(
       'room_unreachable',
       `No room server can be reached at ${url} (${describeError(error)}).`,
-      /certificate/i.test(describeError(error))
-        ? 'Use the name in its certificate, and --ca if it is self-signed.'
-        : '',
+      ...(/certificate/i.test(describeError(error))
+        ? [
+            'Use the name in its certificate, and give that certificate too if it is self-signed.',
+            action('giveCertificate'),
+          ]
+        : []),
     );
   const link = await transport.openRoom(membership, projectId, agentName).catch((error: unknown) => {
     throw transport.isDenial(error)

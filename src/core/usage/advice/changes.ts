@@ -1,3 +1,4 @@
+import type { Action } from '../../base/actions';
 import type { SettingEdit } from '../../settings/reversibleEdits';
 import type { Scenario } from './reprice';
 
@@ -12,6 +13,8 @@ export interface Change {
   id: ChangeId;
   title: string;
   givesUp: string;
+  /** What must be done as well, for it to have any effect. */
+  actions?: Action[];
   scenario: Scenario;
   edits: SettingEdit[];
 }

@@ -1,3 +1,4 @@
+import { renderLines } from '../../base/actions';
 import { groupBy } from '../../base/groupBy';
 import { count } from '../../base/text';
 import type { SettingEdit } from '../../settings/reversibleEdits';
@@ -18,12 +19,13 @@ export function renderAdvice(report: AdviceReport, observations: Observation[], 
   const isTooLittle = requests < MIN_REQUESTS;
   const paragraphs = [
     [`${history} ${verdictOn(report)}`, ...describeBaseline(report)],
-    ...advice.map(({ id, title, savedUsd, restsOn, alternatives, givesUp, edits }) => [
+    ...advice.map(({ id, title, savedUsd, restsOn, alternatives, givesUp, actions = [], edits }) => [
       `${id}: ${title}`,
       `  Saves     ${saving(savedUsd)}`,
       ...(restsOn ? [`  Caution   ${describeBasis(restsOn)}`] : []),
       ...alternatives.map((other) => `  Or        ${other.title}: ${saving(other.savedUsd)}`),
       `  Gives up  ${givesUp}`,
+      ...actions.map((each) => `            ${renderLines([each])}`),
       ...describeEdits(edits).map((line, index) => `  ${index ? '    ' : 'Edit'}      ${line}`),
     ]),
     [
