@@ -107,7 +107,12 @@ async function endsTurn(shop, name, usage) {
   const transcript = writeTranscript(shop, name, [reply(usage)]);
   const session = await shop.agent({ env: { ORACLE_PLUGIN: '1', ORACLE_AGENT_NAME: name } });
   await session.text('hook', { event: 'Stop', session: name, transcript });
-  await untilCounted(async () => (await shop.json(['msg', 'agents'])).find((agent) => agent.name === name)?.usage);
+  // As Claude Code does at the end of a turn. It ends when there is mail, or with the shop.
+  void shop.oracle(['hook', 'wake'], { env: { ORACLE_WAKE: '1' }, input: JSON.stringify({ session_id: name }) });
+  await untilCounted(async () => {
+    const agent = (await shop.json(['msg', 'agents'])).find((each) => each.name === name);
+    return agent?.usage && !agent.cannotBeWoken;
+  });
 }
 
 async function twoSessionsRest(shop) {

@@ -114,7 +114,8 @@ export class Sandbox {
     };
     const succeed = async (...request) => {
       const result = await call(...request);
-      if (result.isError) throw new Error(`${request[0]} failed: ${result.text}`);
+      if (result.isError)
+        throw Object.assign(new Error(`${request[0]} failed: ${result.text}`), { code: result.data?.code });
       return result;
     };
     return {
@@ -163,7 +164,14 @@ export class Sandbox {
   async close() {
     this.signalHub('SIGCONT');
     for (const action of this.#cleanUps.splice(0)) await action();
-    this.signalHub('SIGKILL');
-    fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    // A hub that was still starting has no claim yet, and may write while its folder is being removed.
+    for (let tries = 1; ; tries++) {
+      this.signalHub('SIGKILL');
+      try {
+        return fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+      } catch (error) {
+        if (error.code !== 'ENOTEMPTY' || tries === 5) throw error;
+      }
+    }
   }
 }
