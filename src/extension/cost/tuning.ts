@@ -15,7 +15,7 @@ import { MIN_REQUESTS, type ChangeId } from '../../core/usage/advice/changes';
 import { observe } from '../../core/usage/advice/observe';
 import * as words from '../../core/usage/advice/renderAdvice';
 import type { Tuning } from '../../webview/pages/cost/contract';
-import { adviceOf } from '../advice';
+import { adviceOf } from '../buttons';
 import type { OpenHistory } from './openHistory';
 import type { CostReading } from './readCost';
 

@@ -7,7 +7,7 @@ import { isLoopback, urlsOf } from '../../core/bus/roomHost/serverProcess';
 import { addressIn } from '../../core/bus/rooms/address';
 import { DEFAULT_PORT } from '../../core/bus/rooms/memberships';
 import type { HostForm, RoomsPage } from '../../webview/pages/rooms/contract';
-import { adviceOf } from '../advice';
+import { adviceOf } from '../buttons';
 import type { Commands, Editor } from '../editor';
 import { invite, revoke, serverStatus, startServer, stopServer } from '../rooms/hosting';
 import { readInvitation, writeInvitation } from '../rooms/invitation';

@@ -1,6 +1,6 @@
 import { abbreviate, oneLine } from '../../core/base/text';
 import type { SearchPage } from '../../webview/pages/search/contract';
-import { adviceOf } from '../advice';
+import { adviceOf } from '../buttons';
 import { displayName } from '../text';
 import { conversationPage } from './conversation';
 import { definePage } from './page';

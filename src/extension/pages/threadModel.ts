@@ -7,7 +7,7 @@ import { EVERYONE, HUMAN, POSTMASTER } from '../../core/bus/names';
 import { addressIn } from '../../core/bus/rooms/address';
 import type { ResultOf } from '../../hub/protocol';
 import type { Recipient, ShownMessage, Thread } from '../../webview/pages/conversation/contract';
-import { adviceOf, buttonsFor } from '../advice';
+import { adviceOf, buttonsFor } from '../buttons';
 import { displayName } from '../text';
 
 type Conversation = ResultOf<'conversation'>;

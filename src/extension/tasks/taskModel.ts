@@ -13,7 +13,7 @@ import { describeVotes, isOpen, shortCommit, type ChecklistItem, type Task } fro
 import type { TaskView } from '../../core/bus/tasks/taskView';
 import { formatUsd } from '../../core/usage/prices';
 import type { Item, Step, TaskModel } from '../../webview/pages/task/contract';
-import { adviceOf } from '../advice';
+import { adviceOf } from '../buttons';
 import type { Editor } from '../editor';
 import { displayName } from '../text';
 import { pendingComments } from './pendingComments';
