@@ -96,7 +96,7 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
 
   test("Start opens the agent in a terminal in its worktree, and the agent's row leads there", async () => {
     await button('Start').click();
-    await button('Connect Claude Code').waitFor();
+    await button('Connect It').waitFor();
     await box.ok(['setup-mcp', '--client', 'claude-code']);
     await button('Start').click();
     await eventually(() => expect(existsSync(join(box.home, 'launched'))).toBe(true));

@@ -30,8 +30,12 @@ describe('the daemon', () => {
       stderr: expect.stringMatching(/no TLS certificate/),
     });
     await expectFailure(box.oracle(['daemon', 'start', '--port', String(await freePort())]), /running already/);
-    await expectFailure(sandbox().oracle(['daemon', 'start', ...port]), /is in use/);
-    await expectFailure(box.oracle(['daemon', 'start', '--host', '0.0.0.0']), /not loopback\. Pass --remote/);
+    await expectFailure(sandbox().oracle(['daemon', 'start', ...port, '--json']), 'port_taken');
+    await expectFailure(
+      box.oracle(['daemon', 'start', '--host', '0.0.0.0', '--json']),
+      'invalid_argument',
+      /not loopback\. Pass --remote/,
+    );
     await expectFailure(box.oracle(['daemon', 'start', '--tls-cert', 'x']), /go together/);
     expect(await box.json(['daemon', 'status'])).toMatchObject({ running: true, pid, url });
     await host.stop();
@@ -43,7 +47,8 @@ describe('the daemon', () => {
     );
     const taken = await roomHost(sandbox);
     await expectFailure(
-      box.oracle(['daemon', 'start', ...port, '--ws-port', String(taken.port)]),
+      box.oracle(['daemon', 'start', ...port, '--ws-port', String(taken.port), '--json']),
+      'server_failed',
       /did not start\.\n.*address already in use/,
     );
   });
@@ -86,7 +91,7 @@ describe('the daemon', () => {
     const connect = (url) =>
       sandbox().oracle(['connect', url, '--project', 'shop', '--agent', 'a', '--token', overTcp.token]);
     if (kind === 'plain') return expectFailure(connect(host.url.replace('nats', 'tls')), /tls/);
-    for (const url of [host.url, host.wsUrl]) await expectFailure(connect(url), /self-signed.*--ca/);
+    for (const url of [host.url, host.wsUrl]) await expectFailure(connect(url), /self-signed[^]*--ca/);
     await expectFailure(connect(host.url.replace('tls', 'nats')), /self-signed/);
 
     rmSync(host.box.path('cert.pem'));
@@ -108,16 +113,13 @@ describe('a token', () => {
 
     const box = sandbox();
     const connect = (project, agent, token = lead.token, url = host.url) =>
-      box.oracle(['connect', url, '--project', project, '--agent', agent, '--token', token]);
-    await expectFailure(connect('shop', 'coder'), /not for coder in shop/);
-    await expectFailure(connect('other', 'lead'), /not for lead in other/);
-    await expectFailure(connect('shop', 'lead', lead.token.slice(0, -1)), /not a whole token/);
-    await expectFailure(connect('shop', 'lead', lead.token, 'ftp://127.0.0.1'), /not the URL/);
-    await expectFailure(
-      connect('shop', 'lead', lead.token, `127.0.0.1:${await freePort()}`),
-      /No room server can be reached/,
-    );
-    await expectFailure(box.oracle(['team', 'status']), /not connected/);
+      box.oracle(['connect', url, '--project', project, '--agent', agent, '--token', token, '--json']);
+    await expectFailure(connect('shop', 'coder'), 'room_denied', /not for coder in shop/);
+    await expectFailure(connect('other', 'lead'), 'room_denied', /not for lead in other/);
+    await expectFailure(connect('shop', 'lead', lead.token.slice(0, -1)), 'room_denied', /not a whole token/);
+    await expectFailure(connect('shop', 'lead', lead.token, 'ftp://127.0.0.1'), 'invalid_argument');
+    await expectFailure(connect('shop', 'lead', lead.token, `127.0.0.1:${await freePort()}`), 'room_unreachable');
+    await expectFailure(box.oracle(['team', 'status', '--json']), 'no_room');
     expect((await connect('shop', 'lead', ` ${lead.token}\r\n`)).code).toBe(0);
   });
 
@@ -199,7 +201,7 @@ describe('a token', () => {
     await live.closed();
     await expect(host.bareClient(coder.token)).rejects.toThrow(/Authorization/);
     await expectFailure(watch, /may have been revoked/);
-    await expectFailure(coder.oracle(['team', 'send', '-t', 'lead', '-b', 'x']), /may have been revoked/);
+    await expectFailure(coder.oracle(['team', 'send', '-t', 'lead', '-b', 'x', '--json']), 'room_denied');
     expect(await lead.team('send', '-t', 'coder', '-b', 'x')).toMatchObject({ id: 'shop:m1' });
     await expectFailure(host.box.oracle(['team', 'token-revoke', 'token_0']), /No token has the id/);
     await host.stop();
@@ -237,6 +239,6 @@ test('a malformed record is skipped by everyone, and a newer one stops them with
   const { stdout, stderr } = await lead.oracle(['team', 'inbox', '--json']);
   expect(JSON.parse(stdout)).toHaveLength(1);
   expect(stderr).toMatch(/newer version.*Update Agent Oracle/);
-  await expectFailure(lead.oracle(['team', 'send', '-t', 'late', '-b', 'x']), /Update Agent Oracle/);
+  await expectFailure(lead.oracle(['team', 'send', '-t', 'late', '-b', 'x', '--json']), 'newer_record');
   await lead.ok(['msg', 'send', '-f', 'a', '-t', 'b', '-b', 'The local bus goes on']);
 });

@@ -44,12 +44,19 @@ test('while the server is down, reads say so, mail is queued durably, steps are 
     });
   await expectRefusal(agent.call('oracle_task_get', { id: 'shop:t9' }), outOfDate);
   await expectRefusal(agent.call('oracle_task_update', { id: 'shop:t1', status: 'blocked' }), /The step was not taken/);
-  await expectFailure(coder.oracle(['team', 'task', 'check', 't1', '0']), /The step was not taken/);
+  await expectFailure(
+    coder.oracle(['team', 'task', 'check', 't1', '0', '--json']),
+    'room_unreachable',
+    /The step was not taken/,
+  );
   expect(await agent.text('oracle_msg_send', { to: 'lead@shop', body: 'First' })).toMatch(
     /^Queued for lead@shop, and not sent yet/,
   );
   expect(await coder.team('send', '-t', 'lead', '-b', 'Second')).toMatchObject({ queued: true });
-  await expectFailure(coder.oracle(['team', 'send', '-t', 'lead', '-b', 'x', '--reply-to', 'm7']), /names no message/);
+  await expectFailure(
+    coder.oracle(['team', 'send', '-t', 'lead', '-b', 'x', '--reply-to', 'm7', '--json']),
+    'not_found',
+  );
   await agent.text('oracle_msg_ack', { ids: ['shop:m1'] });
   expect(await agent.text('oracle_msg_inbox')).toMatch(/^No mail/);
   expect(await agent.text('oracle_msg_send', { to: 'human', body: 'Local' })).toMatch(/^Sent m1/);

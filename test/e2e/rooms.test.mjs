@@ -22,10 +22,14 @@ describe('tasks', () => {
       createdBy: 'lead',
       assignee: 'coder',
     });
-    expect(await waiting).toMatch(/^\[shop:m1\] peer agent lead@shop to coder@shop.*\n> oracle_task_get shop:t1 has/);
+    expect(await waiting).toMatch(
+      /^\[shop:m1\] peer agent lead@shop to coder@shop[^]*\nDetails: oracle_task_get \{"id":"shop:t1"\}/,
+    );
 
     const id = 'shop:t1';
-    expect(await agent.text('oracle_task_list')).toBe('shop:t1 pending "Add sums" (lead@shop to coder@shop, 0/2)');
+    expect(await agent.text('oracle_task_list')).toBe(
+      'shop:t1 pending "Add sums" (from lead@shop, for coder@shop, 0/2 ticked)',
+    );
     await agent.text('oracle_task_update', { id, status: 'in_progress' });
     await expectRefusal(agent.call('oracle_task_submit', { id, summary: 'Early' }), /unticked items/);
     coder.write('src/sum.js', 'broken');
@@ -91,8 +95,8 @@ describe('tasks', () => {
     const { lead, coder } = await twoMembers(sandbox);
     await lead.ok(['config', 'set', 'allowedCommands', 'touch']);
     await lead.team('task', 'create', '--title', 'Run this', '--assignee', 'coder', '--check', 'touch ran');
-    await expectFailure(lead.oracle(['team', 'task', 'check', 't1', '0']), /Only its assignee/);
-    await expectFailure(coder.oracle(['team', 'task', 'check', 't1', '0']), /not on the allowlist/);
+    await expectFailure(lead.oracle(['team', 'task', 'check', 't1', '0', '--json']), 'not_permitted');
+    await expectFailure(coder.oracle(['team', 'task', 'check', 't1', '0', '--json']), 'not_allowed');
     await expectRefusal((await coder.agent()).call('oracle_task_checklist', { id: 'shop:t1', index: 0 }), /allowlist/);
     expect(existsSync(coder.path('ran'))).toBe(false);
     expect(existsSync(lead.path('ran'))).toBe(false);
@@ -106,7 +110,7 @@ describe('tasks', () => {
     await lead.team('task', 'create', '--title', 'Pay', '--assignee', 'coder');
     await lead.ok(['task', 'update', 'shop:t1', '--title', 'Pay by card', '--description', 'Visa']);
     expect(await coder.team('task', 'get', 't1')).toMatchObject({ title: 'Pay by card', description: 'Visa' });
-    await expectFailure(coder.oracle(['team', 'task', 'update', 't1', '--title', 'Rest']), /Only its creator/);
+    await expectFailure(coder.oracle(['team', 'task', 'update', 't1', '--title', 'Rest', '--json']), 'not_permitted');
     await (await lead.agent()).text('oracle_task_update', { id: 'shop:t1', description: 'Any card' });
     expect(await coder.team('task', 'get', 't1')).toMatchObject({ title: 'Pay by card', description: 'Any card' });
     await coder.team('task', 'update', 't1', '--status', 'blocked', '--note', 'Which bank?');
@@ -137,8 +141,9 @@ describe('mail', () => {
     const body = `\u0000é${'x'.repeat(99_998)}`;
     await lead.ok(['team', 'send', '-t', 'build.bot', '-b', '-', '-s', 's'.repeat(300)], { input: body });
     await expectFailure(
-      lead.oracle(['team', 'send', '-t', 'coder', '-b', '-'], { input: `${body}x` }),
-      /limit of 100000/,
+      lead.oracle(['team', 'send', '-t', 'coder', '-b', '-', '--json'], { input: `${body}x` }),
+      'invalid_argument',
+      /at most 100000/,
     );
     expect(await dotted.team('inbox', '--limit', '500')).toMatchObject([
       { id: 'shop:m1', from: 'lead', to: 'build.bot', body },
@@ -149,8 +154,8 @@ describe('mail', () => {
     expect(await dotted.team('inbox', '--all')).toMatchObject([{ readBy: ['build.bot'] }]);
     expect(await lead.team('inbox')).toMatchObject([{ from: 'build.bot', to: '*', replyTo: 'shop:m1' }]);
     await expectFailure(
-      lead.oracle(['team', 'send', '-t', 'coder', '-b', 'x', '--reply-to', 'm9']),
-      /names no message/,
+      lead.oracle(['team', 'send', '-t', 'coder', '-b', 'x', '--reply-to', 'm9', '--json']),
+      'not_found',
     );
 
     await host.issue('absent');
@@ -177,7 +182,7 @@ describe('mail', () => {
 
     await lead.team('disconnect');
     expect(readdirSync(join(lead.state, 'rooms', 'lead@shop'))).toEqual([]);
-    await expectFailure(lead.oracle(['team', 'inbox']), /not connected to a room/);
+    await expectFailure(lead.oracle(['team', 'inbox', '--json']), 'no_room');
     await expectFailure(watch, /not connected to a room/);
   });
 

@@ -37,7 +37,7 @@ test('three tasks go from create to merged with only our commands: two conflict,
   expect(first.got.submitted.text).toMatch(/^t1 review.*lead to one/);
   expect(await box.ok(['task', 'diff', 't1'])).toContain('+// first');
   expect((await closeAndMerge('t1')).code).toBe(0);
-  await expectFailure(closeAndMerge('t2'), /conflicts with main: src\/list.js/);
+  await expectFailure(closeAndMerge('t2'), /conflicts with main:\nsrc\/list.js/);
 
   const [resumed, third] = await Promise.all([
     startOn('t2', [...rewrite('src/list.js', numbered({ 2: 'first and second' })), ...handIn('t2')]),

@@ -114,12 +114,22 @@ test('an unknown argument gets a note where that does no harm, and is otherwise 
   ).toMatch(/checklist.weight/);
   await expectRefusal(
     agent.call('oracle_task_create', { title: 'B', asignee: 'coder' }),
+    'invalid_argument',
     /no argument asignee. Did you mean assignee\?/,
   );
-  await expectRefusal(agent.call('write', { path: 'a.ts', content: '', apend: true }), /Did you mean append\?/);
-  await expectRefusal(agent.call('read', { path: 'a.ts', start_line: 3, end_line: 2 }), /comes before/);
+  await expectRefusal(
+    agent.call('write', { path: 'a.ts', content: '', apend: true }),
+    'invalid_argument',
+    /Did you mean append\?/,
+  );
+  await expectRefusal(
+    agent.call('read', { path: 'a.ts', start_line: 3, end_line: 2 }),
+    'invalid_argument',
+    /comes before/,
+  );
   await expectRefusal(
     agent.call('batch_edit', { path: 'a.ts', edits: [{ old: 'o', new: '', replace_all: true }] }),
+    'invalid_argument',
     /edits.replace_all/,
   );
   expect((await agent.data('grep', { pattern: 'one', '-A': 30 })).notice).toMatch(/over 20 lines/);
@@ -134,9 +144,17 @@ test('a release gives up only what it names, and says when that is not held', as
   await other.text('oracle_claim', { paths: ['lib'] });
   await agent.text('oracle_claim', { paths: ['a.ts', 'b.ts'] });
   expect(await agent.text('oracle_claim', { path: 'b.ts', release: true })).toBe('Released b.ts.');
-  await expectRefusal(agent.call('oracle_claim', { path: '', release: true }), /paths/);
-  await expectRefusal(agent.call('oracle_claim', { target: 'b.ts', release: true }), /no argument target/);
-  await expectRefusal(agent.call('oracle_claim', { paths: ['lib'], release: true }), /no claim lib .* claimed by lead/);
-  await expectRefusal(agent.call('oracle_claim', { paths: ['c.ts'], release: true }), /no claim c.ts/);
+  await expectRefusal(agent.call('oracle_claim', { path: '', release: true }), 'invalid_argument', /paths/);
+  await expectRefusal(
+    agent.call('oracle_claim', { target: 'b.ts', release: true }),
+    'invalid_argument',
+    /no argument target/,
+  );
+  await expectRefusal(
+    agent.call('oracle_claim', { paths: ['lib'], release: true }),
+    'not_found',
+    /no claim lib .* claimed by lead/,
+  );
+  await expectRefusal(agent.call('oracle_claim', { paths: ['c.ts'], release: true }), 'not_found', /no claim c.ts/);
   expect((await agent.data('oracle_claim')).claims.map(({ pattern }) => pattern).sort()).toEqual(['a.ts', 'lib']);
 });

@@ -55,13 +55,18 @@ describe('hashes', () => {
     box.write('a.ts', theirs);
     await expectRefusal(
       agent.call('write', { path: 'a.ts', content: 'mine', known_hash }),
+      'stale_hash',
       /has changed since known_hash[^]*\+theirs/,
     );
     await expectRefusal(
       agent.call('edit', { path: 'a.ts', start_line: 1, end_line: 1, known_hash: token }),
-      /has changed since/,
+      'stale_hash',
     );
-    await expectRefusal(agent.call('batch_edit', { path: 'a.ts', edits: [[null, '', 1, 1]], known_hash }), /\+theirs/);
+    await expectRefusal(
+      agent.call('batch_edit', { path: 'a.ts', edits: [[null, '', 1, 1]], known_hash }),
+      'stale_hash',
+      /\+theirs/,
+    );
     expect(box.read('a.ts')).toBe(theirs);
     expect((await edit({ old_string: 'value7 ', new_string: 'mine ', known_hash })).content_hash).toBeUndefined();
   });
@@ -130,7 +135,8 @@ test('a batch takes every form, and applies what it can; a dry run and a preview
   expect(box.read('a.ts')).toBe('A\nB\nc\nd\nD\n');
   await expectRefusal(
     agent.call('batch_edit', { path: 'a.ts', edits: [['only one']] }),
-    /edits.0 must be \[old, new\]/,
+    'invalid_argument',
+    /entry 1 of edits must be \[old, new\]/,
   );
 });
 
@@ -143,32 +149,38 @@ test.skipIf(posixOnly)('what must not or cannot be changed is refused, and left 
   box.write('.claude/settings.json', '{"permissions":{"deny":["Write","Edit(docs/**)"]}}');
   box.write('binary', '\0\0');
   const refusals = {
-    '.': /is a folder/,
-    pipe: /pipe or socket/,
-    innocent: /never change/,
-    '.claude/settings.json': /never change/,
-    'sub/.mcp.json': /never change/,
-    dangling: /outside the folders/,
-    '.env': /secrets/,
-    'docs/a.md': /denied by the rule/,
-    binary: /binary file/,
-    'a.ts/below': /was not changed \(E/,
+    '.': ['not_a_file'],
+    pipe: ['not_a_file', /pipe or socket/],
+    innocent: ['protected'],
+    '.claude/settings.json': ['protected'],
+    'sub/.mcp.json': ['protected'],
+    dangling: ['outside_roots'],
+    '.env': ['secret'],
+    'docs/a.md': ['denied'],
+    binary: ['binary'],
+    'a.ts/below': ['not_written'],
   };
-  for (const [path, pattern] of Object.entries(refusals))
-    await expectRefusal(agent.call('write', { path, content: 'x' }), pattern);
+  for (const [path, expected] of Object.entries(refusals))
+    await expectRefusal(agent.call('write', { path, content: 'x' }), ...expected);
   await expectRefusal(
     agent.call('write', { path: 'a.ts', content: 'x'.repeat(10 * 2 ** 20 + 1) }),
+    'too_large',
     /over the limit of 10 MiB/,
   );
-  await expectRefusal(agent.call('write', { path: 'no/folder', content: '', create_parents: false }), /create_parents/);
+  await expectRefusal(
+    agent.call('write', { path: 'no/folder', content: '', create_parents: false }),
+    'not_found',
+    /create_parents/,
+  );
   await expectRefusal(
     agent.call('edit', { path: 'a.ts', old_string: 'café', replacement: 'tea' }),
+    'invalid_argument',
     /no argument replacement/,
   );
-  await expectRefusal(agent.call('delete', { path: '.' }), /is a folder/);
+  await expectRefusal(agent.call('delete', { path: '.' }), 'not_a_file');
   await box.ok(['config', 'set', 'encoding', 'latin1']);
-  await expectRefusal(agent.call('edit', { path: 'a.ts', old_string: 'caf', new_string: '漢' }), /cannot hold/);
-  await expectRefusal(hooksOf(agent).ours('delete', { path: 'a.ts' }, { mode: 'plan' }), /plan mode/);
+  await expectRefusal(agent.call('edit', { path: 'a.ts', old_string: 'caf', new_string: '漢' }), 'encoding');
+  await expectRefusal(hooksOf(agent).ours('delete', { path: 'a.ts' }, { mode: 'plan' }), 'plan_mode');
   expect(box.read('a.ts')).toBe('café');
   expect(fs.existsSync(join(box.root, 'outside'))).toBe(false);
 });

@@ -4,7 +4,7 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, symlinkSync } f
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitIn } from '../support/npmProject.mjs';
-import { expectFailure, sandbox } from '../support/sandbox.mjs';
+import { expectFailure, refusal, sandbox } from '../support/sandbox.mjs';
 import { commit, team, writeIn } from '../support/taskProject.mjs';
 
 const TAX = { 'src/tax.js': '// tax\n' };
@@ -47,7 +47,11 @@ test('with no set-up command, the checks run on the packages of the merged lockf
   dependOnRates(box, git, '2.0.0');
   const before = tip();
 
-  await expectFailure(task('merge', id), /its check fails[^]*package-lock.json implies: npm ci[^]*unmet/);
+  await expectFailure(
+    task('merge', id, '--json'),
+    'sent_back',
+    /its check fails[^]*package-lock.json implies: npm ci[^]*unmet/,
+  );
   expect(tip()).toBe(before);
   writeIn(worktree, { 'src/tax.js': needs("require('rates').version === '2.0.0'") });
   expect((await land(id)).stdout).toMatch(/implies: npm ci\nRemoved its worktree/);
@@ -69,7 +73,7 @@ test('a manifest that no longer fits its lockfile goes back to the worker who ch
   const { id } = await approved('Tax', {
     'package.json': JSON.stringify({ dependencies: { other: 'file:missing.tgz' } }),
   });
-  await expectFailure(task('merge', id), /went back .* its packages cannot be installed/);
+  await expectFailure(task('merge', id, '--json'), 'sent_back', /went back .* its packages cannot be installed/);
 });
 
 test('a set-up that fails by itself leaves the task approved, and another can be given', async () => {
@@ -77,7 +81,7 @@ test('a set-up that fails by itself leaves the task approved, and another can be
   const { approved, task, get } = await team(box);
   const { id } = await approved('Tax', TAX);
   await withSetup(box, 'echo no network; exit 3');
-  await expectFailure(task('merge', id), /set-up command failed with exit 3[^]*no network/);
+  await expectFailure(task('merge', id, '--json'), 'setup_failed', /set-up command failed with exit 3[^]*no network/);
   expect(await get(id)).toMatchObject({ awaitsMerge: true });
   expect((await task('merge', id, '--setup', '')).code).toBe(0);
 });
@@ -115,7 +119,7 @@ test.each([
 
   expect(await submit(id)).toMatch(notice);
   await approve(id);
-  await expectFailure(task('merge', id), /its check fails on the merged files/);
+  await expectFailure(task('merge', id, '--json'), 'sent_back', /its check fails on the merged files/);
   expect(tip()).toBe(before);
 });
 
@@ -125,7 +129,9 @@ test('a repository that was committed with no entry in .gitmodules is refused at
   const { id, worktree } = await started('Web', {});
   git('clone', '.', join(worktree, 'web'));
   commit(gitIn(box, worktree), worktree, TAX);
-  await expect(submit(id)).rejects.toThrow(/committed as repositories of their own.*: web/);
+  await expect(submit(id)).rejects.toThrow(
+    refusal('nested_repository', /committed as repositories of their own.*: web/),
+  );
 });
 
 /** Gives a function that moves the submodule `library` ahead on main, to a commit with these files. */
@@ -151,7 +157,7 @@ test('a submodule that main has moved stays moved, and the checks see its new fi
   move({ 'rate.txt': '19' });
   const pointer = git('rev-parse', 'main:library');
 
-  await expectFailure(task('merge', id), /its check fails/);
+  await expectFailure(task('merge', id, '--json'), 'sent_back', /its check fails/);
   writeIn(worktree, { 'src/tax.js': needs(`${textOf('library/rate.txt')} === '19'`) });
   expect((await land(id)).code).toBe(0);
   expect(git('rev-parse', 'main:library')).toBe(pointer);
@@ -215,7 +221,11 @@ test('a check that edits a tracked file merges nothing', async () => {
   const edit = "if (process.cwd().includes('clean-checkout')) require('fs').writeFileSync('README.md', 'fixed');";
   const { id } = await approved('Fix', { 'src/fix.js': edit });
   const before = tip();
-  await expectFailure(task('merge', id), /Files changed while the checks of t1 ran.*README\.md/);
+  await expectFailure(
+    task('merge', id, '--json'),
+    'files_changed',
+    /Files changed while the checks of t1 ran.*README\.md/,
+  );
   expect(tip()).toBe(before);
 });
 
@@ -242,7 +252,7 @@ test('new attributes apply to the files that were checked out before', async () 
     '.gitattributes': '*.md text eol=crlf\n',
     'src/lines.js': needs(`!${textOf('README.md')}.includes('\\r')`),
   };
-  await expectFailure(task('merge', (await approved('Windows', files)).id), /its check fails/);
+  await expectFailure(task('merge', (await approved('Windows', files)).id, '--json'), 'sent_back', /its check fails/);
 });
 
 test('a sparse checkout of the user hides no file from the checks', async () => {
@@ -251,7 +261,7 @@ test('a sparse checkout of the user hides no file from the checks', async () => 
   commit(git, box.project, { 'far/away.txt': 'here' });
   git('sparse-checkout', 'set', 'src');
   const { id } = await approved('Tax', { 'src/tax.js': needs(`!${exists('far/away.txt')}`) });
-  await expectFailure(task('merge', id), /its check fails/);
+  await expectFailure(task('merge', id, '--json'), 'sent_back', /its check fails/);
 });
 
 test("worktrees inside the checkout do not let a merge's checks find the user's packages", async () => {
@@ -261,7 +271,7 @@ test("worktrees inside the checkout do not let a merge's checks find the user's 
   box.write('node_modules/undeclared.js', '');
   await box.ok(['config', 'set', 'worktreeFolder', box.path('.trees')]);
   const { id } = await approved('Tax', { 'src/tax.js': "require('undeclared');" });
-  await expectFailure(task('merge', id), /Cannot find module 'undeclared'/);
+  await expectFailure(task('merge', id, '--json'), 'sent_back', /Cannot find module 'undeclared'/);
 });
 
 test("a search path that names the user's checkout is pointed at the one that is checked", async () => {
@@ -270,7 +280,7 @@ test("a search path that names the user's checkout is pointed at the one that is
   const { git, started, submit } = await team(box);
   commit(git, box.project, { 'modules/rate.js': '', 'src/tax.js': "require('rate');" });
   const { id } = await started('Break', { 'modules/rate.js': 'throw new Error("broken");' });
-  await expect(submit(id)).rejects.toThrow('broken');
+  await expect(submit(id)).rejects.toThrow(refusal('check_failed', 'broken'));
 });
 
 test("an installed link to the user's sources is pointed at the merged ones", async () => {
@@ -305,7 +315,7 @@ test('borrowed packages give way to those of the lockfile', async () => {
   box.write('node_modules/undeclared.js', '');
   await withSetup(box, `ln -s "${box.path('node_modules')}" node_modules`);
   const { id } = await approved('Tax', { 'src/tax.js': "require('rates'); require('undeclared');" });
-  await expectFailure(task('merge', id), /cannot rely on[^]*Cannot find module 'undeclared'/);
+  await expectFailure(task('merge', id, '--json'), 'sent_back', /cannot rely on[^]*Cannot find module 'undeclared'/);
   expect(existsSync(box.path('node_modules/undeclared.js'))).toBe(true);
 });
 
@@ -317,7 +327,11 @@ test("borrowed packages that lead to the user's sources are refused, with the cu
   symlinkSync('../packages/rate', box.path('node_modules/rate'));
   await withSetup(box, `ln -s "${box.path('node_modules')}" node_modules`);
   const { id } = await approved('Tax', TAX);
-  await expectFailure(task('merge', id), /node_modules\/rate leads to the sources in .*--setup/);
+  await expectFailure(
+    task('merge', id, '--json'),
+    'other_checkout',
+    /node_modules\/rate leads to the sources in [^]*--setup/,
+  );
 });
 
 test("a worker's own link to a checkout is left out, and refused if it is committed", async () => {
@@ -329,7 +343,7 @@ test("a worker's own link to a checkout is left out, and refused if it is commit
   expect(await submit(id)).toMatch(/2 files[^]*links lead to a checkout.*: guide\.md/);
   await task('close', id, '--reject');
   commit(gitIn(box, worktree), worktree, {});
-  await expect(submit(id)).rejects.toThrow(/links are committed.*: guide\.md/);
+  await expect(submit(id)).rejects.toThrow(refusal('local_link', /links are committed.*: guide\.md/));
 });
 
 test('a clean checkout that was deleted or damaged is made again', async () => {
@@ -350,7 +364,11 @@ test('the checks see what the set-up generates in a tracked file, which is never
   await withSetup(box, 'cp schema.txt src/generated.js');
   expect((await task('merge', (await approved('Tax', TAX)).id)).code).toBe(0);
   expect(git('diff', '--name-only', 'main^', 'main')).toBe('src/tax.js\n');
-  await expectFailure(task('merge', (await approved('Schema', { 'schema.txt': 'throw 1' })).id), /its check fails/);
+  await expectFailure(
+    task('merge', (await approved('Schema', { 'schema.txt': 'throw 1' })).id, '--json'),
+    'sent_back',
+    /its check fails/,
+  );
 });
 
 test('a new settings file, which the set-up only looked for, has it run again', async () => {
@@ -359,7 +377,8 @@ test('a new settings file, which the set-up only looked for, has it run again', 
   await withSetup(box, 'if [ -f build.config.sh ]; then sh build.config.sh; fi');
   expect((await task('merge', (await approved('Tax', TAX)).id)).code).toBe(0);
   await expectFailure(
-    task('merge', (await approved('Build', { 'build.config.sh': 'exit 3' })).id),
+    task('merge', (await approved('Build', { 'build.config.sh': 'exit 3' })).id, '--json'),
+    'setup_failed',
     /failed with exit 3/,
   );
 });
@@ -370,7 +389,7 @@ test("a program that only the user's checkout has installed is not on a check's 
   const { started, submit } = await team(box);
   writeIn(box.project, { 'node_modules/.bin/undeclared': '#!/bin/sh\n' });
   const { id } = await started('Tax', { 'src/tax.js': "require('child_process').execFileSync('undeclared');" });
-  await expect(submit(id)).rejects.toThrow('ENOENT');
+  await expect(submit(id)).rejects.toThrow(refusal('check_failed', 'ENOENT'));
 });
 
 test('packages are installed in a folder that a script goes into', async () => {

@@ -1,7 +1,7 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { expectRefusal, sandbox } from '../support/sandbox.mjs';
+import { expectRefusal, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 import { taskProject, team, writeIn } from '../support/taskProject.mjs';
 
 const FILES = { 'private/pay.txt': 'salary 1\n', 'private/open.txt': 'open\n' };
@@ -10,7 +10,7 @@ const CLAUDES = '../home/.claude/settings.json';
 
 describe("in a task's worktree", () => {
   async function shop(rule, ...flags) {
-    const box = sandbox();
+    const box = sandbox(STRUCTURED);
     writeIn(box.project, FILES);
     const { create, start, submit } = await team(box);
     const id = await create('Raise the pay');
@@ -27,7 +27,7 @@ describe("in a task's worktree", () => {
     async (rule) => {
       const { box, id, worktree, agentIn } = await shop(rule);
       for (const agent of [await agentIn(worktree), await agentIn(box.project), await agentIn(box.root)]) {
-        await expectRefusal(agent.call('read', { path: join(worktree, 'private/pay.txt') }), /denied by the rule/);
+        await expectRefusal(agent.call('read', { path: join(worktree, 'private/pay.txt') }), 'denied');
         expect(await agent.text('grep', { pattern: 'salary \\d', path: worktree })).not.toContain('pay.txt');
         const diff = await agent.text('oracle_task_get', { id, diff: true });
         expect(diff).toContain('// public');
@@ -66,7 +66,7 @@ const policy = (tool, more) => ({
 const exception = '[[rule]]\ntoolName = "read_file"\ndecision = "allow"\npriority = 10\nargsPattern = "open"';
 
 async function clientWith(client, files, options) {
-  const box = sandbox();
+  const box = sandbox(STRUCTURED);
   writeIn(box.project, FILES);
   const { git } = taskProject(box);
   git('worktree', 'add', '-b', 'apart', '../apart');
@@ -93,7 +93,7 @@ test.each([
 ])("%s's rules hide a file in every worktree, and no other (%#)", async (client, files) => {
   const { box, agent, agentIn } = await clientWith(client, files);
   for (const each of [agent, await agentIn(box.path('../apart'))]) {
-    await expectRefusal(each.call('read', { path: 'private/pay.txt' }), /is denied by|needs the user's approval/);
+    await expectRefusal(each.call('read', { path: 'private/pay.txt' }), 'denied');
     expect(await each.text('grep', { pattern: 'salary \\d' })).not.toContain('pay.txt');
     expect(await each.text('read', { path: 'private/open.txt' })).toContain('open');
   }
@@ -106,7 +106,7 @@ test.each([
   ['codex', profile('"." = "write"\nprivate = "read"')],
 ])("%s's rules for edits stop a write, and no read (%#)", async (client, files) => {
   const { agent } = await clientWith(client, files);
-  await expectRefusal(agent.call('write', { path: 'private/new.txt', content: '' }), /is denied by|approval/);
+  await expectRefusal(agent.call('write', { path: 'private/new.txt', content: '' }), 'denied');
   expect(await agent.text('read', { path: 'private/pay.txt' })).toContain('salary');
 });
 
@@ -126,19 +126,19 @@ test.each([
   ['gemini', policy('run_shell_command', 'commandPrefix = "node"')],
 ])('a command that %s denies is not run', async (client, files) => {
   const { agent } = await clientWith(client, files);
-  await expectRefusal(agent.call('oracle_run', { commands: ['node check.js'] }), /is denied by/);
+  await expectRefusal(agent.call('oracle_run', { commands: ['node check.js'] }), 'denied');
 });
 
 test('a client is known by its own name where its entry gives none', async () => {
   const { agent } = await clientWith('', openCode({ read: { 'private/*': 'deny' } }), { name: 'opencode' });
-  await expectRefusal(agent.call('read', { path: 'private/pay.txt' }), /OpenCode's settings/);
+  await expectRefusal(agent.call('read', { path: 'private/pay.txt' }), 'denied', /OpenCode's settings/);
 });
 
 test.each(['opencode.json', '.geminiignore', '.codex/config.toml'])(
   'the rules in %s cannot be rewritten',
   async (path) => {
     const { agent } = await clientWith('opencode', {});
-    await expectRefusal(agent.call('write', { path, content: '' }), /never change/);
+    await expectRefusal(agent.call('write', { path, content: '' }), 'protected');
   },
 );
 
@@ -155,7 +155,7 @@ describe('a client whose rules we cannot read', () => {
   );
 
   test("is shown no file in a task's diff", async () => {
-    const box = sandbox();
+    const box = sandbox(STRUCTURED);
     const { id } = await (await team(box)).started('Raise the pay', FILES);
     const agent = await box.agent({ env: { ORACLE_CLIENT: 'cursor' } });
     expect(await agent.text('oracle_task_get', { id, diff: true })).not.toContain('salary');
@@ -167,6 +167,6 @@ describe('a client whose rules we cannot read', () => {
   ])('gets them through %s, under the rules that we can read', async (_, files, options) => {
     const { agent } = await clientWith('cursor', { ...files, '.cursorignore': 'pay.txt' }, options);
     expect(await agent.text('read', { path: 'private/open.txt' })).toContain('open');
-    await expectRefusal(agent.call('read', { path: 'private/pay.txt' }), /\.cursorignore/);
+    await expectRefusal(agent.call('read', { path: 'private/pay.txt' }), 'denied', /\.cursorignore/);
   });
 });

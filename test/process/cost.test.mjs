@@ -133,7 +133,11 @@ test('--since, --until and --project narrow it, and worktrees belong to their re
     '2026-06-02',
     '2026-06-03',
   ]);
-  await expectFailure(box.oracle(['cost', '--since', 'May']), /--since "May" is not a date/);
+  await expectFailure(
+    box.oracle(['cost', '--since', 'May', '--json']),
+    'invalid_argument',
+    /--since "May" is not a date/,
+  );
 });
 
 test('the sums outlive the transcripts and hold no text, and a later run reads only what is new', async () => {
@@ -167,7 +171,7 @@ test('named transcripts are counted alone, and not kept', async () => {
   const path = box.write('theirs/s2.jsonl', asLines([reply({ input: 10 })]));
   expect((await box.json(['cost', path, 'theirs'])).total.inputTokens).toBe(10);
   expect((await box.json(['cost'])).total.inputTokens).toBe(1);
-  await expectFailure(box.oracle(['cost', 'gone']), /gone does not exist/);
+  await expectFailure(box.oracle(['cost', 'gone', '--json']), 'not_found', /gone does not exist/);
 });
 
 test.each(['usage-1', 'usage-2'])(

@@ -45,7 +45,7 @@ describe('grep', () => {
     await agent.text('read', { path: 'ignored/a.ts' });
     expect(await grep({ cached_only: true })).toBe('1 match in 1 file\nignored/a.ts\n1:needle');
     for (const path of ['link', '../outside', '../outside/*.ts'])
-      await expectRefusal(agent.call('grep', { pattern: 'x', path }), /outside the folders/);
+      await expectRefusal(agent.call('grep', { pattern: 'x', path }), 'outside_roots');
   });
 
   test('says when it is cut, and refuses a bad pattern', async () => {
@@ -58,10 +58,15 @@ describe('grep', () => {
     expect(cut.text).toMatch(/^11 matches in 3 files; cut to 3 in 1 file: max_matches\n/);
     expect(cut.data).toMatchObject({ complete: false, files_not_searched: 2 });
     expect((await agent.text('grep', { pattern: 'value', path: 'long' })).length).toBeLessThan(500);
-    await expectRefusal(agent.call('grep', { pattern: 'compute(' }), /pattern cannot be used: .*fixed_string/);
-    await expectRefusal(agent.call('grep', { pattern: '(a+)+$' }), /repeats a repeat/);
+    await expectRefusal(
+      agent.call('grep', { pattern: 'compute(' }),
+      'invalid_pattern',
+      /pattern cannot be used: .*fixed_string/,
+    );
+    await expectRefusal(agent.call('grep', { pattern: '(a+)+$' }), 'invalid_pattern', /repeats a repeat/);
     await expectRefusal(
       agent.call('grep', { pattern: 'x', output: 'all' }),
+      'invalid_argument',
       /output must be one of matches, paths, count/,
     );
   });
@@ -78,7 +83,7 @@ test('glob keeps to what may be read, and says what is cached', async () => {
   );
   expect(await agent.text('glob', { pattern: '*.ts' })).toBe('1 file\na.ts');
   expect(await agent.text('glob', { pattern: 'app/[id]/*' })).toBe('1 file\napp/[id]/page.ts');
-  await expectRefusal(agent.call('glob', { pattern: '*a'.repeat(30) }), /wildcards/);
+  await expectRefusal(agent.call('glob', { pattern: '*a'.repeat(30) }), 'invalid_argument', /wildcards/);
 });
 
 describe('search', () => {
@@ -205,8 +210,8 @@ test('read_image goes by the first bytes, within its limit', async () => {
     mimeType: 'image/gif',
     data: gif.toString('base64'),
   });
-  await expectRefusal(agent.call('read_image', { path: 'fake.png' }), /is no PNG/);
-  await expectRefusal(agent.call('read_image', { path: 'big.gif' }), /over the limit/);
+  await expectRefusal(agent.call('read_image', { path: 'fake.png' }), 'not_an_image');
+  await expectRefusal(agent.call('read_image', { path: 'big.gif' }), 'too_large');
 });
 
 test('a repeated search sees every change at once', async () => {

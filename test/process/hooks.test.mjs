@@ -89,15 +89,19 @@ test.each(['hooks/hooks.json', '.claude-plugin/plugin.json'])(
 );
 
 test("Claude Code's deny and ask rules bind our tools, however the file is saved", async () => {
-  const { box, hooks } = await session();
+  const { box, hooks } = await session(STRUCTURED);
   box.write('private/x.txt', 'x');
   fs.symlinkSync(box.path('private'), box.path('alias'));
   box.write(
     '.claude/settings.local.json',
     '\uFEFF{ // mine\r\n "permissions": {"deny": ["Read", "Read(./private/**)",], "ask": ["Read(*.md)"]}}',
   );
-  await expectRefusal(hooks.ours('read', { path: 'alias/x.txt' }), /denied by the rule Read\(\.\/private\/\*\*\)/);
-  await expectRefusal(hooks.ours('read', { path: 'notes.md' }), /needs the user's approval/);
+  await expectRefusal(
+    hooks.ours('read', { path: 'alias/x.txt' }),
+    'denied',
+    /denied by the rule Read\(\.\/private\/\*\*\)/,
+  );
+  await expectRefusal(hooks.ours('read', { path: 'notes.md' }), 'denied', /needs the user's approval/);
   expect((await hooks.ours('read', { path: 'a.ts' })).isError).toBeUndefined();
 });
 
@@ -117,13 +121,17 @@ test('reads feed the cache, secrets apart, and a repeat is charged', async () =>
 test.skipIf(process.platform === 'win32')(
   'hooks and reads carry on while the hub is frozen, and mail fails clearly',
   async () => {
-    const { box, agent, read } = await session({ TOOL_TIMEOUT: '1' });
+    const { box, agent, read } = await session({ ...STRUCTURED, TOOL_TIMEOUT: '1' });
     await box.ok(['msg', 'inbox', '-a', 'x']);
     box.signalHub('SIGSTOP');
     await read();
     expect(await read()).toContain('[Lines 1-201');
     expect(await agent.text('read', { path: 'a.ts', known_hash: 'f'.repeat(16) })).toContain(TEXT);
-    await expectRefusal(agent.call('oracle_msg_inbox'), /The hub \(process \d+\) did not answer within 1 s/);
+    await expectRefusal(
+      agent.call('oracle_msg_inbox'),
+      'hub_timeout',
+      /The hub \(process \d+\) did not answer within 1 s/,
+    );
     box.signalHub('SIGCONT');
     await eventually(async () => expect(await agent.text('oracle_msg_inbox')).toMatch(/^No mail/));
   },

@@ -79,7 +79,11 @@ test('with no room the hub runs without the NATS bundle', async () => {
 test('state from a newer format is refused and not touched', async () => {
   const box = sandbox();
   box.write('../home/.oracle/hub/format.json', '{"format": 99}');
-  await expectFailure(box.oracle(SEND), /format 99, which is newer.*Update Agent Oracle/);
+  await expectFailure(
+    box.oracle([...SEND, '--json']),
+    'newer_format',
+    /format 99, which is newer.*Update Agent Oracle/,
+  );
   expect(fs.readdirSync(box.state)).toEqual(['format.json']);
 });
 
@@ -99,7 +103,7 @@ test('a live owner on another system is never displaced, but a silent one is', a
     '../home/.oracle/hub/owners/owner.1',
     JSON.stringify({ endpoint: join(box.root, 'gone.sock'), machine: 'wsl' }),
   );
-  await expectFailure(box.oracle(SEND), /another system \(wsl\).*remote room/);
+  await expectFailure(box.oracle([...SEND, '--json']), 'hub_elsewhere', /another system \(wsl\).*remote room/);
   fs.utimesSync(claim, new Date(Date.now() - 600_000), new Date(Date.now() - 600_000));
   expect(await box.ok(SEND)).toContain('Sent m1');
 });

@@ -195,8 +195,12 @@ test('budgets are announced once at 80% and at 100%, also across a killed hub', 
   expect(await subjectsFor('human')).toEqual([ofTask[0], 'Today has reached 80% of its budget', ofTask[1]]);
   expect(await box.json(['task', 'get', 't1'])).toMatchObject({ status: 'pending', budgetUsd: 10, spentUsd: 12 });
 
-  await expectFailure(box.oracle(['task', 'update', 't1', '-a', 'coder', '--budget', '99']), /Only its creator/);
-  await expectFailure(box.oracle(['task', 'update', 't1', '-a', 'lead', '--budget', '-1']), /budget/);
+  await expectFailure(box.oracle(['task', 'update', 't1', '-a', 'coder', '--budget', '99', '--json']), 'not_permitted');
+  await expectFailure(
+    box.oracle(['task', 'update', 't1', '-a', 'lead', '--budget', '-1', '--json']),
+    'invalid_argument',
+    /budget/,
+  );
   expect(await box.json(['task', 'update', 't1', '-a', 'lead', '--budget', '0'])).not.toHaveProperty('budgetUsd');
 });
 
@@ -206,7 +210,8 @@ test("a room's task is refused a budget", async () => {
   const membership = join(box.state, 'rooms', 'coder@shop', 'remote.json');
   writeFileSync(membership, readFileSync(membership, 'utf8').replace(/(?<=127\.0\.0\.1:)\d+/, await freePort()));
   await expectFailure(
-    box.oracle(['team', 'task', 'create', '--title', 'Cart', '--budget', '5']),
+    box.oracle(['team', 'task', 'create', '--title', 'Cart', '--budget', '5', '--json']),
+    'invalid_argument',
     /cannot have a budget/,
   );
 });

@@ -72,7 +72,7 @@ test('commits that do not apply one by one are squashed, and the merge says so',
   const { id, worktree } = await started('List', {});
   commit(gitIn(box, worktree), worktree, { 'src/list.js': numbered({ 2: 'task' }) });
   commit(git, box.project, { 'src/list.js': numbered({ 2: 'main' }) });
-  await expectFailure(land(id, '--rebase'), /conflicts with main/);
+  await expectFailure(land(id, '--rebase', '--json'), 'sent_back', /conflicts with main/);
   writeIn(worktree, { 'src/list.js': numbered({ 2: 'both' }) });
   expect((await land(id, '--rebase')).stdout).toContain('Its commits are squashed');
   expect(subjects(git)).toEqual(['List', 'Change src/list.js', 'Start the shop']);
@@ -83,7 +83,7 @@ test('two methods at once, or an empty message, are refused', async () => {
   const { approved, task } = await team(sandbox());
   const { id } = await approved('Tax', TAX);
   expect((await task('merge', id, '--squash', '--rebase')).stderr).toMatch(/cannot be used with/);
-  await expectFailure(task('merge', id, '-m', ' '), /message is empty/);
+  await expectFailure(task('merge', id, '-m', ' ', '--json'), 'invalid_argument', /message is empty/);
 });
 
 test("an approved task's branch holds its work, and approving runs no hook", async () => {
@@ -119,7 +119,7 @@ test('what a hook adds to the commit is checked too', async () => {
   const { id } = await approved('Tax', TAX);
   writeIn(box.project, { '.git/hooks/pre-commit': '#!/bin/sh\necho "throw 1" > src/made.js; git add src\n' });
   const before = tip();
-  await expectFailure(task('merge', id), /its check fails[^]*A git hook changed src\/made\.js/);
+  await expectFailure(task('merge', id, '--json'), 'sent_back', /its check fails[^]*A git hook changed src\/made\.js/);
   expect(tip()).toBe(before);
 });
 
@@ -152,7 +152,7 @@ test('a secret that a hook itself adds stops the merge', async () => {
   const { id } = await approved('Tax', TAX);
   writeIn(box.project, { '.git/hooks/pre-commit': '#!/bin/sh\necho A=1 > .env; git add .env\n' });
   const before = tip();
-  await expectFailure(task('merge', id), /would bring what looks like secrets into it: \.env/);
+  await expectFailure(task('merge', id, '--json'), 'new_secrets', /would bring what looks like secrets into it: \.env/);
   expect(tip()).toBe(before);
 });
 
@@ -168,7 +168,7 @@ test('a secret that was committed and removed again is named, and a squash leave
   await approve(id);
 
   for (const method of ['--merge', '--rebase'])
-    await expectFailure(task('merge', id, method), /earlier commit[^]*--squash/);
+    await expectFailure(task('merge', id, method, '--json'), 'new_secrets', /earlier commit[^]*--squash/);
   expect((await task('merge', id, '--squash')).code).toBe(0);
   expect(everCommitted(git)).not.toContain('.env');
 });
@@ -182,8 +182,8 @@ test.each([
   commit(git, box.project, { '.npmrc': 'fund=false\n' });
   const { id, worktree } = await started('Tax', {});
   commit(gitIn(box, worktree), worktree, files);
-  await expectFailure(land(id), new RegExp(`secrets into it: ${path}`));
-  await expectFailure(task('merge', id, '--allow-secrets'), /the user can go on/);
+  await expectFailure(land(id, '--json'), 'new_secrets', new RegExp(`secrets into it: ${path}`));
+  await expectFailure(task('merge', id, '--allow-secrets', '--json'), 'new_secrets', /Only the user can allow/);
   expect(await box.asPerson(['task', 'merge', id, '--allow-secrets'])).toContain(
     `On your word, it brought what looks like secrets: ${path}`,
   );
@@ -207,7 +207,7 @@ test('a secret file that main has gained is not deleted by a task that had main 
   const { git, approved, land, task } = await team(box);
   const { id, worktree } = await approved('List', { 'src/list.js': numbered({ 2: 'task' }) });
   commit(git, box.project, { 'certs/ca.pem': 'public', 'src/list.js': numbered({ 2: 'main' }) });
-  await expectFailure(task('merge', id), /conflicts/);
+  await expectFailure(task('merge', id, '--json'), 'sent_back', /conflicts/);
   writeIn(worktree, { 'src/list.js': numbered({ 2: 'both' }) });
   expect((await land(id)).code).toBe(0);
   expect(box.read('certs/ca.pem')).toBe('public');
@@ -320,7 +320,7 @@ test('a rebase does not get round a hook', async () => {
   const { id, worktree } = await started('Tax', {});
   commit(gitIn(box, worktree), worktree, TAX);
   writeIn(box.project, { '.git/hooks/pre-commit': '#!/bin/sh\necho no tabs; exit 1\n' });
-  await expectFailure(land(id, '--rebase'), /no tabs/);
+  await expectFailure(land(id, '--rebase', '--json'), 'commit_failed', /no tabs/);
 });
 
 test('a tracked secret that is moved and edited lands under its new name', async () => {

@@ -25,20 +25,20 @@ test('bodies come back exactly, and control characters never reach the terminal 
 test('bad input names the argument and its limit, and stores nothing', async () => {
   const box = sandbox();
   const cases = [
-    [[...SEND, '-b', ''], /body must not be empty/],
-    [[...SEND, '-b', 'x'.repeat(20_001)], /body is over the limit of 20000 characters/],
-    [[...SEND, '-b', 'x', '-s', 's'.repeat(201)], /subject is over the limit of 200/],
-    [[...SEND], /A body is required/],
-    [[...SEND, '--body-file', 'gone.txt'], /--body-file gone.txt does not exist/],
-    [[...SEND, '--body-file', box.write('latin1.txt', Buffer.from('café', 'latin1'))], /is not UTF-8/],
-    [['msg', 'send', '-f', 'a', '-t', 'no good', '-b', 'x'], /to must be 1 to 64 letters/],
-    [['msg', 'send', '-t', 'b', '-b', 'x'], /A name is required/],
-    [['msg', 'send', '-f', 'human', '-t', 'b', '-b', 'x'], /Only the editor and an interactive terminal/],
-    [['msg', 'inbox', '-a', 'b', '--limit', '201'], /limit is over the limit of 200/],
-    [['msg', 'search', '--since', 'lately'], /since "lately" is not a date/],
-    [['msg', 'status', 'm9'], /"m9" names no message/],
+    [[...SEND, '-b', ''], 'invalid_argument', /body must not be empty/],
+    [[...SEND, '-b', 'x'.repeat(20_001)], 'invalid_argument', /body must have at most 20000 characters/],
+    [[...SEND, '-b', 'x', '-s', 's'.repeat(201)], 'invalid_argument', /subject must have at most 200/],
+    [[...SEND], 'invalid_argument', /A body is required/],
+    [[...SEND, '--body-file', 'gone.txt'], 'invalid_argument', /--body-file gone.txt does not exist/],
+    [[...SEND, '--body-file', box.write('latin1.txt', Buffer.from('café', 'latin1'))], 'encoding'],
+    [['msg', 'send', '-f', 'a', '-t', 'no good', '-b', 'x'], 'invalid_argument', /to must be 1 to 64 letters/],
+    [['msg', 'send', '-t', 'b', '-b', 'x'], 'invalid_argument', /A name is required/],
+    [['msg', 'send', '-f', 'human', '-t', 'b', '-b', 'x'], 'name_reserved'],
+    [['msg', 'inbox', '-a', 'b', '--limit', '201'], 'invalid_argument', /limit must be at most 200/],
+    [['msg', 'search', '--since', 'lately'], 'invalid_argument', /since "lately" is not a date/],
+    [['msg', 'status', 'm9'], 'not_found'],
   ];
-  for (const [args, pattern] of cases) await expectFailure(box.oracle(args), pattern);
+  for (const [args, ...expected] of cases) await expectFailure(box.oracle([...args, '--json']), ...expected);
   expect(await box.ok(['export'])).toBe('');
 });
 
@@ -52,9 +52,8 @@ test('a wait keeps its deadline across a hub crash', async () => {
 });
 
 test('a command that a watcher runs is never the person', async () => {
-  await expect(
-    sandbox({ ORACLE_MSG_ID: 'm1' }).asPerson(['msg', 'send', '-f', 'human', '-t', 'b', '-b', 'x']),
-  ).rejects.toThrow('Only the editor');
+  const send = ['msg', 'send', '-f', 'human', '-t', 'b', '-b', 'x', '--json'];
+  await expect(sandbox({ ORACLE_MSG_ID: 'm1' }).asPerson(send)).rejects.toThrow('"code": "name_reserved"');
 });
 
 test('a wait returns with the mail or, on a timeout, with nothing and exit 0; a reply can acknowledge', async () => {
@@ -85,9 +84,10 @@ test.skipIf(process.platform === 'win32')('a disk with no room fails the send an
       ...SEND,
       '-b',
       body,
+      '--json',
     ]);
   await limited('before');
-  await expectFailure(limited('x'.repeat(15_000)), /Nothing was stored/);
+  await expectFailure(limited('x'.repeat(15_000)), 'not_stored');
   await limited('after');
   box.signalHub('SIGKILL');
   expect((await inbox(box)).map(({ id, body }) => `${id} ${body}`)).toEqual(['m1 before', 'm2 after']);

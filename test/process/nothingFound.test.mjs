@@ -40,10 +40,10 @@ describe.skipIf(process.platform === 'win32')('a ripgrep that fails', () => {
     ['crashes after some output', `${real}; exit 101`],
   ])('is reported by every tool when it %s', async (_, script) => {
     const agent = await agentWith(script);
-    await expectRefusal(agent.call('grep', { pattern: 'needle' }), /ripgrep failed/);
-    await expectRefusal(agent.call('oracle_grep', { pattern: 'needle' }), /ripgrep failed/);
-    await expectRefusal(agent.call('glob', { pattern: '*' }), /ripgrep failed/);
-    await expectRefusal(agent.call('search', { query: 'needle' }), /ripgrep failed/);
+    await expectRefusal(agent.call('grep', { pattern: 'needle' }), 'ripgrep_failed');
+    await expectRefusal(agent.call('oracle_grep', { pattern: 'needle' }), 'ripgrep_failed');
+    await expectRefusal(agent.call('glob', { pattern: '*' }), 'ripgrep_failed');
+    await expectRefusal(agent.call('search', { query: 'needle' }), 'search_failed');
     expect(await agent.text('batch_read', { paths: ['*.ts'] })).toContain('ripgrep failed');
     expect(await agent.text('warm', { paths: ['.'] })).toContain('ripgrep_failed');
   });
@@ -135,7 +135,7 @@ test('the hidden files of a home folder are not indexed, even once read', async 
   const agent = await box.agent({ cwd: box.home });
   await agent.text('read', { path: '.some_notes' });
   expect(await searched(agent)).toEqual(['code/.github/ci.yml']);
-  await expectRefusal(agent.call('search', { query: 'needle', directory: '.config/tool' }), /not indexed/);
+  await expectRefusal(agent.call('search', { query: 'needle', directory: '.config/tool' }), 'protected', /not indexed/);
   expect(await searched(await box.agent({ cwd: join(box.home, '.dotfiles') }))).toEqual(['install.sh']);
 });
 
@@ -158,7 +158,7 @@ describe('grep decodes a file as read does', () => {
     expect(await agent.text('grep', { pattern: 'needle', output: 'count' })).toBe('4 matches in 2 files');
     expect(await searched(agent)).toEqual(['late.log', 'later.log']);
     for (const output of ['matches', 'count'])
-      await expectRefusal(agent.call('grep', { pattern: 'needle', path: 'early.bin', output }), /binary file/);
+      await expectRefusal(agent.call('grep', { pattern: 'needle', path: 'early.bin', output }), 'binary');
   });
 
   test.each(['windows-1252', 'win1252', 'latin1', 'utf16le', 'utf8'])('with the encoding %s', async (encoding) => {
@@ -226,7 +226,7 @@ describe('text that looks the same', () => {
     const files = { [`${decomposed}/a.md`]: 'needle', '.claude/settings.json': rules };
     const agent = await agentIn(files, { ORACLE_PLUGIN: '1' });
     for (const name of [composed, decomposed])
-      await expectRefusal(agent.call('read', { path: `${name}/a.md` }), /Read\(/);
+      await expectRefusal(agent.call('read', { path: `${name}/a.md` }), 'denied');
     expect(await grepped(agent)).toEqual([]);
   });
 });
@@ -269,7 +269,7 @@ test('grep and search leave out what is excluded', async () => {
 test('grep says why a pattern across lines or in a binary file finds nothing, and takes a type of file', async () => {
   const agent = await agentIn({ 'a.py': 'needle\ntwo\n', 'b.ts': 'needle', 'c.js': "const pin = '\0';" });
   for (const input of [{ pattern: 'needle\\ntwo' }, { pattern: 'needle\ntwo', fixed_string: true }])
-    await expectRefusal(agent.call('grep', input), /line break/);
+    await expectRefusal(agent.call('grep', input), 'invalid_pattern', /line break/);
   for (const pattern of ['absent[^\\n]', 'absent\\\\n'])
     expect(await agent.text('grep', { pattern })).toBe('0 matches in 0 files');
   expect(await agent.text('grep', { pattern: 'pin' })).toContain('[matches in 1 binary file: c.js]');
@@ -279,5 +279,9 @@ test('grep says why a pattern across lines or in a binary file finds nothing, an
 test('in a language that is not parsed, an outer function is read by name, and an inner one is not denied', async () => {
   const agent = await agentIn({ 'a.kt': 'fun go() {\n  one()\n}\nclass Cart {\n  fun total() {\n    two()\n  }\n}\n' });
   expect(await agent.text('read', { path: 'a.kt', symbol: 'go' })).toContain('one()');
-  await expectRefusal(agent.call('read', { path: 'a.kt', symbol: 'total' }), /Only its outermost blocks are known/);
+  await expectRefusal(
+    agent.call('read', { path: 'a.kt', symbol: 'total' }),
+    'not_found',
+    /Only its outermost blocks are known/,
+  );
 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DIST } from '../../scripts/sandbox.mjs';
 import { hooksOf } from '../support/clientTools.mjs';
-import { eventually, expectRefusal, sampleText, sandbox } from '../support/sandbox.mjs';
+import { eventually, expectRefusal, sampleText, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 
 /** An agent whose server runs from a copy, in which one file has been replaced. */
 function agentWith(box, name, content) {
@@ -42,10 +42,14 @@ test('a parser that never returns holds up no hook, and the outermost blocks are
 });
 
 test('where no outline can be made at all, a large file still gives its first lines', async () => {
-  const box = sandbox();
+  const box = sandbox(STRUCTURED);
   const agent = await agentWith(box, 'outline.js', 'throw new Error("out of order")');
   box.write('a.ts', sampleText(100));
-  await expectRefusal(agent.call('read', { path: 'a.ts', outline: true }), /could not be outlined: out of order/);
+  await expectRefusal(
+    agent.call('read', { path: 'a.ts', outline: true }),
+    'no_outline',
+    /could not be outlined: out of order/,
+  );
   expect(await agent.text('read', { path: 'a.ts', max_size: 500 })).toMatch(/^\[lines 1-10 of 100; cut at the size/);
 });
 

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { hooksOf } from '../support/clientTools.mjs';
 import { npmProject } from '../support/npmProject.mjs';
-import { eventually, expectRefusal, sandbox } from '../support/sandbox.mjs';
+import { eventually, expectRefusal, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 
 /** One connection, whose main conversation is in the main checkout and whose subagent is in a worktree. */
 async function twoPlaces(folder = '.claude/worktrees/apart') {
-  const box = sandbox();
+  const box = sandbox(STRUCTURED);
   const { git } = npmProject(box);
   git('worktree', 'add', '-b', 'apart', folder);
   const agent = await box.agent({ env: { ORACLE_PLUGIN: '1' } });
@@ -29,8 +29,12 @@ test.each(['.claude/worktrees/apart', '../beside'])(
     expect((await main.ours('read', { path: box.path(inTree('new.txt')) })).text).toMatch(/\napart$/);
     expect((await apart.ours('read', { path: box.path('new.txt') })).text).toMatch(/\nmain$/);
     expect((await main.ours('glob', { pattern: '**/new.txt' })).text).toBe('1 file\nnew.txt');
-    await expectRefusal(apart.ours('write', { path: box.path('new.txt'), content: '' }), /in another worktree/);
-    await expectRefusal(apart.ours('write', { path: '.claude/settings.json', content: '' }), /never change/);
+    await expectRefusal(
+      apart.ours('write', { path: box.path('new.txt'), content: '' }),
+      'protected',
+      /in another worktree/,
+    );
+    await expectRefusal(apart.ours('write', { path: '.claude/settings.json', content: '' }), 'protected');
   },
 );
 
@@ -44,15 +48,15 @@ test("the main checkout's ignore file does not hide a worktree inside it from it
 test('a rule binds the same file in every worktree', async () => {
   const { box, main, apart, inTree } = await twoPlaces('../beside');
   box.write('.claude/settings.local.json', '{"permissions":{"deny":["Read(/src/**)"]}}');
-  await expectRefusal(apart.ours('read', { path: 'src/sum.js' }), /denied by the rule/);
-  await expectRefusal(main.ours('read', { path: box.path(inTree('src/sum.js')) }), /denied by the rule/);
+  await expectRefusal(apart.ours('read', { path: 'src/sum.js' }), 'denied');
+  await expectRefusal(main.ours('read', { path: box.path(inTree('src/sum.js')) }), 'denied');
 });
 
 test('a call whose hook was lost is refused while it could be from either worktree', async () => {
   const { box, agent, main, apart } = await twoPlaces();
   await main.fire('UserPromptSubmit');
   await apart.fire('SubagentStart');
-  await expectRefusal(agent.call('write', { path: 'new.txt', content: 'x' }), /which worktree/);
+  await expectRefusal(agent.call('write', { path: 'new.txt', content: 'x' }), 'unknown_place');
   expect(existsSync(box.path('new.txt'))).toBe(false);
   await apart.fire('SubagentStop');
   await agent.text('write', { path: 'new.txt', content: 'x' });
@@ -63,8 +67,8 @@ test("a folder that git's records name, but that is no worktree, stays out of re
   const { box, agent, main } = await twoPlaces();
   const path = box.write('../elsewhere/a.txt', 'private');
   box.write('.git/worktrees/forged/gitdir', join(box.root, 'elsewhere', '.git'));
-  await expectRefusal(main.ours('read', { path }), /outside the folders in reach/);
-  await expectRefusal(hooksOf(agent, { cwd: join(box.root, 'elsewhere') }).ours('read', { path }), /outside/);
+  await expectRefusal(main.ours('read', { path }), 'outside_roots');
+  await expectRefusal(hooksOf(agent, { cwd: join(box.root, 'elsewhere') }).ours('read', { path }), 'outside_roots');
 });
 
 test('the bus follows a session into a worktree, and its claims are made there', async () => {

@@ -109,9 +109,21 @@ describe('ranges', () => {
   test('line numbers are true, and bad ranges are refused', async () => {
     const { agent, read } = await withFile();
     expect((await read({ offset: 7, limit: 1, line_numbers: true })).content).toBe(`7\t${sampleLines(7)[6]}\n`);
-    await expectRefusal(agent.call('read', { path: 'a.ts', offset: -1 }), /offset must be at least 0/);
-    await expectRefusal(agent.call('read', { path: 'a.ts', limit: -1 }), /limit must be at least 1/);
-    await expectRefusal(agent.call('read', { path: 'a.ts', offset: 201 }), /past the end: a.ts has 200 lines/);
+    await expectRefusal(
+      agent.call('read', { path: 'a.ts', offset: -1 }),
+      'invalid_argument',
+      /offset must be at least 0/,
+    );
+    await expectRefusal(
+      agent.call('read', { path: 'a.ts', limit: -1 }),
+      'invalid_argument',
+      /limit must be at least 1/,
+    );
+    await expectRefusal(
+      agent.call('read', { path: 'a.ts', offset: 201 }),
+      'invalid_argument',
+      /past the end: a.ts has 200 lines/,
+    );
   });
 
   test('a reply that is cut is marked and earns no hash', async () => {
@@ -177,7 +189,7 @@ describe('files as people save them', () => {
 
   test('bytes that do not fit name the setting, which mends it at once', async () => {
     const { box, agent, read } = await withFile(Buffer.from('caf\xe9 \x80', 'latin1'));
-    await expectRefusal(agent.call('read', { path: 'a.ts' }), /not valid utf8.*"encoding" setting/);
+    await expectRefusal(agent.call('read', { path: 'a.ts' }), 'encoding', /not valid utf8.*"encoding" setting/);
     await box.ok(['config', 'set', 'encoding', 'windows-1252']);
     expect((await read()).content).toBe('café €');
   });
@@ -197,43 +209,44 @@ describe('files as people save them', () => {
 
 describe('reach', () => {
   test('roots are judged by real path, and the user can add to them', async () => {
-    const box = sandbox();
+    const box = sandbox(STRUCTURED);
     const outside = box.write('../shop-other/x.txt', 'outside');
     fs.symlinkSync(outside, box.path('link.txt'));
     const agent = await box.agent({ cwd: box.root, roots: [box.project] });
     for (const path of [outside, '../shop-other/x.txt', 'link.txt'])
-      await expectRefusal(agent.call('read', { path }), /outside the folders in reach/);
+      await expectRefusal(agent.call('read', { path }), 'outside_roots');
     await box.ok(['config', 'set', 'extraFolders', join(box.root, 'shop-other')]);
     expect(await agent.text('read', { path: 'link.txt' })).toContain('outside');
   });
 
   test('secrets are refused by name, through a link and by content', async () => {
-    const box = sandbox();
+    const box = sandbox(STRUCTURED);
     fs.symlinkSync(box.write('.env.local', 'KEY=1'), box.path('innocent.txt'));
     box.write('deploy', '-----BEGIN OPENSSH PRIVATE KEY-----\nabc');
     box.write('.env.example', 'KEY=');
     const agent = await box.agent();
     for (const path of ['.env.local', 'innocent.txt', 'deploy'])
-      await expectRefusal(agent.call('oracle_read', { path }), /secrets/);
+      await expectRefusal(agent.call('oracle_read', { path }), 'secret');
     expect(await agent.text('oracle_read', { path: '.env.example' })).toBe('KEY=');
   });
 
   test.skipIf(process.platform === 'win32')('what is no readable file gets a specific refusal', async () => {
-    const box = sandbox();
+    const box = sandbox(STRUCTURED);
     execFileSync('mkfifo', [box.path('pipe')]);
     fs.symlinkSync('nowhere', box.path('dangling'));
     fs.symlinkSync('loop', box.path('loop'));
     fs.truncateSync(box.write('huge', ''), 2 ** 31);
     const agent = await box.agent();
     const cases = {
-      '.': /is a folder/,
-      pipe: /pipe or socket/,
-      dangling: /does not exist/,
-      loop: /ELOOP/,
-      huge: /2 GiB, over the limit/,
-      'a\0b': /not a usable path/,
+      '.': ['not_a_file'],
+      pipe: ['not_a_file', /pipe or socket/],
+      dangling: ['not_found'],
+      loop: ['unreadable', /ELOOP/],
+      huge: ['too_large', /2 GiB, over the limit/],
+      'a\0b': ['unreadable', /not a usable path/],
     };
-    for (const [path, pattern] of Object.entries(cases)) await expectRefusal(agent.call('read', { path }), pattern);
+    for (const [path, expected] of Object.entries(cases))
+      await expectRefusal(agent.call('read', { path }), ...expected);
   });
 });
 

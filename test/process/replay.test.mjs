@@ -43,9 +43,9 @@ test("this folder's sessions are replayed, in total and for the median, past lin
 
 test('no transcripts, a missing one and one that is no transcript are errors', async () => {
   const box = sandbox();
-  await expectFailure(box.oracle(['replay']), /no transcripts in/);
-  await expectFailure(box.oracle(['replay', 'gone.jsonl']), /gone.jsonl does not exist/);
-  await expectFailure(box.oracle(['replay', box.write('notes.txt', 'hello')]), /No session was found/);
+  await expectFailure(box.oracle(['replay', '--json']), 'not_found', /no transcripts in/);
+  await expectFailure(box.oracle(['replay', 'gone.jsonl', '--json']), 'not_found', /gone.jsonl does not exist/);
+  await expectFailure(box.oracle(['replay', box.write('notes.txt', 'hello'), '--json']), 'invalid_argument');
 });
 
 test("a project's sessions are found by their folder: in worktrees, under a long path, and apart from a look-alike", async () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { hooksOf } from '../support/clientTools.mjs';
 import { gitIn, npmProject } from '../support/npmProject.mjs';
-import { eventually, expectRefusal, sandbox } from '../support/sandbox.mjs';
+import { eventually, expectRefusal, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 
 const NPM_TEST = { commands: ['npm test'] };
 
@@ -153,13 +153,14 @@ describe.skipIf(process.platform === 'win32')('oracle_run', () => {
   });
 
   test("the project's own programs are found, and Claude Code's rules and plan mode hold", async () => {
-    const { box, agent, run } = await project({ ORACLE_PLUGIN: '1', ELECTRON_RUN_AS_NODE: '1' });
+    const { box, agent, run } = await project({ ...STRUCTURED, ORACLE_PLUGIN: '1', ELECTRON_RUN_AS_NODE: '1' });
     fs.chmodSync(box.write('.venv/bin/pytest', '#!/bin/sh\necho "[$2] [$ELECTRON_RUN_AS_NODE]"'), 0o755);
     expect(await run({ commands: 'pytest -k "not (a or b)"' })).toContain('[not (a or b)] []');
-    await expectRefusal(hooksOf(agent).ours('oracle_run', NPM_TEST, { mode: 'plan' }), /plan mode/);
+    await expectRefusal(hooksOf(agent).ours('oracle_run', NPM_TEST, { mode: 'plan' }), 'plan_mode');
     box.write('.claude/settings.json', '{"permissions":{"deny":["Bash(npm test:*)"]}}');
     await expectRefusal(
       hooksOf(agent).ours('oracle_run', { commands: ['pytest', 'npm test'] }),
+      'denied',
       /denied by the rule Bash/,
     );
   });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { eventually, expectRefusal, sandbox } from '../support/sandbox.mjs';
+import { eventually, expectRefusal, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 
 const SECRET = {
   '.npmrc': '//registry.npmjs.org/:_authToken=npm_marker',
@@ -35,7 +35,7 @@ const HARMLESS = {
 };
 
 async function agentAmong(files) {
-  const box = sandbox();
+  const box = sandbox(STRUCTURED);
   for (const [name, content] of Object.entries(files)) box.write(name, content);
   return { box, agent: await box.agent({ name: 'claude-code' }) };
 }
@@ -64,7 +64,7 @@ test('a login that is added later is noticed, and the user can make exceptions',
   const { box, agent } = await agentAmong({ '.npmrc': 'fund=false', '.claude.json': 'marker' });
   expect(await agent.text('read', { path: '.npmrc' })).toContain('fund');
   box.write('.npmrc', SECRET['.npmrc']);
-  await expectRefusal(agent.call('read', { path: '.npmrc' }), /holds secrets/);
+  await expectRefusal(agent.call('read', { path: '.npmrc' }), 'secret');
   await box.ok(['config', 'set', 'secretFiles', '!.npmrc,!.claude.json']);
   for (const path of ['.npmrc', '.claude.json']) expect(await agent.text('read', { path })).toContain('marker');
 });
@@ -76,7 +76,7 @@ test.each([
   const { box, agent } = await agentAmong({ 'plan.txt': 'marker' });
   expect(await agent.text('read', { path: 'plan.txt' })).toContain('marker');
   box.write(`../home/.claude/${name}`, Buffer.from('\uFEFF{"permissions":{"deny":["Read(plan.txt)"]}}', encoding));
-  await expectRefusal(agent.call('read', { path: 'plan.txt' }), /denied by the rule/);
+  await expectRefusal(agent.call('read', { path: 'plan.txt' }), 'denied');
 });
 
 test('a deny rule holds however its accents are stored', async () => {
@@ -86,5 +86,5 @@ test('a deny rule holds however its accents are stored', async () => {
     '.claude/settings.json',
     JSON.stringify({ permissions: { deny: ['Read(cafe\u0301.txt)', 'Read(th\u00e9.txt)'] } }),
   );
-  for (const path of paths) await expectRefusal(agent.call('read', { path }), /denied by the rule/);
+  for (const path of paths) await expectRefusal(agent.call('read', { path }), 'denied');
 });

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DIST } from '../../scripts/sandbox.mjs';
 import { parseJsonText } from '../../src/core/settings/jsonFile';
+import { readSettingsText } from '../../src/core/settings/textFile';
 import { eventually, expectFailure, sandbox } from '../support/sandbox.mjs';
 
 const SETUP = ['setup-mcp', '--client', 'claude-code'];
@@ -51,9 +52,9 @@ test.each([
   if (settings !== undefined) box.write(SETTINGS, settings);
   const before = tree(box);
   await box.ok([...SETUP, '--allow-bus']);
-  const { value, cause } = parseJsonText(box.read(SETTINGS));
+  const { value, cause } = parseJsonText(readSettingsText(box.path(SETTINGS)));
   expect(cause).toBe('');
-  expect(value.permissions.deny).toEqual(parseJsonText(settings ?? '').value.permissions?.deny);
+  expect(value.permissions.deny).toEqual(parseJsonText(settings?.replace(/^\uFEFF/, '') ?? '').value.permissions?.deny);
   expect(value.permissions.allow).toContain('mcp__plugin_oracle_hub__oracle_msg_inbox');
   expect(value.permissions.allow.filter((rule) => !/__oracle_(msg|claim|task|coordination)/.test(rule))).toEqual([]);
   expect(value.permissions.allow.filter((rule) => /checklist|submit/.test(rule))).toEqual([]);

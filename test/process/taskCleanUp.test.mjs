@@ -128,9 +128,9 @@ test('cancel does nothing if one of its tasks is unknown, merged or not for the 
   const { started, approved, task, get } = await team(box);
   const [open, merged] = [await started('Fee', {}), await approved('Tax', TAX)];
   await task('merge', merged.id);
-  await expectFailure(task('cancel', open.id, 't9'), /names no task/);
-  await expectFailure(task('cancel', open.id, merged.id), /t2 is merged/);
-  await expectFailure(box.oracle(['task', 'cancel', open.id, '-a', open.agent]), /Only its creator/);
+  await expectFailure(task('cancel', open.id, 't9', '--json'), 'not_found');
+  await expectFailure(task('cancel', open.id, merged.id, '--json'), 'wrong_state', /t2 is merged/);
+  await expectFailure(box.oracle(['task', 'cancel', open.id, '-a', open.agent, '--json']), 'not_permitted');
   expect(await get(open.id)).toMatchObject({ status: 'in_progress' });
 });
 
@@ -232,7 +232,7 @@ test("an ignored file of the worker's is kept before main's file of that name is
   writeIn(box.project, { 'local.json': 'main', 'README.md': 'main' });
   git('add', '--force', '.');
   git('commit', '-m', 'Track it');
-  await expectFailure(task('merge', id), /conflicts/);
+  await expectFailure(task('merge', id, '--json'), 'sent_back', /conflicts/);
   expect(keptFiles(box)).toEqual({ 'local.json': 'mine' });
 });
 

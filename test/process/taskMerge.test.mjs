@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitIn } from '../support/npmProject.mjs';
-import { expectFailure, sandbox } from '../support/sandbox.mjs';
+import { expectFailure, refusal, sandbox } from '../support/sandbox.mjs';
 import { BROKEN, keptFiles, numbered, team, writeIn } from '../support/taskProject.mjs';
 
 test('merge commits as the user, checks the merged files, moves the target and cleans up, and only then are dependants ready', async () => {
@@ -11,8 +11,8 @@ test('merge commits as the user, checks the merged files, moves the target and c
   const { id, worktree, agent } = await approved('Add tax', { 'src/tax.js': '// tax\n' });
   const next = await create('Use tax', { dependsOn: [id], assignee: 'later' });
   expect(await box.ok(['claim', 'src/tax.js', '-a', agent])).toContain('tax.js');
-  await expectFailure(task('start', next, '--no-launch'), /waits for t1/);
-  await expectFailure(box.oracle(['task', 'merge', id, '-a', agent]), /Only its creator/);
+  await expectFailure(task('start', next, '--no-launch', '--json'), 'not_ready', /waits for t1/);
+  await expectFailure(box.oracle(['task', 'merge', id, '-a', agent, '--json']), 'not_permitted');
   box.write('main.txt', 'from main');
   git('add', '.');
   git('commit', '-m', 'Go on');
@@ -43,13 +43,14 @@ test('two merges at once take turns, and a conflict goes back to a worker who ne
   expect(outcomes.map(({ code }) => code).sort()).toEqual([0, 1]);
   const lost = outcomes.findIndex(({ code }) => code === 1);
   const { id, worktree, agent } = both[lost];
-  expect(outcomes[lost].stderr).toMatch(/went back to .* conflicts with main: src\/list.js/);
+  expect(outcomes[lost].stderr).toMatch(/went back to .* conflicts with main:\nsrc\/list.js/);
   expect(await get(id)).toMatchObject({ status: 'in_progress' });
-  expect(await mailOf(agent)).toMatch(/came back[^]*conflicts in: src\/list.js/);
+  expect(await mailOf(agent)).toMatch(/came back[^]*conflicts in:\n> src\/list.js/);
   expect(git('log', '--oneline', 'main').trim().split('\n')).toHaveLength(2);
 
   await expectFailure(
-    box.oracle(['task', 'submit', id, '-a', agent, '--summary', 'No.']),
+    box.oracle(['task', 'submit', id, '-a', agent, '--summary', 'No.', '--json']),
+    'conflict',
     /Conflict markers are left in src\/list.js/,
   );
   writeIn(worktree, { 'src/list.js': numbered({ 2: 'both' }) });
@@ -72,8 +73,12 @@ test('tasks that pass alone and fail together are not both merged, even if the s
   ).toBe(0);
   const before = tip();
 
-  await expectFailure(task('merge', checked.id), /its check fails on the merged files[^]*price is not a function/);
-  await expectFailure(task('merge', unchecked.id), /the check of t4 fails[^]*--only-own-checks/);
+  await expectFailure(
+    task('merge', checked.id, '--json'),
+    'sent_back',
+    /its check fails on the merged files[^]*price is not a function/,
+  );
+  await expectFailure(task('merge', unchecked.id, '--json'), 'sent_back', /the check of t4 fails[^]*--only-own-checks/);
   expect(tip()).toBe(before);
   expect(await get(checked.id)).toMatchObject({ status: 'in_progress', checklist: [{ done: false }] });
   expect(await mailOf(checked.agent)).toContain('price is not a function');
@@ -88,14 +93,14 @@ test("merge refuses files that were not approved, and never overwrites one of th
   git('config', 'merge.autoStash', 'true');
 
   writeIn(worktree, { 'src/late.js': BROKEN });
-  await expectFailure(task('merge', id), /changed since it was approved: src\/late.js/);
+  await expectFailure(task('merge', id, '--json'), 'files_changed', /changed since it was approved: src\/late.js/);
   rmSync(join(worktree, 'src/late.js'));
   writeIn(box.project, { '.git/hooks/pre-commit': '#!/bin/sh\necho no tabs; exit 1' });
-  await expectFailure(task('merge', id), /would not commit[^]*no tabs/);
+  await expectFailure(task('merge', id, '--json'), 'commit_failed', /would not commit[^]*no tabs/);
   rmSync(box.path('.git/hooks/pre-commit'));
   for (const path of ['README.md', 'src/tax.js']) {
     box.write(path, 'mine');
-    await expectFailure(task('merge', id), new RegExp(`main is untouched[^]*${path}`));
+    await expectFailure(task('merge', id, '--json'), 'target_busy', new RegExp(`main is untouched[^]*${path}`));
     expect(box.read(path)).toBe('mine');
     git('checkout', '.');
   }
@@ -143,8 +148,8 @@ test('a conflict that the worker leaves as it had it is merged once the reviewer
   git('commit', '-am', 'Another logo');
   git('branch', '-m', 'trunk');
 
-  await expectFailure(task('merge', id), /main.*no longer exists.*--into/);
-  await expectFailure(task('merge', id, '--into', 'trunk'), /conflicts with trunk: logo.bin/);
+  await expectFailure(task('merge', id, '--json'), 'no_target', /main.*no longer exists[^]*--into/);
+  await expectFailure(task('merge', id, '--into', 'trunk', '--json'), 'sent_back', /conflicts with trunk:\nlogo.bin/);
   expect(await mailOf(agent)).toMatch(/no markers.*logo.bin/);
   expect(await submit(id)).toContain('undoes what trunk did to: logo.bin');
   await approve(id);
@@ -164,7 +169,7 @@ test('no check passes on files that would not be merged: a secret file, a submod
     'src/sign.js': 'require("fs").readFileSync("test.key");\n',
   });
   const before = tip();
-  await expectFailure(task('merge', secret.id), /its check fails[^]*ENOENT/);
+  await expectFailure(task('merge', secret.id, '--json'), 'sent_back', /its check fails[^]*ENOENT/);
   expect(readFileSync(join(secret.worktree, 'test.key'), 'utf8')).toBe('k');
 
   const left = await started('Tax', { 'src/tax.js': '// tax\n' });
@@ -182,5 +187,7 @@ test('no check passes on files that would not be merged: a secret file, a submod
   const inner = await started('Library', {});
   gitIn(box, inner.worktree)('submodule', 'add', box.path('../library'), 'library');
   writeIn(inner.worktree, { 'library/README.md': 'edited' });
-  await expect(submit(inner.id)).rejects.toThrow('uncommitted changes in the submodule library');
+  await expect(submit(inner.id)).rejects.toThrow(
+    refusal('dirty_submodule', 'uncommitted changes in the submodule library'),
+  );
 });

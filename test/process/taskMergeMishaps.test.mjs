@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitIn } from '../support/npmProject.mjs';
-import { expectFailure, sandbox } from '../support/sandbox.mjs';
+import { expectFailure, refusal, sandbox } from '../support/sandbox.mjs';
 import { commit, team, writeIn } from '../support/taskProject.mjs';
 
 const TAX = { 'src/tax.js': '// tax\n' };
@@ -14,7 +14,7 @@ test('a commit that was dropped from the target comes back only once it has been
   const { id } = await approved('Tax', TAX);
   git('reset', '--hard', 'HEAD^');
   const before = tip();
-  await expectFailure(task('merge', id), /began from commits that main lacks.*debug\.txt/);
+  await expectFailure(task('merge', id, '--json'), 'not_reviewed', /began from commits that main lacks.*debug\.txt/);
   expect(tip()).toBe(before);
 
   await task('update', id, '--status', 'pending');
@@ -29,7 +29,7 @@ test('another target does not get the commits of the first, but one that was onl
   git('switch', '-c', 'feature');
   commit(git, box.project, { 'unfinished.txt': 'soon' });
   const { id } = await approved('Tax', TAX);
-  await expectFailure(task('merge', id, '--into', 'main'), /main lacks.*unfinished\.txt/);
+  await expectFailure(task('merge', id, '--into', 'main', '--json'), 'not_reviewed', /main lacks.*unfinished\.txt/);
   git('commit', '--amend', '-m', 'In other words');
   expect((await task('merge', id, '--into', 'feature')).stdout).toContain('It is in feature.');
 });
@@ -52,7 +52,9 @@ test("a submodule's commit must be pushed, and the worktree goes only when nothi
   gitIn(box, worktree)('submodule', 'update', '--init');
   const inLibrary = gitIn(box, join(worktree, 'library'));
   commit(inLibrary, join(worktree, 'library'), TAX);
-  await expect(submit(id)).rejects.toThrow('The submodule library is at a commit that its remote lacks');
+  await expect(submit(id)).rejects.toThrow(
+    refusal('unpushed_submodule', 'The submodule library is at a commit that its remote lacks'),
+  );
 
   inLibrary('push', 'origin', 'HEAD:main');
   inLibrary('branch', 'idea', inLibrary('commit-tree', '-m', 'An idea', 'HEAD^{tree}').trim());
@@ -72,7 +74,7 @@ test('hooks in an ignored folder run, and one that rewrites files sends the task
   writeIn(box.project, { '.husky/_/.gitignore': '*', '.husky/_/pre-commit': hook });
   git('config', 'core.hooksPath', '.husky/_');
   const { id, agent } = await approved('Tax', TAX);
-  await expectFailure(task('merge', id), /went back .* a git hook changed its files/);
+  await expectFailure(task('merge', id, '--json'), 'sent_back', /went back .* a git hook changed its files/);
   expect(await mailOf(agent)).toContain('reformatted');
   await submit(id);
   await approve(id);
@@ -85,5 +87,5 @@ test('a target that is being rebased is left alone, and the rebase is named', as
   const { git, approved, task } = await team(box);
   const { id } = await approved('Tax', TAX);
   git('-c', 'sequence.editor=echo break >', 'rebase', '--interactive', 'HEAD');
-  await expectFailure(task('merge', id), /A rebase is not finished/);
+  await expectFailure(task('merge', id, '--json'), 'unfinished');
 });

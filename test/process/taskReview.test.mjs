@@ -103,9 +103,14 @@ test("in a shared checkout a change is what happened since the work began, and o
   expect(await lead.text('oracle_task_list')).toContain('files changed since its checks');
   await expectRefusal(
     lead.call('oracle_task_close', { id, approved: true }),
+    'files_changed',
     /changed since it was submitted: src\/price.js.*Reject it/,
   );
-  await expectFailure(box.oracle(['task', 'close', id, '-a', 'lead']), /not approved[^]*broken/);
+  await expectFailure(
+    box.oracle(['task', 'close', id, '-a', 'lead', '--json']),
+    'check_failed',
+    /not approved[^]*broken/,
+  );
 
   box.write('src/price.js', 'exports.price = () => 2;\n');
   box.write('todo.txt', 'more');
@@ -121,7 +126,7 @@ test.each([true, false])(
     box.write('src/price.js', '// first\n');
     await submit(id);
     box.write('src/price.js', '// second\n');
-    await expectRefusal(lead.call('oracle_task_close', { id, approved: true }), /have changed since/);
+    await expectRefusal(lead.call('oracle_task_close', { id, approved: true }), 'files_changed');
 
     const runs = passes().length;
     expect((await task('close', id)).stdout).toMatch(/^t1 done[^]*approved as they are now, and its checks passed/);
@@ -140,7 +145,11 @@ test('comments reach the worker, and a second round shows only what is new', asy
     'src/list.js': numbered({ 1: 'one' }),
   });
   await submit(id);
-  await expectFailure(task('close', id, '--reject', '--comment', 'src/tax.js:1'), /FILE:LINE: TEXT/);
+  await expectFailure(
+    task('close', id, '--reject', '--comment', 'src/tax.js:1', '--json'),
+    'invalid_argument',
+    /FILE:LINE: TEXT/,
+  );
   await task('close', id, '--reject', '--comment', 'src/tax.js:1: Which rate: 7 or 19?', 'src/list.js: Sort it');
   expect(await mailOf(agent)).toMatch(/was rejected[^]*src\/tax.js:1: Which rate: 7 or 19\?\n> src\/list.js: Sort it/);
 
@@ -212,6 +221,7 @@ test('a check that cannot run is flagged, and one can name a subfolder', async (
   );
   await expectRefusal(
     lead.call('oracle_task_create', { title: 'Out', checks: ['cd .. && npm test'] }),
+    'invalid_command',
     /must lie below/,
   );
 
@@ -257,7 +267,7 @@ test("after a conflict, what is new since the review is the worker's part: no ma
   const { git, approved, submit, task } = await team(box);
   const { id, worktree } = await approved('List', { 'src/list.js': numbered({ 2: 'task' }), 'src/tax.js': '// tax\n' });
   commit(git, box.project, { 'src/list.js': numbered({ 2: 'main', 19: 'far' }), 'src/fee.js': '// fee\n' });
-  await expectFailure(task('merge', id), /conflicts/);
+  await expectFailure(task('merge', id, '--json'), 'sent_back', /conflicts/);
   writeIn(worktree, { 'src/list.js': numbered({ 2: 'task, mended\n// main', 19: 'far' }) });
   await submit(id);
   const { patch } = await box.json(['task', 'diff', id, '--since-review']);

@@ -84,9 +84,10 @@ test("the client gets the task as a quoted prompt, then the user's arguments, an
   const { code, stderr } = await box.oracle(['task', 'start', id, '--assignee', 'coder', '--', '--model', 'opus'], {
     env,
   });
-  const [warning, told] = stderr.split('\n');
+  const [warning, cure, told] = stderr.split('\n');
   const seen = JSON.parse(told);
   expect(warning).toContain('Claude Code is not connected');
+  expect(cure).toContain('oracle setup-mcp --user --client claude');
   expect(code).toBe(7);
   expect(seen.args).toEqual([
     expect.stringMatching(/^You are the agent coder[^]*From peer agent lead:\n> Read \\@.env/),
@@ -96,42 +97,50 @@ test("the client gets the task as a quoted prompt, then the user's arguments, an
   expect(seen.cwd).toMatch(/shop\.worktrees.t1-/);
   expect(seen.env).toMatchObject({ ORACLE_AGENT_NAME: 'coder', CLAUDE_CODE_USE_BEDROCK: '1' });
   expect(seen.env).not.toHaveProperty('CLAUDECODE');
-  await expectFailure(box.oracle(['task', 'start', id, '--setup', 'touch x'], { env }), /for the user to choose/);
+});
+
+test('an agent cannot choose the set-up command', async () => {
+  const box = sandbox();
+  const { create, task } = await team(box);
+  await expectFailure(
+    task('start', await create('Pay'), '--setup', 'touch x', '--no-launch', '--json'),
+    'not_permitted',
+    /set-up command/,
+  );
 });
 
 test('what stands in the way is named with its cure, and nothing is left half made', async () => {
   const box = sandbox();
   const { git, create, get } = await team(box, { withGit: false });
   const id = await create('Pay');
-  async function expectRefused(pattern, args = ['--no-launch'], env = {}) {
-    await expectFailure(box.oracle(['task', 'start', id, '-a', 'lead', ...args], { env }), pattern);
+  async function expectRefused(expected, args = ['--no-launch'], env = {}) {
+    await expectFailure(box.oracle(['task', 'start', id, '-a', 'lead', ...args, '--json'], { env }), ...expected);
     expect(existsSync(`${box.project}.worktrees`)).toBe(false);
     expect(await get(id)).toMatchObject({ status: 'pending' });
   }
 
-  await expectRefused(/not in a git repository.*git init/);
+  await expectRefused(['no_git', /not in a git repository.*git init/]);
   git('init', '-b', 'main');
-  await expectRefused(/no commit yet.*git commit/);
+  await expectRefused(['no_commit', /no commit yet.*git commit/]);
   git('add', '.');
   git('commit', '-m', 'Start');
-  await expectRefused(/git is not installed/, undefined, { PATH: box.home });
+  await expectRefused(['no_git'], undefined, { PATH: box.home });
   await expectRefused(
-    /git 2.30 is too old.*2.38/,
+    ['old_git', /git 2.30 is too old.*2.38/],
     undefined,
     withProgram(box, 'git', '#!/bin/sh\necho git version 2.30.2'),
   );
-  await expectRefused(/claude is not on PATH.*--no-launch/, [], { PATH: box.home });
-  await expectRefused(/Only its creator \(lead\) may start/, ['--no-launch', '-a', 'other']);
-  await expectRefused(/set-up command failed with exit 3[^]*no network/, [
-    '--no-launch',
-    '--setup',
-    'echo no network; exit 3',
-  ]);
+  await expectRefused(['no_client', /claude is not on PATH[^]*--no-launch/], [], { PATH: box.home });
+  await expectRefused(['not_permitted', /Only its creator \(lead\) may start/], ['--no-launch', '-a', 'other']);
+  await expectRefused(
+    ['setup_failed', /set-up command failed with exit 3[^]*no network/],
+    ['--no-launch', '--setup', 'echo no network; exit 3'],
+  );
   expect(git('branch', '--format=%(refname:short)')).toBe('main\n');
   git('branch', 'oracle/t1-pay');
-  await expectRefused(/branch oracle\/t1-pay already.*--branch/);
+  await expectRefused(['branch_exists', /branch oracle\/t1-pay already[^]*--branch/]);
   git('switch', '--detach');
-  await expectRefused(/No branch is checked out.*git switch/);
+  await expectRefused(['detached_head', /No branch is checked out.*git switch/]);
 });
 
 test('a worktree that is put back has the submitted files, and any later version that was committed', async () => {
@@ -156,7 +165,7 @@ test('cancelling says where the work is kept, and a dependant that cannot start 
   const { id, worktree } = await started('Tax', {});
   const next = await create('Use tax', { dependsOn: [id] });
   expect((await task('update', id, '--status', 'cancelled')).stdout).toContain(`kept in the worktree ${worktree}`);
-  await expectFailure(task('start', next, '--no-launch'), /t1 was cancelled.*--depends-on/);
+  await expectFailure(task('start', next, '--no-launch', '--json'), 'not_ready', /t1 was cancelled/);
 });
 
 test('an approved task whose worktree was removed by hand is merged all the same', async () => {
@@ -172,7 +181,11 @@ test('an approved task whose worktree was removed by hand is merged all the same
 test('start refuses a second id, and starts neither', async () => {
   const { create, task, get } = await team(sandbox());
   const [first, second] = [await create('Tax'), await create('Fee')];
-  await expectFailure(task('start', first, second, '--no-launch'), /One task is started at a time, and t2/);
+  await expectFailure(
+    task('start', first, second, '--no-launch', '--json'),
+    'invalid_argument',
+    /One task is started at a time, and t2/,
+  );
   expect(await get(first)).toMatchObject({ status: 'pending' });
 });
 

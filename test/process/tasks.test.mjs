@@ -26,16 +26,16 @@ test('a check is really run, never reused, and run again by submit if the files 
       'npm test',
     ),
   );
-  await expectFailure(box.oracle(task('check', 't1', '1', '-a', 'lead')), /Only its assignee/);
+  await expectFailure(box.oracle(task('check', 't1', '1', '-a', 'lead', '--json')), 'not_permitted');
   for (const index of ['0', '1']) await box.ok(task('check', 't1', index));
-  const submit = () => box.oracle(task('submit', 't1', '-a', 'coder', '--summary', 'Done.'));
+  const submit = () => box.oracle(task('submit', 't1', '-a', 'coder', '--summary', 'Done.', '--json'));
   box.write('src/sum.js', 'broken');
-  await expectFailure(submit(), /Item 1 of t1 is not ticked: its check failed.\n\$ npm test\nexit 3/);
-  await expectFailure(submit(), /Item 1 of t1 is not ticked: its check failed/);
+  await expectFailure(submit(), 'check_failed', /Item 1 of t1 is not ticked: its check failed.\n\$ npm test\nexit 3/);
+  await expectFailure(submit(), 'check_failed');
   box.write('src/sum.js', 'mended');
   await box.ok(task('check', 't1', '1'));
   expect((await submit()).code).toBe(0);
-  expect(runs()).toBe(4);
+  expect(runs()).toBe(5);
   expect(await box.ok(task('get', 't1'))).toMatch(
     /^t1 review.*\n0 \[x\] Tidy \(stated\)\n1 \[x\] npm test \(verified by: npm test, exit 0[^]*\nChanged: .*\n {2}modified src\/sum.js/,
   );
@@ -43,7 +43,7 @@ test('a check is really run, never reused, and run again by submit if the files 
 });
 
 test("a check runs in the assignee's worktree, under the allowlist, and cannot be asserted", async () => {
-  const box = sandbox();
+  const box = sandbox(STRUCTURED);
   npmProject(box).git('worktree', 'add', '../feature');
   box.write('../feature/src/sum.js', 'broken');
   const coder = await box.agent({ cwd: box.path('../feature') });
@@ -62,10 +62,11 @@ test("a check runs in the assignee's worktree, under the allowlist, and cannot b
       'touch pwned',
     ),
   );
-  await expectFailure(box.oracle(task('check', 't1', '0')), /FAIL src\/sum.js/);
-  await expectRefusal(coder.call('oracle_task_checklist', { id: 't1', index: 1 }), /not on the allowlist/);
+  await expectFailure(box.oracle(task('check', 't1', '0', '--json')), 'check_failed', /FAIL src\/sum.js/);
+  await expectRefusal(coder.call('oracle_task_checklist', { id: 't1', index: 1 }), 'not_allowed');
   await expectRefusal(
     coder.call('oracle_task_checklist', { id: 't1', index: 0, verification: { exitCode: 0, output: '' } }),
+    'invalid_argument',
     /no argument verification/,
   );
 });
@@ -84,7 +85,7 @@ test("a subagent's check runs in its own worktree, and not in that of the connec
   await call('register', { name: 'lead' });
   await call('register', { name: 'helper', forSubagent: true });
   await call('updateTask', { id: 't1', agent: 'helper', status: 'in_progress' }, feature);
-  await expectFailure(box.oracle(task('check', 't1', '0')), /FAIL src\/sum.js/);
+  await expectFailure(box.oracle(task('check', 't1', '0', '--json')), 'check_failed', /FAIL src\/sum.js/);
 });
 
 test('four processes add 200 notes, vote and race for a task while the hub is killed: nothing is lost or doubled', async () => {
@@ -125,7 +126,11 @@ test('in a workflow a tie passes and ticks the consensus, and it is completed wi
   expect(await box.ok(['swarm', 'vote', 'p1', 'qa', 'reject', 'Too slow'])).toContain(
     'p1 approved (1 approve, 1 reject',
   );
-  await expectFailure(box.oracle(['swarm', 'vote', 'p1', 'qa', 'maybe']), /decision must be one of/);
+  await expectFailure(
+    box.oracle(['swarm', 'vote', 'p1', 'qa', 'maybe', '--json']),
+    'invalid_argument',
+    /decision must be one of/,
+  );
   for (const args of [
     ['check', 't1', '1'],
     ['submit', 't1', '-a', 'coder', '--summary', 's'],
@@ -225,14 +230,14 @@ test("a check runs in the assignee's own package, and a submission is refused if
   await (await box.agent({ cwd: box.path('pkg') })).text('oracle_msg_register', { name: 'dev' });
   for (const assignee of ['dev', 'coder'])
     await box.ok(task('create', '--title', 'T', '--created-by', 'lead', '--assignee', assignee, '--check', 'npm test'));
-  await expectFailure(box.oracle(task('check', 't1', '0')), /exit 7/);
+  await expectFailure(box.oracle(task('check', 't1', '0', '--json')), 'check_failed', /exit 7/);
 
   await box.ok(task('check', 't2', '0'));
   box.write('src/sum.js', 'changed');
   const hold = box.write('../home/hold', '');
-  const submitting = box.oracle(task('submit', 't2', '-a', 'coder', '--summary', 's'));
+  const submitting = box.oracle(task('submit', 't2', '-a', 'coder', '--summary', 's', '--json'));
   await eventually(() => expect(runs()).toBe(2));
   box.write('src/sum.js', 'broken');
   rmSync(hold);
-  await expectFailure(submitting, /Files changed while the checks of t2 ran/);
+  await expectFailure(submitting, 'files_changed');
 });

@@ -3,7 +3,7 @@ import { rmSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { npmProject } from '../support/npmProject.mjs';
-import { expectRefusal, sampleText, sandbox, STRUCTURED } from '../support/sandbox.mjs';
+import { expectRefusal, refusal, sampleText, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 import { commit, team, writeIn } from '../support/taskProject.mjs';
 
 test.each([
@@ -27,7 +27,7 @@ test("a filter in the environment does not narrow a task's check", async () => {
     'src/tax.js': 'if (!process.env.PYTEST_ADDOPTS) throw new Error("unfiltered");',
   };
   const { id } = await started('Tax', files, { checks: ['npm test'] });
-  await expect(submit(id)).rejects.toThrow('unfiltered');
+  await expect(submit(id)).rejects.toThrow(refusal('check_failed', 'unfiltered'));
 });
 
 test('a pass is not reused after a script on PATH was edited in place', async () => {
@@ -62,14 +62,14 @@ test('grep, glob and search find a tracked file that an ignore rule matches, and
 });
 
 test.each(['\n', '\r\n'])('grep matches across lines that end in %j', async (end) => {
-  const box = sandbox();
+  const box = sandbox(STRUCTURED);
   box.write('a.js', ['call(', '  one,', ');', 'other'].join(end));
   const agent = await box.agent();
   const grep = (pattern, more) => agent.text('grep', { pattern, multiline: true, ...more });
   expect(await grep('call\\(.*?\\);')).toBe('3 matches in 1 file\na.js\n1:call(\n2:  one,\n3:);');
   for (const found of [grep('one,\\n\\)'), grep('one,\n)', { fixed_string: true })])
     expect(await found).toBe('2 matches in 1 file\na.js\n2:  one,\n3:);');
-  await expectRefusal(agent.call('grep', { pattern: 'one,\\n\\)' }), /Set multiline/);
+  await expectRefusal(agent.call('grep', { pattern: 'one,\\n\\)' }), 'invalid_pattern', /Set multiline/);
 });
 
 test('pages of grep by offset give each match once', async () => {

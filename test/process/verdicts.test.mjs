@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { hooksOf } from '../support/clientTools.mjs';
 import { gitIn, npmProject } from '../support/npmProject.mjs';
-import { expectFailure, expectRefusal, sandbox } from '../support/sandbox.mjs';
+import { expectFailure, expectRefusal, sandbox, STRUCTURED } from '../support/sandbox.mjs';
 
 const REUSED = /Cached result/;
 
@@ -115,7 +115,7 @@ describe.skipIf(process.platform === 'win32')('a pass', () => {
     const formatPath = join(box.state, 'format.json');
     const format = fs.readFileSync(formatPath);
     fs.writeFileSync(formatPath, '{"format": 999}');
-    await expectFailure(box.oracle(['msg', 'agents']), /999/);
+    await expectFailure(box.oracle(['msg', 'agents', '--json']), 'newer_format');
     expect(await box.oracle(['run', '--force', '--', 'vitest'])).toMatchObject({ code: 1 });
     fs.writeFileSync(formatPath, format);
     expect(await box.oracle(['run', '--', 'vitest'])).toMatchObject({ code: 1 });
@@ -197,7 +197,7 @@ describe.skipIf(process.platform === 'win32')('a pass', () => {
 
 describe.skipIf(process.platform === 'win32')('a ticked check', () => {
   async function ticked(box, cwd) {
-    const agent = await box.agent({ cwd });
+    const agent = await box.agent({ cwd, env: STRUCTURED });
     await agent.text('oracle_task_create', { title: 'Mend', checks: ['vitest'] });
     await agent.text('oracle_task_update', { id: 't1', status: 'in_progress' });
     await agent.text('oracle_task_checklist', { id: 't1', index: 0 });
@@ -210,14 +210,14 @@ describe.skipIf(process.platform === 'win32')('a ticked check', () => {
     box.write('code/app/a.txt', 'sound');
     const submit = await ticked(box, box.path('code/app'));
     box.write('code/app/a.txt', 'broken');
-    await expectRefusal(submit(), /check failed/);
+    await expectRefusal(submit(), 'check_failed');
   });
 
   test('is run again once an ignored file has changed', async () => {
     const { box } = await projectWith('! grep -qs broken dist/a', { ignored: 'dist' });
     const submit = await ticked(box);
     box.write('dist/a', 'broken');
-    await expectRefusal(submit(), /check failed/);
+    await expectRefusal(submit(), 'check_failed');
   });
 });
 
@@ -348,11 +348,15 @@ describe.skipIf(process.platform === 'win32')("the project's own commands", () =
     );
   });
 
-  test("programs are found in a parent's node_modules/.bin, and npx downloads none", async () => {
-    const { box, agent, run } = await projectWith('');
+  test("programs are found in a parent's node_modules/.bin", async () => {
+    const { box, run } = await projectWith('');
     fs.chmodSync(box.write('../node_modules/.bin/jest', '#!/bin/sh\necho from above'), 0o755);
     expect(await run('jest')).toContain('from above');
-    await expectRefusal(agent.call('oracle_run', { commands: ['npx mocha'] }), /mocha is not installed/);
+  });
+
+  test('npx downloads no program', async () => {
+    const agent = await (await projectWith('')).box.agent({ env: STRUCTURED });
+    await expectRefusal(agent.call('oracle_run', { commands: ['npx mocha'] }), 'not_found', /mocha/);
   });
 
   test('a long suite has its own timeout, by a setting or for one call', async () => {

@@ -21,12 +21,31 @@ export const sampleLines = (count, word = 'value') =>
 
 export const sampleText = (count, word) => `${sampleLines(count, word).join('\n')}\n`;
 
-export async function expectRefusal(result, pattern) {
-  const { isError, text } = await result;
-  expect({ isError, text }).toEqual({ isError: true, text: expect.stringMatching(pattern) });
+// A refusal is matched by its code, which is a string. Add a RegExp only for a fact in its words, such as a path or a limit,
+// or where no code is given out, as by a command that has no --json.
+function toMatchRefusal(expected) {
+  const code = expected.find((each) => typeof each === 'string');
+  const words = expected.find((each) => each instanceof RegExp);
+  if (!code && !words) throw new Error('Say which refusal is expected.');
+  return { ...(code && { code }), ...(words && { text: expect.stringMatching(words) }) };
 }
 
-export async function expectFailure(outcome, pattern) {
-  const { code, stderr } = await outcome;
-  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringMatching(pattern) });
+/** Of a tool call. For a code, its agent must have been started with STRUCTURED. */
+export async function expectRefusal(result, ...expected) {
+  const { isError, data, text } = await result;
+  expect({ isError, code: data?.code, text }, text).toMatchObject({ isError: true, ...toMatchRefusal(expected) });
 }
+
+/** Of a command. For a code, it must have been run with --json. */
+export async function expectFailure(outcome, ...expected) {
+  const { code: exitCode, stdout, stderr: text } = await outcome;
+  const code = stdout.startsWith('{') ? JSON.parse(stdout).error?.code : undefined;
+  expect({ exitCode, code, text }, text).toMatchObject({ exitCode: 1, ...toMatchRefusal(expected) });
+}
+
+/** For `toThrow`: a refusal that is thrown in this process, or by `agent.text` and `agent.data` with STRUCTURED. */
+export const refusal = (code, words) =>
+  expect.objectContaining({
+    code,
+    ...(words && { message: words instanceof RegExp ? expect.stringMatching(words) : expect.stringContaining(words) }),
+  });

@@ -103,7 +103,7 @@ describe('the files of earlier releases', () => {
   });
 
   test('keep a request that they have counted from counting again', () => {
-    const opened = stateWith({ spending: spending.replace('1k2j3h4', crc32('a').toString(36)) }).open();
+    const opened = stateWith({ spending: spending.replace('13i5hd9', crc32('a').toString(36)) }).open();
     spendOnTask(opened, costing('a', 1));
     expect(opened.spending.spentOnTask('t1')).toBe(2);
   });

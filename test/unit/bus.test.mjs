@@ -3,6 +3,7 @@ import { runHousekeeping } from '../../src/core/bus/housekeeping';
 import { renderMessage } from '../../src/core/bus/render';
 import { parseTime } from '../../src/core/base/parseTime';
 import { coreBus } from '../support/coreBus.mjs';
+import { refusal } from '../support/sandbox.mjs';
 
 const MINUTE = 60_000;
 const DAY = 1440 * MINUTE;
@@ -48,11 +49,11 @@ describe('names', () => {
     const lead = await world.named('lead', { sessions: ['lead-session'] });
     await world.named('coder', { sessions: ['coder-session'] });
     const sendAsLead = (client) => client.call('send', { from: 'lead', to: 'x', body: 'hi' });
-    await expect(world.named('lead')).rejects.toThrow('another live session');
-    await expect(sendAsLead(world.connect())).rejects.toThrow('another live session');
+    await expect(world.named('lead')).rejects.toThrow(refusal('name_taken'));
+    await expect(sendAsLead(world.connect())).rejects.toThrow(refusal('name_taken'));
     await expect(
       sendAsLead(world.connect('agentShell', { sessions: ['coder-session'], chosenName: 'lead' })),
-    ).rejects.toThrow('another live session');
+    ).rejects.toThrow(refusal('name_taken'));
     expect(await sendAsLead(world.connect('agentShell', { sessions: ['lead-session'] }))).toMatchObject({
       from: 'lead',
     });
@@ -65,10 +66,16 @@ describe('names', () => {
     'a caller that is an %s cannot act as human or as the bus',
     async (role) => {
       const client = coreBus().connect(role);
-      await expect(client.call('send', { from: 'Human', to: 'x', body: 'hi' })).rejects.toThrow('Only the editor');
-      await expect(client.call('ack', { agent: 'human', ids: ['m1'] })).rejects.toThrow('Only the editor');
-      await expect(client.call('register', { name: 'human' })).rejects.toThrow("person's name");
-      await expect(client.call('send', { from: 'postmaster', to: 'x', body: 'hi' })).rejects.toThrow("bus's own name");
+      await expect(client.call('send', { from: 'Human', to: 'x', body: 'hi' })).rejects.toThrow(
+        refusal('name_reserved'),
+      );
+      await expect(client.call('ack', { agent: 'human', ids: ['m1'] })).rejects.toThrow(refusal('name_reserved'));
+      await expect(client.call('register', { name: 'human' })).rejects.toThrow(
+        refusal('name_reserved', "person's name"),
+      );
+      await expect(client.call('send', { from: 'postmaster', to: 'x', body: 'hi' })).rejects.toThrow(
+        refusal('name_reserved', "bus's own name"),
+      );
     },
   );
 
@@ -130,7 +137,7 @@ describe('mail', () => {
     const [lead] = [await world.named('lead'), await world.named('builder')];
     expect((await lead.call('send', { to: 'bilder', body: 'kept' })).warning).toContain('Did you mean "builder"?');
     await expect(lead.call('send', { to: 'builder', body: 'x', replyTo: 'm99' })).rejects.toThrow(
-      'replyTo "m99" names no message',
+      refusal('not_found', 'replyTo "m99" names no message'),
     );
     expect(await bodies(await world.named('bilder'))).toEqual(['kept']);
   });
@@ -194,7 +201,7 @@ describe('mail', () => {
   });
 
   test.each(['yesterday', '2026-02-30', '31/03/2026', '2026-03-31T25:00', '5'])('"%s" is no date', (text) => {
-    expect(() => parseTime('since', text, 0)).toThrow(`since "${text}" is not a date`);
+    expect(() => parseTime('since', text, 0)).toThrow(refusal('invalid_argument', `since "${text}"`));
   });
 
   test.each(['2026-03-31T09:00Z', '2026-03-31 09:00:00Z', '2026-03-31T11:00+02:00', '3h'])(
@@ -277,7 +284,9 @@ test('a bus at its limit refuses new mail, lets the rest go on, and takes mail a
   const { named, clock } = coreBus({ maxBytes: 1_000_000 });
   const [sender, reader] = [await named('sender'), await named('reader')];
   const send = () => sender.call('send', { to: 'reader', body: 'x'.repeat(20_000) });
-  await expect(Promise.all(Array.from({ length: 60 }, send))).rejects.toThrow(/at its limit of 976.6 KiB/);
+  await expect(Promise.all(Array.from({ length: 60 }, send))).rejects.toThrow(
+    refusal('bus_full', /at its limit of 976.6 KiB/),
+  );
   expect((await reader.call('ackAll')).acked.length).toBeGreaterThan(35);
   clock.now += 1000;
   await reader.call('prune', { before: '0s' });

@@ -9,6 +9,7 @@ import { condense } from '../../src/core/cache/commands/output';
 import { topicOf } from '../../src/core/cache/project/questions';
 import { groupByFile } from '../../src/core/cache/search/grouping';
 import { captureProcess } from '../../src/core/workspace/runProcess';
+import { refusal } from '../support/sandbox.mjs';
 
 const check = (text) => () =>
   assertAllowed(splitCommand(text), ['npm run e2e', 'make docs'], '/project/app', '/project');
@@ -57,8 +58,8 @@ test.each([
 ])('%s is allowed', (text) => expect(check(text)).not.toThrow());
 
 test.each([
-  ['tsc-cleanup', /not on the allowlist/],
-  ['npm testx', /not on the allowlist/],
+  ['tsc-cleanup', 'not_allowed'],
+  ['npm testx', 'not_allowed'],
   ...[
     'npm run deploy',
     'npm run test:watch',
@@ -79,23 +80,23 @@ test.each([
     ])
     .concat(['node --test --import=data:text/javascript,1', 'python -m pip install x', 'uv run --with x pytest'])
     .concat(['.venv/bin/pip install x', 'node_modules/.bin/../x/vitest', 'npm -w web run deploy'])
-    .map((text) => [text, /not on the allowlist/]),
-  ['python -m pytest -o a=b', /-o is refused/],
-  ['pylint --init-hook=x a.py', /--init-hook is refused/],
-  ['A=1 pytest', /not on the allowlist/],
-  ['npm test; rm x', /";" is refused/],
-  ['pytest $(id)', /"\$" is refused/],
-  ['pytest\nrm x', /is refused/],
-  ['pytest "open', /not closed/],
-  ['go test -exec=sh', /-exec is refused/],
-  ['go build --toolexec x', /--toolexec is refused/],
-  ['npm test --prefix x', /--prefix is refused/],
-  ['npm test --script-sh=x', /would go to npm itself/],
-  ['cargo test --config x', /--config is refused/],
-  ['pytest ../../other', /outside the project/],
-  ['eslint --config=/etc/x.js', /outside the project/],
-  ['pytest -c/etc/x', /outside the project/],
-])('%j is refused', (text, pattern) => expect(check(text)).toThrow(pattern));
+    .map((text) => [text, 'not_allowed']),
+  ['python -m pytest -o a=b', 'not_allowed', /-o is refused/],
+  ['pylint --init-hook=x a.py', 'not_allowed', /--init-hook is refused/],
+  ['A=1 pytest', 'not_allowed'],
+  ['npm test; rm x', 'invalid_command', /";" is refused/],
+  ['pytest $(id)', 'invalid_command', /"\$" is refused/],
+  ['pytest\nrm x', 'invalid_command', /is refused/],
+  ['pytest "open', 'invalid_command', /not closed/],
+  ['go test -exec=sh', 'not_allowed', /-exec is refused/],
+  ['go build --toolexec x', 'not_allowed', /--toolexec is refused/],
+  ['npm test --prefix x', 'not_allowed', /--prefix is refused/],
+  ['npm test --script-sh=x', 'not_allowed', /would go to npm itself/],
+  ['cargo test --config x', 'not_allowed', /--config is refused/],
+  ['pytest ../../other', 'not_allowed', /outside the project/],
+  ['eslint --config=/etc/x.js', 'not_allowed', /outside the project/],
+  ['pytest -c/etc/x', 'not_allowed', /outside the project/],
+])('%j is refused', (text, code, words) => expect(check(text)).toThrow(refusal(code, words)));
 
 test('any words survive being joined and split', () => {
   const word = fc.string({ unit: fc.constantFrom(...'ab \'"\\$;\n(é') });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { appendJsonValue, removeJsonValue, replaceJsonValue, setJsonValue } from '../../src/core/settings/jsonEdits';
 import { parseJsonText } from '../../src/core/settings/jsonFile';
+import { refusal } from '../support/sandbox.mjs';
 
 const FILES = [
   '{}',
@@ -44,5 +45,7 @@ test.each([
 });
 
 test('a value of another type on the way is refused', () => {
-  expect(() => setJsonValue('{"a": 1}', ['a', 'b', 0], 'x')).toThrow('"a" has an unexpected type');
+  expect(() => setJsonValue('{"a": 1}', ['a', 'b', 0], 'x')).toThrow(
+    refusal('invalid_settings', '"a" has an unexpected type'),
+  );
 });

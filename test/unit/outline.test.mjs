@@ -6,6 +6,7 @@ import { DIST, ROOT } from '../../scripts/sandbox.mjs';
 import { findOutline, renderOutline } from '../../src/core/cache/outline/outline';
 import { summariseFile } from '../../src/core/cache/outline/summary';
 import { findSymbol } from '../../src/core/cache/outline/symbols';
+import { refusal } from '../support/sandbox.mjs';
 
 const outlineOf = (name, text) => findOutline(name, text, join(DIST, 'grammars'));
 
@@ -125,7 +126,7 @@ describe('symbol', async () => {
   });
 
   test('that is ambiguous or missing is refused with the choices', () => {
-    expect(() => findSymbol(outline, 'run', 'a.ts')).toThrow('A.run (6), B.run (9)');
+    expect(() => findSymbol(outline, 'run', 'a.ts')).toThrow(refusal('ambiguous', 'A.run (6), B.run (9)'));
     expect(() => findSymbol(outline, 'ad', 'a.ts')).toThrow(
       expect.objectContaining({ suggestion: expect.stringContaining('"add"') }),
     );
@@ -170,7 +171,9 @@ describe('after a parse error', () => {
 
   test('a symbol that is not found is not said to be undefined', async () => {
     const outline = await outlineOf('a.ts', SIGNATURES);
-    expect(() => findSymbol(outline, 'C', 'a.ts')).toThrow('"C" was not found in a.ts. Parsing failed at');
+    expect(() => findSymbol(outline, 'C', 'a.ts')).toThrow(
+      refusal('not_found', '"C" was not found in a.ts. Parsing failed at'),
+    );
   });
 });
 

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { spellingOn } from '../../src/core/base/platform';
 import { covers } from '../../src/core/bus/claims/claimPatterns';
 import { joinCommand, splitCommand } from '../../src/core/workspace/commandLine';
+import { refusal } from '../support/sandbox.mjs';
 
 const windows = spellingOn('win32');
 const raw = String.raw;
@@ -23,7 +24,7 @@ describe('on Windows', () => {
 
   test.each(['nul', 'NUL.txt', raw`aux\a.ts`, 'com1', 'a.', 'a ', raw`.git.\config`, '.env::$DATA', 'a?.ts'])(
     '%j is no name for a file',
-    (name) => expect(() => windows.assertUsablePath(`C:\\code\\${name}`)).toThrow(/cannot be a file's name/),
+    (name) => expect(() => windows.assertUsablePath(`C:\\code\\${name}`)).toThrow(refusal('invalid_argument')),
   );
 
   test.each([raw`C:\code\null.ts`, raw`C:\console\.env`, raw`C:\com10\[id].ts`, raw`\\wsl$\Ubuntu\a b.ts`])(
@@ -41,7 +42,7 @@ describe('on Windows', () => {
   ])('%s has the words %j', (line, words) => expect(splitCommand(line, windows)).toEqual(words));
 
   test('a backslash hides no operator', () =>
-    expect(() => splitCommand(raw`pytest a\&b`, windows)).toThrow(/no shell/));
+    expect(() => splitCommand(raw`pytest a\&b`, windows)).toThrow(refusal('invalid_command')));
 });
 
 describe.each(['linux', 'darwin'])('on %s', (platform) => {

@@ -13,6 +13,7 @@ import { recordFormat, writeRecord } from '../../src/core/bus/rooms/records';
 import { Replica } from '../../src/core/bus/rooms/replica';
 import { Room } from '../../src/core/bus/rooms/room';
 import { findTask, selectTasks } from '../../src/core/bus/tasks/taskStore';
+import { refusal } from '../support/sandbox.mjs';
 
 const engine = await initSqlJs();
 const fixture = (...names) => join(ROOT, 'test', 'fixtures', ...names);
@@ -109,7 +110,7 @@ test("a field that no permission names is the creator's alone to change", () => 
     dependsOn: [],
   });
   const update = (agent) => () => bus.commit('updateTask', { id, agent, priority: 1 });
-  expect(update('coder')).toThrow(expect.objectContaining({ code: 'not_permitted' }));
+  expect(update('coder')).toThrow(refusal('not_permitted'));
   expect(update('lead')).not.toThrow();
 });
 
@@ -123,7 +124,9 @@ describe('after a permission is tightened', () => {
     expect(bus.warnings()).toEqual([]);
     // This approval is in the journal, and not yet in the snapshot.
     expect(findTask(bus.sql, 't1').history.at(-1)).toMatchObject({ agent: 'lead', step: 'approved' });
-    expect(() => bus.commit('closeTask', { id: 't2', agent: 'lead', approved: true })).toThrow('Only the person');
+    expect(() => bus.commit('closeTask', { id: 't2', agent: 'lead', approved: true })).toThrow(
+      refusal('not_permitted'),
+    );
   });
 
   test('a room log in version 1 opens whole, for a new member and from a copy', () => {

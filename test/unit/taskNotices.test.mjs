@@ -4,6 +4,7 @@ import { StallWatch } from '../../src/core/bus/tasks/stalls';
 import { selectTasks } from '../../src/core/bus/tasks/taskStore';
 import { renderArrival } from '../../src/core/bus/render';
 import { coreBus } from '../support/coreBus.mjs';
+import { refusal } from '../support/sandbox.mjs';
 
 const id = 't1';
 const PASS = { exitCode: 0, output: '' };
@@ -50,7 +51,10 @@ test('the creator is told once that its agent has long been waiting, and once th
   expect(await after(5)).toEqual([expect.stringContaining('t1 is waiting for the user')]);
   expect(await after(5)).toEqual([]);
   coder.leave();
-  expect(await after(1)).toEqual([expect.stringMatching(/t1 has lost its agent[^]*oracle task start t1/)]);
+  expect(await after(1)).toEqual([expect.stringContaining('t1 has lost its agent')]);
+  expect((await lead.call('searchMessages', { limit: 1 })).messages).toMatchObject([
+    { actions: expect.arrayContaining([{ kind: 'startTask', target: id }]) },
+  ]);
   expect(await after(1)).toEqual([]);
 });
 
@@ -86,7 +90,7 @@ test('the creator edits a checklist, and its assignee may only add to it', async
   await lead.call('createTask', { title: 'Pay', assignee: 'coder', checklist: ['Tidy', check] });
   await coder.call('tickTask', { id, index: 0 });
   for (const checklist of [['Tidy'], ['Tidy', 'Tests'], ['Tidy', { ...check, command: 'npm run lint' }]])
-    await expect(coder.call('updateTask', { id, checklist })).rejects.toThrow('Only its creator');
+    await expect(coder.call('updateTask', { id, checklist })).rejects.toThrow(refusal('not_permitted'));
   await coder.call('updateTask', { id, checklist: ['Tidy', check, 'Docs'] });
 
   const { task } = await lead.call('updateTask', { id, checklist: ['Docs', 'Tidy'] });
@@ -95,7 +99,7 @@ test('the creator edits a checklist, and its assignee may only add to it', async
     { text: 'Tidy', done: true },
   ]);
   const late = { id, index: 0, command: 'npm test', verification: PASS };
-  await expect(coder.call('tickTask', late)).rejects.toThrow('changed while its check ran');
+  await expect(coder.call('tickTask', late)).rejects.toThrow(refusal('wrong_state'));
 });
 
 test('a finished task says if it is not verified or self-approved, and is found by its words', async () => {
@@ -121,8 +125,8 @@ test('an approval is refused if the task has been submitted again since it was l
   await lead.call('closeTask', { id, approved: false });
   await submit();
 
-  await expect(lead.call('closeTask', { id, approved: true, submission: 1 })).rejects.toThrow('submitted again');
-  await expect(lead.call('closeTask', { id, approved: true })).rejects.toThrow('cannot tell whether the files');
+  await expect(lead.call('closeTask', { id, approved: true, submission: 1 })).rejects.toThrow(refusal('resubmitted'));
+  await expect(lead.call('closeTask', { id, approved: true })).rejects.toThrow(refusal('resubmitted'));
   expect((await lead.call('closeTask', { id, approved: true, submission: 2 })).task.status).toBe('done');
 });
 

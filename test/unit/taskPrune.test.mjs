@@ -51,7 +51,10 @@ test("it deletes this project's old finished tasks, and a dry run says the same 
 test('work that is not merged keeps its task, and is named if it is forced out', async () => {
   const { add, prune } = tasksOnBus();
   add({ stored: { awaitsMerge: true }, work: { branch, submission: submission(1, 2) } });
-  add({ status: 'cancelled', work: { submission: submission(1, 3) } });
+  add({
+    status: 'cancelled',
+    work: { submission: submission(1, 3), snapshots: [{ project: '/shop', tree: tree(3) }] },
+  });
   add({ status: 'cancelled', work: { branch: { ...branch, worktree: tmpdir() }, made: { branch: 'work' } } });
   const loose = [
     { id: 't2', reason: 'the work that it submitted was never merged' },

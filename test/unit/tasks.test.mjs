@@ -5,6 +5,7 @@ import { Refusal } from '../../src/core/base/errors';
 import { renderBrief, workloadOf } from '../../src/core/bus/tasks/brief';
 import { selectTasks } from '../../src/core/bus/tasks/taskStore';
 import { coreBus } from '../support/coreBus.mjs';
+import { refusal } from '../support/sandbox.mjs';
 
 async function team() {
   const world = coreBus();
@@ -123,11 +124,15 @@ test('each party is told once and never of its own step, and a refusal says what
   const { lead, coder, other, subjects } = await team();
   await lead.call('createTask', { title: 'Cart', assignee: 'coder', checklist: ['Add it', 'Test it'] });
   await coder.call('tickTask', { id: 't1', index: 0 });
-  await expect(coder.call('submitTask', { id: 't1', summary: 's' })).rejects.toThrow('unticked items: 1 "Test it"');
-  await expect(other.call('tickTask', { id: 't1', index: 1 })).rejects.toThrow(
-    'Only its assignee (coder) may tick t1, and you are other',
+  await expect(coder.call('submitTask', { id: 't1', summary: 's' })).rejects.toThrow(
+    refusal('unticked', 'unticked items: 1 "Test it"'),
   );
-  await expect(coder.call('tickTask', { id: 't1', index: 2 })).rejects.toThrow('index 2 is no item');
+  await expect(other.call('tickTask', { id: 't1', index: 1 })).rejects.toThrow(
+    refusal('not_permitted', 'Only its assignee (coder) may tick t1, and you are other'),
+  );
+  await expect(coder.call('tickTask', { id: 't1', index: 2 })).rejects.toThrow(
+    refusal('invalid_argument', 'index 2 is no item'),
+  );
   await coder.call('tickTask', { id: 't1', index: 1 });
   for (const approved of [false, true]) {
     await coder.call('submitTask', { id: 't1', summary: 's' });
@@ -152,14 +157,18 @@ test('work is taken once it is ready, by one agent; cycles and open subtasks are
   await lead.call('createTask', { title: 'Third', dependsOn: 't1', assignee: 'other' });
   await lead.call('createTask', { title: 'Part', parentId: 't1', assignee: 'coder' });
   expect(await ready()).toEqual(['t1']);
-  await expect(take(coder, 't2')).rejects.toThrow('t2 waits for t1');
+  await expect(take(coder, 't2')).rejects.toThrow(refusal('not_ready', 't2 waits for t1'));
   await expect(lead.call('updateTask', { id: 't1', dependsOn: ['t2'] })).rejects.toThrow(
-    't1 waits for t2 waits for t1',
+    refusal('cycle', 't1 waits for t2 waits for t1'),
   );
-  await expect(lead.call('createTask', { title: 'x', parentId: 't1', dependsOn: ['t2'] })).rejects.toThrow('cycle');
+  await expect(lead.call('createTask', { title: 'x', parentId: 't1', dependsOn: ['t2'] })).rejects.toThrow(
+    refusal('cycle', 'cycle'),
+  );
   await take(coder, 't1');
-  await expect(take(other, 't1')).rejects.toThrow('its assignee (coder)');
-  await expect(coder.call('submitTask', { id: 't1', summary: 's' })).rejects.toThrow('open subtasks: t4');
+  await expect(take(other, 't1')).rejects.toThrow(refusal('not_permitted', 'its assignee (coder)'));
+  await expect(coder.call('submitTask', { id: 't1', summary: 's' })).rejects.toThrow(
+    refusal('open_children', 'open subtasks: t4'),
+  );
   await coder.call('updateTask', { id: 't4', status: 'cancelled' });
   await coder.call('submitTask', { id: 't1', summary: 's' });
   await lead.call('closeTask', { id: 't1', approved: true });
@@ -175,7 +184,7 @@ test('a vote can be changed, abstentions count for nothing, and a late or unknow
   await lead.call('createTask', { title: 'Cart' });
   const proposalId = (await coder.call('propose', { taskId: 't1', proposedAction: 'Rewrite it' })).proposal.id;
   const vote = (agent, decision, agentId) => agent.call('vote', { proposalId, decision, agentId });
-  await expect(vote(world.connect('script'), 'approve', 'ghost')).rejects.toThrow('only known agents vote');
+  await expect(vote(world.connect('script'), 'approve', 'ghost')).rejects.toThrow(refusal('unknown_agent'));
   expect((await vote(coder, 'reject')).status).toBe('pending');
   expect((await vote(coder, 'approve')).status).toBe('pending');
   expect((await vote(human, 'abstain')).status).toBe('pending');
@@ -252,8 +261,10 @@ test('the creator or the person edits the title and description, and the assigne
   await lead.call('createTask', { title: 'Cart', description: 'Old', assignee: 'coder' });
   const update = async (client, change) => (await client.call('updateTask', { id: 't1', ...change })).task;
   for (const change of [{ title: 'Mine' }, { description: '' }])
-    await expect(update(coder, change)).rejects.toThrow('Only its creator (lead) may edit t1');
-  await expect(update(lead, { title: ' ' })).rejects.toThrow('title must not be empty');
+    await expect(update(coder, change)).rejects.toThrow(
+      refusal('not_permitted', 'Only its creator (lead) may edit t1'),
+    );
+  await expect(update(lead, { title: ' ' })).rejects.toThrow(refusal('invalid_argument', 'title must not be empty'));
   expect(await update(lead, { title: 'Basket' })).toMatchObject({ title: 'Basket', description: 'Old' });
   await update(lead, { title: 'Basket' });
   const { description, history } = await update(human, { description: '' });
