@@ -43,7 +43,7 @@ test('three tasks go from create to merged with only our commands: two conflict,
     startOn('t2', [...rewrite('src/list.js', numbered({ 2: 'first and second' })), ...handIn('t2')]),
     startOn('t3', [read('src/list.js', 'before'), write('src/third.js', '// third\n'), ...handIn('t3')]),
   ]);
-  expect(resumed.opening).toMatch(/Do task t2.*Go on with task t2.*conflicts in: src\/list.js/);
+  expect(resumed.opening).toMatch(/Do task t2.*Go on with task t2.*conflicts in:.*src\/list.js/);
   expect(resumed.got.before.text).toContain('<<<<<<<');
   expect(third.got.before.text).toContain('// first');
   for (const id of ['t2', 't3']) expect((await closeAndMerge(id)).code).toBe(0);

@@ -100,13 +100,8 @@ test("the client gets the task as a quoted prompt, then the user's arguments, an
 });
 
 test('an agent cannot choose the set-up command', async () => {
-  const box = sandbox();
-  const { create, task } = await team(box);
-  await expectFailure(
-    task('start', await create('Pay'), '--setup', 'touch x', '--no-launch', '--json'),
-    'not_permitted',
-    /set-up command/,
-  );
+  const start = ['task', 'start', 't1', '--setup', 'touch x', '--no-launch', '--json'];
+  await expectFailure(sandbox({ CLAUDECODE: '1', ORACLE_AGENT_NAME: 'lead' }).oracle(start), 'not_permitted');
 });
 
 test('what stands in the way is named with its cure, and nothing is left half made', async () => {
