@@ -7,6 +7,7 @@ import { loadSettings } from '../core/settings/settingsFile';
 import type { StateFolder } from '../core/storage/stateFolder';
 import { readKnownWorktrees } from '../core/usage/knownWorktrees';
 import type { ConversationUsage } from '../core/usage/requests';
+import { followed } from './rules';
 import { projectOfFolder } from './transcriptFiles';
 
 /** Gives each conversation in a worktree that is gone to that worktree's repository. */
@@ -30,18 +31,10 @@ export function placeRemovedWorktrees(conversations: ConversationUsage[], state:
   }
 
   for (const [folder, own] of gone) {
-    const project = ancestorsOf(realOrAsGiven(folder))
+    // A transcript may name any folder, such as one of another user's.
+    const project = ancestorsOf(followed(folder))
       .map((at) => projects.get(at) ?? (dirname(at) === shared ? byName(at) : undefined))
       .find(Boolean);
     if (project) for (const conversation of own) conversation.project = project;
-  }
-}
-
-/** A transcript may name any folder, such as one of another user's. */
-function realOrAsGiven(folder: string): string {
-  try {
-    return realPathOf(folder);
-  } catch {
-    return folder;
   }
 }

@@ -19,13 +19,7 @@ export const refusalBy = (isDenial: boolean, rule: string) => (subject: string) 
 
 /** Reads a file again only once it has changed. One that cannot be read is empty, as it is for its client. */
 function live<Value>(parse: (text: string, path: string) => Value): (path: string) => Value {
-  const load = (path: string) => {
-    try {
-      return parse(readSettingsText(path), path);
-    } catch {
-      return parse('', path);
-    }
-  };
+  const load = (path: string) => ignoreFailure(() => parse(readSettingsText(path), path)) ?? parse('', path);
   const memoMethod = (path: string) => cachedUntilChanged(path, () => load(path));
   const files = new LRUCache<string, () => Value>({ max: 5000, memoMethod });
   return (path) => files.memo(path)();

@@ -14,6 +14,16 @@ export interface FinishedCall {
   text: string;
 }
 
+/** The fields that most clients' hooks have. */
+export const hookSchema = z.object({
+  hook_event_name: z.string(),
+  session_id: z.string().min(1),
+  cwd: z.string(),
+  tool_name: z.string().default(''),
+  tool_input: z.unknown().optional(),
+  tool_response: z.unknown().optional(),
+});
+
 const MAX_REQUEST_CHARS = 300;
 
 /** One short line for the person, such as "Bash: npm test". */

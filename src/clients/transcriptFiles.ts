@@ -1,8 +1,9 @@
 // Finding transcripts, whichever client wrote them.
-import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, isAbsolute, join, resolve } from 'node:path';
-import { describeError, errorCode, Refusal } from '../core/base/errors';
+import { describeError, errorCode, ignoreFailure, Refusal } from '../core/base/errors';
 import { realPathOf } from '../core/base/paths';
+import { readHead } from '../core/base/readLines';
 import { checkoutBeside, findPlace } from '../core/workspace/worktree';
 
 /** Codex compresses old rollouts, and older versions of Gemini CLI kept a chat in one JSON file. */
@@ -44,27 +45,13 @@ export function givenTranscripts(given: string[], problems: string[]): string[] 
 /** The repository of a session's folder, even that of a worktree that is gone. */
 export function projectOfFolder(folder: string): string {
   const checkout = folder.replace(/[\\/]\.claude[\\/]worktrees[\\/].*/, '');
-
-  try {
-    return isAbsolute(checkout)
-      ? findPlace(existsSync(checkout) ? checkout : checkoutBeside(checkout)).project
-      : checkout;
-  } catch {
-    return checkout;
-  }
+  if (!isAbsolute(checkout)) return checkout;
+  return ignoreFailure(() => findPlace(existsSync(checkout) ? checkout : checkoutBeside(checkout)).project) ?? checkout;
 }
 
 const START_BYTES = 1000;
 
 /** The start of a file's first line, which names its session. It is empty if the file cannot be read. */
 export function startOf(path: string, length = START_BYTES): string {
-  try {
-    const bytes = Buffer.alloc(length);
-    const descriptor = openSync(path, 'r');
-    const size = readSync(descriptor, bytes);
-    closeSync(descriptor);
-    return bytes.toString('utf8', 0, size).split('\n', 1).join('');
-  } catch {
-    return '';
-  }
+  return ignoreFailure(() => readHead(path, length).toString().split('\n', 1)[0]) ?? '';
 }

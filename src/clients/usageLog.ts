@@ -1,5 +1,6 @@
 // What the readers of Codex's, Gemini CLI's and OpenCode's usage share.
 import * as z from 'zod';
+import { ignoreFailure } from '../core/base/errors';
 import { raiseUsage, toolNameOf, type ApiRequest, type ConversationUsage } from '../core/usage/requests';
 import type { TranscriptUsage } from '../core/usage/history';
 import { projectOfFolder } from './transcriptFiles';
@@ -24,11 +25,7 @@ export const timestamp = z.string().transform(Date.parse).pipe(moment);
 
 /** Undefined for a line that is no JSON, and null for a blank one. */
 export function parseJsonLine(line: Buffer): unknown {
-  try {
-    return JSON.parse(line.toString().trim() || 'null');
-  } catch {
-    return undefined;
-  }
+  return ignoreFailure((): unknown => JSON.parse(line.toString().trim() || 'null'));
 }
 
 /** What has entered a conversation since its last request. */

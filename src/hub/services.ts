@@ -23,7 +23,6 @@ import { stampFormat } from '../core/storage/format';
 import type { StateFolder } from '../core/storage/stateFolder';
 import { Books } from '../core/usage/books/books';
 import { worktreeRecorder } from '../core/usage/knownWorktrees';
-import { Ledger } from '../core/usage/ledger';
 import { livePrices } from '../core/usage/prices';
 import { Spending } from '../core/usage/spending';
 import { UnsavedFiles } from '../core/workspace/unsaved';
@@ -67,7 +66,6 @@ export async function openServices(state: StateFolder, log: (message: string) =>
   }, HOUSEKEEPING_MS).unref();
   registry.left.on((names) => setTimeout(() => attempt(() => stalls.check(names)), GONE_AFTER_MS + 100).unref());
   const caches = new FileCaches({ digest, settings, now, log });
-  const ledger = new Ledger(books);
   const spending = new Spending(books, livePrices(__dirname, settings));
   followWork(bus, spending, log);
   const writer = new FileWriter(state.changes, log);
@@ -96,7 +94,6 @@ export async function openServices(state: StateFolder, log: (message: string) =>
     upkeep,
     books,
     noteWorktree: worktreeRecorder(state.worktrees, log),
-    ledger,
     spending,
     digest,
     writer,

@@ -6,7 +6,7 @@ import initSqlJs from 'sql.js';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { stateFolder } from '../../src/core/storage/stateFolder';
 import { Books, copyOfBooks } from '../../src/core/usage/books/books';
-import { Ledger, savedSince } from '../../src/core/usage/ledger';
+import { savedSince, savingsOperations } from '../../src/core/usage/ledger';
 import * as priceTable from '../../src/core/usage/priceTable';
 import { Prices } from '../../src/core/usage/prices';
 import { NO_USAGE } from '../../src/core/usage/requests';
@@ -26,7 +26,7 @@ function stateWith(files = {}) {
   function open() {
     const books = new Books(state, { engine, now: () => NOW, assertOwner() {}, log() {} });
     onTestFinished(() => books.close());
-    return { books, ledger: new Ledger(books), spending: new Spending(books, () => new Prices(priceTable)) };
+    return { books, spending: new Spending(books, () => new Prices(priceTable)) };
   }
   return { state, open };
 }
@@ -54,9 +54,10 @@ test('two requests whose ids have one checksum both count', () => {
 test('savings are on disk once they are acknowledged, and count once if they are sent again', () => {
   const { open } = stateWith();
   const entry = { day: '2026-06-01', tally: { hits: 2 }, files: {} };
-  open().ledger.add(entry, 'one', 'request 1');
-  const { ledger, books } = open();
-  ledger.add(entry, 'one', 'request 1');
+  const call = { caller: { role: 'agent', instance: 'one' }, request: 'request 1' };
+  savingsOperations.addSavings.run({ ...call, books: open().books }, entry);
+  const { books } = open();
+  savingsOperations.addSavings.run({ ...call, books }, entry);
   expect(savedSince(books.sql)).toEqual({ hits: 2 });
 });
 

@@ -140,7 +140,7 @@ test('the counts of tasks follow them through new assignees, states, a prune and
   }
   bus.commit('pruneTasks', { ids: ['t1', 't2'], workflowIds: [] });
   check(bus);
-  bus.store.dump();
+  bus.dump();
   check(reopen());
 });
 
@@ -173,7 +173,7 @@ test('the count and the list of pending broadcasts agree with the receipts, thro
         bus.commit(type, change);
         check(bus);
       }
-      bus.store.dump();
+      bus.dump();
       check(bus);
       check(reopen());
     }),

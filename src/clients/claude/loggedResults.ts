@@ -1,6 +1,6 @@
 // A transcript keeps less of a result than a hook gets. These make up for that, so that a replay sees what the hooks would have.
 import { numberedRows } from './toolResults';
-import { objectOf, objectsOf, textOf } from './transcriptRows';
+import { objectOf, objectsOf, stringsOf } from './transcriptRows';
 
 /** The result that a hook would have got. `held` is what the conversation holds of the call's file, with null for a gap. */
 export function responseOf(
@@ -14,13 +14,9 @@ export function responseOf(
   // A subagent's rows have only the text that the model got.
   const isLogged = typeof logged === 'object' && logged !== null;
   if (tool === 'Edit') {
-    const response = isLogged
-      ? objectOf(logged)
-      : { oldString: input.old_string, replaceAll: input.replace_all === true };
-    return {
-      ...response,
-      originalFile: objectOf(response).originalFile ?? standInOriginal(held, objectOf(response).structuredPatch),
-    };
+    const asked = { oldString: input.old_string, replaceAll: input.replace_all === true };
+    const response = objectOf(isLogged ? logged : asked);
+    return { ...response, originalFile: response.originalFile ?? standInOriginal(held, response.structuredPatch) };
   }
   if (isLogged) return logged;
   if (tool === 'Read') return readResponseOf(input, text, held.length);
@@ -31,7 +27,7 @@ export function responseOf(
 function standInOriginal(held: (string | null)[], patch: unknown): string {
   const lines = [...held];
   for (const { oldStart, lines: rows } of objectsOf(patch)) {
-    const before = (Array.isArray(rows) ? rows.map(textOf) : []).filter((row) => /^[ -]/.test(row));
+    const before = stringsOf(rows).filter((row) => /^[ -]/.test(row));
     for (const [offset, row] of before.entries()) {
       const index = Number(oldStart) - 1 + offset;
       if (lines[index] === null) lines[index] = row.slice(1);

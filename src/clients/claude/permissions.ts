@@ -6,7 +6,7 @@ import { matcherBelow, refusalBy } from '../rules';
 
 type RuleKind = 'deny' | 'ask';
 
-interface Bases {
+export interface Bases {
   /** Where a pattern that starts with one slash is anchored. */
   settingsFolder: string;
   projectFolders: string[];

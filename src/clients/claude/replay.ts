@@ -170,18 +170,10 @@ export class Replay {
     if (!call) return;
     calls.delete(id);
     const path = parseFileCall(call.tool, call.input, cwd)?.path;
-    const shown =
-      textOf(block.content) ||
-      objectsOf(block.content)
-        .map((part) => textOf(part.text))
-        .join('\n');
-    const response = responseOf(
-      call.tool,
-      call.input,
-      row.raw.toolUseResult,
-      shown,
-      path ? tracker.conversation.linesOf(path) : [],
-    );
+    const parts = objectsOf(block.content).map((part) => textOf(part.text));
+    const shown = textOf(block.content) || parts.join('\n');
+    const held = path ? tracker.conversation.linesOf(path) : [];
+    const response = responseOf(call.tool, call.input, row.raw.toolUseResult, shown, held);
     const count = (tally: Tally) => {
       saved.fresh += netTokens(tally);
       const isFirst = isNew(this.counted, id);

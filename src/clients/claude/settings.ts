@@ -8,7 +8,7 @@ import { cachedUntilChanged } from '../../core/base/stamp';
 import { readJsonFile } from '../../core/settings/jsonFile';
 import type { PermissionRule } from '../../core/workspace/permissions';
 import type { ClientSettings } from '../client';
-import { commandRule, pathRule } from './permissions';
+import { commandRule, pathRule, type Bases } from './permissions';
 
 export const PLUGIN_NAME = 'oracle';
 export const SERVER_NAME = 'hub';
@@ -48,8 +48,7 @@ const installedPluginsSchema = z.object({
 });
 
 interface SettingsFile {
-  /** `base` is where a pattern that starts with one slash is anchored. */
-  rules: { kind: 'deny' | 'ask'; text: string; base: string }[];
+  rules: PermissionRule[];
   /** The matchers of its PostToolUse hooks. */
   matchers: string[];
 }
@@ -58,22 +57,12 @@ interface SettingsFile {
 export class ClaudeSettings implements ClientSettings {
   private readonly files: (() => SettingsFile)[];
   private readonly pluginMatchers: () => string[];
-  private compiled: { key: string; rules: PermissionRule[] } | undefined;
 
-  constructor(
-    configFolder: string,
-    private readonly projectFolders: string[],
-  ) {
-    const read = (path: string, base: string): SettingsFile => {
-      const { value } = readJsonFile(path);
-      const { permissions } = settingsSchema.parse(value);
-      const rules = (['deny', 'ask'] as const).flatMap((kind) =>
-        permissions[kind].map((text) => ({ kind, text, base })),
-      );
-      return { rules, matchers: matchersIn(value) };
+  constructor(configFolder: string, projectFolders: string[]) {
+    const live = (settingsFolder: string, ...parts: string[]) => {
+      const path = resolve(settingsFolder, ...parts);
+      return cachedUntilChanged(path, () => readSettings(path, { settingsFolder, projectFolders }));
     };
-    const live = (base: string, ...parts: string[]) =>
-      cachedUntilChanged(resolve(base, ...parts), () => read(resolve(base, ...parts), base));
     this.files = [
       live(configFolder, 'settings.json'),
       ...projectFolders.flatMap((folder) => [
@@ -103,18 +92,7 @@ export class ClaudeSettings implements ClientSettings {
   }
 
   rules(): PermissionRule[] {
-    const written = this.files.flatMap((file) => file().rules);
-    if (written.length === 0) return [];
-    const { projectFolders } = this;
-    const key = JSON.stringify(written);
-    if (this.compiled?.key !== key) {
-      const rules = written.flatMap(
-        ({ kind, text, base }) =>
-          pathRule(kind, text, { settingsFolder: base, projectFolders }) ?? commandRule(kind, text) ?? [],
-      );
-      this.compiled = { key, rules };
-    }
-    return this.compiled.rules;
+    return this.files.flatMap((file) => file().rules);
   }
 
   hasOtherHookOn(tool: string): boolean {
@@ -122,6 +100,15 @@ export class ClaudeSettings implements ClientSettings {
       matches(matcher, tool),
     );
   }
+}
+
+function readSettings(path: string, bases: Bases): SettingsFile {
+  const { value } = readJsonFile(path);
+  const { permissions } = settingsSchema.parse(value);
+  const rules = (['deny', 'ask'] as const).flatMap((kind) =>
+    permissions[kind].flatMap((text) => pathRule(kind, text, bases) ?? commandRule(kind, text) ?? []),
+  );
+  return { rules, matchers: matchersIn(value) };
 }
 
 const matchersIn = (settings: unknown): string[] =>

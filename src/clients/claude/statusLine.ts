@@ -28,13 +28,8 @@ export function statusLineUsage(input: unknown, now: number): LiveUsage {
   const usage = liveUsage(path ? readContext(path, stepParser()) : undefined, cost?.total_cost_usd, now);
   // The transcript may be a reply behind.
   const reported = Object.values(window?.current_usage ?? {}).reduce((sum, part) => sum + part, 0);
-  const left =
-    cache?.expires_at === undefined
-      ? undefined
-      : cache.warm
-        ? Math.max(0, Math.floor(cache.expires_at - now / 1000))
-        : 0;
-  const cacheSecondsLeft =
-    left ?? (cache?.warm === false && usage.cacheSecondsLeft !== undefined ? 0 : usage.cacheSecondsLeft);
+  let { cacheSecondsLeft } = usage;
+  if (cache?.expires_at !== undefined) cacheSecondsLeft = Math.max(0, Math.floor(cache.expires_at - now / 1000));
+  if (cache?.warm === false) cacheSecondsLeft &&= 0;
   return { ...usage, cacheSecondsLeft, contextTokens: reported || usage.contextTokens };
 }

@@ -8,6 +8,7 @@ type Json = Record<string, unknown>;
 export const objectOf = (value: unknown): Json => (typeof value === 'object' && value !== null ? (value as Json) : {});
 export const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
 export const objectsOf = (value: unknown): Json[] => (Array.isArray(value) ? value.map(objectOf) : []);
+export const stringsOf = (value: unknown): string[] => (Array.isArray(value) ? value.map(textOf) : []);
 const countOf = (value: unknown): number =>
   Number.isSafeInteger(value) && (value as number) > 0 ? (value as number) : 0;
 /** NaN for what cannot be the time of a request. */

@@ -3,7 +3,7 @@ import { renderAnswer } from '../claude/hooks';
 import { mainOrUnknown, plainClient, type AgentClient } from '../client';
 import { eventsAt, type Happening, type HookAnswer } from '../events';
 import { RewriteWatch } from '../rewriteWatch';
-import { afterCall, describePermission, textIn, type ToolKinds } from '../toolEvents';
+import { afterCall, describePermission, hookSchema, textIn, type ToolKinds } from '../toolEvents';
 import { rolloutOf } from './liveRollouts';
 import { codexRules } from './permissions';
 import { rewriteIn } from './rolloutRows';
@@ -11,16 +11,7 @@ import { rewriteIn } from './rolloutRows';
 const TOOLS: ToolKinds = { Bash: 'run', apply_patch: 'change' };
 
 /** The fields that `setup.ts` asks for. */
-const payloadSchema = z.object({
-  hook_event_name: z.string(),
-  session_id: z.string().min(1),
-  cwd: z.string(),
-  transcript_path: z.string().nullish(),
-  source: z.string().optional(),
-  tool_name: z.string().default(''),
-  tool_input: z.unknown().optional(),
-  tool_response: z.unknown().optional(),
-});
+const payloadSchema = hookSchema.extend({ transcript_path: z.string().nullish(), source: z.string().optional() });
 
 const commandSchema = z.object({ command: z.string().optional() }).catch({});
 

@@ -12,20 +12,13 @@ export const usageSchema = z
     cache_write_input_tokens: tokenCount,
     output_tokens: tokenCount,
   })
-  .transform(
-    ({
-      input_tokens,
-      cached_input_tokens: cacheRead,
-      cache_write_input_tokens: cacheWrite5m,
-      output_tokens,
-    }): TokenUsage => ({
-      ...NO_USAGE,
-      input: Math.max(0, input_tokens - cacheRead - cacheWrite5m),
-      output: output_tokens,
-      cacheRead,
-      cacheWrite5m,
-    }),
-  );
+  .transform((usage): TokenUsage => ({
+    ...NO_USAGE,
+    input: Math.max(0, usage.input_tokens - usage.cached_input_tokens - usage.cache_write_input_tokens),
+    output: usage.output_tokens,
+    cacheRead: usage.cached_input_tokens,
+    cacheWrite5m: usage.cache_write_input_tokens,
+  }));
 
 /** Codex takes a token for 4 bytes, and logs its limit with a fifth added. Older versions log none, and may cut at 10,000 bytes. */
 const BYTES_PER_LOGGED_TOKEN = 3;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { mainOrUnknown, plainClient, type AgentClient } from '../client';
 import { eventsAt, type Happening, type HookAnswer } from '../events';
 import { RewriteWatch } from '../rewriteWatch';
-import { afterCall, describePermission, textIn, type ToolKinds } from '../toolEvents';
+import { afterCall, describePermission, hookSchema, textIn, type ToolKinds } from '../toolEvents';
 import { rewriteIn } from './chatRows';
 import { geminiRules } from './permissions';
 import { chatOf } from './usageReader';
@@ -17,15 +17,10 @@ const TOOLS: ToolKinds = {
 
 export const SUBAGENT_TOOL = 'invoke_agent';
 
-const payloadSchema = z.object({
-  hook_event_name: z.string(),
-  session_id: z.string().min(1),
-  cwd: z.string(),
+const payloadSchema = hookSchema.extend({
   transcript_path: z.string().default(''),
   source: z.string().optional(),
   message: z.string().optional(),
-  tool_name: z.string().default(''),
-  tool_input: z.unknown().optional(),
   tool_response: z.object({ llmContent: z.unknown().optional(), error: z.unknown().optional() }).catch({}),
 });
 

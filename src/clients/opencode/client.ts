@@ -31,8 +31,8 @@ const permissionSchema = z.object({ permission: z.string(), patterns: z.array(z.
 
 /** All of a process's sessions and subagents share our server, and a call does not say whose it is. */
 export function createOpenCode(): AgentClient {
-  /** The sessions at work, each with its kind of agent. */
-  const busy = new Map<string, string | undefined>();
+  /** The sessions at work, each with its kind of agent, which is empty if untold. */
+  const busy = new Map<string, string>();
   /** Nothing can be added to a conversation when it is compacted, so the brief goes with its next result. */
   const compacted = new Set<string>();
   let main: string | undefined;
@@ -40,7 +40,7 @@ export function createOpenCode(): AgentClient {
   function happeningsOf({ event, id, session, cwd, details }: PluginReport): Happening[] {
     switch (event) {
       case 'request':
-        busy.set(id, z.string().safeParse(details).data);
+        busy.set(id, z.string().catch('').parse(details));
         return [{ type: 'requestStarting' }];
       case 'tool': {
         const restart: Happening[] = compacted.delete(id) ? [{ type: 'restarted', isCleared: false }] : [];
@@ -72,12 +72,7 @@ export function createOpenCode(): AgentClient {
 
   return {
     ...plainClient,
-    rulesAt: (env, folder) =>
-      openCodeRules(
-        env,
-        folder,
-        [...new Set(busy.values())].flatMap((agent) => agent ?? []),
-      ),
+    rulesAt: (env, folder) => openCodeRules(env, folder, [...new Set(busy.values())].filter(Boolean)),
     needsRelay: true,
     callerOf: () => mainOrUnknown([...busy.keys()].every((id) => id === main)),
     parseHook(given) {

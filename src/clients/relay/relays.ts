@@ -2,6 +2,7 @@
 // where in a file of the state folder. A hook finds the server that the same client process has started.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { ignoreFailure } from '../../core/base/errors';
 import { listFolder } from '../../core/base/paths';
 
 export interface Relay {
@@ -31,11 +32,8 @@ export const RELAY_TIMEOUT_MS = 4500;
 export function relaysIn(folder: string): [string, Relay][] {
   return listFolder(folder).flatMap((name): [string, Relay][] => {
     const path = join(folder, name);
-    try {
-      return name.endsWith('.json') ? [[path, JSON.parse(readFileSync(path, 'utf8')) as Relay]] : [];
-    } catch {
-      // Its server has just left.
-      return [];
-    }
+    // It cannot be read if its server has just left.
+    const relay = name.endsWith('.json') && ignoreFailure(() => JSON.parse(readFileSync(path, 'utf8')) as Relay);
+    return relay ? [[path, relay]] : [];
   });
 }

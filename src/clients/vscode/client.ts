@@ -1,8 +1,8 @@
 // VS Code's own chat. Written from its documentation, and never run with a chat.
-import * as z from 'zod';
+import type * as z from 'zod';
 import { plainClient, type AgentClient } from '../client';
 import { eventsAt, type Happening } from '../events';
-import { afterCall, textIn, type ToolKinds } from '../toolEvents';
+import { afterCall, hookSchema, textIn, type ToolKinds } from '../toolEvents';
 
 const TOOLS: ToolKinds = {
   read_file: 'read',
@@ -15,14 +15,7 @@ const TOOLS: ToolKinds = {
   run_in_terminal: 'run',
 };
 
-const payloadSchema = z.object({
-  hook_event_name: z.string(),
-  session_id: z.string().min(1),
-  cwd: z.string().optional(),
-  tool_name: z.string().default(''),
-  tool_input: z.unknown().optional(),
-  tool_response: z.unknown().optional(),
-});
+const payloadSchema = hookSchema.partial({ cwd: true });
 
 /** All the chats of a window share our server, so none can be said to hold anything. */
 export function createVsCodeChat(): AgentClient {

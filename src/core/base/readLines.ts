@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { formatBytes } from './text';
 
 export class LineTooLong extends Error {}
@@ -45,6 +45,17 @@ export function* readLines(
       filled.copy(buffer, 0, from);
     }
     if (kept > 0) yield { bytes: buffer.subarray(0, kept) };
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Up to `length` bytes of a file, from its start or from byte `from`. */
+export function readHead(path: string, length: number, from?: number): Buffer {
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const head = Buffer.allocUnsafe(length);
+    return head.subarray(0, readSync(descriptor, head, { position: from }));
   } finally {
     closeSync(descriptor);
   }

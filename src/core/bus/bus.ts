@@ -3,7 +3,6 @@ import { Emitter } from '../base/emitter';
 import { Refusal } from '../base/errors';
 import { formatBytes } from '../base/text';
 import { RecordStore, type StoreOptions } from '../storage/recordStore';
-import type { Sql } from '../storage/sql';
 import type { Draft } from './messages/messageRules';
 import { HUMAN, POSTMASTER } from './names';
 import { assertPermitted } from './recordVersions';
@@ -35,20 +34,15 @@ export interface Touched {
 const nothingTouched = (): Touched => ({ names: new Set(), claims: false, tasks: false });
 
 /** The durable half of the bus, or the copy of a room. Who is connected right now is the registry's business. */
-export class Bus {
+export class Bus extends RecordStore<BusRules> {
   readonly changed = new Emitter<Touched>();
   /** With a task's id, while the change is being made. A listener must only take note. */
   readonly taskChanging = new Emitter<string>();
-  readonly sql: Sql;
-  readonly now: () => number;
-  private readonly store: RecordStore<BusRules>;
   private readonly maxBytes: number;
   private touched = nothingTouched();
 
   constructor(options: BusOptions) {
-    this.store = new RecordStore({ ...options, prepare: prepareBusTables, rules: BUS_RULES, assertPermitted });
-    this.sql = this.store.sql;
-    this.now = options.now;
+    super({ ...options, prepare: prepareBusTables, rules: BUS_RULES, assertPermitted });
     this.maxBytes = options.maxBytes ?? MAX_BYTES;
     // Told by the database itself, so that no rule can forget to announce mail.
     const watch = (table: string, column: string, onValue: (value: string) => void) => {
@@ -73,10 +67,10 @@ export class Bus {
     watch('claims', 'agent', () => (this.touched.claims = true));
   }
 
-  commit<Type extends keyof BusRules>(type: Type, change: Parameters<BusRules[Type]>[1], request?: string) {
+  override commit<Type extends keyof BusRules>(type: Type, change: Parameters<BusRules[Type]>[1], request?: string) {
     if (GROWING.includes(type)) this.assertNotFull();
     const touched = (this.touched = nothingTouched());
-    const result = this.store.commit(type, change, request);
+    const result = super.commit(type, change, request);
     this.changed.fire(touched);
     return result;
   }
@@ -88,17 +82,9 @@ export class Bus {
 
   /** Tells the person, who may never look at a log. */
   reportNewDamage(elsewhere: string[] = []): void {
-    const body = [...this.store.newDamage, ...elsewhere].join('\n');
+    const body = [...this.newDamage, ...elsewhere].join('\n');
     const notice = { code: 'damaged', subject: 'Stored data was damaged', body };
-    if (body) this.store.commit('send', { from: POSTMASTER, to: HUMAN, ...notice });
-  }
-
-  warnings(): string[] {
-    return this.store.warnings();
-  }
-
-  close(): void {
-    this.store.close();
+    if (body) super.commit('send', { from: POSTMASTER, to: HUMAN, ...notice });
   }
 
   private assertNotFull(): void {

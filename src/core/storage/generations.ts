@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { ignoreMissing } from '../base/errors';
+import { listFolder } from '../base/paths';
 import { isLeftOverTemporary, makePrivateFolder, replaceFile } from '../base/replaceFile';
 import { checksum } from './journal';
 
@@ -35,7 +36,7 @@ export class Generations {
   journalPath = (sequence: number): string => join(this.folder, `journal-${pad(sequence)}.log`);
 
   /** The dump's bytes, unless they are not those that were written. */
-  readDump({ path }: Pick<GenerationFile, 'path'>): Buffer | undefined {
+  readDump(path: string): Buffer | undefined {
     const bytes = ignoreMissing(() => fs.readFileSync(path));
     return bytes && path.endsWith(`-${checksum(bytes)}.db`) ? bytes : undefined;
   }
@@ -66,7 +67,7 @@ export class Generations {
   }
 
   private list(pattern: RegExp): GenerationFile[] {
-    return (ignoreMissing(() => fs.readdirSync(this.folder)) ?? [])
+    return listFolder(this.folder)
       .filter((name) => pattern.test(name))
       .sort()
       .map((name) => ({ path: join(this.folder, name), sequence: Number(pattern.exec(name)?.[1]) }));

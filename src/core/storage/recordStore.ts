@@ -91,12 +91,16 @@ export function copyOfStore(options: Pick<StoreOptions<Rules>, 'folder' | 'engin
 /** An in-memory database made durable by a journal of records and by dumps. One process owns it. */
 export class RecordStore<R extends Rules> {
   readonly sql: Sql;
+  readonly now: () => number;
+  /** What was found when the store was opened. */
+  newDamage: string[];
   private readonly files: Generations;
   private journal: Journal;
   private sequence: number;
   private dumpDueAtBytes = 0;
 
   constructor(private readonly options: StoreOptions<R>) {
+    this.now = options.now;
     this.files = new Generations(options.folder);
     const recovery = new Recovery(this.files);
     const sql = (this.sql = recovery.loadDump(options.engine));
@@ -108,13 +112,9 @@ export class RecordStore<R extends Rules> {
     );
     this.sequence = recovery.sequence;
     this.journal = new Journal(path, validBytes, options.durable);
+    this.newDamage = this.files.newDamage;
     // So that the next start does not come across the same damage.
-    if (this.files.newDamage.length > 0 && this.dump()) recovery.removeDamagedDumps();
-  }
-
-  /** What was found when the store was opened. */
-  get newDamage(): string[] {
-    return this.files.newDamage;
+    if (this.newDamage.length > 0 && this.dump()) recovery.removeDamagedDumps();
   }
 
   /** Applies a change and makes it durable, or throws and changes nothing. A repeated `request` gets its first result. */
@@ -133,7 +133,7 @@ export class RecordStore<R extends Rules> {
     const record: StoredRecord = {
       v: 2,
       sequence: this.sequence + 1,
-      at: this.options.now(),
+      at: this.now(),
       request,
       lastIds,
       type,

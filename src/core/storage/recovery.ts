@@ -17,7 +17,7 @@ export class Recovery {
 
   loadDump(engine: SqlJsStatic): Sql {
     for (const file of this.files.dumps().reverse()) {
-      const bytes = this.files.readDump(file);
+      const bytes = this.files.readDump(file.path);
       if (bytes) {
         this.sequence = file.sequence;
         return new Sql(new engine.Database(bytes));
@@ -71,7 +71,7 @@ export class Recovery {
 
   /** Call once a sound dump has taken their place. Their copies stay. */
   removeDamagedDumps(): void {
-    for (const { path } of this.damagedDumps) if (!this.files.readDump({ path })) rmSync(path, { force: true });
+    for (const { path } of this.damagedDumps) if (!this.files.readDump(path)) rmSync(path, { force: true });
   }
 
   /** With nothing sound to go back to, a damaged dump that SQLite can still read is better than none. */

@@ -25,11 +25,8 @@ export function withWalApplied(database: Buffer, wal: Buffer | undefined): Buffe
     addToSum(0, 24);
     if (!sumIsAt(24)) throw new Error('its write-ahead log is damaged');
     const uncommitted: number[] = [];
-    for (
-      let at = HEADER_BYTES;
-      at + FRAME_HEADER_BYTES + pageBytes <= wal.length;
-      at += FRAME_HEADER_BYTES + pageBytes
-    ) {
+    const frameBytes = FRAME_HEADER_BYTES + pageBytes;
+    for (let at = HEADER_BYTES; at + frameBytes <= wal.length; at += frameBytes) {
       addToSum(at, 8);
       addToSum(at + FRAME_HEADER_BYTES, pageBytes);
       // The log is reused from its start, so what follows the last valid frame is left over from before.

@@ -27,15 +27,15 @@ export function busGroupings(attribution: Attribution): Record<'agent' | 'task',
   const { names, work, renamed, titles } = attribution;
   const own = <Value>(record: Record<string, Value>, key: string) =>
     Object.hasOwn(record, key) ? record[key] : undefined;
-  const nameAt = (at: number, session: string, agent?: string) =>
-    valueAtTime(names[conversationKey(session, agent)], at);
+  const nameAt = (at: number, session: string, agent: string) =>
+    valueAtTime(names[conversationKey(session, agent)], at) ?? valueAtTime(names[conversationKey(session)], at);
   return {
     agent({ at }, { session, agent }) {
-      const name = nameAt(at, session, agent) ?? nameAt(at, session);
+      const name = nameAt(at, session, agent);
       return name ? (own(renamed, name) ?? name) : session;
     },
     task({ at }, { session, agent }) {
-      const name = nameAt(at, session, agent) ?? nameAt(at, session);
+      const name = nameAt(at, session, agent);
       const task = name && valueAtTime(own(work, name), at);
       return task ? `${task} ${own(titles, task) ?? ''}`.trim() : NO_TASK;
     },

@@ -1,6 +1,7 @@
+import { groupBy } from '../base/groupBy';
 import { explain } from './explain';
 import type { Prices } from './prices';
-import { cacheWritesOf, contextOf, type ApiRequest, type ConversationUsage, type TokenUsage } from './requests';
+import { cacheWritesOf, contextOf, type ApiRequest, type ConversationUsage } from './requests';
 import { localDay } from './tally';
 
 export interface Totals {
@@ -12,11 +13,11 @@ export interface Totals {
   requests: number;
 }
 
-interface SessionTotals extends Totals {
-  session: string;
-  project: string;
-  startedAt: number;
-  largestContext: number;
+/** A request that was paid for. */
+interface Charge {
+  request: ApiRequest;
+  conversation: ConversationUsage;
+  usd: number;
 }
 
 /** Names the row that a request is counted in. */
@@ -45,72 +46,59 @@ export const isBilledIn =
   ({ at, isRepeat }: ApiRequest): boolean =>
     !isRepeat && at >= since && at <= until;
 
-/** The bill alone, for those that need no report. */
-export function spendIn(conversations: ConversationUsage[], prices: Prices, period: Period): Totals {
-  const total = noTotals();
-  for (const { requests, isUnlogged } of conversations)
-    for (const request of requests.filter(isBilledIn(period))) add(total, request, prices.usdOf(request), !isUnlogged);
-  return total;
+const chargesIn = (conversations: ConversationUsage[], prices: Prices, period: Period): Charge[] =>
+  conversations.flatMap((conversation) =>
+    conversation.requests
+      .filter(isBilledIn(period))
+      .map((request) => ({ request, conversation, usd: prices.usdOf(request) })),
+  );
+
+function totalsOf(charges: Charge[]): Totals {
+  const sum = (measure: (charge: Charge) => number) => charges.reduce((total, charge) => total + measure(charge), 0);
+  return {
+    inputTokens: sum(({ request }) => request.input),
+    outputTokens: sum(({ request }) => request.output),
+    cacheReadTokens: sum(({ request }) => request.cacheRead),
+    cacheWriteTokens: sum(({ request }) => cacheWritesOf(request)),
+    usd: sum(({ usd }) => usd),
+    requests: charges.filter(isOneRequest).length,
+  };
 }
 
-/** Dollars by row. */
-export function spendBy(conversations: ConversationUsage[], prices: Prices, period: Period, by: Grouping) {
-  const rows = new Map<string, number>();
-  for (const conversation of conversations) {
-    for (const request of conversation.requests.filter(isBilledIn(period))) {
-      const key = by(request, conversation);
-      rows.set(key, (rows.get(key) ?? 0) + prices.usdOf(request));
-    }
-  }
-  return rows;
-}
+const isOneRequest = ({ conversation }: Charge) => !conversation.isUnlogged;
+const dearestFirst = (a: { usd: number }, b: { usd: number }) => b.usd - a.usd;
+
+/** By day, or else the dearest first. */
+const rowsOf = (charges: Charge[], by: Grouping) =>
+  [...groupBy(charges, ({ request, conversation }) => by(request, conversation))]
+    .map(([key, own]) => ({ key, ...totalsOf(own) }))
+    .sort(by === GROUPINGS.day ? (a, b) => a.key.localeCompare(b.key) : dearestFirst);
+
+/** The bill alone, for those that need no report. */
+export const spendIn = (conversations: ConversationUsage[], prices: Prices, period: Period): Totals =>
+  totalsOf(chargesIn(conversations, prices, period));
+
+export const spendBy = (conversations: ConversationUsage[], prices: Prices, period: Period, by: Grouping) =>
+  rowsOf(chargesIn(conversations, prices, period), by);
 
 export function costReport(conversations: ConversationUsage[], prices: Prices, period: Period, by?: Grouping) {
-  const counts = isBilledIn(period);
-  const total = noTotals();
-  const rows = new Map<string, Totals>();
-  const sessions = new Map<string, SessionTotals>();
-  let first = Infinity;
-  let last = -Infinity;
-  for (const conversation of conversations) {
-    const { session, project, isUnlogged } = conversation;
-    for (const request of conversation.requests) {
-      if (!counts(request)) continue;
-      const usd = prices.usdOf(request);
-      const own = sessions.get(session) ?? {
-        session,
-        project,
-        startedAt: request.at,
-        largestContext: 0,
-        ...noTotals(),
-      };
-      sessions.set(session, own);
-      if (!isUnlogged) own.largestContext = Math.max(own.largestContext, contextOf(request));
-      add(total, request, usd, !isUnlogged);
-      add(own, request, usd, !isUnlogged);
-      if (by) {
-        const key = by(request, conversation);
-        const row = rows.get(key) ?? noTotals();
-        rows.set(key, row);
-        add(row, request, usd, !isUnlogged);
-      }
-      first = Math.min(first, request.at);
-      last = Math.max(last, request.at);
-    }
-  }
-  const { byKind, bySource } = explain(conversations, prices, counts);
-  const dearestFirst = (a: { usd: number }, b: { usd: number }) => b.usd - a.usd;
-  const iso = (at: number) => (Number.isFinite(at) ? new Date(at).toISOString() : undefined);
+  const charges = chargesIn(conversations, prices, period);
+  const sessions = [...groupBy(charges, ({ conversation }) => conversation.session)].map(([session, own]) => ({
+    session,
+    project: own[0].conversation.project,
+    startedAt: new Date(own[0].request.at).toISOString(),
+    largestContext: own.filter(isOneRequest).reduce((tokens, { request }) => Math.max(tokens, contextOf(request)), 0),
+    ...totalsOf(own),
+  }));
+  const times = charges.map(({ request }) => request.at).sort((a, b) => a - b);
+  const iso = (at?: number) => (at === undefined ? undefined : new Date(at).toISOString());
+  const { byKind, bySource } = explain(conversations, prices, isBilledIn(period));
   return {
-    total,
-    sessions: sessions.size,
-    first: iso(first),
-    last: iso(last),
-    rows:
-      by &&
-      [...rows]
-        .map(([key, totals]) => ({ key, ...totals }))
-        .sort(by === GROUPINGS.day ? (a, b) => a.key.localeCompare(b.key) : dearestFirst),
+    total: totalsOf(charges),
+    sessions: sessions.length,
+    first: iso(times[0]),
+    last: iso(times.at(-1)),
+    rows: by && rowsOf(charges, by),
     byKind,
     /** Apportioned, where all else is reported. */
     byContext: [...bySource]
@@ -118,28 +106,7 @@ export function costReport(conversations: ConversationUsage[], prices: Prices, p
         usd > 0 ? [{ source: source.replace(/^@/, ''), isTool: !source.startsWith('@'), usd }] : [],
       )
       .sort(dearestFirst),
-    dearestSessions: [...sessions.values()]
-      .sort(dearestFirst)
-      .slice(0, DEAREST_SESSIONS)
-      .map((own) => ({ ...own, startedAt: new Date(own.startedAt).toISOString() })),
+    dearestSessions: sessions.sort(dearestFirst).slice(0, DEAREST_SESSIONS),
     ...prices.doubts(),
   };
-}
-
-const noTotals = (): Totals => ({
-  inputTokens: 0,
-  outputTokens: 0,
-  cacheReadTokens: 0,
-  cacheWriteTokens: 0,
-  usd: 0,
-  requests: 0,
-});
-
-function add(totals: Totals, usage: TokenUsage, usd: number, isOneRequest: boolean): void {
-  totals.inputTokens += usage.input;
-  totals.outputTokens += usage.output;
-  totals.cacheReadTokens += usage.cacheRead;
-  totals.cacheWriteTokens += cacheWritesOf(usage);
-  totals.usd += usd;
-  totals.requests += Number(isOneRequest);
 }

@@ -67,7 +67,7 @@ function followForks(conversations: ConversationUsage[]): void {
   for (const [origin, forks] of groupBy(conversations, ({ forkedFrom }) => forkedFrom)) {
     if (origin === undefined) continue;
     // Where the origin's log is gone, its first fork stands for it.
-    const payers = threads.get(origin) ?? threads.get(forks.map(threadOf)[0] ?? '') ?? [];
+    const payers: ConversationUsage[] = threads.get(origin) ?? threads.get(threadOf(forks[0])) ?? [];
     const paid = new Set(payers.flatMap(({ requests }) => requests.map(markOf)));
     for (const { requests } of forks.filter((fork) => !payers.includes(fork))) {
       for (const request of requests) {
@@ -124,7 +124,7 @@ function settle({ startedAt, models }: Run, logged: ApiRequest[], at: number): A
   return [...groupBy(Object.entries(models), ([name]) => baseModel(name))].flatMap(([base, entries]) => {
     const totals = entries.map(([, total]) => total);
     const own = byModel.get(base) ?? [];
-    const model = entries[0]?.[0] ?? base;
+    const [model] = entries[0];
     // None of them sent much more than the largest that was logged.
     const largest = own.reduce((tokens, request) => Math.max(tokens, contextOf(request)), 0);
     const rest: ApiRequest = { ...NO_USAGE, id: `${startedAt} ${model}`, at, model };

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { closeSync, existsSync, openSync, readFileSync, readSync, renameSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { describeError, describeWriteFailure, ignoreMissing } from '../base/errors';
 import { listFolder } from '../base/paths';
 import { retryWhileBusy } from '../base/platform';
-import { LineTooLong, readLines } from '../base/readLines';
+import { LineTooLong, readHead, readLines } from '../base/readLines';
 import { makePrivateFolder, replaceFile } from '../base/replaceFile';
 import { newerFileRefusal } from '../storage/format';
 import { beyond, keepProjects } from './earlierSums';
@@ -121,13 +121,11 @@ export function loadHistory({ sources, folder, onProgress }: HistoryOptions): Hi
   const present = entries.map(({ usage }) => usage);
   const earlier = entries.flatMap((entry) => entry.earlier ?? []);
   const usages = [...present, ...beyond(earlier, present)];
+  const tornLines = entries.filter(({ isTorn }) => isTorn).length;
   return {
     conversations: mergeTranscripts(usages),
     transcripts: entries.length,
-    skippedLines: usages.reduce(
-      (sum, usage) => sum + usage.skippedLines,
-      entries.filter(({ isTorn }) => isTorn).length,
-    ),
+    skippedLines: usages.reduce((sum, usage) => sum + usage.skippedLines, tornLines),
     problems: [...problems],
   };
 }
@@ -174,14 +172,8 @@ function readOn(entry: Stored, reader: TranscriptReader, onProgress: (offset: nu
 }
 
 function checkOf(path: string, offset: number): number {
-  const bytes = Buffer.alloc(Math.min(offset, CHECKED_BYTES));
-  const descriptor = openSync(path, 'r');
-  try {
-    readSync(descriptor, bytes, 0, bytes.length, offset - bytes.length);
-    return crc32(bytes);
-  } finally {
-    closeSync(descriptor);
-  }
+  const length = Math.min(offset, CHECKED_BYTES);
+  return crc32(readHead(path, length, offset - length));
 }
 
 function save(folder: string, entry: Stored): void {

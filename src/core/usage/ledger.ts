@@ -1,5 +1,5 @@
+// What all agents have saved and cost.
 import * as z from 'zod';
-import { Emitter } from '../base/emitter';
 import { operationsOn } from '../base/operation';
 import type { Sql } from '../storage/sql';
 import type { Books } from './books/books';
@@ -9,18 +9,6 @@ const tallySchema = z.record(z.string(), z.number().optional());
 /** `files` has net tokens by path. */
 const entrySchema = z.object({ day: z.iso.date(), tally: tallySchema, files: tallySchema.default({}) });
 
-/** What all agents have saved and cost. */
-export class Ledger {
-  readonly changed = new Emitter();
-
-  constructor(readonly books: Books) {}
-
-  add(entry: z.output<typeof entrySchema>, session: string | undefined, request: string): void {
-    this.books.enter([['save', { ...entry, session }]], request);
-    this.changed.fire();
-  }
-}
-
 /** From a local day on. */
 export function savedSince(sql: Sql, day = ''): Tally {
   const query =
@@ -29,19 +17,19 @@ export function savedSince(sql: Sql, day = ''): Tally {
   return Object.fromEntries(rows.map(({ counter, amount }) => [counter, amount]));
 }
 
-const operation = operationsOn<{ ledger: Ledger; caller: { role: string; instance: string }; request: string }>();
+const operation = operationsOn<{ books: Books; caller: { role: string; instance: string }; request: string }>();
 
 export const savingsOperations = {
   addSavings: operation({
     input: entrySchema,
-    run: ({ ledger, caller, request }, entry) =>
-      ledger.add(entry, caller.role === 'agent' ? caller.instance : undefined, request),
+    run: ({ books, caller, request }, entry) =>
+      books.enter([['save', { ...entry, session: caller.role === 'agent' ? caller.instance : undefined }]], request),
   }),
 
   /** `sessions` has the latest first, and leaves out the caller's own. */
   savings: operation({
     input: z.object({}),
-    run: ({ ledger: { books }, caller }) => ({
+    run: ({ books, caller }) => ({
       lifetime: savedSince(books.sql),
       sessions: books.sql
         .all<{ id: string; tally: string }>(

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { ModelPrice } from '@pydantic/genai-prices';
 import { DAY_MS } from '../base/clock';
+import type { Settings } from '../settings/schema';
 import {
   compareVersions,
   familyOf,
@@ -18,10 +19,7 @@ import { contextOf, NO_USAGE, type ApiRequest, type ClientTotal, type TokenUsage
 /** Dollars for one of each thing that a request uses. */
 export type Rates = TokenUsage;
 
-type PriceOverrides = Record<
-  string,
-  { input: number; output: number } & Partial<Record<'cacheRead' | 'cacheWrite5m' | 'cacheWrite1h', number>>
->;
+type PriceOverrides = Settings['prices'];
 
 /** A model's rates, by the size of the context. The first that it exceeds decides. */
 type Steps = { above: number; rates: Rates }[];

@@ -74,7 +74,7 @@ export class Spending {
     const entries: Entry[] = [];
 
     const name = subagent?.name ?? sessionName;
-    const names = this.timeline('names', key);
+    const names = this.namesOf(key);
     if (name && name !== names.at(-1)?.value) {
       const from = names.length > 0 ? (charges.find(({ added }) => added > 0)?.at ?? this.books.now()) : 0;
       names.push({ from, value: name });
@@ -164,11 +164,10 @@ export class Spending {
     return this.sql.get('SELECT * FROM conversations WHERE key = ?', key);
   }
 
-  private timeline(kind: TimelineKind, owner: string): Timeline {
+  private namesOf(key: string): Timeline {
     return this.sql.all(
-      'SELECT since AS "from", value FROM timelines WHERE kind = ? AND owner = ? ORDER BY n',
-      kind,
-      owner,
+      `SELECT since AS "from", value FROM timelines WHERE kind = 'names' AND owner = ? ORDER BY n`,
+      key,
     );
   }
 

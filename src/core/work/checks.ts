@@ -42,10 +42,8 @@ export async function runCheck(context: WorkContext, check: string, folder: stri
   context.onProgress?.(`Running ${check}`);
   const checkout = repositoryAt(context, folder);
   const env = isLinkedWorktree(checkout.folder) ? await checkEnvironment(checkout, command) : context.env;
-  const [runner, options] = [
-    context.runnerFor(command.folder),
-    { env: withoutNarrowing(env, command.words), signal: context.signal },
-  ];
+  const runner = context.runnerFor(command.folder);
+  const options = { env: withoutNarrowing(env, command.words), signal: context.signal };
   const outcome = await (isClean
     ? runner.runOnce(command, options)
     : runner.run(command, { ...options, force: true, needsFingerprint: true }));

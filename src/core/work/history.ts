@@ -37,15 +37,10 @@ export async function findNewSecrets(
   const secrets = versions.filter((_, index) => found[index]);
   const paths = [...new Set(secrets.map(({ path }) => path))];
   const known = await findSecretsIn(repository, [target], paths, isSecret);
-  const renames =
-    paths.length > 0 ? (await listChanges(repository, target, commit)).filter(({ oldPath }) => oldPath) : [];
-  const moved = await findSecretsIn(
-    repository,
-    [target],
-    renames.flatMap(({ oldPath }) => oldPath ?? []),
-    isSecret,
-  );
-  for (const { path, oldPath } of renames) if (moved.has(oldPath)) known.add(path);
+  const changes = paths.length > 0 ? await listChanges(repository, target, commit) : [];
+  const oldPaths = changes.flatMap(({ oldPath }) => oldPath ?? []);
+  const moved = await findSecretsIn(repository, [target], oldPaths, isSecret);
+  for (const { path, oldPath } of changes) if (oldPath && moved.has(oldPath)) known.add(path);
   const fresh = paths.filter((path) => !known.has(path)).slice(0, MAX_SECRETS);
   const present = await findBlobs(
     repository,

@@ -91,10 +91,8 @@ async function rebase(repository: Repository, { target, approved }: Ends) {
     if (!replayed || replayed.conflicts.length > 0) return undefined;
     const { tree } = replayed;
     if (tree === onto) continue;
-    const [author, message] = [
-      { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date },
-      lines.join('\n'),
-    ];
+    const author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date };
+    const message = lines.join('\n');
     const commit =
       formerParent === parent ? original : await commitTree(repository.with(author), tree, [parent], message);
     last = { original, commit, parent, tree, author, message };

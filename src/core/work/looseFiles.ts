@@ -3,6 +3,7 @@
 import { constants, cpSync, existsSync, lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { basename, join, posix } from 'node:path';
 import { ignoreMissing } from '../base/errors';
+import { groupBy } from '../base/groupBy';
 import { makePrivateFolder } from '../base/replaceFile';
 import { flatMapInSlices } from '../base/timeSlicer';
 import { listPaths } from '../bus/tasks/renderWork';
@@ -75,13 +76,10 @@ async function findHiddenEdits(worktree: Repository): Promise<string[]> {
 
 /** Single files first, since a folder of many is more likely a tool's. */
 function namesOf(paths: string[], topOf: LooseFiles['topOf']): string[] {
-  const counts = new Map<string, number>();
-  for (const top of paths.map(topOf)) counts.set(top, (counts.get(top) ?? 0) + 1);
-  const isMany = (top: string) => (counts.get(top) ?? 0) > MAX_NAMED_IN_FOLDER;
-  return [
-    ...paths.filter((path) => !isMany(topOf(path))),
-    ...[...counts.keys()].filter(isMany).map((top) => `${top}/`),
-  ];
+  const groups = groupBy(paths, topOf);
+  const isMany = (top: string) => (groups.get(top)?.length ?? 0) > MAX_NAMED_IN_FOLDER;
+  const folders = [...groups.keys()].filter(isMany).map((top) => `${top}/`);
+  return [...paths.filter((path) => !isMany(topOf(path))), ...folders];
 }
 
 /** What a submission leaves behind, but for the secrets, which its change lists. */

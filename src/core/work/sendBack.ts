@@ -100,13 +100,10 @@ async function keepWhatIsInTheWay(context: WorkContext, worktree: Repository, ta
     ignoreMissing(() => lstatSync(join(worktree.folder, path))),
   );
   if (added.length === 0) return [];
-  const [all, files] = [added, added.filter(({ mode }) => mode !== TREE_MODE)].map(
-    (each) => new Set(each.map(({ path }) => path)),
-  );
+  const all = new Set(added.map(({ path }) => path));
+  const files = new Set(added.filter(({ mode }) => mode !== TREE_MODE).map(({ path }) => path));
   const loose = await findLooseFiles(worktree, await writeWorkingTree(worktree, secretsOf(context)));
-  const paths = loose.paths.filter(
-    (path) => all?.has(path) || foldersAround(path).some((folder) => files?.has(folder)),
-  );
+  const paths = loose.paths.filter((path) => all.has(path) || foldersAround(path).some((folder) => files.has(folder)));
   return keepLooseFiles(context, worktree.folder, { ...loose, paths });
 }
 

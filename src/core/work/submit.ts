@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { describeError, Refusal } from '../base/errors';
 import type { TaskReport } from '../bus/tasks/render';
 import { describeLeftOut, describeStanding, describeSubmission, listPaths } from '../bus/tasks/renderWork';
-import type { TaskView } from '../bus/tasks/taskView';
-import type { Branch, NewSubmission, Work } from '../bus/tasks/work';
+import type { TaskSite, TaskView } from '../bus/tasks/taskView';
+import type { Branch, NewSubmission } from '../bus/tasks/work';
 import { holds } from '../cache/commands/inputWatch';
 import { nameOfCommand } from '../cache/commands/results';
 import type { Repository } from '../workspace/repository';
@@ -97,10 +97,7 @@ async function assertCanBeMerged(repository: Repository): Promise<void> {
     );
 }
 
-interface Site {
-  task: TaskView;
-  work: Work;
-}
+type Site = Pick<TaskSite, 'task' | 'work'>;
 
 /** Keeps a snapshot of the files in `folder`. Where git cannot, the submission says why, and goes ahead without. */
 export async function takeSubmission(context: WorkContext, site: Site, folder: string, branch: Branch | undefined) {

@@ -3,7 +3,7 @@
 import { rmdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { action } from '../base/actions';
-import { Refusal } from '../base/errors';
+import { ignoreFailure, Refusal } from '../base/errors';
 import { listFolder, realPathOf, resolveFolder } from '../base/paths';
 import { joinNulList } from '../base/lines';
 import { foldText } from '../base/text';
@@ -115,10 +115,5 @@ async function restoreUncommitted(repository: Repository, commit: string, tree: 
     .run(['restore', `--source=${tree}`, ...flags], { input: joinNulList(paths) });
 }
 
-export function removeIfEmpty(folder: string): void {
-  try {
-    rmdirSync(folder);
-  } catch {
-    // Another task's worktree is in it.
-  }
-}
+/** Another task's worktree may be in it. */
+export const removeIfEmpty = (folder: string): void => ignoreFailure(() => rmdirSync(folder));

@@ -45,17 +45,6 @@ export function readBytes(path: string, name: string, maxBytes = MAX_FILE_BYTES)
 /** For a project's manifest or the like. A missing file is empty. */
 export const readTextOrEmpty = (path: string): string => ignoreMissing(() => decodeText(fs.readFileSync(path))) ?? '';
 
-/** The start of a file, up to `length` bytes. */
-export function readHead(path: string, length: number): Buffer {
-  const descriptor = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
-  try {
-    const head = Buffer.allocUnsafe(length);
-    return head.subarray(0, fs.readSync(descriptor, head));
-  } finally {
-    fs.closeSync(descriptor);
-  }
-}
-
 function assertReadable(stats: fs.BigIntStats, name: string, maxBytes: number): void {
   if (stats.isDirectory()) throw new Refusal('not_a_file', `${name} is a folder.`, 'Name a file in it.');
   if (!stats.isFile()) throw new Refusal('not_a_file', `${name} is a device, pipe or socket, not a regular file.`);

@@ -3,8 +3,8 @@
 import { existsSync, lstatSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { ignoreMissing } from '../base/errors';
+import { readHead } from '../base/readLines';
 import { leadsIntoCheckout, listCheckouts } from './checkouts';
-import { readHead } from './disk';
 import { mapBlobs } from './objects';
 import { Repository } from './repository';
 import { MAX_CONFIGURATION_BYTES, type IsSecret } from './secrets';

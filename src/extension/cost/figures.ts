@@ -23,9 +23,7 @@ export function figuresOf(opened: OpenHistory): Figures {
   const projects = query.projects?.map((project) => basename(project)).join(', ') ?? 'all projects';
 
   const rowsBy = (by: Grouping, labelOf = (key: string) => key) =>
-    [...spendBy(conversations, prices, period, by)]
-      .map(([key, usd]) => ({ label: labelOf(key), usd }))
-      .sort((a, b) => b.usd - a.usd);
+    spendBy(conversations, prices, period, by).map(({ key, usd }) => ({ label: labelOf(key), usd }));
   const { agent, task } = busGroupings(query.attribution ?? storedAttribution(opened));
   return {
     usd: total.usd,
@@ -49,8 +47,8 @@ export function figuresOf(opened: OpenHistory): Figures {
 /** The names of the clients that have spent anything in the period. */
 function clientsIn({ conversations, prices, period }: OpenHistory): string {
   const titleOf: Grouping = (_, { client = 'claude' }) => CLIENTS.find(({ name }) => name === client)?.title ?? client;
-  const titles = [...spendBy(conversations, prices, period, titleOf).keys()].sort();
-  return new Intl.ListFormat('en-GB').format(titles) || 'any client';
+  const titles = spendBy(conversations, prices, period, titleOf).map(({ key }) => key);
+  return new Intl.ListFormat('en-GB').format(titles.sort()) || 'any client';
 }
 
 function daysSince(start: Date): string[] {

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Transcript } from '../../clients/events';
 import { throttled } from '../../core/base/emitter';
-import { describeError } from '../../core/base/errors';
+import { describeError, ignoreFailure } from '../../core/base/errors';
 import { readLines } from '../../core/base/readLines';
 import { timeSlicer } from '../../core/base/timeSlicer';
 import type { ConversationId } from '../../core/cache/heldLines/conversations';
@@ -141,10 +141,6 @@ export class TranscriptFollower {
 
 /** 0 for one that is not there yet, or is no file. */
 function sizeOf(path: string): number {
-  try {
-    const stats = statSync(path);
-    return stats.isFile() ? stats.size : 0;
-  } catch {
-    return 0;
-  }
+  const stats = ignoreFailure(() => statSync(path));
+  return stats?.isFile() ? stats.size : 0;
 }

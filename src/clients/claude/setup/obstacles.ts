@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { Refusal } from '../../../core/base/errors';
-import { isJsonObject, readJsonFile, whereNotStrictJson } from '../../../core/settings/jsonFile';
+import { readJsonFile, valueAt, whereNotStrictJson } from '../../../core/settings/jsonFile';
 import { managedSettingsFiles, PLUGIN_NAME } from '../settings';
 import { BUS_ALLOW_RULES } from './allowRules';
 import type { PluginFolder } from './pluginFolder';
@@ -38,8 +38,7 @@ export function whyPluginIsOff(path: string): Refusal | undefined {
   const { value } = readJsonFile(path);
   const hooksOff = ['disableAllHooks', 'allowManagedHooksOnly'].find((name) => value[name] === true);
   if (hooksOff) return obstacle(`${hooksOff} is set in ${path}.`, 'Remove it: no Read is shortened without hooks.');
-  if (!isJsonObject(value.enabledPlugins) || value.enabledPlugins[`${PLUGIN_NAME}@skills-dir`] !== false)
-    return undefined;
+  if (valueAt(value, ['enabledPlugins', `${PLUGIN_NAME}@skills-dir`]) !== false) return undefined;
   return obstacle(`The plugin is switched off in ${path}.`, `Run: claude plugin enable ${PLUGIN_NAME}@skills-dir`);
 }
 

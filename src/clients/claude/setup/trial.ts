@@ -9,23 +9,13 @@ import { SERVER_NAME } from '../settings';
 import { HOOKS_FILE } from './pluginFiles';
 import type { PluginFolder } from './pluginFolder';
 
-const hooksSchema = z.object({
-  hooks: z.record(
-    z.string(),
-    z.array(
-      z.object({
-        hooks: z.array(
-          z.object({
-            tool: z.string().optional(),
-            input: z.record(z.string(), z.string()).optional(),
-            command: z.string().optional(),
-            args: z.array(z.string()).optional(),
-          }),
-        ),
-      }),
-    ),
-  ),
+const hookSchema = z.object({
+  tool: z.string().optional(),
+  input: z.record(z.string(), z.string()).optional(),
+  command: z.string().optional(),
+  args: z.array(z.string()).optional(),
 });
+const hooksSchema = z.object({ hooks: z.record(z.string(), z.array(z.object({ hooks: z.array(hookSchema) }))) });
 const replacementSchema = z.object({
   hookSpecificOutput: z.object({ updatedToolOutput: z.object({ file: z.object({ content: z.string() }) }) }),
 });

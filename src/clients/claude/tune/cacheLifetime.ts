@@ -2,7 +2,7 @@
 import type { Change, Withheld } from '../../../core/usage/advice/changes';
 import { familyOf } from '../../../core/usage/modelNames';
 import { cacheWritesOf, type ConversationUsage } from '../../../core/usage/requests';
-import type { Found, SettingsInForce } from './settingsInForce';
+import { overruling, type Found, type SettingsInForce } from './settingsInForce';
 import { mainConversations, type Situation } from './situation';
 
 const LONG_CACHE_VARIABLE = 'ENABLE_PROMPT_CACHING_1H';
@@ -16,20 +16,16 @@ function chooserOf(client: SettingsInForce, { agent, requests }: Pick<Conversati
     ? ['CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL', 'subagentPromptCacheTtl']
     : ['CLAUDE_CODE_PROMPT_CACHE_TTL', 'promptCacheTtl'];
   const lifetime = (found: Found | undefined) => (found?.value === '5m' || found?.value === '1h' ? found : undefined);
+  const switches = ['DISABLE_PROMPT_CACHING', `DISABLE_PROMPT_CACHING_${family}`, 'FORCE_PROMPT_CACHING_5M'];
+  const chooser = [
+    ...switches.map((name) => ({ name, found: client.variable(name) })),
+    { name: variable, found: lifetime(client.find('env', variable)) },
+    { name: setting, found: lifetime(client.find(setting)) },
+  ].find(({ found }) => found);
+  if (chooser?.found) return { ...chooser.found, name: chooser.name, isLong: chooser.found.value === '1h' };
   const ours = client.find('env', LONG_CACHE_VARIABLE);
-  const candidates: [name: string, found: Found | undefined][] = [
-    ...['DISABLE_PROMPT_CACHING', `DISABLE_PROMPT_CACHING_${family}`, 'FORCE_PROMPT_CACHING_5M'].map(
-      (name): [string, Found | undefined] => [name, client.variable(name)],
-    ),
-    [variable, lifetime(client.find('env', variable))],
-    [setting, lifetime(client.find(setting))],
-  ];
-  const [name, found] = candidates.find(([, each]) => each) ?? [];
-  if (found) return { name, source: found.source, isLong: found.value === '1h' };
   const isLong = client.variable(LONG_CACHE_VARIABLE) !== undefined;
-  return ours && (isLong || !client.isOursToChange(ours))
-    ? { name: LONG_CACHE_VARIABLE, source: ours.source, isLong }
-    : undefined;
+  return ours && (isLong || !client.isOursToChange(ours)) ? { ...ours, name: LONG_CACHE_VARIABLE, isLong } : undefined;
 }
 
 /** A subscription has the hour without any setting, which only its requests show. */
@@ -51,7 +47,7 @@ export function cacheLifetimeChange({ client, conversations }: Situation): Chang
   const chooser = chooserOf(client, mainConversations(conversations).at(-1) ?? { agent: '', requests: [] });
   if (chooser?.isLong ?? lastWroteForAnHour(conversations))
     return { id, reason: "You have an hour's cache already.", isSet: true };
-  if (chooser) return { id, reason: `${chooser.name} is set in ${chooser.source}, and wins over our edit.` };
+  if (chooser) return { id, reason: overruling(chooser.name, chooser) };
   return {
     id,
     title: 'Keep the cache for an hour, in place of five minutes',

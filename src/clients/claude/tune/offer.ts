@@ -6,7 +6,7 @@ import { COLD_CONTEXT_TOKENS } from '../../../core/usage/requests';
 import { PLUGIN_NAME } from '../settings';
 import { cacheLifetimeChange, hasLongCacheNow } from './cacheLifetime';
 import { openingChange, outsizedMemoryNotes, trimmedNow } from './opening';
-import type { SettingsInForce } from './settingsInForce';
+import { overruling, type SettingsInForce } from './settingsInForce';
 import type { Situation } from './situation';
 import { compactsAt, WINDOW_SIZES, windowChanges, windowNotes } from './window';
 
@@ -33,17 +33,11 @@ export function offerFor(situation: Situation, window?: number): Offer {
 
 function whyNeverHeld(client: SettingsInForce): string | undefined {
   const told = client.find('env', 'ORACLE_HOLD');
-  const blockers = {
-    ORACLE_HOLD: told?.value && told.value !== '1' ? told : undefined,
-    ...Object.fromEntries(
-      ['disableAllHooks', 'allowManagedHooksOnly'].map((name) => [
-        name,
-        client.find(name)?.value === true ? client.find(name) : undefined,
-      ]),
-    ),
-  };
-  const [name, found] = Object.entries(blockers).find(([, each]) => each) ?? [];
-  if (found) return `${name} is set in ${found.source}, and wins over our edit.`;
+  if (told?.value && told.value !== '1') return overruling('ORACLE_HOLD', told);
+  for (const name of ['disableAllHooks', 'allowManagedHooksOnly']) {
+    const found = client.find(name);
+    if (found?.value === true) return overruling(name, found);
+  }
   const plugin = client.find('enabledPlugins', `${PLUGIN_NAME}@skills-dir`);
   return plugin?.value === false ? `Our plugin is switched off in ${plugin.source}.` : undefined;
 }

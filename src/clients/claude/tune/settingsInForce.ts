@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Environment } from '../../../core/base/environment';
-import { describeError } from '../../../core/base/errors';
+import { describeError, ignoreFailure } from '../../../core/base/errors';
 import { readJsonFile, valueAt, type JsonObject } from '../../../core/settings/jsonFile';
 import type { ConversationUsage } from '../../../core/usage/requests';
 import { settingsFilesFor, whyIgnored } from '../setup/obstacles';
@@ -13,6 +13,9 @@ export interface Found {
   /** A file's path, or the words "the environment". */
   source: string;
 }
+
+export const overruling = (name: string, { source }: Found): string =>
+  `${name} is set in ${source}, and wins over our edit.`;
 
 interface Layer {
   source: string;
@@ -97,11 +100,9 @@ export class SettingsInForce {
 /** Claude Code's own state file still holds two things that are settings now. */
 function layersBelowSettings(env: Environment): Layer[] {
   const source = join(env.CLAUDE_CONFIG_DIR || homedir(), '.claude.json');
-  const layers: Layer[] = [{ source: 'the environment', settings: { env: { ...env } } }];
-  try {
-    const { env: variables, autoCompactEnabled } = readJsonFile(source).value;
-    return [...layers, { source, settings: { env: variables, autoCompactEnabled } }];
-  } catch {
-    return layers;
-  }
+  const { env: variables, autoCompactEnabled } = ignoreFailure(() => readJsonFile(source).value) ?? {};
+  return [
+    { source: 'the environment', settings: { env: { ...env } } },
+    { source, settings: { env: variables, autoCompactEnabled } },
+  ];
 }

@@ -1,10 +1,10 @@
 // Where Claude Code 2.1.358 compacts, and the change that makes it do so sooner.
 import { formatNumber } from '../../../core/base/text';
-import { isJsonObject, valueAt } from '../../../core/settings/jsonFile';
+import { isJsonObject, valueAt, type JsonObject } from '../../../core/settings/jsonFile';
 import type { SettingEdit } from '../../../core/settings/reversibleEdits';
 import type { Change, Withheld } from '../../../core/usage/advice/changes';
 import { baseModel, compareVersions, familyOf, versionOf } from '../../../core/usage/modelNames';
-import type { Found, SettingsInForce } from './settingsInForce';
+import { overruling, type Found, type SettingsInForce } from './settingsInForce';
 import { mainConversations, type Situation } from './situation';
 
 /** A smaller window has switched compaction off in some releases, and may cost more than it saves. */
@@ -33,13 +33,10 @@ interface Window extends Found {
 const sizeIn = (value: unknown) => (typeof value === 'number' && value >= SMALLEST_SETTING_TOKENS ? value : undefined);
 
 /** What `/autocompact` has saved in one file, by model. */
-const windowsByModel = (settings: unknown) =>
-  Object.entries(isJsonObject(settings) && isJsonObject(settings.modelSettings) ? settings.modelSettings : {}).flatMap(
-    ([model, own]) => {
-      const value = isJsonObject(own) ? own[KEY] : undefined;
-      return value === 'auto' || sizeIn(value) ? [{ model, value }] : [];
-    },
-  );
+const windowsByModel = ({ modelSettings }: JsonObject) =>
+  Object.entries(isJsonObject(modelSettings) ? modelSettings : {})
+    .map(([model, own]) => ({ model, value: valueAt(own, [KEY]) }))
+    .filter(({ value }) => value === 'auto' || sizeIn(value));
 
 function chosenModel(client: SettingsInForce): string {
   const { value } = client.find('env', 'ANTHROPIC_MODEL') ?? client.find('model') ?? {};
@@ -86,7 +83,7 @@ function percentOf(client: SettingsInForce): (Found & { share: number }) | undef
 function whyOff(client: SettingsInForce): string | undefined {
   for (const name of ['DISABLE_AUTO_COMPACT', 'DISABLE_COMPACT']) {
     const found = client.variable(name);
-    if (found) return `${name} is set in ${found.source}, and wins over our edit.`;
+    if (found) return overruling(name, found);
   }
   const enabled = client.find('autoCompactEnabled');
   return enabled?.value === false ? `Compaction is switched off in ${enabled.source}.` : undefined;
@@ -124,8 +121,6 @@ function editsFor({ userFile: file, layers }: SettingsInForce, size: number): Se
   );
 }
 
-const overruling = ({ name, source }: Window) => `${name} is set in ${source}, and wins over our edit.`;
-
 function modelsOf({ conversations }: Situation): string[] {
   const models = new Set(
     mainConversations(conversations).flatMap(({ requests }) => requests.map(({ model }) => model)),
@@ -145,7 +140,7 @@ export function windowChanges(situation: Situation, sizes: number[]): (Change | 
 
   const smaller = sizes.filter((size) => models.some((model) => sizeOf(client, model, size) < sizeOf(client, model)));
   const winner = models.map((model) => windowOf(client, model)).find((window) => !canBeEdited(client, window));
-  if (smaller.length === 0 && winner) return [{ id, reason: overruling(winner) }];
+  if (smaller.length === 0 && winner) return [{ id, reason: overruling(winner.name, winner) }];
   const percent = percentOf(client);
   const safe = smaller.filter((size) => limitAt(client, size) >= MIN_WINDOW_TOKENS - RESERVE_TOKENS);
   if (safe.length === 0 && percent)
@@ -166,7 +161,7 @@ export function windowNotes({ client, conversations }: Situation): string[] {
   const notes = mainConversations(conversations).flatMap((conversation) => {
     const there = client.of(conversation);
     const window = windowOf(there, conversation.requests.at(-1)?.model ?? '');
-    return whyOff(there) ?? (window && !canBeEdited(there, window) ? overruling(window) : []);
+    return whyOff(there) ?? (window && !canBeEdited(there, window) ? overruling(window.name, window) : []);
   });
   return [...new Set(notes)].map((note) => `${note} No saving from the window is counted there.`);
 }

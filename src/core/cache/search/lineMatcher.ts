@@ -1,9 +1,10 @@
 import { asRefusal, Refusal } from '../../base/errors';
 import { groupBy } from '../../base/groupBy';
+import { readHead } from '../../base/readLines';
 import { isAscii, unicodeForms } from '../../base/text';
 import { timeSlicer } from '../../base/timeSlicer';
 import type { Settings } from '../../settings/schema';
-import { readBytes, readHead } from '../../workspace/disk';
+import { readBytes } from '../../workspace/disk';
 import { decode, HEAD_BYTES, sniff, webNameOf } from '../../workspace/encoding';
 import type { Scope } from '../../workspace/glob';
 import {

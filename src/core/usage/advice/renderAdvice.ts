@@ -17,6 +17,7 @@ export function renderAdvice(report: AdviceReport, observations: Observation[], 
   const saving = (range: Range) => describeSaving(range, usd);
   const history = `This history cost ${formatUsd(usd)}, for ${count(requests, 'request')}.`;
   const isTooLittle = requests < MIN_REQUESTS;
+  const applied = observations.map((each) => `Applied ${each.ids.join(', ')} ${describeObservation(each)}`);
   const paragraphs = [
     [`${history} ${verdictOn(report)}`, ...describeBaseline(report)],
     ...advice.map(({ id, title, savedUsd, restsOn, alternatives, givesUp, actions = [], edits }) => [
@@ -34,14 +35,7 @@ export function renderAdvice(report: AdviceReport, observations: Observation[], 
       ...(advice.length > 0 ? [`To apply: oracle tune --apply ${advice.map(({ id }) => id).join(' ')}`] : []),
     ],
     [...(isTooLittle ? [] : withheld.map(describeWithheld)), ...notes],
-    observations.length > 0
-      ? [
-          ...observations.map(
-            (observation) => `Applied ${observation.ids.join(', ')} ${describeObservation(observation)}`,
-          ),
-          `${NO_PROOF_NOTE} To take changes back: oracle tune --undo`,
-        ]
-      : [],
+    observations.length > 0 ? [...applied, `${NO_PROOF_NOTE} To take changes back: oracle tune --undo`] : [],
     requests > 0 ? [...estimates, SUBSCRIPTION_NOTE] : [],
   ];
   return paragraphs.flatMap((lines) => (lines.length > 0 ? [lines.join('\n')] : [])).join('\n\n');
@@ -89,7 +83,8 @@ export const renderUndone = (undone: Undone[]): string =>
 export function describeEdits(edits: SettingEdit[]): string[] {
   const kindOf = ({ action, path, value }: SettingEdit) =>
     JSON.stringify(action === 'add' ? path : [path.slice(0, -1), value]);
-  const describe = (alike: SettingEdit[], { action, path, value }: SettingEdit) => {
+  const describe = (alike: [SettingEdit, ...SettingEdit[]]) => {
+    const { action, path, value } = alike[0];
     if (action === 'add')
       return `add ${alike.map((edit) => JSON.stringify(edit.value)).join(', ')} to ${path.join('.')}`;
     const keys = alike.map((edit) => JSON.stringify(edit.path.at(-1))).join(', ');
@@ -97,7 +92,7 @@ export function describeEdits(edits: SettingEdit[]): string[] {
   };
   return [...groupBy(edits, ({ file }) => file)].flatMap(([file, own]) => [
     file,
-    ...[...groupBy(own, kindOf).values()].flatMap((alike) => (alike[0] ? [`  ${describe(alike, alike[0])}`] : [])),
+    ...[...groupBy(own, kindOf).values()].map((alike) => `  ${describe(alike)}`),
   ]);
 }
 

@@ -10,18 +10,10 @@ type BookOptions = Pick<StoreOptions<typeof BOOK_RULES>, 'engine' | 'now' | 'ass
 const layoutOf = (state: StateFolder) => ({ folder: state.books, prepare: prepareBooks, rules: BOOK_RULES });
 
 /** What agents have spent and saved, in a store like the bus's: what is acknowledged is on disk, and damage costs only itself. */
-export class Books {
-  readonly sql: Sql;
-  readonly now: () => number;
-  /** What was found when they were opened. */
-  readonly newDamage: string[];
-  private readonly store: RecordStore<typeof BOOK_RULES>;
-
+export class Books extends RecordStore<typeof BOOK_RULES> {
   constructor(state: StateFolder, options: BookOptions) {
-    this.store = new RecordStore({ ...options, ...layoutOf(state) });
-    this.sql = this.store.sql;
-    this.now = options.now;
-    this.newDamage = this.store.newDamage.map((damage) => `In the record of spend and savings, ${damage}`);
+    super({ ...options, ...layoutOf(state) });
+    this.newDamage = this.newDamage.map((damage) => `In the record of spend and savings, ${damage}`);
     for (const { entries, damage } of earlierFiles(state, this.sql)) {
       this.enter(entries);
       if (damage) this.newDamage.push(damage);
@@ -30,15 +22,7 @@ export class Books {
 
   /** Stores all of them, or throws and stores none. A repeated `request` changes nothing. */
   enter(entries: Entry[], request?: string): void {
-    if (entries.length > 0) this.store.commit('enter', entries, request);
-  }
-
-  warnings(): string[] {
-    return this.store.warnings();
-  }
-
-  close(): void {
-    this.store.close();
+    if (entries.length > 0) this.commit('enter', entries, request);
   }
 }
 

@@ -3,6 +3,7 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { errorCode } from '../../base/errors';
+import { groupBy } from '../../base/groupBy';
 import { entriesOf, isInside, realPathOf, slashPath } from '../../base/paths';
 import { checkoutAround, listCheckouts, type Checkout } from '../../workspace/checkouts';
 import type { Repository } from '../../workspace/repository';
@@ -54,14 +55,9 @@ export async function pointAtOwnSources(checkout: Repository, links: ForeignLink
 
 export async function leadingToSources(checkout: Repository, links: ForeignLink[]): Promise<ForeignLink[]> {
   const found = [];
-  for (const other of new Set(links.map((link) => link.other))) {
-    const there = links.filter((link) => link.other === other);
-    const ignored = new Set(
-      await ignoredAmong(
-        checkout.at(other),
-        there.map(({ target }) => target),
-      ),
-    );
+  for (const [other, there] of groupBy(links, (link) => link.other)) {
+    const targets = there.map(({ target }) => target);
+    const ignored = new Set(await ignoredAmong(checkout.at(other), targets));
     // A folder of packages is no source, even where the repository has no rule for it.
     found.push(...there.filter(({ target }) => !ignored.has(target) && !PACKAGE_FOLDER.test(basename(target))));
   }
