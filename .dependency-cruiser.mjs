@@ -3,6 +3,7 @@ const LAYERS = [
   ['extension', 'cli', 'mcp'],
   ['hub', 'webview'],
   ['clients', 'nats'],
+  ['core/queue'],
   ['core/work'],
   ['core/cache', 'core/bus'],
   ['core/workspace'],
@@ -16,7 +17,7 @@ const LAYERS = [
 const PACKAGES = {
   vscode: ['extension'],
   preact: ['webview'],
-  marked: ['webview'],
+  marked: ['webview', 'core/queue'],
   // Both would take a program from the current folder on Windows.
   which: ['core/workspace'],
   'cross-spawn': ['core/workspace'],

@@ -48,6 +48,7 @@ const builds = await Promise.all([
       hub: 'src/hub/main.ts',
       hook: 'src/clients/relay/main.ts',
       guard: 'src/core/workspace/guard.ts',
+      sweeper: 'src/core/workspace/sweeper.ts',
       uninstall: 'src/cli/uninstall.ts',
       advisers: 'src/mcp/adviserBundle.ts',
       host: 'src/core/bus/roomHost/daemon.ts',

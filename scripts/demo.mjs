@@ -1,8 +1,8 @@
 import { play, stepsOfPage } from './examples.mjs';
 
-const GUIDES = ['docs/cutting-the-bill.md', 'docs/several-agents.md'];
+const GUIDES = ['docs/queue.md', 'docs/cutting-the-bill.md', 'docs/several-agents.md'];
 
-/** Plays the examples of the two guides, and prints what the product really answers. */
+/** Plays the examples of the guides, and prints what the product really answers. */
 export async function showDemo() {
   console.log('This demo runs the real commands in a throwaway home folder and repository.');
   console.log('The history is made up, and scripts stand in for the agents.');

@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hooksOf, readCall } from '../test/support/clientTools.mjs';
+import { installFakeClaude } from '../test/support/installFakeClaude.mjs';
 import { minutesAgo, reply, writeTranscript } from '../test/support/transcripts.mjs';
 import { writeSampleHistory } from './sampleHistory.mjs';
 import { DIST, Sandbox } from './sandbox.mjs';
@@ -139,8 +140,18 @@ async function readsAgain(shop) {
   return text;
 }
 
+function handsOverPlan(shop) {
+  shop.write('plan.md', '- Add tax\n- Show tax on the receipt (after Add tax)\n- Name the shop\n');
+  installFakeClaude(shop)({
+    t1: [[{ write: TAX }]],
+    t2: [[{ write: { 'receipt.js': "exports.receipt = (item) => `Tax: ${require('./tax').tax(item)}`;\n" } }]],
+    t3: [[{ say: 'QUESTION: What is the shop called?' }], [{ write: { 'name.txt': 'Corner Shop\n' } }]],
+  });
+}
+
 /** What happens between the commands of an example, by the comment that tells the reader of it. */
 export const SCENES = {
+  'plan.md has that plan, and a script stands in for Claude Code.': handsOverPlan,
   'taxer writes tax.js and its test, passes the check and submits t1.': submits('taxer', 't1', TAX),
   'renamer renames price() to cost(), passes the check and submits t2.': submits('renamer', 't2', renamed(PRICE)),
   'taxer changes tax.js to call cost(), and submits t1 again.': submits('taxer', 't1', {

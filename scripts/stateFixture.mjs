@@ -46,6 +46,30 @@ async function mergeOnBranch(call, id) {
   await call('recordMerge', { ...lead, commit });
 }
 
+/** Has the queue start a task, spend on it, and leave it with a question. */
+async function leaveInQueue(call, id) {
+  const [step, folder] = [{ id, agent: 'lead' }, `/shop.worktrees/${id}-name`];
+  const branch = { name: `oracle/${id}-name`, target: 'main', worktree: folder };
+  const made = { branch: branch.name, folder, port: 20_006 };
+  await call('createTask', { title: 'Name', createdBy: 'lead', minutes: 5 });
+  await call('startTask', {
+    ...step,
+    assignee: 'worker',
+    isLaunched: true,
+    branch,
+    folder,
+    made,
+    job: { client: 'codex' },
+  });
+  const tokens = { input: 1000, output: 100, cacheRead: 0, cacheWrite5m: 0, cacheWrite1h: 0, webSearches: 0 };
+  const requests = [{ id: 'r1', at: Date.now(), model: 'claude-sonnet-4-5', ...tokens }];
+  await call('reportUsage', { session: 's1', worker: 'worker', requests });
+  await call('keepJob', {
+    ...step,
+    patch: { session: 's1', refused: ['rm a'], need: { kind: 'question', text: 'Which?' } },
+  });
+}
+
 /** Makes a task in a repository, and then renames its folder. */
 async function moveRepository(box) {
   const [from, to] = ['old', 'new'].map((name) => join(box.root, name));
@@ -89,6 +113,7 @@ try {
   await call('vote', { proposalId: 'p1', agentId: 'coder', decision: 'approve' });
   await mergeOnBranch(call, 't4');
   await moveRepository(box);
+  await leaveInQueue(call, 't6');
   await call('send', { to: '*', body: 'To all' });
   await call('claim', { agent: 'coder', paths: ['/shop/src'], note: 'Paying' });
   await call('addSavings', { day: '2026-12-25', tally: { hits: 3, 'tokens.heldLines': 1200 } });
@@ -101,7 +126,7 @@ try {
   await box.ok(['hub', 'stop']);
 
   const kept =
-    /^$|^(bus|rooms|host)$|^bus.(snapshot|journal-0*[1-9])|^rooms.|^(format|settings|savings|host.host)\.json$/;
+    /^$|^(bus|books|rooms|host)$|^bus.(snapshot|journal-0*[1-9])|^books.|^rooms.|^(format|settings|savings|host.host)\.json$/;
   fs.cpSync(box.state, join(fixture, 'hub'), {
     recursive: true,
     filter: (path) => kept.test(path.slice(box.state.length + 1)),

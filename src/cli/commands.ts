@@ -8,6 +8,7 @@ import { addHubCommands } from './hub';
 import { addMessageCommands } from './messages';
 import { runProgram } from './program';
 import { addProjectCommands } from './project';
+import { addQueueCommands } from './queue/commands';
 import { addReplayCommand } from './replay';
 import { addDaemonCommands } from './rooms/daemon';
 import { addConnectCommand, addTeamCommands } from './rooms/team';
@@ -18,7 +19,7 @@ import { addTaskCommands } from './tasks';
 import { addTuneCommand } from './tune';
 
 runProgram({
-  'Every day:': [addCostCommand, addTuneCommand, addTaskCommands, addMessageCommands],
+  'Every day:': [addQueueCommands, addTaskCommands, addCostCommand, addTuneCommand, addMessageCommands],
   'Setting up:': [addSetupCommands, addConfigCommands],
   'Files and checks:': [addClaimCommand, addFileCommands, addProjectCommands, addReplayCommand],
   'Agents on other machines:': [addDaemonCommands, addConnectCommand, addTeamCommands],

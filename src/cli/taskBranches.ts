@@ -10,12 +10,13 @@ import { MERGE_METHODS, type MergeMethod } from '../core/settings/schema';
 import { cancelTask } from '../core/work/cancel';
 import { mergeTask, type MergeOptions } from '../core/work/merge';
 import { removeWorktree } from '../core/work/removeWorktree';
-import { rememberSetup } from '../core/work/repositorySettings';
+import { rememberFor } from '../core/work/repositorySettings';
 import { startTask } from '../core/work/start';
 import { findPlace } from '../core/workspace/worktree';
 import { withHub } from './connect';
 import { currentSettings } from './currentSettings';
 import { jsonCommand } from './program';
+import { describeQueue } from './queue/control';
 import { show, warn, type JsonOption } from './terminal';
 import { workContextOf } from './workContext';
 
@@ -59,6 +60,8 @@ async function start(id: string, args: string[], { launch, fresh, json, ...flags
       'Arguments for the client go after --.',
     );
   assertMayChooseSetup(setup);
+  if (launch && (await describeQueue(findPlace(process.cwd()).project))?.running.some(({ task }) => task === id))
+    throw new Refusal('agent_running', `The queue is at work on ${id}.`, action('stopQueue'));
   const options = { ...flags, id, isFresh: fresh };
   const say = (message: string) => warn(`Warning: ${message}`);
   const { started, run } = await withHub(async (hub) =>
@@ -66,11 +69,12 @@ async function start(id: string, args: string[], { launch, fresh, json, ...flags
       ? startAgent(workContextOf(hub), { ...options, onUnconnected: (error) => say(describeError(error, 'terminal')) })
       : { started: await startTask(workContextOf(hub), { ...options, isLaunched: false }), run: undefined },
   );
-  if (setup !== undefined) rememberSetup(process.env, currentSettings(), findPlace(started.worktree).project, setup);
+  if (setup !== undefined)
+    rememberFor(process.env, currentSettings(), 'worktreeSetup', findPlace(started.worktree).project, setup);
 
   const { task, worktree, branch, agent, folder, findings, warning } = started;
   const byHand = launch ? [] : [action('startTask', task.id)];
-  show({ json }, { ...jsonOf(started), worktree, branch, agent, folder }, () =>
+  show({ json }, { ...jsonOf(started), worktree, branch, agent, folder, port: started.port }, () =>
     renderTaskChange({
       task,
       warning,
@@ -111,7 +115,8 @@ export function addMergeCommand(task: Command): void {
       const options = { ...flags, id, method: MERGE_METHODS.find((name) => flags[name]) };
       const report = await withHub((hub) => mergeTask(workContextOf(hub), options));
       const project = report.task.submission?.project;
-      if (flags.setup !== undefined && project) rememberSetup(process.env, currentSettings(), project, flags.setup);
+      if (flags.setup !== undefined && project)
+        rememberFor(process.env, currentSettings(), 'worktreeSetup', project, flags.setup);
       const findings = [`It is in ${report.task.target ?? 'its target'}.`, ...(report.findings ?? [])];
       show({ json }, jsonOf(report), () => renderTaskChange({ ...report, findings }));
     });

@@ -1,8 +1,10 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
+import { Refusal } from '../core/base/errors';
 import { MAX_LISTED_AGENTS } from '../core/bus/agents/roster';
 import { renderAgents } from '../core/bus/render';
 import { renderTask, renderTaskChange, renderTaskList, type TaskReport } from '../core/bus/tasks/render';
 import { parseComment, STATUSES } from '../core/bus/tasks/task';
+import { createFromPlan } from '../core/queue/backlog';
 import { createTask, updateTask } from '../core/work/begin';
 import { tickItem } from '../core/work/checks';
 import type { WorkContext } from '../core/work/context';
@@ -16,7 +18,9 @@ import type { InputOf } from '../hub/protocol';
 import { editedChecklist, itemsOf, type ChecklistOptions } from './checklistOptions';
 import { withHub } from './connect';
 import { asNumber, jsonCommand } from './program';
+import { addAnswerCommand } from './queue/commands';
 import { addCancelCommand, addMergeCommand, addStartCommand, jsonOf } from './taskBranches';
+import { readPlanFile, renderPlanned } from './taskPlan';
 import { addPruneCommand } from './taskPrune';
 import { show, type JsonOption } from './terminal';
 import { workContextOf } from './workContext';
@@ -28,8 +32,10 @@ interface Options extends JsonOption {
 interface CreateOptions
   extends
     Options,
-    ChecklistOptions,
-    Pick<InputOf<'createTask'>, 'title' | 'description' | 'createdBy' | 'assignee' | 'budget'> {
+    Omit<ChecklistOptions, 'check'>,
+    Partial<Pick<InputOf<'createTask'>, 'title' | 'description' | 'createdBy' | 'assignee' | 'budget' | 'minutes'>> {
+  check?: string[] | false;
+  from?: string;
   parent?: string;
   dependsOn?: string[];
 }
@@ -81,7 +87,13 @@ export function addTaskCommands(program: Command): void {
     connect: (_options, action) => withHub((hub) => action({ hub, name: asGiven, id: asGiven })),
     show,
   });
+  const local = (name: string) => task.commands.find((each) => each.name() === name);
+  for (const name of ['create', 'update'])
+    local(name)?.option('--minutes <n>', 'for how long the queue lets its worker work; 0 for no limit', asNumber);
+  const from = new Option('--from <file>', 'create the tasks of a Markdown plan; - for standard input');
+  local('create')?.addOption(from.conflicts(['title', 'description']));
   addStartCommand(task);
+  addAnswerCommand(task);
   addMergeCommand(task);
   addCancelCommand(task);
   addPruneCommand(task);
@@ -122,29 +134,35 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
   };
 
   command('create', 'Create a task', ['--created-by <name>', 'default: you'])
-    .requiredOption('--title <text>')
+    .option('--title <text>')
     .option('--assignee <name>', 'with none, anyone may take it')
     .option('--description <text>')
     .option('--checklist <items...>', 'items that the assignee states are done')
-    .option('--check <commands...>', 'items that are ticked only by passing, such as "npm test"')
+    .option('--check <commands...>', 'items that are ticked only by passing (default: the "defaultChecks" setting)')
+    .option('--no-check', 'give it none')
     .option('--folder <path>', 'the subfolder in which those run')
     .option('--parent <id>')
     .option('--depends-on <ids...>')
-    .option('--budget <usd>', 'tell you and its creator at 80% and 100% of this', asNumber)
-    .action(({ title, description, budget, ...options }: CreateOptions) =>
-      change(options, ({ work, member, name, id }) =>
-        createTask(work, {
-          title,
-          description,
-          budget,
-          createdBy: member ?? options.createdBy,
-          assignee: name(options.assignee),
-          checklist: itemsOf(options),
-          parentId: id(options.parent),
-          dependsOn: options.dependsOn?.map(id),
-        }),
-      ),
-    );
+    .option('--budget <usd>', 'the queue stops its worker at this; others only bring a warning', asNumber)
+    .action(async ({ title, description, budget, minutes, from, check, ...given }: CreateOptions) => {
+      const options = { ...given, check: check || undefined };
+      const checklist = itemsOf(options);
+      if (from !== undefined) {
+        const { createdBy, assignee, parent: parentId, dependsOn, checklist: items } = options;
+        const checks = check === undefined ? undefined : checklist.flatMap(({ command }) => command ?? []);
+        const common = { createdBy, assignee, parentId, dependsOn, items, checks, budget, minutes };
+        const text = await readPlanFile(from);
+        const made = await connect(options, ({ hub }) => createFromPlan(workContextOf(hub), text, common));
+        return show(options, made.tasks, () => renderPlanned(made));
+      }
+      if (title === undefined) throw new Refusal('usage', 'A task needs a --title.');
+      await change(options, ({ work, member, name, id }) => {
+        const links = { parentId: id(options.parent), dependsOn: options.dependsOn?.map(id) };
+        const names = { createdBy: member ?? options.createdBy, assignee: name(options.assignee) };
+        const draft = { title, description, budget, minutes, checklist, ...names, ...links };
+        return createTask(work, draft, check === false);
+      });
+    });
 
   command('list', 'List the tasks here', ['--all', 'of every project'])
     .option('--assignee <name>')
@@ -198,7 +216,14 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
         const dependencies = dependsOn === true ? [] : dependsOn?.map(id);
         const update = { title, description, note, status, assignee: name(assignee), dependsOn: dependencies };
         const checklist = await editedChecklist(work, id(given), options);
-        return updateTask(work, { id: id(given), agent, ...update, checklist, budget: options.budget });
+        return updateTask(work, {
+          id: id(given),
+          agent,
+          ...update,
+          checklist,
+          budget: options.budget,
+          minutes: options.minutes,
+        });
       }),
     );
 

@@ -2,6 +2,7 @@ import type { Environment } from '../core/base/environment';
 import type { Source } from '../core/usage/historyStore';
 import type { ClientFootprint } from '../core/workspace/footprint';
 import type { AgentClient } from './client';
+import type { Headless } from './jsonLines';
 import type { AgentLauncher } from './launcher';
 import type { ClientSetup } from './setup/clientSetup';
 
@@ -31,6 +32,8 @@ export interface ClientDescriptor {
   setup?: ClientSetup;
   byHand?: { file: string; key: string; entry: (servers: object) => object };
   launcher?: AgentLauncher;
+  /** How the queue drives it, which takes `launcher` and `logs` too. */
+  headless?: Headless;
   /** Where it logs its usage. `isOurs` tells a file that the user gave, by its path and how it starts. */
   logs?: {
     paths: (env: Environment, problems: string[]) => string[];

@@ -9,6 +9,7 @@ export interface Launch {
   worktree: string;
   /** The user's own checkout, from which it is started. */
   checkout: string;
+  port?: number;
   /** Its earlier sessions. One that was in this folder is resumed. */
   sessions: string[];
   prompt: (isResumed: boolean) => string;
@@ -17,6 +18,8 @@ export interface Launch {
   args: string[];
 }
 
+export type Site = Pick<Launch, 'folder' | 'worktree' | 'checkout' | 'warn'>;
+
 /** How a client is started on a task. It gets no argument from us that would let it do more than it otherwise may. */
 export interface AgentLauncher {
   program: string;
@@ -24,7 +27,7 @@ export interface AgentLauncher {
   isConnected?: (env: Environment) => boolean;
   argsFor: (launch: Launch, env: Environment) => string[] | Promise<string[]>;
   /** The variables by which the checkout's own settings hold in the worktree too. With none, their files are copied. */
-  carrySettings?: (launch: Launch, env: Environment) => Environment;
+  carrySettings?: (site: Site, env: Environment) => Environment;
   /** What a running session sets for its commands. A new one must not take that for its own. */
   sessionVariables: RegExp;
 }

@@ -8,10 +8,11 @@ import { firstPrompt } from '../core/work/firstPrompt';
 import { startTask, type Started, type StartOptions } from '../core/work/start';
 import { findProgram } from '../core/workspace/programs';
 import { startProgram } from '../core/workspace/runProcess';
+import { endStraysIn, markFor } from '../core/workspace/strays';
 import { claude } from './claude/descriptor';
 import { clientNamed, clientsWith } from './clients';
 import type { With } from './descriptor';
-import type { Launch } from './launcher';
+import type { Launch, Site } from './launcher';
 import { connectionsAt } from './setup/connection';
 import { copySettings } from './setup/projectSettings';
 
@@ -27,16 +28,21 @@ export interface ClientChoice {
 }
 
 /** Throws unless it is installed. */
-export async function findClient({ env, folder }: Pick<WorkContext, 'env' | 'folder'>, choice: ClientChoice) {
+export async function findClient(
+  { env, folder }: Pick<WorkContext, 'env' | 'folder'>,
+  choice: ClientChoice,
+  { isForQueue = false } = {},
+) {
   const all = clientsWith('launcher');
+  const installed = all.filter((each) => findProgram(each.launcher.program, env));
   const ready = choice.client
     ? [clientNamed(all, choice.client)]
-    : all.filter((each) => findProgram(each.launcher.program, env) && isConnected(each, env, folder));
-  const client = ready.length > 1 && choice.choose ? await choice.choose(ready) : (ready[0] ?? claude);
+    : installed.filter((each) => isConnected(each, env, folder));
+  const client = ready.length > 1 && choice.choose ? await choice.choose(ready) : (ready[0] ?? installed[0] ?? claude);
   const program = findProgram(client.launcher.program, env);
   if (program) return { client, program };
   const message = `${client.launcher.program} is not on PATH.`;
-  throw new Refusal('no_client', message, `Install ${client.title}.`, action('onlyPrepare'));
+  throw new Refusal('no_client', message, `Install ${client.title}.`, ...(isForQueue ? [] : [action('onlyPrepare')]));
 }
 
 /** Gives the task its worktree, and the means to run its agent. `onUnconnected` may throw, before anything is made. */
@@ -45,7 +51,12 @@ export async function startAgent(
   options: Omit<StartOptions, 'isLaunched'> & ClientChoice & { onUnconnected: (refusal: Refusal) => void },
 ) {
   const { env, folder } = context;
-  const { client, program } = await findClient(context, options);
+  // The queue's conversation can be resumed only in its own client.
+  const { job } = (await context.hub.call('getTask', { id: options.id })).task;
+  const { client, program } = await findClient(context, {
+    ...options,
+    client: options.client ?? (options.isFresh ? undefined : job?.client),
+  });
   const message = `${client.title} is not connected, so the agent cannot hand in its work.`;
   if (!isConnected(client, env, folder))
     options.onUnconnected(new Refusal('not_connected', message, action('connectClient', client.name)));
@@ -54,14 +65,14 @@ export async function startAgent(
 }
 
 /** Sees to it that the checkout's own settings hold in the worktree too, and gives the agent's environment. */
-export async function environmentFor({ setup, ...client }: Launchable, launch: Launch, env: Environment) {
+export async function environmentFor({ setup, ...client }: Launchable, launch: Site, env: Environment) {
   const isInherited = (name: string) =>
     !name.startsWith('ELECTRON_') &&
     !clientsWith('launcher').some(({ launcher }) => launcher.sessionVariables.test(name));
   const carried = client.launcher.carrySettings?.(launch, env);
   if (setup && !carried) await copySettings({ ...client, setup }, launch, env);
   const inherited = Object.fromEntries(Object.entries(env).filter(([name]) => isInherited(name)));
-  return { ...inherited, ...carried, PWD: launch.folder, ORACLE_AGENT_NAME: launch.agent };
+  return { ...inherited, ...carried, PWD: launch.folder };
 }
 
 /** In this terminal. Gives its exit code. */
@@ -73,7 +84,16 @@ async function run(
   env: Environment,
 ) {
   const launch = { ...started, ...given, prompt: (isResumed: boolean) => firstPrompt(started, isResumed) };
-  const options = { cwd: launch.folder, env: await environmentFor(client, launch, env), stdio: 'inherit' as const };
+  const own = {
+    ...markFor(launch.worktree),
+    PORT: launch.port?.toString() ?? env.PORT,
+    ORACLE_AGENT_NAME: launch.agent,
+  };
+  const options = {
+    cwd: launch.folder,
+    env: { ...(await environmentFor(client, launch, env)), ...own },
+    stdio: 'inherit' as const,
+  };
   const child = startProgram(program, await client.launcher.argsFor(launch, env), options);
   // Ctrl-C reaches the client from the terminal, and is its to answer.
   const handlers = {
@@ -84,5 +104,6 @@ async function run(
   for (const [signal, handler] of Object.entries(handlers)) process.on(signal, handler);
   const [exitCode] = (await once(child, 'exit')) as [number | null];
   for (const [signal, handler] of Object.entries(handlers)) process.off(signal, handler);
+  endStraysIn(launch.worktree);
   return exitCode ?? 1;
 }

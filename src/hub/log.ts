@@ -12,12 +12,15 @@ export function rotateOpenLog(path: string): void {
   truncateSync(path);
 }
 
-export function fileLog(path: string): (message: string) => void {
+export function fileLog(
+  path: string,
+  stamp = () => `${new Date().toISOString()} [${process.pid}]`,
+): (message: string) => void {
   return (message) => {
     try {
       if (isFull(path)) renameSync(path, `${path}.old`);
-      mkdirSync(dirname(path), { recursive: true });
-      appendFileSync(path, `${new Date().toISOString()} [${process.pid}] ${message}\n`);
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      appendFileSync(path, `${stamp()} ${message}\n`, { mode: 0o600 });
     } catch {
       // There is nowhere left to say so.
     }

@@ -14,6 +14,8 @@ import { countMessages } from '../core/bus/messages/messages';
 import { wakeOperations } from '../core/bus/messages/wakeOperations';
 import { roomOperations } from '../core/bus/rooms/roomOperations';
 import { spendOperations } from '../core/bus/spend/spendOperations';
+import { jobOperations } from '../core/bus/tasks/jobOperations';
+import { statusOperations } from '../core/bus/tasks/needs';
 import { mergeOperations } from '../core/bus/tasks/mergeOperations';
 import { pruneOperations } from '../core/bus/tasks/pruneOperations';
 import { reviewOperations } from '../core/bus/tasks/reviewOperations';
@@ -105,6 +107,8 @@ export const OPERATIONS = {
   ...reviewOperations,
   ...workOperations,
   ...mergeOperations,
+  ...jobOperations,
+  ...statusOperations,
   ...pruneOperations,
   ...turnOperations,
   ...voteOperations,

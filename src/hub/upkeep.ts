@@ -36,6 +36,7 @@ export async function runUpkeep(services: UpkeepServices): Promise<void> {
       (folder) => () => removeTemporaries(folder, now - TEMPORARY_LIFE_MS),
     ),
     () => removeExpiredFiles(state.kept, now - KEPT_DAYS * DAY_MS),
+    () => removeExpiredFiles(state.workerLogs, now - KEPT_DAYS * DAY_MS),
     () => rotateOpenLog(hostPaths(state.host).log),
     () => spending.removeExpired(),
     () => forgetAgents(services),

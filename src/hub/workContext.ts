@@ -8,7 +8,9 @@ export function personsWorkContext(
   hub: Pick<HubClient, 'call'>,
   given: Pick<WorkContext, 'env' | 'settings' | 'folder' | 'signal' | 'onProgress'>,
 ): WorkContext {
-  const footprint = clientFootprint(given.env);
-  const commands = new AgentCommands(given.env, () => given.settings, hub, footprint);
-  return { ...given, hub, footprint, runnerFor: (folder) => commands.runnerFor(folder) };
+  // A check or a git hook runs a worker's code.
+  const env = { ...given.env, ORACLE_NOT_THE_USER: '1' };
+  const footprint = clientFootprint(env);
+  const commands = new AgentCommands(env, () => given.settings, hub, footprint);
+  return { ...given, env, hub, footprint, runnerFor: (folder) => commands.runnerFor(folder) };
 }

@@ -48,7 +48,11 @@ export type Endpoint = ReturnType<typeof createEndpoint>;
 export function createEndpoint(processEnv: Environment, peer: Peer) {
   const configured = configuredClient(processEnv);
   // A program that we run may start another client, with a server of its own.
-  const env: Environment = { ...withoutPluginVariables(processEnv), ORACLE_CLIENT: undefined };
+  const env: Environment = {
+    ...withoutPluginVariables(processEnv),
+    ORACLE_CLIENT: undefined,
+    ORACLE_NOT_THE_USER: '1',
+  };
   const state = findStateFolder(env);
   const settings = liveSettings(state.settings, env, log);
   const footprint = clientFootprint(env);
@@ -96,7 +100,8 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
   const withholdsFiles = (name: string | undefined) =>
     rulesOwner(name)?.hasHiddenRules && !filesForAllClients && !env.ORACLE_TOOL_GROUPS;
   /** `name` is the client's, once it has given one. */
-  const toolGroups = (name?: string) => chosenGroups.filter((group) => group === 'bus' || !withholdsFiles(name));
+  const toolGroups = (name?: string) =>
+    env.ORACLE_QUEUED ? [] : chosenGroups.filter((group) => group === 'bus' || !withholdsFiles(name));
 
   /** Claude Code's rules on paths bind every client, since they say which of the user's files are private. */
   function rulesAt(folder: string): PermissionRule[] {

@@ -1,5 +1,6 @@
 import type { ClientDescriptor } from '../descriptor';
 import { claudeCode } from './client';
+import { claudeHeadless } from './headless';
 import { claudeLauncher } from './launcher';
 import { formerTranscriptFolders, transcriptsFolder } from './transcripts';
 import { readUsage } from './usageReader';
@@ -21,5 +22,6 @@ export const claude = {
   },
   serve: () => claudeCode,
   launcher: claudeLauncher,
+  headless: claudeHeadless,
   logs: { paths: (env) => [transcriptsFolder(env), ...formerTranscriptFolders(env)], readerOf: () => readUsage },
 } satisfies ClientDescriptor;

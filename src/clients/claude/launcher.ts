@@ -33,14 +33,14 @@ const restrictionsIn = (folder: string) =>
   restrictions.parse(readJsonFile(join(folder, '.claude', 'settings.json')).value).permissions;
 
 /** In a worktree Claude Code still reads the checkout's settings.local.json, but not what is uncommitted of its settings.json. */
-function restrictionsOf(checkout: string, folder: string): string[] {
+export function restrictionsOf(checkout: string, folder: string, settings?: object): string[] {
   const wanted = restrictionsIn(checkout);
   const present = restrictionsIn(folder);
   const missing = (kind: 'deny' | 'ask') => wanted[kind].filter((rule) => !present[kind].includes(rule));
   const ask = missing('ask');
   return [
     ...missing('deny').map((rule) => `--disallowedTools=${rule}`),
-    ...(ask.length > 0 ? [`--settings=${JSON.stringify({ permissions: { ask } })}`] : []),
+    ...(ask.length > 0 || settings ? [`--settings=${JSON.stringify({ ...settings, permissions: { ask } })}`] : []),
   ];
 }
 

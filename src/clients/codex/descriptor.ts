@@ -1,6 +1,7 @@
 import type { ClientDescriptor } from '../descriptor';
 import { createCodex } from './client';
 import { rolloutFolders } from './folders';
+import { codexHeadless } from './headless';
 import { codexLauncher } from './launcher';
 import { codexSetup } from './setup';
 import { readRollout } from './usageReader';
@@ -20,6 +21,7 @@ export const codex: ClientDescriptor = {
   serve: createCodex,
   setup: codexSetup,
   launcher: codexLauncher,
+  headless: codexHeadless,
   logs: {
     paths: rolloutFolders,
     isOurs: (path, start) => path.endsWith('.zst') || /"type":\s*"session_meta"/.test(start),

@@ -50,7 +50,14 @@ const server = serverPart('mcp_servers', ({ server: launcher }, { env_vars: pass
   ...launcher,
   tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
   // Codex hands a server only the variables that are listed.
-  env_vars: [...new Set(['ORACLE_AGENT_NAME', 'CODEX_HOME', ...(Array.isArray(passed) ? (passed as unknown[]) : [])])],
+  env_vars: [
+    ...new Set([
+      'ORACLE_AGENT_NAME',
+      'ORACLE_QUEUED',
+      'CODEX_HOME',
+      ...(Array.isArray(passed) ? (passed as unknown[]) : []),
+    ]),
+  ],
 }));
 
 const allowRules = BUS_TOOLS.map((name): Part => ({

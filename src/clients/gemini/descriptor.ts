@@ -1,6 +1,7 @@
 import type { ClientDescriptor } from '../descriptor';
 import { createGemini } from './client';
 import { chatFolders } from './folders';
+import { geminiHeadless } from './headless';
 import { geminiLauncher } from './launcher';
 import { geminiSetup } from './setup';
 import { oldChatReader, readChat } from './usageReader';
@@ -18,6 +19,7 @@ export const gemini: ClientDescriptor = {
   serve: createGemini,
   setup: geminiSetup,
   launcher: geminiLauncher,
+  headless: geminiHeadless,
   logs: {
     paths: chatFolders,
     isOurs: (path, start) => start.includes('"projectHash"') || /session-\d{4}-.*\.json$/.test(path),

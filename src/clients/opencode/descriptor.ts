@@ -3,6 +3,7 @@ import type { ClientDescriptor } from '../descriptor';
 import { createOpenCode } from './client';
 import { databaseReader } from './database';
 import { databasePaths } from './folders';
+import { openCodeHeadless } from './headless';
 import { openCodeLauncher } from './launcher';
 import { openCodeSetup } from './setup';
 
@@ -22,6 +23,7 @@ export const openCode: ClientDescriptor = {
   serve: createOpenCode,
   setup: openCodeSetup,
   launcher: openCodeLauncher,
+  headless: openCodeHeadless,
   logs: {
     paths: databasePaths,
     isOurs: (_, start) => start.startsWith('SQLite format 3'),

@@ -76,6 +76,19 @@ export function openCodeRules(env: Environment, folder: string, agents: string[]
   });
 }
 
+/** OpenCode allows these unless told otherwise. Our rule for each comes after the user's, so it repeats theirs. */
+export function askingByDefault(env: Environment, folder: string): object {
+  const entries = entriesIn({ permission: mergeSettings(layersAt(env, folder)).permission });
+  const rulesFor = (tool: string) => {
+    const rules = [{ resource: '*', effect: 'ask' }, ...entries.filter(({ action }) => wildcard(action).test(tool))];
+    const lasting = rules.filter(
+      ({ resource }, index) => rules.findLastIndex((other) => other.resource === resource) === index,
+    );
+    return Object.fromEntries(lasting.map(({ resource, effect }) => [resource, effect]));
+  };
+  return Object.fromEntries(['bash', 'webfetch', 'websearch'].map((tool) => [`${tool}*`, rulesFor(tool)]));
+}
+
 function rulesOf(all: Entry[], folder: string): PermissionRule[] {
   const entriesFor = (...tools: string[]) =>
     all.filter(({ action }) => tools.some((tool) => wildcard(action).test(tool)));

@@ -5,12 +5,12 @@ import type { Environment } from '../../core/base/environment';
 import { ignoreMissing } from '../../core/base/errors';
 import { git } from '../../core/workspace/git';
 import type { With } from '../descriptor';
-import type { Launch } from '../launcher';
+import type { Site } from '../launcher';
 import { ClientConnection } from './connection';
 import { pathOf } from './settingsEdit';
 
 /** Copies them to the worktree, where git ignores the copies, so that they are no part of the task's change. */
-export async function copySettings(client: With<'setup'>, { checkout, worktree, warn }: Launch, env: Environment) {
+export async function copySettings(client: With<'setup'>, { checkout, worktree, warn }: Site, env: Environment) {
   const sources = new ClientConnection(client, { env, project: checkout }).files.map(pathOf);
   for (const source of sources.filter((path) => existsSync(path))) {
     const copy = join(worktree, relative(checkout, source));

@@ -5,6 +5,7 @@ import { claimRules } from './claims/claims';
 import { importRules } from './legacy/importRules';
 import { messageRules } from './messages/messageRules';
 import { roomPruneRules } from './rooms/pruneRules';
+import { jobRules } from './tasks/jobRules';
 import { mergeRules } from './tasks/mergeRules';
 import { moveRules } from './tasks/moveRules';
 import { pruneRules } from './tasks/pruneRules';
@@ -29,6 +30,7 @@ export const RULES = {
   ...claimRules,
   ...importRules,
   ...taskRules,
+  ...jobRules,
   ...mergeRules,
   ...moveRules,
   ...pruneRules,

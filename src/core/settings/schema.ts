@@ -23,7 +23,13 @@ export const MERGE_METHODS = ['merge', 'squash', 'rebase'] as const;
 export type MergeMethod = (typeof MERGE_METHODS)[number];
 
 /** Those that hold a value for each repository, under its path. */
-export const REPOSITORY_SETTINGS = ['worktreeSetup', 'mergeMethod'] as const;
+export const REPOSITORY_SETTINGS = [
+  'worktreeSetup',
+  'worktreeTeardown',
+  'mergeMethod',
+  'defaultChecks',
+  'workerCommands',
+] as const;
 
 const dollars = z.number().min(0);
 const modelPrice = z.strictObject({
@@ -68,6 +74,30 @@ export const SETTINGS = {
   worktreeSetup: setting(
     z.record(z.string(), z.string()).default({}),
     'The shell command that readies a new checkout, by the path of its repository, such as {"/code/shop": "npm ci"}. With none, the one that the lockfile implies is used. An empty one means that none is needed.',
+  ),
+  worktreeTeardown: setting(
+    z.record(z.string(), z.string()).default({}),
+    'The shell command that is run in a task\'s worktree before that is removed, by the path of its repository, such as {"/code/shop": "docker compose down"}.',
+  ),
+  defaultChecks: setting(
+    z.record(z.string(), z.array(z.string())).default({}),
+    'The checks of a new task that names none, by the path of its repository, such as {"/code/shop": ["npm test"]}.',
+  ),
+  workerCommands: setting(
+    z.record(z.string(), z.array(z.string())).default({}),
+    'Whole commands that the queue\'s workers may also run, by the path of their repository, such as {"/code/shop": ["npm run codegen"]}.',
+  ),
+  taskBudgetUsd: setting(
+    dollars.default(20),
+    'Dollars, at list prices, at which the queue stops the worker of a task that has no budget of its own. 0 for no limit.',
+  ),
+  taskMinutes: setting(
+    z.number().min(0).default(60),
+    'Minutes of work after which the queue stops the worker of a task that has no limit of its own. 0 for no limit.',
+  ),
+  needsYouCommand: setting(
+    z.string().default(''),
+    'A shell command that the queue runs for each new thing that needs you. It gets that as JSON on standard input, and in ORACLE_NEED_TASK, ORACLE_NEED_KIND and ORACLE_NEED_TEXT.',
   ),
   mergeMethod: setting(
     z.record(z.string(), z.enum(MERGE_METHODS)).default({}),

@@ -22,6 +22,7 @@ export function measureStored(state: StateFolder, cacheFolder: string): StoredKi
     ['runs', "commands' results and output", runs],
     ['working', "conversations' working sets", working],
     ['changes', 'the latest file changes', state.changes],
+    ['queue', "workers' logs", state.workerLogs],
     ['kept', 'files of removed worktrees', state.kept],
     ['usage', 'cost and savings', state.usage, state.books, state.spending, state.savings, state.holds],
     ['runtime', 'our own programs', state.runtime],

@@ -28,6 +28,8 @@ export function stateFolder(home: string) {
     host: join(root, 'host'),
     unsaved: join(root, 'unsaved.json'),
     changes: join(root, 'changes'),
+    queues: join(root, 'queues'),
+    workerLogs: join(root, 'worker-logs'),
     kept: join(root, 'kept'),
     runtime: join(root, 'runtime'),
     caches: join(root, 'caches'),

@@ -3,7 +3,10 @@ import { cacheLifetimeAfter, contextOf, isSequence, NO_USAGE, SOURCES, type ApiR
 import { estimateTokensOfBytes } from './tokens';
 
 /** What to charge for a transcript that is still being written. Each request has an id by which its copies are known. */
-export function liveRequests({ conversations }: TranscriptUsage, omitsCompactions = false): ApiRequest[] {
+export function liveRequests(
+  { conversations }: Pick<TranscriptUsage, 'conversations'>,
+  omitsCompactions = false,
+): ApiRequest[] {
   return conversations.flatMap((conversation) => {
     const { requests, forkedFrom } = conversation;
     // Without an id, a fork's request may be one that its origin has paid for.

@@ -1,17 +1,27 @@
 // Creating and updating a task, with the look at its files that the hub cannot take.
 
 import { action } from '../base/actions';
+import { parseInput } from '../base/operation';
 import type { TaskReport } from '../bus/tasks/render';
 import { isOpen } from '../bus/tasks/task';
+import { taskOperations } from '../bus/tasks/taskOperations';
 import { writeWorkingTree } from '../workspace/workingTree';
 import { ownBranchOf } from './branch';
 import { assertGitSees } from './change';
 import { describeElsewhere, findUnrunnableChecks } from './checks';
 import { repositoryAt, secretsOf, type InputOf, type WorkContext } from './context';
+import { defaultChecks } from './defaultChecks';
 import { keepSnapshots } from './snapshots';
 
-export async function createTask(context: WorkContext, input: InputOf<'createTask'>): Promise<TaskReport> {
-  const result = await context.hub.call('createTask', input);
+export async function createTask(
+  context: WorkContext,
+  input: InputOf<'createTask'>,
+  hasNoChecks = false,
+): Promise<TaskReport> {
+  const { checklist = [] } = parseInput(taskOperations.createTask.input, input);
+  const checks = checklist.some(({ command }) => command) || hasNoChecks ? [] : (defaultChecks(context) ?? []);
+  const items = [...checklist, ...checks.map((command) => ({ text: command, command }))];
+  const result = await context.hub.call('createTask', { ...input, checklist: items });
   return lookAtFiles(context, result, { hasBegun: true, hasNewChecks: true });
 }
 

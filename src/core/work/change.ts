@@ -5,11 +5,12 @@ import { Refusal } from '../base/errors';
 import { isInside, slashPath } from '../base/paths';
 import { MAX_LISTED_FILES, type Branch, type Change, type FileChange, type Work } from '../bus/tasks/work';
 import type { Repository } from '../workspace/repository';
-import { trialCommitOnHead } from '../workspace/trialMerge';
+import { trialCommit, trialCommitOnHead, trialMerge } from '../workspace/trialMerge';
 import { writeWorkingTree } from '../workspace/workingTree';
 import { findGitFolder } from '../workspace/worktree';
 import { requireTarget } from './branch';
 import { secretsOf, type WorkContext } from './context';
+import { stackOf, type StackedOn } from './stack';
 
 const STATUSES: Record<string, FileChange['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
@@ -73,6 +74,17 @@ export async function assertGitSees(repository: Repository, folder: string): Pro
   if (!seen) throw new Refusal('no_git', `The git repository in ${repository.folder} ignores all of ${folder}.`);
 }
 
+/** The tree from which `commit` began: of its target, with the work of the tasks that it is stacked on. */
+async function baseOf(repository: Repository, commit: string, target: string, stack: StackedOn[]): Promise<string> {
+  let base = await repository.line(['merge-base', commit, target]);
+  for (const { tip: other, landed } of stack) {
+    if (landed && (await repository.isAncestor(landed, base))) continue;
+    const merged = (await repository.isAncestor(other, commit)) && (await trialMerge(repository, base, other));
+    if (merged && merged.conflicts.length === 0) base = await trialCommit(repository, merged.tree, [base, other]);
+  }
+  return repository.treeOf(base);
+}
+
 /**
  * A task's change as its files are now. On a branch of its own that is everything since the merge base. In a shared checkout
  * it is what has changed since the work began, and where we saw the assignee's edits, the other files are marked.
@@ -88,7 +100,7 @@ export async function presentChange(
   if (branch) {
     const commit = await trialCommitOnHead(repository, files.tree);
     const target = await requireTarget(repository, branch);
-    const base = await repository.treeOf(await repository.line(['merge-base', commit, target]));
+    const base = await baseOf(repository, commit, target, await stackOf(context, work));
     const change = await changeBetween(context, repository, { base, tree: files.tree, leftOut: secrets });
     return { change, commit, target, leftOut: files.leftOut };
   }

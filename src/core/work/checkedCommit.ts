@@ -21,6 +21,7 @@ import { mergeTrees, planLanding, type Draft, type Ends } from './landing';
 import { valueFor } from './repositorySettings';
 import { sendBack, type Failure } from './sendBack';
 import { isManifest } from './setup/installers';
+import { knowingStack, stackOf } from './stack';
 import { commitsLacking, findClashes } from './standing';
 
 export interface LandingOptions {
@@ -37,6 +38,7 @@ export interface LandingOptions {
 
 /** One round of a merge, against one commit of the target. If the work is at fault, the task goes back to its worker. */
 export class CheckedCommit {
+  private toMergeWith: string;
   private readonly findings: string[] = [];
   private readonly checks: { id: string; command: string; folder: string }[];
 
@@ -47,6 +49,7 @@ export class CheckedCommit {
     private readonly ends: Ends,
     private readonly options: LandingOptions,
   ) {
+    this.toMergeWith = ends.target;
     const { task, work, otherChecks } = site;
     const folder = relative(work.branch.worktree, work.submission.folder);
     const own = checksOf(task).map((command) => ({ id: task.id, command, folder }));
@@ -59,10 +62,17 @@ export class CheckedCommit {
   async make(): Promise<{ commit: string; verifications: Verifications; findings: string[] }> {
     const { context, site, ends, options } = this;
     const repository = this.checkout.source;
-    const { tree, conflicts } = await mergeTrees(repository, site, ends);
+    const stack = await stackOf(context, site.work);
+    const waiting = stack.flatMap(({ id, landed }) => (landed || !site.task.dependsOn.includes(id) ? [] : [id]));
+    if (waiting.length > 0)
+      throw new Refusal('not_ready', `${site.task.id} builds on ${waiting.join(' and ')}, which must be merged first.`);
+    this.toMergeWith = await knowingStack(repository, ends.target, stack);
+    const { tree, conflicts } = await mergeTrees(repository, site, { ...ends, target: this.toMergeWith });
     if (conflicts.length > 0) throw await this.sendBack(await this.describeConflicts(conflicts));
 
-    const method = options.method ?? valueFor(context.settings.mergeMethod, site.work.submission.project) ?? 'merge';
+    const chosen = options.method ?? valueFor(context.settings.mergeMethod, site.work.submission.project) ?? 'merge';
+    // Its dependencies' commits have landed as others.
+    const method = stack.length > 0 ? 'squash' : chosen;
     const { landing, findings = [] } = await planLanding(repository, site, { ...ends, tree }, { ...options, method });
     this.findings.push(...findings);
     const commit = typeof landing === 'string' ? landing : await this.commit(landing);
@@ -73,7 +83,7 @@ export class CheckedCommit {
   }
 
   private sendBack(failure: Failure): Promise<Refusal> {
-    return sendBack(this.context, this.site, this.ends.target, failure);
+    return sendBack(this.context, this.site, this.toMergeWith, failure);
   }
 
   private async describeConflicts(conflicts: string[]): Promise<Failure> {

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
 import { LONGEST_WAIT_MS, type ClientOf } from '../base/operation';
+import { jobOperations } from '../bus/tasks/jobOperations';
 import { mergeOperations } from '../bus/tasks/mergeOperations';
 import { pruneOperations } from '../bus/tasks/pruneOperations';
 import { reviewOperations } from '../bus/tasks/reviewOperations';
@@ -19,6 +20,7 @@ type Operations = typeof taskOperations &
   typeof reviewOperations &
   typeof workOperations &
   typeof mergeOperations &
+  typeof jobOperations &
   typeof pruneOperations &
   typeof turnOperations;
 

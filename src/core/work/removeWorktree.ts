@@ -10,6 +10,7 @@ import type { TaskSite } from '../bus/tasks/taskView';
 import type { Branch } from '../bus/tasks/work';
 import { listCheckouts } from '../workspace/checkouts';
 import { errorOutputOf, Repository } from '../workspace/repository';
+import { endStraysIn } from '../workspace/strays';
 import { writeWorkingTree } from '../workspace/workingTree';
 import { findPlace } from '../workspace/worktree';
 import { ownBranchOf } from './branch';
@@ -21,6 +22,7 @@ import { mergingBranchOf } from './hookedCommit';
 import { findLooseFiles, keepLooseFiles } from './looseFiles';
 import { keepSnapshots } from './snapshots';
 import { hasSubmodules, hasWorkInSubmodules } from './submodules';
+import { tearDown } from './setup/tearDown';
 import { isWorktree, removeIfEmpty, restoreWorktree } from './taskWorktree';
 
 /** Says what it did, or why the worktree stays. */
@@ -56,6 +58,7 @@ async function remove(context: WorkContext, site: TaskSite, repository: Reposito
     await restoreWorktree(repository, branch, work.submission);
 
   const there = isWorktree(worktree) ? repository.at(worktree) : undefined;
+  endStraysIn(worktree);
   const tip = await repository.tipOf(name);
   const commits = [...new Set([tip, await there?.resolve('HEAD')])].filter((commit) => commit !== undefined);
   const findings = [];
@@ -76,6 +79,7 @@ async function remove(context: WorkContext, site: TaskSite, repository: Reposito
     if (hasSubmodules(there) && (await hasWorkInSubmodules(there)))
       throw inUse('a submodule has work that is not pushed');
 
+    findings.push(...(await tearDown(context, worktree, work.made?.port)));
     if (!task.merge) findings.push(...(await keepCancelledWork(context, site, there, commits)));
     findings.push(
       ...(await keepLooseFiles(context, worktree, loose, (await CleanCheckout.of(context, repository)).folder)),

@@ -1,6 +1,6 @@
 import type { Environment } from '../base/environment';
 import { realPathOf, resolveFolder } from '../base/paths';
-import type { Settings } from '../settings/schema';
+import type { REPOSITORY_SETTINGS, Settings } from '../settings/schema';
 import { changeSetting } from '../settings/settingsFile';
 import { findStateFolder } from '../storage/stateFolder';
 import { projectAt } from '../workspace/worktree';
@@ -10,6 +10,12 @@ export function valueFor<Value>(setting: Record<string, Value>, project: string)
   return Object.entries(setting).findLast(([folder]) => projectAt(realPathOf(resolveFolder(folder))) === project)?.[1];
 }
 
-export function rememberSetup(env: Environment, { worktreeSetup }: Settings, project: string, command: string): void {
-  changeSetting(findStateFolder(env).settings, 'worktreeSetup', { ...worktreeSetup, [project]: command });
+export function rememberFor<Name extends (typeof REPOSITORY_SETTINGS)[number]>(
+  env: Environment,
+  settings: Settings,
+  name: Name,
+  project: string,
+  value: Settings[Name][string],
+): void {
+  changeSetting(findStateFolder(env).settings, name, { ...settings[name], [project]: value });
 }

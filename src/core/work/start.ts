@@ -16,6 +16,7 @@ import { assertGitSees } from './change';
 import { commandsOf, findUnrunnableChecks } from './checks';
 import { assertNotCancelled, inTurn, repositoryAt, type InputOf, type WorkContext } from './context';
 import { noticeMerges } from './findMerge';
+import { portFor } from './ports';
 import { prepareWorktree } from './setup/prepareWorktree';
 import { addWorktree, isWorktree, planBranch, restoreWorktree } from './taskWorktree';
 
@@ -36,6 +37,8 @@ export interface Started extends TaskReport {
   folder: string;
   /** The user's own folder, from which it was started. */
   checkout: string;
+  /** For whatever it serves, so that worktrees do not clash. */
+  port?: number;
   /** The agent's earlier sessions, one of which can be resumed. */
   sessions: string[];
 }
@@ -72,11 +75,12 @@ export async function startTask(context: WorkContext, options: StartOptions): Pr
       if (undo ?? options.setup)
         findings.push(...(await prepareWorktree(context, places, commandsOf(task, folder), options.setup)));
       assertNotCancelled(context);
-      const made = isOurs ? { branch: branch.name, folder } : undefined;
+      const port = site.work.made?.port ?? (await portFor(task));
+      const made = isOurs ? { branch: branch.name, folder, port } : undefined;
       const own = isThere ? source.folder : context.folder;
       const input = { ...options, assignee: worker, branch, folder, made };
       const started = isOpen(task) ? (await hub.call('startTask', input)).task : task;
-      const missing = await findMissingDependencies(context, checkout.at(worktree), task);
+      const missing = options.job && !undo ? [] : await findMissingDependencies(context, checkout.at(worktree), task);
       const warning = [...missing, ...findUnrunnableChecks(context, task, folder)].join('\n') || undefined;
       return {
         task: started,
@@ -86,6 +90,7 @@ export async function startTask(context: WorkContext, options: StartOptions): Pr
         branch: branch.name,
         agent: worker,
         folder,
+        port,
         sessions,
         checkout: own,
       };

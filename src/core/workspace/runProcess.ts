@@ -2,6 +2,7 @@ import spawn from 'cross-spawn';
 import { spawnSync, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { constants } from 'node:os';
 import { isAbsolute, join } from 'node:path';
+import type { Writable } from 'node:stream';
 import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
 import { IS_WINDOWS, systemShell, windowsProgram } from '../base/platform';
@@ -17,6 +18,8 @@ export interface ProcessOptions {
   shell?: boolean;
   /** For a program that may never end by itself: it is ended even if this process is killed outright. */
   isGuarded?: boolean;
+  /** For a program that is spoken to as it runs, in place of `input`. */
+  onStarted?: (input: Writable) => void;
   /** Return true to end the process early. */
   onOutput: (chunk: Buffer, stream: 'stdout' | 'stderr') => unknown;
 }
@@ -41,7 +44,7 @@ export function startProgram(program: string, args: string[], options: SpawnOpti
 export async function runProcess(
   command: string,
   args: string[],
-  { cwd, env, timeoutMs, signal, input, shell, isGuarded, onOutput }: ProcessOptions,
+  { cwd, env, timeoutMs, signal, input, shell, isGuarded, onStarted, onOutput }: ProcessOptions,
 ): Promise<ProcessEnd> {
   const program = shell || isAbsolute(command) ? command : findProgram(command, env);
   if (!program) throw new Refusal('not_found', `${command} is not on PATH.`);
@@ -54,7 +57,7 @@ export async function runProcess(
         shell,
         detached: !IS_WINDOWS,
         windowsHide: true,
-        stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+        stdio: [(input ?? onStarted) === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
       });
   const signalGroup = (name: NodeJS.Signals) => {
     try {
@@ -96,7 +99,8 @@ export async function runProcess(
       });
     }
     child.stdin?.on('error', () => undefined);
-    if (!isRelayed) child.stdin?.end(input);
+    if (onStarted && child.stdin) onStarted(child.stdin);
+    else if (!isRelayed) child.stdin?.end(input);
     child.on('error', reject).on('error', finish).on('close', finish);
     // Something that it left running may hold its output open.
     child.on('exit', () => timers.push(setTimeout(finish, GRACE_MS)));

@@ -46,6 +46,18 @@ const HANDLERS: HookHandlers = {
   restarted: [forgetConversation, followClear, briefAfterForgetting],
 };
 
+/** The queue speaks for its worker, and counts what that spends. */
+const FOR_QUEUED: unknown[] = [
+  noteConversation,
+  forgetConversation,
+  identifyCall,
+  shortenRead,
+  groupSearchOutput,
+  confirmBatch,
+  noteGlimpses,
+  countBuiltInCalls,
+];
+
 /** Answers one of the client's hooks. It never throws, and a handler that does costs only its own answer. */
 export async function runHook(
   endpoint: Endpoint,
@@ -68,6 +80,7 @@ export async function runHook(
     endpoint.conversations.noteHook(event);
     const answers: HookAnswer[] = [];
     for (const handler of handlers[event.type]) {
+      if (endpoint.env.ORACLE_QUEUED && !FOR_QUEUED.includes(handler)) continue;
       answers.push((await attempt(() => handler(endpoint, event))) ?? {});
       // What is blocked does not happen, and the model would get nothing that a later handler gave it.
       if (answers.at(-1)?.block) break;

@@ -50,7 +50,7 @@ export const taskTools = [
     group: 'bus',
     description: 'Create a task. An item with a command is ticked only by passing it. No assignee: anyone may take it.',
     details: 'See [Tasks](tasks.md) for who may do what. `folder` is the subfolder in which a command runs.',
-    input: taskOperations.createTask.input.extend({ checklist }),
+    input: taskOperations.createTask.input.omit({ minutes: true }).extend({ checklist }),
     translate: fromChecks,
     effect: 'changesBus',
     run: ({ work, ownName }, input) =>
@@ -99,7 +99,7 @@ export const taskTools = [
     description: 'Add a note, set the state (in_progress takes a free task) or reassign.',
     details:
       'An empty `assignee` leaves it for anyone, an empty `dependsOn` or a `budget` of 0 removes those, but not in a call that leaves two other texts empty. `checklist` replaces the checklist, and an item that stays keeps its tick. `review` and `done` are reached only by submit and close.',
-    input: taskOperations.updateTask.input.extend({ checklist }),
+    input: taskOperations.updateTask.input.omit({ minutes: true }).extend({ checklist }),
     translate: fromItems,
     mayBeEmpty: ['assignee'],
     clearedByBlank: ['assignee', 'dependsOn', 'budget'],

@@ -146,7 +146,7 @@ export class AgentRegistry {
 
   refusalToActAs(caller: Caller, name: string): Refusal | undefined {
     if (name === HUMAN && caller.role !== 'person') {
-      const message = `Only the editor and an interactive terminal act as "${HUMAN}".`;
+      const message = `Only the editor and an interactive terminal act as "${HUMAN}", and for tasks the user's own scripts.`;
       return new Refusal('name_reserved', message, 'Use a name of your own.');
     }
     if (name === POSTMASTER) return new Refusal('name_reserved', `"${name}" is the bus's own name.`, 'Choose another.');

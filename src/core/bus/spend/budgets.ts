@@ -17,7 +17,7 @@ interface Budget {
   label: string;
   limitUsd: number | undefined;
   spentUsd: number;
-  detail?: string;
+  detail: string;
   actions?: Action[];
   recipients: string[];
   project?: string;
@@ -32,6 +32,7 @@ export function checkBudgets(context: BusContext, taskIds: Iterable<string>): vo
     label: `Today (${today})`,
     limitUsd: settings().dailyBudgetUsd,
     spentUsd: spending.spentOnDay(today),
+    detail: 'Nothing was stopped.',
     actions: [action('showCost')],
     recipients: [HUMAN],
   });
@@ -41,7 +42,7 @@ export function checkBudgets(context: BusContext, taskIds: Iterable<string>): vo
       label: `Task ${task.id}`,
       limitUsd: task.budgetUsd,
       spentUsd: spending.spentOnTask(task.id),
-      detail: `Its title is ${JSON.stringify(abbreviate(oneLine(task.title), 100))}, and it is with ${task.assignee ?? 'nobody'}.`,
+      detail: `A budget stops only a worker of the queue. Its title is ${JSON.stringify(abbreviate(oneLine(task.title), 100))}, and it is with ${task.assignee ?? 'nobody'}.`,
       recipients: [HUMAN, task.createdBy],
       project: task.project,
     });
@@ -79,14 +80,13 @@ export function warnOfUnpriced(
 }
 
 function announce({ bus, spending }: BusContext, budget: Budget): void {
-  const { id, label, limitUsd, spentUsd, detail = '', actions, recipients, project } = budget;
+  const { id, label, limitUsd, spentUsd, detail, actions, recipients, project } = budget;
   const announced = roundOf(spending, id, limitUsd);
   if (!limitUsd) return;
   const percent = PERCENTAGES.find((each) => Math.round(spentUsd * 1e6) >= Math.round(limitUsd * each * 1e4));
   if (!percent || percent <= announced.percent) return;
   const subject = `${label} has reached ${percent}% of its budget`;
-  const body =
-    `${formatUsd(spentUsd)} of ${formatUsd(limitUsd)} is spent, at list prices. Nothing was stopped. ${detail}`.trim();
+  const body = `${formatUsd(spentUsd)} of ${formatUsd(limitUsd)} is spent, at list prices. ${detail}`;
   // If the hub is killed before it has stored what it announced, the request's id keeps the message from being stored again.
   for (const to of new Set(recipients))
     bus.commit(

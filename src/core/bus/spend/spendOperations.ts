@@ -9,13 +9,16 @@ import { checkBudgets, warnOfUnpriced } from './budgets';
 
 export const spendOperations = {
   reportUsage: busOperation({
-    input: usageReportSchema,
-    run(context, report) {
-      const tasks = context.spending.add(report, context.caller.name);
+    // The queue reports for its workers.
+    input: usageReportSchema.extend({ worker: z.string().optional() }),
+    run(context, { worker, ...report }) {
+      const tasks = context.spending.add(report, worker ?? context.caller.name);
       context.registry.changed.fire();
       checkBudgets(context, tasks);
       const unpriced = report.requests.filter((request) => context.spending.prices().isUnpriced(request));
-      warnOfUnpriced(context, new Set(unpriced.map(({ model }) => model)), tasks);
+      const models = new Set(unpriced.map(({ model }) => model));
+      warnOfUnpriced(context, models, tasks);
+      return { unpriced: [...models] };
     },
   }),
 

@@ -7,4 +7,5 @@ export const title = z.string().trim().min(1).max(200);
 export const description = z.string().max(5000).optional();
 export const itemText = z.string().trim().min(1).max(500);
 export const note = z.string().max(2000).optional();
+export const minutes = z.number().min(0).optional();
 export const budget = z.number().min(0).optional().describe('USD');

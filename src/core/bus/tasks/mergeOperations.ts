@@ -8,6 +8,7 @@ import { HUMAN, POSTMASTER } from '../names';
 import { agentAddress, agentName } from '../nameSchemas';
 import { scopeOf } from '../rooms/routing';
 import { localScope } from '../scope';
+import { jobSchema } from './job';
 import { keepWork } from './keepWork';
 import { assertMay, MERGE, REASSIGN, START, type TaskAction } from './permissions';
 import { isFinished, isOpen, type Task } from './task';
@@ -79,12 +80,17 @@ function mergedSince({ bus: { sql } }: BusContext, task: Task) {
 /** Starting and merging. Git's part is done by the caller's own process, between a `prepare` and its step. */
 export const mergeOperations = {
   prepareStart: busOperation({
-    input: step.extend({ assignee: agentName.optional(), isFresh: z.boolean().default(false) }),
-    run(context, { assignee, isFresh, ...input }) {
+    input: step.extend({
+      assignee: agentName.optional(),
+      isFresh: z.boolean().default(false),
+      job: jobSchema.optional(),
+    }),
+    run(context, { assignee, isFresh, job, ...input }) {
       const { bus, registry } = context;
       const site = prepare(context, input, startAction);
       const { id, waitingFor, project } = site.task;
-      if (isOpen(site.task) && waitingFor.length > 0) {
+      // The queue builds on what a dependency has submitted.
+      if (isOpen(site.task) && waitingFor.length > 0 && !(job ?? site.work.job)) {
         const cancelled = waitingFor.find((other) => findTask(bus.sql, other)?.status === 'cancelled');
         const cure = cancelled
           ? `${cancelled} was cancelled, so reopen that, or give ${id} other dependencies.`
@@ -95,7 +101,7 @@ export const mergeOperations = {
         throw new Refusal('name_reserved', `"${assignee}" is no agent's name.`, 'Choose another.');
       const kept = isFresh || site.task.assignee === HUMAN ? undefined : site.task.assignee;
       const worker = assignee ?? kept ?? generateName(project, (name) => isKnownName(bus.sql, name));
-      const sessions = isFresh ? [] : sessionsOf(bus.sql, worker);
+      const sessions = isFresh ? [] : [...sessionsOf(bus.sql, worker), ...[site.work.job?.session ?? []].flat()];
       return { ...site, worker, sessions, isWorkerRunning: registry.holderOf(worker) !== undefined };
     },
   }),
@@ -107,10 +113,13 @@ export const mergeOperations = {
       branch: branchSchema,
       folder: z.string(),
       made: madeSchema.optional(),
+      job: jobSchema.optional(),
     }),
     run(context, input) {
       const { bus, request } = context;
       const { task, agent } = prepare(context, input, () => START);
+      // It may have been answered, blocked or taken over while its worktree was made.
+      if (input.job && task.status === 'blocked') throw new Refusal('withdrawn', `${task.id} is blocked.`);
       const registration = { name: input.assignee, named: true, project: task.project, branch: input.branch.name };
       bus.commit('register', registration, `${request} registered`);
       bus.commit('startTask', { ...input, agent }, request);

@@ -2,6 +2,7 @@
 
 import type { Transaction } from '../../storage/recordStore';
 import { POSTMASTER } from '../names';
+import type { Job } from './job';
 import { applyVerifications, notify, notifyFormerAssignee, recordStep, timeOf } from './steps';
 import { shortCommit, type Verifications } from './task';
 import { announceIfReady } from './taskRules';
@@ -18,13 +19,14 @@ interface Start extends Step, Pick<Work, 'made'> {
   isLaunched: boolean;
   folder: string;
   branch: Branch;
+  job?: Job;
 }
 
 type Return = Step & { reason: string; detail: string; evidence?: string; verifications?: Verifications };
 
 export const mergeRules = {
   /** With `isLaunched` the assignee gets the task as its first prompt, and so needs no mail. */
-  startTask(tx: Transaction, { id, agent, assignee, isLaunched, folder, branch, made }: Start): void {
+  startTask(tx: Transaction, { id, agent, assignee, isLaunched, folder, branch, made, job }: Start): void {
     const task = requireTask(tx.sql, id);
     const detail = `Work in ${folder}, on the branch ${branch.name}.`;
     const isNews = task.assignee !== assignee || task.folder !== folder;
@@ -38,9 +40,11 @@ export const mergeRules = {
         isQuiet: true,
       });
     patchWork(tx.sql, task, { branch, made, startedAt: tx.at, stall: null, isRemoved: null, cancelled: null });
+    // Whoever else starts an agent on it takes it over from the queue.
+    if (isLaunched) patchWork(tx.sql, task, { job: job ? (workOf(tx.sql, task).job ?? job) : null });
     const step = `started ${assignee} on it`;
     // To prepare it and then launch its agent is one start.
-    if (task.history.at(-1)?.step === step) storeTask(tx.sql, task);
+    if ((job && !isNews) || task.history.at(-1)?.step === step) storeTask(tx.sql, task);
     else recordStep(tx, task, agent, step);
   },
 

@@ -20,6 +20,7 @@ export function caveatsOf(task: TaskView): string[] {
     isHandedIn && !task.hasChecks && 'not verified',
     isHandedIn && !!task.submission?.checkChanges?.length && 'changes what is checked',
     isSelfApproved && 'self-approved',
+    status === 'done' && task.byChecks && `approved by its checks, as ${task.byChecks} asked`,
     checklist.some(({ done, verification }) => done && verification?.filesChanged) && 'files changed since its checks',
   ].filter((caveat) => typeof caveat === 'string');
 }
@@ -139,6 +140,9 @@ export function renderTask(task: TaskView, limit = Infinity): string {
     subtasks.length > 0 && `Subtasks: ${subtasks.map(({ id, status }) => `${id} ${status}`).join(', ')}`,
     ...task.checklist.flatMap((item, index) => [`${index} ${renderItem(item)}`, ...endOfOutput(item)]),
     ...describeWork(task),
+    ...(task.job?.flaky ?? []).map((check) => `Flaky: ${oneLine(check)}`),
+    ...(task.job?.refused ?? []).map((request) => `Its worker was refused: ${oneLine(request)}`),
+    task.need && `It needs the user:\n${quoted(task.need.text)}`,
     ...latest(task.proposals, renderProposalInFull),
     ...latest(task.notes, renderNote),
     `History: ${latest(task.history, ({ ts, agent, step }) => `${agent} ${step} (${ageOf(ts)})`).join('; ')}`,

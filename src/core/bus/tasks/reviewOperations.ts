@@ -104,6 +104,7 @@ export const reviewOperations = {
     input: z.object({
       id: taskId,
       approved: z.boolean(),
+      byChecks: z.boolean().optional(),
       note,
       comments: orStringified(reviewComments).optional(),
       agent,

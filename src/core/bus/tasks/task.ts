@@ -84,6 +84,8 @@ export interface Task {
   workflowId?: string;
   project?: string;
   budgetUsd?: number;
+  /** For how long the queue lets its worker work. 0 is no limit. */
+  minutes?: number;
   /** Where the assignee last worked on it. */
   folder?: string;
   checklist: ChecklistItem[];
@@ -99,6 +101,8 @@ export interface Task {
   commit?: string;
   /** It is approved, but its work is still only on its own branch. */
   awaitsMerge?: boolean;
+  /** Whoever had the queue approve it for passing its checks, with no review. */
+  byChecks?: string;
   merge?: { commit: string; ts: string; isByHand: boolean };
   messageIds: string[];
   coordinationEvents?: CoordinationEvent[];

@@ -11,7 +11,7 @@ import { readById, scopeOf } from '../rooms/routing';
 import type { BusScope } from '../scope';
 import { assertChecksParse, checklistItem } from './checklist';
 import { consequencesOf } from './consequences';
-import { budget, description, MAX_ITEMS, note, title } from './fields';
+import { budget, description, MAX_ITEMS, minutes, note, title } from './fields';
 import { keepWork } from './keepWork';
 import { noteRepository } from './movedRepositories';
 import { STATUSES, type Task } from './task';
@@ -65,12 +65,13 @@ export const taskOperations = {
       dependsOn: ids.optional(),
       parentId: taskId.optional(),
       budget,
+      minutes,
       createdBy: agent,
     }),
     async run(context, { checklist = [], dependsOn = [], createdBy: actor, budget: usd, ...draft }) {
       assertChecksParse(checklist);
       const scope = scopeOf(context, { actor, names: [draft.assignee], ids: [draft.parentId, ...dependsOn] });
-      assertMayHaveBudget(scope, usd);
+      assertMayHaveBudget(scope, usd ?? draft.minutes);
       const price = wakeWarning(context, scope, draft.assignee);
       const project = context.place?.project;
       const id = await scope.write('createTask', {
@@ -113,6 +114,7 @@ export const taskOperations = {
       dependsOn: ids.optional(),
       checklist,
       budget,
+      minutes,
       agent,
     }),
     async run(context, { id, agent: actor, budget: budgetUsd, ...given }) {
@@ -125,7 +127,7 @@ export const taskOperations = {
         );
       assertChecksParse(change.checklist);
       const scope = scopeOf(context, { actor, names: [change.assignee], ids: [id, ...(change.dependsOn ?? [])] });
-      assertMayHaveBudget(scope, budgetUsd);
+      assertMayHaveBudget(scope, budgetUsd ?? change.minutes);
       await scope.requireCurrent();
       // For an id that names none, the write says what is wrong with it.
       const before = findTask(scope.bus.sql, id);

@@ -31,7 +31,7 @@ import { patchWork, workOf } from './work';
 
 export interface TaskDraft extends Pick<
   Task,
-  'title' | 'description' | 'createdBy' | 'assignee' | 'parentId' | 'workflowId' | 'project' | 'budgetUsd'
+  'title' | 'description' | 'createdBy' | 'assignee' | 'parentId' | 'workflowId' | 'project' | 'budgetUsd' | 'minutes'
 > {
   checklist: ItemDraft[];
   dependsOn: string[];
@@ -50,6 +50,7 @@ export interface TaskUpdate extends Actor {
   description?: string;
   /** 0 removes it. */
   budgetUsd?: number;
+  minutes?: number;
   note?: string;
   status?: Status;
   /** An empty one leaves the task for anyone to take. */
@@ -76,6 +77,7 @@ interface Submitted extends Actor, Pick<Task, 'changedFiles' | 'branch' | 'commi
 
 interface Review extends Actor, Pick<Task, 'awaitsMerge'> {
   approved: boolean;
+  byChecks?: boolean;
   note?: string;
   comments?: ReviewComment[];
   /** Of the checks that were run again for it. */
@@ -114,6 +116,7 @@ export const taskRules = {
     const task = requireTask(tx.sql, change.id);
     edit(tx, task, change);
     if (change.budgetUsd !== undefined) setBudget(tx, task, agent, change.budgetUsd);
+    task.minutes = change.minutes ?? task.minutes;
     if (dependsOn) changeDependencies(tx, task, agent, dependsOn);
     if (assignee !== undefined) reassign(tx, task, agent, assignee, status);
     else if (status) setStatus(tx, task, agent, status, note);
@@ -162,9 +165,11 @@ export const taskRules = {
     recordStep(tx, task, agent, 'submitted');
   },
 
-  closeTask(tx: Transaction, { id, agent, approved, note, comments, awaitsMerge, verifications }: Review): void {
+  closeTask(tx: Transaction, review: Review): void {
+    const { id, agent, approved, byChecks, note, comments, awaitsMerge, verifications } = review;
     const task = requireTask(tx.sql, id);
     Object.assign(task, { status: approved ? 'done' : 'in_progress', awaitsMerge });
+    task.byChecks = approved && byChecks ? agent : undefined;
     applyVerifications(tx, task, verifications);
     if (note || comments) task.notes.push({ ts: timeOf(tx), agent, text: note ?? '', comments });
     const detail = [note, ...(comments ?? []).map(describeComment)].filter(Boolean).join('\n');

@@ -5,6 +5,7 @@ import type { Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
 import { addMessage, type Draft } from '../messages/messageRules';
 import { noteNotice } from '../messages/notices';
+import type { Job } from './job';
 import type { Task, Verifications } from './task';
 import { findTask } from './taskStore';
 
@@ -83,8 +84,8 @@ export const branchSchema = z.object({
   worktree: z.string(),
 });
 
-/** A worktree that we made: the branch that we made for it, and where the agent works. */
-export const madeSchema = z.object({ branch: z.string(), folder: z.string() });
+/** A worktree that we made: the branch that we made for it, where the agent works, and the port that is its own. */
+export const madeSchema = z.object({ branch: z.string(), folder: z.string(), port: z.int().optional() });
 
 /** What the worktree of a cancelled task held when it was removed. */
 export const cancelledSchema = z.object({ project: z.string(), head: z.string().optional(), change });
@@ -134,6 +135,8 @@ export interface Work {
   ownCommits?: string[];
   /** The commit of its branch that a merge has taken. */
   approved?: string;
+  /** Set while it is the queue's. */
+  job?: Job;
   /** When an agent was last started on it. */
   startedAt?: number;
   submission?: Submission;
@@ -192,10 +195,14 @@ export const isWorker = (sql: Sql, agent: string): boolean =>
 /** A field that is null is removed, since a record in JSON cannot say undefined. */
 export type WorkPatch = { [Field in keyof Work]?: Work[Field] | null };
 
+export function patched(document: object, patch: object): object {
+  const given = Object.entries(patch).filter(([, value]) => value !== undefined);
+  const fields = Object.entries({ ...document, ...Object.fromEntries(given) });
+  return Object.fromEntries(fields.filter(([, value]) => value !== null));
+}
+
 export function patchWork(sql: Sql, task: TaskKey, patch: WorkPatch): void {
-  const given = Object.entries<unknown>(patch).filter(([, value]) => value !== undefined);
-  const fields = Object.entries<unknown>({ ...workOf(sql, task), ...Object.fromEntries(given) });
-  const document = JSON.stringify(Object.fromEntries(fields.filter(([, value]) => value !== null)));
+  const document = JSON.stringify(patched(workOf(sql, task), patch));
   sql.run('INSERT OR REPLACE INTO work VALUES (?, ?, ?)', task.id, task.createdAt, document);
 }
 

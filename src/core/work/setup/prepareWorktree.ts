@@ -17,6 +17,7 @@ export async function prepareWorktree(
   { source, worktree }: { source: Repository; worktree: Repository },
   checks: Command[],
   command?: string,
+  { mustSucceed = false } = {},
 ): Promise<string[]> {
   const failure = await checkOutSubmodules(worktree, { onlyMissing: true });
   const included = await findIncluded(source, worktree.folder);
@@ -34,7 +35,7 @@ export async function prepareWorktree(
     const reason = borrowed[0] && (await whyUnfit(worktree, borrowed[0]));
     return [...findings, ...describeSetup(setup), ...(reason ? [`Checks there may mislead, since ${reason}.`] : [])];
   } catch (error) {
-    if (planned.command || asRefusal(error).code !== 'setup_failed') throw error;
+    if (mustSucceed || planned.command || asRefusal(error).code !== 'setup_failed') throw error;
     return [...findings, `Nothing is installed in it. ${describeError(error)}`];
   }
 }

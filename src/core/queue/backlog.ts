@@ -1,0 +1,81 @@
+import { describeError, Refusal } from '../base/errors';
+import { parseInput } from '../base/operation';
+import { assertChecksParse } from '../bus/tasks/checklist';
+import { taskOperations } from '../bus/tasks/taskOperations';
+import type { TaskView } from '../bus/tasks/taskView';
+import { findUnrunnableChecks } from '../work/checks';
+import { inTurn, type InputOf, type WorkContext } from '../work/context';
+import { defaultChecks, suggestChecks } from '../work/defaultChecks';
+import { findPlace } from '../workspace/worktree';
+import { keyOf, orderPlan, readPlan, type PlannedTask } from './plan';
+
+const MAX_TASKS = 1000;
+
+/** What is given for all of a plan's tasks. */
+type Common = Pick<InputOf<'createTask'>, 'createdBy' | 'assignee' | 'budget' | 'minutes' | 'parentId'> & {
+  checks?: string[];
+  items?: string[];
+  dependsOn?: string[];
+};
+
+/** Creates the tasks of a plan that the repository does not have yet, going by their titles. A plan with any fault creates none. */
+export async function createFromPlan(
+  context: WorkContext,
+  text: string,
+  { checks: given, items = [], ...common }: Common,
+) {
+  const { hub, folder } = context;
+  const plan = readPlan(text);
+  if (plan.length > MAX_TASKS) throw new Refusal('invalid_plan', `A plan may have at most ${MAX_TASKS} tasks.`);
+  const chosen = given ?? defaultChecks(context);
+  const checks = chosen ?? suggestChecks(folder);
+  const draftOf = (task: PlannedTask) => {
+    const commands = task.checks.length > 0 ? task.checks : checks;
+    const checklist = [
+      ...[...task.items, ...items].map((item) => ({ text: item })),
+      ...commands.map((command) => ({ text: command, command })),
+    ];
+    const { title, description, budget = common.budget, minutes = common.minutes } = task;
+    try {
+      assertChecksParse(checklist);
+      return parseInput(taskOperations.createTask.input, {
+        ...common,
+        title,
+        description: description || undefined,
+        checklist,
+        budget,
+        minutes,
+      });
+    } catch (error) {
+      throw new Refusal('invalid_plan', `In "${title.slice(0, 60)}": ${describeError(error)}`, 'No task was created.');
+    }
+  };
+  const ordered = orderPlan(plan).flatMap((entry) =>
+    entry.task.isDone ? [] : [{ ...entry, draft: draftOf(entry.task) }],
+  );
+
+  return inTurn(context, `plan ${findPlace(folder).project}`, async () => {
+    for (const id of ordered.flatMap(({ after }) => after.filter((other) => typeof other === 'string')))
+      await hub.call('getTask', { id });
+    const stored = new Map((await hub.call('listTasks', {})).tasks.map((task) => [keyOf(task.title), task]));
+    const tasks: (TaskView & { isNew: boolean })[] = [];
+    for (const { task, after, draft } of ordered) {
+      const ids = after.flatMap((other) =>
+        typeof other === 'string' ? other : other.isDone ? [] : (stored.get(keyOf(other.title))?.id ?? []),
+      );
+      const earlier = stored.get(keyOf(task.title));
+      const made =
+        earlier ?? (await hub.call('createTask', { ...draft, dependsOn: [...(draft.dependsOn ?? []), ...ids] })).task;
+      stored.set(keyOf(task.title), made);
+      tasks.push({ ...made, isNew: !earlier });
+    }
+    const warnings = new Set(tasks.flatMap((task) => (task.isNew ? findUnrunnableChecks(context, task, folder) : [])));
+    const isSuggested = !chosen && ordered.some(({ task }, index) => task.checks.length === 0 && tasks[index]?.isNew);
+    return {
+      tasks,
+      ticked: plan.length - ordered.length,
+      suggested: isSuggested ? checks : undefined,
+      warnings: [...warnings],
+    };
+  });
+}

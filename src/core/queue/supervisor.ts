@@ -1,0 +1,225 @@
+// Carries out what `decide` says, until nothing more can move.
+import { asRefusal, describeError } from '../base/errors';
+import type { TaskFacts } from '../bus/tasks/jobOperations';
+import type { WorkContext } from '../work/context';
+import { decide, isQueued, type Bounds, type Decision, type Situation, type Step } from './decide';
+import { JobSteps, type JobContext } from './jobSteps';
+import type { TargetTrial } from './tryTarget';
+import { TurnWatch } from './turnWatch';
+import type { Worker } from './worker';
+
+const TICK_MS = 1000;
+const SAVE_TIME_MS = 30_000;
+
+export interface QueueHost {
+  worker: Worker;
+  contextFor: (given: { signal: AbortSignal; port?: number; onProgress?: (step: string) => void }) => WorkContext;
+  tryTarget: (signal: AbortSignal, tasks: TaskFacts[]) => Promise<TargetTrial>;
+  /** Whether the target has moved on from `commit`. */
+  hasMoved: (commit: string) => Promise<boolean>;
+  /** Has the hub count what the workers have spent. Unless `isDue`, it may leave that for later. */
+  countSpend: (isDue: boolean) => Promise<void>;
+  log: (id: string, text: string) => void;
+  say: (text: string) => void;
+  /** After each look at the tasks. */
+  onLooked: () => Promise<void>;
+}
+
+interface Running {
+  step: Step;
+  watch: TurnWatch;
+  savedMs: number;
+  progress?: string;
+  stop: AbortController;
+  done: Promise<void>;
+}
+
+const DOING: Record<Step, string> = {
+  turn: 'starting',
+  check: 'checking',
+  restack: 'taking in its dependency',
+  approve: 'approving',
+  land: 'landing',
+};
+
+export class Supervisor {
+  trial: TargetTrial | undefined;
+  /** The tasks that a fault kept from being started, or from being left with a need. They wait for the next run. */
+  readonly failed = new Map<string, string>();
+  private tasks: TaskFacts[] = [];
+  private decision: Decision | undefined;
+  private readonly running = new Map<string, Running>();
+  /** What each task had cost when this run first saw it, and has now. */
+  private readonly spend = new Map<string, [before: number, now: number]>();
+  private target: Situation['target'] = 'untried';
+  private trying: Promise<void> | undefined;
+  private isStale = true;
+  private wake: () => void = () => undefined;
+  private readonly context: WorkContext;
+
+  constructor(
+    private readonly host: QueueHost,
+    private readonly bounds: Bounds,
+    private readonly signal: AbortSignal,
+  ) {
+    this.context = host.contextFor({ signal });
+    signal.addEventListener('abort', this.refresh);
+  }
+
+  /** Has it look at the tasks again now. */
+  readonly refresh = (): void => {
+    this.isStale = true;
+    this.wake();
+  };
+
+  get spentUsd(): number {
+    return [...this.spend.values()].reduce((sum, [before, now]) => sum + now - before, 0);
+  }
+
+  describe() {
+    const running = [...this.running].map(([task, { step, watch, progress }]) => ({
+      task,
+      step: watch.doing ?? progress ?? DOING[step],
+      seconds: Math.round(watch.workedMs / 1000),
+    }));
+    const waiting = (this.decision?.waiting ?? []).map(({ id, why }) => ({ task: id, why }));
+    return { running, waiting, spentUsd: this.spentUsd, failed: Object.fromEntries(this.failed) };
+  }
+
+  /** Gives why it stopped early, if it did. With `stays`, only that or the signal ends it. */
+  async run(stays: boolean): Promise<Decision['halt']> {
+    let tickedAt = performance.now();
+    const ticker = setInterval(() => {
+      this.tick(performance.now() - tickedAt);
+      tickedAt = performance.now();
+    }, TICK_MS);
+    try {
+      await this.retryFailures();
+      while (!this.signal.aborted) {
+        const woken = new Promise<void>((resolve) => (this.wake = resolve));
+        const decision = await this.look().catch((error: unknown) => {
+          // The machine may have slept in the middle of a call.
+          if (asRefusal(error).code !== 'hub_timeout') throw error;
+          this.isStale = true;
+        });
+        if (!decision) continue;
+        const isAtRest = this.running.size === 0 && !this.trying && !this.isStale;
+        if (isAtRest && (decision.halt ?? !(stays || decision.isPending))) return decision.halt;
+        if (!this.isStale) await woken;
+      }
+      return undefined;
+    } finally {
+      clearInterval(ticker);
+      for (const { stop } of this.running.values()) stop.abort();
+      await Promise.all([this.trying, ...[...this.running.values()].map(({ done }) => done)]);
+    }
+  }
+
+  /** What stopped an earlier run may have been mended, such as a client that was signed out. */
+  private async retryFailures(): Promise<void> {
+    await this.load();
+    for (const { id, job, status } of this.tasks.filter((task) => isQueued(task, this.bounds))) {
+      if (!job?.crashes && job?.need?.kind !== 'merge') continue;
+      const reopens = status === 'blocked' && job.need?.kind === 'failed' ? 'tried it again' : undefined;
+      const patch = { crashes: null, need: (reopens ?? job.need?.kind === 'merge') ? null : undefined };
+      await this.context.hub.call('keepJob', { id, agent: this.bounds.agent, patch, reopens });
+    }
+  }
+
+  private async load(): Promise<void> {
+    const { tasks } = await this.context.hub.call('queueFacts', { agent: this.bounds.agent });
+    this.tasks = tasks.filter(({ id }) => !this.failed.has(id));
+    for (const task of tasks.filter((each) => isQueued(each, this.bounds)))
+      this.spend.set(task.id, [this.spend.get(task.id)?.[0] ?? task.spentUsd, task.spentUsd]);
+  }
+
+  private async look(): Promise<Decision> {
+    // A step that ends meanwhile would leave facts from before its end, on which it would be taken again.
+    const busy = new Map([...this.running].map(([id, { step, watch }]) => [id, { step, workedMs: watch.workedMs }]));
+    if (this.isStale) {
+      this.isStale = false;
+      await this.load();
+      await this.host.onLooked();
+    }
+    if (this.target === 'broken' && this.trial && (await this.host.hasMoved(this.trial.commit)))
+      this.target = 'untried';
+    const { tasks, target, spentUsd } = this;
+    const decision = (this.decision = decide({ tasks, busy, target, spentUsd, now: Date.now() }, this.bounds));
+    if (this.signal.aborted) return decision;
+    const factsOf = (id: string) => tasks.filter((task) => task.id === id);
+    for (const id of decision.stop) this.running.get(id)?.stop.abort();
+    for (const { id, step } of decision.start)
+      for (const task of factsOf(id)) this.start(task, step, (steps, watch) => steps[step](watch));
+    for (const { id, need } of decision.leave)
+      for (const task of factsOf(id)) this.start(task, 'approve', (steps) => steps.leave(need));
+    if (decision.triesTarget) this.tryTarget();
+    return decision;
+  }
+
+  private tryTarget(): void {
+    this.target = 'trying';
+    this.trying = this.host
+      .tryTarget(
+        this.signal,
+        this.tasks.filter((task) => isQueued(task, this.bounds)),
+      )
+      .catch((error: unknown) => ({ commit: '', seconds: {}, flaky: [], failure: asRefusal(error).toJSON() }))
+      .then((trial) => {
+        this.trial = trial;
+        this.target = trial.failure ? 'broken' : 'sound';
+        this.trying = undefined;
+        this.refresh();
+      });
+  }
+
+  private start(task: TaskFacts, step: Step, take: (steps: JobSteps, watch: TurnWatch) => Promise<void>): void {
+    const { host } = this;
+    const { id } = task;
+    const stop = new AbortController();
+    const { signal } = stop;
+    const workedMs = task.job?.workedMs ?? 0;
+    const running = { step, stop, watch: new TurnWatch(workedMs), savedMs: workedMs } as Running;
+    const given = { signal, onProgress: (progress: string) => void (running.progress = progress) };
+    const log = (text: string) => host.log(id, text);
+    const context: JobContext = {
+      ...host.contextFor(given),
+      agent: this.bounds.agent,
+      worker: host.worker,
+      withPort: (port) => host.contextFor({ ...given, port }),
+      log,
+      say(text) {
+        log(text);
+        host.say(`${id} ${text}`);
+      },
+    };
+    const steps = new JobSteps(context, task);
+    const onFault = async (error: unknown) => {
+      if (signal.aborted || asRefusal(error).code === 'withdrawn') return;
+      log(describeError(error));
+      if (task.status === 'review') this.failed.set(id, describeError(error));
+      else await steps.fail(error).catch(() => this.failed.set(id, describeError(error)));
+    };
+    this.running.set(id, running);
+    running.done = take(steps, running.watch)
+      .catch(onFault)
+      .then(() => (step === 'turn' ? host.countSpend(true) : undefined))
+      .finally(() => {
+        this.running.delete(id);
+        this.refresh();
+      });
+  }
+
+  private tick(elapsedMs: number): void {
+    for (const [id, running] of this.running) {
+      const { step, watch, stop } = running;
+      if (step !== 'turn') continue;
+      watch.tick(elapsedMs);
+      if (watch.fault) stop.abort();
+      if (watch.workedMs - running.savedMs < SAVE_TIME_MS) continue;
+      const patch = { workedMs: (running.savedMs = watch.workedMs) };
+      this.context.hub.call('keepJob', { id, agent: this.bounds.agent, patch }).catch(() => undefined);
+    }
+    if (this.running.size > 0) void this.host.countSpend(false);
+    this.wake();
+  }
+}

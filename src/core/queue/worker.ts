@@ -1,0 +1,40 @@
+// What the queue asks of a client: one turn of a conversation, with nobody watching.
+import type { Environment } from '../base/environment';
+
+export type WorkerEvent =
+  | { type: 'session'; id: string }
+  | { type: 'said'; text: string }
+  /** `input` is all that tells it from another call. It may be told of more than once. */
+  | { type: 'toolStarted'; id: string; call: string; input: string }
+  | { type: 'toolEnded'; id: string; result: string }
+  /** It has said that it will be quiet for this long, as before a retry. */
+  | { type: 'waiting'; ms: number }
+  /** Any other sign of life. */
+  | { type: 'alive' };
+
+/** What the client's own rules leave open. `other` is only ever refused, or granted by the person. */
+export type Request = { command: string; folder?: string } | { paths: string[] } | { other: string };
+
+export interface Turn {
+  /** Where the worker is, the top of that worktree, and the user's own checkout. */
+  folder: string;
+  worktree: string;
+  checkout: string;
+  agent: string;
+  /** The conversation to go on with. */
+  session?: string;
+  prompt: string;
+  env: Environment;
+  signal: AbortSignal;
+  tell: (event: WorkerEvent) => void;
+  allows: (request: Request) => boolean;
+}
+
+export interface Worker {
+  client: string;
+  /** Gives its last words, and throws if the turn did not end well. By then its process has gone. */
+  takeTurn: (turn: Turn) => Promise<string>;
+}
+
+export const REFUSED =
+  'This is not allowed, and nobody is there to ask. Go on without it if you can. If you cannot, end your turn and say why.';
