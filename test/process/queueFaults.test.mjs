@@ -78,6 +78,21 @@ describe.skipIf(process.platform === 'win32')('the queue', () => {
     expect((await run(...BY_CHECKS)).landed).toHaveLength(3);
   });
 
+  test.skipIf(process.platform !== 'linux')(
+    'says so when the hub can store nothing more, and loses no work',
+    async () => {
+      const { box, plan, play, run } = queueProject();
+      await plan('- A\n- B');
+      const limit = (bytes) => `prlimit --pid ${box.hubPid()} --fsize=${bytes}:`;
+      play({ t1: [[WORK, { run: limit(1) }], []] });
+      const outcome = await box.oracle(['queue', 'run', '--parallel', '1']);
+      expect(outcome).toMatchObject({ code: 1, stdout: expect.stringContaining('Nothing was stored') });
+      await box.run('sh', ['-c', limit('unlimited')]);
+      expect((await run(...BY_CHECKS)).landed).toHaveLength(2);
+      expect(box.read('src/a.js')).toBe('// a\n');
+    },
+  );
+
   test('ends at --until', async () => {
     const { plan, run } = queueProject({ t1: [[{ hang: true }]] });
     await plan('- A');

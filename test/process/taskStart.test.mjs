@@ -2,8 +2,9 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitIn } from '../support/npmProject.mjs';
-import { expectFailure, sandbox } from '../support/sandbox.mjs';
+import { eventually, expectFailure, sandbox } from '../support/sandbox.mjs';
 import { team, writeIn } from '../support/taskProject.mjs';
+import { minutesAgo, reply, writeTranscript } from '../support/transcripts.mjs';
 
 const withProgram = (box, name, script) => {
   writeIn(box.home, { [`bin/${name}`]: script });
@@ -209,4 +210,27 @@ test('a worker keeps its task if to register is the first thing that it does', a
   const worker = await box.agent({ cwd: worktree, env: { ORACLE_AGENT_NAME: agent } });
   await worker.text('oracle_msg_register', { name: 'taxer' });
   expect(await worker.text('oracle_task_update', { id, status: 'blocked' })).toMatch(/^t1 blocked/);
+});
+
+test("a worker's cost stays its task's when it registers another name", async () => {
+  const box = sandbox();
+  const { started, get } = await team(box);
+  const { id, worktree, agent } = await started('Tax', {});
+  const worker = await box.agent({ cwd: worktree, env: { ORACLE_PLUGIN: '1', ORACLE_AGENT_NAME: agent } });
+  const rows = [];
+  async function spend(usd) {
+    rows.push(reply({ minutes: minutesAgo(0), write1h: 100_000 }));
+    await worker.text('hook', {
+      event: 'Stop',
+      session: 's',
+      cwd: worktree,
+      transcript: writeTranscript(box, 's', rows),
+    });
+    await eventually(async () => expect((await get(id)).spentUsd).toBeCloseTo(usd, 1));
+  }
+  await worker.text('oracle_msg_inbox');
+  await spend(1);
+  await worker.text('oracle_msg_register', { name: 'taxer' });
+  await spend(2);
+  expect(await box.ok(['cost', '--by', 'task'])).toMatch(/t1 .*\$2\.00/);
 });
