@@ -42,7 +42,7 @@ export function renderPlanned({
     [
       `Created ${count(made.length, 'task')}.`,
       known.length > 0 && `Already there: ${known.join(', ')}.`,
-      ticked > 0 && `Left out ${ticked} that the plan has ticked.`,
+      ticked > 0 && `Left out ${ticked} that the plan has ticked or struck out.`,
     ]
       .filter(Boolean)
       .join(' '),

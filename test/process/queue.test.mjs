@@ -98,6 +98,31 @@ describe.skipIf(process.platform === 'win32')('a run', () => {
     expect([box.read('src/a.js'), git('log', '--format=%s')]).toEqual(['// two\n', 'B\nA\nStart the shop\n']);
   });
 
+  test('gives the worker a note that came while its checks ran, before anything is submitted', async () => {
+    const gate =
+      "const fs = require('fs'), home = process.env.HOME; fs.writeFileSync(home + '/checking', ''); while (!fs.existsSync(home + '/go'));";
+    const { box, plan, run, turnsOf } = queueProject({ t1: [[file('a', gate)], [file('a')]] });
+    await plan('- A');
+    const running = run(...BY_CHECKS);
+    await eventually(() => expect(existsSync(join(box.home, 'checking'))).toBe(true));
+    await box.ok(['task', 'update', 't1', '--note', 'Use 20%']);
+    writeIn(box.home, { go: '' });
+    await running;
+    expect([turnsOf('t1')[1].prompt, box.read('src/a.js')]).toEqual([expect.stringContaining('Use 20%'), '// a\n']);
+  });
+
+  test("keeps a dependency's work out of a diff after a take-over, and shows it once it is no dependency", async () => {
+    const { box, plan, run } = queueProject();
+    await plan('- A\n- B (after A)');
+    await run();
+    await box.ok(['task', 'close', 't2', '--reject']);
+    await box.ok(['task', 'start', 't2']);
+    const changed = async () => (await box.json(['task', 'diff', 't2'])).files.map(({ path }) => path);
+    expect(await changed()).toEqual(['src/t2.js']);
+    await box.ok(['task', 'update', 't2', '--depends-on']);
+    expect(await changed()).toEqual(['src/t1.js', 'src/t2.js']);
+  });
+
   test('repairs three times, and then shows the failure until it is tried again', async () => {
     const { box, plan, play, run, turnsOf, status } = queueProject({ t1: [[file('a', BROKEN)]] });
     await plan('- A');

@@ -56,6 +56,7 @@ describe.skipIf(process.platform === 'win32')('the queue', () => {
     await plan(`- A${kind === 'time' ? '\n  Minutes: 0.05' : ''}\n- B`);
     const { needsYou, landed } = await run(...BY_CHECKS);
     expect(needsYou).toMatchObject([{ task: 't1', kind, text: expect.stringContaining(words) }]);
+    await run();
     expect([landed.length, turnsOf('t1').length]).toEqual([1, 1]);
   });
 

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { realPathOf } from '../../src/core/base/paths';
 import { isAllowed } from '../../src/core/queue/permissions';
-import { orderPlan, readPlan } from '../../src/core/queue/plan';
+import { readPlan } from '../../src/core/queue/plan';
+import { orderPlan } from '../../src/core/queue/planOrder';
 import { readLastWords } from '../../src/core/queue/prompts';
 import { TurnWatch } from '../../src/core/queue/turnWatch';
 
@@ -31,6 +32,24 @@ describe('a plan', () => {
       '## A\nText\n## B\n- [ ] One\n- [ ] Two',
       [{ title: 'A' }, { title: 'B', items: ['One', 'Two'] }],
     ],
+    ['notes after its list', '# Backlog\n- A\n## Notes\nMind the gap.', [{ title: 'A' }]],
+    [
+      'the usual sections',
+      '## Context\nWhy.\n## Tasks\nIn order:\n- [ ] A\n## Out of scope\n- B\n## Done\n- C',
+      [{ title: 'A' }],
+    ],
+    ['items that are given up', '- ~~A~~\n- [-] B\n- C', [{ isDone: true }, { isDone: true }, { isDone: false }]],
+    [
+      'a wrapped sentence',
+      '- Add tax to the\n  receipt\n- B\n  after: 1',
+      [{ title: 'Add tax to the receipt' }, { title: 'B', after: ['1'] }],
+    ],
+    ['one number for all', '1. A\n1. B', [{ label: '1' }, { label: '2' }]],
+    [
+      'a field with a list',
+      '- A\n  After:\n  - B\n  - C\n- B',
+      [{ after: ['B', 'C'], description: '' }, { title: 'B' }],
+    ],
     ['one heading', '# A\nText', [{ title: 'A', description: 'Text' }]],
     [
       'fields',
@@ -44,7 +63,7 @@ describe('a plan', () => {
     ],
     ['front matter and comments', '---\ntitle: Plan\n---\n<!-- - No -->\n\n- A', [{ title: 'A' }]],
   ])('may have %s', (_, text, tasks) => {
-    expect(readPlan(text)).toMatchObject(tasks);
+    expect(readPlan(text).tasks).toMatchObject(tasks);
     expect(readPlan(text.replaceAll('\n', '\r\n'))).toEqual(readPlan(text));
   });
 
@@ -64,6 +83,12 @@ describe('a plan', () => {
     (text) => expect(() => orderPlan(readPlan(text))).toThrow(expect.objectContaining({ code: 'invalid_plan' })),
   );
 
+  test('says what it has left out, and what names no task', () => {
+    const plan = readPlan('# Plan\n- Intro\n## A (after Z)\nText\n## B (after A).\n## Notes\nText');
+    expect(orderPlan(plan)[1].after).toHaveLength(1);
+    expect(plan.notes.join(' ')).toMatch(/The list above.*under "Notes".*"Z" is no task/);
+  });
+
   test('keeps a title that only looks as if it named another task', () =>
     expect(orderPlan(readPlan('- Show a banner (after login)\n- B'))[0]).toMatchObject({
       task: { title: 'Show a banner (after login)' },
@@ -76,7 +101,10 @@ test.each([
   ['DONE: moved 2 files', { summary: 'DONE: moved 2 files', done: [] }],
   ['So far.\n**QUESTION:** A or B?\nA is quicker.', { question: 'A or B?\nA is quicker.' }],
   ['Did it.\nQUESTION: none', { question: undefined }],
-  ['The form now has a QUESTION: field.', { question: undefined }],
+  ['**Question:** Which?', { question: 'Which?' }],
+  ['Open questions:\n1. Which?', { question: '1. Which?' }],
+  ['I stopped. `QUESTION:` Which?', { question: 'Which?' }],
+  ['The form now has a question: field.', { question: undefined }],
 ])('the last words %j are read', (words, read) => expect(readLastWords(words)).toMatchObject(read));
 
 describe('a worker', () => {
@@ -109,6 +137,9 @@ describe('a worker', () => {
     'npm test "a;b"; rm -r src',
     'cd .. && npm test',
     'cd; npm test',
+    'cd no/such; cd ../..; npm test',
+    'cd src | cd .. && npm test',
+    'git diff .?/a x',
     'node other.js',
     'git push',
     'git -c core.pager=sh log',

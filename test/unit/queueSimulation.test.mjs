@@ -26,7 +26,7 @@ function simulate(seed) {
     dependsOn
       .map((index) => all[index])
       .flatMap((other) => (other.landings ? [] : { id: other.id, tip: isHandedIn(other) ? other.job.tip : undefined }));
-  const stack = (task) => (task.job.stackedOn = Object.fromEntries(waitsFor(task).map(({ id, tip }) => [id, tip])));
+  const stack = (task) => (task.stackedOn = Object.fromEntries(waitsFor(task).map(({ id, tip }) => [id, tip])));
   const leave = (task, need) =>
     Object.assign(task, { status: 'blocked', awaitsMerge: false, job: { ...task.job, need } });
   const sendBack = (task) => {

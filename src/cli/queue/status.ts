@@ -86,7 +86,9 @@ function renderEntry({ task, title, kind, text, evidence, actions }: Entry): str
       .split('\n')
       .slice(-EVIDENCE_LINES)
       .map((line) => `| ${abbreviate(line, 200)}`) ?? [];
-  const lines = renderLines([quoted(abbreviate(text, MAX_ENTRY_CHARS)), ...end, ...actions]);
+  // Nothing may be granted unseen.
+  const shown = kind === 'permission' ? text : abbreviate(text, MAX_ENTRY_CHARS);
+  const lines = renderLines([quoted(shown), ...end, ...actions]);
   return `  ${task ? `${task} ` : ''}${title ? `${JSON.stringify(oneLine(title))}: ` : ''}${kind}\n${lines.replace(/^/gm, '    ')}`;
 }
 

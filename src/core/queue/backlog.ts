@@ -7,7 +7,8 @@ import { findUnrunnableChecks } from '../work/checks';
 import { inTurn, type InputOf, type WorkContext } from '../work/context';
 import { defaultChecks, suggestChecks } from '../work/defaultChecks';
 import { findPlace } from '../workspace/worktree';
-import { keyOf, orderPlan, readPlan, type PlannedTask } from './plan';
+import { readPlan, type PlannedTask } from './plan';
+import { keyOf, orderPlan } from './planOrder';
 
 const MAX_TASKS = 1000;
 
@@ -26,7 +27,7 @@ export async function createFromPlan(
 ) {
   const { hub, folder } = context;
   const plan = readPlan(text);
-  if (plan.length > MAX_TASKS) throw new Refusal('invalid_plan', `A plan may have at most ${MAX_TASKS} tasks.`);
+  if (plan.tasks.length > MAX_TASKS) throw new Refusal('invalid_plan', `A plan may have at most ${MAX_TASKS} tasks.`);
   const chosen = given ?? defaultChecks(context);
   const checks = chosen ?? suggestChecks(folder);
   const draftOf = (task: PlannedTask) => {
@@ -73,9 +74,9 @@ export async function createFromPlan(
     const isSuggested = !chosen && ordered.some(({ task }, index) => task.checks.length === 0 && tasks[index]?.isNew);
     return {
       tasks,
-      ticked: plan.length - ordered.length,
+      ticked: plan.tasks.length - ordered.length,
       suggested: isSuggested ? checks : undefined,
-      warnings: [...warnings],
+      warnings: [...plan.notes, ...warnings],
     };
   });
 }

@@ -71,6 +71,7 @@ export function decide(situation: Situation, bounds: Bounds): Decision {
     const task = byId.get(id);
     const isWithdrawn = !task || !isOpen(task) || task.status === 'blocked';
     if (step === 'turn' && (halt ?? (isWithdrawn || boundPassedBy(task, workedMs, bounds)))) decision.stop.push(id);
+    else if (halt?.code === 'until' && step !== 'land') decision.stop.push(id);
   }
 
   const steps = [...busy.values()].map(({ step }) => step);
@@ -97,6 +98,7 @@ export function decide(situation: Situation, bounds: Bounds): Decision {
     if (!step) continue;
     else if (step === 'approve' || step === 'land') {
       if (waitsFor.length > 0) wait(`${awaited(waitsFor)} to land`);
+      else if (halt?.code === 'until') wait('waits for the next run');
       else if (step === 'approve') start(step);
       else if (isLanding) wait('waits for its turn to land');
       else isLanding = start(step) > 0;
@@ -127,12 +129,12 @@ function stepFor(task: TaskFacts, { land }: Bounds): Step | undefined {
   if (isOpen(task)) return job?.lastWords !== undefined && !job.prompt && !task.hasMail ? 'check' : 'turn';
   // A kill came between its submission and the note of that.
   if (job && job.lastWords !== undefined) return 'check';
-  if (job && waitsFor.some(({ id, tip }) => tip && tip !== job.stackedOn?.[id])) return 'restack';
+  if (job && waitsFor.some(({ id, tip }) => tip && tip !== task.stackedOn?.[id])) return 'restack';
   return status === 'review' && land === 'checks' && !task.needsReview ? 'approve' : undefined;
 }
 
 function boundPassedBy(task: TaskFacts, workedMs: number, bounds: Bounds): Need | undefined {
-  const limitUsd = task.job?.hasNoBudget ? 0 : (task.budgetUsd ?? bounds.taskBudgetUsd);
+  const limitUsd = task.budgetUsd ?? (task.job?.hasNoBudget ? 0 : bounds.taskBudgetUsd);
   if (limitUsd > 0 && task.spentUsd >= limitUsd)
     return {
       kind: 'budget',

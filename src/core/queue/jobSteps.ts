@@ -78,11 +78,10 @@ export class JobSteps {
       prompt: prompt || null,
       client: worker.client,
       session: session ?? null,
-      stackedOn: stacked.on,
       lastWords: null,
       need: null,
     };
-    await hub.call('keepJob', { ...this.step, patch, read: mail.map(({ id }) => id) });
+    await hub.call('keepJob', { ...this.step, patch, stackedOn: stacked.on, read: mail.map(({ id }) => id) });
     if (!stacked.conflict)
       await installIfChanged(context, await this.site(), checkout).then(
         (installed) => this.keep({ installed }),
@@ -173,6 +172,8 @@ export class JobSteps {
       await this.keep({ installed: await installIfChanged(context, site, checkout) });
       for (const [index, { command }] of task.checklist.entries())
         if (command) await this.runCheck(context, index, command, agent);
+      // Someone has written to its worker meanwhile, which takes another turn.
+      if ((await context.hub.call('jobMail', this.step)).length > 0) return;
       await submitChecked(context, { id, agent, summary: abbreviate(summary || task.title, MAX_SUMMARY_CHARS) });
     } catch (error) {
       const { code, message, suggestion, evidence } = asRefusal(error);
@@ -198,7 +199,7 @@ export class JobSteps {
     const site = await this.site();
     const patch = { prompt: null, lastWords: site.task.summary ?? '', tip: null };
     const { on, conflict } = await takeInDependencies(this.context, site, this.facts.waitsFor);
-    if (JSON.stringify(on) === JSON.stringify(site.job.stackedOn ?? {}))
+    if (!conflict && JSON.stringify(on) === JSON.stringify(site.work.stackedOn ?? {}))
       throw new Refusal(
         'files_changed',
         'Its dependency has changed, and cannot be taken in while its worktree has uncommitted files.',
@@ -206,7 +207,8 @@ export class JobSteps {
     const reopens = 'took in the new work of its dependency';
     await this.context.hub.call('keepJob', {
       ...this.step,
-      patch: { ...patch, stackedOn: on, prompt: conflict ?? null },
+      patch: { ...patch, prompt: conflict ?? null },
+      stackedOn: on,
       reopens,
     });
     this.context.say(reopens);
@@ -299,7 +301,7 @@ export class JobSteps {
 
   /** A worker that was refused something, and did not finish, may need just that. */
   private stuck({ refused = [] }: Job, need: Need, prompt?: string): Promise<void> {
-    const text = `Its worker was refused:\n${refused.join('\n')}\n${need.text}`;
+    const text = `${abbreviate(need.text, MAX_SUMMARY_CHARS)}\nIts worker was refused:\n${refused.join('\n')}`;
     const asked = refused.length > 0 && { kind: 'permission' as const, text, requests: refused };
     return this.leave({ ...need, ...asked }, { prompt, lastWords: null });
   }
@@ -311,7 +313,8 @@ export class JobSteps {
     const text = abbreviate(oneLine([message, evidence?.trim().split('\n').at(-1)].filter(Boolean).join(' ')), 500);
     this.context.log(describeError(error));
     const counted = { ...patch, crashes: { count, text, retryAt: Date.now() + delayMs } };
-    if (count >= MAX_CRASHES || code === 'too_large') return this.leave({ kind: 'failed', text, evidence }, counted);
+    if (code === 'too_large') return this.leave({ kind: 'failed', text });
+    if (count >= MAX_CRASHES) return this.leave({ kind: 'failed', text, evidence }, counted);
     await this.keep(counted);
     this.context.say(`is tried again in ${delayMs / 1000} s: ${text}`);
   }

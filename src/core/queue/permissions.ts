@@ -52,14 +52,16 @@ export function isAllowed(request: Request, allowance: Allowance): boolean {
 
 /** A part that was cut inside quotes cannot be split into words, so a line is never taken for less than it is. */
 function isAllowedLine(line: string, start: string, { worktree, allowed, checks, granted }: Allowance): boolean {
-  // A shell expands these even in double quotes.
-  if (/[$`\n\\]/.test(line)) return false;
+  // A shell expands these even in double quotes, and may expand a pattern that starts with a dot to "..".
+  if (/[$`\n\\]|(^|[\s/=])\.[^\s/]*[*?[]/.test(line)) return false;
+  // Any other may fail, or be of a subshell, and leave the rest to run somewhere else.
+  const leadingCds = /;|\|\|/.test(line) ? 0 : (/^(\s*cd [^&|]*&&)*/.exec(line)?.[0].match(/&&/g)?.length ?? 0);
   let folder = start;
   const isPlain = !/['"]/.test(line.replace(/'[^']*'|"[^"]*"/g, (text) => (/[|;&]/.test(text) ? '"' : '')));
   return (isPlain ? line.split(/&&|;|\|\|?/) : [line]).every((part, index) => {
     const words = splitCommand(part.replace(/\s2>&1\s*$/, ''));
     const [program, first = '', ...rest] = words;
-    if (program === 'cd' && rest.length === 0 && !/^-|^$|[*?[]/.test(first)) folder = resolve(folder, first);
+    if (index < leadingCds && rest.length === 0 && !/^-|^$|[*?[]/.test(first)) folder = resolve(folder, first);
     else if (program === 'git') {
       if (
         !GIT_READS.test(first) ||

@@ -1,14 +1,14 @@
 // A backlog as people write one in Markdown: a list, a checklist or headings.
 import { lexer, type Token, type Tokens } from 'marked';
 import { Refusal } from '../base/errors';
-import { foldText, oneLine } from '../base/text';
+import { oneLine } from '../base/text';
 
 export interface PlannedTask {
   title: string;
   description: string;
   /** Its own number in the plan, or else its place. */
   label: string;
-  /** Ticked in the plan, so there is nothing to do. */
+  /** Ticked or struck out in the plan, so there is nothing to do. */
   isDone: boolean;
   items: string[];
   checks: string[];
@@ -19,73 +19,108 @@ export interface PlannedTask {
 }
 
 const FIELD = /^[ \t]*(?:[-*+] +)?[*_]*(after|depends on|check|budget|minutes)[*_]*:[*_]*[ \t]*(\S.*)$/gim;
-const AFTER_IN_TITLE = /\s*\((?:after|depends on):? +([^()]+)\)$/i;
-const BOX = /^\[([ xX])\] +/;
+/** A field whose values follow as a list. */
+const LISTED_FIELD =
+  /^([ \t]*)[*_]*(after|depends on|check)s?[*_]*:[*_]*[ \t]*\n+((?:\1[ \t]*[-*+] +(?!\[).*(?:\n|$))+)/gim;
+const BOX = /^\[([ xX-])\] +/;
+/** Headings that plans usually have, and that name no task. */
+const ASIDE =
+  /^(context|background|overview|summary|goals?|non-goals|notes?|references|links|out of scope|not doing|won't do|later|done|completed):?$/i;
+const GROUP = /^(tasks|to ?-?do|backlog|steps|plan):?$/i;
+
+export interface Plan {
+  tasks: PlannedTask[];
+  /** What was not taken as it may have been meant. */
+  notes: string[];
+}
+
+interface Section {
+  title: string;
+  raw: string;
+  depth: number;
+  body: Token[];
+  below: Section[];
+}
 
 const isHeading = (token: Token): token is Tokens.Heading => token.type === 'heading';
 const isList = (token: Token): token is Tokens.List => token.type === 'list';
 const isComment = ({ type, raw }: Token) => type === 'html' && raw.trimStart().startsWith('<!--');
-const isProse = (token: Token) => !['list', 'space', 'hr'].includes(token.type) && !isComment(token);
-const isFields = ({ raw }: Token) => raw.search(FIELD) === 0;
+const isText = (token: Token) =>
+  token.raw.search(FIELD) === 0 || (!['list', 'space', 'hr'].includes(token.type) && !isComment(token));
+const hasText = ({ title, body }: Section) => !ASIDE.test(title) && !GROUP.test(title) && body.some(isText);
+const hasTextBelow = ({ below }: Section): boolean => below.some((each) => hasText(each) || hasTextBelow(each));
+const contentOf = ({ body, below }: Section): Token[] => [
+  ...body,
+  ...below.flatMap((each) => [{ type: 'heading', raw: each.raw }, ...contentOf(each)]),
+];
 
-/**
- * A heading with text beneath it is a task. One that has only lists or lower headings beneath it names a group, and so does the
- * plan's title. The items of a group's lists are tasks.
- */
-export function readPlan(text: string): PlannedTask[] {
-  const tokens = lexer(text.replace(/^---\r?\n[\w-]+:[^]*?\n---\r?\n/, ''));
-  const sections: { heading?: Tokens.Heading; body: Token[] }[] = [{ body: [] }];
-  const hasText = ({ heading, body }: (typeof sections)[number]) =>
-    heading && (body.some(isProse) || body.some(isFields));
-  for (const token of tokens)
-    if (isHeading(token)) sections.push({ heading: token, body: [] });
-    else sections.at(-1)?.body.push(token);
-
-  const tasks: PlannedTask[] = [];
-  const top = Math.min(...sections.map(({ heading }) => heading?.depth ?? Infinity));
-  const hasTitle = sections.filter(({ heading }) => heading?.depth === top).length === 1;
-  // Where one heading is a task, so are its fellows.
-  const taskDepths = new Set(sections.filter(hasText).map(({ heading }) => heading?.depth));
-  for (let section = sections.shift(); section; section = sections.shift()) {
-    const { heading, body } = section;
-    const depth = heading?.depth ?? 0;
-    const end = sections.findIndex((later) => (later.heading?.depth ?? 0) <= depth);
-    const below = end < 0 ? sections.length : end;
-    const hasLists = body.some(isList);
-    const isTitle = hasTitle && depth === top && (below > 0 || hasLists);
-    if (heading && !isTitle && (hasText(section) || (below === 0 && (!hasLists || taskDepths.has(depth))))) {
-      const inner = sections
-        .splice(0, below)
-        .flatMap((part) => [...(part.heading ? [part.heading] : []), ...part.body]);
-      tasks.push(taskOf(heading.text, [...body, ...inner]));
-    } else if (!(isTitle || !heading) || !sections.some(hasText))
-      for (const list of body.filter(isList)) tasks.push(...list.items.map((item) => taskOfItem(item, list.ordered)));
+function outlineOf(text: string): Section {
+  const root: Section = { title: '', raw: '', depth: 0, body: [], below: [] };
+  const path = [root];
+  for (const token of lexer(text)) {
+    if (isHeading(token)) {
+      while ((path.at(-1)?.depth ?? 0) >= token.depth) path.pop();
+      const section = { title: token.text, raw: token.raw, depth: token.depth, body: [], below: [] };
+      path.at(-1)?.below.push(section);
+      path.push(section);
+    } else path.at(-1)?.body.push(token);
   }
-  if (tasks.length === 0)
-    throw new Refusal('invalid_plan', 'The plan has no task.', 'Write each as an item of a list, or as a heading.');
-  const plan = tasks.map((task, index) => ({ ...task, label: task.label || String(index + 1) }));
-  // "Show a banner (after login)" may be only a title.
-  for (const task of plan) {
-    const [suffix = '', names = ''] = AFTER_IN_TITLE.exec(task.title) ?? [];
-    const namesATask = (name: string) =>
-      /^(#|t|task |step )?\d+$/.test(keyOf(name)) || matching(plan, name, task).length > 0;
-    if (!suffix || ![names, ...partsOf(names)].some(namesATask)) continue;
-    task.title = task.title.slice(0, -suffix.length);
-    task.after.unshift(names);
-  }
-  return plan;
+  return root;
 }
 
-function taskOfItem({ text, raw, checked }: Tokens.ListItem, isNumbered: boolean): PlannedTask {
-  const [title = '', ...rest] = text.split('\n');
-  const task = taskOf(title, lexer(rest.join('\n')));
-  return { ...task, isDone: checked ?? task.isDone, label: isNumbered ? (/\d+/.exec(raw)?.[0] ?? '') : task.label };
+/**
+ * A heading with text beneath it is a task, and so are its fellows. One that has only lists or lower headings beneath it names a
+ * group, and so does the plan's title. The items of a group's lists are tasks.
+ */
+export function readPlan(given: string): Plan {
+  const text = given
+    .replaceAll('\r\n', '\n')
+    .replace(/^---\n[\w-]+:[^]*?\n---\n/, '')
+    .replace(LISTED_FIELD, (_, indent: string, field: string, list: string) =>
+      list.replace(/^[ \t]*[-*+] +/gm, `${indent}${field}: `),
+    );
+  const root = outlineOf(text);
+  const [tasks, notes]: [PlannedTask[], string[]] = [[], []];
+
+  function readGroup(group: Section, isTop: boolean): void {
+    const lists = group.body.filter(isList);
+    // Above tasks that have headings, a list is an introduction.
+    if (isTop && lists.length > 0 && hasTextBelow(group))
+      notes.push('The list above the first task with a heading is left out.');
+    else
+      for (const list of lists)
+        tasks.push(
+          ...list.items.map((item, index) => taskOfItem(item, list.start === '' ? '' : String(list.start + index))),
+        );
+    for (const section of group.below) {
+      const { title, below, body } = section;
+      const isEmpty = below.length === 0 && !body.some(isList);
+      const isTitle = group === root && root.below.length === 1 && !isEmpty;
+      const isTask = hasText(section) || isEmpty || (below.length === 0 && group.below.some(hasText));
+      if (ASIDE.test(title) && !isTitle) notes.push(`What is under "${title}" is left out.`);
+      else if (isTitle || GROUP.test(title) || !isTask) readGroup(section, isTitle);
+      else tasks.push(taskOf(title, contentOf(section)));
+    }
+  }
+  readGroup(root, true);
+  if (tasks.length === 0)
+    throw new Refusal('invalid_plan', 'The plan has no task.', 'Write each as an item of a list, or as a heading.');
+  return { tasks: tasks.map((task, index) => ({ ...task, label: task.label || String(index + 1) })), notes };
+}
+
+function taskOfItem({ text, checked }: Tokens.ListItem, label: string): PlannedTask {
+  // A sentence may have been wrapped.
+  const [first = ''] =
+    /^.{0,120}(?<![.:!?)])\n(?!(?:after|depends on|check|budget|minutes):)\p{Ll}.{0,70}$/mu.exec(text) ?? [];
+  const title = text.startsWith(first) && first ? first : text.split('\n', 1).join('');
+  const task = taskOf(oneLine(title), lexer(text.slice(title.length)));
+  return { ...task, isDone: checked === true || task.isDone, label: label || task.label };
 }
 
 function taskOf(heading: string, body: Token[]): PlannedTask {
   const [, label = '', numbered = heading] = /^(?:(?:task|step) +)?(\d+)[.):] +(.*)$/i.exec(heading.trim()) ?? [];
   const title = oneLine(numbered.replace(BOX, '')).replace(/^(\*\*|__)(.*?)\1/, '$2');
-  const isDone = /x/i.test(BOX.exec(numbered)?.[1] ?? '');
+  const isDone = /[x-]/i.test(BOX.exec(numbered)?.[1] ?? '') || /^~~.*~~/.test(title);
   const task: PlannedTask = { title, label, isDone, after: [], description: '', items: [], checks: [] };
 
   const takeField = (_: string, name: string, given: string) => {
@@ -110,58 +145,4 @@ function taskOf(heading: string, body: Token[]): PlannedTask {
       .replace(/\n{3,}/g, '\n\n')
       .trim(),
   };
-}
-
-export const keyOf = (title: string): string => foldText(oneLine(title.replace(/["`*_]/g, ''))).replace(/\.$/, '');
-
-const partsOf = (names: string) =>
-  names.split(names.includes(',') ? /,(?: *and )?/ : ' and ').filter((part) => part.trim());
-
-/** By its number, or by the first words of its title. */
-function matching(plan: PlannedTask[], name: string, by: PlannedTask): PlannedTask[] {
-  const key = keyOf(name);
-  const number = /^(?:#|task |step )?(\d+)$/.exec(key)?.[1];
-  return plan.filter(
-    (task) => task !== by && (number ? task.label === number : `${keyOf(task.title)} `.startsWith(`${key} `)),
-  );
-}
-
-/** Each task with what it comes after, which is others of the plan or the ids of stored ones. Those come first. */
-export function orderPlan(plan: PlannedTask[]): { task: PlannedTask; after: (PlannedTask | string)[] }[] {
-  const byTitle = new Map<string, PlannedTask>();
-  for (const task of plan) {
-    if (byTitle.has(keyOf(task.title)))
-      throw new Refusal('invalid_plan', `Two tasks of the plan are called "${task.title}".`);
-    byTitle.set(keyOf(task.title), task);
-  }
-  function named(name: string, by: PlannedTask): (PlannedTask | string)[] {
-    const key = keyOf(name);
-    const exact = byTitle.get(key);
-    if (exact ?? /^t\d+$/.test(key)) return [exact ?? key];
-    if (/^(none|nothing|-)$/.test(key)) return [];
-    const found = matching(plan, name, by);
-    if (found.length === 1) return found;
-    const parts = partsOf(name);
-    if (parts.length > 1) return parts.flatMap((part) => named(part, by));
-    const problem = found.length > 0 ? 'could be several tasks' : 'is no task';
-    throw new Refusal(
-      'invalid_plan',
-      `"${by.title}" comes after "${name.trim()}", which ${problem} of the plan.`,
-      'Give its title or its number.',
-    );
-  }
-
-  const ordered = new Map<PlannedTask, (PlannedTask | string)[]>();
-  function visit(task: PlannedTask, path: PlannedTask[]): void {
-    if (ordered.has(task)) return;
-    if (path.includes(task)) {
-      const cycle = [...path.slice(path.indexOf(task)), task].map(({ title }) => `"${title}"`);
-      throw new Refusal('cycle', `The plan has a cycle: ${cycle.join(' comes after ')}.`);
-    }
-    const after = task.after.flatMap((name) => named(name, task));
-    for (const other of after) if (typeof other !== 'string') visit(other, [...path, task]);
-    ordered.set(task, after);
-  }
-  for (const task of plan) visit(task, []);
-  return [...ordered].map(([task, after]) => ({ task, after }));
 }

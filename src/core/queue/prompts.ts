@@ -5,8 +5,9 @@ import type { TaskView } from '../bus/tasks/taskView';
 import { checksOf } from '../work/checks';
 
 const NOTES_SHOWN = 10;
-/** A model may dress a line up as Markdown. */
-const marked = (word: string) => new RegExp(String.raw`^[\s>*_#-]*${word}[*_]*:[*_]*[ \t]*(.*)$`, 'gm');
+/** A model may dress a line up as Markdown. In doubt a turn has asked, since then it is not submitted. */
+const DONE = /^[\s>*_`#-]*DONE[*_`]*:[*_`]* *([\d\s,.]+?(?:and [\d.]+)?)[ *_`]*$/gim;
+const QUESTION = [/^[\s>*_`#\d.-]*(?:open )?questions?(?: \d+)?[*_`]*:[*_`]*/im, /\bQUESTIONS?[*_`]*:[*_`]*/];
 
 const statedItems = ({ checklist }: TaskView) =>
   checklist.flatMap(({ text, command, done }, index) => (command ? [] : [{ number: index + 1, text, done }]));
@@ -43,10 +44,10 @@ export function openingPrompt(task: TaskView): string {
 }
 
 export function readLastWords(words: string): { summary: string; question?: string; done: number[] } {
-  const done = [...words.matchAll(marked('DONE'))].filter(([, list = '']) => /^[\d\s,.]+(and [\d.]+)?\s*$/.test(list));
-  const summary = done.reduce((text, [line]) => text.replace(line, ''), words).trim();
-  const [asked] = summary.matchAll(marked('QUESTION'));
-  const question = asked && `${asked[1] ?? ''}${summary.slice(asked.index + asked[0].length)}`.trim();
+  const done = [...words.matchAll(DONE)];
+  const summary = words.replace(DONE, '').trim();
+  const asked = QUESTION.map((marker) => marker.exec(summary)).find(Boolean);
+  const question = asked ? summary.slice(asked.index + asked[0].length).trim() : undefined;
   return {
     summary,
     question: question === undefined || /^(none|n\/a)\.?$/i.test(question) ? undefined : question || summary,

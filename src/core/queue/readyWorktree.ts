@@ -22,13 +22,9 @@ type JobSite = TaskSite & { job: Job; work: { branch: Branch } };
  * Merges in what its dependencies have submitted, and the target once one of those has landed. Gives what it then builds on, and
  * what to tell its worker of a conflict. Uncommitted work is left as it is, until that has been submitted.
  */
-export async function takeInDependencies(
-  context: WorkContext,
-  { job, work }: JobSite,
-  waitsFor: TaskFacts['waitsFor'],
-) {
+export async function takeInDependencies(context: WorkContext, { work }: JobSite, waitsFor: TaskFacts['waitsFor']) {
   const { branch } = work;
-  const on = { ...job.stackedOn };
+  const on = { ...work.stackedOn };
   const worktree = repositoryAt(context, branch.worktree).withoutHooks();
   const stack = await stackOf(context, work);
   const changed = waitsFor.flatMap(({ id, tip }) => (tip && tip !== on[id] ? [{ id, tip }] : []));

@@ -42,10 +42,12 @@ const DOING: Record<Step, string> = {
   land: 'landing',
 };
 
+const stateOf = (task?: TaskFacts) => JSON.stringify([task?.updatedAt, task?.waitsFor]);
+
 export class Supervisor {
   trial: TargetTrial | undefined;
-  /** The tasks that a fault kept from being started, or from being left with a need. They wait for the next run. */
-  readonly failed = new Map<string, string>();
+  /** The tasks that a fault kept from being started, or from being left with a need. They wait until they change, or for the next run. */
+  private readonly failed = new Map<string, { text: string; facts: string }>();
   private tasks: TaskFacts[] = [];
   private decision: Decision | undefined;
   private readonly running = new Map<string, Running>();
@@ -53,6 +55,7 @@ export class Supervisor {
   private readonly spend = new Map<string, [before: number, now: number]>();
   private target: Situation['target'] = 'untried';
   private trying: Promise<void> | undefined;
+  private readonly endTrial = new AbortController();
   private isStale = true;
   private wake: () => void = () => undefined;
   private readonly context: WorkContext;
@@ -83,7 +86,8 @@ export class Supervisor {
       seconds: Math.round(watch.workedMs / 1000),
     }));
     const waiting = (this.decision?.waiting ?? []).map(({ id, why }) => ({ task: id, why }));
-    return { running, waiting, spentUsd: this.spentUsd, failed: Object.fromEntries(this.failed) };
+    const failed = Object.fromEntries([...this.failed].map(([id, { text }]) => [id, text]));
+    return { running, waiting, spentUsd: this.spentUsd, failed };
   }
 
   /** Gives why it stopped early, if it did. With `stays`, only that or the signal ends it. */
@@ -110,6 +114,7 @@ export class Supervisor {
       return undefined;
     } finally {
       clearInterval(ticker);
+      this.endTrial.abort();
       for (const { stop } of this.running.values()) stop.abort();
       await Promise.all([this.trying, ...[...this.running.values()].map(({ done }) => done)]);
     }
@@ -128,6 +133,8 @@ export class Supervisor {
 
   private async load(): Promise<void> {
     const { tasks } = await this.context.hub.call('queueFacts', { agent: this.bounds.agent });
+    for (const [id, { facts }] of this.failed)
+      if (stateOf(tasks.find((task) => task.id === id)) !== facts) this.failed.delete(id);
     this.tasks = tasks.filter(({ id }) => !this.failed.has(id));
     for (const task of tasks.filter((each) => isQueued(each, this.bounds)))
       this.spend.set(task.id, [this.spend.get(task.id)?.[0] ?? task.spentUsd, task.spentUsd]);
@@ -152,6 +159,7 @@ export class Supervisor {
       for (const task of factsOf(id)) this.start(task, step, (steps, watch) => steps[step](watch));
     for (const { id, need } of decision.leave)
       for (const task of factsOf(id)) this.start(task, 'approve', (steps) => steps.leave(need));
+    if (decision.halt?.code === 'until') this.endTrial.abort();
     if (decision.triesTarget) this.tryTarget();
     return decision;
   }
@@ -160,7 +168,7 @@ export class Supervisor {
     this.target = 'trying';
     this.trying = this.host
       .tryTarget(
-        this.signal,
+        this.endTrial.signal,
         this.tasks.filter((task) => isQueued(task, this.bounds)),
       )
       .catch((error: unknown) => ({ commit: '', seconds: {}, flaky: [], failure: asRefusal(error).toJSON() }))
@@ -196,8 +204,9 @@ export class Supervisor {
     const onFault = async (error: unknown) => {
       if (signal.aborted || asRefusal(error).code === 'withdrawn') return;
       log(describeError(error));
-      if (task.status === 'review') this.failed.set(id, describeError(error));
-      else await steps.fail(error).catch(() => this.failed.set(id, describeError(error)));
+      const setAside = () => this.failed.set(id, { text: describeError(error), facts: stateOf(task) });
+      if (task.status === 'review') setAside();
+      else await steps.fail(error).catch(setAside);
     };
     this.running.set(id, running);
     running.done = take(steps, running.watch)

@@ -63,7 +63,7 @@ export class CheckedCommit {
     const { context, site, ends, options } = this;
     const repository = this.checkout.source;
     const stack = await stackOf(context, site.work);
-    const waiting = stack.flatMap(({ id, landed }) => (landed || !site.task.dependsOn.includes(id) ? [] : [id]));
+    const waiting = stack.flatMap(({ id, landed }) => (landed ? [] : [id]));
     if (waiting.length > 0)
       throw new Refusal('not_ready', `${site.task.id} builds on ${waiting.join(' and ')}, which must be merged first.`);
     this.toMergeWith = await knowingStack(repository, ends.target, stack);

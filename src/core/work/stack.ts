@@ -12,9 +12,9 @@ export interface StackedOn {
   landed?: string;
 }
 
-export const stackOf = ({ hub }: WorkContext, { job }: Work): Promise<StackedOn[]> =>
+export const stackOf = ({ hub }: WorkContext, { stackedOn = {} }: Work): Promise<StackedOn[]> =>
   Promise.all(
-    Object.entries(job?.stackedOn ?? {}).map(async ([id, tip]) => {
+    Object.entries(stackedOn).map(async ([id, tip]) => {
       const { task } = await hub.call('getTask', { id });
       return { id, tip, landed: task.merge?.commit };
     }),

@@ -39,8 +39,6 @@ export const jobSchema = z.object({
   installed: z.string().optional(),
   /** The commit of its latest submission, on which a dependant can start. */
   tip: z.string().optional(),
-  /** By their ids, the commits of the dependencies that its branch holds and its target did not. */
-  stackedOn: z.record(z.string(), z.string()).optional(),
 });
 
 export type Need = z.output<typeof needSchema>;

@@ -13,7 +13,7 @@ import { hasChecks, isFinished, OPEN, STATUSES, type Task } from './task';
 import { taskId } from './taskOperations';
 import { ACTIVE, AWAITS_MERGE, findTask, requireTask, selectTasks, unmetDependencies } from './taskStore';
 import { currentTask } from './taskView';
-import { workOf, type Submission } from './work';
+import { workOf } from './work';
 
 const step = z.object({ id: taskId, agent: agentAddress.optional() });
 const patchSchema: z.ZodType<JobPatch, JobPatch> = z.object(
@@ -41,28 +41,26 @@ export const unfinishedTasks = ({ bus, place }: BusContext): Task[] => [
   ...selectTasks(bus.sql, `${AWAITS_MERGE} AND +project = ?`, place?.project),
 ];
 
-/** Whether its checks are too little to land it on. */
-export const needsReview = ({ submission, ...task }: Task & { submission?: Submission }): boolean =>
-  !hasChecks(task) || !submission?.change || !!submission.checkChanges?.length || !!submission.secrets?.length;
-
 /** All that the queue's decisions go by, for one task. */
-function factsOf(context: BusContext, task: Task) {
+export function factsOf(context: BusContext, task: Task) {
   const { sql } = context.bus;
-  const { id, title, status, awaitsMerge, assignee, createdBy, createdAt, budgetUsd, minutes } = task;
-  const { job, submission } = workOf(sql, task);
+  const { id, title, status, awaitsMerge, assignee, createdBy, updatedAt, budgetUsd, minutes } = task;
+  const { job, submission, stackedOn } = workOf(sql, task);
   const dependencies = unmetDependencies(sql, task).map((other) => {
     const found = findTask(sql, other);
     const isHandedIn = found?.status === 'review' || found?.awaitsMerge;
     return { id: other, tip: found && isHandedIn ? workOf(sql, found).job?.tip : undefined };
   });
+  const hasMail = job !== undefined && mailFor(context, task).length > 0;
+  const isUnproven = !hasChecks(task) || !submission?.change || !!submission.checkChanges?.length;
   const children = selectTasks(sql, 'parent = ?', id).filter((child) => !isFinished(child));
   return {
-    ...{ id, title, status, awaitsMerge, assignee, createdBy, createdAt, budgetUsd, minutes, job },
+    ...{ id, title, status, awaitsMerge, assignee, createdBy, updatedAt, budgetUsd, minutes, job, stackedOn, hasMail },
     spentUsd: context.spending.spentOnTask(id),
     checks: task.checklist.flatMap(({ command }) => command ?? []),
     waitsFor: [...dependencies, ...children.map((child) => ({ id: child.id, tip: undefined }))],
-    hasMail: job !== undefined && mailFor(context, task).length > 0,
-    needsReview: needsReview({ ...task, submission }),
+    /** Its checks are too little to land it on, or its worker has yet to hear something. */
+    needsReview: isUnproven || !!submission?.secrets?.length || hasMail,
   };
 }
 
@@ -132,18 +130,19 @@ export const jobOperations = {
   keepJob: busOperation({
     input: step.extend({
       patch: patchSchema,
+      stackedOn: z.record(z.string(), z.string()).optional(),
       reopens: z.string().optional(),
       /** The worker's mail that the patch has put in its prompt. */
       read: z.array(z.string()).optional(),
     }),
-    run(context, { patch, reopens, read, ...input }) {
+    run(context, { patch, reopens, read, stackedOn, ...input }) {
       const { task, agent, job } = supervised(context, input);
       if (!job || isFinished(task)) throw new Refusal('withdrawn', `${task.id} is no longer the queue's.`);
       const isBlocked = patch.need && OPEN.includes(task.status);
       const move = isBlocked
         ? { status: 'blocked' as const, step: `left it for you: ${patch.need?.kind ?? ''}` }
         : reopens && { status: 'in_progress' as const, step: reopens };
-      context.bus.commit('keepJob', { id: task.id, agent, patch, read, ...move }, context.request);
+      context.bus.commit('keepJob', { id: task.id, agent, patch, read, stackedOn, ...move }, context.request);
     },
   }),
 

@@ -15,12 +15,13 @@ interface JobChange {
   status?: Status;
   note?: string;
   read?: string[];
+  stackedOn?: Record<string, string>;
 }
 
 export const jobRules = {
-  keepJob(tx: Transaction, { id, agent, patch, step, status, note, read }: JobChange): void {
+  keepJob(tx: Transaction, { id, agent, patch, step, status, note, read, stackedOn }: JobChange): void {
     const task = requireTask(tx.sql, id);
-    patchWork(tx.sql, task, { job: patched(workOf(tx.sql, task).job ?? {}, patch) as Job });
+    patchWork(tx.sql, task, { job: patched(workOf(tx.sql, task).job ?? {}, patch) as Job, stackedOn });
     if (read && task.assignee) messageRules.ack(tx, { agent: task.assignee, ids: read });
     if (status) Object.assign(task, { status, awaitsMerge: undefined });
     if (note) task.notes.push({ ts: timeOf(tx), agent, text: note });

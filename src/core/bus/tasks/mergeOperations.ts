@@ -90,7 +90,12 @@ export const mergeOperations = {
       const site = prepare(context, input, startAction);
       const { id, waitingFor, project } = site.task;
       // The queue builds on what a dependency has submitted.
-      if (isOpen(site.task) && waitingFor.length > 0 && !(job ?? site.work.job)) {
+      if (
+        isOpen(site.task) &&
+        waitingFor.length > 0 &&
+        !job &&
+        waitingFor.some((other) => !site.work.stackedOn?.[other])
+      ) {
         const cancelled = waitingFor.find((other) => findTask(bus.sql, other)?.status === 'cancelled');
         const cure = cancelled
           ? `${cancelled} was cancelled, so reopen that, or give ${id} other dependencies.`

@@ -6,7 +6,7 @@ import { busOperation, type BusContext } from '../context';
 import { HUMAN } from '../names';
 import { localScope } from '../scope';
 import { LASTING_CRASHES, needOf, type Need } from './job';
-import { needsReview, unfinishedTasks } from './jobOperations';
+import { factsOf, unfinishedTasks } from './jobOperations';
 import { caveatsOf } from './render';
 import { isOpen, type Task } from './task';
 import { findTask, selectTasks } from './taskStore';
@@ -48,7 +48,10 @@ function entryOf(context: BusContext, task: Task): Omit<Entry, 'task'> | undefin
 
   const view = viewOf(context, localScope(context), task);
   const cancelled = view.waitingFor.find((other) => findTask(bus.sql, other)?.status === 'cancelled');
-  if (cancelled) return entry('stalled', `It waits for ${cancelled}, which was cancelled.`, 'cancelTask');
+  if (cancelled) {
+    const actions = [action('reopenTask', cancelled), action('cancelTask', id)];
+    return { kind: 'stalled', text: `It waits for ${cancelled}, which was cancelled.`, actions };
+  }
   // An agent that is still there deals with the tasks that it has handed out.
   const isPersons = createdBy === HUMAN || job !== undefined || !registry.holderOf(createdBy);
   if (status === 'review' && isPersons) {
@@ -109,7 +112,7 @@ export const statusOperations = {
           isAtWork,
           isQueued: !!job,
           hasNeed: !!need,
-          needsReview: needsReview(view),
+          needsReview: factsOf(context, task).needsReview,
         };
       });
       const since = new Date(bus.now() - LATELY_MS).toISOString();

@@ -127,7 +127,7 @@ export const taskRules = {
     if (task.status !== 'done') task.awaitsMerge = undefined;
     if (isOpen(task) && task.merge) {
       task.merge = undefined;
-      if (workOf(tx.sql, task).isRemoved) patchWork(tx.sql, task, { branch: null, isRemoved: null });
+      if (workOf(tx.sql, task).isRemoved) patchWork(tx.sql, task, { branch: null, isRemoved: null, stackedOn: null });
     }
     noteFolder(task, change);
     storeTask(tx.sql, task);
@@ -263,6 +263,10 @@ export function announceIfReady(tx: Transaction, task: Task, agent: string): voi
 function changeDependencies(tx: Transaction, task: Task, agent: string, dependsOn: string[]): void {
   const wasWaiting = unmetDependencies(tx.sql, task).length > 0;
   setDependencies(tx.sql, task, dependsOn);
+  // The work of a former dependency is its own from now on, and so shows in its diff.
+  const stacked = Object.entries(workOf(tx.sql, task).stackedOn ?? {});
+  const stackedOn = Object.fromEntries(stacked.filter(([id]) => task.dependsOn.includes(id)));
+  if (stacked.length > 0) patchWork(tx.sql, task, { stackedOn });
   recordStep(tx, task, agent, `made it depend on ${task.dependsOn.join(', ') || 'nothing'}`);
   if (wasWaiting) announceIfReady(tx, task, agent);
 }

@@ -137,6 +137,8 @@ export interface Work {
   approved?: string;
   /** Set while it is the queue's. */
   job?: Job;
+  /** By their ids, the commits of the dependencies that the queue merged into its branch before they had landed. */
+  stackedOn?: Record<string, string>;
   /** When an agent was last started on it. */
   startedAt?: number;
   submission?: Submission;
