@@ -1,9 +1,12 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { asRefusal, describeError, Refusal } from '../core/base/errors';
 import { VERSION } from '../core/base/version';
-import { printJson, toEditor, warn } from './terminal';
+import { print, toEditor, warn } from './terminal';
 
 export type CommandGroup = (program: Command) => void;
+
+/** On one line, since it may end a stream of such lines. */
+const printAsData = (error: Refusal) => print(JSON.stringify({ error }));
 
 /** `sections` gives the commands under each heading of `--help`, in order. */
 export function runProgram(sections: Record<string, CommandGroup[]>): void {
@@ -14,7 +17,7 @@ export function runProgram(sections: Record<string, CommandGroup[]>): void {
     .hook('preAction', (_, command) => void (isJson = command.opts().json === true))
     .configureOutput({
       outputError(text, write) {
-        if (isJson) printJson({ error: new Refusal('usage', text.replace(/^error: /, '').trim()) });
+        if (isJson) printAsData(new Refusal('usage', text.replace(/^error: /, '').trim()));
         write(text);
       },
     });
@@ -29,7 +32,7 @@ export function runProgram(sections: Record<string, CommandGroup[]>): void {
   program.parseAsync(process.argv, { from: 'node' }).catch((error: unknown) => {
     process.exitCode = 1;
     if (toEditor) return void toEditor(asRefusal(error));
-    if (isJson) printJson({ error: asRefusal(error) });
+    if (isJson) printAsData(asRefusal(error));
     warn(`oracle: ${describeError(error, 'terminal')}`);
   });
 }

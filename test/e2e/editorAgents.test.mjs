@@ -46,7 +46,7 @@ describe.skipIf(!inject('codeServer'))('what the editor shows of agents', () => 
     // The hub hears of this one with seconds left, and nothing after it.
     appendFileSync(transcript, asLines([replyAt(Date.now() - 297_000, { write5m: 43_000 })], { sessionId: 's1' }));
     await hooks.fire('Stop', { transcript });
-    await row(/^coder, idle · context 43k · cache cold/).waitFor({ timeout: 20_000 });
+    await row(/^coder, idle · cannot be woken · context 43k · cache cold/).waitFor({ timeout: 20_000 });
   });
 
   /** The numbers of the lines with a mark in the gutter. */

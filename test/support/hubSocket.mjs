@@ -1,12 +1,10 @@
 import { createHmac } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
 
-// Scripts load this file without a compiler.
-const source = readFileSync(join(import.meta.dirname, '../../src/hub/protocol.ts'), 'utf8');
-const PROTOCOL = Number(/PROTOCOL = (\d+)/.exec(source)[1]);
+/** As in src/hub/protocol.ts, which a script that loads this file could not import. */
+const PROTOCOL = 3;
 
 let calls = 0;
 

@@ -39,7 +39,7 @@ export async function expectRefusal(result, ...expected) {
 /** Of a command. For a code, it must have been run with --json. */
 export async function expectFailure(outcome, ...expected) {
   const { code: exitCode, stdout, stderr: text } = await outcome;
-  const code = stdout.startsWith('{') ? JSON.parse(stdout).error?.code : undefined;
+  const code = JSON.parse(/^\{"error":.*/m.exec(stdout)?.[0] ?? '{}').error?.code;
   expect({ exitCode, code, text }, text).toMatchObject({ exitCode: 1, ...toMatchRefusal(expected) });
 }
 

@@ -257,8 +257,8 @@ export class Daemon {
         return await this.open(host);
       } catch (error) {
         if (child && (child.exitCode ?? child.signalCode) !== null) {
-          const lastWords = hasLog ? `\n${readFileSync(log, 'utf8').trim().split('\n').at(-1) ?? ''}` : '';
-          throw new Refusal('server_failed', 'nats-server did not start.', lastWords);
+          const lastWords = hasLog ? readFileSync(log, 'utf8').trim().split('\n').at(-1) : undefined;
+          throw new Refusal('server_failed', 'nats-server did not start.').showing(lastWords);
         }
         if (performance.now() - startedAt > timeoutMs)
           throw new Refusal(

@@ -110,7 +110,7 @@ export function findInstallers(checkout: string, env: Environment, checks: Check
 /** Those that its scripts and recipes go into, as `cd web && npm test` does. */
 function foldersNamedIn(checkout: string, folder: string): string[] {
   const at = join(checkout, folder);
-  const scripts = Object.values(readJsonFile(join(at, 'package.json')).value.scripts ?? {});
+  const scripts: unknown[] = Object.values(readJsonFile(join(at, 'package.json')).value.scripts ?? {});
   const text = [...scripts, ...['Makefile', 'justfile'].map((name) => readTextOrEmpty(join(at, name)))].join('\n');
   return [...text.matchAll(/(?:\bcd|--prefix|--cwd|--dir(?:ectory)?|-C)[ =]["']?(?:\.\/)?(\w[\w./-]*)/g)].flatMap(
     ([, name = '']) => (name.includes('..') ? [] : [posix.join(folder, name).replace(/\/$/, '')]),
