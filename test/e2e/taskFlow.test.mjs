@@ -33,8 +33,8 @@ test('three tasks go from create to merged with only our commands: two conflict,
     startOn('t1', [...rewrite('src/list.js', numbered({ 2: 'first' })), ...handIn('t1')], ['--assignee', 'one']),
     startOn('t2', [...rewrite('src/list.js', numbered({ 2: 'second' })), ...handIn('t2')]),
   ]);
-  expect(first.opening).toMatch(/You are the agent one\. Do task t1/);
-  expect(first.got.submitted.text).toMatch(/^t1 review.*lead to one/);
+  expect(first.opening).toMatch(/You are the agent one, and need not register\. Do task t1/);
+  expect(first.got.submitted.text).toMatch(/^t1 review.*from lead, for one/);
   expect(await box.ok(['task', 'diff', 't1'])).toContain('+// first');
   expect((await closeAndMerge('t1')).code).toBe(0);
   await expectFailure(closeAndMerge('t2'), /conflicts with main:\nsrc\/list.js/);
