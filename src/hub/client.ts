@@ -241,7 +241,9 @@ export class HubClient {
   /** Takes the hub's events and answers its questions. */
   private serve(rpc: MessageConnection, socket: Socket): void {
     rpc.onNotification('event', (event: HubEvent) => {
-      if (event.type === 'stopping' && this.linked === socket) this.stopReason = event.reason;
+      // A newer client may have come just before our hello.
+      if (event.type === 'stopping' && (this.linked === socket || event.reason === 'superseded'))
+        this.stopReason = event.reason;
       this.events.fire(event);
     });
     rpc.onRequest('holdings', (question: HoldingsQuestion) => this.options.holdings?.(question) ?? []);

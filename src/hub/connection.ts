@@ -27,8 +27,8 @@ const MAX_OPEN_CALLS = 200;
 export interface HubControl {
   connections: () => number;
   stop: () => void;
-  /** Gives way if the client's version is newer. True if it does. */
-  stepDownFor: (version: string) => boolean;
+  /** Gives way if the client's version is newer, and tells the others to let it start the next. True if it does. */
+  stepDownFor: (version: string, client: Connection) => boolean;
 }
 
 const CURES: Partial<Record<Caller['role'], string>> = {
@@ -101,7 +101,7 @@ export class Connection {
       throw unprovenClient();
     if (this.client) throw new Refusal('protocol', 'hello was sent twice.');
     // The client gets no answer, and so connects again when this hub has gone.
-    if (!passive && this.control.stepDownFor(version)) return new Promise(() => undefined);
+    if (!passive && this.control.stepDownFor(version, this)) return new Promise(() => undefined);
     this.isOutdated = protocol !== PROTOCOL;
     if (this.isOutdated && !passive) throw outdated(version, introduction.role);
     this.watches = watches;

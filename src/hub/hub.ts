@@ -55,9 +55,9 @@ export async function runHub(state: StateFolder): Promise<boolean> {
   const control: HubControl = {
     connections: () => connections.size,
     stop: () => stop('asked'),
-    stepDownFor(version) {
+    stepDownFor(version, client) {
       const isNewer = validate(version) && compareVersions(version, VERSION) > 0;
-      if (isNewer) stop('superseded');
+      if (isNewer && connections.delete(client)) stop('superseded');
       return isNewer;
     },
   };

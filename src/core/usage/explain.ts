@@ -68,7 +68,7 @@ export function explain(
       const outputUsd = request.output * rates.output;
       const searchUsd = request.webSearches * rates.webSearches;
       byKind.cacheReads += readUsd;
-      byKind.firstWrites += writeUsd - rewriteUsd;
+      byKind.firstWrites += Math.max(0, writeUsd - rewriteUsd);
       byKind[wasPaused ? 'writesAfterPause' : 'otherRewrites'] += rewriteUsd;
       byKind.input += inputUsd;
       byKind.output += outputUsd;
