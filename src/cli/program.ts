@@ -12,7 +12,7 @@ const printAsData = (error: Refusal) => print(JSON.stringify({ error }));
 export function runProgram(sections: Record<string, CommandGroup[]>): void {
   let isJson = process.argv.includes('--json');
   const program = new Command('oracle')
-    .description('See and lower what your coding agents cost, and take their tasks to merged code.')
+    .description('Take a backlog to checked code with your coding agents, and see and lower what they cost.')
     .version(VERSION)
     .hook('preAction', (_, command) => void (isJson = command.opts().json === true))
     .configureOutput({

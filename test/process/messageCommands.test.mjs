@@ -53,7 +53,7 @@ test('a wait keeps its deadline across a hub crash', async () => {
 
 test('a command that a watcher runs is never the person', async () => {
   const send = ['msg', 'send', '-f', 'human', '-t', 'b', '-b', 'x', '--json'];
-  await expect(sandbox({ ORACLE_MSG_ID: 'm1' }).asPerson(send)).rejects.toThrow('"code": "name_reserved"');
+  await expect(sandbox({ ORACLE_MSG_ID: 'm1' }).asPerson(send)).rejects.toThrow('"code":"name_reserved"');
 });
 
 test('a wait returns with the mail or, on a timeout, with nothing and exit 0; a reply can acknowledge', async () => {

@@ -5,6 +5,7 @@ import { runHook } from '../../src/mcp/hooks/runHook';
 /** What Claude Code is told when these handlers answer its `event`. */
 async function answer(event, ...handlers) {
   const endpoint = {
+    env: {},
     client: () => claudeCode,
     places: { note() {} },
     reporter: { count() {} },

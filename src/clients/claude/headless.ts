@@ -56,7 +56,7 @@ export const claudeHeadless: Headless = {
   takeTurn(turn) {
     const { session, model, isSandboxed, checkout, folder, tell, allows } = turn;
     const args = [
-      ...'-p --verbose --input-format stream-json --output-format stream-json'.split(' '),
+      ...['-p', '--verbose', '--input-format', 'stream-json', '--output-format', 'stream-json'],
       ...['--permission-mode', 'acceptEdits', '--permission-prompt-tool', 'stdio'],
       ...(session ? ['--resume', session] : []),
       ...(model ? [`--model=${model}`] : []),
