@@ -60,7 +60,7 @@ export function factsOf(context: BusContext, task: Task) {
     checks: task.checklist.flatMap(({ command }) => command ?? []),
     waitsFor: [...dependencies, ...children.map((child) => ({ id: child.id, tip: undefined }))],
     /** Its checks are too little to land it on, or its worker has yet to hear something. */
-    needsReview: isUnproven || !!submission?.secrets?.length || hasMail,
+    needsReview: isUnproven || !!submission.secrets?.length || hasMail,
   };
 }
 
