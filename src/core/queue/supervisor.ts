@@ -21,7 +21,7 @@ export interface QueueHost {
   countSpend: (isDue: boolean) => Promise<void>;
   log: (id: string, text: string) => void;
   say: (text: string) => void;
-  /** After each look at the tasks. */
+  /** After the tasks have changed, at most once a second. */
   onLooked: () => Promise<void>;
 }
 
@@ -57,6 +57,8 @@ export class Supervisor {
   private trying: Promise<void> | undefined;
   private readonly endTrial = new AbortController();
   private isStale = true;
+  private hasNews = false;
+  private toldAt = 0;
   private wake: () => void = () => undefined;
   private readonly context: WorkContext;
 
@@ -146,7 +148,11 @@ export class Supervisor {
     if (this.isStale) {
       this.isStale = false;
       await this.load();
+      this.hasNews = true;
+    }
+    if (this.hasNews && performance.now() - this.toldAt >= TICK_MS) {
       await this.host.onLooked();
+      [this.hasNews, this.toldAt] = [false, performance.now()];
     }
     if (this.target === 'broken' && this.trial && (await this.host.hasMoved(this.trial.commit)))
       this.target = 'untried';

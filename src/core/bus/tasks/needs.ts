@@ -112,7 +112,7 @@ export const statusOperations = {
           isAtWork,
           isQueued: !!job,
           hasNeed: !!need,
-          needsReview: factsOf(context, task).needsReview,
+          needsReview: status === 'review' && factsOf(context, task).needsReview,
         };
       });
       const since = new Date(bus.now() - LATELY_MS).toISOString();
