@@ -30,6 +30,16 @@ describe.skipIf(process.platform === 'win32')('the queue', () => {
     },
   );
 
+  test('killed between a merge and its cleaning up removes the worktree in the next run', async () => {
+    const { box, git, plan, run, set } = queueProject();
+    await plan('- A');
+    await set('worktreeTeardown', { [box.project]: 'kill -9 $PPID' });
+    expect((await box.oracle(['queue', 'run', ...BY_CHECKS])).code).toBe(null);
+    await set('worktreeTeardown', {});
+    await run();
+    expect(git('branch', '--list', 'oracle/*')).toBe('');
+  });
+
   test('ends what a worker started when its turn ends', async () => {
     const { box, plan, status } = queueProject({ t1: [[WORK, SERVER]] });
     await plan('- A');

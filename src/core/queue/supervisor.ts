@@ -2,6 +2,7 @@
 import { asRefusal, describeError } from '../base/errors';
 import type { TaskFacts } from '../bus/tasks/jobOperations';
 import type { WorkContext } from '../work/context';
+import { removeWorktree } from '../work/removeWorktree';
 import { decide, isQueued, type Bounds, type Decision, type Situation, type Step } from './decide';
 import { JobSteps, type JobContext } from './jobSteps';
 import type { TargetTrial } from './tryTarget';
@@ -101,6 +102,8 @@ export class Supervisor {
     }, TICK_MS);
     try {
       await this.retryFailures();
+      // A kill may have come between a merge and its cleaning up.
+      for (const id of await this.context.hub.call('uncleanedJobs', {})) await removeWorktree(this.context, id);
       while (!this.signal.aborted) {
         const woken = new Promise<void>((resolve) => (this.wake = resolve));
         const decision = await this.look().catch((error: unknown) => {

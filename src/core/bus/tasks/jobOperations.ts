@@ -123,6 +123,16 @@ export const jobOperations = {
     },
   }),
 
+  /** The queue's tasks here that were merged, and still have their worktree. */
+  uncleanedJobs: busOperation({
+    input: z.object({}),
+    run({ bus: { sql }, place }) {
+      const withWorktree = `SELECT task FROM work INDEXED BY work_with_worktree WHERE document ->> 'made' IS NOT NULL`;
+      const tasks = selectTasks(sql, `id IN (${withWorktree}) AND +project = ?`, place?.project);
+      return tasks.flatMap((task) => (task.merge && workOf(sql, task).job ? [task.id] : []));
+    },
+  }),
+
   /** What has been said to a worker since its last turn. */
   jobMail: busOperation({ input: step, run: (context, input) => mailFor(context, supervised(context, input).task) }),
 
