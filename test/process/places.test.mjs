@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { hooksOf } from '../support/clientTools.mjs';
@@ -80,4 +80,13 @@ test('the bus follows a session into a worktree, and its claims are made there',
   await other.ours('oracle_msg_register', { name: 'lead' });
   const { content } = await other.ours('read', { path: 'src/sum.js' });
   expect(content.at(-1).text).toContain('src/sum.js is claimed in another worktree by peer agent coder');
+});
+
+test('an empty .git folder is no repository, so the projects beneath it stay apart', async () => {
+  const box = sandbox();
+  mkdirSync(join(box.root, '.git'));
+  await box.ok(['task', 'create', '--title', 'Here']);
+  expect(await box.json(['task', 'get', 't1'])).toMatchObject({ project: box.project });
+  box.write('../other/secret.txt', 'theirs');
+  await expectRefusal((await box.agent()).call('read', { path: '../other/secret.txt' }), /outside/);
 });

@@ -1,9 +1,8 @@
-import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Refusal } from '../base/errors';
 import { memoizePerTick } from '../base/stamp';
 import { joinCommand } from './commandLine';
-import { twinsOf } from './worktree';
+import { findGitFolder, twinsOf } from './worktree';
 
 export type AccessKind = 'read' | 'change';
 
@@ -20,7 +19,7 @@ const ANY_FILE = 'any-file-at-all';
 
 /** Each checkout that holds `folder`, with all the worktrees of its repository, the main one first. */
 const checkoutsAround = memoizePerTick((folder): { top: string; worktrees: string[] }[] => [
-  ...(existsSync(join(folder, '.git')) ? [{ top: folder, worktrees: twinsOf(folder) }] : []),
+  ...(findGitFolder(folder) ? [{ top: folder, worktrees: twinsOf(folder) }] : []),
   ...(dirname(folder) === folder ? [] : checkoutsAround(dirname(folder))),
 ]);
 

@@ -18,25 +18,26 @@ type Checkout = Pick<Place, 'project' | 'worktree'>;
 
 const PROJECT_MARKERS = ['package.json', 'pyproject.toml', 'go.mod', 'Cargo.toml'];
 
-const nearestWith = (folder: string, names: string[]) =>
-  ancestorsOf(folder).find((at) => names.some((name) => existsSync(join(at, name))));
+const hasManifest = (folder: string) => PROJECT_MARKERS.some((name) => existsSync(join(folder, name)));
 
-const findGitWorktree = memoizePerTick((folder) => nearestWith(folder, ['.git']));
+const findGitWorktree = memoizePerTick((folder) => ancestorsOf(folder).find(findGitFolder));
 
 /** The top of the git worktree around `folder`, else the nearest folder with a manifest, else `folder`. */
 export const findWorktree = memoizePerTick(
-  (folder): string => findGitWorktree(folder) ?? nearestWith(folder, PROJECT_MARKERS) ?? folder,
+  (folder): string => findGitWorktree(folder) ?? ancestorsOf(folder).find(hasManifest) ?? folder,
 );
 
 /** The nearest folder with a manifest or a `.git`. In a monorepo that is one package. */
-export const findProjectRoot = (folder: string): string =>
-  findGitWorktree(folder) ? (nearestWith(folder, ['.git', ...PROJECT_MARKERS]) ?? folder) : findWorktree(folder);
+export function findProjectRoot(folder: string): string {
+  const top = findWorktree(folder);
+  return ancestorsOf(folder).find((at) => at === top || hasManifest(at)) ?? top;
+}
 
-/** The folder with a worktree's own HEAD and index. */
+/** The folder with a worktree's own HEAD and index. Git passes over a `.git` that has none, such as Codex's sandbox leaves. */
 export function findGitFolder(worktree: string): string | undefined {
   const path = join(worktree, '.git');
   const stats = statOf(path);
-  if (!stats?.isFile()) return stats && path;
+  if (!stats?.isFile()) return stats && existsSync(join(path, 'HEAD')) ? path : undefined;
   return resolve(worktree, readLine(path)?.replace(/^gitdir: /, '') ?? '');
 }
 

@@ -17,6 +17,8 @@ export const CLIENTS = {
         // A scripted model answers at once, perhaps before a server that starts in the background is ready.
         'mcp_optional_startup_grace_ms = 0',
         `[model_providers.scripted]\nname = "scripted"\nbase_url = "${url}/v1"\nwire_api = "responses"`,
+        // Its sandbox would make a `.git` there, above the projects of all other tests.
+        '[sandbox_workspace_write]\nexclude_slash_tmp = true',
         `[analytics]\nenabled = false\n[projects.${JSON.stringify(box.project)}]\ntrust_level = "trusted"\n`,
       ];
       box.write('../home/.codex/config.toml', settings.join('\n'));
