@@ -2,7 +2,7 @@
 const LAYERS = [
   ['extension', 'cli', 'mcp'],
   ['hub', 'webview'],
-  ['clients', 'nats'],
+  ['clients', 'nats', 'forge'],
   ['core/queue'],
   ['core/work'],
   ['core/cache', 'core/bus'],

@@ -1,7 +1,7 @@
-import { createReadStream } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { errorCode, Refusal } from '../core/base/errors';
 import { MAX_BODY_CHARS } from '../core/bus/messages/limits';
+import { readAtMost } from './readAtMost';
 
 export interface MessageOptions {
   to: string;
@@ -21,28 +21,20 @@ export const withMessageOptions = (command: Command, recipientHelp: string): Com
     .option('--reply-to <id>', 'the message that this answers');
 
 export async function readBody({ body, bodyFile }: MessageOptions, maxChars = MAX_BODY_CHARS): Promise<string> {
-  // Above the limit in any encoding. Reading stops here, so that an endless input is refused quickly.
+  // Above the limit in any encoding.
   const maxBytes = 5 * maxChars;
   if (body !== undefined && body !== '-') return body;
   if (body === undefined && bodyFile === undefined) {
     throw new Refusal('invalid_argument', 'A body is required.', 'Pass --body TEXT, --body - or --body-file FILE.');
   }
   const source = bodyFile === undefined ? 'Standard input' : `--body-file ${bodyFile}`;
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    const input: AsyncIterable<Buffer> = bodyFile === undefined ? process.stdin : createReadStream(bodyFile);
-    for await (const chunk of input) {
-      chunks.push(chunk);
-      if ((size += chunk.length) > maxBytes) break;
-    }
-  } catch (error) {
+  const bytes = await readAtMost(bodyFile, maxBytes).catch((error: unknown) => {
     const cause = errorCode(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${errorCode(error) ?? ''})`;
     throw new Refusal('invalid_argument', `${source} ${cause}.`);
-  }
-  if (size > maxBytes) throw new Refusal('invalid_argument', `body must have at most ${maxChars} characters.`);
+  });
+  if (!bytes) throw new Refusal('invalid_argument', `body must have at most ${maxChars} characters.`);
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
     throw new Refusal('encoding', `${source} is not UTF-8 text.`, 'Save it as UTF-8.');
   }

@@ -46,4 +46,8 @@ export function asNumber(text: string): number {
   return Number(text);
 }
 
+/** What follows `--`, which goes to a client as it is. */
+export const clientArguments = (): string[] =>
+  process.argv.includes('--') ? process.argv.slice(process.argv.indexOf('--') + 1) : [];
+
 export const DATES = 'an ISO time, a day or an age such as 2h';

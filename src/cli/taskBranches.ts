@@ -1,4 +1,4 @@
-// The commands that take a task from its own worktree to merged code.
+// The commands that give a task a worktree of its own, and take it away.
 import { Option, type Command } from 'commander';
 import { action, renderLines } from '../core/base/actions';
 import { clientsWith, namesOf } from '../clients/clients';
@@ -6,21 +6,19 @@ import { isRunByAgent } from '../clients/footprint';
 import { startAgent } from '../clients/startAgent';
 import { describeError, Refusal } from '../core/base/errors';
 import { findingsOf, renderTaskChange, type TaskReport } from '../core/bus/tasks/render';
-import { MERGE_METHODS, type MergeMethod } from '../core/settings/schema';
 import { cancelTask } from '../core/work/cancel';
-import { mergeTask, type MergeOptions } from '../core/work/merge';
 import { removeWorktree } from '../core/work/removeWorktree';
 import { rememberFor } from '../core/work/repositorySettings';
 import { startTask } from '../core/work/start';
 import { findPlace } from '../core/workspace/worktree';
 import { withHub } from './connect';
 import { currentSettings } from './currentSettings';
-import { jsonCommand } from './program';
+import { clientArguments, jsonCommand } from './program';
 import { describeQueue } from './queue/control';
 import { show, warn, type JsonOption } from './terminal';
 import { workContextOf } from './workContext';
 
-const SETUP_HELP =
+export const SETUP_HELP =
   'what readies each checkout of this repository from now on; "" for nothing (default: by its lockfile)';
 
 interface StartFlags extends JsonOption {
@@ -52,8 +50,7 @@ export function addStartCommand(task: Command): void {
 
 async function start(id: string, args: string[], { launch, fresh, json, ...flags }: StartFlags): Promise<void> {
   const { setup } = flags;
-  const afterDashes = process.argv.includes('--') ? process.argv.length - process.argv.indexOf('--') - 1 : 0;
-  if (args.length > afterDashes)
+  if (args.length > clientArguments().length)
     throw new Refusal(
       'invalid_argument',
       `One task is started at a time, and ${args[0] ?? ''} was given too.`,
@@ -89,37 +86,9 @@ async function start(id: string, args: string[], { launch, fresh, json, ...flags
   if (removal.length > 0) warn(renderLines(removal));
 }
 
-function assertMayChooseSetup(setup: string | undefined): void {
+export function assertMayChooseSetup(setup: string | undefined): void {
   if (setup !== undefined && isRunByAgent(process.env))
     throw new Refusal('not_permitted', 'The set-up command is for the user to choose.', 'Leave out --setup.');
-}
-
-type MergeFlags = JsonOption & Omit<MergeOptions, 'id' | 'method'> & Partial<Record<MergeMethod, boolean>>;
-
-export function addMergeCommand(task: Command): void {
-  const method = (name: MergeMethod, description: string) =>
-    new Option(`--${name}`, description).conflicts(MERGE_METHODS.filter((other) => other !== name));
-  jsonCommand(task, 'merge <id>', 'Merge an approved task, if its checks pass in a clean checkout of the result')
-    .option('-a, --agent <name>', 'who merges it: its creator or human (default: you)')
-    .option('-m, --message <text>', 'for the commit that lands (default: its title and summary)')
-    .addOption(method('merge', 'keep its commits behind a merge commit (default, unless "mergeMethod" says otherwise)'))
-    .addOption(method('squash', 'land it as one commit'))
-    .addOption(method('rebase', 'land its commits one after another'))
-    .option('--into <branch>', 'default: the branch from which it started')
-    .option('--setup <command>', SETUP_HELP)
-    .option('--only-own-checks', 'leave out the checks of the tasks that were merged since it was made')
-    .option('--allow-secrets', 'go on though it brings what looks like secrets; only the user may')
-    .option('--already-merged', 'only record that it was merged some other way')
-    .action(async (id: string, { json, ...flags }: MergeFlags) => {
-      assertMayChooseSetup(flags.setup);
-      const options = { ...flags, id, method: MERGE_METHODS.find((name) => flags[name]) };
-      const report = await withHub((hub) => mergeTask(workContextOf(hub), options));
-      const project = report.task.submission?.project;
-      if (flags.setup !== undefined && project)
-        rememberFor(process.env, currentSettings(), 'worktreeSetup', project, flags.setup);
-      const findings = [`It is in ${report.task.target ?? 'its target'}.`, ...(report.findings ?? [])];
-      show({ json }, jsonOf(report), () => renderTaskChange({ ...report, findings }));
-    });
 }
 
 export function addCancelCommand(task: Command): void {

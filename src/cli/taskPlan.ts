@@ -1,29 +1,28 @@
-import { createReadStream } from 'node:fs';
 import { action, renderLines } from '../core/base/actions';
 import { decodeText } from '../core/base/decode';
 import { describeError, Refusal } from '../core/base/errors';
 import { count, formatBytes } from '../core/base/text';
+import { isUnaccepted } from '../core/bus/tasks/pullRequest';
 import { renderTaskList } from '../core/bus/tasks/render';
 import type { createFromPlan } from '../core/queue/backlog';
+import { readAtMost } from './readAtMost';
 
 const MAX_PLAN_BYTES = 2 ** 20;
 
 /** `-` is standard input. */
 export async function readPlanFile(path: string): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of (path === '-' ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
-      chunks.push(chunk);
-      if ((size += chunk.length) > MAX_PLAN_BYTES) break;
-    }
-  } catch (error) {
+  const bytes = await readAtMost(path === '-' ? undefined : path, MAX_PLAN_BYTES).catch((error: unknown) => {
     throw new Refusal('not_found', `${path} cannot be read: ${describeError(error)}`);
-  }
-  if (size > MAX_PLAN_BYTES) throw new Refusal('too_large', `A plan may have at most ${formatBytes(MAX_PLAN_BYTES)}.`);
-  const text = decodeText(Buffer.concat(chunks));
+  });
+  if (!bytes) throw new Refusal('too_large', `A plan may have at most ${formatBytes(MAX_PLAN_BYTES)}.`);
+  const text = decodeText(bytes);
   if (/[\0\uFFFD]/.test(text)) throw new Refusal('encoding', `${path} is not UTF-8 text.`, 'Save it as UTF-8.');
   return text;
+}
+
+export function parseIssueNumber(given: string): number {
+  if (/^#?[1-9]\d{0,8}$/.test(given)) return Number(given.replace('#', ''));
+  throw new Refusal('invalid_argument', `${JSON.stringify(given)} is no number of an issue.`);
 }
 
 export function renderPlanned({
@@ -34,6 +33,7 @@ export function renderPlanned({
 }: Awaited<ReturnType<typeof createFromPlan>>): string {
   const made = tasks.filter(({ isNew }) => isNew);
   const known = tasks.filter(({ isNew }) => !isNew).map(({ id }) => id);
+  const strangers = tasks.filter(isUnaccepted);
   const checks = suggested?.length
     ? `They are checked by the project's own commands: ${suggested.join(', ')}.`
     : 'No check was found for them, so each will wait for your review.';
@@ -48,6 +48,13 @@ export function renderPlanned({
       .join(' '),
     ...(suggested ? [`${checks} To choose, use --check or the "defaultChecks" setting.`] : []),
     ...warnings.map((warning) => `Warning: ${warning}`),
+    ...(strangers[0]
+      ? [
+          `Read these first, since strangers wrote them: ${strangers.map(({ id }) => id).join(', ')}.`,
+          action('showTask', strangers[0].id),
+          action('acceptIssue', strangers[0].id),
+        ]
+      : []),
     ...(made.some(({ assignee }) => !assignee) ? [action('runQueue')] : []),
   ]);
 }

@@ -5,6 +5,7 @@ import { renderAgents } from '../core/bus/render';
 import { renderTask, renderTaskChange, renderTaskList, type TaskReport } from '../core/bus/tasks/render';
 import { parseComment, STATUSES } from '../core/bus/tasks/task';
 import { createFromPlan } from '../core/queue/backlog';
+import { createFromIssues } from '../core/queue/issues';
 import { createTask, updateTask } from '../core/work/begin';
 import { tickItem } from '../core/work/checks';
 import type { WorkContext } from '../core/work/context';
@@ -19,9 +20,11 @@ import { editedChecklist, itemsOf, type ChecklistOptions } from './checklistOpti
 import { withHub } from './connect';
 import { asNumber, jsonCommand } from './program';
 import { addAnswerCommand } from './queue/commands';
-import { addCancelCommand, addMergeCommand, addStartCommand, jsonOf } from './taskBranches';
-import { readPlanFile, renderPlanned } from './taskPlan';
+import { addCancelCommand, addStartCommand, jsonOf } from './taskBranches';
+import { addMergeCommands } from './taskLanding';
+import { parseIssueNumber, readPlanFile, renderPlanned } from './taskPlan';
 import { addPruneCommand } from './taskPrune';
+import { addReviewCommand } from './taskReview';
 import { show, type JsonOption } from './terminal';
 import { workContextOf } from './workContext';
 
@@ -36,6 +39,8 @@ interface CreateOptions
     Partial<Pick<InputOf<'createTask'>, 'title' | 'description' | 'createdBy' | 'assignee' | 'budget' | 'minutes'>> {
   check?: string[] | false;
   from?: string;
+  fromIssue?: string[];
+  fromLabel?: string;
   parent?: string;
   dependsOn?: string[];
 }
@@ -91,10 +96,15 @@ export function addTaskCommands(program: Command): void {
   for (const name of ['create', 'update'])
     local(name)?.option('--minutes <n>', 'for how long the queue lets its worker work; 0 for no limit', asNumber);
   const from = new Option('--from <file>', 'create the tasks of a Markdown plan; - for standard input');
+  const fromIssue = new Option('--from-issue <numbers...>', "import these of the repository's issues on GitHub");
+  const fromLabel = new Option('--from-label <label>', 'import its open issues that have this label');
   local('create')?.addOption(from.conflicts(['title', 'description']));
+  for (const option of [fromIssue, fromLabel])
+    local('create')?.addOption(option.conflicts(['title', 'description', 'from']));
   addStartCommand(task);
   addAnswerCommand(task);
-  addMergeCommand(task);
+  addReviewCommand(task);
+  addMergeCommands(task);
   addCancelCommand(task);
   addPruneCommand(task);
 
@@ -144,25 +154,32 @@ export function defineTaskCommands({ command, connect, show }: Variant): void {
     .option('--parent <id>')
     .option('--depends-on <ids...>')
     .option('--budget <usd>', 'the queue stops its worker at this; others only bring a warning', asNumber)
-    .action(async ({ title, description, budget, minutes, from, check, ...given }: CreateOptions) => {
-      const options = { ...given, check: check || undefined };
-      const checklist = itemsOf(options);
-      if (from !== undefined) {
-        const { createdBy, assignee, parent: parentId, dependsOn, checklist: items } = options;
-        const checks = check === undefined ? undefined : checklist.flatMap(({ command }) => command ?? []);
-        const common = { createdBy, assignee, parentId, dependsOn, items, checks, budget, minutes };
-        const text = await readPlanFile(from);
-        const made = await connect(options, ({ hub }) => createFromPlan(workContextOf(hub), text, common));
-        return show(options, made.tasks, () => renderPlanned(made));
-      }
-      if (title === undefined) throw new Refusal('usage', 'A task needs a --title.');
-      await change(options, ({ work, member, name, id }) => {
-        const links = { parentId: id(options.parent), dependsOn: options.dependsOn?.map(id) };
-        const names = { createdBy: member ?? options.createdBy, assignee: name(options.assignee) };
-        const draft = { title, description, budget, minutes, checklist, ...names, ...links };
-        return createTask(work, draft, check === false);
-      });
-    });
+    .action(
+      async ({ title, description, budget, minutes, from, fromIssue, fromLabel, check, ...given }: CreateOptions) => {
+        const options = { ...given, check: check || undefined };
+        const checklist = itemsOf(options);
+        if ((from ?? fromIssue ?? fromLabel) !== undefined) {
+          const { createdBy, assignee, parent: parentId, dependsOn, checklist: items } = options;
+          const checks = check === undefined ? undefined : checklist.flatMap(({ command }) => command ?? []);
+          const common = { createdBy, assignee, parentId, dependsOn, items, checks, budget, minutes };
+          const text = from === undefined ? undefined : await readPlanFile(from);
+          const issues = { numbers: fromIssue?.map(parseIssueNumber) ?? [], label: fromLabel };
+          const made = await connect(options, ({ hub }) =>
+            text === undefined
+              ? createFromIssues(workContextOf(hub), issues, common)
+              : createFromPlan(workContextOf(hub), text, common),
+          );
+          return show(options, made.tasks, () => renderPlanned(made));
+        }
+        if (title === undefined) throw new Refusal('usage', 'A task needs a --title.');
+        await change(options, ({ work, member, name, id }) => {
+          const links = { parentId: id(options.parent), dependsOn: options.dependsOn?.map(id) };
+          const names = { createdBy: member ?? options.createdBy, assignee: name(options.assignee) };
+          const draft = { title, description, budget, minutes, checklist, ...names, ...links };
+          return createTask(work, draft, check === false);
+        });
+      },
+    );
 
   command('list', 'List the tasks here', ['--all', 'of every project'])
     .option('--assignee <name>')

@@ -1,6 +1,7 @@
 import { realPathOf } from '../core/base/paths';
 import type { WorkContext } from '../core/work/context';
 import { findProjectRoot } from '../core/workspace/worktree';
+import { github } from '../forge/github';
 import type { HubClient } from '../hub/client';
 import { personsWorkContext } from '../hub/workContext';
 import { currentSettings } from './currentSettings';
@@ -12,5 +13,6 @@ export const workContextOf = (hub: HubClient): WorkContext =>
     settings: currentSettings(),
     folder: findProjectRoot(realPathOf(process.cwd())),
     signal: interruption(),
+    forge: github(process.env),
     onProgress: process.stderr.isTTY ? (step) => warn(`${step}…`) : undefined,
   });

@@ -4,7 +4,7 @@ import type { Environment } from '../core/base/environment';
 import { isInside, realPathOf } from '../core/base/paths';
 import { loadHistory } from '../core/usage/historyStore';
 import { liveRequests } from '../core/usage/liveRequests';
-import { contextOf, type ApiRequest } from '../core/usage/requests';
+import { tokensOf, type ApiRequest } from '../core/usage/requests';
 import type { With } from './descriptor';
 import { sourcesOf } from './history';
 
@@ -13,7 +13,6 @@ export function followSpend(client: With<'logs'>, env: Environment, sums: string
   // A file's time may be coarser than the clock.
   const since = Date.now() - 2000;
   const told = new Map<string, number>();
-  const tokensOf = (request: ApiRequest) => contextOf(request) + request.output;
 
   return async (
     worktrees: string[],

@@ -14,6 +14,7 @@ import { countMessages } from '../core/bus/messages/messages';
 import { wakeOperations } from '../core/bus/messages/wakeOperations';
 import { roomOperations } from '../core/bus/rooms/roomOperations';
 import { spendOperations } from '../core/bus/spend/spendOperations';
+import { forgeOperations } from '../core/bus/tasks/forgeOperations';
 import { jobOperations } from '../core/bus/tasks/jobOperations';
 import { statusOperations } from '../core/bus/tasks/needs';
 import { mergeOperations } from '../core/bus/tasks/mergeOperations';
@@ -21,6 +22,7 @@ import { pruneOperations } from '../core/bus/tasks/pruneOperations';
 import { reviewOperations } from '../core/bus/tasks/reviewOperations';
 import { countTasks } from '../core/bus/tasks/taskCounts';
 import { taskOperations } from '../core/bus/tasks/taskOperations';
+import { verdictOperations } from '../core/bus/tasks/verdictOperations';
 import { voteOperations } from '../core/bus/tasks/voteOperations';
 import { workOperations } from '../core/bus/tasks/workOperations';
 import { turnOperations } from '../core/bus/turns';
@@ -107,6 +109,8 @@ export const OPERATIONS = {
   ...reviewOperations,
   ...workOperations,
   ...mergeOperations,
+  ...verdictOperations,
+  ...forgeOperations,
   ...jobOperations,
   ...statusOperations,
   ...pruneOperations,

@@ -6,7 +6,7 @@ import type { HubClient } from './client';
 /** For the person's own process, which no client's rules bind: the `oracle` command or the editor. */
 export function personsWorkContext(
   hub: Pick<HubClient, 'call'>,
-  given: Pick<WorkContext, 'env' | 'settings' | 'folder' | 'signal' | 'onProgress'>,
+  given: Pick<WorkContext, 'env' | 'settings' | 'folder' | 'signal' | 'onProgress' | 'forge'>,
 ): WorkContext {
   // A check or a git hook runs a worker's code.
   const env = { ...given.env, ORACLE_NOT_THE_USER: '1' };

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import which from 'which';
 import { sandbox } from '../support/sandbox.mjs';
-import { BROKEN, CHECK, taskProject } from '../support/taskProject.mjs';
+import { BROKEN, CHECK, taskProject, testedProject, TESTS } from '../support/taskProject.mjs';
 import { serveQueue, WORKERS } from './support/queueApi.mjs';
 
 const PLAN = `# The week
@@ -134,3 +134,38 @@ test.skipIf(!['bwrap', 'socat'].every((program) => which.sync(program, { nothrow
     expect(existsSync(box.path('out'))).toBe(false);
   },
 );
+
+test('Claude Code writes a change, Codex sends it back once, and it lands with no person', async () => {
+  const box = sandbox();
+  const { git } = testedProject(box);
+  const verdict = (fields) => say(JSON.stringify({ summary: 'Read it.', ...fields }));
+  const worker = await serveQueue(box, 'claude', (_, { write, rewrite }) => [
+    write('src/tax.js', 'exports.tax = 4.999;'),
+    write('test/tax.js', "require('assert').ok(require('../src/tax.js').tax > 4);"),
+    say('Added.'),
+    rewrite('src/tax.js', 'exports.tax = 5;'),
+    say('Rounded.'),
+  ]);
+  const reviewer = await serveQueue(box, 'codex', (_, { shell }) => [
+    shell('git show --stat && echo spoilt > src/tax.js'),
+    verdict({ verdict: 'changes', comments: [{ path: 'src/tax.js', line: 1, text: 'Round it.' }] }),
+    verdict({ verdict: 'approve', mended: [1] }),
+  ]);
+  const env = { ...reviewer.env, ...worker.env };
+  await box.ok(['task', 'create', '--title', 'Add tax', '--check', TESTS]);
+  const flags = ['--client', 'claude', '--review-by', 'codex', '--land', 'agent'];
+  expect(await box.json(['queue', 'run', ...flags], { env })).toMatchObject({ needsYou: [], landed: [{ task: 't1' }] });
+
+  expect(git('show', 'main:src/tax.js')).toBe('exports.tax = 5;\n');
+  const reviews = reviewer.requests['review-of-t1'];
+  expect(reviews[1].conversation).toContain('2 files changed');
+  expect(reviews[2].conversation).not.toContain('2 files changed');
+  expect(worker.requests.t1[3].conversation).toContain('src/tax.js:1: Round it.');
+  const task = await box.json(['task', 'get', 't1']);
+  expect(task).toMatchObject({
+    evidence: { newTestsFailWithoutChange: true, oldTestsPassWithChange: true },
+    review: { client: 'codex', verdict: 'approve', mended: [{ text: 'Round it.' }], notMended: [] },
+  });
+  // All that both clients have logged is the task's.
+  expect(task.spentUsd).toBeCloseTo((await box.json(['cost'], { env })).total.usd, 4);
+});

@@ -7,7 +7,7 @@ const { basename, dirname, join } = require('node:path');
 const { createInterface } = require('node:readline');
 
 const { HOME, PORT } = process.env;
-const id = basename(process.cwd()).split('-')[0];
+const [id] = /^(review-of-)?[^-]*/.exec(basename(process.cwd()));
 const emit = (event) => fs.writeSync(1, `${JSON.stringify(event)}\n`);
 const lines = createInterface(process.stdin)[Symbol.asyncIterator]();
 const next = async () => JSON.parse((await lines.next()).value);

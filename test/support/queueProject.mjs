@@ -6,9 +6,9 @@ import { sandbox } from './sandbox.mjs';
 import { CHECK, taskProject } from './taskProject.mjs';
 
 /** A project whose `claude` is fakeClaude.cjs. `script` has each task's turns, by its id or under `all`. */
-export function queueProject(script = {}) {
+export function queueProject(script = {}, makeProject = taskProject) {
   const box = sandbox();
-  const project = taskProject(box);
+  const project = makeProject(box);
   const play = installFakeClaude(box);
   play(script);
   const turnsOf = (id) => {

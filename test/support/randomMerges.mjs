@@ -1,4 +1,4 @@
-// Random work in a task's worktree and on main, and what must hold after each merge of it.
+// Random work in tasks' worktrees and on main, and what must hold after each landing of one to four of them.
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -71,9 +71,11 @@ export async function mergeAtRandom(box, random, rounds) {
     return { common, ofWorker };
   }
 
-  function passesInFreshClone() {
+  function passesInFreshClone(stop) {
     const clone = join(box.root, `clone${++serial}`);
-    git('clone', '--quiet', '--recurse-submodules', '.', clone);
+    git('clone', '--quiet', '--no-checkout', '.', clone);
+    gitIn(box, clone)('checkout', '--quiet', stop);
+    gitIn(box, clone)('submodule', 'update', '--init');
     const { status, stderr } = spawnSync(`${SETUP} && ${CHECK}`, {
       cwd: clone,
       env: box.env,
@@ -116,27 +118,40 @@ export async function mergeAtRandom(box, random, rounds) {
   }
 
   const outcomes = { merged: 0, sentBack: 0, refused: 0 };
-  for (let round = 0; round < rounds; round++) {
-    const { id, worktree } = await shop.started(`Round ${round}`, {});
-    const written = work(worktree, id);
+  for (let round = 0; round < rounds;) {
+    const batch = [];
+    for (let size = 1 + random(4); size > 0 && round < rounds; size--) {
+      const { id, worktree } = await shop.started(`Round ${round++}`, {});
+      batch.push({ id, worktree, written: work(worktree, id) });
+    }
     for (let steps = random(3); steps > 0; steps--) changeMain();
-    const before = tip();
-    const end = await shop
-      .land(id, pick(['--merge', '--squash', '--rebase']))
-      .catch((error) => ({ code: 1, stderr: error.message }));
+    const stops = () => git('reflog', '--format=%H', 'main').trim().split('\n');
+    const [before, stopsBefore] = [tip(), stops().length];
+    const errors = new Map();
+    for (const { id } of batch) await shop.submit(id).catch((error) => errors.set(id, error));
+    const ids = batch.flatMap(({ id }) => (errors.has(id) ? [] : [id]));
+    const method = pick(['--merge', '--squash', '--rebase']);
+    const ends =
+      ids.length > 0
+        ? JSON.parse((await box.oracle(['task', 'land', ...ids, '-a', 'lead', method, '--json'])).stdout)
+        : [];
+    for (const [index, id] of ids.entries())
+      if ((ends[index] ?? ends).error) errors.set(id, (ends[index] ?? ends).error);
 
-    if (end.code === 0) {
-      outcomes.merged++;
-      expect(passesInFreshClone(), `round ${round}`).toEqual({ passes: true, stderr: '' });
-      expect([before, tip()]).toContain(
-        git('rev-list', '--first-parent', `${before}^..main`).trim().split('\n').at(-1),
-      );
-      expect(git('log', '--format=', '--name-only', '-m', 'main')).not.toMatch(/^(\.env|key\d+\.pem|outer\d+)$/m);
-    } else {
-      outcomes[end.stderr.includes('went back') ? 'sentBack' : 'refused']++;
-      expect(end.stderr, `round ${round}`).toMatch(/went back|secrets|are committed|its check failed/);
-      expect(tip()).toBe(before);
-      expect((await shop.task('cancel', id)).code).toBe(0);
+    const firstParents = git('rev-list', '--first-parent', 'main').trim().split('\n');
+    expect(firstParents).toContain(before);
+    expect(git('log', '--format=', '--name-only', '-m', 'main')).not.toMatch(/^(\.env|key\d+\.pem|outer\d+)$/m);
+    if (errors.size === batch.length) expect(tip()).toBe(before);
+    else
+      for (const stop of new Set([tip(), ...stops().slice(0, -stopsBefore)]))
+        expect(passesInFreshClone(stop), `round ${round}`).toEqual({ passes: true, stderr: '' });
+    for (const { id } of batch) {
+      const { message } = errors.get(id) ?? {};
+      outcomes[message ? (message.includes('went back') ? 'sentBack' : 'refused') : 'merged']++;
+      if (message) {
+        expect(message, id).toMatch(/went back|secrets|are committed|its check failed/);
+        expect((await shop.task('cancel', id)).code).toBe(0);
+      } else expect(firstParents, id).toContain((await shop.get(id)).merge.commit);
     }
 
     const reachable = git('rev-list', '--objects', '--no-object-names', '--all');
@@ -146,11 +161,14 @@ export async function mergeAtRandom(box, random, rounds) {
       input: reachable,
       encoding: 'latin1',
     }).stdout;
-    for (const [path, text] of written) {
-      const inPlace = fs.existsSync(dirname(join(worktree, path))) ? fs.readFileSync(join(worktree, path), 'utf8') : '';
-      const copies = [inGit, inPlace, ...allKept(box)].join('').replaceAll('\r', '');
-      expect(copies.includes(text), `round ${round}: ${path}`).toBe(true);
-    }
+    for (const { worktree, written } of batch)
+      for (const [path, text] of written) {
+        const inPlace = fs.existsSync(dirname(join(worktree, path)))
+          ? fs.readFileSync(join(worktree, path), 'utf8')
+          : '';
+        const copies = [inGit, inPlace, ...allKept(box)].join('').replaceAll('\r', '');
+        expect(copies.includes(text), `round ${round}: ${path}`).toBe(true);
+      }
 
     // Main's own changes may have broken what earlier tasks need, and then no later task could be merged.
     git('submodule', 'update');

@@ -71,6 +71,19 @@ export function taskProject(box, { withGit = true } = {}) {
   };
 }
 
+export const TESTS = 'node run.js';
+export const priceTest = (price) => `require('assert').equal(require('../src/price.js').price(), ${price});\n`;
+
+/** The same, with a folder of tests that `TESTS` runs. */
+export function testedProject(box) {
+  const project = taskProject(box);
+  const runner =
+    "for (const name of require('fs').readdirSync('test')) require('./test/' + name);\nconsole.log('all passed');\n";
+  commit(project.git, box.project, { 'run.js': runner, 'test/price.js': priceTest(1), 'test/other.js': '' });
+  writeIn(box.state, { 'settings.json': JSON.stringify({ allowedCommands: [TESTS, 'node test/tax.js'] }) });
+  return project;
+}
+
 /** The project, with a lead and the steps that take its tasks along. One session plays all parts, which is quickest. */
 export async function team(box, options, project = taskProject(box, options)) {
   const lead = await box.agent({ env: { ORACLE_AGENT_NAME: 'lead', SCMCP_STRUCTURED_CONTENT: '1' } });

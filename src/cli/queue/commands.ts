@@ -7,13 +7,14 @@ import { action, renderLines } from '../../core/base/actions';
 import { Refusal } from '../../core/base/errors';
 import { statOf } from '../../core/base/stamp';
 import { renderTaskChange } from '../../core/bus/tasks/render';
+import { LANDINGS } from '../../core/queue/decide';
 import { updateTask } from '../../core/work/begin';
 import { noticeMerges } from '../../core/work/findMerge';
 import { rememberFor, valueFor } from '../../core/work/repositorySettings';
 import { findPlace } from '../../core/workspace/worktree';
 import { callHub, withHub } from '../connect';
 import { currentSettings } from '../currentSettings';
-import { asNumber, jsonCommand } from '../program';
+import { asNumber, clientArguments, jsonCommand } from '../program';
 import { interruption, print, show, type JsonOption } from '../terminal';
 import { workContextOf } from '../workContext';
 import { describeQueue, stopQueue, workerLog } from './control';
@@ -47,10 +48,14 @@ export function addQueueCommands(program: Command): void {
     )
     .option('--model <name>', "default: the client's own")
     .addOption(
-      new Option('--land <when>', 'merge once you approve, or once the checks pass')
-        .choices(['review', 'checks'])
+      new Option('--land <when>', 'merge once you approve, once the checks pass, or once a second agent approves too')
+        .choices(LANDINGS)
         .default('review'),
     )
+    .option('--review-by <client[:model]>', 'have a second agent review each submission')
+    .option('--no-evidence', "do not try what each submission's tests show")
+    .option('--pr', 'open a pull request in place of merging (default: the "pullRequests" setting)')
+    .option('--no-pr', 'merge here')
     .option('--max-review <n>', 'start nothing while this many wait for review (default: 5 with --watch)', asNumber)
     .option('--budget <usd>', 'for the whole run', asNumber)
     .option('--until <time>', 'such as 07:00, 8h or an ISO time')
@@ -61,7 +66,7 @@ export function addQueueCommands(program: Command): void {
     .option('-a, --agent <name>', "who runs it: the tasks' creator or human (default: you)")
     .addHelpText('after', '\nArguments after -- go to the client.')
     .action((words: string[], flags: RunFlags) => {
-      const args = process.argv.includes('--') ? process.argv.slice(process.argv.indexOf('--') + 1) : [];
+      const args = clientArguments();
       return runQueue(words.slice(0, words.length - args.length), args, flags);
     });
 
@@ -112,7 +117,7 @@ interface AnswerFlags extends JsonOption {
 export function addAnswerCommand(task: Command): void {
   jsonCommand(task, 'answer <id> [text]', 'Settle what a task needs of you. With nothing more, have it tried again')
     .option('-a, --agent <name>', 'who answers: its creator or human (default: you)')
-    .option('--allow', 'let its worker do what it was refused')
+    .option('--allow', "let its worker do what it was refused, or accept a stranger's issue")
     .addOption(new Option('--deny', 'have it go on without').conflicts(['allow', 'always']))
     .option('--always', "allow that for all of this repository's workers")
     .option('--budget <usd>', 'its new budget; 0 for no limit', asNumber)
@@ -120,7 +125,7 @@ export function addAnswerCommand(task: Command): void {
       const permission = (allow ?? always) ? 'allow' : deny && 'deny';
       const { task: answered, need } = await withHub(async (hub) => {
         const found = await hub.call('answerTask', { id, agent, text, budget, permission: permission || undefined });
-        if (found.need) return found;
+        if (found.need ?? found.isAccepted) return found;
         // Its agent is in a terminal, and gets the answer as mail.
         if (found.task.status !== 'blocked' || permission)
           throw new Refusal('wrong_state', `${id} needs no answer of that kind.`);
@@ -136,7 +141,7 @@ export function addAnswerCommand(task: Command): void {
           ...new Set([...known, ...(need?.requests ?? [])]),
         ]);
       }
-      const isIdle = answered.job && !(await describeQueue(project));
+      const isIdle = (answered.job ?? answered.issue) && !(await describeQueue(project));
       show({ json }, answered, () =>
         renderLines([renderTaskChange({ task: answered }), ...(isIdle ? [action('runQueue')] : [])]),
       );

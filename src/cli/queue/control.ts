@@ -8,16 +8,18 @@ import { text } from 'node:stream/consumers';
 import { action } from '../../core/base/actions';
 import { Refusal } from '../../core/base/errors';
 import { withTimeout } from '../../core/base/timeout';
-import type { Bounds } from '../../core/queue/decide';
+import type { Bounds, Terms } from '../../core/queue/decide';
 import type { Supervisor } from '../../core/queue/supervisor';
 import { findStateFolder } from '../../core/storage/stateFolder';
+import { fileLog } from '../../hub/log';
 import { reachOwner } from '../../hub/owners';
 import { takeOwnership } from '../../hub/ownership';
 
 const ANSWER_MS = 10_000;
 
 export type QueueState = ReturnType<Supervisor['describe']> &
-  Pick<Bounds, 'land' | 'named'> & { pid: number; client: string; since: string };
+  Terms &
+  Pick<Bounds, 'agent' | 'named'> & { pid: number; client: string; since: string };
 
 export function queueFiles(project: string) {
   const root = join(
@@ -34,6 +36,11 @@ export function queueFiles(project: string) {
 
 export const workerLog = (id: string): string =>
   join(findStateFolder(process.env).workerLogs, `${encodeURIComponent(id)}.log`);
+
+export const logOf =
+  (id: string) =>
+  (text: string): void =>
+    fileLog(workerLog(id), () => new Date().toTimeString().slice(0, 8))(text);
 
 /** Throws if another runs. Gives the function that ends this one's turn. */
 export async function becomeQueue(project: string, describe: () => QueueState | undefined, stop: () => void) {

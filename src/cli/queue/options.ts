@@ -1,18 +1,19 @@
 import * as z from 'zod';
-import { clientNamed, clientsWith } from '../../clients/clients';
-import { findClient } from '../../clients/startAgent';
 import { Refusal } from '../../core/base/errors';
 import { parseInput } from '../../core/base/operation';
 import { parseTime } from '../../core/base/parseTime';
-import type { Bounds } from '../../core/queue/decide';
+import { LANDINGS, type Bounds } from '../../core/queue/decide';
 import { formatUsd } from '../../core/usage/prices';
 import type { WorkContext } from '../../core/work/context';
+import { wantsPullRequests } from '../../core/work/pulls/remote';
+import { findPlace } from '../../core/workspace/worktree';
+import { clientFor, type Choice } from './crew';
 
 const WATCHED_MAX_REVIEW = 5;
 
 const flagsSchema = z.object({
   parallel: z.int().min(1).max(64),
-  land: z.enum(['review', 'checks']),
+  land: z.enum(LANDINGS),
   maxReview: z.int().min(1).optional(),
   budget: z.number().min(0).optional(),
 });
@@ -21,6 +22,9 @@ export interface RunFlags extends z.input<typeof flagsSchema> {
   agent?: string;
   client?: string;
   model?: string;
+  reviewBy?: string;
+  evidence: boolean;
+  pr?: boolean;
   until?: string;
   watch?: boolean;
   sandbox?: boolean;
@@ -43,7 +47,8 @@ function parseUntil(given: string, now: number): number {
   throw new Refusal('invalid_argument', `--until ${given} has passed.`);
 }
 
-export function boundsOf({ settings }: WorkContext, flags: RunFlags, who: Pick<Bounds, 'agent' | 'named'>): Bounds {
+export function boundsOf(context: WorkContext, flags: RunFlags, who: Pick<Bounds, 'agent' | 'named'>): Bounds {
+  const { settings, folder } = context;
   const {
     parallel,
     land,
@@ -52,24 +57,33 @@ export function boundsOf({ settings }: WorkContext, flags: RunFlags, who: Pick<B
   } = parseInput(flagsSchema, flags);
   const until = flags.until === undefined ? undefined : parseUntil(flags.until, Date.now());
   const perTask = { taskBudgetUsd: settings.taskBudgetUsd, taskMs: settings.taskMinutes * 60_000 };
-  return { ...who, ...perTask, parallel, land, maxReview, budgetUsd: budget, until };
+  const landing = {
+    land,
+    gathersEvidence: flags.evidence,
+    hasReviewer: land === 'agent' || flags.reviewBy !== undefined,
+    pr: flags.pr ?? wantsPullRequests(context, findPlace(folder).project),
+  };
+  return { ...who, ...perTask, ...landing, parallel, maxReview, budgetUsd: budget, until };
 }
 
-/** Throws unless the client is installed, and can do what is asked. */
-export async function clientFor(context: WorkContext, flags: RunFlags) {
-  if (flags.client) clientNamed(clientsWith('headless'), flags.client);
-  const { client, program } = await findClient(context, flags, { isForQueue: true });
-  const { headless, logs } = client;
-  if (!headless || !logs) throw new Refusal('invalid_argument', `The queue cannot drive ${client.title}.`);
-  const reason = flags.sandbox && headless.whyNoSandbox(context.env);
-  if (reason) throw new Refusal('no_sandbox', `There is no sandbox for --sandbox. ${reason}`);
-  return { ...client, headless, logs, program };
+/** The workers' client and, if there is to be one, the reviewer's. */
+export async function choicesOf(context: WorkContext, flags: RunFlags, args: string[]): Promise<Choices> {
+  const { model, sandbox: isSandboxed, land, reviewBy } = flags;
+  const worker: Choice = { client: await clientFor(context, flags.client, isSandboxed), model, isSandboxed, args };
+  if (reviewBy === undefined) return { worker, reviewer: land === 'agent' ? { client: worker.client } : undefined };
+  const [name = '', ...rest] = reviewBy.split(':');
+  return { worker, reviewer: { client: await clientFor(context, name), model: rest.join(':') || undefined } };
 }
 
-export type QueueClient = Awaited<ReturnType<typeof clientFor>>;
+export interface Choices {
+  worker: Choice;
+  reviewer?: Choice;
+}
+
+const nameOf = ({ client, model }: Choice) => `${client.title}${model ? ` (${model})` : ''}`;
 
 /** What the person agrees to by walking away. */
-export function describeRun({ title, headless }: QueueClient, bounds: Bounds, flags: RunFlags): string[] {
+export function describeRun({ worker, reviewer }: Choices, bounds: Bounds): string[] {
   const { parallel, land, maxReview, budgetUsd, until, taskBudgetUsd, taskMs } = bounds;
   const each = [
     taskBudgetUsd ? formatUsd(taskBudgetUsd) : 'any amount',
@@ -81,9 +95,11 @@ export function describeRun({ title, headless }: QueueClient, bounds: Bounds, fl
     until && `It ends at ${new Date(until).toLocaleString()}.`,
     maxReview && `At most ${maxReview} may wait for review.`,
   ];
+  const passed = `when its checks pass${reviewer ? ' and its reviewer approves' : ''}`;
   return [
-    `${title}${flags.model ? ` (${flags.model})` : ''}, ${parallel} at a time. ${land === 'checks' ? 'A task is merged when its checks pass.' : 'A task is merged once you approve it.'}`,
-    headless.describePermissions(flags.sandbox ?? false),
+    `${nameOf(worker)}, ${parallel} at a time. A task is ${bounds.pr ? 'pushed, for a pull request,' : 'merged'} ${land === 'review' ? 'once you approve it' : passed}.`,
+    ...(reviewer ? [`${nameOf(reviewer)} reviews each submission, in a copy that is thrown away.`] : []),
+    worker.client.headless.describePermissions(worker.isSandboxed ?? false),
     "The checks run a worker's code as you, outside any sandbox.",
     limits.filter(Boolean).join(' '),
   ];

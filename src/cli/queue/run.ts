@@ -10,9 +10,11 @@ import { isQueued, type Bounds } from '../../core/queue/decide';
 import { Supervisor } from '../../core/queue/supervisor';
 import { formatUsd } from '../../core/usage/prices';
 import { assertIdentity } from '../../core/work/approvedCommit';
+import { refOfTarget, requireCurrentBranch } from '../../core/work/branch';
 import { assertGitSees } from '../../core/work/change';
 import { repositoryAt, type WorkContext } from '../../core/work/context';
 import { noticeMerges } from '../../core/work/findMerge';
+import { fetchTarget, findRemotes } from '../../core/work/pulls/remote';
 import { findPlace } from '../../core/workspace/worktree';
 import type { HubClient } from '../../hub/client';
 import { rotateOpenLog } from '../../hub/log';
@@ -22,7 +24,7 @@ import { workContextOf } from '../workContext';
 import { startCompanions } from './companions';
 import { becomeQueue, queueFiles } from './control';
 import { queueHost } from './host';
-import { boundsOf, clientFor, describeRun, type QueueClient, type RunFlags } from './options';
+import { boundsOf, choicesOf, describeRun, type Choices, type RunFlags } from './options';
 import { readStatus, renderStatus } from './status';
 import { tellerOf } from './teller';
 
@@ -33,26 +35,36 @@ export async function runQueue(named: string[], args: string[], flags: RunFlags)
       const repository = repositoryAt(base, base.folder);
       await assertGitSees(repository, base.folder);
       await assertIdentity(repository);
-      const client = await clientFor(base, flags);
+      const choices = await choicesOf(base, flags, args);
       await noticeMerges(base);
       const { agent, tasks } = await hub.call('queueFacts', { agent: flags.agent, named });
       const bounds = boundsOf(base, flags, { agent, named });
-      const terms = describeRun(client, bounds, flags);
+      const terms = describeRun(choices, bounds);
+      const start = bounds.pr ? await remoteTarget(base) : 'HEAD';
       if (flags.dryRun) {
         const order = inOrder(tasks.filter((task) => isQueued(task, bounds)));
         const lines = order.map(
           ({ task, title, after }) =>
             `${task} ${JSON.stringify(oneLine(title))}${after.length > 0 ? `, after ${after.join(', ')}` : ''}`,
         );
-        show(flags, { client: client.name, bounds, terms, order }, () =>
+        show(flags, { client: choices.worker.client.name, bounds, terms, order }, () =>
           [...terms, ...(lines.length > 0 ? lines : ['There is no task for it.'])].join('\n'),
         );
       } else if (flags.detach && !process.env.ORACLE_DETACHED)
         await detach(findPlace(base.folder).project, terms, flags);
-      else await supervise(hub, base, { client, bounds, terms, flags, args });
+      else await supervise(hub, base, { choices, bounds, terms, flags, start });
     },
     { watches: true },
   );
+}
+
+/** Gives its ref, once it is fetched. Throws before any work if no pull request could be opened for it. */
+async function remoteTarget(context: WorkContext): Promise<string> {
+  const repository = repositoryAt(context, context.folder);
+  const target = await requireCurrentBranch(repository);
+  const { remote } = (await findRemotes(context, repository, { target })).base;
+  await fetchTarget(context, repository, { target, remote });
+  return refOfTarget({ target, remote });
 }
 
 /** Each as early as what it waits for allows. */
@@ -92,17 +104,17 @@ async function detach(project: string, terms: string[], flags: RunFlags): Promis
 }
 
 interface Run {
-  client: QueueClient;
+  choices: Choices;
   bounds: Bounds;
   terms: string[];
   flags: RunFlags;
-  args: string[];
+  start: string;
 }
 
 async function supervise(
   hub: HubClient,
   base: WorkContext,
-  { client, bounds, terms, flags, args }: Run,
+  { choices, bounds, terms, flags, start }: Run,
 ): Promise<void> {
   const { project } = findPlace(base.folder);
   const stopping = new AbortController();
@@ -111,7 +123,7 @@ async function supervise(
   if (base.signal.aborted) stop();
   const since = new Date().toISOString();
   let supervisor: Supervisor | undefined = undefined;
-  const identity = { pid: process.pid, client: client.name, land: bounds.land, named: bounds.named, since };
+  const identity = { ...bounds, pid: process.pid, client: choices.worker.client.name, since };
   const describe = () => supervisor && { ...identity, ...supervisor.describe() };
   const release = await becomeQueue(project, describe, stop);
   const say = (text: string) => (flags.json ? warn : print)(`${new Date().toTimeString().slice(0, 5)} ${text}`);
@@ -125,9 +137,8 @@ async function supervise(
   const host = queueHost({
     hub,
     base: { ...base, env },
-    client,
-    flags,
-    args,
+    choices,
+    start,
     say,
     onSpent: () => supervisor?.refresh(),
   });

@@ -3,7 +3,9 @@ import { action, renderLines } from '../../core/base/actions';
 import { abbreviate, formatAge, oneLine } from '../../core/base/text';
 import { quoted } from '../../core/bus/render';
 import type { Entry } from '../../core/bus/tasks/needs';
+import { lastLinesOf } from '../../core/bus/tasks/render';
 import { shortCommit } from '../../core/bus/tasks/task';
+import { stepFor } from '../../core/queue/decide';
 import type { TargetTrial } from '../../core/queue/tryTarget';
 import { readJsonFile } from '../../core/settings/jsonFile';
 import { formatUsd } from '../../core/usage/prices';
@@ -16,13 +18,14 @@ import { queueFiles, type QueueState } from './control';
 const FOR_THE_QUEUE = 'waits for the queue';
 const MAX_ROWS = 10;
 const MAX_ENTRY_CHARS = 1200;
+const MAX_FINDINGS = 12;
 const EVIDENCE_LINES = 8;
 
 /** For as long as the target is the commit that failed. */
 async function brokenTarget(context: WorkContext): Promise<Entry[]> {
   const path = queueFiles(findPlace(context.folder).project).target;
-  const { commit, failure } = readJsonFile(path).value as Partial<TargetTrial>;
-  if (!failure || (await repositoryAt(context, context.folder).resolve('HEAD')) !== commit) return [];
+  const { ref = 'HEAD', commit, failure } = readJsonFile(path).value as Partial<TargetTrial>;
+  if (!failure || (await repositoryAt(context, context.folder).resolve(ref)) !== commit) return [];
   const text = `The target is broken before any work, so only tasks that are named are started. ${failure.message}`;
   return [{ task: null, kind: 'check', text, evidence: failure.evidence, actions: [] }];
 }
@@ -30,7 +33,8 @@ async function brokenTarget(context: WorkContext): Promise<Entry[]> {
 type Unfinished = ResultOf<'projectStatus'>['unfinished'][number];
 
 /** For a task of which no running queue has anything to say. */
-function whyWaiting({ status, assignee, createdBy, waitingFor, isQueued }: Unfinished): string {
+function whyWaiting({ status, assignee, createdBy, waitingFor, isQueued, pullRequest }: Unfinished): string {
+  if (status === 'done' && pullRequest?.isCurrent) return `${pullRequest.url} is open`;
   if (waitingFor.length > 0) return `waits for ${waitingFor.join(', ')}`;
   if (status === 'review' || status === 'done') return `waits for ${createdBy}`;
   return isQueued || !assignee ? FOR_THE_QUEUE : `is with ${assignee}`;
@@ -41,16 +45,14 @@ export async function readStatus(hub: HubClient, context: WorkContext, queue?: Q
   const steps = new Map(queue?.running.map((each) => [each.task, each]));
   const reasons = new Map(queue?.waiting.map(({ task, why }) => [task, why]));
   const byId = new Map(unfinished.map((each) => [each.task, each]));
-  // The queue is about to approve it, land it or try it again.
+  // The queue is about to review it, approve it, land it or try it again.
   const isHandled = ({ task, kind }: Entry) => {
-    const { isQueued, needsReview, hasNeed } = byId.get(task ?? '') ?? {};
+    const { isQueued, facts, hasNeed, pullRequest } = byId.get(task ?? '') ?? {};
     const isItsOwn =
       queue && !queue.isOver && isQueued && !hasNeed && (queue.named.length === 0 || queue.named.includes(task ?? ''));
     if (steps.has(task ?? '') && kind === 'review') return true;
-    return (
-      isItsOwn &&
-      (kind === 'merge' || kind === 'failed' || (kind === 'review' && queue.land === 'checks' && !needsReview))
-    );
+    if (kind === 'review') return isItsOwn && facts && stepFor(facts, queue);
+    return isItsOwn && (kind === 'failed' || (kind === 'merge' && !pullRequest?.isClosed));
   };
   const needsYou = [
     ...(await brokenTarget(context)),
@@ -79,16 +81,13 @@ export async function readStatus(hub: HubClient, context: WorkContext, queue?: Q
 
 export type Status = Awaited<ReturnType<typeof readStatus>>;
 
-function renderEntry({ task, title, kind, text, evidence, actions }: Entry): string {
-  const end =
-    evidence
-      ?.trim()
-      .split('\n')
-      .slice(-EVIDENCE_LINES)
-      .map((line) => `| ${abbreviate(line, 200)}`) ?? [];
+function renderEntry({ task, title, kind, text, findings = [], evidence, actions }: Entry): string {
+  const end = lastLinesOf(evidence ?? '', EVIDENCE_LINES).map((line) => line.trimStart());
+  const found = findings.slice(0, MAX_FINDINGS).map((line) => abbreviate(line, MAX_ENTRY_CHARS / 2));
+  if (findings.length > MAX_FINDINGS) found.push(`and ${findings.length - MAX_FINDINGS} more`);
   // Nothing may be granted unseen.
-  const shown = kind === 'permission' ? text : abbreviate(text, MAX_ENTRY_CHARS);
-  const lines = renderLines([quoted(shown), ...end, ...actions]);
+  const shown = kind === 'permission' || kind === 'issue' ? text : abbreviate(text, MAX_ENTRY_CHARS);
+  const lines = renderLines([quoted(shown), ...found, ...end, ...actions]);
   return `  ${task ? `${task} ` : ''}${title ? `${JSON.stringify(oneLine(title))}: ` : ''}${kind}\n${lines.replace(/^/gm, '    ')}`;
 }
 
@@ -110,8 +109,9 @@ export function renderStatus({ queue, needsYou, running, waiting, landed }: Stat
         ]
       : [];
   };
-  // Each kind of entry is settled in one way, which is shown once.
-  const isFirst = (entry: Entry) => needsYou.find(({ kind }) => kind === entry.kind) === entry;
+  // Each way of settling an entry is shown once.
+  const wayOf = ({ kind, actions }: Entry) => [kind, ...actions.map((each) => each.kind)].join();
+  const isFirst = (entry: Entry) => needsYou.find((other) => wayOf(other) === wayOf(entry)) === entry;
   const entries = needsYou.map((entry) => renderEntry(isFirst(entry) ? entry : { ...entry, actions: [] }));
   const isIdle = !queue && waiting.some(({ why }) => why === FOR_THE_QUEUE);
   return renderLines([
@@ -121,9 +121,10 @@ export function renderStatus({ queue, needsYou, running, waiting, landed }: Stat
       seconds > 0 && formatAge(seconds * 1000),
     ]),
     ...section('Waiting', waiting, ({ why }) => [why]),
-    ...section('Landed', landed.toReversed(), ({ commit = '', byChecks }) => [
+    ...section('Landed', landed.toReversed(), ({ commit = '', approvers, pullRequest }) => [
       shortCommit(commit),
-      byChecks && 'approved by its checks',
+      approvers && `approved by ${approvers}`,
+      pullRequest,
     ]),
     ...(queue ? [`The queue is running (pid ${queue.pid}), and has spent ${formatUsd(queue.spentUsd)}.`] : []),
     ...(isIdle ? [action('runQueue')] : []),

@@ -1,5 +1,6 @@
 import { plainRequestOf, takeAcpTurn } from '../acp';
 import type { Headless } from '../jsonLines';
+import { withoutAnyMention } from './launcher';
 
 /** With `-p` it offers no shell, and asks nobody. */
 export const geminiHeadless: Headless = {
@@ -9,7 +10,7 @@ export const geminiHeadless: Headless = {
 
   takeTurn: (turn) =>
     takeAcpTurn(
-      { ...turn, prompt: turn.prompt.replace(/(?<!\\)@/g, '\\@') },
+      { ...turn, prompt: withoutAnyMention(turn.prompt) },
       {
         args: ['--acp', ...(turn.model ? [`--model=${turn.model}`] : [])],
         // A command comes only as the call's title, and its folder as a note.

@@ -7,6 +7,9 @@ import { startOf } from '../transcriptFiles';
 import { chatFolders } from './folders';
 import { projectOfChats } from './usageReader';
 
+/** It attaches the file after an `@` even in the middle of a word. */
+export const withoutAnyMention = (prompt: string): string => prompt.replace(/(?<!\\)@/g, '\\@');
+
 export const geminiLauncher: AgentLauncher = {
   program: 'gemini',
   sessionVariables: /^GEMINI_(CLI|CLI_IN_SHELL|CLI_NO_RELAUNCH|SESSION_ID|PROJECT_DIR|CWD)$/,
@@ -15,8 +18,7 @@ export const geminiLauncher: AgentLauncher = {
     const { args, prompt } = launch;
     const isOwnChoice = args.some((arg) => /^(-r|--resume|--session-id)($|=)/.test(arg));
     const session = isOwnChoice ? undefined : latestSessionOf(launch, env);
-    // It attaches the file after an `@` even in the middle of a word.
-    const text = prompt(session !== undefined).replace(/(?<!\\)@/g, '\\@');
+    const text = withoutAnyMention(prompt(session !== undefined));
     return [text, ...(session ? ['--resume', session] : []), ...args];
   },
 };

@@ -1,6 +1,7 @@
 import { describeError, Refusal } from '../base/errors';
 import { parseInput } from '../base/operation';
 import { assertChecksParse } from '../bus/tasks/checklist';
+import type { ItemDraft } from '../bus/tasks/task';
 import { taskOperations } from '../bus/tasks/taskOperations';
 import type { TaskView } from '../bus/tasks/taskView';
 import { findUnrunnableChecks } from '../work/checks';
@@ -13,7 +14,7 @@ import { keyOf, orderPlan } from './planOrder';
 const MAX_TASKS = 1000;
 
 /** What is given for all of a plan's tasks. */
-type Common = Pick<InputOf<'createTask'>, 'createdBy' | 'assignee' | 'budget' | 'minutes' | 'parentId'> & {
+export type Common = Pick<InputOf<'createTask'>, 'createdBy' | 'assignee' | 'budget' | 'minutes' | 'parentId'> & {
   checks?: string[];
   items?: string[];
   dependsOn?: string[];
@@ -31,11 +32,7 @@ export async function createFromPlan(
   const chosen = given ?? defaultChecks(context);
   const checks = chosen ?? suggestChecks(folder);
   const draftOf = (task: PlannedTask) => {
-    const commands = task.checks.length > 0 ? task.checks : checks;
-    const checklist = [
-      ...[...task.items, ...items].map((item) => ({ text: item })),
-      ...commands.map((command) => ({ text: command, command })),
-    ];
+    const checklist = checklistOf([...task.items, ...items], task.checks.length > 0 ? task.checks : checks);
     const { title, description, budget = common.budget, minutes = common.minutes } = task;
     try {
       assertChecksParse(checklist);
@@ -70,13 +67,23 @@ export async function createFromPlan(
       stored.set(keyOf(task.title), made);
       tasks.push({ ...made, isNew: !earlier });
     }
-    const warnings = new Set(tasks.flatMap((task) => (task.isNew ? findUnrunnableChecks(context, task, folder) : [])));
     const isSuggested = !chosen && ordered.some(({ task }, index) => task.checks.length === 0 && tasks[index]?.isNew);
-    return {
-      tasks,
-      ticked: plan.tasks.length - ordered.length,
-      suggested: isSuggested ? checks : undefined,
-      warnings: [...plan.notes, ...warnings],
-    };
+    const ticked = plan.tasks.length - ordered.length;
+    return summarise(context, tasks, { ticked, suggested: isSuggested ? checks : undefined, notes: plan.notes });
   });
+}
+
+export const checklistOf = (items: string[], checks: string[]): ItemDraft[] => [
+  ...items.map((text) => ({ text })),
+  ...checks.map((command) => ({ text: command, command })),
+];
+
+/** `suggested` are the checks that we chose for them. */
+export function summarise(
+  context: WorkContext,
+  tasks: (TaskView & { isNew: boolean })[],
+  { ticked = 0, suggested, notes = [] }: { ticked?: number; suggested?: string[]; notes?: string[] },
+) {
+  const warnings = tasks.flatMap((task) => (task.isNew ? findUnrunnableChecks(context, task, context.folder) : []));
+  return { tasks, ticked, suggested, warnings: [...notes, ...new Set(warnings)] };
 }

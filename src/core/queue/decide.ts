@@ -6,13 +6,21 @@ import { isOpen } from '../bus/tasks/task';
 import { formatUsd } from '../usage/prices';
 
 export const MAX_CRASHES = 4;
+export const MAX_REVIEW_ROUNDS = 2;
+/** How often a reviewer is started on one submission, while it gives no verdict. */
+const MAX_REVIEW_TRIES = 2;
+export const LANDINGS = ['review', 'checks', 'agent'] as const;
 
 export interface Bounds {
   /** Who runs the queue, and the tasks that they named. With none, it takes all that it may. */
   agent: string;
   named: string[];
   parallel: number;
-  land: 'review' | 'checks';
+  land: (typeof LANDINGS)[number];
+  gathersEvidence: boolean;
+  hasReviewer: boolean;
+  /** Whether tasks land by pull requests. */
+  pr: boolean;
   maxReview?: number;
   /** For the whole run. */
   budgetUsd?: number;
@@ -22,13 +30,22 @@ export interface Bounds {
   taskMs: number;
 }
 
-/** A worker's `turn`; the `check` of its work; `restack` on what its dependencies have become; `approve` by its checks; `land`. */
-export type Step = 'turn' | 'check' | 'restack' | 'approve' | 'land';
+/**
+ * A worker's `turn`, the `check` of its work, and `restack` on what its dependencies have become. Then its `evidence`, a second
+ * agent's `review`, and `revise` to send that back. Then `approve` by its checks, `land`, and `follow` its pull request.
+ */
+export type Step = 'turn' | 'check' | 'restack' | 'evidence' | 'review' | 'revise' | 'approve' | 'land' | 'follow';
+
+/** Each of these takes one of the places that `parallel` counts. The first two ask a model. */
+const OF_WORKERS: Step[] = ['turn', 'review', 'check', 'restack'];
+const asksModel = (step: Step) => step === 'turn' || step === 'review';
 
 export interface Situation {
   tasks: TaskFacts[];
   /** The steps under way, with how long each task has now been worked on. */
   busy: Map<string, { step: Step; workedMs: number }>;
+  /** The tasks whose landing, or the next look at whose pull request, waits until a time. */
+  postponed: Map<string, { until: number; why: string; isPending: boolean }>;
   /** Whether the set-up and the default checks pass on the target. */
   target: 'untried' | 'trying' | 'sound' | 'broken';
   /** By this run. */
@@ -37,6 +54,7 @@ export interface Situation {
 }
 
 export interface Decision {
+  /** All that are to `land` do so together. */
   start: { id: string; step: Step }[];
   stop: string[];
   leave: { id: string; need: Need }[];
@@ -48,10 +66,13 @@ export interface Decision {
   isPending: boolean;
 }
 
-export const isQueued = ({ id, job, assignee, status, createdBy }: TaskFacts, { agent, named }: Bounds): boolean =>
-  named.length > 0
+export function isQueued(task: TaskFacts, { agent, named }: Pick<Bounds, 'agent' | 'named'>): boolean {
+  const { id, job, assignee, status, createdBy, awaitsMerge, pullRequest } = task;
+  const isFollowed = awaitsMerge && pullRequest?.isCurrent;
+  return named.length > 0
     ? named.includes(id)
-    : [HUMAN, createdBy].includes(agent) && (job !== undefined || (!assignee && status === 'pending'));
+    : [HUMAN, createdBy].includes(agent) && (job !== undefined || !!isFollowed || (!assignee && status === 'pending'));
+}
 
 export function decide(situation: Situation, bounds: Bounds): Decision {
   const { busy, now, target } = situation;
@@ -69,8 +90,10 @@ export function decide(situation: Situation, bounds: Bounds): Decision {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   for (const [id, { step, workedMs }] of busy) {
     const task = byId.get(id);
-    const isWithdrawn = !task || !isOpen(task) || task.status === 'blocked';
-    if (step === 'turn' && (halt ?? (isWithdrawn || boundPassedBy(task, workedMs, bounds)))) decision.stop.push(id);
+    const isWithdrawn =
+      step === 'turn' ? !task || !isOpen(task) || task.status === 'blocked' : task?.status !== 'review';
+    const isPast = () => task && boundPassedBy(task, step === 'turn' ? workedMs : 0, bounds);
+    if (asksModel(step) && (halt ?? (isWithdrawn || isPast()))) decision.stop.push(id);
     else if (halt?.code === 'until' && step !== 'land') decision.stop.push(id);
   }
 
@@ -78,36 +101,41 @@ export function decide(situation: Situation, bounds: Bounds): Decision {
   const isCrashing = (task: TaskFacts) =>
     !busy.has(task.id) && task.status === 'in_progress' && (task.job?.crashes?.retryAt ?? 0) > now;
   // One that waits to be tried again keeps its place, so that a fault of the client does not run through the whole backlog.
-  let workers = steps.filter((step) => step !== 'land' && step !== 'approve').length + tasks.filter(isCrashing).length;
-  let isLanding = steps.includes('land');
+  let workers = steps.filter((step) => OF_WORKERS.includes(step)).length + tasks.filter(isCrashing).length;
   const headsForReview = (task: TaskFacts) =>
     bounds.land === 'review' && task.status !== 'blocked' && isOpen(task) && (task.job ?? busy.has(task.id));
   let forReview = tasks.filter((task) => task.status === 'review' || headsForReview(task)).length;
+  const forCheckout = { evidence: [] as string[], land: [] as string[] };
 
   // What has been begun comes first.
   for (const task of tasks.toSorted((a, b) => Number(!a.job) - Number(!b.job))) {
     const { id, job, status, waitsFor } = task;
-    if (busy.has(id) || needOf(task, job) || status === 'blocked') continue;
+    if (busy.has(id) || needOf(task, job) || status === 'blocked' || task.isUnaccepted) continue;
     const wait = (why: string) => decision.waiting.push({ id, why });
     const start = (step: Step) => decision.start.push({ id, step });
     const awaited = (all: typeof waitsFor) => `waits for ${all.map((other) => other.id).join(', ')}`;
     const step = stepFor(task, bounds);
-    const unready = waitsFor.filter(({ tip }) => bounds.land === 'checks' || !tip);
-    const bound = step === 'turn' ? boundPassedBy(task, job?.workedMs ?? 0, bounds) : undefined;
+    const unready = waitsFor.filter(({ tip }) => bounds.land !== 'review' || bounds.pr || !tip);
+    const workedMs = step === 'turn' ? (job?.workedMs ?? 0) : 0;
+    const bound = step && asksModel(step) ? boundPassedBy(task, workedMs, bounds) : undefined;
+    const later = situation.postponed.get(id);
 
     if (!step) continue;
-    else if (step === 'approve' || step === 'land') {
-      if (waitsFor.length > 0) wait(`${awaited(waitsFor)} to land`);
-      else if (halt?.code === 'until') wait('waits for the next run');
-      else if (step === 'approve') start(step);
-      else if (isLanding) wait('waits for its turn to land');
-      else isLanding = start(step) > 0;
-    } else if (unready.length > 0) wait(awaited(unready));
-    else if (bound && job) decision.leave.push({ id, need: bound });
+    else if (!OF_WORKERS.includes(step)) {
+      if (waitsFor.length > 0 && (step === 'approve' || step === 'land')) wait(`${awaited(waitsFor)} to land`);
+      else if (task.awaitsMerge && later && (later.until > now || halt?.code === 'until')) {
+        wait(later.why);
+        decision.isPending ||= later.isPending;
+      } else if (halt?.code === 'until') wait('waits for the next run');
+      else if (step === 'evidence' || step === 'land') forCheckout[step].push(id);
+      else start(step);
+    } else if (unready.length > 0 && step !== 'review') wait(awaited(unready));
+    else if (bound && (job ?? step === 'review')) decision.leave.push({ id, need: bound });
     else if (bound) wait(bound.text);
-    else if (halt && (step === 'turn' || halt.code === 'until')) wait('waits for the next run');
+    else if (halt && (asksModel(step) || halt.code === 'until')) wait('waits for the next run');
     else if (isCrashing(task)) decision.isPending = wait('is tried again shortly, after a crash') > 0;
-    else if (!job && forReview >= (bounds.maxReview ?? Infinity)) wait('waits until fewer wait for review');
+    else if (!job && step === 'turn' && forReview >= (bounds.maxReview ?? Infinity))
+      wait('waits until fewer wait for review');
     else if (step === 'turn' && target === 'broken' && bounds.named.length === 0)
       wait('waits for the target to be mended');
     else if (step === 'turn' && (target === 'untried' || target === 'trying')) {
@@ -116,21 +144,47 @@ export function decide(situation: Situation, bounds: Bounds): Decision {
     } else if (workers >= bounds.parallel) wait('waits for a free worker');
     else {
       workers++;
-      if (!job && bounds.land === 'review') forReview++;
+      if (!job && step === 'turn' && bounds.land === 'review') forReview++;
       start(step);
     }
   }
+  const isCheckoutFree = !steps.includes('land') && !steps.includes('evidence') && target !== 'trying';
+  shareCheckout(decision, forCheckout, isCheckoutFree && !decision.triesTarget ? bounds.parallel : undefined);
+  decision.triesTarget &&= isCheckoutFree;
   return decision;
 }
 
-function stepFor(task: TaskFacts, { land }: Bounds): Step | undefined {
-  const { job, status, waitsFor } = task;
-  if (task.awaitsMerge) return 'land';
+/** The clean checkout serves one step at a time. Evidence goes first, until a batch of `batchSize` is ready to land. */
+function shareCheckout(
+  decision: Decision,
+  { evidence, land }: Record<'evidence' | 'land', string[]>,
+  batchSize?: number,
+) {
+  const isLanding = batchSize !== undefined && (evidence.length === 0 || land.length >= batchSize);
+  for (const id of land)
+    if (isLanding) decision.start.push({ id, step: 'land' });
+    else decision.waiting.push({ id, why: 'waits for its turn to land' });
+  for (const [index, id] of evidence.entries())
+    if (batchSize !== undefined && !isLanding && index === 0) decision.start.push({ id, step: 'evidence' });
+    else decision.waiting.push({ id, why: 'waits for its tests to be tried' });
+}
+
+export type Terms = Pick<Bounds, 'land' | 'gathersEvidence' | 'hasReviewer'>;
+
+/** Undefined where only the person can move it on. */
+export function stepFor(task: TaskFacts, { land, gathersEvidence, hasReviewer }: Terms): Step | undefined {
+  const { job, status, waitsFor, submission, pullRequest } = task;
+  if (task.awaitsMerge) return pullRequest?.isClosed ? undefined : pullRequest?.isCurrent ? 'follow' : 'land';
   if (isOpen(task)) return job?.lastWords !== undefined && !job.prompt && !task.hasMail ? 'check' : 'turn';
   // A kill came between its submission and the note of that.
   if (job && job.lastWords !== undefined) return 'check';
   if (job && waitsFor.some(({ id, tip }) => tip && tip !== task.stackedOn?.[id])) return 'restack';
-  return status === 'review' && land === 'checks' && !task.needsReview ? 'approve' : undefined;
+  if (status !== 'review' || !submission) return undefined;
+  const { lacksEvidence, verdict = 'failed', reviews, rounds } = submission;
+  if (gathersEvidence && lacksEvidence) return 'evidence';
+  if (hasReviewer && verdict === 'failed') return reviews < MAX_REVIEW_TRIES ? 'review' : undefined;
+  if (hasReviewer && verdict === 'changes' && job && rounds < MAX_REVIEW_ROUNDS) return 'revise';
+  return land !== 'review' && !task.needsReview ? 'approve' : undefined;
 }
 
 function boundPassedBy(task: TaskFacts, workedMs: number, bounds: Bounds): Need | undefined {

@@ -2,7 +2,11 @@
 import { resolve } from 'node:path';
 import { isInside, realPathOf, slashPath } from '../base/paths';
 import { assertAllowed } from '../cache/commands/allowlist';
+import type { Command } from '../cache/commands/results';
+import type { WorkContext } from '../work/context';
+import { valueFor } from '../work/repositorySettings';
 import { joinCommand, splitCommand } from '../workspace/commandLine';
+import { findPlace } from '../workspace/worktree';
 import type { Request } from './worker';
 
 export interface Allowance {
@@ -17,6 +21,19 @@ export interface Allowance {
   /** Names of files and folders that would change what a client allows. */
   guarded: string[];
 }
+
+export const allowanceFor = (
+  { settings, footprint }: WorkContext,
+  place: Pick<Allowance, 'worktree' | 'folder'>,
+  checks: Command[],
+  granted: string[] = [],
+): Allowance => ({
+  ...place,
+  checks: checks.map(({ words }) => words),
+  allowed: settings.allowedCommands,
+  granted: [...granted, ...(valueFor(settings.workerCommands, findPlace(place.folder).project) ?? [])],
+  guarded: footprint.configNames,
+});
 
 const GIT_READS = /^(status|diff|log|show|blame|ls-files|ls-tree|rev-parse|merge-base|shortlog|describe)$/;
 /** These write a file, run a program or read outside the repository. Git takes any unambiguous start of a flag. */

@@ -1,5 +1,6 @@
 // What a worker is told, and how its last words are read.
 import { quoted, speakerOf } from '../bus/render';
+import { authorOf } from '../bus/tasks/render';
 import { describeComment } from '../bus/tasks/task';
 import type { TaskView } from '../bus/tasks/taskView';
 import { checksOf } from '../work/checks';
@@ -17,10 +18,10 @@ export const openItems = (task: TaskView): string[] =>
 
 /** The task's own text is quoted, with who wrote it, so that a peer's words are not the user's. */
 export function openingPrompt(task: TaskView): string {
-  const { id, title, description, createdBy, notes } = task;
+  const { id, title, description, notes } = task;
   const [items, checks] = [openItems(task), checksOf(task)];
   return [
-    `Do task ${id}, from ${speakerOf(createdBy)}. This folder is its own git worktree, and holds whatever has been done for it so far.`,
+    `Do task ${id}, from ${authorOf(task)}. This folder is its own git worktree, and holds whatever has been done for it so far.`,
     quoted([title, description].filter(Boolean).join('\n\n')),
     ...notes
       .slice(-NOTES_SHOWN)

@@ -2,10 +2,16 @@
 import { asRefusal, describeError } from '../base/errors';
 import type { TaskFacts } from '../bus/tasks/jobOperations';
 import type { WorkContext } from '../work/context';
+import { landTasks } from '../work/land';
+import type { Outcomes } from '../work/merge';
 import { removeWorktree } from '../work/removeWorktree';
+import { check, restack } from './checkSteps';
 import { decide, isQueued, type Bounds, type Decision, type Situation, type Step } from './decide';
-import { JobSteps, type JobContext } from './jobSteps';
+import * as landing from './landingSteps';
+import { TaskJob, type JobContext } from './taskJob';
 import type { TargetTrial } from './tryTarget';
+import { Postponements } from './postponements';
+import { turn } from './turnStep';
 import { TurnWatch } from './turnWatch';
 import type { Worker } from './worker';
 
@@ -14,6 +20,7 @@ const SAVE_TIME_MS = 30_000;
 
 export interface QueueHost {
   worker: Worker;
+  reviewer?: Worker;
   contextFor: (given: { signal: AbortSignal; port?: number; onProgress?: (step: string) => void }) => WorkContext;
   tryTarget: (signal: AbortSignal, tasks: TaskFacts[]) => Promise<TargetTrial>;
   /** Whether the target has moved on from `commit`. */
@@ -39,9 +46,15 @@ const DOING: Record<Step, string> = {
   turn: 'starting',
   check: 'checking',
   restack: 'taking in its dependency',
+  evidence: 'trying its tests',
+  review: 'being reviewed',
+  revise: 'going back to its worker',
   approve: 'approving',
   land: 'landing',
+  follow: 'looking at its pull request',
 };
+
+const STEPS = { turn, check, restack, ...landing };
 
 const stateOf = (task?: TaskFacts) => JSON.stringify([task?.updatedAt, task?.waitsFor]);
 
@@ -49,6 +62,7 @@ export class Supervisor {
   trial: TargetTrial | undefined;
   /** The tasks that a fault kept from being started, or from being left with a need. They wait until they change, or for the next run. */
   private readonly failed = new Map<string, { text: string; facts: string }>();
+  private readonly postponed = new Postponements();
   private tasks: TaskFacts[] = [];
   private decision: Decision | undefined;
   private readonly running = new Map<string, Running>();
@@ -83,12 +97,14 @@ export class Supervisor {
   }
 
   describe() {
-    const running = [...this.running].map(([task, { step, watch, progress }]) => ({
+    const isSeen = ([id, { step }]: [string, Running]) => step !== 'follow' || !this.postponed.all.has(id);
+    const running = [...this.running].filter(isSeen).map(([task, { step, watch, progress }]) => ({
       task,
       step: watch.doing ?? progress ?? DOING[step],
       seconds: Math.round(watch.workedMs / 1000),
     }));
-    const waiting = (this.decision?.waiting ?? []).map(({ id, why }) => ({ task: id, why }));
+    const followed = [...this.postponed.all].flatMap(([id, { why }]) => (this.running.has(id) ? [{ id, why }] : []));
+    const waiting = [...(this.decision?.waiting ?? []), ...followed].map(({ id, why }) => ({ task: id, why }));
     const failed = Object.fromEntries([...this.failed].map(([id, { text }]) => [id, text]));
     return { running, waiting, spentUsd: this.spentUsd, failed };
   }
@@ -160,14 +176,26 @@ export class Supervisor {
     if (this.target === 'broken' && this.trial && (await this.host.hasMoved(this.trial.commit)))
       this.target = 'untried';
     const { tasks, target, spentUsd } = this;
-    const decision = (this.decision = decide({ tasks, busy, target, spentUsd, now: Date.now() }, this.bounds));
+    const decision = (this.decision = decide(
+      { tasks, busy, postponed: this.postponed.all, target, spentUsd, now: Date.now() },
+      this.bounds,
+    ));
     if (this.signal.aborted) return decision;
     const factsOf = (id: string) => tasks.filter((task) => task.id === id);
     for (const id of decision.stop) this.running.get(id)?.stop.abort();
+    const batch = decision.start.flatMap(({ id, step }) => (step === 'land' ? [id] : []));
+    let outcomes: Promise<Outcomes> | undefined;
+    const { agent, pr } = this.bounds;
     for (const { id, step } of decision.start)
-      for (const task of factsOf(id)) this.start(task, step, (steps, watch) => steps[step](watch));
+      for (const task of factsOf(id))
+        this.start(task, step, (job, watch) =>
+          step === 'land'
+            ? STEPS.land(job, (outcomes ??= landTasks(job.context, batch, { agent, pr })))
+            : STEPS[step](job, watch),
+        );
     for (const { id, need } of decision.leave)
-      for (const task of factsOf(id)) this.start(task, 'approve', (steps) => steps.leave(need));
+      for (const task of factsOf(id))
+        this.start(task, 'approve', (job) => (task.status === 'review' ? job.leaveUnreviewed(need) : job.leave(need)));
     if (decision.halt?.code === 'until') this.endTrial.abort();
     if (decision.triesTarget) this.tryTarget();
     return decision;
@@ -189,7 +217,11 @@ export class Supervisor {
       });
   }
 
-  private start(task: TaskFacts, step: Step, take: (steps: JobSteps, watch: TurnWatch) => Promise<void>): void {
+  private start(
+    task: TaskFacts,
+    step: Step,
+    take: (job: TaskJob, watch: TurnWatch) => Promise<landing.Postponed | undefined> | Promise<void>,
+  ): void {
     const { host } = this;
     const { id } = task;
     const stop = new AbortController();
@@ -200,8 +232,9 @@ export class Supervisor {
     const log = (text: string) => host.log(id, text);
     const context: JobContext = {
       ...host.contextFor(given),
-      agent: this.bounds.agent,
+      bounds: this.bounds,
       worker: host.worker,
+      reviewer: host.reviewer,
       withPort: (port) => host.contextFor({ ...given, port }),
       log,
       say(text) {
@@ -209,18 +242,19 @@ export class Supervisor {
         host.say(`${id} ${text}`);
       },
     };
-    const steps = new JobSteps(context, task);
+    const job = new TaskJob(context, task);
     const onFault = async (error: unknown) => {
       if (signal.aborted || asRefusal(error).code === 'withdrawn') return;
       log(describeError(error));
       const setAside = () => this.failed.set(id, { text: describeError(error), facts: stateOf(task) });
       if (task.status === 'review') setAside();
-      else await steps.fail(error).catch(setAside);
+      else await job.fail(error).catch(setAside);
     };
     this.running.set(id, running);
-    running.done = take(steps, running.watch)
+    running.done = take(job, running.watch)
+      .then((later) => this.postponed.note(id, later ?? undefined))
       .catch(onFault)
-      .then(() => (step === 'turn' ? host.countSpend(true) : undefined))
+      .then(() => (step === 'turn' || step === 'review' ? host.countSpend(true) : undefined))
       .finally(() => {
         this.running.delete(id);
         this.refresh();

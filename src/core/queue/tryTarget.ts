@@ -6,6 +6,7 @@ import { findPlace } from '../workspace/worktree';
 import { join, relative } from 'node:path';
 
 export interface TargetTrial {
+  ref?: string;
   commit: string;
   /** How long each check took. */
   seconds: Record<string, number>;
@@ -13,11 +14,11 @@ export interface TargetTrial {
   failure?: RefusalData;
 }
 
-/** Runs the set-up and `checks` on the commit that tasks would start from, in the clean checkout. No model is asked. */
-export function tryTarget(context: WorkContext, checks: string[]): Promise<TargetTrial> {
+/** Runs the set-up and `checks` on `ref`, from which tasks would start, in the clean checkout. No model is asked. */
+export function tryTarget(context: WorkContext, ref: string, checks: string[]): Promise<TargetTrial> {
   const source = repositoryAt(context, context.folder);
   return inTurn(context, `merge ${findPlace(context.folder).project}`, async () => {
-    const trial: TargetTrial = { commit: await source.line(['rev-parse', 'HEAD']), seconds: {}, flaky: [] };
+    const trial: TargetTrial = { ref, commit: await source.line(['rev-parse', ref]), seconds: {}, flaky: [] };
     const checkout = await CleanCheckout.of(context, source);
     const folder = join(checkout.folder, relative(source.folder, context.folder));
     try {

@@ -23,7 +23,11 @@ export class TurnWatch {
     return [...this.running.values()].at(-1)?.call ?? (this.hasBegun ? 'thinking' : undefined);
   }
 
-  note(event: WorkerEvent): void {
+  note(event: WorkerEvent, log?: (text: string) => void): void {
+    if (event.type === 'said') log?.(event.text);
+    if (event.type === 'toolStarted' && !this.running.has(event.id)) log?.(`> ${abbreviate(event.call, 1000)}`);
+    if (event.type === 'toolEnded' && event.result.trim())
+      log?.(abbreviate(event.result.trim(), 1000).replace(/^/gm, '  | '));
     this.hasBegun = true;
     // An announced wait outlasts any other sign of life.
     this.silentMs = event.type === 'waiting' ? -event.ms : Math.min(0, this.silentMs);
@@ -36,10 +40,6 @@ export class TurnWatch {
     this.last = { all, times: all === last.all ? last.times + 1 : 1 };
     if (this.last.times >= MAX_REPEATS)
       this.fault = `Its worker made the same call ${MAX_REPEATS} times, with the same result: ${abbreviate(call, 300)}`;
-  }
-
-  isRunning(id: string): boolean {
-    return this.running.has(id);
   }
 
   /** From when the client is started. */

@@ -32,6 +32,9 @@ export interface Turn {
 
 export interface Worker {
   client: string;
+  model?: string;
+  /** By the user's rules for it in `checkout`. We show it no other file. */
+  mayRead: (path: string, checkout: string) => boolean;
   /** Gives its last words, and throws if the turn did not end well. By then its process has gone. */
   takeTurn: (turn: Turn) => Promise<string>;
 }

@@ -27,6 +27,7 @@ export const REPOSITORY_SETTINGS = [
   'worktreeSetup',
   'worktreeTeardown',
   'mergeMethod',
+  'pullRequests',
   'defaultChecks',
   'workerCommands',
 ] as const;
@@ -102,6 +103,10 @@ export const SETTINGS = {
   mergeMethod: setting(
     z.record(z.string(), z.enum(MERGE_METHODS)).default({}),
     'How a task\'s commits land, by the path of its repository, such as {"/code/shop": "squash"}: merge (the default), squash or rebase.',
+  ),
+  pullRequests: setting(
+    z.record(z.string(), z.boolean()).default({}),
+    'Whether "task land" and the queue open a pull request in place of merging, by the path of the repository, such as {"/code/shop": true}.',
   ),
   worktreeFolder: setting(
     z

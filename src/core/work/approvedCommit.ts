@@ -3,14 +3,16 @@
 import { action } from '../base/actions';
 import { Refusal } from '../base/errors';
 import { oneLine } from '../base/text';
+import type { MergeSite } from '../bus/tasks/mergeOperations';
 import { listPaths } from '../bus/tasks/renderWork';
 import type { Task } from '../bus/tasks/task';
 import type { Branch, Change, NewSubmission } from '../bus/tasks/work';
 import { errorOutputOf, Repository } from '../workspace/repository';
 import { writeWorkingTree } from '../workspace/workingTree';
-import { hasLeft } from './branch';
+import { assertNoOperationIn, hasLeft, usersCheckout } from './branch';
 import { listChanges } from './change';
 import { secretsOf, type WorkContext } from './context';
+import { assertSubmodulesCommitted } from './submodules';
 import { isWorktree } from './taskWorktree';
 
 /** Commits what the submission has beyond its branch, unless that is done, and gives the branch's tip. No file is touched. */
@@ -48,6 +50,22 @@ export async function commitSubmission(
   return commit;
 }
 
+/** For a landing. Only the approved commit would land, but whoever has changed the worktree since would expect otherwise. */
+export async function commitApproved(context: WorkContext, { task, work }: MergeSite): Promise<string> {
+  const { branch, submission } = work;
+  await assertIdentity(await usersCheckout(new Repository(submission.project, context.env), work));
+  const approved = await commitSubmission(context, task, branch, submission);
+  const worktree = new Repository(branch.worktree, context.env);
+  if (!isWorktree(branch.worktree) || (await hasLeft(worktree, branch))) return approved;
+  // An earlier run was killed as it sent the task back.
+  if (await worktree.resolve('MERGE_HEAD')) return approved;
+  await assertNoOperationIn(worktree);
+  await assertSubmodulesCommitted(worktree);
+  const { tree } = await writeWorkingTree(worktree, secretsOf(context));
+  await assertApproved(worktree, task, submission.change.tree, tree);
+  return approved;
+}
+
 /** Ends the merge that the commit has finished. */
 const settleIndex = (worktree: Repository) => worktree.run(['reset', '--quiet']);
 
@@ -67,12 +85,7 @@ export async function commitTree(
   throw new Refusal('commit_failed', 'git would not commit it:').showing(errorOutputOf(run));
 }
 
-export async function assertApproved(
-  repository: Repository,
-  { id }: Task,
-  approved: string,
-  present: string,
-): Promise<void> {
+async function assertApproved(repository: Repository, { id }: Task, approved: string, present: string): Promise<void> {
   const paths = approved === present ? [] : (await listChanges(repository, approved, present)).map(({ path }) => path);
   if (paths.length === 0) return;
   const message = `The work of ${id} has changed since it was approved: ${listPaths(paths)}.`;

@@ -8,7 +8,7 @@ import { listCheckouts } from '../workspace/checkouts';
 import { unfinishedOperation } from '../workspace/git';
 import type { Repository } from '../workspace/repository';
 import { trialMerge } from '../workspace/trialMerge';
-import { CLEAN_CHECKOUT, findPlace, isLinkedWorktree } from '../workspace/worktree';
+import { CLEAN_CHECKOUT, findPlace, isLinkedWorktree, REVIEW_COPY } from '../workspace/worktree';
 import { repositoryAt, type WorkContext } from './context';
 
 /**
@@ -26,6 +26,7 @@ export async function ownBranchOf(
 
   const repository = repositoryAt(context, folder);
   const name = (await repository.currentBranch()) ?? known?.name;
+  if (name && known?.remote && (await repository.resolve(refOfTarget(known)))) return { ...known, name };
   // A target that has been renamed or deleted gives way to the branch that the user is on.
   const isTarget = async (target: string) => name !== target && (await repository.tipOf(target)) !== undefined;
   for (const target of [known?.target, origin?.branch])
@@ -34,18 +35,37 @@ export async function ownBranchOf(
   return name && target && (await isTarget(target)) ? { name, target, worktree } : known;
 }
 
-export async function requireTarget(repository: Repository, { target }: Branch): Promise<string> {
-  const tip = await repository.tipOf(target);
+export async function requireCurrentBranch(checkout: Repository): Promise<string> {
+  const name = await checkout.currentBranch();
+  if (name) return name;
+  const cure = 'Switch to one, with: git switch BRANCH';
+  throw new Refusal('detached_head', 'No branch is checked out here, so there is none to merge into.', cure);
+}
+
+export type Target = Pick<Branch, 'target' | 'remote'>;
+
+export const nameOfTarget = ({ target, remote }: Target): string => (remote ? `${remote}/${target}` : target);
+
+export const refOfTarget = (branch: Target): string =>
+  `refs/${branch.remote ? 'remotes' : 'heads'}/${nameOfTarget(branch)}`;
+
+export async function requireTarget(repository: Repository, branch: Branch): Promise<string> {
+  const tip = await repository.resolve(refOfTarget(branch));
   if (tip) return tip;
   const cure = action('mergeInto');
-  throw new Refusal('no_target', `The branch ${target}, into which it is to be merged, no longer exists.`, cure);
+  throw new Refusal(
+    'no_target',
+    `The branch ${nameOfTarget(branch)}, into which it is to be merged, no longer exists.`,
+    cure,
+  );
 }
 
 /** Where the user's own ignored files and hooks are: the checkout in which the task was made, or that has its target. */
 export async function usersCheckout(repository: Repository, { origin, branch }: Work): Promise<Repository> {
   const all = await listCheckouts(repository, [origin?.worktree]);
   const others = all.filter(
-    ({ folder }) => folder !== branch?.worktree && !basename(folder).startsWith(CLEAN_CHECKOUT),
+    ({ folder }) =>
+      folder !== branch?.worktree && ![CLEAN_CHECKOUT, REVIEW_COPY].some((name) => basename(folder).startsWith(name)),
   );
   const found =
     others.find(({ folder }) => folder === origin?.worktree) ??

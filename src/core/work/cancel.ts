@@ -14,6 +14,7 @@ export function cancelTask(
     const { warning } =
       task.status === 'cancelled' ? {} : await hub.call('updateTask', { ...input, status: 'cancelled' });
     const findings = await removeWorktree(context, id);
+    if (task.pullRequest?.isClosed === false) findings.push(`Its pull request stays open: ${task.pullRequest.url}`);
     return { task: (await hub.call('getTask', { id })).task, warning, findings };
   });
 }

@@ -5,8 +5,8 @@ import { Refusal } from '../base/errors';
 import { isInside, slashPath } from '../base/paths';
 import { MAX_LISTED_FILES, type Branch, type Change, type FileChange, type Work } from '../bus/tasks/work';
 import type { Repository } from '../workspace/repository';
-import { trialCommit, trialCommitOnHead, trialMerge } from '../workspace/trialMerge';
-import { writeWorkingTree } from '../workspace/workingTree';
+import { replayChange, trialCommit, trialCommitOnHead, trialMerge } from '../workspace/trialMerge';
+import { withScratchObjects, writeWorkingTree } from '../workspace/workingTree';
 import { findGitFolder } from '../workspace/worktree';
 import { requireTarget } from './branch';
 import { secretsOf, type WorkContext } from './context';
@@ -112,4 +112,17 @@ export async function presentChange(
   const isOwn = (path: string) => edited.size === 0 || edited.has(path);
   const leftOut = secrets.filter((path) => edited.has(path));
   return { change: await changeBetween(context, repository, { base, tree: files.tree, leftOut }, isOwn) };
+}
+
+/** Whether to make the change on `commit` would leave that as it is. */
+export function holdsChange(
+  repository: Repository,
+  commit: string,
+  change: { base: string; tree: string },
+): Promise<boolean> {
+  return withScratchObjects(repository, async (scratch) => {
+    const tree = await scratch.treeOf(commit);
+    const merged = await replayChange(scratch, change, tree);
+    return merged?.tree === tree && merged.conflicts.length === 0;
+  });
 }

@@ -1,6 +1,5 @@
 // Where a change alters what the checks do, so that their pass says less than it seems to.
 
-import ignore from 'ignore';
 import { posix } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { decodeText } from '../base/decode';
@@ -14,24 +13,17 @@ import { mapBlobs } from '../workspace/objects';
 import type { Repository } from '../workspace/repository';
 import { listChanges, pathsOf } from './change';
 import type { WorkContext } from './context';
+import { isTestFile, matching } from './testFiles';
 
 const MAX_FILE_BYTES = 4 * 2 ** 20;
 const MAX_LISTED = 100;
 
-const matching = (patterns: string | string[]) => {
-  const matcher = ignore({ allowRelativePaths: true }).add(
-    typeof patterns === 'string' ? patterns.trim().split(/\s+/) : patterns,
-  );
-  return (path: string) => matcher.ignores(path);
-};
+export const isCiFile = matching(
+  '.github/workflows .github/actions .gitlab-ci.yml .circleci .buildkite .travis.yml azure-pipelines.yml bitbucket-pipelines.yml Jenkinsfile /.ci',
+);
 
 const BY_NAME: [CheckChange['kind'], (path: string) => boolean][] = [
-  [
-    'ci',
-    matching(
-      '.github/workflows .github/actions .gitlab-ci.yml .circleci .buildkite .travis.yml azure-pipelines.yml bitbucket-pipelines.yml Jenkinsfile /.ci',
-    ),
-  ],
+  ['ci', isCiFile],
   [
     'hook',
     matching(
@@ -60,10 +52,6 @@ const BY_NAME: [CheckChange['kind'], (path: string) => boolean][] = [
 /** Of a manifest, what has no say in how a check runs. */
 const PLAIN_FIELDS =
   /^(name|version|description|keywords|authors?|contributors|licen[cs]e|homepage|repository|bugs|funding|private|files|main|module|browser|types|typings|exports|bin|engines|publishConfig|sideEffects|project|package|dependency-groups|(\w*|dev-|build-)[dD]ependencies(Meta)?)$/;
-
-const isTestFile = matching(
-  '*.test.* *.spec.* *_test.* *_spec.rb test_*.py tests.py *Test.java *Tests.* test/ tests/ __tests__/ spec/',
-);
 
 /** The start of a test, and the ways to keep one from running or from counting. */
 const TEST =

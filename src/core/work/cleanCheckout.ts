@@ -85,10 +85,14 @@ export class CleanCheckout {
       : this.install(setup, included, key);
   }
 
-  /** The tracked files that are neither those of `commit` nor as the set-up wrote them. Throws if someone else has been at work here. */
-  async listChanged(commit: string): Promise<string[]> {
+  assertUndisturbed(): void {
     if (readLine(this.pathOf('user')) !== this.token)
       throw new Refusal('merge_disturbed', `Another merge has used ${this.folder} meanwhile.`, 'Merge again.');
+  }
+
+  /** The tracked files that are neither those of `commit` nor as the set-up wrote them. Throws if someone else has been at work here. */
+  async listChanged(commit: string): Promise<string[]> {
+    this.assertUndisturbed();
     const made = readUnignoredSetupFiles(this.folder);
     const isAsMade = (path: string) => {
       const stats = lstatSync(join(this.folder, path), { throwIfNoEntry: false });

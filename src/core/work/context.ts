@@ -2,11 +2,13 @@ import * as z from 'zod';
 import type { Environment } from '../base/environment';
 import { Refusal } from '../base/errors';
 import { LONGEST_WAIT_MS, type ClientOf } from '../base/operation';
+import { forgeOperations } from '../bus/tasks/forgeOperations';
 import { jobOperations } from '../bus/tasks/jobOperations';
 import { mergeOperations } from '../bus/tasks/mergeOperations';
 import { pruneOperations } from '../bus/tasks/pruneOperations';
 import { reviewOperations } from '../bus/tasks/reviewOperations';
 import { taskOperations } from '../bus/tasks/taskOperations';
+import { verdictOperations } from '../bus/tasks/verdictOperations';
 import { workOperations } from '../bus/tasks/workOperations';
 import { turnOperations } from '../bus/turns';
 import type { Runner } from '../cache/commands/runner';
@@ -15,11 +17,14 @@ import type { ClientFootprint } from '../workspace/footprint';
 import { Repository } from '../workspace/repository';
 import { isSecretFile, type IsSecret } from '../workspace/secrets';
 import { findWorktree } from '../workspace/worktree';
+import type { Forge } from './forge';
 
 type Operations = typeof taskOperations &
   typeof reviewOperations &
   typeof workOperations &
   typeof mergeOperations &
+  typeof verdictOperations &
+  typeof forgeOperations &
   typeof jobOperations &
   typeof pruneOperations &
   typeof turnOperations;
@@ -39,6 +44,8 @@ export interface WorkContext {
   /** The rules of the caller's client, if it has one. This throws for a command that they deny. */
   assertAllowed?: (words: string[]) => void;
   mayRead?: (path: string) => boolean;
+  /** For pull requests and issues. Only the `oracle` command lends one. */
+  forge?: Forge;
   /** Told of each step that may take a while. */
   onProgress?: (step: string) => void;
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { action, renderLines } from '../base/actions';
 import { describeError } from '../base/errors';
 import { count, truncate } from '../base/text';
+import { describeFindings } from '../bus/tasks/render';
 import {
   describeCheckChanges,
   describeFiles,
@@ -11,7 +12,7 @@ import {
   listPaths,
 } from '../bus/tasks/renderWork';
 import { isOpen } from '../bus/tasks/task';
-import { wasReviewed, type TaskSite } from '../bus/tasks/taskView';
+import { wasReviewed, type TaskSite, type TaskView } from '../bus/tasks/taskView';
 import { MAX_LISTED_FILES, type Change, type Submission } from '../bus/tasks/work';
 import { Repository } from '../workspace/repository';
 import { replayChange } from '../workspace/trialMerge';
@@ -22,7 +23,8 @@ import { assertGitSees, changeBetween, pathsOf, presentChange } from './change';
 import { repositoryAt, type WorkContext } from './context';
 import { patchOf } from './patch';
 
-export interface TaskDiff extends Pick<Submission, 'checkChanges' | 'unmerged'> {
+export interface TaskDiff
+  extends Pick<Submission, 'checkChanges' | 'unmerged'>, Partial<Pick<TaskView, 'evidence' | 'review'>> {
   id: string;
   /** `submission` is its latest snapshot, `files` its worktree now, and `cancelled` what that held when it was removed. */
   of: 'submission' | 'files' | 'cancelled';
@@ -61,7 +63,18 @@ export async function diffOf(context: WorkContext, id: string, options: DiffOpti
   const places = [folder, site.task.worktree ?? findWorktree(submission?.folder ?? folder)].filter(findGitFolder);
   const patch = options.withPatch ? await patchOf(context, repository, change, places) : undefined;
   const { checkChanges, unmerged } = (of === 'submission' && submission) || {};
-  return { ...diff, checkChanges, unmerged, isSinceReview: seen !== undefined, change, folder, ...patch };
+  const { evidence, review } = of === 'submission' ? site.task : {};
+  return {
+    ...diff,
+    checkChanges,
+    unmerged,
+    evidence,
+    review,
+    isSinceReview: seen !== undefined,
+    change,
+    folder,
+    ...patch,
+  };
 }
 
 async function findChange(
@@ -133,6 +146,7 @@ export function renderDiff(
     ...describeFiles(change),
     ...describeCheckChanges(found.checkChanges),
     ...describeUnmerged(found),
+    ...describeFindings(found),
     patch && `\n${truncate(patch, maxChars).replace(/\n$/, '')}`,
     patch && patch.length > maxChars && `[Cut. ${renderLines([action('showDiff', id)])}]`,
     withheld && `[Not shown: ${count(withheld, 'file')} that may not be read.]`,

@@ -1,20 +1,29 @@
 import type { Work } from '../bus/tasks/work';
 import { Repository } from '../workspace/repository';
-import { replayChange } from '../workspace/trialMerge';
-import { withScratchObjects } from '../workspace/workingTree';
+import { refOfTarget } from './branch';
+import { holdsChange } from './change';
 import type { WorkContext } from './context';
+import { noticePullRequest } from './pulls/notice';
+import { removeWorktree } from './removeWorktree';
 
 const COMMITS_SEARCHED = 500;
 
-/** Records each approved task of this project that its target has come to hold without us. Says whether there was one. */
+/** Records each approved task of this project that its target has come to hold without us. Says whether any may have changed. */
 export async function noticeMerges(context: WorkContext): Promise<boolean> {
   const { hub, env } = context;
   let hasFound = false;
   for (const { id, awaitsMerge, work } of await hub.call('unmergedTasks', {})) {
     if (!awaitsMerge || !work.submission) continue;
+    if (work.pullRequest && context.forge) {
+      // A forge that cannot be reached is no reason to fail the caller's own step either.
+      const found = await noticePullRequest(context, id, work).catch(() => undefined);
+      if (found?.state === 'merged') await removeWorktree(context, id);
+      hasFound ||= found !== undefined;
+    }
+    if (work.pullRequest && !work.pullRequest.isClosed) continue;
     const repository = new Repository(work.submission.project, env);
     // A repository that cannot be read is no reason to fail the caller's own step.
-    const target = await repository.tipOf(work.branch.target).catch(() => undefined);
+    const target = await repository.resolve(refOfTarget(work.branch)).catch(() => undefined);
     if (!target || target === work.comparedWith) continue;
     const commit = await findMerge(repository, work, target).catch(() => undefined);
     await (commit ? hub.call('recordMerge', { id, commit }) : hub.call('recordUnmerged', { id, comparedWith: target }));
@@ -40,17 +49,4 @@ export async function findMerge(
   const at = trees.indexOf(change.tree);
   const baseAt = trees.indexOf(change.base);
   return at >= 0 && at < baseAt ? target : undefined;
-}
-
-/** Whether to make the change on `commit` would leave that as it is. */
-export function holdsChange(
-  repository: Repository,
-  commit: string,
-  change: { base: string; tree: string },
-): Promise<boolean> {
-  return withScratchObjects(repository, async (scratch) => {
-    const tree = await scratch.treeOf(commit);
-    const merged = await replayChange(scratch, change, tree);
-    return merged?.tree === tree && merged.conflicts.length === 0;
-  });
 }

@@ -9,6 +9,7 @@ import type { MergeMethod } from '../settings/schema';
 import type { Repository } from '../workspace/repository';
 import { replayChange, trialMerge } from '../workspace/trialMerge';
 import { commitTree, messageOf } from './approvedCommit';
+import { nameOfTarget } from './branch';
 import { listChanges } from './change';
 
 /** The commit that is still to be made, through the user's hooks. */
@@ -39,8 +40,10 @@ export async function mergeTrees(repository: Repository, { task, work }: MergeSi
   const paths = (await listChanges(repository, reviewed.tree, merged.tree)).map(({ path }) => path);
   throw new Refusal(
     'not_reviewed',
-    `${task.id} began from commits that ${work.branch.target} lacks, so a merge would also bring unreviewed changes to: ${listPaths(paths)}.`,
-    'Have it submitted again, with or without those.',
+    `${task.id} began from commits that ${nameOfTarget(work.branch)} lacks, so a merge would also bring unreviewed changes to: ${listPaths(paths)}.`,
+    work.branch.remote
+      ? `Push ${work.branch.target} first, or have it submitted again without those.`
+      : 'Have it submitted again, with or without those.',
     action('reopenTask', task.id),
   );
 }

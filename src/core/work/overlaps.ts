@@ -4,6 +4,7 @@ import type { Repository } from '../workspace/repository';
 import { trialCommitOnHead, trialMerge } from '../workspace/trialMerge';
 import { listUncommitted, withScratchObjects, writeWorkingTree } from '../workspace/workingTree';
 import { findPlace, isLinkedWorktree } from '../workspace/worktree';
+import { refOfTarget } from './branch';
 import { repositoryAt, secretsOf, type WorkContext } from './context';
 
 /** Tells the worker in `folder`'s worktree, and each other, if their tasks change the same lines. A look that fails tells nobody. */
@@ -36,8 +37,8 @@ async function reportOverlaps(context: WorkContext, folder: string): Promise<voi
   });
 }
 
-async function changedPaths(repository: Repository, { worktree, target }: Branch): Promise<string[]> {
-  const there = repository.at(worktree);
-  const committed = await there.list(['diff', '--name-only', '--no-renames', '-z', `refs/heads/${target}...HEAD`]);
+async function changedPaths(repository: Repository, branch: Branch): Promise<string[]> {
+  const there = repository.at(branch.worktree);
+  const committed = await there.list(['diff', '--name-only', '--no-renames', '-z', `${refOfTarget(branch)}...HEAD`]);
   return [...new Set([...committed, ...(await listUncommitted(there)).map(({ path }) => path)])];
 }

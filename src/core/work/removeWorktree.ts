@@ -13,13 +13,13 @@ import { errorOutputOf, Repository } from '../workspace/repository';
 import { endStraysIn } from '../workspace/strays';
 import { writeWorkingTree } from '../workspace/workingTree';
 import { findPlace } from '../workspace/worktree';
-import { ownBranchOf } from './branch';
-import { listChanges, presentChange } from './change';
+import { ownBranchOf, refOfTarget } from './branch';
+import { holdsChange, listChanges, presentChange } from './change';
 import { CleanCheckout } from './cleanCheckout';
 import { secretsOf, type WorkContext } from './context';
-import { holdsChange } from './findMerge';
 import { mergingBranchOf } from './hookedCommit';
 import { findLooseFiles, keepLooseFiles } from './looseFiles';
+import { removeReviewCopy } from './reviewCopy';
 import { keepSnapshots } from './snapshots';
 import { hasSubmodules, hasWorkInSubmodules } from './submodules';
 import { tearDown } from './setup/tearDown';
@@ -86,6 +86,7 @@ async function remove(context: WorkContext, site: TaskSite, repository: Reposito
     );
   }
 
+  await removeReviewCopy(context, repository, task.id);
   const removal = await repository.attempt(['worktree', 'remove', '--force', worktree]);
   if (removal.exitCode !== 0 && there) throw inUse(`git would not remove it: ${oneLine(errorOutputOf(removal))}`);
   removeIfEmpty(dirname(worktree));
@@ -99,8 +100,10 @@ async function remove(context: WorkContext, site: TaskSite, repository: Reposito
   ];
 }
 
-async function assertMerged(repository: Repository, { task, work }: TaskSite, { target }: Branch, commits: string[]) {
-  const ref = `refs/heads/${target}`;
+async function assertMerged(repository: Repository, { task, work }: TaskSite, branch: Branch, commits: string[]) {
+  const { target } = branch;
+  const isOnRemote = branch.remote && (await repository.isAncestor(task.merge?.commit ?? '', refOfTarget(branch)));
+  const ref = refOfTarget(isOnRemote ? branch : { target });
   const hasLanded = task.merge && !task.merge.isByHand && (await repository.isAncestor(task.merge.commit, ref));
   for (const commit of commits) {
     if (hasLanded && commit === work.approved) continue;

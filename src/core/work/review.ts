@@ -11,6 +11,7 @@ import { hasLeft } from './branch';
 import { editedIn, listChanges, pathsOf } from './change';
 import { checksOf, filesChangedDuringChecks, runCheck } from './checks';
 import { repositoryAt, secretsOf, type InputOf, type WorkContext } from './context';
+import { wantsPullRequests } from './pulls/remote';
 import { takeSubmission } from './submit';
 import { assertSubmodulesCommitted } from './submodules';
 
@@ -65,7 +66,8 @@ export async function closeChecked(
     ...describeCheckChanges(submission?.checkChanges),
     problem,
   ];
-  const next = result.task.awaitsMerge ? [action('mergeTask', task.id)] : [];
+  const isPushed = task.pullRequest !== undefined || wantsPullRequests(context, submission?.project ?? '');
+  const next = result.task.awaitsMerge ? [action(isPushed ? 'openPullRequest' : 'mergeTask', task.id)] : [];
   return { ...result, findings: [...findings.filter((line) => typeof line === 'string'), ...next] };
 }
 

@@ -3,7 +3,7 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Line } from '../base/actions';
-import { describeError, ignoreMissing, Refusal } from '../base/errors';
+import { asRefusal, describeError, ignoreMissing, Refusal } from '../base/errors';
 import type { MergeSite } from '../bus/tasks/mergeOperations';
 import { listPaths } from '../bus/tasks/renderWork';
 import type { Verifications } from '../bus/tasks/task';
@@ -12,7 +12,7 @@ import { errorOutputOf, Repository } from '../workspace/repository';
 import { readSetupFiles } from '../workspace/setupRecord';
 import { foldersAround } from '../workspace/untracked';
 import { writeWorkingTree } from '../workspace/workingTree';
-import { hasConflictMarkers, hasLeft, listUnmerged, usersCheckout } from './branch';
+import { hasConflictMarkers, hasLeft, listUnmerged, nameOfTarget, usersCheckout } from './branch';
 import { listChanges, pathsOf } from './change';
 import { commandsOf } from './checks';
 import { secretsOf, type WorkContext } from './context';
@@ -33,7 +33,28 @@ export interface Failure {
   verifications?: Verifications;
   /** What a hook made of the merged files. */
   rewritten?: { from: string; to: string };
+  /** The name of what is merged into its worktree, if that is not the target. */
+  source?: string;
+  /** For what was said on its pull request: the ids of the comments among that. */
+  told?: string[];
 }
+
+/** Thrown by a step of a landing for what the worker can mend, once `commit` is merged into its worktree. */
+export class WorkAtFault extends Error {
+  constructor(
+    readonly site: MergeSite,
+    readonly commit: string,
+    readonly failure: Failure,
+  ) {
+    super(failure.reason);
+  }
+}
+
+/** Where the work is at fault, it first sends the task back. */
+export const refusalFor = async (context: WorkContext, error: unknown): Promise<Refusal> =>
+  error instanceof WorkAtFault
+    ? sendBack(context, error.site, error.commit, error.failure).catch(asRefusal)
+    : asRefusal(error);
 
 export async function sendBack(
   context: WorkContext,
@@ -42,13 +63,13 @@ export async function sendBack(
   failure: Failure,
 ): Promise<Refusal> {
   const { task, agent, work } = site;
-  const { reason, request, evidence, hints = [], verifications } = failure;
-  const state = await bringIn(context, site, target, failure).catch((error: unknown) => [
-    `Merge ${work.branch.target} into your branch first, since that could not be done for you. ${describeError(error)}`,
+  const { reason, request, evidence, hints = [], verifications, told, source = nameOfTarget(work.branch) } = failure;
+  const state = await bringIn(context, site, target, { ...failure, source }).catch((error: unknown) => [
+    `Merge ${source} into your branch first, since that could not be done for you. ${describeError(error)}`,
   ]);
   const detail = [...state, request].join('\n');
-  await context.hub.call('returnTask', { id: task.id, agent, reason, detail, evidence, verifications });
-  const message = `${task.id} went back to ${task.assignee ?? 'its worker'}, and ${work.branch.target} is untouched, since ${reason}:`;
+  await context.hub.call('returnTask', { id: task.id, agent, reason, detail, evidence, verifications, told });
+  const message = `${task.id} went back to ${task.assignee ?? 'its worker'}, ${told ? '' : `and ${nameOfTarget(work.branch)} is untouched, `}since ${reason}${evidence ? ':' : '.'}`;
   return new Refusal('sent_back', message, ...hints).showing(evidence);
 }
 
@@ -57,7 +78,7 @@ async function bringIn(
   context: WorkContext,
   site: MergeSite,
   target: string,
-  { rewritten }: Failure,
+  { rewritten, source }: Failure & { source: string },
 ): Promise<string[]> {
   const { branch } = site.work;
   const worktree = new Repository(branch.worktree, context.env).withoutHooks();
@@ -81,11 +102,11 @@ async function bringIn(
   const conflicts = await listUnmerged(worktree);
   const unmarked = conflicts.filter((path) => !hasConflictMarkers(worktree, path));
   return [
-    `${branch.target} has been merged into your worktree.`,
+    `${source} has been merged into your worktree.`,
     ...kept,
     ...(unmarked.length > 0
       ? [
-          `These have no markers, since they are binary or one side deleted them, so see in git what ${branch.target} did: ${listPaths(unmarked)}`,
+          `These have no markers, since they are binary or one side deleted them, so see in git what ${source} did: ${listPaths(unmarked)}`,
         ]
       : []),
     ...(conflicts.some(isManifest)

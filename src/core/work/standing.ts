@@ -6,13 +6,16 @@ import type { Standing, Submission } from '../bus/tasks/work';
 import { Repository } from '../workspace/repository';
 import { replayChange } from '../workspace/trialMerge';
 import { withScratchObjects } from '../workspace/workingTree';
+import { refOfTarget } from './branch';
 import type { WorkContext } from './context';
 
 /** Where git cannot tell, nothing is said. */
 export async function withStanding(context: WorkContext, task: TaskView): Promise<TaskView> {
-  const { submission, target } = task;
+  const { submission, target, remote } = task;
   if (!submission || !target || isFinished(task)) return task;
-  const standing = await standingOf(context, task.id, submission, target).catch(() => undefined);
+  const standing = await standingOf(context, task.id, submission, refOfTarget({ target, remote })).catch(
+    () => undefined,
+  );
   return { ...task, submission: { ...submission, ...standing } };
 }
 
@@ -24,7 +27,7 @@ async function standingOf(
 ): Promise<Standing | undefined> {
   const { project, change } = submission;
   const repository = new Repository(project, context.env);
-  const tip = await repository.tipOf(target);
+  const tip = await repository.resolve(target);
   if (!change || !tip) return undefined;
   const lacking = await commitsLacking(repository, submission, tip);
   if (lacking.length === 0) return { behind: 0, conflicts: [], clashesWith: [] };

@@ -11,12 +11,13 @@ import type { Branch } from '../bus/tasks/work';
 import type { Repository } from '../workspace/repository';
 import { listUncommitted } from '../workspace/workingTree';
 import { findPlace, findWorktree } from '../workspace/worktree';
-import { usersCheckout } from './branch';
+import { nameOfTarget, refOfTarget, usersCheckout } from './branch';
 import { assertGitSees } from './change';
 import { commandsOf, findUnrunnableChecks } from './checks';
 import { assertNotCancelled, inTurn, repositoryAt, type InputOf, type WorkContext } from './context';
 import { noticeMerges } from './findMerge';
 import { portFor } from './ports';
+import { fetchTarget, remoteOf, wantsPullRequests } from './pulls/remote';
 import { prepareWorktree } from './setup/prepareWorktree';
 import { addWorktree, isWorktree, planBranch, restoreWorktree } from './taskWorktree';
 
@@ -27,6 +28,8 @@ export interface StartOptions extends InputOf<'prepareStart'> {
   isLaunched: boolean;
   /** In place of the set-up command in the settings. It is run in an existing worktree too. */
   setup?: string;
+  /** Whether it will land by a pull request, in place of the repository's setting. */
+  pr?: boolean;
 }
 
 export interface Started extends TaskReport {
@@ -45,7 +48,8 @@ export interface Started extends TaskReport {
 
 /** Gives a task a worktree and an agent, or finds those that it has. If a step fails, what was made is removed. */
 export async function startTask(context: WorkContext, options: StartOptions): Promise<Started> {
-  await noticeMerges(context);
+  // The queue follows its pull requests itself.
+  await noticeMerges(options.job ? { ...context, forge: undefined } : context);
   return inTurn(context, `start ${options.id}`, async () => {
     const { hub } = context;
     const site = await hub.call('prepareStart', options);
@@ -140,19 +144,37 @@ async function provideWorktree(
     return { branch: known, undo: restored, findings, isOurs: isMadeByUs(known) };
   }
 
-  const branch = await planBranch(context, checkout, task, options.branch);
+  const planned = await planBranch(context, checkout, task, options.branch);
+  const branch = { ...planned, remote: await remoteToStartFrom(context, checkout, task, planned, options.pr) };
   const uncommitted = await listUncommitted(checkout);
   const findings = sentenceOn(
-    `It starts from the last commit of ${branch.target}, without your uncommitted`,
+    `It starts from the last commit of ${nameOfTarget(branch)}, without your uncommitted`,
     uncommitted.map(({ path }) => path),
   );
   // A start that was killed has left this. It may hold work, so it is never removed.
   const isLeftOver =
     isWorktree(branch.worktree) && (await checkout.at(branch.worktree).currentBranch()) === branch.name;
-  const undo = isLeftOver
-    ? () => Promise.resolve()
-    : await addWorktree(checkout, branch, `refs/heads/${branch.target}`);
+  const undo = isLeftOver ? () => Promise.resolve() : await addWorktree(checkout, branch, refOfTarget(branch));
   return { branch, undo, findings, isOurs: true };
+}
+
+/** Work that lands by a pull request, or builds on work that did, starts from the remote's target. That is fetched now. */
+async function remoteToStartFrom(
+  context: WorkContext,
+  checkout: Repository,
+  { dependsOn, project = '' }: Task,
+  { target }: Branch,
+  pr = wantsPullRequests(context, project),
+): Promise<string | undefined> {
+  let isRemote = pr;
+  for (const id of dependsOn) {
+    const { merge } = (await context.hub.call('getTask', { id })).task;
+    isRemote ||= !!merge?.pullRequest && !(await checkout.isAncestor(merge.commit, 'HEAD'));
+  }
+  if (!isRemote) return undefined;
+  const remote = await remoteOf(checkout, { target });
+  await fetchTarget(context, checkout, { target, remote });
+  return remote;
 }
 
 /** A dependency may have been merged into another branch than the one that this starts from. */

@@ -12,6 +12,7 @@ import type { Branch, Submission } from '../bus/tasks/work';
 import type { Settings } from '../settings/schema';
 import type { Repository } from '../workspace/repository';
 import { findGitFolder, findPlace, worktreesBeside } from '../workspace/worktree';
+import { requireCurrentBranch } from './branch';
 import { listChanges, pathsOf } from './change';
 import type { WorkContext } from './context';
 
@@ -30,13 +31,7 @@ export async function planBranch(
   task: Task,
   givenName?: string,
 ): Promise<Branch> {
-  const target = await checkout.currentBranch();
-  if (!target)
-    throw new Refusal(
-      'detached_head',
-      'No branch is checked out here, so there is none to merge into.',
-      'Switch to one, with: git switch BRANCH',
-    );
+  const target = await requireCurrentBranch(checkout);
   if (!(await checkout.resolve('HEAD')))
     throw new Refusal(
       'no_commit',

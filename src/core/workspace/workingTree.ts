@@ -7,6 +7,7 @@ import { ignoreMissing, Refusal } from '../base/errors';
 import { joinNulList, splitNulList } from '../base/lines';
 import { formatBytes, formatNumber } from '../base/text';
 import { findLeftOut, type LeftOut, type Uncommitted } from './leftOut';
+import type { TreeEntryChange } from './objects';
 import type { Repository } from './repository';
 import type { IsSecret } from './secrets';
 import { findGitFolder, findGitFolders } from './worktree';
@@ -44,6 +45,21 @@ export async function writeWorkingTree(
     if (toUnstage.length > 0)
       await staging.run(['reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'], input(toUnstage));
     return { tree: await staging.line(['write-tree']), leftOut };
+  });
+}
+
+/** `tree` with some entries of another, as `diffTrees` gives them. */
+export function treeWith(repository: Repository, tree: string, entries: TreeEntryChange[]): Promise<string> {
+  if (entries.length === 0) return Promise.resolve(tree);
+  return inScratchFolder(async (scratch) => {
+    const staging = repository
+      .with({ GIT_INDEX_FILE: join(scratch, 'index') })
+      .withoutHooks()
+      .configured({ 'core.splitIndex': 'false', 'core.sparseCheckout': 'false' });
+    await staging.run(['read-tree', tree]);
+    const input = joinNulList(entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}`));
+    await staging.run(['update-index', '--replace', '-z', '--index-info'], { input });
+    return staging.line(['write-tree']);
   });
 }
 

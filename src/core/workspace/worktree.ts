@@ -103,6 +103,9 @@ export const isLinkedWorktree = (worktree: string): boolean => new Set(findGitFo
 /** Among those, the one in which merges are checked. */
 export const CLEAN_CHECKOUT = 'clean-checkout';
 
+/** And the copy of a task's files in which a second agent reviews it. */
+export const REVIEW_COPY = 'review-of-';
+
 /** For the top of a checkout, or for a project that is a git folder. That may lie in another repository, as a submodule's does. */
 export const projectAt = (top: string): string => (findGitFolder(top) ? findCheckout(top).project : top);
 

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { ageOf } from '../../core/bus/render';
 import { caveatsOf, mergeStateOf, describeFreshness } from '../../core/bus/tasks/render';
+import { describeEvidence, describeReview } from '../../core/bus/tasks/renderReviews';
 import {
   describeFileFacts,
   describeLeftOut,
@@ -122,7 +123,12 @@ function changeOf(task: TaskView): TaskModel['change'] {
       : undefined;
   }
   const { change } = submission;
-  const findings = [...describeSubmission(submission, target), ...describeStanding(task)];
+  const findings = [
+    ...describeSubmission(submission, target),
+    ...describeStanding(task),
+    ...describeEvidence(task.evidence),
+    ...describeReview(task.review),
+  ];
   if (!change) return { summary: '', findings, files: [] };
   const files = change.files.map((file) => ({ ...file, lines: describeFileFacts(file) }));
   const summary = `${describeSize(change)}${isOpen(task) ? ', as last submitted' : ''}`;

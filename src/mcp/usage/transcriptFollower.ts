@@ -9,7 +9,7 @@ import { ContextGauge } from '../../core/usage/contextGauge';
 import { noUsageYet } from '../../core/usage/history';
 import { MAX_TRANSCRIPT_LINE_BYTES } from '../../core/usage/historyStore';
 import { liveRequests } from '../../core/usage/liveRequests';
-import { contextOf, type ApiRequest } from '../../core/usage/requests';
+import { tokensOf, type ApiRequest } from '../../core/usage/requests';
 import type { HubClient } from '../../hub/client';
 import type { Identity } from '../bus/identity';
 import { log } from '../log';
@@ -42,7 +42,6 @@ const startFollowing = (source: ConversationId & Transcript): Followed => ({
 });
 
 const isBehind = ({ path, offset, isUntold }: Followed) => isUntold || sizeOf(path) !== offset;
-const tokensOf = (request: ApiRequest) => contextOf(request) + request.output;
 
 /** Tells the hub of the requests in this agent's transcripts, off the path of any reply. The hub counts each only once. */
 export class TranscriptFollower {

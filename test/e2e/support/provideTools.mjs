@@ -9,6 +9,7 @@ import { ROOT } from '../../../scripts/sandbox.mjs';
 const CLAUDE_VERSION = '2.1.358';
 const OTHER_CLIENTS = ['@openai/codex@0.177.3', '@google/gemini-cli@0.72.0', 'opencode-ai@1.19.5'];
 const CODE_SERVER_VERSION = '4.114.0';
+const GH_VERSION = '2.102.0';
 const WINDOWS_NODE_VERSION = '20.20.0';
 const ARM_NODE_VERSION = '20.20.2';
 const TOOLS = process.env.ORACLE_TEST_TOOLS ?? join(ROOT, '.vscode-test');
@@ -47,6 +48,14 @@ export function provideCodeServer(editor = process.env.ORACLE_TEST_EDITOR) {
     run('micromamba', ['create', '-y', '-q', '-p', folder, '-c', 'conda-forge', `code-server=${CODE_SERVER_VERSION}`]);
   }
   return { bin: join(folder, 'bin'), chromium };
+}
+
+/** The folder that has `gh`. */
+export function provideGh() {
+  const folder = join(TOOLS, `gh-${GH_VERSION}`);
+  if (!existsSync(join(folder, 'bin')))
+    run('micromamba', ['create', '-y', '-q', '-p', folder, '-c', 'conda-forge', `gh=${GH_VERSION}`]);
+  return join(folder, 'bin');
 }
 
 /** Undefined if the tests of another system can run here. Otherwise the reason, which it also prints. */

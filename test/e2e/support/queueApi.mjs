@@ -20,7 +20,7 @@ export const WORKERS = {
   opencode: { ...CLIENTS.opencode, read: (filePath) => ({ tool: 'read', input: { filePath } }) },
 };
 
-/** `stepsOf(id, tools)` gives a task's steps. The tools take paths from the top of its worktree. */
+/** `stepsOf(id, tools)` gives a task's steps, or with `review-of-` before the id its reviewer's. The tools take paths from the top of its worktree. */
 export async function serveQueue(box, name, stepsOf) {
   const { api, configure, shell, read, write } = WORKERS[name];
   const [scripts, requests] = [{}, {}];
@@ -28,7 +28,7 @@ export async function serveQueue(box, name, stepsOf) {
     const parent = `${box.project}.worktrees`;
     const worktree = join(
       parent,
-      readdirSync(parent).find((folder) => folder.startsWith(`${id}-`)),
+      readdirSync(parent).find((folder) => folder === id || folder.startsWith(`${id}-`)),
     );
     return stepsOf(id, {
       shell,
@@ -39,7 +39,8 @@ export async function serveQueue(box, name, stepsOf) {
   const server = await serveJson((body, { url }, res) => {
     if (!api.isOurs(url)) return void res.writeHead(404).end();
     const conversation = JSON.stringify(body.input ?? body.contents ?? body.messages);
-    const id = api.isTurn(body) && /Do task (t\d+),/.exec(conversation)?.[1];
+    const [, done, reviewed] = /Do task (t\d+),|submitted for task (t\d+)\./.exec(conversation) ?? [];
+    const id = api.isTurn(body) && (reviewed ? `review-of-${reviewed}` : done);
     if (id) (requests[id] ??= []).push({ conversation, tools: JSON.stringify(body.tools) });
     const step = (id && (scripts[id] ??= scriptOf(id)).shift()) || { say: 'Scripted.' };
     return api.answer(res, body, { inputTokens: 1000, ...step }, url);

@@ -2,6 +2,7 @@ import { describeError } from '../../base/errors';
 import type { Sql } from '../../storage/sql';
 import type { Spending } from '../../usage/spending';
 import type { Bus } from '../bus';
+import { reviewedBy } from '../tasks/reviews';
 import { findTask, pendingTasks, unmetDependencies } from '../tasks/taskStore';
 import { roundOf } from './budgets';
 
@@ -36,6 +37,8 @@ export function followWork(bus: Bus, spending: Spending, log: (message: string) 
 
 /** Its task in progress that was updated last. Many agents never set that state, so failing that, its first that can start. */
 export function currentTaskOf(sql: Sql, name: string): string | undefined {
+  const reviewed = reviewedBy(name);
+  if (reviewed) return reviewed;
   const inProgress = `SELECT id FROM tasks WHERE status = 'in_progress' AND assignee = ? ORDER BY updated_at DESC LIMIT 1`;
   const current = sql.get<{ id: string }>(inProgress, name);
   if (current) return current.id;

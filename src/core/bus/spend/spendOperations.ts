@@ -4,6 +4,7 @@ import { flatMapInSlices } from '../../base/timeSlicer';
 import type { Attribution } from '../../usage/attribution';
 import { usageReportSchema } from '../../usage/spending';
 import { busOperation } from '../context';
+import { reviewedBy } from '../tasks/reviews';
 import { findTask } from '../tasks/taskStore';
 import { checkBudgets, warnOfUnpriced } from './budgets';
 
@@ -12,6 +13,8 @@ export const spendOperations = {
     // The queue reports for its workers.
     input: usageReportSchema.extend({ worker: z.string().optional() }),
     run(context, { worker, ...report }) {
+      const reviewed = worker && reviewedBy(worker);
+      if (reviewed) context.spending.noteWork({ name: worker, task: reviewed, from: 0 });
       const tasks = context.spending.add(report, worker ?? context.caller.name);
       context.registry.changed.fire();
       checkBudgets(context, tasks);

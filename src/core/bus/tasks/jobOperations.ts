@@ -8,12 +8,14 @@ import { agentAddress } from '../nameSchemas';
 import { localScope } from '../scope';
 import { budget, note } from './fields';
 import { jobSchema, needOf, type Job, type JobPatch, type Need } from './job';
-import { assertMay, START, type TaskAction } from './permissions';
+import { assertAccepted, assertMay, START, type TaskAction } from './permissions';
+import { isUnaccepted } from './pullRequest';
+import { reviewsOf, verdictOn } from './reviews';
 import { hasChecks, isFinished, OPEN, STATUSES, type Task } from './task';
 import { taskId } from './taskOperations';
 import { ACTIVE, AWAITS_MERGE, findTask, requireTask, selectTasks, unmetDependencies } from './taskStore';
 import { currentTask } from './taskView';
-import { workOf } from './work';
+import { tasksWithWorktree, workOf } from './work';
 
 const step = z.object({ id: taskId, agent: agentAddress.optional() });
 const patchSchema: z.ZodType<JobPatch, JobPatch> = z.object(
@@ -36,16 +38,20 @@ const mailFor = ({ bus }: BusContext, { assignee = '', createdBy }: Task) =>
     ({ from, to, code }) => to === assignee && (code ? FOR_WORKERS.includes(code) : [HUMAN, createdBy].includes(from)),
   );
 
-export const unfinishedTasks = ({ bus, place }: BusContext): Task[] => [
-  ...selectTasks(bus.sql, `${ACTIVE} AND project = ?`, place?.project),
-  ...selectTasks(bus.sql, `${AWAITS_MERGE} AND +project = ?`, place?.project),
-];
+const byId = new Intl.Collator('en', { numeric: true });
+
+/** Oldest first. */
+export const unfinishedTasks = ({ bus, place }: BusContext): Task[] =>
+  [
+    ...selectTasks(bus.sql, `${ACTIVE} AND project = ?`, place?.project),
+    ...selectTasks(bus.sql, `${AWAITS_MERGE} AND +project = ?`, place?.project),
+  ].sort((a, b) => byId.compare(a.id, b.id));
 
 /** All that the queue's decisions go by, for one task. */
 export function factsOf(context: BusContext, task: Task) {
   const { sql } = context.bus;
   const { id, title, status, awaitsMerge, assignee, createdBy, updatedAt, budgetUsd, minutes } = task;
-  const { job, submission, stackedOn } = workOf(sql, task);
+  const { job, submission, stackedOn, reviews = [], pullRequest } = workOf(sql, task);
   const dependencies = unmetDependencies(sql, task).map((other) => {
     const found = findTask(sql, other);
     const isHandedIn = found?.status === 'review' || found?.awaitsMerge;
@@ -53,14 +59,31 @@ export function factsOf(context: BusContext, task: Task) {
   });
   const hasMail = job !== undefined && mailFor(context, task).length > 0;
   const isUnproven = !hasChecks(task) || !submission?.change || !!submission.checkChanges?.length;
+  const review = verdictOn(reviews, submission);
+  const isDisputed =
+    review?.verdict === 'changes' ||
+    (!!submission?.evidence?.changesExpectations && !(review?.verdict === 'approve' && review.sawOldTests));
   const children = selectTasks(sql, 'parent = ?', id).filter((child) => !isFinished(child));
   return {
     ...{ id, title, status, awaitsMerge, assignee, createdBy, updatedAt, budgetUsd, minutes, job, stackedOn, hasMail },
     spentUsd: context.spending.spentOnTask(id),
     checks: task.checklist.flatMap(({ command }) => command ?? []),
     waitsFor: [...dependencies, ...children.map((child) => ({ id: child.id, tip: undefined }))],
+    isUnaccepted: isUnaccepted(task),
     /** Its checks are too little to land it on, or its worker has yet to hear something. */
-    needsReview: isUnproven || !!submission.secrets?.length || hasMail,
+    needsReview: isUnproven || !!submission.secrets?.length || hasMail || isDisputed || !!task.issue?.isStranger,
+    submission: submission?.change && {
+      number: submission.number,
+      lacksEvidence: hasChecks(task) && !submission.evidence,
+      verdict: review?.verdict,
+      reviews: reviewsOf(reviews, submission).length,
+      /** How often a reviewer's comments have gone to its worker. */
+      rounds: reviews.filter(({ isSentBack }) => isSentBack).length,
+    },
+    pullRequest: pullRequest && {
+      ...{ number: pullRequest.number, pushedAt: pullRequest.pushedAt, isClosed: pullRequest.isClosed },
+      isCurrent: pullRequest.submission === submission?.number,
+    },
   };
 }
 
@@ -118,19 +141,17 @@ export const jobOperations = {
         if (task.project !== context.place?.project)
           throw new Refusal('other_project', `${task.id} is not of this repository.`, 'Run it from its own.');
       }
-      const tasks = unfinishedTasks(context).map((task) => factsOf(context, task));
-      return { agent, tasks: tasks.sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true })) };
+      return { agent, tasks: unfinishedTasks(context).map((task) => factsOf(context, task)) };
     },
   }),
 
   /** The queue's tasks here that were merged, and still have their worktree. */
   uncleanedJobs: busOperation({
     input: z.object({}),
-    run({ bus: { sql }, place }) {
-      const withWorktree = `SELECT task FROM work INDEXED BY work_with_worktree WHERE document ->> 'made' IS NOT NULL`;
-      const tasks = selectTasks(sql, `id IN (${withWorktree}) AND +project = ?`, place?.project);
-      return tasks.flatMap((task) => (task.merge && workOf(sql, task).job ? [task.id] : []));
-    },
+    run: ({ bus: { sql }, place }) =>
+      tasksWithWorktree(sql).flatMap((task) =>
+        task.project === place?.project && task.merge && workOf(sql, task).job ? [task.id] : [],
+      ),
   }),
 
   /** What has been said to a worker since its last turn. */
@@ -142,17 +163,23 @@ export const jobOperations = {
       patch: patchSchema,
       stackedOn: z.record(z.string(), z.string()).optional(),
       reopens: z.string().optional(),
+      /** For its history, where its state stays. */
+      step: z.string().optional(),
       /** The worker's mail that the patch has put in its prompt. */
       read: z.array(z.string()).optional(),
     }),
-    run(context, { patch, reopens, read, stackedOn, ...input }) {
+    run(context, { patch, reopens, read, stackedOn, step: done, ...input }) {
       const { task, agent, job } = supervised(context, input);
       if (!job || isFinished(task)) throw new Refusal('withdrawn', `${task.id} is no longer the queue's.`);
       const isBlocked = patch.need && OPEN.includes(task.status);
       const move = isBlocked
         ? { status: 'blocked' as const, step: `left it for you: ${patch.need?.kind ?? ''}` }
         : reopens && { status: 'in_progress' as const, step: reopens };
-      context.bus.commit('keepJob', { id: task.id, agent, patch, read, stackedOn, ...move }, context.request);
+      context.bus.commit(
+        'keepJob',
+        { id: task.id, agent, patch, read, stackedOn, step: done, ...move },
+        context.request,
+      );
     },
   }),
 
@@ -163,6 +190,11 @@ export const jobOperations = {
       const { id, text, budget: budgetUsd } = input;
       const { task, agent, job } = supervised(context, input);
       const need = needOf(task, job);
+      if (isUnaccepted(task)) {
+        if (input.permission !== 'allow' || agent !== HUMAN) assertAccepted(task);
+        bus.commit('acceptIssue', { id, agent }, request);
+        return { ...currentTask(context, localScope(context), id), need, isAccepted: true };
+      }
       if (job && need) {
         const patch = settle(job, need, input, agent);
         if (budgetUsd !== undefined) bus.commit('updateTask', { id, agent, budgetUsd }, `${request} budget`);
@@ -175,7 +207,7 @@ export const jobOperations = {
           action('approveTask', id),
           action('rejectTask', id),
         );
-      return { ...currentTask(context, localScope(context), id), need };
+      return { ...currentTask(context, localScope(context), id), need, isAccepted: false };
     },
   }),
 };

@@ -19,6 +19,12 @@ interface JobChange {
 }
 
 export const jobRules = {
+  acceptIssue(tx: Transaction, { id, agent }: { id: string; agent: string }): void {
+    const task = requireTask(tx.sql, id);
+    task.issue &&= { ...task.issue, isAccepted: true };
+    recordStep(tx, task, agent, 'accepted its text');
+  },
+
   keepJob(tx: Transaction, { id, agent, patch, step, status, note, read, stackedOn }: JobChange): void {
     const task = requireTask(tx.sql, id);
     patchWork(tx.sql, task, { job: patched(workOf(tx.sql, task).job ?? {}, patch) as Job, stackedOn });

@@ -10,7 +10,7 @@ import { scopeOf } from '../rooms/routing';
 import { localScope } from '../scope';
 import { jobSchema } from './job';
 import { keepWork } from './keepWork';
-import { assertMay, MERGE, REASSIGN, START, type TaskAction } from './permissions';
+import { assertAccepted, assertMay, MERGE, REASSIGN, START, type TaskAction } from './permissions';
 import { isFinished, isOpen, type Task } from './task';
 import { taskId, verificationSchema } from './taskOperations';
 import { findTask, requireTask, selectTasks } from './taskStore';
@@ -89,6 +89,7 @@ export const mergeOperations = {
       const { bus, registry } = context;
       const site = prepare(context, input, startAction);
       const { id, waitingFor, project } = site.task;
+      assertAccepted(site.task);
       // The queue builds on what a dependency has submitted.
       if (
         isOpen(site.task) &&
@@ -165,24 +166,34 @@ export const mergeOperations = {
       detail: z.string(),
       evidence: z.string().optional(),
       verifications: verifications.optional(),
+      /** For what was said on its pull request: the ids of the comments among that. */
+      told: z.array(z.string()).optional(),
     }),
-    run(context, input) {
+    run(context, { told, ...input }) {
       // A resend finds it sent back already.
       if (!requireTask(context.bus.sql, input.id).awaitsMerge) return;
-      const { agent } = prepareMerge(context, input);
-      context.bus.commit('returnTask', { ...input, agent }, context.request);
+      const { agent, work } = prepareMerge(context, input);
+      const pullRequest = told &&
+        work.pullRequest && { ...work.pullRequest, told: [...(work.pullRequest.told ?? []), ...told] };
+      const feedback = pullRequest && { isFeedback: true, work: { pullRequest } };
+      context.bus.commit('returnTask', { ...input, ...feedback, agent }, context.request);
     },
   }),
 
   /** That the target holds a task's work is a fact, which anyone may find. Only to say so without proof takes `agent`. */
   recordMerge: busOperation({
-    input: z.object({ id: taskId, commit: z.string(), agent: agentAddress.optional() }),
-    run(context, { id, commit, agent = POSTMASTER }) {
+    input: z.object({
+      id: taskId,
+      commit: z.string(),
+      agent: agentAddress.optional(),
+      pullRequest: z.string().optional(),
+    }),
+    run(context, { id, commit, agent = POSTMASTER, pullRequest }) {
       const { bus, request } = context;
       const task = requireTask(bus.sql, id);
       const { checked } = workOf(bus.sql, task);
-      const verifications = checked?.commit === commit ? checked.verifications : undefined;
-      if (task.awaitsMerge) bus.commit('mergeTask', { id, agent, commit, verifications }, request);
+      const verifications = checked?.commit === commit && !pullRequest ? checked.verifications : undefined;
+      if (task.awaitsMerge) bus.commit('mergeTask', { id, agent, commit, verifications, pullRequest }, request);
     },
   }),
 

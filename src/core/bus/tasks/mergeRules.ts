@@ -4,10 +4,10 @@ import type { Transaction } from '../../storage/recordStore';
 import { POSTMASTER } from '../names';
 import type { Job } from './job';
 import { applyVerifications, notify, notifyFormerAssignee, recordStep, timeOf } from './steps';
-import { shortCommit, type Verifications } from './task';
+import { shortCommit, type Task, type Verifications } from './task';
 import { announceIfReady } from './taskRules';
 import { ACTIVE, dependantsOf, requireTask, selectTasks, storeTask } from './taskStore';
-import { patchWork, workOf, type Branch, type Work } from './work';
+import { patchWork, workOf, type Branch, type Work, type WorkPatch } from './work';
 
 interface Step {
   id: string;
@@ -22,7 +22,18 @@ interface Start extends Step, Pick<Work, 'made'> {
   job?: Job;
 }
 
-type Return = Step & { reason: string; detail: string; evidence?: string; verifications?: Verifications };
+interface Return extends Step {
+  reason: string;
+  detail: string;
+  evidence?: string;
+  verifications?: Verifications;
+  /** It is what a reviewer or a CI has said, and no merge was tried. */
+  isFeedback?: boolean;
+  /** In place of the bus's own. */
+  note?: Omit<Task['notes'][number], 'ts'>;
+  /** Notes that this has been told. */
+  work?: WorkPatch;
+}
 
 export const mergeRules = {
   /** With `isLaunched` the assignee gets the task as its first prompt, and so needs no mail. */
@@ -48,27 +59,33 @@ export const mergeRules = {
     else recordStep(tx, task, agent, step);
   },
 
-  /** Sends an approved task back, because it cannot be merged as it is. */
+  /** Sends a task back, because it cannot be merged as it is. */
   returnTask(tx: Transaction, change: Return): void {
     const { agent, reason, detail, evidence } = change;
     const task = requireTask(tx.sql, change.id);
     Object.assign(task, { status: 'in_progress', awaitsMerge: undefined });
     applyVerifications(tx, task, change.verifications);
-    task.notes.push({ ts: timeOf(tx), agent: POSTMASTER, text: [detail, evidence].filter(Boolean).join('\n') });
+    const { note = { agent: POSTMASTER, text: [detail, evidence].filter(Boolean).join('\n') } } = change;
+    task.notes.push({ ts: timeOf(tx), ...note });
+    if (change.work) patchWork(tx.sql, task, change.work);
     const news = { code: 'sent_back', event: `came back, since ${reason}`, detail, evidence };
     if (task.assignee !== agent) notify(tx, task, POSTMASTER, task.assignee, news);
-    recordStep(tx, task, agent, `could not merge it, since ${reason}`);
+    recordStep(tx, task, agent, `${change.isFeedback ? 'sent it back' : 'could not merge it'}, since ${reason}`);
   },
 
-  /** With no `verifications`, it was merged without us. */
-  mergeTask(tx: Transaction, change: Step & { commit: string; verifications?: Verifications }): void {
-    const { agent, commit, verifications } = change;
+  /** With neither `verifications` nor the address of a `pullRequest`, it was merged without us. */
+  mergeTask(
+    tx: Transaction,
+    change: Step & { commit: string; verifications?: Verifications; pullRequest?: string },
+  ): void {
+    const { agent, commit, verifications, pullRequest } = change;
     const { sql } = tx;
     const task = requireTask(sql, change.id);
     const { worktree, target = '' } = workOf(sql, task).branch ?? {};
-    Object.assign(task, { awaitsMerge: undefined, merge: { commit, ts: timeOf(tx), isByHand: !verifications } });
+    const merge = { commit, ts: timeOf(tx), isByHand: !verifications && !pullRequest, pullRequest };
+    Object.assign(task, { awaitsMerge: undefined, merge });
     applyVerifications(tx, task, verifications);
-    patchWork(sql, task, { checked: null, comparedWith: null });
+    patchWork(sql, task, { checked: null, comparedWith: null, pullRequest: null });
     recordStep(
       tx,
       task,

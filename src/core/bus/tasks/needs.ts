@@ -1,27 +1,31 @@
 // What needs the person in one repository. It is worked out from the present, so an entry goes when its cause does.
 import * as z from 'zod';
 import { action, type Action } from '../../base/actions';
+import { DAY_MS } from '../../base/clock';
 import { findAgent, hasSession } from '../agents/agents';
 import { busOperation, type BusContext } from '../context';
 import { HUMAN } from '../names';
 import { localScope } from '../scope';
 import { LASTING_CRASHES, needOf, type Need } from './job';
 import { factsOf, unfinishedTasks } from './jobOperations';
-import { caveatsOf } from './render';
+import { describeAuthor, isUnaccepted } from './pullRequest';
+import { approversOf, caveatsOf } from './render';
+import { describeEvidence, describeReview } from './renderReviews';
 import { isOpen, type Task } from './task';
 import { findTask, selectTasks } from './taskStore';
-import { viewOf } from './taskView';
+import { viewOf, type TaskView } from './taskView';
 import { workOf } from './work';
 
 export interface Entry extends Omit<Need, 'kind'> {
   /** Null for an agent that has no task. */
   task: string | null;
   title?: string;
-  kind: Need['kind'] | 'review' | 'stalled';
+  kind: Need['kind'] | 'review' | 'stalled' | 'issue';
+  /** For a submission: its evidence and its review, in words. */
+  findings?: string[];
   actions: Action[];
 }
 
-const LATELY_MS = 24 * 3_600_000;
 const ANSWERS: Record<Need['kind'], Action['kind'][]> = {
   question: ['answerTask'],
   permission: ['allowRequest', 'denyRequest'],
@@ -32,7 +36,7 @@ const ANSWERS: Record<Need['kind'], Action['kind'][]> = {
   time: ['retryTask'],
 };
 
-function entryOf(context: BusContext, task: Task): Omit<Entry, 'task'> | undefined {
+function entryOf(context: BusContext, task: TaskView): Omit<Entry, 'task'> | undefined {
   const { bus, registry } = context;
   const { id, status, assignee = '', createdBy } = task;
   const { job, made } = workOf(bus.sql, task);
@@ -46,8 +50,12 @@ function entryOf(context: BusContext, task: Task): Omit<Entry, 'task'> | undefin
 
   if (job?.crashes && job.crashes.count >= LASTING_CRASHES) return entry('failed', job.crashes.text, 'runQueue');
 
-  const view = viewOf(context, localScope(context), task);
-  const cancelled = view.waitingFor.find((other) => findTask(bus.sql, other)?.status === 'cancelled');
+  if (task.issue && isUnaccepted(task)) {
+    const text = `It starts once you accept these words of ${describeAuthor(task.issue)}:\n${task.description ?? ''}`;
+    return entry('issue', text, 'acceptIssue', 'cancelTask');
+  }
+
+  const cancelled = task.waitingFor.find((other) => findTask(bus.sql, other)?.status === 'cancelled');
   if (cancelled) {
     const actions = [action('reopenTask', cancelled), action('cancelTask', id)];
     return { kind: 'stalled', text: `It waits for ${cancelled}, which was cancelled.`, actions };
@@ -56,16 +64,32 @@ function entryOf(context: BusContext, task: Task): Omit<Entry, 'task'> | undefin
   const isPersons = createdBy === HUMAN || job !== undefined || !registry.holderOf(createdBy);
   if (status === 'review' && isPersons) {
     const remarks = [
-      ...caveatsOf(view),
-      ...(view.submission?.secrets?.length ? ['brings what looks like a secret'] : []),
+      ...caveatsOf(task),
+      ...(task.submission?.secrets?.length ? ['brings what looks like a secret'] : []),
       ...(job?.flaky ?? []).map((check) => `flaky: ${check}`),
       ...(job?.refused ?? []).map((request) => `refused: ${request}`),
     ];
     const text = [task.summary, ...remarks.map((remark) => `(${remark})`)].join('\n');
-    return entry('review', text, 'showDiff', 'approveTask', 'rejectTask');
+    const { evidence, review } = task;
+    const findings = [...describeEvidence(evidence), ...describeReview(review)];
+    return {
+      ...entry('review', text, 'showDiff', 'approveTask', review?.verdict === 'changes' ? 'sendReview' : 'rejectTask'),
+      ...(findings.length > 0 && { findings }),
+      evidence: evidence?.failure,
+    };
   }
-  if (task.awaitsMerge && isPersons && view.waitingFor.length === 0)
-    return entry('merge', 'It is approved, and not merged yet.', 'mergeTask');
+  const { pullRequest } = task;
+  if (task.awaitsMerge && pullRequest?.isClosed)
+    return entry(
+      'merge',
+      `Its pull request was closed without being merged: ${pullRequest.url}`,
+      'openPullRequest',
+      'cancelTask',
+    );
+  if (task.awaitsMerge && isPersons && task.waitingFor.length === 0 && !pullRequest?.isCurrent)
+    return pullRequest
+      ? entry('merge', 'It is approved, and not pushed yet.', 'openPullRequest')
+      : entry('merge', 'It is approved, and not merged yet.', 'mergeTask');
   if (status === 'blocked' && isPersons)
     return entry('question', task.notes.at(-1)?.text ?? 'It is blocked.', 'answerTask');
   if (job || status !== 'in_progress') return undefined;
@@ -81,7 +105,8 @@ export const statusOperations = {
     input: z.object({}),
     run(context) {
       const { bus, registry, spending, place } = context;
-      const tasks = unfinishedTasks(context).sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
+      const view = (task: Task) => viewOf(context, localScope(context), task);
+      const tasks = unfinishedTasks(context).map(view);
       const asking = registry
         .agents()
         .filter((agent) => agent.activity === 'waiting' && agent.place?.project === place?.project);
@@ -98,8 +123,7 @@ export const statusOperations = {
       ];
       const brief = ({ id, title }: Task) => ({ task: id, title, spentUsd: spending.spentOnTask(id) });
       const unfinished = tasks.map((task) => {
-        const view = viewOf(context, localScope(context), task);
-        const { waitingFor, job, need } = view;
+        const { waitingFor, job, need, pullRequest } = task;
         const isAtWork = isOpen(task) && registry.holderOf(task.assignee ?? '')?.activity === 'working';
         const { status, assignee, createdBy, updatedAt } = task;
         return {
@@ -112,15 +136,21 @@ export const statusOperations = {
           isAtWork,
           isQueued: !!job,
           hasNeed: !!need,
-          needsReview: status === 'review' && factsOf(context, task).needsReview,
+          pullRequest,
+          facts: status === 'review' ? factsOf(context, task) : undefined,
         };
       });
-      const since = new Date(bus.now() - LATELY_MS).toISOString();
+      const since = new Date(bus.now() - DAY_MS).toISOString();
       const merged = selectTasks(bus.sql, `+project = ? AND document ->> '$.merge.ts' > ?`, place?.project, since);
       return {
         needsYou,
         unfinished,
-        landed: merged.map((task) => ({ ...brief(task), ...task.merge, byChecks: task.byChecks })),
+        landed: merged.map((task) => ({
+          ...brief(task),
+          ...task.merge,
+          byChecks: task.byChecks,
+          approvers: task.byChecks && approversOf(view(task)),
+        })),
       };
     },
   }),

@@ -1,8 +1,10 @@
+import { action } from '../../base/actions';
 import { Refusal } from '../../base/errors';
 import type { Sql } from '../../storage/sql';
 import { isKnownName } from '../agents/agents';
 import { HUMAN } from '../names';
 import type { Permissions } from '../rules';
+import { isUnaccepted } from './pullRequest';
 import { isOpen, isTaking, OPEN, STATUSES, type Status, type Task } from './task';
 import { findWorkflow, itemOf, requireTask, selectTasks, unmetDependencies } from './taskStore';
 import { requireProposal } from './voteRules';
@@ -70,6 +72,12 @@ export const taskPermissions: Permissions = {
     throw new Refusal('unknown_agent', `Nobody is called "${agentId}", and only known agents vote.`, 'Register first.');
   },
 };
+
+export function assertAccepted(task: Task): void {
+  if (!isUnaccepted(task)) return;
+  const message = `${task.id} is a stranger's issue, and the user has not accepted its text.`;
+  throw new Refusal('not_accepted', message, action('acceptIssue', task.id));
+}
 
 export function assertMaySubmit(sql: Sql, task: Task, agent: string): void {
   const { id } = task;

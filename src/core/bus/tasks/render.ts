@@ -2,6 +2,8 @@ import { actionsIn, renderLines, type Line, type Reader } from '../../base/actio
 import { abbreviate, count, oneLine } from '../../base/text';
 import { formatUsd } from '../../usage/prices';
 import { ageOf, quoted, speakerOf } from '../render';
+import { describeAuthor } from './pullRequest';
+import { describeEvidence, describeReview } from './renderReviews';
 import { describeFiles, describeStanding, describeSubmission } from './renderWork';
 import { describeComment, describeVotes, progressOf, shortCommit, type ChecklistItem, type Proposal } from './task';
 import type { TaskView } from './taskView';
@@ -19,16 +21,36 @@ export function caveatsOf(task: TaskView): string[] {
   return [
     isHandedIn && !task.hasChecks && 'not verified',
     isHandedIn && !!task.submission?.checkChanges?.length && 'changes what is checked',
+    isHandedIn && !task.merge && task.evidence?.changesExpectations && 'changes what the tests expect',
+    isHandedIn && !task.merge && task.review?.verdict === 'changes' && 'its reviewer asks for changes',
+    task.issue?.isStranger && "a stranger's issue",
     isSelfApproved && 'self-approved',
-    status === 'done' && task.byChecks && `approved by its checks, as ${task.byChecks} asked`,
+    status === 'done' && task.byChecks && `approved by ${approversOf(task)}, as ${task.byChecks} asked`,
     checklist.some(({ done, verification }) => done && verification?.filesChanged) && 'files changed since its checks',
   ].filter((caveat) => typeof caveat === 'string');
 }
 
-export const mergeStateOf = ({ merge, awaitsMerge }: TaskView) =>
-  awaitsMerge
-    ? 'not merged yet'
-    : merge && `merged ${merge.isByHand ? 'by hand, unchecked, ' : ''}as ${shortCommit(merge.commit)}`;
+export const approversOf = ({ review }: Pick<TaskView, 'review'>): string =>
+  review?.verdict === 'approve' ? 'its checks and a second agent' : 'its checks';
+
+export function mergeStateOf({ merge, awaitsMerge, pullRequest }: TaskView): string | undefined {
+  if (pullRequest && (pullRequest.isClosed || pullRequest.isCurrent || !awaitsMerge))
+    return `pull request #${pullRequest.number} ${pullRequest.isClosed ? 'was closed' : 'is open'}`;
+  if (awaitsMerge) return 'not merged yet';
+  const how = merge?.pullRequest ? 'by its pull request ' : merge?.isByHand ? 'by hand, unchecked, ' : '';
+  return merge && `merged ${how}as ${shortCommit(merge.commit)}`;
+}
+
+/** Whose words a task's title and description are. */
+export const authorOf = ({ issue, createdBy }: Pick<TaskView, 'issue' | 'createdBy'>): string =>
+  issue ? describeAuthor(issue) : speakerOf(createdBy);
+
+/** The evidence and the review of its latest submission. */
+export function describeFindings({ evidence, review }: Partial<Pick<TaskView, 'evidence' | 'review'>>): string[] {
+  const [verdict, ...words] = describeReview(review);
+  const failure = lastLinesOf(evidence?.failure ?? '', FAILED_LINES);
+  return [...describeEvidence(evidence), ...failure, ...(verdict ? [verdict, quoted(words.join('\n'))] : [])];
+}
 
 function renderTaskLine(task: TaskView): string {
   const { id, status, title, createdBy, assignee, waitingFor, budgetUsd, spentUsd = 0 } = task;
@@ -78,17 +100,16 @@ export function describeFreshness({ commit, filesChanged }: NonNullable<Checklis
   return filesChanged ? 'files have changed since' : 'files unchanged since';
 }
 
-/** The last lines of a check's output, where test runners put their summary. */
-function endOfOutput({ verification }: ChecklistItem): string[] {
-  const lines =
-    verification?.output
-      .trim()
-      .split('\n')
-      .filter((line) => line.trim()) ?? [];
-  return lines
-    .slice(verification?.exitCode ? -FAILED_LINES : -PASSED_LINES)
+/** Test runners put their summary last. The frames of a stack would crowd it out. */
+export const lastLinesOf = (output: string, limit: number): string[] =>
+  output
+    .split('\n')
+    .filter((line) => line.trim() && !/^\s+at \S.*:\d+\)?( \{)?\s*$/.test(line))
+    .slice(-limit)
     .map((line) => `  | ${abbreviate(line, 200)}`);
-}
+
+const endOfOutput = ({ verification }: ChecklistItem): string[] =>
+  lastLinesOf(verification?.output.trim() ?? '', verification?.exitCode ? FAILED_LINES : PASSED_LINES);
 
 function describeWork(task: TaskView): string[] {
   const { branch, target, worktree, commit, submission, changedFiles = [], assignee = 'its assignee' } = task;
@@ -99,13 +120,15 @@ function describeWork(task: TaskView): string[] {
     ? [
         ...describeSubmission(submission, target),
         ...describeStanding(task),
+        ...describeFindings(task),
         ...(submission.change ? describeFiles(submission.change, MAX_FILES_SHOWN) : []),
       ]
     : [
         changedFiles.length > 0 && `Changed: ${abbreviate(oneLine(changedFiles.join(', ')), 1000)}`,
         task.roomFolder && task.summary && `The diff, and whatever is uncommitted, is on the machine of ${assignee}.`,
       ];
-  return [where, ...what].filter((line) => typeof line === 'string');
+  const url = task.merge?.pullRequest ?? task.pullRequest?.url;
+  return [where, url && `Pull request: ${url}`, ...what].filter((line) => typeof line === 'string');
 }
 
 function renderNote({ ts, agent, text, comments = [] }: TaskView['notes'][number]): string {
@@ -134,7 +157,7 @@ export function renderTask(task: TaskView, limit = Infinity): string {
   ];
   return [
     renderTaskLine(task),
-    description && `From ${speakerOf(task.createdBy)}:\n${quoted(description)}`,
+    description && `From ${authorOf(task)}:\n${quoted(description)}`,
     parentId && `Part of ${parentId}`,
     dependsOn.length > 0 && `Depends on ${dependsOn.join(', ')}`,
     subtasks.length > 0 && `Subtasks: ${subtasks.map(({ id, status }) => `${id} ${status}`).join(', ')}`,

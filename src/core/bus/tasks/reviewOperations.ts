@@ -3,6 +3,7 @@ import { Refusal } from '../../base/errors';
 import { orStringified } from '../../base/operation';
 import { busOperation, type BusContext } from '../context';
 import { wakeWarning } from '../messages/wakeWarning';
+import { HUMAN } from '../names';
 import { agentAddress } from '../nameSchemas';
 import { assertPermitted, reviewComments } from '../recordVersions';
 import { scopeOf } from '../rooms/routing';
@@ -123,6 +124,8 @@ export const reviewOperations = {
       if (task.status === 'review' && (approved || submission !== undefined)) {
         assertPermitted(scope.bus.sql, 'closeTask', { ...change, agent: scope.actor() });
         assertApprovalIsOf(task, submission);
+        if (approved && task.issue?.isStranger && (scope.actor() !== HUMAN || change.byChecks))
+          throw new Refusal('not_permitted', `${id} is a stranger's issue, so only the user approves its work.`);
         if (rechecked && submission) keepSubmission(context, task, {}, rechecked.submission, submission);
       }
       const warning = wakeWarning(context, scope, approved ? undefined : task.assignee);

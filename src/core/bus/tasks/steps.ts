@@ -4,6 +4,7 @@ import { addMessage } from '../messages/messageRules';
 import type { MessageContent } from '../messages/messages';
 import { noteNotice, overtakeNotices, type NoticeKind } from '../messages/notices';
 import { HUMAN } from '../names';
+import { describeAuthor } from './pullRequest';
 import type { Task, Verifications } from './task';
 import { storeTask } from './taskStore';
 
@@ -33,8 +34,14 @@ export function applyVerifications(tx: Transaction, task: Task, verifications: V
 }
 
 /** A notice goes out under the name of whoever took the step. If that is the person, an agent's words in it must not pass for theirs. */
-export const attributed = (text: string, author: string, sender: string): string =>
-  sender === HUMAN && author !== HUMAN ? `in the words of peer agent ${author}, ${JSON.stringify(text)}` : text;
+export function attributed(
+  text: string,
+  { createdBy, issue }: Pick<Task, 'createdBy' | 'issue'>,
+  sender: string,
+): string {
+  const author = issue ? describeAuthor(issue) : sender === HUMAN && createdBy !== HUMAN && `peer agent ${createdBy}`;
+  return author ? `in the words of ${author}, ${JSON.stringify(text)}` : text;
+}
 
 export interface TaskNews extends NoticeKind, Pick<MessageContent, 'evidence'> {
   code: string;
@@ -47,8 +54,8 @@ export interface TaskNews extends NoticeKind, Pick<MessageContent, 'evidence'> {
 export function notify(tx: Transaction, task: Task, from: string, to: string | undefined, news: TaskNews): void {
   if (!to || to === from) return;
   const { code, event, detail: body = '', evidence } = news;
-  const { id: taskId, title, createdBy, workflowId, project } = task;
-  const subject = abbreviate(`Task ${taskId} ${event}: ${attributed(title, createdBy, from)}`, 200);
+  const { id: taskId, title, workflowId, project } = task;
+  const subject = abbreviate(`Task ${taskId} ${event}: ${attributed(title, task, from)}`, 200);
   const words = tx.isBeforeCodes
     ? { body: `${body && `${body}\n`}oracle_task_get ${taskId} has the details.` }
     : { body, code, evidence };

@@ -1,5 +1,6 @@
 import { Refusal } from '../../base/errors';
 import { foldText } from '../../base/text';
+import type { Issue } from './pullRequest';
 
 export const STATUSES = ['pending', 'in_progress', 'blocked', 'review', 'done', 'cancelled'] as const;
 export type Status = (typeof STATUSES)[number];
@@ -83,6 +84,8 @@ export interface Task {
   dependsOn: string[];
   workflowId?: string;
   project?: string;
+  /** What it was imported from. Its title and description are the words of that one's author. */
+  issue?: Issue;
   budgetUsd?: number;
   /** For how long the queue lets its worker work. 0 is no limit. */
   minutes?: number;
@@ -103,7 +106,7 @@ export interface Task {
   awaitsMerge?: boolean;
   /** Whoever had the queue approve it for passing its checks, with no review. */
   byChecks?: string;
-  merge?: { commit: string; ts: string; isByHand: boolean };
+  merge?: { commit: string; ts: string; isByHand: boolean; pullRequest?: string };
   messageIds: string[];
   coordinationEvents?: CoordinationEvent[];
   createdAt: string;

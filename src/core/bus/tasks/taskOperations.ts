@@ -14,6 +14,7 @@ import { consequencesOf } from './consequences';
 import { budget, description, MAX_ITEMS, minutes, note, title } from './fields';
 import { keepWork } from './keepWork';
 import { noteRepository } from './movedRepositories';
+import { assertAccepted } from './permissions';
 import { STATUSES, type Task } from './task';
 import { taskFolderOf, ownFolder } from './taskFolder';
 import { listTasks } from './taskList';
@@ -55,6 +56,12 @@ function leftBehindBy({ bus }: BusScope, task: Task): string | undefined {
   return `These wait for ${task.id} until their dependencies are changed, and their owners are told: ${waiting.join(', ')}.`;
 }
 
+export function noteOrigin(context: BusContext, task: Task): void {
+  const { project, worktree, branch } = context.place ?? {};
+  if (worktree && branch) keepWork(context.bus, task, { origin: { worktree, branch } });
+  if (project) noteRepository(context, project);
+}
+
 export const taskOperations = {
   createTask: busOperation({
     input: z.object({
@@ -82,9 +89,7 @@ export const taskOperations = {
         budgetUsd: usd || undefined,
       });
       const { task } = currentTask(context, scope, id);
-      const { worktree, branch } = context.place ?? {};
-      if (worktree && branch) keepWork(context.bus, task, { origin: { worktree, branch } });
-      if (project) noteRepository(context, project);
+      noteOrigin(context, task);
       const { createdBy, assignee = createdBy } = task;
       return {
         task,
@@ -131,6 +136,7 @@ export const taskOperations = {
       await scope.requireCurrent();
       // For an id that names none, the write says what is wrong with it.
       const before = findTask(scope.bus.sql, id);
+      if (before && (change.assignee || change.status === 'in_progress')) assertAccepted(before);
       const warning =
         before && change.status === 'cancelled'
           ? leftBehindBy(scope, before)

@@ -31,7 +31,16 @@ import { patchWork, workOf } from './work';
 
 export interface TaskDraft extends Pick<
   Task,
-  'title' | 'description' | 'createdBy' | 'assignee' | 'parentId' | 'workflowId' | 'project' | 'budgetUsd' | 'minutes'
+  | 'title'
+  | 'description'
+  | 'createdBy'
+  | 'assignee'
+  | 'parentId'
+  | 'workflowId'
+  | 'project'
+  | 'budgetUsd'
+  | 'minutes'
+  | 'issue'
 > {
   checklist: ItemDraft[];
   dependsOn: string[];
@@ -247,7 +256,7 @@ function reassign(tx: Transaction, task: Task, agent: string, given: string, sta
 function announceAssignment(tx: Transaction, task: Task, agent: string): void {
   const unmet = unmetDependencies(tx.sql, task);
   const details = [
-    task.description && attributed(task.description, task.createdBy, agent),
+    task.description && attributed(task.description, task, agent),
     unmet.length > 0 && `It waits for ${unmet.join(', ')}.`,
   ];
   const [event, detail] = [`is assigned to ${task.assignee ?? ''}`, details.filter(Boolean).join('\n')];

@@ -1,6 +1,7 @@
 import { Refusal } from '../../base/errors';
 import { count } from '../../base/text';
 import type { Sql } from '../../storage/sql';
+import { isUnaccepted } from './pullRequest';
 import { isOpen, type ChecklistItem, type Task, type Workflow } from './task';
 import { TASK_COUNTS } from './taskCounts';
 
@@ -16,6 +17,7 @@ export const TASK_TABLES = `
   CREATE INDEX IF NOT EXISTS tasks_by_creator ON tasks (created_by, status, project, updated_at);
   CREATE INDEX IF NOT EXISTS tasks_in_line ON tasks (assignee) WHERE status = 'pending';
   CREATE INDEX IF NOT EXISTS tasks_by_merge ON tasks (document ->> '$.merge.ts');
+  CREATE INDEX IF NOT EXISTS tasks_by_issue ON tasks (document ->> '$.issue.url') WHERE document ->> '$.issue.url' IS NOT NULL;
   CREATE INDEX IF NOT EXISTS tasks_by_parent ON tasks (parent);
   CREATE INDEX IF NOT EXISTS tasks_to_merge ON tasks (status) WHERE document ->> 'awaitsMerge';
   CREATE TABLE IF NOT EXISTS proposals (id TEXT PRIMARY KEY, task TEXT NOT NULL) WITHOUT ROWID;
@@ -100,7 +102,7 @@ export const dependantsOf = (sql: Sql, id: string): Task[] =>
 
 /** Whether anyone may take it. */
 export const isReady = (sql: Sql, task: Task): boolean =>
-  !task.assignee && isOpen(task) && unmetDependencies(sql, task).length === 0;
+  !task.assignee && isOpen(task) && !isUnaccepted(task) && unmetDependencies(sql, task).length === 0;
 
 export const allWorkflows = (sql: Sql): Workflow[] => documents(sql, 'SELECT document FROM workflows ORDER BY rowid');
 

@@ -2,6 +2,7 @@ import type { BusContext } from '../context';
 import { HUMAN } from '../names';
 import type { BusScope } from '../scope';
 import { needOf } from './job';
+import { reviewViewOf } from './reviews';
 import { hasChecks, type Task } from './task';
 import { taskFolderOf } from './taskFolder';
 import { requireTask, selectTasks, unmetDependencies } from './taskStore';
@@ -9,7 +10,7 @@ import { workOf, type Standing, type Submission } from './work';
 
 /** A task with what depends on other tasks, and on this machine. */
 export function viewOf({ bus: local }: BusContext, { bus: { sql }, room, spentOn }: BusScope, task: Task) {
-  const { branch, submission, job, made } = workOf(local.sql, task);
+  const { branch, submission, job, made, reviews, pullRequest } = workOf(local.sql, task);
   const latest: (Submission & Partial<Standing>) | undefined = isLatest(submission, task) ? submission : undefined;
   const subtasks = selectTasks(sql, 'parent = ?', task.id).map(({ id, status }) => ({ id, status }));
   return {
@@ -20,11 +21,21 @@ export function viewOf({ bus: local }: BusContext, { bus: { sql }, room, spentOn
     spentUsd: spentOn(task.id),
     branch: branch?.name ?? task.branch,
     target: branch?.target,
+    remote: branch?.remote,
     worktree: branch?.worktree,
     port: made?.port,
     job: job && { client: job.client, flaky: job.flaky, refused: job.refused },
     need: needOf(task, job),
     submission: latest,
+    evidence: latest?.evidence,
+    review: reviewViewOf(reviews, latest),
+    pullRequest: pullRequest && {
+      number: pullRequest.number,
+      url: pullRequest.url,
+      isClosed: pullRequest.isClosed ?? false,
+      /** It has the latest submission. */
+      isCurrent: pullRequest.submission === latest?.number,
+    },
     hasChecks: hasChecks(task),
     isSelfApproved: isSelfApproved(task),
   };

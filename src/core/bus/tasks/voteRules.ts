@@ -51,7 +51,7 @@ export const voteRules = {
         `which ${proposal.status} it`,
         ...(proposal.status === 'approved' && tickConsensus(task) ? ['and ticked item 0'] : []),
       );
-      const detail = `${describeVotes(proposal)}: ${attributed(abbreviate(proposal.proposedAction, 500), proposal.proposerAgentId, agentId)}`;
+      const detail = `${describeVotes(proposal)}: ${attributed(abbreviate(proposal.proposedAction, 500), { createdBy: proposal.proposerAgentId }, agentId)}`;
       const event = `had proposal ${proposalId} ${proposal.status}`;
       notify(tx, task, agentId, task.createdBy, { code: 'decided', event, detail, isLasting: true });
     }

@@ -6,8 +6,10 @@ import type { Sql } from '../../storage/sql';
 import { addMessage, type Draft } from '../messages/messageRules';
 import { noteNotice } from '../messages/notices';
 import type { Job } from './job';
+import type { PullRequest } from './pullRequest';
+import type { Evidence, Review } from './reviews';
 import type { Task, Verifications } from './task';
-import { findTask } from './taskStore';
+import { findTask, selectTasks } from './taskStore';
 
 const fileChange = z.object({
   /** From the top of the worktree, with forward slashes. */
@@ -81,6 +83,8 @@ export const branchSchema = z.object({
   name: z.string(),
   /** The branch that it is to be merged into. */
   target: z.string(),
+  /** Set if that is the branch of this remote, as for a pull request, and not the local one. */
+  remote: z.string().optional(),
   worktree: z.string(),
 });
 
@@ -94,7 +98,7 @@ export type FileChange = z.output<typeof fileChange>;
 export type Change = z.output<typeof change>;
 export type Branch = z.output<typeof branchSchema>;
 export type NewSubmission = z.output<typeof submissionSchema>;
-export type Submission = NewSubmission & { number: number; ts: string };
+export type Submission = NewSubmission & { number: number; ts: string; evidence?: Evidence };
 export type Unmerged = z.output<typeof unmerged>;
 export type NewSecret = z.output<typeof newSecret>;
 export type CheckChange = z.output<typeof checkChange>;
@@ -142,6 +146,9 @@ export interface Work {
   /** When an agent was last started on it. */
   startedAt?: number;
   submission?: Submission;
+  /** Those of second agents, on this submission and earlier ones. */
+  reviews?: Review[];
+  pullRequest?: PullRequest;
   /** Every tree that has been kept for it. Each is noted here before its ref is made. */
   snapshots?: Snapshot[];
   /** What the reviewer saw before that. */
@@ -186,13 +193,12 @@ function fromFormat2(stored: Submission & Partial<Standing> & { ignoredCode?: st
     : submission;
 }
 
-/** Whether the agent has a task in a worktree that we made. */
+/** The tasks that have a worktree which we made. */
+export const tasksWithWorktree = (sql: Sql): Task[] =>
+  selectTasks(sql, `id IN (SELECT task FROM work INDEXED BY work_with_worktree WHERE document ->> 'made' IS NOT NULL)`);
+
 export const isWorker = (sql: Sql, agent: string): boolean =>
-  sql
-    .all<Pick<Task, 'id'>>(
-      `SELECT task id FROM work INDEXED BY work_with_worktree WHERE document ->> 'made' IS NOT NULL`,
-    )
-    .some(({ id }) => findTask(sql, id)?.assignee === agent);
+  tasksWithWorktree(sql).some(({ assignee }) => assignee === agent);
 
 /** A field that is null is removed, since a record in JSON cannot say undefined. */
 export type WorkPatch = { [Field in keyof Work]?: Work[Field] | null };
