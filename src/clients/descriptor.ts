@@ -1,5 +1,6 @@
 import type { Environment } from '../core/base/environment';
 import type { Source } from '../core/usage/historyStore';
+import type { PlanReading, PlanReport } from '../core/usage/plans';
 import type { ClientFootprint } from '../core/workspace/footprint';
 import type { AgentClient } from './client';
 import type { Headless } from './jsonLines';
@@ -39,6 +40,11 @@ export interface ClientDescriptor {
     paths: (env: Environment, problems: string[]) => string[];
     isOurs?: (path: string, start: string) => boolean;
     readerOf: (path: string) => Source['reader'] | Promise<Source['reader']>;
+  };
+  /** What the ends of its logs say of its plan: the newest ones', and one session's. Both are cheap enough to poll. */
+  loggedPlan?: {
+    latest: (env: Environment) => PlanReading[];
+    ofSession: (env: Environment, session: string) => PlanReport;
   };
 }
 

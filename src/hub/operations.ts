@@ -31,6 +31,7 @@ import { cacheOperations, type CacheContext } from '../core/cache/files/cacheOpe
 import { searchOperations } from '../core/cache/search/searchers';
 import { FORMAT_VERSION } from '../core/storage/format';
 import { savingsOperations } from '../core/usage/ledger';
+import { planOperations } from '../core/usage/planOperations';
 import { heldOperations } from '../core/work/heldOperations';
 import { unsavedOperations } from '../core/workspace/unsaved';
 import type { Services } from './services';
@@ -118,5 +119,6 @@ export const OPERATIONS = {
   ...searchOperations,
   ...runOperations,
   ...savingsOperations,
+  ...planOperations,
   ...spendOperations,
 };

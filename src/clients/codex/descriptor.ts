@@ -3,6 +3,7 @@ import { createCodex } from './client';
 import { rolloutFolders } from './folders';
 import { codexHeadless } from './headless';
 import { codexLauncher } from './launcher';
+import { codexPlan } from './loggedPlan';
 import { codexSetup } from './setup';
 import { readRollout } from './usageReader';
 
@@ -27,4 +28,5 @@ export const codex: ClientDescriptor = {
     isOurs: (path, start) => path.endsWith('.zst') || /"type":\s*"session_meta"/.test(start),
     readerOf: () => readRollout,
   },
+  loggedPlan: codexPlan,
 };

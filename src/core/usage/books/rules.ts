@@ -1,6 +1,7 @@
 // The tables of what agents have spent and saved, and the records that change them. Money is in whole millionths of a dollar.
 import { applyRule, type Transaction } from '../../storage/recordStore';
 import type { Sql } from '../../storage/sql';
+import type { PlanReading } from '../plans';
 import { addTally, type Tally } from '../tally';
 
 const TABLES = `
@@ -20,6 +21,9 @@ const TABLES = `
   CREATE TABLE IF NOT EXISTS announced (
     budget TEXT PRIMARY KEY, limit_usd REAL NOT NULL, round INTEGER NOT NULL, percent INTEGER NOT NULL, at INTEGER NOT NULL
   ) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS plan_readings (
+    client TEXT, minutes INTEGER, at INTEGER, percent REAL NOT NULL, resets_at INTEGER NOT NULL, PRIMARY KEY (client, minutes, at)
+  ) WITHOUT ROWID;
 
   CREATE TABLE IF NOT EXISTS day_savings (day TEXT, counter TEXT, amount REAL NOT NULL, UNIQUE (day, counter));
   CREATE TABLE IF NOT EXISTS session_savings (n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, tally TEXT NOT NULL);
@@ -32,6 +36,8 @@ export const prepareBooks = (sql: Sql): void => void sql.database.exec(TABLES);
 const QUARTER_MS = 900_000;
 const SESSIONS_KEPT = 11;
 const FILES_KEPT = 500;
+/** Of each window. A week's counter that moves by whole points takes 200 at most. */
+const READINGS_KEPT = 1000;
 
 export type TimelineKind = 'names' | 'work';
 
@@ -90,6 +96,22 @@ const rules = {
     sql.run('INSERT OR REPLACE INTO announced VALUES (?, ?, ?, ?, ?)', budget, limitUsd, round, percent, at);
   },
 
+  /** Of a run of readings that say the same, only the first and the last are kept. */
+  notePlan({ sql }: Transaction, { client, windowMinutes, at, usedPercent, resetsAt }: PlanReading) {
+    const series = 'plan_readings WHERE client = ?1 AND minutes = ?2';
+    const key = [client, windowMinutes];
+    sql.run('INSERT OR REPLACE INTO plan_readings VALUES (?, ?, ?, ?, ?)', ...key, at, usedPercent, resetsAt);
+    const [last, before] = sql.all<{ at: number; isSame: number }>(
+      `SELECT at, percent = ?4 AND resets_at = ?5 AS isSame FROM ${series} AND at < ?3 ORDER BY at DESC LIMIT 2`,
+      ...[...key, at, usedPercent, resetsAt],
+    );
+    if (last?.isSame && before?.isSame) sql.run(`DELETE FROM ${series} AND at = ?3`, ...key, last.at);
+    sql.run(
+      `DELETE FROM ${series} AND at <= (SELECT at FROM ${series} ORDER BY at DESC LIMIT 1 OFFSET ?3)`,
+      ...[...key, READINGS_KEPT],
+    );
+  },
+
   forgetTasks({ sql }: Transaction, { tasks }: { tasks: string[] }) {
     const among = 'IN (SELECT value FROM json_each(?))';
     const list = JSON.stringify(tasks);
@@ -101,6 +123,7 @@ const rules = {
 
   expire({ sql }: Transaction, { before, countedBefore }: { before: number; countedBefore: number }) {
     sql.run('DELETE FROM counted WHERE at < ?', countedBefore);
+    sql.run('DELETE FROM plan_readings WHERE at < ?', before);
     sql.run('DELETE FROM quarter_spend WHERE start < ?', before);
     sql.run('DELETE FROM announced WHERE at < ? AND budget NOT IN (SELECT task FROM task_spend)', before);
     sql.run('DELETE FROM conversations WHERE reported_at < ?', before);
