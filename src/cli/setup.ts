@@ -7,6 +7,7 @@ import { missingAllowRules } from '../clients/claude/setup/allowRules';
 import { asJsonText, installPlugin, removePlugin } from '../clients/claude/setup/install';
 import { pluginDefinition } from '../clients/claude/setup/pluginFiles';
 import { assertConfigFolderIsExpanded, pluginFolder } from '../clients/claude/setup/pluginFolder';
+import { hasStatusLine, statusLineEdit } from '../clients/claude/setup/statusLineSetting';
 import { clientNamed, CLIENTS, namesOf } from '../clients/clients';
 import { isLaterRelease, isRuntimeNewer, runtimeFiles, writeWhereDifferent } from '../clients/runtime';
 import { ClientConnection, type ConnectOptions } from '../clients/setup/connection';
@@ -18,7 +19,7 @@ import { realPathOf, resolveFolder } from '../core/base/paths';
 import { statOf } from '../core/base/stamp';
 import { findStateFolder } from '../core/storage/stateFolder';
 import { describeFindings } from './findings';
-import { confirm, print, show, type JsonOption } from './terminal';
+import { confirm, linesAsText, print, show, type JsonOption } from './terminal';
 
 interface SetupOptions extends ConnectOptions {
   client: string;
@@ -26,6 +27,7 @@ interface SetupOptions extends ConnectOptions {
   user?: boolean;
   print?: boolean;
   remove?: boolean;
+  statusLine?: boolean;
 }
 
 export function addSetupCommands(program: Command): void {
@@ -45,6 +47,8 @@ export function addSetupCommands(program: Command): void {
     .option('--force', 'go ahead though something else has our name')
     .option('--allow-bus', 'let it use the bus tools without asking each time')
     .option('--no-allow-bus', 'add no allow rules, and take back any that setup added')
+    .option('--status-line', "show your plan's limits in Claude Code's status line, under any that you have")
+    .option('--no-status-line', 'put back the status line that you had')
     .action(setUp);
 
   program
@@ -82,6 +86,7 @@ async function setUp({ client: name, ...options }: SetupOptions): Promise<void> 
   const client = clientNamed(CLIENTS, name);
   const { setup, byHand } = client;
   if (client === claude) return setUpClaudeCode(options);
+  if (options.statusLine) throw new Refusal('invalid_argument', `--status-line is only for ${claude.title}.`);
   const { cwd = '.', user } = options;
   const project = realPathOf(resolveFolder(cwd));
   if (!statOf(project)?.isDirectory()) throw new Refusal('not_found', `--cwd ${cwd} is no folder.`);
@@ -114,11 +119,19 @@ async function setUpClaudeCode(options: Omit<SetupOptions, 'client'>): Promise<v
     }
     if (rules.length > 0)
       print(`# With --allow-bus, added to permissions.allow in ${plugin.userSettings}\n${asJsonText(rules)}`);
+    const edit = options.statusLine && statusLineEdit(plugin, process.env);
+    if (edit) print(`# ${edit.path.join('.')} in ${edit.file}\n${asJsonText(edit.value)}`);
     return;
   }
   const question = `Let Claude Code use the bus tools without asking each time? This adds allow rules to ${plugin.userSettings}.`;
   const allowBus = options.allowBus ?? ((rules.length > 0 && (await confirm(question))) || undefined);
-  installPlugin(plugin, process.env, { ...options, allowBus }).forEach(print);
+  const offer = `Show your plan's limits in Claude Code's status line, under any that you have? This edits ${plugin.userSettings}.`;
+  const isOffered = options.statusLine === undefined && !hasStatusLine(plugin);
+  const statusLine = options.statusLine ?? ((isOffered && (await confirm(offer))) || undefined);
+  const isNew = !plugin.readReceipt();
+  installPlugin(plugin, process.env, { ...options, allowBus, statusLine }).forEach(print);
+  const hint = isNew && isOffered && !statusLine && linesAsText([action('setStatusLine')]);
+  if (hint) print(hint);
   if (rules.length > 0 && allowBus === undefined) {
     print('Claude Code will ask before each bus tool. Run this with --allow-bus to allow them.');
   }

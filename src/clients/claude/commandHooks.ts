@@ -18,7 +18,7 @@ const inputSchema = z
   .catch({});
 
 /** Empty if it is no JSON, or if a person ran the command. */
-export const readJsonInput = async (stdin: NodeJS.ReadStream): Promise<unknown> =>
+const readJsonInput = async (stdin: NodeJS.ReadStream): Promise<unknown> =>
   stdin.isTTY ? {} : json(stdin).catch(() => ({}));
 
 export async function readHookInput(stdin: NodeJS.ReadStream) {

@@ -20,6 +20,7 @@ const ACTIONS = {
   replaceEntry: say('To replace it', '--force'),
   moveAside: say('To have it moved aside', '--force'),
   printEntry: say('To add it by hand', '--print'),
+  setStatusLine: say("To see your plan's limits in its status line", '--status-line'),
   changeSetting: say('To change it', 'config set $ VALUE', { isUsers }),
   resumeShortening: say('To resume it', 'config set shortenResults true', { isUsers }),
   showCost: say('To see where it went', 'cost --by agent --since 1d'),

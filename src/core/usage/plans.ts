@@ -9,6 +9,8 @@ export const WEEK_MINUTES = 7 * 24 * 60;
 const MAX_PERCENT = 150;
 /** Sessions that run side by side report slightly out of order, so a smaller step down is no fall. */
 const JITTER_PERCENT = 2;
+/** A reset that moves by more than this is another window's. */
+const JITTER_MS = 30 * MINUTE_MS;
 /** The part of a window that must have passed before its pace means anything. */
 const MIN_PACE_SPAN = 0.05;
 
@@ -63,7 +65,9 @@ export const seriesOf = (readings: PlanReading[]) => [
 
 /** Whether the counter began again between two readings of a series: at its reset, or before that. */
 export const hasRestarted = (earlier: PlanReading, later: PlanReading): boolean =>
-  later.at >= earlier.resetsAt || later.usedPercent < earlier.usedPercent - JITTER_PERCENT;
+  later.at >= earlier.resetsAt ||
+  later.resetsAt > earlier.resetsAt + JITTER_MS ||
+  later.usedPercent < earlier.usedPercent - JITTER_PERCENT;
 
 /** A window whose reset has passed is left out, since nobody has said how much of the next one is used. */
 export function presentWindows(readings: PlanReading[], now: number): PlanWindow[] {
@@ -135,4 +139,15 @@ export function renderPlans(windows: PlanWindow[], now: number): string[] {
       `  ${client}, ${nameWindow(windowMinutes)}: ${formatUsed(usedPercent)} used, resets in ${formatWait(resetsAt - now)}, ${describePace(pace, now)} (read ${formatAge(now - at)} ago)`,
   );
   return lines.length > 0 ? ['Plan limits', ...lines] : [];
+}
+
+/** One client's windows, short enough for a status line. */
+export function renderPlanLine(windows: PlanWindow[], now: number): string {
+  const parts = windows.map(({ windowMinutes, usedPercent, resetsAt, pace }) => {
+    const outlook =
+      pace.kind === 'runsOut' ? `, runs out in ${formatWait(pace.at - now)}` : pace.kind === 'lasts' ? ', lasts' : '';
+    return `${nameWindow(windowMinutes)} ${formatUsed(usedPercent)}, resets in ${formatWait(resetsAt - now)}${outlook}`;
+  });
+  const oldest = Math.min(...windows.map(({ at }) => at));
+  return parts.length > 0 ? `${parts.join(' | ')} (read ${formatAge(now - oldest)} ago)` : '';
 }

@@ -12,19 +12,21 @@ import { editAllowRules } from './allowRules';
 import { firstObstacle, settingsFilesFor, whyIgnored, whyOverruled, whyPluginIsOff } from './obstacles';
 import { pluginDefinition, RUNTIME_FOLDER } from './pluginFiles';
 import type { PluginFolder, Receipt } from './pluginFolder';
+import { setStatusLine, statusLineEdit, unsetStatusLine } from './statusLineSetting';
 
 export const asJsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
-/** Writes whatever differs. Our allow rules are added, taken back, or with no `allowBus` left as they are. Gives the lines to show. */
+/** Writes whatever differs. Our allow rules and status line are added, taken back, or with no option left as they are. Gives the lines to show. */
 export function installPlugin(
   plugin: PluginFolder,
   env: Environment,
-  options: { allowBus?: boolean; force?: boolean; tools?: string[] },
+  options: { allowBus?: boolean; force?: boolean; tools?: string[]; statusLine?: boolean },
 ): string[] {
   const earlier = plugin.readReceipt();
   const withdrawn = options.allowBus === false && earlier?.allowed;
   const edited = options.allowBus || withdrawn ? editAllowRules(plugin, !withdrawn) : undefined;
   const allowing = options.allowBus && edited?.editor.changed().length !== 0;
+  const statusLine = options.statusLine ? statusLineEdit(plugin, env) : undefined;
   const movedAside = earlier ? undefined : clearTheWay(plugin, options.force);
   if (withdrawn) edited?.editor.save();
   const createdFolder = fs.mkdirSync(plugin.root, { recursive: true }) ?? earlier?.createdFolder;
@@ -44,6 +46,9 @@ export function installPlugin(
   }
   const changed = writeWhereDifferent(files);
   if (options.allowBus) edited?.editor.save();
+  const aboutStatusLine = statusLine ? setStatusLine(plugin, statusLine) : [];
+  if (options.statusLine === false && unsetStatusLine(plugin))
+    aboutStatusLine.push(`The status line in ${plugin.userSettings} is as it was before.`);
 
   const settingsFiles = settingsFilesFor(plugin, process.cwd());
   const notAllowed =
@@ -53,17 +58,21 @@ export function installPlugin(
     movedAside && `What was in ${plugin.root} is now in ${movedAside}.`,
     changed || allowing
       ? `Claude Code is connected through the plugin in ${plugin.root}. It takes effect in new sessions.`
-      : 'Claude Code is already connected. Nothing was changed.',
+      : `Claude Code is already connected.${aboutStatusLine.length > 0 ? '' : ' Nothing was changed.'}`,
     allowing && !notAllowed && `The bus tools are allowed without a prompt, in ${plugin.userSettings}.`,
     notAllowed && `The rules for the bus tools are written, but not all in force. ${describeError(notAllowed)}`,
     withdrawn && `The allow rules that setup had added are gone from ${plugin.userSettings}.`,
+    ...aboutStatusLine,
+    statusLine && whyIgnored(plugin.userSettings)?.message,
     off && `It cannot work in full yet. ${describeError(off)}`,
   ].filter((line) => typeof line === 'string');
 }
 
 export function removePlugin(plugin: PluginFolder): string {
   const receipt = plugin.readReceipt();
-  if (!receipt) return 'Claude Code is not connected. Nothing was changed.';
+  const hadStatusLine = unsetStatusLine(plugin);
+  if (!receipt)
+    return `Claude Code is not connected. ${hadStatusLine ? 'Its status line is as it was before.' : 'Nothing was changed.'}`;
   if (receipt.allowed) editAllowRules(plugin, false).editor.save();
   retryWhileBusy(() => fs.rmSync(plugin.root, { recursive: true }));
   if (receipt.movedAside) ignoreMissing(() => fs.renameSync(receipt.movedAside ?? '', plugin.root));
