@@ -1,8 +1,11 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { claude } from '../clients/claude/descriptor';
+import { changesInForce } from '../clients/claude/tune/applied';
 import { offerFor } from '../clients/claude/tune/offer';
 import { SettingsInForce } from '../clients/claude/tune/settingsInForce';
 import { MIN_WINDOW_TOKENS } from '../clients/claude/tune/window';
-import { ofClaudeCode } from '../clients/history';
+import { CLIENTS } from '../clients/clients';
+import { clientOfUsage as clientOf, ofClaudeCode } from '../clients/history';
 import { renderLines } from '../core/base/actions';
 import { describeError, Refusal } from '../core/base/errors';
 import { formatNumber } from '../core/base/text';
@@ -13,9 +16,12 @@ import { advise } from '../core/usage/advice/advise';
 import { applyChanges, planChanges, readRecord, undoChanges } from '../core/usage/advice/appliedChanges';
 import { CHANGE_IDS, type ChangeId } from '../core/usage/advice/changes';
 import { observe } from '../core/usage/advice/observe';
+import { adviseQueue } from '../core/usage/advice/queueStart';
 import { describeWithheld, renderAdvice, renderUndone } from '../core/usage/advice/renderAdvice';
+import { review } from '../core/usage/advice/review';
 import { describeDoubts } from '../core/usage/renderCost';
-import { historyCommand, openHistory, warnOfSkipped, type HistoryFlags } from './history';
+import { taskCosts } from '../core/usage/taskCosts';
+import { historyCommand, openHistory, warnOfSkipped, type HistoryFlags, type OpenHistory } from './history';
 import { confirm, print, show, warn } from './terminal';
 
 interface TuneFlags extends HistoryFlags {
@@ -46,21 +52,39 @@ export function addTuneCommand(program: Command): void {
 }
 
 async function adviceOn(given: string[], flags: TuneFlags, state: StateFolder) {
-  const { prices, period, settings, reading, ...all } = await openHistory(given, flags);
-  const conversations = ofClaudeCode(all.conversations);
-  warnOfSkipped(reading);
+  const history = await openHistory(given, flags);
+  const { prices, period, settings, week } = history;
+  const conversations = ofClaudeCode(history.conversations);
+  warnOfSkipped(history.reading);
   const client = new SettingsInForce(process.env, process.cwd());
-  const own = { file: state.settings, settings };
-  const offer = offerFor({ conversations: ofClaudeCode(all.ofAllProjects), client, own }, flags.window);
-  return { report: advise(conversations, prices, period, offer), conversations, prices, client };
+  const situation = {
+    conversations: ofClaudeCode(history.ofAllProjects),
+    client,
+    own: { file: state.settings, settings },
+  };
+  const report = advise(conversations, prices, period, offerFor(situation, flags.window), week.rates.get(claude.name));
+  return { report, history, conversations, situation, client };
 }
 
 async function list(given: string[], flags: TuneFlags, state: StateFolder): Promise<void> {
-  const { report, conversations, prices, client } = await adviceOn(given, flags, state);
+  const { report, history, conversations, situation, client } = await adviceOn(given, flags, state);
+  const { prices, sessionNames } = history;
   for (const problem of client.problems.values()) warn(problem);
-  const observations = observe(conversations, prices, appliedSoFar(state));
+  const applied = appliedSoFar(state);
+  const full = {
+    ...report,
+    observations: observe(conversations, prices, applied),
+    reviews: changesInForce(situation, applied).map((change) => review(conversations, prices, change, Date.now())),
+    queue: whereToStart(history),
+  };
   const doubts = prices.doubts();
-  show(flags, { ...report, observations, ...doubts }, () => renderAdvice(report, observations, describeDoubts(doubts)));
+  show(flags, { ...full, ...doubts }, () => renderAdvice(full, describeDoubts(doubts), sessionNames));
+}
+
+function whereToStart({ conversations, attribution, prices, period }: OpenHistory) {
+  const tasks = attribution ? taskCosts(conversations, attribution, { prices, period, clientOf }) : [];
+  const takesLoggedNames = (client: string) => !CLIENTS.find(({ name }) => name === client)?.namesProviders;
+  return adviseQueue(tasks, { prices, now: Date.now(), takesLoggedNames });
 }
 
 /** The advice does not depend on the record. */

@@ -35,6 +35,8 @@ export interface ClientDescriptor {
   launcher?: AgentLauncher;
   /** How the queue drives it, which takes `launcher` and `logs` too. */
   headless?: Headless;
+  /** It is told a model with its provider, which the name in our reports lacks. */
+  namesProviders?: boolean;
   /** Where it logs its usage. `isOurs` tells a file that the user gave, by its path and how it starts. */
   logs?: {
     paths: (env: Environment, problems: string[]) => string[];

@@ -31,6 +31,8 @@ export async function loadClientHistory(
   return { ...history, problems: [...problems, ...history.problems] };
 }
 
+export const clientOfUsage = ({ client }: ConversationUsage): string => client ?? claude.name;
+
 /** Advice is about Claude Code's settings, so only its conversations bear on it. */
 export const ofClaudeCode = (conversations: ConversationUsage[]): ConversationUsage[] =>
   conversations.filter(({ client }) => !client);

@@ -145,6 +145,8 @@ export function createEndpoint(processEnv: Environment, peer: Peer) {
     workingSets: new WorkingSets(cacheParts(findCacheFolder(env)).working, log),
     reporter,
     transcripts: new TranscriptFollower(hub, identity),
+    /** Those that have made a commit since the person's last prompt, and no edit after it. */
+    committedSessions: new Set<string>(),
     conversations,
     commands: new AgentCommands(env, settings, hub, footprint),
     coverage: new CoverageTokens(state.signingKey),

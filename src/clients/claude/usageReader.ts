@@ -1,6 +1,13 @@
 import { basename } from 'node:path';
 import type { TranscriptReader } from '../../core/usage/historyStore';
-import { raiseUsage, SOURCES, toolNameOf, type ApiRequest, type ConversationUsage } from '../../core/usage/requests';
+import {
+  raiseUsage,
+  SOURCES,
+  titleOf,
+  toolNameOf,
+  type ApiRequest,
+  type ConversationUsage,
+} from '../../core/usage/requests';
 import { projectOfFolder } from '../transcriptFiles';
 import { openingOf } from './openingRows';
 import {
@@ -14,9 +21,10 @@ import {
   textOf,
   type TranscriptRow,
 } from './transcriptRows';
+import { markCall, markCompaction, markRequest, markResult, type CallKind, type WorkMarks } from './workMarks';
 
 /** What has entered a conversation since its last request. */
-interface Pending {
+interface Pending extends WorkMarks {
   added: Record<string, number>;
   after?: ApiRequest['after'];
 }
@@ -25,7 +33,9 @@ interface ReaderState {
   /** By conversation. */
   pendings: [string, Pending][];
   /** The calls that have no result yet, by id. */
-  openCalls: [string, { conversation: string; tool: string }][];
+  openCalls: [string, { conversation: string; tool: string; kind?: CallKind }][];
+  /** The person has named it, so the client's own title no longer counts. */
+  isNamed?: boolean;
 }
 
 /** A picture costs about as much as this much text. */
@@ -43,6 +53,7 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
   const byId = new Map(
     usage.conversations.flatMap(({ requests }) => requests.map((request) => [request.id, request] as const)),
   );
+  let isNamed = (state as ReaderState | undefined)?.isNamed;
   let lastAt = usage.createdAt;
 
   function conversationOf({ session, agent, folder }: TranscriptRow, isAside?: true): ConversationUsage {
@@ -55,10 +66,11 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
     return conversation;
   }
 
-  function addResult(callId: string, chars: number): void {
-    const { conversation = '', tool = '' } = openCalls.get(callId) ?? {};
-    const { added } = pendings.get(conversation) ?? {};
-    if (added) added[tool] = (added[tool] ?? 0) + chars;
+  function addResult(callId: string, chars: number, isError: () => boolean): void {
+    const { conversation = '', tool = '', kind } = openCalls.get(callId) ?? {};
+    const pending = pendings.get(conversation);
+    if (pending) pending.added[tool] = (pending.added[tool] ?? 0) + chars;
+    if (pending && kind && !isError()) markResult(pending, kind, chars);
     openCalls.delete(callId);
   }
 
@@ -76,6 +88,7 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
       found.id ||= `${key} ${requests.length}`;
       found.after = pending.after;
       found.added = pending.added;
+      markRequest(pending, found);
       byId.set(found.id, found);
       requests.push(found);
       pending.added = {};
@@ -94,7 +107,11 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
     if (row.isCompaction) {
       pending.added = {};
       pending.after = 'compaction';
+      markCompaction(pending);
     }
+    const title = titleOf(row.type === 'custom-title' ? row.raw.customTitle : !isNamed && row.raw.aiTitle);
+    if (title) conversationOf(row).title = title;
+    if (title && row.type === 'custom-title') isNamed = true;
     const opening = openingOf(row);
     if (opening) Object.assign((conversationOf(row).opening ??= {}), opening);
     if (row.type === 'attachment')
@@ -103,11 +120,15 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
       if (block.type === 'tool_use') {
         const tool = toolNameOf(block.name);
         const skill = tool === 'Skill' ? textOf(objectOf(block.input).skill).replace(/^\//, '') : '';
-        openCalls.set(textOf(block.id), { conversation: key, tool });
+        openCalls.set(textOf(block.id), {
+          conversation: key,
+          tool,
+          kind: markCall(pending, tool, objectOf(block.input)),
+        });
         add(SOURCES.replies, JSON.stringify(block.input ?? '').length);
         noteCall(earlier ?? found, skill ? `Skill:${toolNameOf(skill)}` : tool);
       } else if (block.type === 'tool_result') {
-        addResult(textOf(block.tool_use_id), charsOf(block.content));
+        addResult(textOf(block.tool_use_id), charsOf(block.content), () => block.is_error === true);
       } else if (row.type === 'assistant') add(SOURCES.replies, charsOf([block]));
       else if (row.isCompaction) add(SOURCES.summary, charsOf([block]));
       else {
@@ -116,6 +137,7 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
         // A skill that the person calls by its slash command is used too.
         const command = /<command-name>\/([\w:.-]{1,100})</.exec(textOf(block.text).slice(0, 500))?.[1];
         if (command) Object.assign((conversationOf(row).opening ??= {}), { [`command:${command}`]: 0 });
+        if (command === 'clear' && conversationOf(row).requests.length === 0) conversationOf(row).followsClear = true;
         // So is a server whose resource they mention, as if by one of its commands.
         for (const [, server = ''] of textOf(block.text).matchAll(RESOURCE_MENTION))
           (conversationOf(row).opening ??= {})[`command:mcp__${server.replaceAll('.', '_')}__resource`] = 0;
@@ -124,11 +146,11 @@ export const readUsage: TranscriptReader = (path, usage, state) => {
   }
 
   return {
-    state: (): ReaderState => ({ pendings: [...pendings], openCalls: [...openCalls] }),
+    state: (): ReaderState => ({ pendings: [...pendings], openCalls: [...openCalls], isNamed }),
     add(line) {
       const mayPassOver = line.length > MIN_UNPARSED_BYTES && line.at(-1) === CLOSING_BRACE;
       const result = mayPassOver ? measureResult(line) : undefined;
-      if (result) addResult(result.callId, result.bytes);
+      if (result) addResult(result.callId, result.bytes, () => line.includes('"is_error":true'));
       if (result ?? (mayPassOver && UNNEEDED.test(line.toString('latin1', 0, 200)))) return true;
       const row = parseRow(line);
       if (!row) return row === null;

@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import type { TranscriptReader } from '../../core/usage/historyStore';
 import { nameModel } from '../../core/usage/modelNames';
+import { WEEK_MINUTES } from '../../core/usage/plans';
 import { contextOf, SOURCES } from '../../core/usage/requests';
 import { loggedName, parseJsonLine, timestamp, UsageLog, type Pending } from '../usageLog';
+import { readingsInRow } from './planRows';
 import { usageSchema } from './rolloutRows';
 
 const optionalText = z.string().optional().catch(undefined);
@@ -129,9 +131,16 @@ export const readRollout: TranscriptReader = (_path, usage, stored) => {
           log.addRequest({ id: record.response_id, at: row.timestamp, model: modelOf(row.payload), ...record.usage });
         return record !== undefined;
       } else if (log && row?.payload.type === 'token_count' && row.payload.info) {
+        addWeekReading(log, value);
         return addTotals(log, row);
       } else if (log && row) addRow(log, row);
       return value !== undefined;
     },
   };
 };
+
+function addWeekReading({ conversation }: UsageLog, row: unknown): void {
+  const reading = readingsInRow(row).find(({ windowMinutes }) => windowMinutes === WEEK_MINUTES);
+  if (reading && reading.usedPercent !== conversation.weekReadings?.at(-1)?.usedPercent)
+    (conversation.weekReadings ??= []).push(reading);
+}

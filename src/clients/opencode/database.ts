@@ -5,7 +5,7 @@ import { formatBytes } from '../../core/base/text';
 import { copyOfDatabase, type Sql } from '../../core/storage/sql';
 import type { TranscriptUsage } from '../../core/usage/history';
 import type { WholeFileReader } from '../../core/usage/historyStore';
-import { SOURCES } from '../../core/usage/requests';
+import { SOURCES, titleOf } from '../../core/usage/requests';
 import { parseJsonLine, UsageLog } from '../usageLog';
 import { isDamagedReply, requestSchema } from './messages';
 
@@ -63,6 +63,7 @@ interface Session {
   id: string;
   parent?: string;
   folder?: string;
+  title?: unknown;
 }
 
 interface Message {
@@ -91,7 +92,7 @@ export const databaseReader = (engine: SqlJsStatic): WholeFileReader => ({
       const sessions = new Map(
         ['session', 'session_v2']
           .filter(has)
-          .flatMap((table) => sql.all<Session>(`SELECT id, parent_id AS parent, directory AS folder FROM ${table}`))
+          .flatMap((table) => sql.all<Session>(`SELECT *, parent_id AS parent, directory AS folder FROM ${table}`))
           .map((session) => [session.id, session]),
       );
       const readUpTo = { ...(state as Record<string, number> | undefined) };
@@ -125,6 +126,7 @@ function readMessages(sql: Sql, layout: Layout, { usage, sessions, read, since }
     const session = rootOf(id, sessions);
     const folder = sessions.get(id)?.folder ?? '';
     const log = new UsageLog(usage, { client: 'opencode', session, agent: id === session ? '' : id, folder });
+    log.conversation.title = titleOf(sessions.get(id)?.title);
     for (const { id: messageId, type, data, changedAt } of messages) {
       const message = parseJsonLine(Buffer.from(data)) as { role?: unknown; summary?: unknown } | null | undefined;
       const { data: request } = requestSchema.safeParse(message);

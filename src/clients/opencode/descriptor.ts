@@ -23,6 +23,7 @@ export const openCode: ClientDescriptor = {
   serve: createOpenCode,
   setup: openCodeSetup,
   launcher: openCodeLauncher,
+  namesProviders: true,
   headless: openCodeHeadless,
   logs: {
     paths: databasePaths,

@@ -14,7 +14,15 @@ const FORMAT = 2;
 const recordSchema = z.object({
   format: z.literal([1, FORMAT]).transform(() => FORMAT),
   /** Oldest first. */
-  applied: z.array(z.object({ id: z.string(), at: z.iso.datetime(), edits: z.array(madeEditSchema) })),
+  applied: z.array(
+    z.object({
+      id: z.string(),
+      at: z.iso.datetime(),
+      edits: z.array(madeEditSchema),
+      /** The share of the bill that a change of tuning was to save. */
+      promised: z.object({ low: z.number(), high: z.number() }).optional(),
+    }),
+  ),
   /** The files that held no settings before we changed them: their text, or null for one that did not exist. */
   blankFiles: z.record(z.string(), z.string().nullable()),
   /** What some of those were given to start from. */

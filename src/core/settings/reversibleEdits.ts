@@ -53,6 +53,10 @@ export function revertEdit(
   return replaced === undefined ? format.remove(text, path) : format.restore(text, path, replaced);
 }
 
+/** A file's text as it would be without those of `edits` that are in it. */
+export const withoutEdits = (file: string, text: string, edits: MadeEdit[]): string =>
+  edits.reduceRight((rest, edit) => (edit.file === file ? (revertEdit(rest, edit) ?? rest) : rest), text);
+
 /** Takes out the objects and lists that an edit made to hold its value, if they hold nothing now, not even a comment. */
 export function removeEmptyHolders(text: string, { file, action, path, existingSteps }: MadeEdit): string {
   const format = formatOf(file);

@@ -118,6 +118,10 @@ export const SETTINGS = {
     z.enum(['off', 'notice', 'hold']).default('notice'),
     'When a prompt is about to write a large, expired context to the cache again: notice tells you what it costs, and hold also stops that prompt once.',
   ),
+  afterCommit: setting(
+    z.enum(['off', 'notice']).default('off'),
+    'With notice, the first prompt after a commit in a large context tells you what /clear would save.',
+  ),
   dailyBudgetUsd: setting(
     dollars.default(0),
     'Dollars a day, at list prices, for all connected sessions together. You get a message at 80% and at 100%, and nothing is stopped. 0 for none.',

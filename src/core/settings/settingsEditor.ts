@@ -86,6 +86,12 @@ export class SettingsEditor {
     this.record.madeFolders.push(...madeFolders);
   }
 
+  /** Records what the change that was just made is expected to save. */
+  promise(id: string, promised: EditRecord['applied'][number]['promised']): void {
+    const last = this.record.applied.at(-1);
+    if (last?.id === id) last.promised = promised;
+  }
+
   /** For edits that the user has taken out, so that what they write later is not taken for ours. */
   forget(edits: MadeEdit[]): void {
     for (const edit of edits) this.gone.add(edit);

@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { ignoreFailure } from '../base/errors';
 import { readLines } from '../base/readLines';
 import { formatAge, formatNumber } from '../base/text';
 import { formatUsd, type Prices } from './prices';
@@ -29,6 +30,7 @@ export type StepParser = (line: Buffer) => LoggedStep | undefined;
 
 /** How much of a transcript's end is read, and how much more if that was not enough. */
 const TAIL_BYTES = [2 ** 18, 2 ** 21, 2 ** 24];
+const HEAD_BYTES = 2 ** 21;
 
 /** Follows the size of one conversation's context. It has none before its first request, or just after a compaction. */
 export class ContextGauge {
@@ -79,6 +81,19 @@ export function readContext(path: string, parse: StepParser): CachedContext | un
   } catch {
     return undefined;
   }
+}
+
+/** What a conversation's first request sent, from the start of its transcript alone. 0 if that has none. */
+export function readOpeningTokens(path: string, parse: StepParser): number {
+  const read = () => {
+    for (const { bytes, end = 0 } of readLines(path, 0, HEAD_BYTES)) {
+      const step = parse(bytes);
+      if (step && !step.isNested && 'request' in step) return contextOf(step.request);
+      if (end > HEAD_BYTES) break;
+    }
+    return 0;
+  };
+  return ignoreFailure(read) ?? 0;
 }
 
 const cacheLeftMs = ({ at, lifetimeMs }: CachedContext, now: number): number =>

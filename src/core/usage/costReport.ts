@@ -1,8 +1,10 @@
+import { DAY_MS } from '../base/clock';
 import { groupBy } from '../base/groupBy';
 import { explain } from './explain';
 import type { Prices } from './prices';
 import { cacheWritesOf, contextOf, type ApiRequest, type ConversationUsage } from './requests';
 import { localDay } from './tally';
+import { weekShareOf, type ClientOfUsage, type WeekRates } from './weekShare';
 
 export interface Totals {
   inputTokens: number;
@@ -36,6 +38,12 @@ export interface Period {
   until?: number;
 }
 
+/** What a report can add where it is known. */
+export interface Extras {
+  sessionNames?: Map<string, string>;
+  week?: { rates: WeekRates; clientOf: ClientOfUsage };
+}
+
 export type CostReport = ReturnType<typeof costReport>;
 
 const DEAREST_SESSIONS = 5;
@@ -46,7 +54,7 @@ export const isBilledIn =
   ({ at, isRepeat }: ApiRequest): boolean =>
     !isRepeat && at >= since && at <= until;
 
-const chargesIn = (conversations: ConversationUsage[], prices: Prices, period: Period): Charge[] =>
+export const chargesIn = (conversations: ConversationUsage[], prices: Prices, period: Period): Charge[] =>
   conversations.flatMap((conversation) =>
     conversation.requests
       .filter(isBilledIn(period))
@@ -68,10 +76,22 @@ function totalsOf(charges: Charge[]): Totals {
 const isOneRequest = ({ conversation }: Charge) => !conversation.isUnlogged;
 const dearestFirst = (a: { usd: number }, b: { usd: number }) => b.usd - a.usd;
 
+const weekPercentOf = (charges: Charge[], { week }: Extras) =>
+  week &&
+  weekShareOf(
+    week.rates,
+    charges.map(({ conversation, usd }) => ({ client: week.clientOf(conversation), usd })),
+  );
+
 /** By day, or else the dearest first. */
-const rowsOf = (charges: Charge[], by: Grouping) =>
+const rowsOf = (charges: Charge[], by: Grouping, extras: Extras = {}) =>
   [...groupBy(charges, ({ request, conversation }) => by(request, conversation))]
-    .map(([key, own]) => ({ key, ...totalsOf(own) }))
+    .map(([key, own]) => ({
+      key,
+      name: extras.sessionNames?.get(key),
+      ...totalsOf(own),
+      estimatedWeekPercent: weekPercentOf(own, extras),
+    }))
     .sort(by === GROUPINGS.day ? (a, b) => a.key.localeCompare(b.key) : dearestFirst);
 
 /** The bill alone, for those that need no report. */
@@ -81,14 +101,38 @@ export const spendIn = (conversations: ConversationUsage[], prices: Prices, peri
 export const spendBy = (conversations: ConversationUsage[], prices: Prices, period: Period, by: Grouping) =>
   rowsOf(chargesIn(conversations, prices, period), by);
 
-export function costReport(conversations: ConversationUsage[], prices: Prices, period: Period, by?: Grouping) {
+/** The period beside the one of the same length before it. One that has no start is taken to be its last week. */
+export function comparePeriods(conversations: ConversationUsage[], prices: Prices, period: Period, now: number) {
+  const until = Math.min(period.until ?? now, now);
+  const since = period.since ?? until - 7 * DAY_MS + 1;
+  const sideOf = (since: number, until: number) => ({
+    since: new Date(since).toISOString(),
+    until: new Date(until).toISOString(),
+    ...spendIn(conversations, prices, { since, until }),
+  });
+  return since <= until
+    ? { latest: sideOf(since, until), before: sideOf(2 * since - until - 1, since - 1) }
+    : undefined;
+}
+
+export type Comparison = NonNullable<ReturnType<typeof comparePeriods>>;
+
+export function costReport(
+  conversations: ConversationUsage[],
+  prices: Prices,
+  period: Period,
+  by?: Grouping,
+  extras: Extras = {},
+) {
   const charges = chargesIn(conversations, prices, period);
   const sessions = [...groupBy(charges, ({ conversation }) => conversation.session)].map(([session, own]) => ({
     session,
+    name: extras.sessionNames?.get(session),
     project: own[0].conversation.project,
     startedAt: new Date(own[0].request.at).toISOString(),
     largestContext: own.filter(isOneRequest).reduce((tokens, { request }) => Math.max(tokens, contextOf(request)), 0),
     ...totalsOf(own),
+    estimatedWeekPercent: weekPercentOf(own, extras),
   }));
   const times = charges.map(({ request }) => request.at).sort((a, b) => a - b);
   const iso = (at?: number) => (at === undefined ? undefined : new Date(at).toISOString());
@@ -98,7 +142,8 @@ export function costReport(conversations: ConversationUsage[], prices: Prices, p
     sessions: sessions.length,
     first: iso(times[0]),
     last: iso(times.at(-1)),
-    rows: by && rowsOf(charges, by),
+    rows: by && rowsOf(charges, by, extras),
+    byModel: rowsOf(charges, GROUPINGS.model).map(({ key, ...totals }) => ({ model: key, ...totals })),
     byKind,
     /** Apportioned, where all else is reported. */
     byContext: [...bySource]

@@ -15,17 +15,20 @@ export function liveRequests(
   });
 }
 
-/** Estimates: each sent the context of the request before it, and wrote the summary that the next one carries. */
 function compactionsAmong(requests: ApiRequest[]): ApiRequest[] {
   let lifetimeMs: number | undefined;
-  return requests.flatMap(({ id, at, after, added }, index) => {
+  return requests.flatMap((request, index) => {
     const previous = requests[index - 1];
     if (!previous) return [];
     lifetimeMs = cacheLifetimeAfter(previous, lifetimeMs);
-    if (after !== 'compaction') return [];
-    const cacheRead = at - previous.at > lifetimeMs ? 0 : contextOf(previous) - previous.input;
-    const input = contextOf(previous) + previous.output - cacheRead;
-    const output = estimateTokensOfBytes(added?.[SOURCES.summary] ?? 0);
-    return { ...NO_USAGE, id: `${id} compaction`, at, model: previous.model, input, cacheRead, output };
+    return request.after === 'compaction' ? compactionOf(previous, request, request.at - previous.at > lifetimeMs) : [];
   });
+}
+
+/** An estimate: it sent the context of the request before it, and wrote the summary that the next one carries. */
+export function compactionOf(previous: ApiRequest, { id, at, added }: ApiRequest, isCold: boolean): ApiRequest {
+  const cacheRead = isCold ? 0 : contextOf(previous) - previous.input;
+  const input = contextOf(previous) + previous.output - cacheRead;
+  const output = estimateTokensOfBytes(added?.[SOURCES.summary] ?? 0);
+  return { ...NO_USAGE, id: `${id} compaction`, at, model: previous.model, input, cacheRead, output };
 }

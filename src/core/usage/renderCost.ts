@@ -1,9 +1,15 @@
 import { basename } from 'node:path';
+import { renderTable } from '../base/table';
 import { abbreviate, count, formatNumber } from '../base/text';
-import type { CostReport, Totals } from './costReport';
+import type { TaskResult } from './attribution';
+import type { Comparison, CostReport, Totals } from './costReport';
 import { KINDS, type Kind } from './explain';
+import { formatWait } from './plans';
 import { formatUsd, type PriceDoubts } from './prices';
+import { describeResult, renderTaskSummary } from './renderTasks';
 import { localDay } from './tally';
+import type { TaskSummary } from './taskCosts';
+import { formatWeekShare, WEEK_SHARE_NOTE, type WeekShare } from './weekShare';
 
 export const SUBSCRIPTION_NOTE =
   'These are list prices. On a subscription they measure your use of the plan, and are no invoice.';
@@ -17,20 +23,8 @@ const SOURCE_LABELS: Record<string, string> = {
   asides: 'Advisors, and other requests that the API made',
   unlogged: 'Requests not in the log, such as compacting',
 };
-const SOURCES_SHOWN = 6;
+const PARTS_SHOWN = 6;
 const SESSIONS_SHOWN = 3;
-
-/** Columns after the first are set to the right. */
-function renderTable(rows: string[][]): string[] {
-  const widths =
-    rows[0]?.map((_, column) => rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0)) ?? [];
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell[column ? 'padStart' : 'padEnd'](widths[column] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  );
-}
 
 export const describeDoubts = ({ estimatedModels, unpricedModels }: PriceDoubts): string[] => [
   ...estimatedModels.map(
@@ -43,34 +37,88 @@ export const describeDoubts = ({ estimatedModels, unpricedModels }: PriceDoubts)
   ),
 ];
 
-export function renderCost(report: CostReport, heading = ''): string {
-  const { total, sessions, first = '', last = '', rows } = report;
-  const tokens = (totals: Totals) =>
-    [totals.inputTokens, totals.outputTokens, totals.cacheReadTokens, totals.cacheWriteTokens].map(formatNumber);
-  const [input, output, reads, writes] = tokens(total);
+type Row = NonNullable<CostReport['rows']>[number] & Partial<TaskResult>;
+
+/** A report with all that `oracle cost` adds to it. */
+export interface FullReport extends CostReport {
+  rows: Row[] | undefined;
+  comparison?: Comparison;
+  tasks?: TaskSummary;
+}
+
+/** `plans` are the lines on the plan's limits. */
+export function renderCost(report: FullReport, heading: string, plans: string[]): string {
+  const { total, sessions, first = '', last = '', rows, comparison, tasks } = report;
+  const [input, output, reads, writes] = tokensOf(total);
   const body = rows
-    ? renderTable([
-        [heading, 'Input', 'Output', 'Cache reads', 'Cache writes', 'Cost'],
-        ...[...rows, { key: 'Total', ...total }].map((row) => [row.key, ...tokens(row), formatUsd(row.usd)]),
-      ])
+    ? renderRows(heading, [...rows, { key: 'Total', name: undefined, estimatedWeekPercent: undefined, ...total }])
     : [
         `Tokens: ${input} input, ${output} output, ${reads} cache reads, ${writes} cache writes`,
         ...renderExplanation(report),
       ];
+  const hasWeekShares = (rows ?? report.dearestSessions.slice(0, SESSIONS_SHOWN)).some(
+    (row) => row.estimatedWeekPercent,
+  );
   return [
-    `${formatUsd(total.usd)} for ${count(total.requests, 'request')} in ${count(sessions, 'session')}, ${localDay(new Date(first))} to ${localDay(new Date(last))}`,
+    `${formatUsd(total.usd)} for ${count(total.requests, 'request')} in ${count(sessions, 'session')}, ${dayOf(first)} to ${dayOf(last)}`,
+    ...(comparison ? describeComparison(comparison) : []),
     ...body,
+    ...(tasks ? renderTaskSummary(tasks) : []),
+    ...(plans.length > 0 ? ['', ...plans] : []),
     '',
     ...describeDoubts(report),
+    ...(hasWeekShares ? [WEEK_SHARE_NOTE] : []),
     SUBSCRIPTION_NOTE,
     ...(rows ? [] : ['To see what would lower it, run: oracle tune']),
   ].join('\n');
 }
 
-/** The parts of the bill, in two ways, and then its dearest sessions. */
-export function splitsOf({ total, byKind, byContext, dearestSessions }: CostReport) {
-  const rest = byContext.slice(SOURCES_SHOWN).reduce((sum, { usd }) => sum + usd, 0);
-  const sources = byContext.slice(0, SOURCES_SHOWN).map(({ source, isTool, usd }) => ({
+const dayOf = (time: string) => localDay(new Date(time));
+
+const tokensOf = (totals: Totals) =>
+  [totals.inputTokens, totals.outputTokens, totals.cacheReadTokens, totals.cacheWriteTokens].map(formatNumber);
+
+function renderRows(heading: string, rows: Row[]): string[] {
+  const hasOutcomes = rows.some(({ outcome }) => outcome);
+  const hasShares = rows.some(({ estimatedWeekPercent }) => estimatedWeekPercent);
+  const cellsOf = ({ key, name = key, outcome, timesSentBack = 0, estimatedWeekPercent, ...totals }: Row) => [
+    name === key ? key : abbreviate(name, 50),
+    ...(hasOutcomes ? [outcome ? describeResult({ outcome, timesSentBack }) : ''] : []),
+    ...tokensOf(totals),
+    formatUsd(totals.usd),
+    ...(hasShares ? [formatWeekShare(estimatedWeekPercent)] : []),
+  ];
+  const headings = ['Input', 'Output', 'Cache reads', 'Cache writes', 'Cost', ...(hasShares ? ['Of a week'] : [])];
+  const labels = hasOutcomes ? [heading, 'Outcome'] : [heading];
+  return renderTable([[...labels, ...headings], ...rows.map(cellsOf)], labels.length);
+}
+
+/** Nothing, where the earlier period has nothing to compare with. */
+function describeComparison({ latest, before }: Comparison): string[] {
+  if (before.usd === 0) return [];
+  const percent = Math.round((100 * latest.usd) / before.usd - 100);
+  const change = percent === 0 ? 'about as much as' : `${Math.abs(percent)}% ${percent > 0 ? 'more' : 'less'} than`;
+  const length = formatWait(Date.parse(latest.until) - Date.parse(latest.since));
+  return [
+    `The ${length} to ${dayOf(latest.until)} cost ${formatUsd(latest.usd)}, ${change} the ${formatUsd(before.usd)} of the ${length} before.`,
+  ];
+}
+
+interface Split {
+  title: string;
+  note?: string;
+  rows: { label: string; usd: number; week?: WeekShare }[];
+}
+
+/** The first few, and one for the rest. */
+function firstOf(rows: Split['rows']): Split['rows'] {
+  const rest = rows.slice(PARTS_SHOWN).reduce((sum, { usd }) => sum + usd, 0);
+  return [...rows.slice(0, PARTS_SHOWN), ...(rest > 0 ? [{ label: 'All else', usd: rest }] : [])];
+}
+
+/** The parts of the bill, in three ways, and then its dearest sessions. */
+export function splitsOf({ total, byKind, byContext, byModel, dearestSessions }: CostReport): Split[] {
+  const sources = byContext.map(({ source, isTool, usd }) => ({
     label: isTool ? `${source} results` : (SOURCE_LABELS[source] ?? source),
     usd,
   }));
@@ -86,27 +134,34 @@ export function splitsOf({ total, byKind, byContext, dearestSessions }: CostRepo
     {
       title: 'By what the context held',
       note: 'apportioned by size, not reported',
-      rows: [...sources, ...(rest > 0 ? [{ label: 'All else', usd: rest }] : [])],
+      rows: firstOf(sources),
     },
+    { title: 'By model', rows: firstOf(byModel.map(({ model, usd }) => ({ label: model, usd }))) },
     {
       title: 'The dearest sessions',
-      rows: dearestSessions.slice(0, SESSIONS_SHOWN).map(({ session, project, startedAt, largestContext, usd }) => ({
-        label: `${session.slice(0, 8)}, ${abbreviate(basename(project), 18)}, ${localDay(new Date(startedAt))}, up to ${formatNumber(largestContext)} tokens`,
-        usd,
-      })),
+      rows: dearestSessions
+        .slice(0, SESSIONS_SHOWN)
+        .map(
+          ({ session, name = session.slice(0, 8), project, startedAt, largestContext, usd, estimatedWeekPercent }) => ({
+            week: estimatedWeekPercent,
+            label: `${abbreviate(name, 32)}, ${abbreviate(basename(project), 18)}, ${dayOf(startedAt)}, up to ${formatNumber(largestContext)} tokens`,
+            usd,
+          }),
+        ),
     },
   ];
 }
 
 const renderExplanation = (report: CostReport): string[] =>
   renderTable([
-    ['', '', ''],
+    ['', '', '', ''],
     ...splitsOf(report).flatMap(({ title, note, rows }) => [
       [note ? `${title} (${note})` : title],
-      ...rows.map(({ label, usd }) => [
-        `  ${abbreviate(label, 64)}`,
+      ...rows.map(({ label, usd, week }) => [
+        `  ${abbreviate(label, 90)}`,
         formatUsd(usd),
         `${Math.round((100 * usd) / (report.total.usd || 1))}%`,
+        week ? `week: ${formatWeekShare(week)}` : '',
       ]),
     ]),
   ]);

@@ -1,3 +1,6 @@
+import { abbreviate, oneLine } from '../base/text';
+import type { PlanReading } from './plans';
+
 /** Tokens, as the API reported them. `input` is what was neither read from the prompt cache nor written to it. */
 export interface TokenUsage {
   input: number;
@@ -30,6 +33,10 @@ export interface ApiRequest extends TokenUsage {
   added?: Record<string, number>;
   /** The tools that its reply called. A skill is `Skill:name`. */
   calls?: string[];
+  /** Since the prompt before it, a commit was made and nothing has been edited after that. */
+  isCommitted?: boolean;
+  /** Of what entered the context since the request before it: the files that had been read before a compaction too. */
+  readAgain?: { files: number; chars: number };
   /** It was paid for in another conversation, which this one was resumed or forked from. */
   isRepeat?: boolean;
 }
@@ -68,6 +75,12 @@ export interface ConversationUsage {
   isAside?: boolean;
   /** The session or subagent whose requests its log may begin by repeating. */
   forkedFrom?: string;
+  /** What the person or the client has named it. */
+  title?: string;
+  /** The person began it by clearing another. */
+  followsClear?: boolean;
+  /** Where its log has them: the readings at which the counter of the plan's week moved. */
+  weekReadings?: PlanReading[];
 }
 
 /** Whether each of its requests carries on from the one before. */
@@ -109,6 +122,9 @@ export function raiseUsage(into: ApiRequest, other: ApiRequest): void {
   into.model = other.model;
   into.clientUsd = other.clientUsd;
 }
+
+export const titleOf = (given: unknown): string | undefined =>
+  (typeof given === 'string' && abbreviate(oneLine(given), 100)) || undefined;
 
 /** A name becomes a key and is printed, so only what a name can be is kept. */
 export const toolNameOf = (name: unknown): string =>

@@ -2,7 +2,7 @@
 import { CLIENTS } from '../../clients/clients';
 import { basename } from 'node:path';
 import { count, formatNumber } from '../../core/base/text';
-import { busGroupings, type Attribution } from '../../core/usage/attribution';
+import { busGroupings, sessionNames, type Attribution } from '../../core/usage/attribution';
 import { costReport, GROUPINGS, spendBy, type Grouping } from '../../core/usage/costReport';
 import { savedSince } from '../../core/usage/ledger';
 import { describeDoubts, splitsOf, SUBSCRIPTION_NOTE } from '../../core/usage/renderCost';
@@ -15,7 +15,9 @@ const SESSION_ID = /^([\da-f]{8})-[\da-f-]{27}/;
 
 export function figuresOf(opened: OpenHistory): Figures {
   const { query, history, conversations, prices, period } = opened;
-  const report = costReport(conversations, prices, period, GROUPINGS.day);
+  const report = costReport(conversations, prices, period, GROUPINGS.day, {
+    sessionNames: sessionNames(conversations, query.attribution),
+  });
   const { total, sessions, first, rows = [] } = report;
   const days = daysSince(new Date(period.since ?? first ?? Date.now()));
   const byDay = new Map(rows.map(({ key, usd }) => [key, usd]));
@@ -63,6 +65,7 @@ const storedAttribution = ({ books }: OpenHistory): Attribution => ({
   ...timelinesIn(books()),
   renamed: {},
   titles: {},
+  results: {},
 });
 
 function netSavingOf({ books, period }: OpenHistory): string {

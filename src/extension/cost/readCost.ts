@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import type { Change } from '../../core/usage/advice/changes';
+import type { Wanted } from '../../core/usage/advice/appliedChanges';
 import type { Attribution } from '../../core/usage/attribution';
 import type { Figures, Tuning } from '../../webview/pages/cost/contract';
 import type { Editor } from '../editor';
@@ -22,7 +22,7 @@ export interface CostReading {
   figures?: Figures;
   tuning?: Tuning;
   /** What each piece of advice would write. */
-  changes?: Pick<Change, 'id' | 'edits'>[];
+  changes?: Wanted[];
   problem?: string;
 }
 

@@ -13,6 +13,7 @@ import { advise } from '../../core/usage/advice/advise';
 import { readRecord } from '../../core/usage/advice/appliedChanges';
 import { MIN_REQUESTS, type ChangeId } from '../../core/usage/advice/changes';
 import { observe } from '../../core/usage/advice/observe';
+import { describeSaving } from '../../core/usage/advice/ranges';
 import * as words from '../../core/usage/advice/renderAdvice';
 import type { Tuning } from '../../webview/pages/cost/contract';
 import { adviceOf } from '../buttons';
@@ -24,6 +25,7 @@ const NAMES: Record<ChangeId, string> = {
   coldPrompt: 'Hold a prompt when its cache has expired',
   cacheLifetime: 'Keep the cache for an hour',
   opening: 'Switch off what is never used',
+  afterCommit: 'Be told to clear after a commit',
 };
 
 const fromHome = (file: string) => (isInside(file, homedir()) ? join('~', relative(homedir(), file)) : file);
@@ -61,11 +63,11 @@ export function tuningOf(opened: OpenHistory): Pick<CostReading, 'tuning' | 'cha
     suggestions: advice.map(({ id, title, savedUsd, givesUp, actions = [], edits }) => ({
       id,
       title,
-      saves: words.describeSaving(savedUsd, usd),
+      saves: describeSaving(savedUsd, usd),
       givesUp: adviceOf(givesUp, ...actions),
       edit: editOf(edits),
     })),
-    together: advice.length > 1 ? words.describeSaving(together.savedUsd, usd) : undefined,
+    together: advice.length > 1 ? describeSaving(together.savedUsd, usd) : undefined,
     applied,
     notes: [
       ...words.describeBaseline(report),
@@ -75,7 +77,7 @@ export function tuningOf(opened: OpenHistory): Pick<CostReading, 'tuning' | 'cha
     ],
     warnings: warnings.map((warning) => adviceOf(warning)),
   };
-  return { tuning, changes: advice.map(({ id, edits }) => ({ id, edits })) };
+  return { tuning, changes: advice.map(({ id, edits, savedShare }) => ({ id, edits, savedShare })) };
 }
 
 function appliedChanges({ state, conversations, prices }: OpenHistory): Tuning['applied'] {

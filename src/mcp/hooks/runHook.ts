@@ -17,17 +17,17 @@ import {
   shortenRead,
 } from './heldLines';
 import { countBuiltInCalls, groupSearchOutput, hintAtReuse, recordOutcome } from './shell';
-import { checkColdPrompt, followTranscript, reportRequest } from './usage';
+import { checkColdPrompt, followTranscript, noteCommit, reportRequest, suggestClearing } from './usage';
 
 const HANDLERS: HookHandlers = {
-  promptSubmitted: [noteConversation, followTranscript, checkColdPrompt, nowWorking, briefOnResuming],
+  promptSubmitted: [noteConversation, followTranscript, checkColdPrompt, suggestClearing, nowWorking, briefOnResuming],
   requestStarting: [noteConversation, nowWorking],
   requestFinished: [reportRequest],
   subagentStarted: [noteConversation],
   subagentStopped: [forgetConversation, endSubagent, followTranscript],
   toolStarting: [identifyCall, askBeforeCollision],
   permissionRequested: [nowWaiting],
-  toolFinished: [shortenRead, noteWork, groupSearchOutput, reportEdit, recordOutcome, hintAtReuse],
+  toolFinished: [shortenRead, noteWork, noteCommit, groupSearchOutput, reportEdit, recordOutcome, hintAtReuse],
   toolFailed: [recordOutcome],
   resultsDelivered: [
     confirmBatch,

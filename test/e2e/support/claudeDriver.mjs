@@ -70,7 +70,8 @@ export function sendMessage(res, body, content, { inputTokens = 100, usage: give
   res.end();
 }
 
-export async function startModel(script) {
+/** `headers` go with every reply. */
+export async function startModel(script, headers = {}) {
   const results = [],
     requests = [],
     errors = [],
@@ -122,6 +123,7 @@ export async function startModel(script) {
     if (path === '/v1/messages/count_tokens')
       return { input_tokens: Math.ceil(JSON.stringify(body.messages).length / 4) };
     if (path !== '/v1/messages') return void res.writeHead(404).end();
+    res.setHeaders(new Map(Object.entries(headers)));
     const opening = textOf(body.messages.find((m) => m.role === 'user')?.content);
     const thread = subagents.find((s) => opening.includes(s.marker)) ?? main;
     const isSuggestion = lastTurn(body.messages).some((m) => textOf(m.content).includes('SUGGESTION MODE'));

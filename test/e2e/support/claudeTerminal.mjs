@@ -9,9 +9,9 @@ import { scrubbedEnv, startModel } from './claudeDriver.mjs';
 const TYPING_PAUSE_MS = 400;
 
 /** `command` opens the client, and is the client itself by default. The script's turns follow the prompts that are typed. */
-export async function openTerminal(box, script, { env, command, trusted = [box.project] } = {}) {
+export async function openTerminal(box, script, { env, command, trusted = [box.project], planHeaders } = {}) {
   const claudePath = inject('claudePath');
-  const model = await startModel(script);
+  const model = await startModel(script, planHeaders);
   const firstRun = {
     hasCompletedOnboarding: true,
     theme: 'dark',
@@ -20,6 +20,8 @@ export async function openTerminal(box, script, { env, command, trusted = [box.p
   };
   box.write('../home/.claude/.claude.json', JSON.stringify(firstRun));
   const scrubbed = scrubbedEnv(box.home, model.url, { ...box.env, LANG: 'C.UTF-8', ...env });
+  // Only a subscriber's client heeds a plan's headers.
+  if (planHeaders) Object.assign(scrubbed, { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: 'dummy-token' });
   scrubbed.PATH = `${join(claudePath, '..')}:${scrubbed.PATH}`;
   const tmux = (...args) =>
     execFileSync('tmux', ['-S', join(box.root, 'tmux'), '-f', '/dev/null', ...args], {

@@ -1,5 +1,6 @@
 // A plugin cannot set the status line, so it goes into the user's own settings.
 import { join } from 'node:path';
+import { action } from '../../../core/base/actions';
 import type { Environment } from '../../../core/base/environment';
 import { ignoreFailure, Refusal } from '../../../core/base/errors';
 import { IS_WINDOWS } from '../../../core/base/platform';
@@ -45,7 +46,8 @@ function commandFor(plugin: PluginFolder, env: Environment, kept: string | undef
   throw new Refusal(
     'settings',
     'Claude Code may run the status line in Git Bash or in PowerShell, and no command for yours would suit both.',
-    "Nothing was changed. Have your status line's command give its input to: oracle statusline",
+    'Nothing was changed.',
+ action('feedStatusLine'),
   );
 }
 

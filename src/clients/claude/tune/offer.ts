@@ -2,6 +2,8 @@
 import { action } from '../../../core/base/actions';
 import { formatNumber } from '../../../core/base/text';
 import type { Change, Offer, Withheld } from '../../../core/usage/advice/changes';
+import { followsCommit, type Scenario } from '../../../core/usage/advice/reprice';
+import { COMMITTED_CONTEXT_TOKENS } from '../../../core/usage/commits';
 import { COLD_CONTEXT_TOKENS } from '../../../core/usage/requests';
 import { PLUGIN_NAME } from '../settings';
 import { cacheLifetimeChange, hasLongCacheNow } from './cacheLifetime';
@@ -12,16 +14,17 @@ import { compactsAt, WINDOW_SIZES, windowChanges, windowNotes } from './window';
 
 /** With `window`, that size is the only one on offer. */
 export function offerFor(situation: Situation, window?: number): Offer {
-  const { client, own, conversations } = situation;
+  const { conversations } = situation;
   const windows = windowChanges(situation, window ? [window] : WINDOW_SIZES);
-  const entries = [...windows, coldPromptChange(situation), cacheLifetimeChange(situation), openingChange(situation)];
+  const entries = [
+    ...windows,
+    coldPromptChange(situation),
+    cacheLifetimeChange(situation),
+    openingChange(situation),
+    afterCommitChange(situation),
+  ];
   return {
-    current: {
-      compactAtTokens: (conversation, model) => compactsAt(client.of(conversation), model),
-      compactsWhenCold: own.settings.coldPrompt === 'hold' && !whyNeverHeld(client),
-      hasLongCache: hasLongCacheNow(situation),
-      trimmedChars: trimmedNow(situation),
-    },
+    current: currentScenario(situation),
     changes: entries.filter((entry) => 'edits' in entry),
     withheld: entries.filter((entry) => 'reason' in entry),
     notes: [
@@ -31,9 +34,23 @@ export function offerFor(situation: Situation, window?: number): Offer {
   };
 }
 
+export function currentScenario(situation: Situation): Scenario {
+  const { client, own } = situation;
+  return {
+    compactAtTokens: (conversation, model) => compactsAt(client.of(conversation), model),
+    compactsWhenCold: own.settings.coldPrompt === 'hold' && !whyNeverHeld(client),
+    clearsAfterCommit: own.settings.afterCommit === 'notice' && !whyNoHooks(client),
+    hasLongCache: hasLongCacheNow(situation),
+    trimmedChars: trimmedNow(situation),
+  };
+}
+
 function whyNeverHeld(client: SettingsInForce): string | undefined {
   const told = client.find('env', 'ORACLE_HOLD');
-  if (told?.value && told.value !== '1') return overruling('ORACLE_HOLD', told);
+  return told?.value && told.value !== '1' ? overruling('ORACLE_HOLD', told) : whyNoHooks(client);
+}
+
+function whyNoHooks(client: SettingsInForce): string | undefined {
   for (const name of ['disableAllHooks', 'allowManagedHooksOnly']) {
     const found = client.find(name);
     if (found?.value === true) return overruling(name, found);
@@ -47,13 +64,35 @@ function coldPromptChange({ own, client }: Situation): Change | Withheld {
   const reason = whyNeverHeld(client);
   if (reason) return { id, reason };
   if (own.settings.coldPrompt === 'hold') return { id, reason: 'The hold is on already.', isSet: true };
-  const needs = client.hasOurPlugin ? '' : ' It needs Claude Code to be connected.';
   return {
     id,
     title: `Hold a prompt once when the cache of over ${formatNumber(COLD_CONTEXT_TOKENS)} tokens has expired`,
-    givesUp: `You send that prompt again. It saves only if you /compact or /clear first, which loses detail.${needs}`,
-    actions: client.hasOurPlugin ? undefined : [action('connectClient', 'claude')],
+    ...throughHooks(
+      client,
+      'You send that prompt again. It saves only if you /compact or /clear first, which loses detail.',
+    ),
     scenario: { compactsWhenCold: true },
     edits: [{ file: own.file, action: 'set', path: ['coldPrompt'], value: 'hold' }],
   };
 }
+
+function afterCommitChange({ own, client, conversations }: Situation): Change | Withheld {
+  const id = 'afterCommit';
+  const reason = whyNoHooks(client);
+  if (reason) return { id, reason };
+  if (own.settings.afterCommit === 'notice') return { id, reason: 'The notice is on already.', isSet: true };
+  if (!conversations.some(({ requests }) => requests.some(followsCommit)))
+    return { id, reason: 'No prompt in this history follows a commit.' };
+  return {
+    id,
+    title: `Be told to /clear after a commit, when the context has ${formatNumber(COMMITTED_CONTEXT_TOKENS)} tokens or more`,
+    ...throughHooks(client, 'It saves only if you do /clear, and the new conversation knows nothing of the old one.'),
+    scenario: { clearsAfterCommit: true },
+    edits: [{ file: own.file, action: 'set', path: ['afterCommit'], value: 'notice' }],
+  };
+}
+
+const throughHooks = ({ hasOurPlugin }: SettingsInForce, givesUp: string): Pick<Change, 'givesUp' | 'actions'> =>
+  hasOurPlugin
+    ? { givesUp }
+    : { givesUp: `${givesUp} It needs Claude Code to be connected.`, actions: [action('connectClient', 'claude')] };

@@ -3,7 +3,8 @@ import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Environment } from '../../../core/base/environment';
 import { describeError, ignoreFailure } from '../../../core/base/errors';
-import { readJsonFile, valueAt, type JsonObject } from '../../../core/settings/jsonFile';
+import { parseJsonText, readJsonFile, valueAt, type JsonObject } from '../../../core/settings/jsonFile';
+import { withoutEdits, type MadeEdit } from '../../../core/settings/reversibleEdits';
 import type { ConversationUsage } from '../../../core/usage/requests';
 import { settingsFilesFor, whyIgnored } from '../setup/obstacles';
 import { pluginFolder } from '../setup/pluginFolder';
@@ -36,8 +37,9 @@ export class SettingsInForce {
   /** `below` is what lies under the settings files, where that has been read already. */
   constructor(
     private readonly env: Environment,
-    folder: string,
+    private readonly folder: string,
     private readonly below = layersBelowSettings(env),
+    private readonly unmade: MadeEdit[] = [],
   ) {
     const plugin = pluginFolder(env);
     this.userFile = plugin.userSettings;
@@ -51,9 +53,17 @@ export class SettingsInForce {
     let found = this.elsewhere.get(folder);
     if (!found) {
       const place = [folder, project].find((path) => isAbsolute(path) && existsSync(path));
-      this.elsewhere.set(folder, (found = place ? new SettingsInForce(this.env, place, this.below) : this));
+      this.elsewhere.set(
+        folder,
+        (found = place ? new SettingsInForce(this.env, place, this.below, this.unmade) : this),
+      );
     }
     return found;
+  }
+
+  /** As they would be had these edits not been made. */
+  without(edits: MadeEdit[]): SettingsInForce {
+    return new SettingsInForce(this.env, this.folder, this.below, edits);
   }
 
   /** Whether an edit of the user's file would take the place of what was found. */
@@ -88,8 +98,8 @@ export class SettingsInForce {
     try {
       const ignored = whyIgnored(path);
       if (ignored) this.problems.set(path, describeError(ignored));
-      const { value, problem } = readJsonFile(path);
-      return problem ? {} : value;
+      const { text, problem } = readJsonFile(path);
+      return problem ? {} : parseJsonText(withoutEdits(path, text, this.unmade)).value;
     } catch (error) {
       this.problems.set(path, `${path} could not be read: ${describeError(error)}`);
       return {};

@@ -6,6 +6,7 @@ import { usageReportSchema } from '../../usage/spending';
 import { busOperation } from '../context';
 import { findTask } from '../tasks/taskStore';
 import { checkBudgets, warnOfUnpriced } from './budgets';
+import { resultOf } from './taskResult';
 
 export const spendOperations = {
   reportUsage: busOperation({
@@ -30,14 +31,15 @@ export const spendOperations = {
       );
       const timelines = spending.timelines();
       const workedOn = new Set(Object.values(timelines.work).flatMap((timeline) => timeline.map(({ value }) => value)));
-      const titles = await flatMapInSlices(workedOn, (id) => {
+      const tasks = await flatMapInSlices(workedOn, (id) => {
         const task = findTask(sql, id);
-        return task ? [[task.id, abbreviate(oneLine(task.title), 40)] as const] : [];
+        return task ? [{ id: task.id, title: abbreviate(oneLine(task.title), 40), result: resultOf(task) }] : [];
       });
       return {
         ...timelines,
         renamed: Object.fromEntries(renamed.map(({ name, renamed_to }) => [name, renamed_to])),
-        titles: Object.fromEntries(titles),
+        titles: Object.fromEntries(tasks.map(({ id, title }) => [id, title])),
+        results: Object.fromEntries(tasks.map(({ id, result }) => [id, result])),
       };
     },
   }),

@@ -1,23 +1,24 @@
+import { DAY_MS } from '../../base/clock';
 import { groupBy } from '../../base/groupBy';
 import { count } from '../../base/text';
 import { isBilledIn, spendIn, type Period } from '../costReport';
 import type { Prices } from '../prices';
 import type { ConversationUsage } from '../requests';
 import { MIN_REQUESTS, type Change, type Offer, type Withheld } from './changes';
+import { scaled, type Range } from './ranges';
 import { CAUTIOUS, HOPEFUL, reprice, type Scenario } from './reprice';
-
-export interface Range {
-  low: number;
-  high: number;
-}
 
 export interface Saving {
   savedUsd: Range;
+  /** What that comes to in each week, as a percentage of the plan's limit. It is an estimate, and needs enough readings. */
+  estimatedWeekPercent?: Range;
   /** Set where one session gives half of it or more: that one's share of the bill, and the figures for all the others. */
   restsOn?: { session: string; billShare: number; without: { usd: number; savedUsd: Range } };
 }
 
 export interface Advice extends Omit<Change, 'scenario'>, Saving {
+  /** Of the bill. It is recorded when the change is applied. */
+  savedShare: Range;
   /** Other sizes of the same change. */
   alternatives: { title: string; savedUsd: Range }[];
 }
@@ -41,7 +42,14 @@ const MIN_SHARE = 0.01;
 /** A saving of which one session gives this share says more of that session than of how someone works. */
 const MAX_SESSION_SHARE = 0.5;
 
-export function advise(conversations: ConversationUsage[], prices: Prices, period: Period, offer: Offer): AdviceReport {
+/** `usdPerWeekPercent` is what takes 1% of the plan's week, if that is known. */
+export function advise(
+  conversations: ConversationUsage[],
+  prices: Prices,
+  period: Period,
+  offer: Offer,
+  usdPerWeekPercent?: number,
+): AdviceReport {
   const { usd, requests } = spendIn(conversations, prices, period);
   const sessions = [...groupBy(conversations, ({ session }) => session)];
   const costsOf = (scenario: Scenario) =>
@@ -52,19 +60,22 @@ export function advise(conversations: ConversationUsage[], prices: Prices, perio
     );
   // Against today's client and settings, so that what those save already is not offered again.
   const baseline = costsOf({});
+  const weeks = weeksOf(conversations, period);
+  const ofWeek = (range: Range) => (usdPerWeekPercent ? scaled(range, 1 / weeks / usdPerWeekPercent) : undefined);
   function savingOf(scenario: Scenario): Saving {
     const bySession = costsOf(scenario).map((costs, index) =>
       costs.map((cost, end) => (baseline[index]?.[end] ?? cost) - cost),
     );
     const savedUsd = rangeOver(bySession);
+    const saving = { savedUsd, estimatedWeekPercent: ofWeek(savedUsd) };
     const middles = bySession.map((own) => middleOf(rangeOver([own])));
     const most = middles.reduce((largest, middle) => Math.max(largest, middle), 0);
     const index = middles.indexOf(most);
     const [session, own] = sessions[index] ?? [];
-    if (!own || most === 0 || most < MAX_SESSION_SHARE * middleOf(savedUsd)) return { savedUsd };
+    if (!own || most === 0 || most < MAX_SESSION_SHARE * middleOf(savedUsd)) return saving;
     const ownUsd = spendIn(own, prices, period).usd;
     const without = { usd: Math.max(0, usd - ownUsd), savedUsd: rangeOver(bySession.toSpliced(index, 1)) };
-    return { savedUsd, restsOn: { session: session ?? '', billShare: ownUsd / usd, without } };
+    return { ...saving, restsOn: { session: session ?? '', billShare: ownUsd / usd, without } };
   }
   const pays = ({ low, high }: Range) => low > 0 && high >= MIN_SHARE * usd;
 
@@ -86,12 +97,24 @@ export function advise(conversations: ConversationUsage[], prices: Prices, perio
     }
     const { scenario, ...rest } = best;
     const others = priced.filter((other) => other !== best && other.savedUsd.high > 0);
-    advice.push({ ...rest, alternatives: others.map(({ title, savedUsd }) => ({ title, savedUsd })) });
+    advice.push({
+      ...rest,
+      savedShare: scaled(best.savedUsd, 1 / usd),
+      alternatives: others.map(({ title, savedUsd }) => ({ title, savedUsd })),
+    });
     Object.assign(joint, scenario);
   }
   advice.sort(bestFirst);
   const alreadySavedUsd = rangeOver([[usd, usd], ...baseline.map((costs) => costs.map((cost) => -cost))]);
   return { usd, requests, alreadySavedUsd, advice, together: savingOf(joint), withheld, notes: offer.notes };
+}
+
+/** How many the history covers. A shorter one is not stretched to a week. */
+function weeksOf(conversations: ConversationUsage[], period: Period): number {
+  const times = conversations
+    .flatMap(({ requests }) => requests.filter(isBilledIn(period)).map(({ at }) => at))
+    .sort((a, b) => a - b);
+  return Math.max(1, ((times.at(-1) ?? 0) - (times[0] ?? 0)) / (7 * DAY_MS));
 }
 
 /** Of savings at the cautious and the hopeful end. */

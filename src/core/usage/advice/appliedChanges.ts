@@ -2,9 +2,10 @@
 import { readEditRecord } from '../../settings/editRecord';
 import type { MadeEdit } from '../../settings/reversibleEdits';
 import { SettingsEditor } from '../../settings/settingsEditor';
-import { CHANGE_IDS, type Change, type ChangeId } from './changes';
+import type { Advice } from './advise';
+import { CHANGE_IDS, type ChangeId } from './changes';
 
-type Wanted = Pick<Change, 'id' | 'edits'>;
+export type Wanted = Pick<Advice, 'id' | 'edits' | 'savedShare'>;
 
 export interface Undone {
   id: ChangeId;
@@ -21,7 +22,10 @@ export const readRecord = (path: string) => ({
 });
 
 function withChanges(editor: SettingsEditor, changes: Wanted[]): SettingsEditor {
-  for (const { id, edits } of changes) for (const edit of edits) editor.make(id, edit);
+  for (const { id, edits, savedShare } of changes) {
+    for (const edit of edits) editor.make(id, edit);
+    editor.promise(id, savedShare);
+  }
   return editor;
 }
 

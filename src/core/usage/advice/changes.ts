@@ -2,7 +2,7 @@ import type { Action } from '../../base/actions';
 import type { SettingEdit } from '../../settings/reversibleEdits';
 import type { Scenario } from './reprice';
 
-export const CHANGE_IDS = ['window', 'coldPrompt', 'cacheLifetime', 'opening'] as const;
+export const CHANGE_IDS = ['window', 'coldPrompt', 'cacheLifetime', 'opening', 'afterCommit'] as const;
 export type ChangeId = (typeof CHANGE_IDS)[number];
 
 /** Fewer requests than this say nothing of how someone works. */

@@ -5,38 +5,56 @@ import type { SettingEdit } from '../../settings/reversibleEdits';
 import { formatUsd } from '../prices';
 import { SUBSCRIPTION_NOTE } from '../renderCost';
 import { localDay } from '../tally';
-import type { AdviceReport, Range, Saving } from './advise';
+import { WEEK_SHARE_NOTE } from '../weekShare';
+import type { AdviceReport, Saving } from './advise';
 import type { Undone } from './appliedChanges';
 import { MIN_REQUESTS, type Withheld } from './changes';
 import type { Observation } from './observe';
+import type { QueueAdvice } from './queueStart';
+import { describePercents, describeSaving, type Range } from './ranges';
+import { renderQueueAdvice, renderReview } from './renderFindings';
+import type { Review } from './review';
 
 export const NO_PROOF_NOTE = 'That is an observation and no proof, since the work differed too.';
 
-export function renderAdvice(report: AdviceReport, observations: Observation[], estimates: string[]): string {
-  const { usd, requests, advice, together, withheld, notes } = report;
+/** All that `oracle tune` has to say. */
+export interface TuneReport extends AdviceReport {
+  observations: Observation[];
+  reviews: Review[];
+  queue?: QueueAdvice;
+}
+
+export function renderAdvice(report: TuneReport, estimates: string[], sessionNames: Map<string, string>): string {
+  const { usd, requests, advice, together, withheld, notes, observations, reviews, queue } = report;
+  const ofWeek = ({ estimatedWeekPercent: share }: Saving) =>
+    share ? `, or an estimated ${describePercents(share, 100)} of your plan each week` : '';
   const saving = (range: Range) => describeSaving(range, usd);
   const history = `This history cost ${formatUsd(usd)}, for ${count(requests, 'request')}.`;
   const isTooLittle = requests < MIN_REQUESTS;
   const applied = observations.map((each) => `Applied ${each.ids.join(', ')} ${describeObservation(each)}`);
   const paragraphs = [
     [`${history} ${verdictOn(report)}`, ...describeBaseline(report)],
-    ...advice.map(({ id, title, savedUsd, restsOn, alternatives, givesUp, actions = [], edits }) => [
+    ...advice.map(({ id, title, restsOn, alternatives, givesUp, actions = [], edits, ...own }) => [
       `${id}: ${title}`,
-      `  Saves     ${saving(savedUsd)}`,
-      ...(restsOn ? [`  Caution   ${describeBasis(restsOn)}`] : []),
+      `  Saves     ${saving(own.savedUsd)}${ofWeek(own)}`,
+      ...(restsOn ? [`  Caution   ${describeBasis(restsOn, sessionNames)}`] : []),
       ...alternatives.map((other) => `  Or        ${other.title}: ${saving(other.savedUsd)}`),
       `  Gives up  ${givesUp}`,
       ...actions.map((each) => `            ${renderLines([each])}`),
       ...describeEdits(edits).map((line, index) => `  ${index ? '    ' : 'Edit'}      ${line}`),
     ]),
     [
-      ...(advice.length > 1 ? [`Together, since they overlap: ${saving(together.savedUsd)}`] : []),
-      ...(advice.length > 1 && together.restsOn ? [describeBasis(together.restsOn)] : []),
+      ...(advice.length > 1 ? [`Together, since they overlap: ${saving(together.savedUsd)}${ofWeek(together)}`] : []),
+      ...(advice.length > 1 && together.restsOn ? [describeBasis(together.restsOn, sessionNames)] : []),
       ...(advice.length > 0 ? [`To apply: oracle tune --apply ${advice.map(({ id }) => id).join(' ')}`] : []),
     ],
     [...(isTooLittle ? [] : withheld.map(describeWithheld)), ...notes],
+    queue ? renderQueueAdvice(queue) : [],
+    ...reviews.map(renderReview),
     observations.length > 0 ? [...applied, `${NO_PROOF_NOTE} To take changes back: oracle tune --undo`] : [],
-    requests > 0 ? [...estimates, SUBSCRIPTION_NOTE] : [],
+    requests > 0
+      ? [...estimates, ...(advice[0]?.estimatedWeekPercent ? [WEEK_SHARE_NOTE] : []), SUBSCRIPTION_NOTE]
+      : [],
   ];
   return paragraphs.flatMap((lines) => (lines.length > 0 ? [lines.join('\n')] : [])).join('\n\n');
 }
@@ -56,14 +74,13 @@ export const describeBaseline = ({ usd, advice, alreadySavedUsd }: AdviceReport)
       ]
     : [];
 
-export function describeSaving({ low, high }: Range, billUsd: number): string {
-  const percent = (part: number) => ((100 * part) / billUsd).toFixed(Math.abs(part) < billUsd / 20 ? 1 : 0);
-  return `${formatUsd(low)} to ${formatUsd(high)} (${percent(low)} to ${percent(high)}%)`;
-}
-
-export function describeBasis({ session, billShare, without }: NonNullable<Saving['restsOn']>): string {
+export function describeBasis(
+  { session, billShare, without }: NonNullable<Saving['restsOn']>,
+  names?: Map<string, string>,
+): string {
   if (without.usd < 0.005) return 'That rests on a single session.';
-  const which = `${session.slice(0, 8)}, which is ${Math.round(100 * billShare)}% of the bill`;
+  const name = names?.get(session);
+  const which = `${name ? JSON.stringify(name) : session.slice(0, 8)}, which is ${Math.round(100 * billShare)}% of the bill`;
   return `That rests on one session, ${which}. Without it: ${describeSaving(without.savedUsd, without.usd)}.`;
 }
 

@@ -1,4 +1,5 @@
 // What the same work would have cost under other settings. docs/tune.md gives the assumptions.
+import { COMMITTED_CONTEXT_TOKENS } from '../commits';
 import type { Prices } from '../prices';
 import {
   CACHE_LIFETIME_MS,
@@ -17,6 +18,8 @@ export interface Scenario {
   compactAtTokens?: (conversation: ConversationUsage, model: string) => number;
   /** Whether a large context is compacted when a prompt finds its cache expired. */
   compactsWhenCold?: boolean;
+  /** Whether a large context is cleared at a prompt that follows a commit. */
+  clearsAfterCommit?: boolean;
   hasLongCache?: (conversation: ConversationUsage) => boolean;
   /** The characters that are left out of a conversation's opening context. */
   trimmedChars?: (conversation: ConversationUsage) => number;
@@ -55,6 +58,10 @@ const EXTRA_CALL_OUTPUT_TOKENS = 200;
 /** A first request that is larger than this carries earlier work, which a compaction would drop. */
 const MAX_OPENING_TOKENS = 100_000;
 
+/** What a new conversation carries once it has found its place, midway between the two guesses. */
+export const freshTokensAfter = (openingTokens: number): number =>
+  Math.min(openingTokens, MAX_OPENING_TOKENS) + (CAUTIOUS.keptTokens + HOPEFUL.keptTokens) / 2;
+
 /** The dollars of the requests that `counts` picks. With an empty scenario, that is what they really cost. */
 export function reprice(
   conversations: ConversationUsage[],
@@ -73,7 +80,7 @@ export function reprice(
 
 /** The requests that would have been sent. An added one has the time and model of the real one that it comes before. */
 function* replay(conversation: ConversationUsage, scenario: Scenario, guesses: Guesses): Generator<ApiRequest> {
-  const { compactAtTokens, compactsWhenCold, trimmedChars } = scenario;
+  const { compactAtTokens, compactsWhenCold, clearsAfterCommit, trimmedChars } = scenario;
   const hasLongCache = scenario.hasLongCache?.(conversation);
   const limits = new Map<string, number>();
   const [first = NO_USAGE] = conversation.requests;
@@ -94,15 +101,18 @@ function* replay(conversation: ConversationUsage, scenario: Scenario, guesses: G
     const size = contextOf(request);
     const hasExpired = previous && lifetimeMs && real.at - previous.at > lifetimeMs;
     const isHeld = compactsWhenCold && real.after === 'prompt' && hasExpired && previousSize > COLD_CONTEXT_TOKENS;
+    const isCleared = clearsAfterCommit && followsCommit(real) && previousSize >= COMMITTED_CONTEXT_TOKENS;
     lifetimeMs = cacheLifetimeAfter(whole, lifetimeMs);
 
     const limit = limits.get(real.model) ?? compactAtTokens?.(conversation, real.model) ?? Infinity;
     limits.set(real.model, limit);
 
-    if (!conversation.agent && (isHeld || size > limit) && size > compactedSize) {
+    if (!conversation.agent && (isHeld || isCleared || size > limit) && size > compactedSize) {
       const added = { ...request, ...NO_USAGE };
       // The request for a summary sends all that the real one did, and pays the same for what was not cached.
-      if (!(isHeld && guesses.clearsWhenHeld)) yield { ...request, output: SUMMARY_TOKENS, webSearches: 0 };
+      // So does a prompt that the person stops, to clear, once they have read the notice.
+      if (!(isHeld && (guesses.clearsWhenHeld || isCleared)))
+        yield { ...request, output: isCleared ? EXTRA_CALL_OUTPUT_TOKENS : SUMMARY_TOKENS, webSearches: 0 };
       for (let call = 0; call < guesses.extraCalls; call++)
         yield { ...added, cacheRead: compactedSize, output: EXTRA_CALL_OUTPUT_TOKENS };
       const cacheRead = Math.min(request.cacheRead, opening);
@@ -116,6 +126,8 @@ function* replay(conversation: ConversationUsage, scenario: Scenario, guesses: G
     previousSize = contextOf(request);
   }
 }
+
+export const followsCommit = ({ after, isCommitted }: ApiRequest): boolean => after === 'prompt' && !!isCommitted;
 
 /** Every write is dearer, and what had to be written again after a pause of under an hour is read instead. */
 function withLongCache(request: ApiRequest, previous: ApiRequest | undefined, guesses: Guesses): ApiRequest {
@@ -136,7 +148,7 @@ function withLongCache(request: ApiRequest, previous: ApiRequest | undefined, gu
 const PARTS = ['cacheRead', 'cacheWrite1h', 'cacheWrite5m', 'input'] as const;
 
 /** A request less the `tokens` of its context that begin at `from`, at whatever price each was sent. */
-function without(request: ApiRequest, from: number, tokens: number): ApiRequest {
+export function without(request: ApiRequest, from: number, tokens: number): ApiRequest {
   if (tokens === 0) return request;
   const rest = { ...request };
   let start = 0;
