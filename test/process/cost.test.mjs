@@ -4,7 +4,7 @@ import { crc32 } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { npmProject } from '../support/npmProject.mjs';
 import { expectFailure, sandbox } from '../support/sandbox.mjs';
-import { asLines, reply, START, toolRows, writeTranscript } from '../support/transcripts.mjs';
+import { asLines, minutesAgo, reply, START, toolRows, writeTranscript } from '../support/transcripts.mjs';
 
 const M = 1_000_000;
 const usdByKey = ({ rows }) => Object.fromEntries(rows.map(({ key, usd }) => [key, Number(usd.toFixed(6))]));
@@ -280,4 +280,62 @@ test('a transcript that is packed in a way that we cannot read is named', async 
   const box = sandbox();
   const path = box.write('../home/.claude/projects/p/a.jsonl.gz', 'packed');
   expect((await box.json(['cost'])).problems).toEqual([`${path} is not counted: unpack it first.`]);
+});
+
+const costing = (usd, more) => reply({ output: usd * 40_000, ...more });
+const DAY = 24 * 60;
+
+test('a period is compared with the one of the same length before it', async () => {
+  const box = sandbox();
+  writeTranscript(
+    box,
+    's1',
+    [64, 4, 6, 7, 8, 32].map((usd, day) => costing(usd, { minutes: day * DAY })),
+  );
+  expect(await box.ok(['cost', '--since', '2026-06-04', '--until', '2026-06-05'], { env: { TZ: 'UTC' } })).toContain(
+    'The 2d to 2026-06-05 cost $15.00, 50% more than the $10.00 of the 2d before.',
+  );
+});
+
+test('with no period, the last week is compared with the one before', async () => {
+  const box = sandbox();
+  writeTranscript(
+    box,
+    's1',
+    [20, 10, 1].map((days) => costing(days, { minutes: minutesAgo(days * DAY) })),
+  );
+  expect((await box.json(['cost'])).comparison).toMatchObject({ latest: { usd: 1 }, before: { usd: 10 } });
+});
+
+test('the bill is split by model', async () => {
+  const box = sandbox();
+  writeTranscript(box, 's1', [costing(3), reply({ model: 'claude-haiku-4-5', output: 200_000 })]);
+  expect(await box.ok(['cost'])).toMatch(/By model\n {2}claude-opus-4-7 +\$3\.00 +75%\n {2}claude-haiku-4-5 +\$1\.00/);
+});
+
+test("a session is named by the person's title, or else by the client's, and the title steers no terminal", async () => {
+  const box = sandbox();
+  const byClient = (aiTitle) => ({ type: 'ai-title', aiTitle });
+  const path = writeTranscript(box, 's1', [{ type: 'custom-title', customTitle: 'Fix\n\x1b[2Jit' }, costing(3)]);
+  writeTranscript(box, 's2', [byClient('Add tax'), costing(2)]);
+  writeTranscript(box, 's3', [costing(1)]);
+  await box.ok(['cost']);
+  fs.appendFileSync(path, asLines([byClient('A guess')], { sessionId: 's1' }));
+  expect(await box.ok(['cost'])).toMatch(/ {2}Fix \\u001b\[2Jit, .*\n {2}Add tax, .*\n {2}s3, /);
+});
+
+test('--csv has a row for each day, project, client and model, and keeps a title as text', async () => {
+  const box = sandbox({ TZ: 'UTC' });
+  const title = { type: 'custom-title', customTitle: '=HYPERLINK("x", "y")' };
+  writeTranscript(box, 's1', [title, costing(1), costing(2), costing(4, { minutes: DAY })], { cwd: 'shop' });
+  const counts = 'requests,inputTokens,outputTokens,cacheReadTokens,cacheWriteTokens,usd';
+  expect((await box.ok(['cost', '--csv'])).split('\n')).toEqual([
+    `day,project,client,model,${counts}`,
+    '2026-06-01,shop,claude,claude-opus-4-7,2,0,120000,0,0,3.000000',
+    '2026-06-02,shop,claude,claude-opus-4-7,1,0,160000,0,0,4.000000',
+    '',
+  ]);
+  expect(await box.ok(['cost', '--csv', '--by', 'session'])).toBe(
+    `session,name,${counts}\ns1,"'=HYPERLINK(""x"", ""y"")",3,0,280000,0,0,7.000000\n`,
+  );
 });

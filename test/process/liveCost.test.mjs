@@ -2,9 +2,10 @@ import { appendFileSync, copyFileSync, cpSync, mkdirSync, readFileSync, writeFil
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../scripts/sandbox.mjs';
-import { hooksOf } from '../support/clientTools.mjs';
+import { hooksOf, writeCall } from '../support/clientTools.mjs';
 import { freePort } from '../support/roomHost.mjs';
 import { eventually, expectFailure, sandbox } from '../support/sandbox.mjs';
+import { team } from '../support/taskProject.mjs';
 import { asLines, minutesAgo, reply, writeTranscript } from '../support/transcripts.mjs';
 
 // The model of `reply` costs $5 for a million tokens in, $25 out, and $6.25 or $10 written to the cache.
@@ -238,6 +239,59 @@ test('oracle cost names agents and tasks, and its rows add up', async () => {
 
   expect(await costBy(box, 'agent')).toEqual({ coder: 39, helper: 8, unconnected: 16 });
   expect(await costBy(box, 'task')).toEqual({ 't1 Cart': 6, '(no task)': 57 });
+});
+
+test('oracle cost gives each task its outcome, sums them up, and names their sessions by them', async () => {
+  const box = sandbox();
+  const { started, submit, land, task } = await team(box);
+  const [tax, name] = [await started('Add tax', { 'src/tax.js': '' }), await started('Name it', {})];
+  async function spend(id, { agent: name }, usd, more) {
+    const { log, agent } = await session(box, { id, name });
+    await log(costing(usd, more));
+    await expectUsage(box, { spentUsd: usd }, name);
+    await agent.close();
+  }
+  await spend('s1', tax, 1);
+  await submit(tax.id);
+  await task('close', tax.id, '--reject', '--note', 'Round it.');
+  await spend('s2', tax, 2, { model: 'claude-opus-4-6' });
+  await spend('s3', name, 4);
+  await land(tax.id);
+  await task('cancel', name.id);
+
+  const lines = (await box.ok(['cost', '--by', 'task'])).split('\n').map((line) => line.split(/ {2,}/).join(' | '));
+  expect(lines.slice(1, 9)).toEqual([
+    'Task | Outcome | Input | Output | Cache reads | Cache writes | Cost',
+    't2 Name it | cancelled | 0 | 160,000 | 0 | 0 | $4.00',
+    't1 Add tax | merged, sent back once | 0 | 120,000 | 0 | 0 | $3.00',
+    'Total | 0 | 280,000 | 0 | 0 | $7.00',
+    '',
+    'Started with | Merged | Price of one | First time | Cancelled | Never landed | Open',
+    'claude, claude-opus-4-7 * | 1 | $3.00 | 0% | 1 | $4.00 | 0',
+    '* Too few tasks to tell. It takes 5 finished ones.',
+  ]);
+  expect(await box.ok(['cost'])).toMatch(/dearest sessions\n +t2 Name it, .*\n +t1 Add tax, /);
+  expect((await box.json(['tune'])).queue).toMatchObject({ verdict: 'tooFew' });
+});
+
+test('with afterCommit, only the first prompt after a commit in a large context is told what /clear would save', async () => {
+  const box = sandbox();
+  const { agent, prompt, log } = await session(box, { rows: [ago(1, { write5m: 15_000 })] });
+  const commit = { tool: 'Bash', input: { command: 'git commit -am Tax' }, response: { stdout: '' } };
+  async function noticeAfter(...calls) {
+    for (const call of calls) await hooksOf(agent).builtIn(call);
+    return (await prompt()).systemMessage;
+  }
+  await log(ago(0, { read: 250_000 }));
+  expect(await noticeAfter(commit), 'off').toBeUndefined();
+  await box.ok(['config', 'set', 'afterCommit', 'notice']);
+  expect(await noticeAfter(commit)).toMatch(
+    /250,000 tokens.*\/clear would save about 200,000 of them, or \$10\.00 in 100/,
+  );
+  expect(await noticeAfter(), 'the next prompt').toBeUndefined();
+  expect(await noticeAfter(commit, writeCall(box.path('tax.js'), '')), 'edited since').toBeUndefined();
+  await log(ago(0, { read: 90_000 }));
+  expect(await noticeAfter(commit), 'small').toBeUndefined();
 });
 
 describe("a task's spend", () => {

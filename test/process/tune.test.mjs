@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../scripts/sandbox.mjs';
 import { LONG, LONG_WITH_BREAKS, openingRows, SHORT_PAUSES, work } from '../support/histories.mjs';
 import { expectFailure, sandbox } from '../support/sandbox.mjs';
-import { START, writeTranscript } from '../support/transcripts.mjs';
+import { minutesAgo, reply, START, toolRows, writeTranscript } from '../support/transcripts.mjs';
 
 const SETTINGS = '../home/.claude/settings.json';
 const OUR_SETTINGS = '../home/.oracle/hub/settings.json';
@@ -137,6 +137,74 @@ describe('advice', () => {
     const report = await userWith(lean(way), JSON.stringify(settings), env).json(['tune']);
     expect(idsOf(report)).toEqual([]);
     expect(report.withheld.find((entry) => entry.id === id).reason).toContain(reason);
+  });
+});
+
+describe('a new conversation after each commit', () => {
+  const commit = (is_error) => {
+    const [call, result] = toolRows({ tool: 'Bash', input: { command: 'git commit -am Tax' } });
+    Object.assign(result.message.content[0], { is_error });
+    return [call, result];
+  };
+  const edit = () => toolRows({ tool: 'Edit', input: {} });
+  const reportWith = (beforePrompt) => {
+    const rows = lean({ requests: 160, step: 2000, pauseEvery: 40, pauseMinutes: 2 });
+    return userWith(rows.flatMap((row) => (row.type === 'user' ? [...beforePrompt(), row] : row))).json(['tune']);
+  };
+
+  test('is priced on the prompts that follow one', async () => {
+    expect(adviceOf(await reportWith(commit), 'afterCommit').edits).toMatchObject([{ path: ['afterCommit'] }]);
+  });
+
+  test.each([
+    ['failed', () => commit(true)],
+    ['was followed by an edit', () => [...commit(), ...edit()]],
+  ])('is not advised where each commit %s', async (_, beforePrompt) => {
+    expect(idsOf(await reportWith(beforePrompt))).not.toContain('afterCommit');
+  });
+});
+
+describe('a week after a change', () => {
+  const DAY = 24 * 60;
+
+  /** The window was lowered 8 days ago, and `rows` are a session since. */
+  async function userWhoApplied(rows) {
+    const box = userWith(lean(LONG));
+    const { savedShare } = adviceOf(await box.json(['tune']), 'window');
+    await apply(box, 'window');
+    const record = JSON.parse(box.read(RECORD));
+    record.applied[0].at = new Date(Date.now() - 8 * DAY * 60_000).toISOString();
+    box.write(RECORD, JSON.stringify(record));
+    writeTranscript(box, 'two', rows);
+    return { box, savedShare };
+  }
+
+  test('what it saved stands beside the promise, with the compactions and the files that were read again', async () => {
+    const start = minutesAgo(5 * DAY);
+    const read = (file_path, usage) => toolRows({ tool: 'Read', input: { file_path }, text: 'x'.repeat(9000) }, usage);
+    const { box, savedShare } = await userWhoApplied([
+      ...read('/cart.js', { minutes: start, write1h: 20_000 }),
+      ...work({ requests: 98, step: 2000, startMinutes: start }),
+      { type: 'system', subtype: 'compact_boundary' },
+      ...['/cart.js', '/cart.js', '/new.js'].flatMap((path) => read(path, { minutes: start + 99, read: 25_000 })),
+      reply({ minutes: start + 100, read: 30_000 }),
+      ...work({ opening: 30_000, startMinutes: start + 100 }).slice(1),
+    ]);
+    expect((await box.json(['tune'])).reviews).toMatchObject([
+      { id: 'window', verdict: 'paid', promisedShare: savedShare, restarts: { compactions: 1, filesReadAgain: 1 } },
+    ]);
+    const text = await box.ok(['tune']);
+    expect(text).toMatch(
+      /It paid\.\n +Promised +\d.*\n +Saved +\$.*modelled.*\n +Counted +1 compaction, and then 1 file read/,
+    );
+    expect(text).not.toContain('--undo window');
+  });
+
+  test('one that did not pay is offered to be undone, unless the user has taken it out', async () => {
+    const { box } = await userWhoApplied(lean({ startMinutes: minutesAgo(DAY) }));
+    expect(await box.ok(['tune'])).toMatch(/It did not pay\..*oracle tune --undo window/s);
+    box.write(SETTINGS, '{}');
+    expect((await box.json(['tune'])).reviews).toEqual([]);
   });
 });
 

@@ -7,6 +7,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { stateFolder } from '../../src/core/storage/stateFolder';
 import { Books, copyOfBooks } from '../../src/core/usage/books/books';
 import { savedSince, savingsOperations } from '../../src/core/usage/ledger';
+import { planOperations } from '../../src/core/usage/planOperations';
 import * as priceTable from '../../src/core/usage/priceTable';
 import { Prices } from '../../src/core/usage/prices';
 import { NO_USAGE } from '../../src/core/usage/requests';
@@ -166,5 +167,34 @@ describe('budgets', () => {
     await spend(1, { model: 'odd' });
     await spend(1, { model: 'odd' });
     expect(subjects()).toEqual(['Budgets leave out a model']);
+  });
+});
+
+describe("a plan's readings", () => {
+  const reading = (at, usedPercent) => ({ client: 'one', windowMinutes: 300, usedPercent, resetsAt: NOW + 1000, at });
+  const report = (hub, ...readings) => planOperations.reportPlan.run(hub, { readings });
+  const stored = (hub) => planOperations.plans.run(hub, { withPast: true }).map((each) => [each.at, each.usedPercent]);
+
+  test('are on disk once acknowledged, with only the ends of a run that says the same', () => {
+    const { open } = stateWith();
+    report(open(), reading(1, 5), reading(2, 5), reading(3, 5), reading(4, 6), reading(4, 6));
+    report(open(), reading(2, 5));
+    expect(stored(open())).toEqual([
+      [1, 5],
+      [3, 5],
+      [4, 6],
+    ]);
+  });
+
+  test('are the latest 1,000 of a window', () => {
+    const hub = stateWith().open();
+    report(hub, ...Array.from({ length: 1005 }, (_, index) => reading(index + 1, index % 100)));
+    expect(stored(hub).map(([at]) => at)).toEqual(Array.from({ length: 1000 }, (_, index) => index + 6));
+  });
+
+  test('are never from the future', () => {
+    const hub = stateWith().open();
+    report(hub, reading(2 * NOW, 5));
+    expect(stored(hub)).toEqual([[NOW, 5]]);
   });
 });

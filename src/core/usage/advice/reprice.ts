@@ -148,7 +148,7 @@ function withLongCache(request: ApiRequest, previous: ApiRequest | undefined, gu
 const PARTS = ['cacheRead', 'cacheWrite1h', 'cacheWrite5m', 'input'] as const;
 
 /** A request less the `tokens` of its context that begin at `from`, at whatever price each was sent. */
-export function without(request: ApiRequest, from: number, tokens: number): ApiRequest {
+function without(request: ApiRequest, from: number, tokens: number): ApiRequest {
   if (tokens === 0) return request;
   const rest = { ...request };
   let start = 0;

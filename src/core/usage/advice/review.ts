@@ -72,10 +72,10 @@ export function review(conversations: ConversationUsage[], prices: Prices, chang
   const replays = (guesses: Guesses) =>
     active.map((sitting) => ({ sitting, ...unchange(sitting, change, earlier, guesses) }));
   const ends = [CAUTIOUS, HOPEFUL].map((guesses) =>
-    replays(guesses).reduce((saved, { sitting, requests, undone = [], spared = [] }) => {
+    replays(guesses).reduce((saved, { sitting, requests, undone = [] }) => {
       // Only a context that is larger than the real one can reach the earlier window where the real one did not.
       const scenario = undone.length > 0 ? { compactAtTokens: change.before.compactAtTokens } : {};
-      const without = reprice([{ ...sitting, requests }], prices, counts, scenario, guesses) - usdOf(spared);
+      const without = reprice([{ ...sitting, requests }], prices, counts, scenario, guesses);
       const summaries = undone.flatMap(({ previous, request, isClear, isCold }) =>
         isClear ? [] : compactionOf(previous, request, isCold),
       );

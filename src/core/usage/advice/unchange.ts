@@ -6,11 +6,10 @@ import {
   cacheWritesOf,
   contextOf,
   isSequence,
-  NO_USAGE,
   type ApiRequest,
   type ConversationUsage,
 } from '../requests';
-import { without, type Guesses } from './reprice';
+import type { Guesses } from './reprice';
 
 /** A request that began from a summary or from nothing, and the one before it. */
 export interface Restart {
@@ -50,75 +49,70 @@ export function joinSittings(conversations: ConversationUsage[]): Sitting[] {
 
 export interface Unchanged {
   requests: ApiRequest[];
-  /** The restarts that they go without. */
+  /** The restarts that they go without, and what was really read again after those. */
   undone: Restart[];
-  /** What was really read again after those, and what of `requests` only went on asking for it. */
   readAgain: { files: number; chars: number };
-  spared: ApiRequest[];
 }
 
-/** Carries the context on over each restart that `isUndone`, and leaves out the calls that only read files again. */
+type Write = 'cacheWrite5m' | 'cacheWrite1h';
+
+/** Carries the context on over each restart that `isUndone`, and leaves out the calls in which the agent found its place again. */
 export function withoutRestarts(
   sitting: Sitting,
   isUndone: (restart: Restart) => boolean,
-  { charsPerToken, keptTokens, extraCalls }: Guesses,
+  guesses: Guesses,
 ): Unchanged {
-  const result: Unchanged = { requests: [], undone: [], spared: [], readAgain: { files: 0, chars: 0 } };
-  /** What the context would have held beyond the real one. */
-  let carried = 0;
-  let isAfterUndone = false;
-  let lifetimeMs: number | undefined;
+  const { requests, undone, readAgain }: Unchanged = { requests: [], undone: [], readAgain: { files: 0, chars: 0 } };
+  /** What the context would have held beyond the real one, since the last restart if that is undone. */
+  let carried: number | undefined;
+  /** No log shows which calls a new conversation needed, so its first few are taken for those. */
+  let extraCallsLeft = 0;
+  let lifetimeMs = 0;
   let previous: ApiRequest | undefined;
-  for (const [index, real] of sitting.requests.entries()) {
-    const isCold = !!previous && real.at - previous.at > (lifetimeMs ?? 0);
-    lifetimeMs = cacheLifetimeAfter(real, lifetimeMs);
+  for (const real of sitting.requests) {
+    const isCold = real.at - (previous?.at ?? 0) > lifetimeMs;
+    lifetimeMs = cacheLifetimeAfter(real, lifetimeMs || undefined);
     const write = lifetimeMs === CACHE_LIFETIME_MS.long ? 'cacheWrite1h' : 'cacheWrite5m';
-    const last = result.requests.at(-1);
+    const last = requests.at(-1);
     let request = real;
-    if (real.after === 'compaction') {
-      const restart = previous && { previous, request: real, isClear: sitting.clears.has(real), isCold };
-      isAfterUndone = !!restart && isUndone(restart);
-      carried = 0;
-      if (restart && last && isAfterUndone) {
-        result.undone.push(restart);
+    if (previous && last && real.after === 'compaction') {
+      const restart = { previous, request: real, isClear: sitting.clears.has(real), isCold };
+      carried = undefined;
+      if (isUndone(restart)) {
+        undone.push(restart);
         const size = Math.max(contextOf(last) + last.output, contextOf(real));
-        const cacheRead = isCold ? real.cacheRead : contextOf(last) - last.input;
-        request = { ...real, after: undefined, input: 0, cacheRead, cacheWrite5m: 0, cacheWrite1h: 0 };
-        request[write] = size - cacheRead;
+        request = {
+          ...resent(real, size, isCold ? real.cacheRead : contextOf(last) - last.input, write),
+          after: undefined,
+        };
         carried = size - contextOf(real);
-        if (restart.isClear) {
-          // No log shows what a new conversation needed to find its place, so the guesses stand in for that.
-          carried = Math.max(0, carried - keptTokens);
-          const calls = sitting.requests.slice(index + 1, index + 1 + extraCalls);
-          result.spared.push(...calls.map((call) => roundTripOf(call, call.cacheRead + carried)));
-        }
+        extraCallsLeft = restart.isClear ? guesses.extraCalls : 0;
       }
-    } else if (isAfterUndone) {
-      // It stands before all that is new, so it was in the cache only if the rest was.
-      const part = previous && real.cacheRead < contextOf(previous) / 2 ? write : 'cacheRead';
-      request = { ...real, [part]: real[part] + carried };
-      if (real.readAgain && last) {
-        const tokens = Math.min(real.readAgain.chars / charsPerToken, contextOf(real) - real.cacheRead, carried);
-        request = without(request, contextOf(request) - tokens, tokens);
-        carried -= tokens;
-        result.readAgain.files += real.readAgain.files;
-        result.readAgain.chars += real.readAgain.chars;
-        if (previous?.calls?.length === 1) result.spared.push(roundTripOf(last, last.cacheRead));
-      }
+    } else if (previous && last && carried !== undefined) {
+      const grown = Math.max(0, contextOf(real) - contextOf(previous));
+      const isExtra = extraCallsLeft-- > 0 && !real.after;
+      const { files = 0, chars = 0 } = real.readAgain ?? {};
+      readAgain.files += files;
+      readAgain.chars += chars;
+      // What is carried stands before all that is new, so it was in the cache only if the rest was.
+      let cacheRead = real.cacheRead + (real.cacheRead < contextOf(previous) / 2 ? 0 : carried);
+      carried -= Math.min(carried, grown, isExtra ? grown : chars / guesses.charsPerToken);
+      // The request that only asked for them would not have been made, so this one writes what that did.
+      if (isExtra || (files > 0 && previous.calls?.length === 1))
+        cacheRead = Math.min(cacheRead, requests.pop()?.cacheRead ?? 0);
+      request = resent(real, contextOf(real) + carried, cacheRead, write);
     }
-    result.requests.push(request);
+    requests.push(request);
     previous = real;
   }
-  return result;
+  return { requests, undone, readAgain };
 }
 
-/** What is spared with a request that is not made. The next one would write what it wrote to the cache. */
-const roundTripOf = (request: ApiRequest, cacheRead: number): ApiRequest => ({
-  ...request,
-  ...NO_USAGE,
-  cacheRead,
-  output: request.output,
-});
+/** The same request with a context of another size, of which all is written to the cache that is not read from it. */
+function resent(request: ApiRequest, size: number, cached: number, write: Write): ApiRequest {
+  const cacheRead = Math.min(cached, size - request.input);
+  return { ...request, cacheRead, cacheWrite5m: 0, cacheWrite1h: 0, [write]: size - request.input - cacheRead };
+}
 
 /** Every write is cheaper, and a pause of over five minutes loses the whole context. */
 export const withShortCache = (requests: ApiRequest[]): ApiRequest[] =>
