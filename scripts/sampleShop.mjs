@@ -6,6 +6,7 @@ import { hooksOf, readCall } from '../test/support/clientTools.mjs';
 import { installFakeClaude } from '../test/support/installFakeClaude.mjs';
 import { minutesAgo, reply, writeTranscript } from '../test/support/transcripts.mjs';
 import { writeSampleHistory } from './sampleHistory.mjs';
+import { aWeekPasses, showsLimits, worksThroughTasks } from './sampleMeasures.mjs';
 import { DIST, Sandbox } from './sandbox.mjs';
 
 const PRICE = {
@@ -157,6 +158,9 @@ export const SCENES = {
   'taxer changes tax.js to call cost(), and submits t1 again.': submits('taxer', 't1', {
     'tax.js': renamed(TAX)['tax.js'],
   }),
+  'Claude Code gets a reply, and shows this under its prompt:': showsLimits,
+  'coder works through 12 tasks, half of them started with Sonnet and half with Opus.': worksThroughTasks,
+  'A week passes, with one long session in it.': aWeekPasses,
   'coder finished its turn 10 minutes ago, and lead 85 minutes ago.': twoSessionsRest,
   'Claude Code reads the 200 lines of stock.csv. You change line 60, and it reads the file again:': readsAgain,
 };

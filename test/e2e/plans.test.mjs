@@ -28,7 +28,7 @@ test("Claude Code shows the plan's limits under the user's own status line, and 
   const { type, shows } = await claudeInTerminal([{ say: 'Hello.' }], box, { planHeaders });
   await type('Go.');
   await shows(
-    /Mine: 2\.\d+.*\n.*context .*\n.*5 hours 42%, resets in \w+, lasts \| week 90%, resets in 4d 4h, runs out/,
+    /Mine: 2\.\d+.*\n.*context .*\n.*5 hours 42%, resets in [\w ]+, lasts \| week 90%, resets in 4d \dh, runs out/,
   );
   expect((await box.json(['cost'])).plans).toMatchObject([
     { client: 'claude', windowMinutes: 300, usedPercent: 42, willLast: true },

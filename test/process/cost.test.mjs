@@ -293,7 +293,7 @@ test('a period is compared with the one of the same length before it', async () 
     [64, 4, 6, 7, 8, 32].map((usd, day) => costing(usd, { minutes: day * DAY })),
   );
   expect(await box.ok(['cost', '--since', '2026-06-04', '--until', '2026-06-05'], { env: { TZ: 'UTC' } })).toContain(
-    'The 2d to 2026-06-05 cost $15.00, 50% more than the $10.00 of the 2d before.',
+    'The last 2 days cost $15.00, 50% more than the $10.00 of the 2 days before.\n',
   );
 });
 
@@ -305,6 +305,14 @@ test('with no period, the last week is compared with the one before', async () =
     [20, 10, 1].map((days) => costing(days, { minutes: minutesAgo(days * DAY) })),
   );
   expect((await box.json(['cost'])).comparison).toMatchObject({ latest: { usd: 1 }, before: { usd: 10 } });
+});
+
+test('a comparison says so if the history begins within the earlier period', async () => {
+  const box = sandbox();
+  writeTranscript(box, 's1', [costing(1, { minutes: minutesAgo(8 * DAY) }), costing(1, { minutes: minutesAgo(1) })]);
+  expect(await box.ok(['cost'])).toContain(
+    'about as much as the $1.00 of the 7 days before. The history begins only on',
+  );
 });
 
 test('the bill is split by model', async () => {

@@ -7,7 +7,11 @@ import { isCommit } from '../../src/core/usage/commits';
 import { summariseTasks, taskCosts } from '../../src/core/usage/taskCosts';
 
 const OUTPUT_RATES = { small: 1, large: 5, theirs: 9 };
-const prices = { usdOf: ({ usd }) => usd, ratesFor: (model) => ({ output: OUTPUT_RATES[model] }) };
+const prices = {
+  usdOf: ({ usd }) => usd,
+  isUnpriced: ({ model }) => !OUTPUT_RATES[model],
+  ratesFor: (model) => ({ output: OUTPUT_RATES[model] }),
+};
 
 /** A task is its outcome, how often it was sent back, and a conversation for each `[model, usd]`, one after the other. */
 function costsOf(tasks, period = {}) {
@@ -87,6 +91,7 @@ describe('where the queue should start', () => {
 
   test.each([
     ['tooFew', [...LARGE, ...merged('small', 1, 1, 1, 1), ['open', 0, ['small', 1]]]],
+    ['tooFew', [...LARGE, ...merged('unpriced', 0, 0, 0, 0, 0)]],
     ['tooClose', [...LARGE, ...merged('small', 1, 9, 2, 8, 1)]],
   ])('is not said with the verdict %s', (verdict, tasks) => {
     expect(adviceOn(tasks)).toMatchObject({ verdict, actions: [] });

@@ -110,9 +110,15 @@ export function comparePeriods(conversations: ConversationUsage[], prices: Price
     until: new Date(until).toISOString(),
     ...spendIn(conversations, prices, { since, until }),
   });
-  return since <= until
-    ? { latest: sideOf(since, until), before: sideOf(2 * since - until - 1, since - 1) }
-    : undefined;
+  if (since > until) return undefined;
+  const earlier = 2 * since - until - 1;
+  const first = conversations.reduce((at, { requests }) => Math.min(at, requests[0]?.at ?? at), until);
+  return {
+    latest: sideOf(since, until),
+    before: sideOf(earlier, since - 1),
+    /** Set where the earlier period may be short of what was really spent. */
+    historyBeginsAt: first > earlier + DAY_MS ? new Date(first).toISOString() : undefined,
+  };
 }
 
 export type Comparison = NonNullable<ReturnType<typeof comparePeriods>>;

@@ -94,13 +94,17 @@ function renderRows(heading: string, rows: Row[]): string[] {
 }
 
 /** Nothing, where the earlier period has nothing to compare with. */
-function describeComparison({ latest, before }: Comparison): string[] {
+function describeComparison({ latest, before, historyBeginsAt }: Comparison): string[] {
   if (before.usd === 0) return [];
   const percent = Math.round((100 * latest.usd) / before.usd - 100);
-  const change = percent === 0 ? 'about as much as' : `${Math.abs(percent)}% ${percent > 0 ? 'more' : 'less'} than`;
-  const length = formatWait(Date.parse(latest.until) - Date.parse(latest.since));
+  const change =
+    percent === 0 ? 'about as much as' : `${formatNumber(Math.abs(percent))}% ${percent > 0 ? 'more' : 'less'} than`;
+  const lengthMs = Date.parse(latest.until) - Date.parse(latest.since);
+  const days = Math.round(lengthMs / 60_000) / (24 * 60);
+  const length = days === 1 ? 'day' : Number.isInteger(days) ? count(days, 'day') : formatWait(lengthMs);
+  const caution = historyBeginsAt ? ` The history begins only on ${dayOf(historyBeginsAt)}.` : '';
   return [
-    `The ${length} to ${dayOf(latest.until)} cost ${formatUsd(latest.usd)}, ${change} the ${formatUsd(before.usd)} of the ${length} before.`,
+    `The last ${length} cost ${formatUsd(latest.usd)}, ${change} the ${formatUsd(before.usd)} of the ${length} before.${caution}`,
   ];
 }
 
@@ -152,16 +156,17 @@ export function splitsOf({ total, byKind, byContext, byModel, dearestSessions }:
   ];
 }
 
-const renderExplanation = (report: CostReport): string[] =>
-  renderTable([
-    ['', '', '', ''],
+function renderExplanation(report: CostReport): string[] {
+  const percentOf = (usd: number) => `${Math.round((100 * usd) / (report.total.usd || 1))}%`;
+  return renderTable([
+    ['', '', ''],
     ...splitsOf(report).flatMap(({ title, note, rows }) => [
       [note ? `${title} (${note})` : title],
       ...rows.map(({ label, usd, week }) => [
         `  ${abbreviate(label, 90)}`,
-        formatUsd(usd),
-        `${Math.round((100 * usd) / (report.total.usd || 1))}%`,
+        formatUsd(usd) + percentOf(usd).padStart(5),
         week ? `week: ${formatWeekShare(week)}` : '',
       ]),
     ]),
   ]);
+}

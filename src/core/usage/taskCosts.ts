@@ -18,6 +18,8 @@ export interface Start {
 export interface TaskCost extends TaskResult {
   task: string;
   usd: number;
+  /** Some of its requests have no price, so it cost more than that. */
+  isUnpriced: boolean;
   /** Its first request's. */
   start: Start;
   /** All that its main conversations used. */
@@ -43,7 +45,8 @@ export function taskCosts(
     });
     const starts = own.filter(({ conversation }) => !conversation.agent && isSequence(conversation)).map(startOf);
     const used = [...groupBy(starts, nameStart).values()].map(([first]) => first);
-    return { task, ...result, usd: usdOf(own), start: used[0] ?? startOf(own[0]), used };
+    const isUnpriced = own.some(({ request, usd }) => usd === 0 && prices.isUnpriced(request));
+    return { task, ...result, usd: usdOf(own), isUnpriced, start: used[0] ?? startOf(own[0]), used };
   });
 }
 

@@ -33,7 +33,7 @@ interface Options {
 /** Undefined if there are no tasks at all. */
 export function adviseQueue(all: TaskCost[], options: Options): QueueAdvice | undefined {
   if (all.length === 0) return undefined;
-  const priced = byStart(all.filter(({ outcome }) => outcome !== 'open'))
+  const priced = byStart(all.filter(({ outcome, isUnpriced }) => outcome !== 'open' && !isUnpriced))
     .filter((tasks) => tasks.length >= MIN_TASKS)
     .map(priceOf)
     .sort((a, b) => a.usd - b.usd);
