@@ -33,6 +33,7 @@ import { cacheOperations, type CacheContext } from '../core/cache/files/cacheOpe
 import { searchOperations } from '../core/cache/search/searchers';
 import { FORMAT_VERSION } from '../core/storage/format';
 import { savingsOperations } from '../core/usage/ledger';
+import { planOperations } from '../core/usage/planOperations';
 import { heldOperations } from '../core/work/heldOperations';
 import { unsavedOperations } from '../core/workspace/unsaved';
 import type { Services } from './services';
@@ -122,5 +123,6 @@ export const OPERATIONS = {
   ...searchOperations,
   ...runOperations,
   ...savingsOperations,
+  ...planOperations,
   ...spendOperations,
 };
