@@ -150,9 +150,27 @@ function handsOverPlan(shop) {
   });
 }
 
+async function submitsTwo(shop) {
+  const doubled = Object.entries(PRICE).map(([name, text]) => [
+    name,
+    text.replace('item.cents', '2 * item.cents').replace(', 5)', ', 10)'),
+  ]);
+  const comments = [{ path: 'tax.js', line: 1, text: 'Round it.' }];
+  installFakeClaude(shop)({
+    t1: [[{ write: TAX }]],
+    t2: [[{ write: Object.fromEntries(doubled) }]],
+    'review-of-t1': [
+      [{ say: JSON.stringify({ verdict: 'changes', summary: 'The tax can be a fraction of a cent.', comments }) }],
+    ],
+  });
+  await shop.ok(['task', 'create', '--from', '-'], { input: '- Add tax\n- Double the price\n' });
+  await shop.ok(['queue', 'run', '--no-evidence']);
+}
+
 /** What happens between the commands of an example, by the comment that tells the reader of it. */
 export const SCENES = {
   'plan.md has that plan, and a script stands in for Claude Code.': handsOverPlan,
+  'The queue has submitted t1, which adds tax, and t2, which doubles the price and changes its test.': submitsTwo,
   'taxer writes tax.js and its test, passes the check and submits t1.': submits('taxer', 't1', TAX),
   'renamer renames price() to cost(), passes the check and submits t2.': submits('renamer', 't2', renamed(PRICE)),
   'taxer changes tax.js to call cost(), and submits t1 again.': submits('taxer', 't1', {

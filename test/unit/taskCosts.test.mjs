@@ -57,7 +57,12 @@ test('a task that went on into a period has its whole price, and one that ended 
 });
 
 test('a repair, a rejection and a failed merge each send a task back', () => {
-  const steps = ['submitted', 'went back to its worker', 'rejected', 'could not merge it, since it conflicts'];
+  const steps = [
+    'submitted',
+    'sent it back, since its work is not done',
+    'rejected',
+    'could not merge it, since it conflicts',
+  ];
   const task = { status: 'done', awaitsMerge: true, history: steps.map((step) => ({ step })) };
   expect(resultOf(task)).toEqual({ outcome: 'open', timesSentBack: 3 });
 });

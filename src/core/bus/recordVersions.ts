@@ -3,6 +3,7 @@ import type { Sql } from '../storage/sql';
 import { EVERYONE } from './names';
 import type { RoomSchemas } from './nameSchemas';
 import type { Permissions } from './rules';
+import { reviewComments } from './tasks/comments';
 import { editPermissions, taskPermissions } from './tasks/permissions';
 
 /** The kinds of record that a room may hold, each with the field that is filled with its sender. */
@@ -38,10 +39,6 @@ const note = z.string().max(2000).optional();
 const checklist = z.array(z.object({ text: text(500), command: text(1000).optional() })).max(50);
 /** A field that no rule goes by, and that can never get its record refused. */
 const hint = (schema: z.ZodString) => schema.optional().catch(undefined);
-
-export const reviewComments = z
-  .array(z.object({ path: text(1000), line: z.int().min(1).optional(), text: text(2000) }))
-  .max(100);
 
 /** One that stays inside the project on every system. */
 export const relativePath = z

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { decodeText } from '../base/decode';
 import { ignoreFailure } from '../base/errors';
 import { abbreviate, oneLine, truncate } from '../base/text';
-import { reviewComments } from '../bus/recordVersions';
+import { reviewComments } from '../bus/tasks/comments';
 import { quoted, speakerOf } from '../bus/render';
 import { authorOf } from '../bus/tasks/render';
 import { describeEvidence } from '../bus/tasks/renderReviews';

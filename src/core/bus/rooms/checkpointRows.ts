@@ -3,7 +3,8 @@ import * as z from 'zod';
 import type { Sql } from '../../storage/sql';
 import { EVERYONE } from '../names';
 import { roomSchemas } from '../nameSchemas';
-import { relativePath, reviewComments } from '../recordVersions';
+import { relativePath } from '../recordVersions';
+import { reviewComments } from '../tasks/comments';
 import { storeTask } from '../tasks/taskStore';
 
 const ROWS_PER_PAGE = 500;

@@ -2,7 +2,7 @@ import type { TaskResult } from '../../usage/attribution';
 import type { Task } from '../tasks/task';
 
 /** How the steps begin in which a check, a reviewer or a merge gives a task back. */
-const SENDING_BACK = ['went back to its worker', 'rejected', 'could not merge it'];
+const SENDING_BACK = ['sent it back', 'rejected', 'could not merge it'];
 
 export const resultOf = (task: Task): TaskResult => ({
   outcome: outcomeOf(task),

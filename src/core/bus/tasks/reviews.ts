@@ -1,6 +1,6 @@
 // What is known of a submission beyond its checks: the evidence of its tests, and a second agent's verdicts.
 import * as z from 'zod';
-import { reviewComments } from '../recordVersions';
+import { reviewComments } from './comments';
 import type { ReviewComment } from './task';
 
 /** Each answer is null where the question does not apply or cannot be told, and then has its reason. */
