@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { parseLabelled } from '../../core/base/operation';
-import { reviewComments } from '../../core/bus/recordVersions';
+import { reviewComments } from '../../core/bus/tasks/comments';
 import type { Commands, Editor } from '../editor';
 import { pendingComments, pendingCommentsChanged, setPendingComments } from './pendingComments';
 import { sourceOf } from './reviewDocuments';
