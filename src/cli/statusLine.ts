@@ -37,7 +37,9 @@ async function share(readings: PlanReading[]): Promise<PlanReading[]> {
   const exchange = (hub: HubClient) =>
     Promise.all([hub.call('plans', {}, options), hub.call('reportPlan', { readings }, options)]);
   const stored = await withHub(exchange, { role: 'script', sessions: [], chosenName: undefined }).then(
-([known]) => known, () => []);
+    ([known]) => known,
+    () => [],
+  );
   return [...stored.filter(({ client }) => client === first.client), ...readings];
 }
 

@@ -38,10 +38,12 @@ export function linesAsText(lines: Line[]): string {
 
 /** No, unless a person at a terminal says yes. */
 export async function confirm(question: string): Promise<boolean> {
-  if (!process.stdin.isTTY || !process.stdout.isTTY) return false;
+  if (!process.stdin.isTTY || !process.stdout.isTTY || process.stdin.readableEnded) return false;
   const { createInterface } = await import('node:readline/promises');
   const prompt = createInterface({ input: process.stdin, output: process.stdout });
-  const answer = await prompt.question(`${question} [y/N] `).catch(() => '');
+  // A question is never settled if the input ends first.
+  const ended = new Promise<string>((resolve) => prompt.once('close', () => setImmediate(resolve, '')));
+  const answer = await Promise.race([prompt.question(`${question} [y/N] `).catch(() => ''), ended]);
   prompt.close();
   return /^y(es)?$/i.test(answer.trim());
 }

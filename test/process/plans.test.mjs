@@ -104,6 +104,15 @@ describe.skipIf(process.platform === 'win32')('setting the status line', () => {
     expect(existsSync(box.path(SETTINGS))).toBe(false);
   });
 
+  test('is asked about at a terminal, where no answer is a no', async () => {
+    const box = sandbox();
+    const env = { NODE_OPTIONS: '--import=data:text/javascript,process.stdout.isTTY=process.stdin.isTTY=true' };
+    await box.ok(SETUP, { env, input: 'y\n' });
+    expect(Object.keys(settingsOf(box))).toEqual(['permissions']);
+    await box.ok(SETUP, { env, input: 'y\n' });
+    expect(settingsOf(box).statusLine.type).toBe('command');
+  });
+
   test('is refused for settings that do not parse, before anything is written', async () => {
     const box = sandbox();
     box.write(SETTINGS, '{"statusLine": ');

@@ -16,7 +16,7 @@ import { normaliseUrl } from '../../src/core/bus/rooms/memberships';
 import { Replica } from '../../src/core/bus/rooms/replica';
 import { readHookInput } from '../../src/clients/claude/commandHooks';
 import { stepParser } from '../../src/clients/claude/liveTranscripts';
-import { statusLineUsage } from '../../src/clients/claude/statusLine';
+import { readStatusLine } from '../../src/clients/claude/statusLine';
 import { offerFor } from '../../src/clients/claude/tune/offer';
 import { SettingsInForce } from '../../src/clients/claude/tune/settingsInForce';
 import { loadSettings } from '../../src/core/settings/settingsFile';
@@ -241,7 +241,8 @@ test('rows of cost: the report and the advice are numbers, and a read in two goe
       const advice = advise(conversations, prices, {}, offerFor({ conversations, client, own }));
       expect(badNumbersIn([cost, advice])).toEqual([]);
       inputs.note(cost.total.usd > 0);
-      if (cost.sessions > 0) expect(renderCost(cost) + renderAdvice(advice, [], [])).not.toMatch(/NaN|Infinity/);
+      const advised = renderAdvice({ ...advice, observations: [], reviews: [] }, [], new Map());
+      if (cost.sessions > 0) expect(renderCost(cost, '', []) + advised).not.toMatch(/NaN|Infinity/);
       expect(Object.keys(Object.prototype)).toEqual([]);
     }),
     fuzzing(2000),
@@ -269,7 +270,9 @@ test('a live transcript: the hub accepts the report of it, and the status line s
       inputs.note(report.requests.length > 0);
       expect(usageReportSchema.safeParse(report).error).toBeUndefined();
       box.write('s.jsonl', lines.join('\n'));
-      expect(renderLiveUsage(statusLineUsage(given, Date.now()))).not.toMatch(/NaN|Infinity|undefined/);
+      expect(renderLiveUsage(readStatusLine(JSON.stringify(given), Date.now()).usage)).not.toMatch(
+        /NaN|Infinity|undefined/,
+      );
     }),
     fuzzing(3000),
   );

@@ -47,7 +47,7 @@ function commandFor(plugin: PluginFolder, env: Environment, kept: string | undef
     'settings',
     'Claude Code may run the status line in Git Bash or in PowerShell, and no command for yours would suit both.',
     'Nothing was changed.',
- action('feedStatusLine'),
+    action('feedStatusLine'),
   );
 }
 
