@@ -83,12 +83,20 @@ function runReviewer(hub: HubClient, context: WorkContext, task: TaskView, step:
       spentUsd = ((await hub.call('getTask', step)).task.spentUsd ?? 0) - (task.spentUsd ?? 0);
       if (limitUsd > 0 && spentUsd >= limitUsd) stop.abort();
     }
-    const crew = new Crew(hub, context.env, sums, { say: warn, onSpent: () => void look().catch(() => undefined) });
+    const crew = new Crew(hub, context.env, {
+      sums,
+      reserve: 0,
+      allowsOverage: false,
+      say: warn,
+      onSpent: () => void look().catch(() => undefined),
+    });
     const counter = setInterval(() => void crew.countSpend(false), COUNT_MS);
     context.signal.addEventListener('abort', () => stop.abort());
     startCompanions();
     try {
-      const found = await reviewTask({ ...context, signal: stop.signal }, crew.workerFor(choice), step, logOf(task.id));
+      const reviewer = crew.workerFor(choice);
+      await crew.plans();
+      const found = await reviewTask({ ...context, signal: stop.signal }, reviewer, step, logOf(task.id));
       return found.verdict === 'failed' ? found.summary : undefined;
     } catch (error) {
       if (context.signal.aborted || !stop.signal.aborted) throw error;

@@ -17,7 +17,12 @@ export interface HeadlessTurn extends Turn {
   program: string;
   title: string;
   model?: string;
+  effort?: string;
   isSandboxed: boolean;
+  /** Whether to leave out of its context what nobody unattended needs, for this turn alone. */
+  isLean: boolean;
+  /** Asked between two steps, by a client that `pausesItself`. */
+  goesOn: () => boolean;
   /** The user's own, which go to the client as they are. */
   args: string[];
 }
@@ -28,6 +33,11 @@ export interface Headless {
   describePermissions: (isSandboxed: boolean) => string;
   /** Undefined if it has a sandbox that can be used here. */
   whyNoSandbox: (env: Turn['env']) => string | undefined;
+  takesEffort?: boolean;
+  /** It can be stopped just before its next request. Any other is ended once a tool has. */
+  pausesItself?: boolean;
+  /** With one of these set, it pays by the token though the user has a plan. */
+  keyVariables?: string[];
   takeTurn: (turn: HeadlessTurn) => Promise<string>;
 }
 

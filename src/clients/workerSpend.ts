@@ -2,9 +2,11 @@
 import { statOf } from '../core/base/stamp';
 import type { Environment } from '../core/base/environment';
 import { isInside, realPathOf } from '../core/base/paths';
+import type { Job } from '../core/bus/tasks/job';
+import { ContextGauge } from '../core/usage/contextGauge';
 import { loadHistory } from '../core/usage/historyStore';
 import { liveRequests } from '../core/usage/liveRequests';
-import { tokensOf, type ApiRequest } from '../core/usage/requests';
+import { contextOf, tokensOf, type ApiRequest, type ConversationUsage } from '../core/usage/requests';
 import type { With } from './descriptor';
 import { sourcesOf } from './history';
 
@@ -16,7 +18,7 @@ export function followSpend(client: With<'logs'>, env: Environment, sums: string
 
   return async (
     worktrees: string[],
-    report: (worktree: string, session: string, requests: ApiRequest[]) => Promise<unknown>,
+    report: (worktree: string, conversation: ConversationUsage, requests: ApiRequest[]) => Promise<unknown>,
   ) => {
     // A database may have changed only in its log.
     const sources = (await sourcesOf(client, env, [])).filter(
@@ -32,10 +34,17 @@ export function followSpend(client: With<'logs'>, env: Environment, sums: string
       // A client's total names the requests that it is of.
       await report(
         worktree,
-        conversation.session,
+        conversation,
         requests.map(({ clientTotal, ...request }) => request),
       );
       for (const request of requests) told.set(request.id, tokensOf(request));
     }
   };
+}
+
+/** What a main conversation carried at its latest request, and at its first. */
+export function cachedOf({ requests }: ConversationUsage): Job['cached'] {
+  const gauge = new ContextGauge();
+  for (const request of requests) gauge.add({ request, isNested: false });
+  return requests[0] && gauge.context && { ...gauge.context, openingTokens: contextOf(requests[0]) };
 }

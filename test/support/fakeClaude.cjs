@@ -1,5 +1,6 @@
 // Speaks Claude Code's headless protocol, and plays the next turn of its task from ~/script.json. A step is one of:
 //   {write: {PATH: TEXT}}  {ask: COMMAND}  {run: SHELL_LINE}  {say: TEXT}  {fail: TEXT}  {hang: true}  {flood: true}  {repeat: N}
+//   {plan: RATE_LIMIT_INFO}  {spend: USAGE, minutesAgo}  {pause: true}, which asks whether to go on
 const fs = require('node:fs');
 const { spawnSync } = require('node:child_process');
 const { randomUUID } = require('node:crypto');
@@ -17,7 +18,7 @@ async function main() {
   const log = join(HOME, `${id}.turns`);
   const earlier = fs.existsSync(log) ? fs.readFileSync(log, 'utf8').trim().split('\n').length : 0;
   const isHeadless = process.argv.includes('-p');
-  const prompt = isHeadless ? (await next()).message.content : process.argv[2];
+  const prompt = isHeadless ? (await next().then(next)).message.content : process.argv[2];
   const turn = {
     prompt,
     resumed,
@@ -39,6 +40,23 @@ async function main() {
     for (const [path, text] of Object.entries(step.write ?? {})) {
       fs.mkdirSync(dirname(path), { recursive: true });
       fs.writeFileSync(path, text);
+    }
+    if (step.plan) emit({ type: 'rate_limit_event', rate_limit_info: step.plan });
+    if (step.spend) {
+      const message = {
+        id: randomUUID(),
+        model: 'claude-sonnet-4-5',
+        role: 'assistant',
+        content: [],
+        usage: step.spend,
+      };
+      const row = { type: 'assistant', sessionId: turn.session, cwd: process.cwd(), message };
+      const timestamp = new Date(Date.now() - 60_000 * (step.minutesAgo ?? 0)).toISOString();
+      fs.appendFileSync(join(transcripts, `${turn.session}.jsonl`), `${JSON.stringify({ ...row, timestamp })}\n`);
+    }
+    if (step.pause) {
+      emit({ type: 'control_request', request_id: '2', request: { subtype: 'hook_callback' } });
+      if (!(await next()).response.response.continue) return emit({ type: 'result', is_error: false, result: '' });
     }
     if (step.run) spawnSync(step.run, { shell: true, stdio: 'ignore' });
     if (step.ask) {

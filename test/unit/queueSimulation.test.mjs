@@ -12,12 +12,15 @@ function simulate(seed) {
   const chance = (share) => random() < share;
   const upTo = (most) => 1 + Math.floor(random() * most);
   const bounds = {
-    ...{ agent: 'human', named: [], parallel: upTo(4), land: chance(0.5) ? 'review' : 'checks' },
+    ...{ agent: 'human', named: [], parallel: upTo(4), land: ['review', 'checks', 'agent'][upTo(3) - 1] },
+    ...{ models: chance(0.5) ? { one: 1 } : { one: 2, other: 1 }, gathersEvidence: chance(0.7), pr: false },
     ...{ maxReview: chance(0.5) ? upTo(4) : undefined, budgetUsd: chance(0.2) ? 30 : undefined },
     ...{ until: chance(0.1) ? 100 * TICK_MS : undefined, taskBudgetUsd: 4, taskMs: 12 * TICK_MS },
   };
+  bounds.reviewer = bounds.land === 'agent' || chance(0.2) ? 'other' : undefined;
+  const plans = { one: {}, other: {} };
   const all = Array.from({ length: 30 }, (_, index) => ({
-    ...{ id: `t${index}`, status: 'pending', createdBy: 'human', spentUsd: 0, landings: 0, needsReview: chance(0.1) },
+    ...{ id: `t${index}`, status: 'pending', createdBy: 'human', spentUsd: 0, landings: 0, isUnproven: chance(0.1) },
     dependsOn: index > 0 && chance(0.4) ? [upTo(index) - 1] : [],
   }));
   const busy = new Map();
@@ -45,8 +48,19 @@ function simulate(seed) {
     check(task) {
       if (chance(0.1)) leave(task, { kind: 'question' }).job.lastWords = undefined;
       else if (chance(0.2)) sendBack(task);
-      else Object.assign(Object.assign(task, { status: 'review' }).job, { lastWords: undefined, tip: `c${++tips}` });
+      else {
+        const submission = { lacksEvidence: true, reviews: 0, rounds: task.submission?.rounds ?? 0 };
+        Object.assign(task, { status: 'review', submission, needsReview: task.isUnproven });
+        Object.assign(task.job, { lastWords: undefined, tip: `c${++tips}` });
+      }
     },
+    evidence: (task) => (task.submission.lacksEvidence = false),
+    review(task) {
+      const verdict = chance(0.2) ? 'failed' : chance(0.3) ? 'changes' : 'approve';
+      Object.assign(task.submission, { verdict, reviews: task.submission.reviews + 1 });
+      task.needsReview ||= verdict === 'changes';
+    },
+    revise: (task) => Object.assign(task, { status: 'in_progress' }).submission.rounds++,
     restack: (task) => stack(Object.assign(task, { status: 'in_progress' })) && (task.job.lastWords = ''),
     approve: (task) => Object.assign(task, { status: 'done', awaitsMerge: true }),
     land: (task) =>
@@ -59,14 +73,24 @@ function simulate(seed) {
     hold(now < 5000 * TICK_MS, 'it ends');
     if (faults.size > 0) break;
     const tasks = all.filter(({ landings }) => !landings).map((task) => ({ ...task, waitsFor: waitsFor(task) }));
-    const decision = decide({ tasks, busy, target, spentUsd, now }, bounds);
+    for (const plan of Object.values(plans))
+      if (plan.pause?.until <= now) plan.pause = undefined;
+      else if (chance(0.01)) plan.pause = { until: now + upTo(40) * TICK_MS, why: 'It is full' };
+    const decision = decide({ tasks, busy, plans, postponed: new Map(), target, spentUsd, now }, bounds);
     const taskOf = (id) => all[Number(id.slice(1))];
     if (decision.triesTarget) target = 'sound';
     for (const id of decision.stop) busy.delete(id);
-    for (const { id, need } of decision.leave) leave(taskOf(id), need);
-    for (const { id, step } of decision.start) {
+    for (const { id, need } of decision.leave)
+      if (taskOf(id).status === 'review') taskOf(id).submission.reviews++;
+      else leave(taskOf(id), need);
+    const wasLanding = [...busy.values()].some(({ step }) => step === 'land');
+    for (const { id, step, client } of decision.start) {
       const task = taskOf(id);
       hold(!busy.has(id) && !needOf(task, task.job), 'one step at a time, and none for a task that needs the person');
+      if (step === 'turn' || step === 'review') hold(!plans[client].pause, 'a plan with no room gets no work');
+      if (step === 'review') hold(task.submission.reviews < 2, 'a reviewer that gets nowhere is tried twice');
+      if (step === 'revise') hold(task.submission.rounds < 2, 'two rounds of review');
+      if (step === 'land') hold(!wasLanding, 'one batch at a time');
       if (step === 'turn') {
         hold(target === 'sound', 'the target is tried first');
         hold(
@@ -80,16 +104,23 @@ function simulate(seed) {
         );
         stack(Object.assign(task, { status: 'in_progress', assignee: id, job: task.job ?? {} }));
       }
-      if (step === 'approve') hold(bounds.land === 'checks' && !task.needsReview, 'only checks that count approve');
+      if (step === 'approve') {
+        hold(bounds.land !== 'review' && !task.needsReview, 'only checks that count approve');
+        hold(!bounds.gathersEvidence || !task.submission.lacksEvidence, 'the evidence comes first');
+        hold(!bounds.reviewer || task.submission.verdict === 'approve', 'only what its reviewer approves');
+      }
       if (step === 'land')
         hold(task.awaitsMerge && waitsFor(task).length === 0, 'it lands approved, and after its dependencies');
       busy.set(id, { step, workedMs: task.job.workedMs ?? 0 });
     }
     const count = (...steps) => [...busy.values()].filter(({ step }) => steps.includes(step)).length;
-    hold(count('turn', 'check', 'restack') <= bounds.parallel, '--parallel');
-    hold(count('land') <= 1, 'one merge at a time');
+    hold(count('turn', 'check', 'restack', 'review') <= bounds.parallel, '--parallel');
+    hold(count('evidence') + Math.sign(count('land')) <= 1, 'one step at a time in the clean checkout');
     const isOverBudget = spentUsd >= (bounds.budgetUsd ?? Infinity);
-    hold(count('turn') === 0 || (!isOverBudget && now < (bounds.until ?? Infinity)), "the run's budget and time");
+    hold(
+      count('turn', 'review') === 0 || (!isOverBudget && now < (bounds.until ?? Infinity)),
+      "the run's budget and time",
+    );
     quiet = busy.size > 0 || decision.isPending ? 0 : quiet + 1;
 
     for (const [id, running] of busy) {

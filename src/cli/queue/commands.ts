@@ -2,12 +2,14 @@ import { createReadStream } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
-import { clientsWith, namesOf } from '../../clients/clients';
+import { clientsWith } from '../../clients/clients';
+import { readPlans } from '../../clients/plans';
 import { action, renderLines } from '../../core/base/actions';
 import { Refusal } from '../../core/base/errors';
 import { statOf } from '../../core/base/stamp';
 import { renderTaskChange } from '../../core/bus/tasks/render';
 import { LANDINGS } from '../../core/queue/decide';
+import { plansAsJson } from '../../core/usage/plans';
 import { updateTask } from '../../core/work/begin';
 import { noticeMerges } from '../../core/work/findMerge';
 import { rememberFor, valueFor } from '../../core/work/repositorySettings';
@@ -29,24 +31,31 @@ const here = () => findPlace(process.cwd()).project;
 export function addQueueCommands(program: Command): void {
   jsonCommand(program, 'status', 'Show what needs you here, what is running, what waits and what has landed').action(
     async (options: JsonOption) => {
-      const status = await withHub(async (hub) => {
+      const { status, windows } = await withHub(async (hub) => {
         const context = workContextOf(hub);
         await noticeMerges(context);
-        return readStatus(hub, context, await describeQueue(here()));
+        return {
+          status: await readStatus(hub, context, await describeQueue(here())),
+          windows: await readPlans(hub, process.env),
+        };
       });
-      show(options, status, () => renderStatus(status));
+      show(options, { ...status, plans: plansAsJson(windows) }, () => renderStatus(status, windows));
     },
   );
 
   const queue = program.command('queue').description('Have agents work through the tasks here, with nobody watching');
   jsonCommand(queue, 'run [ids...]', 'Work through the ready, unassigned tasks, or those that are named')
     .option('--parallel <n>', 'workers at once', asNumber, 2)
-    .addOption(
-      new Option('--client <name>', 'default: the first that is installed and connected').choices(
-        namesOf(clientsWith('headless')),
-      ),
+    .option(
+      '--client <names>',
+      `the first of these that has room in its plan: ${clientsWith('headless')
+        .map(({ name }) => name)
+        .join(', ')} (default: the first that is connected)`,
     )
-    .option('--model <name>', "default: the client's own")
+    .option(
+      '--model <names>',
+      "such as sonnet,opus:high, to step up after a repair that failed (default: the client's own)",
+    )
     .addOption(
       new Option('--land <when>', 'merge once you approve, once the checks pass, or once a second agent approves too')
         .choices(LANDINGS)
@@ -58,6 +67,9 @@ export function addQueueCommands(program: Command): void {
     .option('--no-pr', 'merge here')
     .option('--max-review <n>', 'start nothing while this many wait for review (default: 5 with --watch)', asNumber)
     .option('--budget <usd>', 'for the whole run', asNumber)
+    .option('--reserve <percent>', "what it leaves you of each of your plan's windows", asNumber, 20)
+    .addOption(new Option('--overage', "go on past the plan's limit, where that is paid for").conflicts('reserve'))
+    .option('--no-lean', "give workers the client's whole opening context, and your own window")
     .option('--until <time>', 'such as 07:00, 8h or an ISO time')
     .option('--watch', 'stay, and take new tasks and answers')
     .option('--sandbox', "use the client's own sandbox, inside which the shell needs no asking")

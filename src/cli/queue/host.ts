@@ -2,18 +2,20 @@
 import { replaceFile } from '../../core/base/replaceFile';
 import type { TaskFacts } from '../../core/bus/tasks/jobOperations';
 import { parseCheck } from '../../core/bus/tasks/checklist';
+import type { PlanTerms } from '../../core/queue/planRoom';
 import type { QueueHost } from '../../core/queue/supervisor';
 import { tryTarget } from '../../core/queue/tryTarget';
 import { changeSetting } from '../../core/settings/settingsFile';
+import { livePrices } from '../../core/usage/prices';
 import { repositoryAt, type WorkContext } from '../../core/work/context';
 import { defaultChecks, suggestChecks } from '../../core/work/defaultChecks';
 import { findPlace } from '../../core/workspace/worktree';
 import type { HubClient } from '../../hub/client';
 import { personsWorkContext } from '../../hub/workContext';
 import { currentSettings } from '../currentSettings';
+import type { Choices } from './choices';
 import { logOf, queueFiles } from './control';
 import { Crew } from './crew';
-import type { Choices } from './options';
 
 /** For a check that nobody has timed. One that has been gets this many times what it took. */
 const UNTIMED_CHECK_SECONDS = 1800;
@@ -23,6 +25,7 @@ interface Given {
   hub: HubClient;
   base: WorkContext;
   choices: Choices;
+  terms: PlanTerms;
   /** The ref from which tasks start. */
   start: string;
   say: (text: string) => void;
@@ -30,7 +33,7 @@ interface Given {
   onSpent: () => void;
 }
 
-export function queueHost({ hub, base, choices, start, say, onSpent }: Given): Omit<QueueHost, 'onLooked'> {
+export function queueHost({ hub, base, choices, terms, start, say, onSpent }: Given): Omit<QueueHost, 'onLooked'> {
   const { folder, env, forge } = base;
   const files = queueFiles(findPlace(folder).project);
   const timeouts: Record<string, number> = {};
@@ -57,7 +60,8 @@ export function queueHost({ hub, base, choices, start, say, onSpent }: Given): O
     say(`"${command}" takes ${Math.round(seconds)} s, so "commandTimeouts" now gives it ${limit}.`);
   }
 
-  const crew = new Crew(hub, env, files.sums, { say, onSpent });
+  const crew = new Crew(hub, env, { ...terms, sums: files.sums, say, onSpent });
+  const workers = choices.workers.map((steps) => steps.map((choice) => crew.workerFor(choice)));
 
   const commonChecks = (tasks: TaskFacts[]) =>
     [...new Set(tasks[0]?.checks)].filter(
@@ -68,7 +72,14 @@ export function queueHost({ hub, base, choices, start, say, onSpent }: Given): O
     contextFor,
     log: (id, text) => logOf(id)(text),
     say,
-    worker: crew.workerFor(choices.worker),
+    workerFor(client, level) {
+      const steps = workers.find(([first]) => first?.client === client) ?? workers[0] ?? [];
+      const worker = steps[level] ?? steps.at(-1);
+      if (!worker) throw new Error('A run has at least one client.');
+      return worker;
+    },
+    plans: crew.plans,
+    prices: livePrices(__dirname, currentSettings),
     reviewer: choices.reviewer && crew.workerFor(choices.reviewer),
     async tryTarget(signal, tasks) {
       const context = contextFor({ signal });

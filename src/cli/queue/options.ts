@@ -3,11 +3,12 @@ import { Refusal } from '../../core/base/errors';
 import { parseInput } from '../../core/base/operation';
 import { parseTime } from '../../core/base/parseTime';
 import { LANDINGS, type Bounds } from '../../core/queue/decide';
+import type { PlanTerms } from '../../core/queue/planRoom';
 import { formatUsd } from '../../core/usage/prices';
 import type { WorkContext } from '../../core/work/context';
 import { wantsPullRequests } from '../../core/work/pulls/remote';
 import { findPlace } from '../../core/workspace/worktree';
-import { clientFor, type Choice } from './crew';
+import { describeChoices, type ChoiceFlags, type Choices } from './choices';
 
 const WATCHED_MAX_REVIEW = 5;
 
@@ -16,18 +17,16 @@ const flagsSchema = z.object({
   land: z.enum(LANDINGS),
   maxReview: z.int().min(1).optional(),
   budget: z.number().min(0).optional(),
+  reserve: z.number().min(0).max(99),
 });
 
-export interface RunFlags extends z.input<typeof flagsSchema> {
+export interface RunFlags extends z.input<typeof flagsSchema>, Omit<ChoiceFlags, 'land'> {
   agent?: string;
-  client?: string;
-  model?: string;
-  reviewBy?: string;
+  overage?: boolean;
   evidence: boolean;
   pr?: boolean;
   until?: string;
   watch?: boolean;
-  sandbox?: boolean;
   detach?: boolean;
   dryRun?: boolean;
   json?: boolean;
@@ -47,12 +46,18 @@ function parseUntil(given: string, now: number): number {
   throw new Refusal('invalid_argument', `--until ${given} has passed.`);
 }
 
-export function boundsOf(context: WorkContext, flags: RunFlags, who: Pick<Bounds, 'agent' | 'named'>): Bounds {
+export function boundsOf(
+  context: WorkContext,
+  flags: RunFlags,
+  { workers, reviewer }: Choices,
+  who: Pick<Bounds, 'agent' | 'named'>,
+): Bounds & PlanTerms {
   const { settings, folder } = context;
   const {
     parallel,
     land,
     budget,
+    reserve,
     maxReview = flags.watch ? WATCHED_MAX_REVIEW : undefined,
   } = parseInput(flagsSchema, flags);
   const until = flags.until === undefined ? undefined : parseUntil(flags.until, Date.now());
@@ -60,30 +65,26 @@ export function boundsOf(context: WorkContext, flags: RunFlags, who: Pick<Bounds
   const landing = {
     land,
     gathersEvidence: flags.evidence,
-    hasReviewer: land === 'agent' || flags.reviewBy !== undefined,
+    reviewer: reviewer?.client.name,
     pr: flags.pr ?? wantsPullRequests(context, findPlace(folder).project),
   };
-  return { ...who, ...perTask, ...landing, parallel, maxReview, budgetUsd: budget, until };
+  const models = Object.fromEntries(workers.map((steps) => [steps[0].client.name, steps.length]));
+  return {
+    ...who,
+    ...perTask,
+    ...landing,
+    models,
+    reserve,
+    allowsOverage: flags.overage ?? false,
+    parallel,
+    maxReview,
+    budgetUsd: budget,
+    until,
+  };
 }
-
-/** The workers' client and, if there is to be one, the reviewer's. */
-export async function choicesOf(context: WorkContext, flags: RunFlags, args: string[]): Promise<Choices> {
-  const { model, sandbox: isSandboxed, land, reviewBy } = flags;
-  const worker: Choice = { client: await clientFor(context, flags.client, isSandboxed), model, isSandboxed, args };
-  if (reviewBy === undefined) return { worker, reviewer: land === 'agent' ? { client: worker.client } : undefined };
-  const [name = '', ...rest] = reviewBy.split(':');
-  return { worker, reviewer: { client: await clientFor(context, name), model: rest.join(':') || undefined } };
-}
-
-export interface Choices {
-  worker: Choice;
-  reviewer?: Choice;
-}
-
-const nameOf = ({ client, model }: Choice) => `${client.title}${model ? ` (${model})` : ''}`;
 
 /** What the person agrees to by walking away. */
-export function describeRun({ worker, reviewer }: Choices, bounds: Bounds): string[] {
+export function describeRun({ workers, reviewer }: Choices, bounds: Bounds & PlanTerms): string[] {
   const { parallel, land, maxReview, budgetUsd, until, taskBudgetUsd, taskMs } = bounds;
   const each = [
     taskBudgetUsd ? formatUsd(taskBudgetUsd) : 'any amount',
@@ -91,15 +92,18 @@ export function describeRun({ worker, reviewer }: Choices, bounds: Bounds): stri
   ];
   const limits = [
     `Each task gets ${each.join(' and ')}, unless it says otherwise.`,
+    bounds.allowsOverage
+      ? 'On a plan, work goes on past its limit where that can be paid for.'
+      : `On a plan, ${bounds.reserve}% of each window is kept in reserve, in place of those dollars.`,
     budgetUsd && `The run gets ${formatUsd(budgetUsd)}.`,
     until && `It ends at ${new Date(until).toLocaleString()}.`,
     maxReview && `At most ${maxReview} may wait for review.`,
   ];
   const passed = `when its checks pass${reviewer ? ' and its reviewer approves' : ''}`;
   return [
-    `${nameOf(worker)}, ${parallel} at a time. A task is ${bounds.pr ? 'pushed, for a pull request,' : 'merged'} ${land === 'review' ? 'once you approve it' : passed}.`,
-    ...(reviewer ? [`${nameOf(reviewer)} reviews each submission, in a copy that is thrown away.`] : []),
-    worker.client.headless.describePermissions(worker.isSandboxed ?? false),
+    `${workers.map(describeChoices).join(', or else ')}, ${parallel} at a time. A task is ${bounds.pr ? 'pushed, for a pull request,' : 'merged'} ${land === 'review' ? 'once you approve it' : passed}.`,
+    ...(reviewer ? [`${describeChoices([reviewer])} reviews each submission, in a copy that is thrown away.`] : []),
+    ...workers.map(([{ client, isSandboxed = false }]) => client.headless.describePermissions(isSandboxed)),
     "The checks run a worker's code as you, outside any sandbox.",
     limits.filter(Boolean).join(' '),
   ];

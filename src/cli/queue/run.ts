@@ -2,12 +2,15 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { openSync } from 'node:fs';
 import { join } from 'node:path';
+import { readPlans } from '../../clients/plans';
 import { Refusal, type RefusalData } from '../../core/base/errors';
 import { makePrivateFolder } from '../../core/base/replaceFile';
 import { oneLine } from '../../core/base/text';
 import type { TaskFacts } from '../../core/bus/tasks/jobOperations';
 import { isQueued, type Bounds } from '../../core/queue/decide';
+import type { PlanTerms } from '../../core/queue/planRoom';
 import { Supervisor } from '../../core/queue/supervisor';
+import { plansAsJson } from '../../core/usage/plans';
 import { formatUsd } from '../../core/usage/prices';
 import { assertIdentity } from '../../core/work/approvedCommit';
 import { refOfTarget, requireCurrentBranch } from '../../core/work/branch';
@@ -21,10 +24,11 @@ import { rotateOpenLog } from '../../hub/log';
 import { withHub } from '../connect';
 import { print, show, warn } from '../terminal';
 import { workContextOf } from '../workContext';
+import { choicesOf, type Choices } from './choices';
 import { startCompanions } from './companions';
 import { becomeQueue, queueFiles } from './control';
 import { queueHost } from './host';
-import { boundsOf, choicesOf, describeRun, type Choices, type RunFlags } from './options';
+import { boundsOf, describeRun, type RunFlags } from './options';
 import { readStatus, renderStatus } from './status';
 import { tellerOf } from './teller';
 
@@ -38,7 +42,7 @@ export async function runQueue(named: string[], args: string[], flags: RunFlags)
       const choices = await choicesOf(base, flags, args);
       await noticeMerges(base);
       const { agent, tasks } = await hub.call('queueFacts', { agent: flags.agent, named });
-      const bounds = boundsOf(base, flags, { agent, named });
+      const bounds = boundsOf(base, flags, choices, { agent, named });
       const terms = describeRun(choices, bounds);
       const start = bounds.pr ? await remoteTarget(base) : 'HEAD';
       if (flags.dryRun) {
@@ -47,7 +51,7 @@ export async function runQueue(named: string[], args: string[], flags: RunFlags)
           ({ task, title, after }) =>
             `${task} ${JSON.stringify(oneLine(title))}${after.length > 0 ? `, after ${after.join(', ')}` : ''}`,
         );
-        show(flags, { client: choices.worker.client.name, bounds, terms, order }, () =>
+        show(flags, { client: clientsOf(bounds), bounds, terms, order }, () =>
           [...terms, ...(lines.length > 0 ? lines : ['There is no task for it.'])].join('\n'),
         );
       } else if (flags.detach && !process.env.ORACLE_DETACHED)
@@ -57,6 +61,8 @@ export async function runQueue(named: string[], args: string[], flags: RunFlags)
     { watches: true },
   );
 }
+
+const clientsOf = ({ models }: Bounds) => Object.keys(models).join(',');
 
 /** Gives its ref, once it is fetched. Throws before any work if no pull request could be opened for it. */
 async function remoteTarget(context: WorkContext): Promise<string> {
@@ -105,7 +111,7 @@ async function detach(project: string, terms: string[], flags: RunFlags): Promis
 
 interface Run {
   choices: Choices;
-  bounds: Bounds;
+  bounds: Bounds & PlanTerms;
   terms: string[];
   flags: RunFlags;
   start: string;
@@ -123,7 +129,7 @@ async function supervise(
   if (base.signal.aborted) stop();
   const since = new Date().toISOString();
   let supervisor: Supervisor | undefined = undefined;
-  const identity = { ...bounds, pid: process.pid, client: choices.worker.client.name, since };
+  const identity = { ...bounds, pid: process.pid, client: clientsOf(bounds), since };
   const describe = () => supervisor && { ...identity, ...supervisor.describe() };
   const release = await becomeQueue(project, describe, stop);
   const say = (text: string) => (flags.json ? warn : print)(`${new Date().toTimeString().slice(0, 5)} ${text}`);
@@ -138,6 +144,7 @@ async function supervise(
     hub,
     base: { ...base, env },
     choices,
+    terms: bounds,
     start,
     say,
     onSpent: () => supervisor?.refresh(),
@@ -155,12 +162,13 @@ async function supervise(
   teller.tell(status.needsYou);
   await teller.done();
   release();
+  const windows = await readPlans(hub, env);
   const summary = { ...status, queue: null, landed: status.landed.filter(({ ts = '' }) => ts >= since) };
   const stopped = halt ?? (stopping.signal.aborted ? { code: 'person', text: 'The queue was stopped.' } : undefined);
   const end =
     status.needsYou.length + status.waiting.length > 0 ? 'Nothing more can move without you.' : 'All is done.';
-  show(flags, { ...summary, spentUsd, stoppedBy: stopped?.code ?? null }, () =>
-    ['', renderStatus(summary), `${stopped?.text ?? end} This run spent ${formatUsd(spentUsd)}.`].join('\n'),
+  show(flags, { ...summary, plans: plansAsJson(windows), spentUsd, stoppedBy: stopped?.code ?? null }, () =>
+    ['', renderStatus(summary, windows), `${stopped?.text ?? end} This run spent ${formatUsd(spentUsd)}.`].join('\n'),
   );
   if (halt?.code === 'failing' || Object.keys(failed).length > 0) process.exitCode = 1;
 }

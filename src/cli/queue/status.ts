@@ -8,6 +8,7 @@ import { shortCommit } from '../../core/bus/tasks/task';
 import { stepFor } from '../../core/queue/decide';
 import type { TargetTrial } from '../../core/queue/tryTarget';
 import { readJsonFile } from '../../core/settings/jsonFile';
+import { renderPlans, type PlanWindow } from '../../core/usage/plans';
 import { formatUsd } from '../../core/usage/prices';
 import { repositoryAt, type WorkContext } from '../../core/work/context';
 import { findPlace } from '../../core/workspace/worktree';
@@ -91,7 +92,7 @@ function renderEntry({ task, title, kind, text, findings = [], evidence, actions
   return `  ${task ? `${task} ` : ''}${title ? `${JSON.stringify(oneLine(title))}: ` : ''}${kind}\n${lines.replace(/^/gm, '    ')}`;
 }
 
-export function renderStatus({ queue, needsYou, running, waiting, landed }: Status): string {
+export function renderStatus({ queue, needsYou, running, waiting, landed }: Status, windows: PlanWindow[]): string {
   const section = <Row extends { task: string; title: string; spentUsd: number }>(
     name: string,
     rows: Row[],
@@ -126,6 +127,7 @@ export function renderStatus({ queue, needsYou, running, waiting, landed }: Stat
       approvers && `approved by ${approvers}`,
       pullRequest,
     ]),
+    ...renderPlans(windows, Date.now()),
     ...(queue ? [`The queue is running (pid ${queue.pid}), and has spent ${formatUsd(queue.spentUsd)}.`] : []),
     ...(isIdle ? [action('runQueue')] : []),
   ]);

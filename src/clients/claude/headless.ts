@@ -4,6 +4,8 @@ import { findProgram } from '../../core/workspace/programs';
 import { converse, type Headless } from '../jsonLines';
 import { withoutMentions } from '../launcher';
 import { restrictionsOf } from './launcher';
+import { leanStart } from './lean';
+import { planInEvent } from './planLimits';
 
 const SANDBOX = { enabled: true, failIfUnavailable: true, allowUnsandboxedCommands: false };
 
@@ -29,6 +31,8 @@ const eventSchema = z.object({
     .catch(undefined),
   request_id: text,
   request: z.object({ subtype: text, tool_name: text, input }).optional(),
+  rate_limit_info: z.unknown().optional(),
+  api_error: text,
   is_error: z.boolean().optional(),
   result: text,
   errors: z.array(z.string()).catch([]),
@@ -53,20 +57,37 @@ export const claudeHeadless: Headless = {
     return missing.length > 0 ? `Claude Code's needs ${missing.join(' and ')} on PATH.` : undefined;
   },
 
+  takesEffort: true,
+  pausesItself: true,
+  keyVariables: [
+    'ANTHROPIC_API_KEY',
+    'ANTHROPIC_AUTH_TOKEN',
+    ...['BEDROCK', 'VERTEX', 'FOUNDRY'].map((cloud) => `CLAUDE_CODE_USE_${cloud}`),
+  ],
+
   takeTurn(turn) {
-    const { session, model, isSandboxed, checkout, folder, tell, allows } = turn;
+    const lean = turn.isLean ? leanStart(turn) : { args: [], env: {} };
+    // With that variable it would sit out a limit itself, where another client might go on.
+    const env = { ...lean.env, ...turn.env, CLAUDE_CODE_RETRY_WATCHDOG: undefined };
+    const { session, model, effort, isSandboxed, checkout, folder, tell, allows } = turn;
     const args = [
       ...['-p', '--verbose', '--input-format', 'stream-json', '--output-format', 'stream-json'],
       ...['--permission-mode', 'acceptEdits', '--permission-prompt-tool', 'stdio'],
       ...(session ? ['--resume', session] : []),
       ...(model ? [`--model=${model}`] : []),
+      ...(effort ? [`--effort=${effort}`] : []),
+      ...lean.args,
       ...(isSandboxed ? ['--allowedTools=Bash'] : []),
       // Nobody would answer these.
       '--disallowedTools=AskUserQuestion,EnterPlanMode,EnterWorktree',
       ...restrictionsOf(checkout, folder, isSandboxed ? { sandbox: SANDBOX } : undefined),
       ...turn.args,
     ];
-    return converse(turn, args, ({ send, finish }) => {
+    return converse({ ...turn, env }, args, ({ send, finish }) => {
+      const hooks = { PostToolBatch: [{ hookCallbackIds: ['step'] }] };
+      send({ type: 'control_request', request_id: 'start', request: { subtype: 'initialize', hooks } });
+      const answer = (request_id: string | undefined, response: object) =>
+        send({ type: 'control_response', response: { subtype: 'success', request_id, response } });
       send({ type: 'user', message: { role: 'user', content: withoutMentions(turn.prompt) } });
       return (given) => {
         const event = eventSchema.safeParse(given).data;
@@ -90,8 +111,11 @@ export const claudeHeadless: Headless = {
           const response = isAllowed
             ? { behavior: 'allow', updatedInput: request.input }
             : { behavior: 'deny', message: REFUSED };
-          send({ type: 'control_response', response: { subtype: 'success', request_id, response } });
+          answer(request_id, response);
         }
+        if (request?.subtype === 'hook_callback') answer(request_id, { continue: turn.goesOn() });
+        if (type === 'rate_limit_event') tell({ type: 'plan', report: planInEvent(event.rate_limit_info, Date.now()) });
+        if (event.api_error === 'usage_limit_reached') tell({ type: 'plan', report: { readings: [], limit: {} } });
         // Its subtype may be "success" all the same.
         if (type === 'result')
           finish(event.is_error ? new Error(event.result ?? event.errors.at(-1) ?? subtype) : (event.result ?? ''));

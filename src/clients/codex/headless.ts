@@ -25,13 +25,19 @@ export const codexHeadless: Headless = {
   describePermissions: () =>
     "A worker runs any command that your rules do not forbid, inside Codex's sandbox: it writes only in its worktree and the temporary folder, and has no network unless your settings give it that.",
   whyNoSandbox: () => undefined,
+  takesEffort: true,
+  keyVariables: ['CODEX_API_KEY'],
 
   takeTurn(turn) {
-    const { session, model, args, tell } = turn;
+    const { session, model, effort, args, tell } = turn;
     const hasOwnSandbox = args.some((arg) =>
       /^(-s|--sandbox|--full-auto|--dangerously-bypass-approvals-and-sandbox)($|=)/.test(arg),
     );
-    const flags = [...(hasOwnSandbox ? [] : ['--sandbox=workspace-write']), ...(model ? [`--model=${model}`] : [])];
+    const flags = [
+      ...(hasOwnSandbox ? [] : ['--sandbox=workspace-write']),
+      ...(model ? [`--model=${model}`] : []),
+      ...(effort ? ['--config', `model_reasoning_effort=${effort}`] : []),
+    ];
     let lastWords = '';
     return converse(
       turn,

@@ -13,6 +13,13 @@ export function formatAge(milliseconds: number): string {
   return seconds < 172_800 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
 }
 
+/** In the user's time, with the day unless that is today. */
+export function formatMoment(at: number, now: number): string {
+  const time = new Date(at);
+  const day = time.toDateString() === new Date(now).toDateString() ? '' : `${time.toDateString().slice(0, 10)} `;
+  return day + time.toTimeString().slice(0, 5);
+}
+
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
   const inUnits = (size: number, unit: string) => `${Number((bytes / size).toFixed(1))} ${unit}`;

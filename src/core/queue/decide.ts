@@ -1,14 +1,20 @@
 // What the queue does next: one plain function of the stored facts and the time.
+import { formatMoment } from '../base/text';
 import { LASTING_CRASHES, needOf, type Need } from '../bus/tasks/job';
 import type { TaskFacts } from '../bus/tasks/jobOperations';
 import { HUMAN } from '../bus/names';
 import { isOpen } from '../bus/tasks/task';
 import { formatUsd } from '../usage/prices';
+import type { Pause } from './planRoom';
 
 export const MAX_CRASHES = 4;
 export const MAX_REVIEW_ROUNDS = 2;
 /** How often a reviewer is started on one submission, while it gives no verdict. */
 const MAX_REVIEW_TRIES = 2;
+/** A try and one repair. Then the next model takes over. */
+export const TRIES_PER_MODEL = 2;
+/** A run does not wait for a reset that is further off. */
+const LONGEST_PAUSE_MS = 12 * 3_600_000;
 export const LANDINGS = ['review', 'checks', 'agent'] as const;
 
 export interface Bounds {
@@ -18,7 +24,10 @@ export interface Bounds {
   parallel: number;
   land: (typeof LANDINGS)[number];
   gathersEvidence: boolean;
-  hasReviewer: boolean;
+  /** The workers' clients in the order of preference, each with the number of models that it steps up through. */
+  models: Record<string, number>;
+  /** The client of the second agent. */
+  reviewer?: string;
   /** Whether tasks land by pull requests. */
   pr: boolean;
   maxReview?: number;
@@ -43,9 +52,11 @@ const asksModel = (step: Step) => step === 'turn' || step === 'review';
 export interface Situation {
   tasks: TaskFacts[];
   /** The steps under way, with how long each task has now been worked on. */
-  busy: Map<string, { step: Step; workedMs: number }>;
+  busy: Map<string, { step: Step; workedMs: number; client?: string }>;
   /** The tasks whose landing, or the next look at whose pull request, waits until a time. */
   postponed: Map<string, { until: number; why: string; isPending: boolean }>;
+  /** By client: whether it works on a plan, and until when that has no room. */
+  plans: Record<string, { isOnPlan: boolean; pause?: Pause } | undefined>;
   /** Whether the set-up and the default checks pass on the target. */
   target: 'untried' | 'trying' | 'sound' | 'broken';
   /** By this run. */
@@ -53,15 +64,22 @@ export interface Situation {
   now: number;
 }
 
+export interface Halt {
+  code: 'budget' | 'until' | 'failing' | 'plan';
+  text: string;
+}
+
 export interface Decision {
   /** All that are to `land` do so together. */
-  start: { id: string; step: Step }[];
+  start: { id: string; step: Step; client?: string }[];
   stop: string[];
   leave: { id: string; need: Need }[];
   waiting: { id: string; why: string }[];
   triesTarget: boolean;
   /** Why no turn is taken any more. */
-  halt?: { code: 'budget' | 'until' | 'failing'; text: string };
+  halt?: Halt;
+  /** Work waits for a plan for longer than the run would. */
+  limit?: Halt;
   /** Something will move without the person, though not yet. */
   isPending: boolean;
 }
@@ -88,11 +106,16 @@ export function decide(situation: Situation, bounds: Bounds): Decision {
     isPending: false,
   };
   const byId = new Map(tasks.map((task) => [task.id, task]));
-  for (const [id, { step, workedMs }] of busy) {
+  const { plans } = situation;
+  // A task's spend is one sum, so its worker's plan lifts the default budget for its review too.
+  const boundOf = (task: TaskFacts, workedMs: number, client = '') =>
+    boundPassedBy(task, workedMs, plans[client]?.isOnPlan ? { ...bounds, taskBudgetUsd: 0 } : bounds);
+  for (const [id, { step, workedMs, client }] of busy) {
     const task = byId.get(id);
     const isWithdrawn =
       step === 'turn' ? !task || !isOpen(task) || task.status === 'blocked' : task?.status !== 'review';
-    const isPast = () => task && boundPassedBy(task, step === 'turn' ? workedMs : 0, bounds);
+    const isPast = () =>
+      task && (step === 'turn' ? boundOf(task, workedMs, client) : boundOf(task, 0, task.job?.client));
     if (asksModel(step) && (halt ?? (isWithdrawn || isPast()))) decision.stop.push(id);
     else if (halt?.code === 'until' && step !== 'land') decision.stop.push(id);
   }
@@ -112,12 +135,14 @@ export function decide(situation: Situation, bounds: Bounds): Decision {
     const { id, job, status, waitsFor } = task;
     if (busy.has(id) || needOf(task, job) || status === 'blocked' || task.isUnaccepted) continue;
     const wait = (why: string) => decision.waiting.push({ id, why });
-    const start = (step: Step) => decision.start.push({ id, step });
     const awaited = (all: typeof waitsFor) => `waits for ${all.map((other) => other.id).join(', ')}`;
     const step = stepFor(task, bounds);
     const unready = waitsFor.filter(({ tip }) => bounds.land !== 'review' || bounds.pr || !tip);
-    const workedMs = step === 'turn' ? (job?.workedMs ?? 0) : 0;
-    const bound = step && asksModel(step) ? boundPassedBy(task, workedMs, bounds) : undefined;
+    const { client, pause } =
+      step === 'review' ? roomAmong([bounds.reviewer ?? ''], plans) : roomAmong(clientsFor(task, bounds), plans);
+    const start = (step: Step) => decision.start.push({ id, step, client });
+    const bound =
+      step === 'turn' ? boundOf(task, job?.workedMs ?? 0, client) : step === 'review' && boundOf(task, 0, job?.client);
     const later = situation.postponed.get(id);
 
     if (!step) continue;
@@ -133,7 +158,16 @@ export function decide(situation: Situation, bounds: Bounds): Decision {
     else if (bound && (job ?? step === 'review')) decision.leave.push({ id, need: bound });
     else if (bound) wait(bound.text);
     else if (halt && (asksModel(step) || halt.code === 'until')) wait('waits for the next run');
-    else if (isCrashing(task)) decision.isPending = wait('is tried again shortly, after a crash') > 0;
+    else if (pause && asksModel(step)) {
+      wait(`waits until ${formatMoment(pause.until, now)}: ${pause.why}`);
+      if (pause.until - (pause.since ?? now) <= LONGEST_PAUSE_MS && pause.until < (bounds.until ?? Infinity))
+        decision.isPending = true;
+      else
+        decision.limit = {
+          code: 'plan',
+          text: `${pause.why}. There is room again at ${formatMoment(pause.until, now)}, which is too far off to wait for.`,
+        };
+    } else if (isCrashing(task)) decision.isPending = wait('is tried again shortly, after a crash') > 0;
     else if (!job && step === 'turn' && forReview >= (bounds.maxReview ?? Infinity))
       wait('waits until fewer wait for review');
     else if (step === 'turn' && target === 'broken' && bounds.named.length === 0)
@@ -154,6 +188,17 @@ export function decide(situation: Situation, bounds: Bounds): Decision {
   return decision;
 }
 
+/** One that has been begun stays with its client while that has room. */
+function clientsFor({ job }: TaskFacts, { models }: Bounds): string[] {
+  return Object.keys(models).toSorted((a, b) => Number(b === job?.client) - Number(a === job?.client));
+}
+
+/** The first that has room or, with its pause, the one that has room soonest. */
+function roomAmong(clients: string[], plans: Situation['plans']): { client?: string; pause?: Pause } {
+  const all = clients.map((client) => ({ client, pause: plans[client]?.pause }));
+  return all.toSorted((a, b) => (a.pause?.until ?? 0) - (b.pause?.until ?? 0))[0] ?? {};
+}
+
 /** The clean checkout serves one step at a time. Evidence goes first, until a batch of `batchSize` is ready to land. */
 function shareCheckout(
   decision: Decision,
@@ -169,10 +214,10 @@ function shareCheckout(
     else decision.waiting.push({ id, why: 'waits for its tests to be tried' });
 }
 
-export type Terms = Pick<Bounds, 'land' | 'gathersEvidence' | 'hasReviewer'>;
+export type Terms = Pick<Bounds, 'land' | 'gathersEvidence' | 'reviewer'>;
 
 /** Undefined where only the person can move it on. */
-export function stepFor(task: TaskFacts, { land, gathersEvidence, hasReviewer }: Terms): Step | undefined {
+export function stepFor(task: TaskFacts, { land, gathersEvidence, reviewer }: Terms): Step | undefined {
   const { job, status, waitsFor, submission, pullRequest } = task;
   if (task.awaitsMerge) return pullRequest?.isClosed ? undefined : pullRequest?.isCurrent ? 'follow' : 'land';
   if (isOpen(task)) return job?.lastWords !== undefined && !job.prompt && !task.hasMail ? 'check' : 'turn';
@@ -182,8 +227,8 @@ export function stepFor(task: TaskFacts, { land, gathersEvidence, hasReviewer }:
   if (status !== 'review' || !submission) return undefined;
   const { lacksEvidence, verdict = 'failed', reviews, rounds } = submission;
   if (gathersEvidence && lacksEvidence) return 'evidence';
-  if (hasReviewer && verdict === 'failed') return reviews < MAX_REVIEW_TRIES ? 'review' : undefined;
-  if (hasReviewer && verdict === 'changes' && job && rounds < MAX_REVIEW_ROUNDS) return 'revise';
+  if (reviewer && verdict === 'failed') return reviews < MAX_REVIEW_TRIES ? 'review' : undefined;
+  if (reviewer && verdict === 'changes' && job && rounds < MAX_REVIEW_ROUNDS) return 'revise';
   return land !== 'review' && !task.needsReview ? 'approve' : undefined;
 }
 

@@ -35,8 +35,10 @@ export async function review({ context, step }: TaskJob): Promise<void> {
   context.say(`was reviewed. ${abbreviate(lines.slice(0, 2).join(' '), 200)}`);
 }
 
-export async function revise({ context, step, facts }: TaskJob): Promise<void> {
+export async function revise(queued: TaskJob): Promise<void> {
+  const { context, step, facts } = queued;
   await context.hub.call('returnReviewed', step);
+  if (facts.job) await queued.noteFailure(facts.job);
   const round = (facts.submission?.rounds ?? 0) + 1;
   context.say(`goes back to its worker with the reviewer's comments (${round} of ${MAX_REVIEW_ROUNDS})`);
 }

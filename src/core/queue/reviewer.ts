@@ -1,7 +1,7 @@
 // A second agent's review of a submission: a new conversation, with nobody watching, in a copy that is thrown away.
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { describeError, Refusal } from '../base/errors';
+import { asRefusal, describeError, Refusal } from '../base/errors';
 import { abbreviate, oneLine } from '../base/text';
 import { openCommentsOf, reviewerOf, roundsUpTo, type Review } from '../bus/tasks/reviews';
 import type { ReviewSite } from '../bus/tasks/verdictOperations';
@@ -15,12 +15,12 @@ import { findWorktree } from '../workspace/worktree';
 import { allowanceFor, isAllowed } from './permissions';
 import { askForVerdict, readVerdict, reviewPrompt } from './reviewPrompt';
 import { TurnWatch } from './turnWatch';
-import type { Turn, Worker } from './worker';
+import { NO_ROOM, type Turn, type Worker } from './worker';
 
 const MAX_REVIEW_MS = 20 * 60_000;
 const TICK_MS = 1000;
 
-/** Stores the verdict with the submission or, if there was none, why. Throws only if no reviewer was started, or it was cancelled. */
+/** Stores the verdict with the submission or, if there was none, why. Throws only if no reviewer was started, its plan has no room, or it was cancelled. */
 export function reviewTask(
   context: WorkContext,
   reviewer: Worker,
@@ -46,7 +46,10 @@ export function reviewTask(
           earlier: asked.map((comment, index) => ({ ...comment, isMended: mended.includes(index + 1) })),
           sawOldTests: showsOldTests,
         }),
-        (error: unknown) => ({ verdict: 'failed' as const, summary: abbreviate(oneLine(describeError(error)), 500) }),
+        (error: unknown) => {
+          if (asRefusal(error).code === NO_ROOM) throw error;
+          return { verdict: 'failed' as const, summary: abbreviate(oneLine(describeError(error)), 500) };
+        },
       )
       .finally(() => removeReviewCopy(context, source, task.id));
     if (found.verdict === 'failed') assertNotCancelled(context);

@@ -1,26 +1,30 @@
 // Carries out what `decide` says, until nothing more can move.
 import { asRefusal, describeError } from '../base/errors';
 import type { TaskFacts } from '../bus/tasks/jobOperations';
+import type { Prices } from '../usage/prices';
 import type { WorkContext } from '../work/context';
 import { landTasks } from '../work/land';
 import type { Outcomes } from '../work/merge';
 import { removeWorktree } from '../work/removeWorktree';
 import { check, restack } from './checkSteps';
-import { decide, isQueued, type Bounds, type Decision, type Situation, type Step } from './decide';
+import { decide, isQueued, TRIES_PER_MODEL, type Bounds, type Decision, type Situation, type Step } from './decide';
 import * as landing from './landingSteps';
 import { TaskJob, type JobContext } from './taskJob';
 import type { TargetTrial } from './tryTarget';
 import { Postponements } from './postponements';
 import { turn } from './turnStep';
 import { TurnWatch } from './turnWatch';
-import type { Worker } from './worker';
+import { NO_ROOM, type Worker } from './worker';
 
 const TICK_MS = 1000;
 const SAVE_TIME_MS = 30_000;
 
 export interface QueueHost {
-  worker: Worker;
+  /** `level` counts the client's models from 0, and may be past the last. */
+  workerFor: (client: string | undefined, level: number) => Worker;
   reviewer?: Worker;
+  plans: () => Promise<Situation['plans']>;
+  prices: () => Prices;
   contextFor: (given: { signal: AbortSignal; port?: number; onProgress?: (step: string) => void }) => WorkContext;
   tryTarget: (signal: AbortSignal, tasks: TaskFacts[]) => Promise<TargetTrial>;
   /** Whether the target has moved on from `commit`. */
@@ -35,6 +39,7 @@ export interface QueueHost {
 
 interface Running {
   step: Step;
+  client?: string;
   watch: TurnWatch;
   savedMs: number;
   progress?: string;
@@ -129,7 +134,8 @@ export class Supervisor {
         });
         if (!decision) continue;
         const isAtRest = this.running.size === 0 && !this.trying && !this.isStale;
-        if (isAtRest && (decision.halt ?? !(stays || decision.isPending))) return decision.halt;
+        const halt = decision.halt ?? (decision.isPending ? undefined : decision.limit);
+        if (isAtRest && (halt ?? !(stays || decision.isPending))) return halt;
         if (!this.isStale) await woken;
       }
       return undefined;
@@ -163,7 +169,9 @@ export class Supervisor {
 
   private async look(): Promise<Decision> {
     // A step that ends meanwhile would leave facts from before its end, on which it would be taken again.
-    const busy = new Map([...this.running].map(([id, { step, watch }]) => [id, { step, workedMs: watch.workedMs }]));
+    const busy = new Map(
+      [...this.running].map(([id, { step, client, watch }]) => [id, { step, client, workedMs: watch.workedMs }]),
+    );
     if (this.isStale) {
       this.isStale = false;
       await this.load();
@@ -175,9 +183,10 @@ export class Supervisor {
     }
     if (this.target === 'broken' && this.trial && (await this.host.hasMoved(this.trial.commit)))
       this.target = 'untried';
+    const plans = await this.host.plans();
     const { tasks, target, spentUsd } = this;
     const decision = (this.decision = decide(
-      { tasks, busy, postponed: this.postponed.all, target, spentUsd, now: Date.now() },
+      { tasks, busy, plans, postponed: this.postponed.all, target, spentUsd, now: Date.now() },
       this.bounds,
     ));
     if (this.signal.aborted) return decision;
@@ -186,16 +195,18 @@ export class Supervisor {
     const batch = decision.start.flatMap(({ id, step }) => (step === 'land' ? [id] : []));
     let outcomes: Promise<Outcomes> | undefined;
     const { agent, pr } = this.bounds;
-    for (const { id, step } of decision.start)
+    for (const { id, step, client } of decision.start)
       for (const task of factsOf(id))
-        this.start(task, step, (job, watch) =>
+        this.start(task, { step, client }, (job, watch) =>
           step === 'land'
             ? STEPS.land(job, (outcomes ??= landTasks(job.context, batch, { agent, pr })))
             : STEPS[step](job, watch),
         );
     for (const { id, need } of decision.leave)
       for (const task of factsOf(id))
-        this.start(task, 'approve', (job) => (task.status === 'review' ? job.leaveUnreviewed(need) : job.leave(need)));
+        this.start(task, { step: 'approve' }, (job) =>
+          task.status === 'review' ? job.leaveUnreviewed(need) : job.leave(need),
+        );
     if (decision.halt?.code === 'until') this.endTrial.abort();
     if (decision.triesTarget) this.tryTarget();
     return decision;
@@ -219,7 +230,7 @@ export class Supervisor {
 
   private start(
     task: TaskFacts,
-    step: Step,
+    { step, client }: Pick<Running, 'step' | 'client'>,
     take: (job: TaskJob, watch: TurnWatch) => Promise<landing.Postponed | undefined> | Promise<void>,
   ): void {
     const { host } = this;
@@ -227,13 +238,14 @@ export class Supervisor {
     const stop = new AbortController();
     const { signal } = stop;
     const workedMs = task.job?.workedMs ?? 0;
-    const running = { step, stop, watch: new TurnWatch(workedMs), savedMs: workedMs } as Running;
+    const running = { step, client, stop, watch: new TurnWatch(workedMs), savedMs: workedMs } as Running;
     const given = { signal, onProgress: (progress: string) => void (running.progress = progress) };
     const log = (text: string) => host.log(id, text);
     const context: JobContext = {
       ...host.contextFor(given),
       bounds: this.bounds,
-      worker: host.worker,
+      worker: host.workerFor(client, Math.floor((task.job?.failures ?? 0) / TRIES_PER_MODEL)),
+      prices: host.prices,
       reviewer: host.reviewer,
       withPort: (port) => host.contextFor({ ...given, port }),
       log,
@@ -244,7 +256,7 @@ export class Supervisor {
     };
     const job = new TaskJob(context, task);
     const onFault = async (error: unknown) => {
-      if (signal.aborted || asRefusal(error).code === 'withdrawn') return;
+      if (signal.aborted || ['withdrawn', NO_ROOM].includes(asRefusal(error).code)) return;
       log(describeError(error));
       const setAside = () => this.failed.set(id, { text: describeError(error), facts: stateOf(task) });
       if (task.status === 'review') setAside();

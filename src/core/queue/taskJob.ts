@@ -4,9 +4,10 @@ import { abbreviate, oneLine } from '../base/text';
 import type { Job, JobPatch, Need } from '../bus/tasks/job';
 import type { TaskFacts } from '../bus/tasks/jobOperations';
 import { isOpen } from '../bus/tasks/task';
+import type { Prices } from '../usage/prices';
 import type { WorkContext } from '../work/context';
 import { startTask } from '../work/start';
-import { MAX_CRASHES, type Bounds } from './decide';
+import { MAX_CRASHES, TRIES_PER_MODEL, type Bounds } from './decide';
 import type { Worker } from './worker';
 
 const MAX_REPAIRS = 3;
@@ -17,6 +18,7 @@ export interface JobContext extends WorkContext {
   bounds: Bounds;
   worker: Worker;
   reviewer?: Worker;
+  prices: () => Prices;
   /** The same, for the checks of a worktree that has this port. */
   withPort: (port: number | undefined) => WorkContext;
   /** `say` is for whoever watches the queue, and goes to the task's log too. */
@@ -77,14 +79,21 @@ export class TaskJob {
     return this.context.hub.call('keepJob', { ...this.step, patch });
   }
 
+  noteFailure({ failures = 0 }: Job): Promise<void> {
+    return this.keep({ failures: failures + 1 });
+  }
+
   /** With `isRecorded` its history has the step already. */
   async repair(job: Job, need: Need, prompt: string | undefined, { isRecorded = false } = {}): Promise<void> {
     const repairs = (job.repairs ?? 0) + 1;
     this.context.log([need.text, need.evidence].filter(Boolean).join('\n'));
-    if (repairs > MAX_REPAIRS) return this.stuck(job, need, prompt);
+    // Each of its models gets its tries.
+    const limit = Math.max(MAX_REPAIRS, TRIES_PER_MODEL * (this.context.bounds.models[job.client] ?? 1) - 1);
+    if (need.kind === 'check' && !isRecorded) await this.noteFailure(job);
+    if (repairs > limit) return this.stuck(job, need, prompt);
     const step = isRecorded ? undefined : 'sent it back, since its work is not done';
     await this.context.hub.call('keepJob', { ...this.step, patch: { repairs, prompt, lastWords: null }, step });
-    this.context.say(`goes back to its worker (${repairs} of ${MAX_REPAIRS}): ${abbreviate(oneLine(need.text), 200)}`);
+    this.context.say(`goes back to its worker (${repairs} of ${limit}): ${abbreviate(oneLine(need.text), 200)}`);
   }
 
   /** A worker that was refused something, and did not finish, may need just that. */

@@ -103,12 +103,14 @@ const cacheLeftMs = ({ at, lifetimeMs }: CachedContext, now: number): number =>
 export const isCold = (context: CachedContext | undefined, now: number): context is CachedContext =>
   context !== undefined && context.tokens >= COLD_CONTEXT_TOKENS && cacheLeftMs(context, now) === 0;
 
-/** Such as "200,000 tokens to the cache again, for about $1.25". */
-export function describeRewrite({ tokens, model, lifetimeMs }: CachedContext, prices: Prices, now: number): string {
+export function rewriteUsd({ tokens, model, lifetimeMs }: CachedContext, prices: Prices, now: number): number {
   const rates = prices.ratesFor(model, now, tokens);
-  const usd = tokens * (lifetimeMs === CACHE_LIFETIME_MS.long ? rates.cacheWrite1h : rates.cacheWrite5m);
-  return `${formatNumber(tokens)} tokens to the cache again, for about ${formatUsd(usd)}`;
+  return tokens * (lifetimeMs === CACHE_LIFETIME_MS.long ? rates.cacheWrite1h : rates.cacheWrite5m);
 }
+
+/** Such as "200,000 tokens to the cache again, for about $1.25". */
+export const describeRewrite = (context: CachedContext, prices: Prices, now: number): string =>
+  `${formatNumber(context.tokens)} tokens to the cache again, for about ${formatUsd(rewriteUsd(context, prices, now))}`;
 
 /** An agent's figures, as the roster and the status line give them. */
 export interface LiveUsage {

@@ -33,7 +33,7 @@ export function findProjectRoot(folder: string): string {
   return ancestorsOf(folder).find((at) => at === top || hasManifest(at)) ?? top;
 }
 
-/** The folder with a worktree's own HEAD and index. Git passes over a `.git` that has none, such as Codex's sandbox leaves. */
+/** The folder with a worktree's own HEAD and index. Git passes over a `.git` that has none, such as a client's sandbox leaves. */
 export function findGitFolder(worktree: string): string | undefined {
   const path = join(worktree, '.git');
   const stats = statOf(path);

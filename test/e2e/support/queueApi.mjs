@@ -21,7 +21,7 @@ export const WORKERS = {
 };
 
 /** `stepsOf(id, tools)` gives a task's steps, or with `review-of-` before the id its reviewer's. The tools take paths from the top of its worktree. */
-export async function serveQueue(box, name, stepsOf) {
+export async function serveQueue(box, name, stepsOf, { onRequest } = {}) {
   const { api, configure, shell, read, write } = WORKERS[name];
   const [scripts, requests] = [{}, {}];
   function scriptOf(id) {
@@ -41,7 +41,9 @@ export async function serveQueue(box, name, stepsOf) {
     const conversation = JSON.stringify(body.input ?? body.contents ?? body.messages);
     const [, done, reviewed] = /Do task (t\d+),|submitted for task (t\d+)\./.exec(conversation) ?? [];
     const id = api.isTurn(body) && (reviewed ? `review-of-${reviewed}` : done);
-    if (id) (requests[id] ??= []).push({ conversation, tools: JSON.stringify(body.tools) });
+    // It may answer in place of the script, as at a limit.
+    if (onRequest?.(id, res)) return;
+    if (id) (requests[id] ??= []).push({ conversation, tools: JSON.stringify(body.tools), body });
     const step = (id && (scripts[id] ??= scriptOf(id)).shift()) || { say: 'Scripted.' };
     return api.answer(res, body, { inputTokens: 1000, ...step }, url);
   });

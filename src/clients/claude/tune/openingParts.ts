@@ -13,7 +13,7 @@ export interface OpeningPart {
 export type PartKey = string;
 
 /** The large tools that the client works without. With the skills below, as characters measured in Claude Code 2.1.358. */
-const OPTIONAL_TOOLS = { Workflow: 5745, ScheduleWakeup: 4668, ReportFindings: 2510 };
+export const OPTIONAL_TOOLS = { Workflow: 5745, ScheduleWakeup: 4668, ReportFindings: 2510 };
 export const BUNDLED_SKILLS = {
   dataviz: 1448,
   'claude-api': 1187,

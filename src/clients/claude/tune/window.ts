@@ -110,6 +110,14 @@ const limitAt = (client: SettingsInForce, size: number) =>
 export const compactsAt = (client: SettingsInForce, model: string, edited?: number): number =>
   whyOff(client) ? Infinity : limitAt(client, sizeOf(client, model, edited));
 
+/** The variable that gives one run the smallest window that we advise. None where that would not make it compact sooner, or too soon. */
+export function advisedWindow(client: SettingsInForce, model: string): Record<string, string> | undefined {
+  const size = Math.min(...WINDOW_SIZES);
+  const limit = compactsAt(client, model, size);
+  const isAdvised = limit < compactsAt(client, model) && limit >= MIN_WINDOW_TOKENS - RESERVE_TOKENS;
+  return isAdvised ? { [WINDOW_VARIABLE]: String(size) } : undefined;
+}
+
 /** Lowers each window of the user's file that is larger, and leaves those that are smaller. */
 function editsFor({ userFile: file, layers }: SettingsInForce, size: number): SettingEdit[] {
   const settings = layers.find(({ source }) => source === file)?.settings ?? {};

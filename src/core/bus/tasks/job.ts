@@ -19,6 +19,21 @@ export const jobSchema = z.object({
   client: z.string(),
   /** The worker's conversation. */
   session: z.string().optional(),
+  /** The model and effort that it last had, as they were asked for, and what it carried then. */
+  model: z.string().optional(),
+  cached: z
+    .object({
+      tokens: z.number(),
+      openingTokens: z.number(),
+      model: z.string(),
+      at: z.number(),
+      lifetimeMs: z.number(),
+    })
+    .optional(),
+  /** What it said last, for a conversation that takes its place. */
+  said: z.string().optional(),
+  /** How often its checks or its review have failed. No answer resets it. */
+  failures: z.int().optional(),
   /** What the worker is told next. */
   prompt: z.string().optional(),
   /** Set from the end of a turn until its work has been judged. */
