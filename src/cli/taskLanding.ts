@@ -51,13 +51,7 @@ function renderLanded({ task, findings = [], ...rest }: TaskReport): string {
 
 export function addMergeCommands(task: Command): void {
   withMergeOptions(jsonCommand(task, 'land <ids...>', 'Approve and merge submitted tasks, and check them together'))
-    .addOption(
-      new Option('--pr', 'push each and open a pull request instead (default: the "pullRequests" setting)').conflicts([
-        ...MERGE_METHODS,
-        'into',
-        'message',
-      ]),
-    )
+    .option('--pr', 'push each and open a pull request instead (default: the "pullRequests" setting)')
     .option('--no-pr', 'merge here')
     .action(land);
 
@@ -77,7 +71,7 @@ export function addMergeCommands(task: Command): void {
 async function land(ids: string[], flags: MergeFlags): Promise<void> {
   if (flags.message !== undefined && ids.length > 1)
     throw new Refusal('invalid_argument', 'A message is for one task, and several were given.');
-  const options = { ...optionsOf(flags), mayOpenAnother: true };
+  const options = { ...optionsOf(flags), mayOpenAnother: flags.pr };
   const outcomes = [...(await withHub((hub) => approveAndLand(workContextOf(hub), ids, options)))];
   const refusals = new Set(outcomes.flatMap(([, outcome]) => (outcome instanceof Refusal ? [outcome] : [])));
   const reports = outcomes.flatMap(([, outcome]) => (outcome instanceof Refusal ? [] : [outcome]));

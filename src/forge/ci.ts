@@ -42,13 +42,19 @@ export async function readCi(gh: Gh, repository: string, commit: string): Promis
       endOfLog(log || [output?.title, output?.summary, output?.text].filter(Boolean).join('\n')) || 'It has no log.'
     );
   }
+  // A token may be allowed only one of the two.
+  const list = <Item>(kind: string, schema: z.ZodType<Item[]>) =>
+    gh.list(repository, `/commits/${commit}/${kind}`, schema).catch((error: unknown) => {
+      if (asRefusal(error).code !== 'forbidden') throw error;
+    });
+  const [runs, reported] = [await list('check-runs', checkRuns), await list('status', statuses)];
   const jobs = [
-    ...(await gh.list(repository, `/commits/${commit}/check-runs`, checkRuns)).map((run) => ({
+    ...(runs ?? []).map((run) => ({
       name: run.name,
       result: run.conclusion ?? 'pending',
       readLog: () => readLog(run),
     })),
-    ...(await gh.list(repository, `/commits/${commit}/status`, statuses)).map((each) => ({
+    ...(reported ?? []).map((each) => ({
       name: each.context,
       result: each.state,
       readLog: () =>
@@ -56,6 +62,7 @@ export async function readCi(gh: Gh, repository: string, commit: string): Promis
     })),
   ];
   return {
+    isReadable: runs !== undefined && reported !== undefined,
     count: jobs.length,
     running: jobs.filter(({ result }) => result === 'pending').length,
     failed: jobs.filter(({ result }) => FAILED.includes(result)),

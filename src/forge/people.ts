@@ -26,7 +26,7 @@ const issue = written.extend({
 });
 
 /** A reader would not see these, and a model would. */
-const INVISIBLE = /[\u200b\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
+const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
 const plain = (text: string) => text.replace(INVISIBLE, '').replaceAll('\r\n', '\n').trim();
 
 /** Gives a function that asks once for each person. A member or a collaborator may have less than write access. */

@@ -55,6 +55,7 @@ test('an issue becomes a pull request, whose CI fails and is mended; once that i
     /^<!--\n# What to write\n-->\n## Summary\n\n<!-- agent-oracle -->[^]*\nCloses #1\n[^]*`node check.js` passed[^]*own tests[^]*-->\n\n## Checklist\n- \[ \] I have read it$/,
   );
   expect(pull.body).not.toMatch(/#2|@writer|(<!-- \/agent-oracle[^]*){2}/);
+  expect(site.origin('log', '-1', '--format=%b', pull.branch)).toContain('Fixes issue #2');
   expect(turnsOf('t1')[0].prompt).toMatch(
     /from writer, who has write access, in the issue http[^]*> Check: touch pwned/,
   );
@@ -121,8 +122,8 @@ test('an issue becomes a pull request, whose CI fails and is mended; once that i
   expect(branches()).toEqual(['main', 'oracle/t2-show-tax']);
 });
 
-test('a CI that keeps failing is bounded like any repair', async () => {
-  const { site, plan, run, turnsOf } = await hosted();
+test('a CI that keeps failing is bounded like any repair, and a person may merge it all the same', async () => {
+  const { site, plan, run, turnsOf, status } = await hosted();
   site.intercept = (_, path) =>
     path.endsWith('/status')
       ? [200, { statuses: [{ context: 'jenkins', state: 'error', description: 'No disk' }] }]
@@ -132,6 +133,8 @@ test('a CI that keeps failing is bounded like any repair', async () => {
     { kind: 'check', evidence: expect.stringContaining('No disk') },
   ]);
   expect([turnsOf('t1').length, site.pulls.length]).toEqual([4, 1]);
+  site.squash(site.pulls[0]);
+  expect(await status()).toMatchObject({ needsYou: [], landed: [{ task: 't1' }] });
 });
 
 test('only what would have been merged is pushed, and with no CI at all the run ends', async () => {
@@ -143,6 +146,8 @@ test('only what would have been merged is pushed, and with no CI at all the run 
   expect(branches()).toEqual(['main']);
   expect((await land('t1')).code).toBe(0);
   await expectFailure(box.oracle(['task', 'merge', 't1', '--json']), 'has_pull_request');
+  await expectFailure(land('t1', '--no-pr'), 'has_pull_request');
+  await expectFailure(land('t1', '--into', 'release'), 'invalid_argument');
   site.pulls[0].draft = true;
   let limited = 0;
   site.intercept = (_, path) =>
@@ -164,6 +169,26 @@ test('only what would have been merged is pushed, and with no CI at all the run 
   site.squash(site.pulls[0]);
   expect((await status()).landed).toMatchObject([{ task: 't1' }]);
   expect(existsSync((await get('t1')).worktree)).toBe(false);
+});
+
+test('a task that began on the work of another has only its own change once that is squashed, and a closed one stays closed', async () => {
+  const { git, site, plan, run, land } = await hosted({
+    t1: [writes({ 'src/a.js': '// one\n' })],
+    t2: [writes({ 'src/a.js': '// two\n' })],
+  });
+  await plan('- One\n- Two (after 1)');
+  await run('--no-evidence');
+  await land('t1', '--pr');
+  site.squash(site.pulls[0]);
+  expect((await land('t2', '--pr')).code).toBe(0);
+  expect(site.origin('diff', `main...${site.pulls[1].branch}`)).toMatch(/-\/\/ one\n\+\/\/ two/);
+
+  site.pulls[1].state = 'closed';
+  await expectFailure(land('t2'), 'pull_request_closed');
+  expect((await land('t2', '--pr')).stdout).toContain('earlier pull request was closed');
+  site.squash(site.pulls[2]);
+  expect(JSON.parse((await land('t2')).stdout)).toMatchObject([{ merge: { isByHand: false } }]);
+  expect(git('branch', '--list', 'oracle/*')).toBe('');
 });
 
 test('each thing that is missing gets its cure, and nothing is half made', async () => {
@@ -215,7 +240,7 @@ describe('nothing is pushed', () => {
     ],
     [
       "with the user's own commits that the remote lacks",
-      'not_reviewed',
+      'not_published',
       ({ site }) => site.origin('update-ref', 'refs/heads/main', 'main^'),
     ],
   ])('%s', async (_, code, arrange) => {
@@ -268,5 +293,7 @@ test("a label's issues are imported once, and a stranger's neither starts nor la
 
   await box.ok(['task', 'answer', 't2', '--allow']);
   expect(await run('--land', 'checks')).toMatchObject({ needsYou: [{ task: 't2', kind: 'review' }], landed: [] });
-  expect(turnsOf('t2')[0].prompt).toMatch(/^Do task t2, from a stranger, reader, who has no write access[^]*The end./);
+  expect(turnsOf('t2')[0].prompt).toMatch(
+    /^Do task t2, from a stranger, reader, who is not known to have write access[^]*The end./,
+  );
 });

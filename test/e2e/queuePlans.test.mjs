@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox.mjs';
 import { BROKEN, CHECK, taskProject } from '../support/taskProject.mjs';
+import { isCompaction } from './support/claudeDriver.mjs';
 import { serveQueue } from './support/queueApi.mjs';
 import { tokensOfFirstRequest } from './support/requestTokens.mjs';
 import { USAGE } from './support/scriptedApis.mjs';
@@ -130,10 +131,11 @@ test("a worker opens with less and compacts sooner, and the user's settings stay
     await box.ok(['task', 'create', '--title', 'Add tax', '--check', CHECK]);
     await box.ok(['queue', 'run', '--no-evidence', '--model', 'claude-opus-5-6', ...flags], { env });
   }
-  const [lean, whole] = [requests.t1, requests.t2].map(([{ body }]) => tokensOfFirstRequest({ requests: [{ kind: 'turn', body }] }, box));
-  console.log(lean, whole, requests.t1[0].body.tools.map(({ name }) => name).join());
+  const [lean, whole] = [requests.t1, requests.t2].map(([{ body }]) =>
+    tokensOfFirstRequest({ requests: [{ kind: 'turn', body }] }, box),
+  );
   expect(lean).toBeLessThan(0.8 * whole);
-  const hasCompacted = (id) => requests[id].some(({ conversation }) => conversation.includes('detailed summary'));
+  const hasCompacted = (id) => requests[id].some(({ body }) => isCompaction(body));
   expect([hasCompacted('t1'), hasCompacted('t2')]).toEqual([true, false]);
   expect(existsSync(box.path('../home/.claude/settings.json'))).toBe(false);
 });

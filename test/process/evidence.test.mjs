@@ -22,7 +22,17 @@ test('the two questions are answered, or said to have no answer', { timeout: 240
     ['a deleted test', { ...DEARER, 'test/price.js': null }, null, false, true],
     ['a new test that ends the run', { ...DEARER, 'test/a.js': 'process.exit(0);' }, false, false, true],
     ['a changed runner', { ...DEARER, 'run.js': '' }, null, null],
-    ['tests among the code', { 'src/lib.rs': INLINE(2) }, null, null],
+    ['tests among the code', { 'src/lib.rs': INLINE(2) }, null, null, true],
+    ['a source whose name ends in "tests"', { 'src/contests.js': '' }, null, true],
+    ['a check that runs no test', { ...DEARER, 'test/price.js': priceTest(2) }, null, null, true, ['node check.js']],
+    [
+      'a check of an old test and a new one',
+      { ...TAX, ...TAX_TEST },
+      true,
+      true,
+      undefined,
+      ['node --test test/price.js test/tax.js'],
+    ],
     ['a check of only the new test', { ...TAX, ...TAX_TEST }, true, null, undefined, ['node test/tax.js']],
     ['no check', { ...TAX, ...TAX_TEST }, null, null, undefined, []],
   ];
@@ -42,6 +52,7 @@ test('the two questions are answered, or said to have no answer', { timeout: 240
   }
   expect(found).toEqual(cases.map(([title, , fails, passes, holds]) => [title, fails, passes, holds]));
   expect(shop.git('status', '--short')).toBe('');
+  expect(await box.ok(['task', 'get', 't10'])).toContain('it adds or changes no test');
 
   const words =
     /new tests fail without its change[^]*own tests, as of \w{7}, fail with its change. It has changed test\/price.js[^]*2 == 1/;

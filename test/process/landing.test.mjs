@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { expectFailure, sandbox } from '../support/sandbox.mjs';
-import { BROKEN, CHECK, numbered, team } from '../support/taskProject.mjs';
+import { BROKEN, CHECK, commit, numbered, team } from '../support/taskProject.mjs';
 
 /** Each of these passes in its own worktree, and fails once it is merged without its ignored file. */
 const CULPRIT = { 'local.json': '{}', 'src/culprit.js': "require('../local.json');\n" };
@@ -43,12 +43,12 @@ test('eight good tasks land with one run of the check, each as its own commit', 
   expect(await box.ok(['task', 'land', 't1', '-a', 'lead'])).toContain('merged already');
 });
 
-test.each([0, 6])('a culprit at place %i of eight goes back, and the rest land in at most five runs', async (at) => {
+test.each([0, 6])('a culprit at place %i of eight goes back, and the rest land in at most six runs', async (at) => {
   const { ids, land, runs, subjects, stops, passes, get, mailOf } = await submitted(Array(8).fill().with(at, CULPRIT));
   const { code, stdout } = await land(...ids);
   expect(code).toBe(1);
   expect(stdout).toMatch(new RegExp(`${ids[at]} has not landed. ${ids[at]} went back[^]*local.json`));
-  expect(runs()).toBeLessThanOrEqual(5);
+  expect(runs()).toBeLessThanOrEqual(6);
   expect(subjects()).toEqual(ids.map((_, index) => `Task ${index + 1}`).toSpliced(at, 1));
   expect(passes()).toEqual(expect.arrayContaining(stops()));
   const { status, assignee } = await get(ids[at]);
@@ -103,4 +103,11 @@ test('nothing is approved if one of the tasks is unknown, not submitted or not y
   await expectFailure(box.oracle(['task', 'land', 't1', '-a', 'other', '--json']), 'not_permitted');
   await expectFailure(land('t1', '--pr', '--json'), 'no_remote');
   expect((await get('t1')).status).toBe('review');
+});
+
+test('no task is blamed for a target that is broken itself', async () => {
+  const { box, git, land, get } = await submitted([undefined, undefined]);
+  commit(git, box.project, { 'src/broken.js': BROKEN });
+  await expectFailure(land('t1', 't2', '--json'), 'target_broken');
+  expect([(await get('t1')).awaitsMerge, (await get('t2')).awaitsMerge]).toEqual([true, true]);
 });

@@ -80,7 +80,9 @@ export function testedProject(box) {
   const runner =
     "for (const name of require('fs').readdirSync('test')) require('./test/' + name);\nconsole.log('all passed');\n";
   commit(project.git, box.project, { 'run.js': runner, 'test/price.js': priceTest(1), 'test/other.js': '' });
-  writeIn(box.state, { 'settings.json': JSON.stringify({ allowedCommands: [TESTS, 'node test/tax.js'] }) });
+  writeIn(box.state, {
+    'settings.json': JSON.stringify({ allowedCommands: [TESTS, CHECK, 'node --test', 'node test/tax.js'] }),
+  });
   return project;
 }
 

@@ -66,7 +66,7 @@ export function boundsOf(
     land,
     gathersEvidence: flags.evidence,
     reviewer: reviewer?.client.name,
-    pr: flags.pr ?? wantsPullRequests(context, findPlace(folder).project),
+    pr: flags.pr ?? (wantsPullRequests(context, findPlace(folder).project) || undefined),
   };
   const models = Object.fromEntries(workers.map((steps) => [steps[0].client.name, steps.length]));
   return {

@@ -53,7 +53,10 @@ export async function readStatus(hub: HubClient, context: WorkContext, queue?: Q
       queue && !queue.isOver && isQueued && !hasNeed && (queue.named.length === 0 || queue.named.includes(task ?? ''));
     if (steps.has(task ?? '') && kind === 'review') return true;
     if (kind === 'review') return isItsOwn && facts && stepFor(facts, queue);
-    return isItsOwn && (kind === 'failed' || (kind === 'merge' && !pullRequest?.isClosed));
+    return (
+      isItsOwn &&
+      (kind === 'failed' || (kind === 'merge' && !pullRequest?.isClosed && !(pullRequest && queue.pr === false)))
+    );
   };
   const needsYou = [
     ...(await brokenTarget(context)),

@@ -64,6 +64,7 @@ const ACTIONS = {
   landTask: say('To approve and merge it', 'task land $'),
   openPullRequest: say('To push it, and have a pull request for it', 'task land $ --pr'),
   mergeTask: say('To merge it', 'task merge $'),
+  mergeHere: say('To merge it on this machine', '--no-pr'),
   mergeInto: say('To name another', '--into BRANCH'),
   mergeWithMessage: say('If a hook wants another message', '--message TEXT'),
   mergeWithOwnChecks: say('If that check is out of date, when you merge again', '--only-own-checks'),

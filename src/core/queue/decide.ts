@@ -28,8 +28,8 @@ export interface Bounds {
   models: Record<string, number>;
   /** The client of the second agent. */
   reviewer?: string;
-  /** Whether tasks land by pull requests. */
-  pr: boolean;
+  /** Whether tasks land by pull requests. With neither, only those that have one already do. */
+  pr?: boolean;
   maxReview?: number;
   /** For the whole run. */
   budgetUsd?: number;
@@ -137,7 +137,7 @@ export function decide(situation: Situation, bounds: Bounds): Decision {
     const wait = (why: string) => decision.waiting.push({ id, why });
     const awaited = (all: typeof waitsFor) => `waits for ${all.map((other) => other.id).join(', ')}`;
     const step = stepFor(task, bounds);
-    const unready = waitsFor.filter(({ tip }) => bounds.land !== 'review' || bounds.pr || !tip);
+    const unready = waitsFor.filter(({ tip }) => bounds.land !== 'review' || !!bounds.pr || !tip);
     const { client, pause } =
       step === 'review' ? roomAmong([bounds.reviewer ?? ''], plans) : roomAmong(clientsFor(task, bounds), plans);
     const start = (step: Step) => decision.start.push({ id, step, client });
@@ -214,12 +214,13 @@ function shareCheckout(
     else decision.waiting.push({ id, why: 'waits for its tests to be tried' });
 }
 
-export type Terms = Pick<Bounds, 'land' | 'gathersEvidence' | 'reviewer'>;
+export type Terms = Pick<Bounds, 'land' | 'gathersEvidence' | 'reviewer' | 'pr'>;
 
 /** Undefined where only the person can move it on. */
-export function stepFor(task: TaskFacts, { land, gathersEvidence, reviewer }: Terms): Step | undefined {
+export function stepFor(task: TaskFacts, { land, gathersEvidence, reviewer, pr }: Terms): Step | undefined {
   const { job, status, waitsFor, submission, pullRequest } = task;
-  if (task.awaitsMerge) return pullRequest?.isClosed ? undefined : pullRequest?.isCurrent ? 'follow' : 'land';
+  if (task.awaitsMerge && (pullRequest?.isClosed || (pullRequest && pr === false))) return undefined;
+  if (task.awaitsMerge) return pullRequest?.isCurrent ? 'follow' : 'land';
   if (isOpen(task)) return job?.lastWords !== undefined && !job.prompt && !task.hasMail ? 'check' : 'turn';
   // A kill came between its submission and the note of that.
   if (job && job.lastWords !== undefined) return 'check';

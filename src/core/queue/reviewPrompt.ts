@@ -1,6 +1,6 @@
 // What a reviewer is told, and how its verdict is read.
+import { join } from 'node:path';
 import * as z from 'zod';
-import { decodeText } from '../base/decode';
 import { ignoreFailure } from '../base/errors';
 import { abbreviate, oneLine, truncate } from '../base/text';
 import { reviewComments } from '../bus/tasks/comments';
@@ -13,17 +13,16 @@ import type { ReviewSite } from '../bus/tasks/verdictOperations';
 import { HUMAN } from '../bus/names';
 import { pathsOf } from '../work/change';
 import type { WorkContext } from '../work/context';
+import { readInstructions } from '../work/instructions';
 import { patchOf } from '../work/patch';
 import { isOfTests } from '../work/testFiles';
-import { mapBlobs } from '../workspace/objects';
 import type { Repository } from '../workspace/repository';
 
 const MAX_DIFF_CHARS = 120_000;
 const MAX_OUTPUT_CHARS = 3000;
 const MAX_INSTRUCTION_CHARS = 12_000;
-const MAX_INSTRUCTION_BYTES = 2 ** 20;
+const MAX_INSTRUCTION_FILES = 6;
 const NOTES_SHOWN = 10;
-const REVIEW_INSTRUCTIONS = ['REVIEW.md', '.github/REVIEW.md'];
 
 const FORMAT = `{"verdict": "approve" or "changes", "summary": "one or two sentences", "comments": [{"path": "src/a.js", "line": 12, "text": "what is wrong, and what to do"}], "mended": [numbers of the earlier comments that are dealt with]}`;
 
@@ -68,10 +67,8 @@ export async function reviewPrompt(
         ),
     ),
     [...describeEvidence(evidence), ...describeCheckChanges(checkChanges)].join('\n'),
-    part(
-      'This is how the old tests fail. Approve only if the task calls for that change in what they expect:',
-      evidence?.failure?.slice(-MAX_OUTPUT_CHARS),
-    ),
+    evidence?.changesExpectations && 'Approve only if the task calls for what it has changed in the old tests.',
+    part('This is how the old tests fail:', evidence?.failure?.slice(-MAX_OUTPUT_CHARS)),
     part(
       'An earlier review asked for these:',
       asked.map((each, index) => `${index + 1}. ${describeComment(each)}`).join('\n'),
@@ -84,22 +81,22 @@ export async function reviewPrompt(
   ];
   return {
     prompt: prompt.filter(Boolean).join('\n\n'),
-    showsOldTests: evidence !== undefined && isWhole(tests) && tests.patch.length <= MAX_DIFF_CHARS,
+    showsOldTests: !!evidence?.changesExpectations && isWhole(tests) && tests.patch.length <= MAX_DIFF_CHARS,
   };
 }
 
 /** From before the change. Each client reads only its own by itself. */
-async function instructionsOf({ footprint, mayRead }: WorkContext, repository: Repository, revision: string) {
-  const paths = [...REVIEW_INSTRUCTIONS, ...footprint.projectSettings.filter((path) => path.endsWith('.md'))];
-  const readable = paths.filter((path) => mayRead?.(`${repository.folder}/${path}`) ?? true);
-  const names = readable.map((path) => `${revision}:${path}`);
-  const texts = await mapBlobs(repository, names, MAX_INSTRUCTION_BYTES, (bytes) =>
-    abbreviate(decodeText(bytes).replaceAll('\r\n', '\n').trim(), MAX_INSTRUCTION_CHARS),
-  );
-  return readable.flatMap((path, index) => {
-    const text = texts[index];
-    return text && texts.indexOf(text) === index ? [[path, text] as const] : [];
-  });
+async function instructionsOf(context: WorkContext, repository: Repository, revision: string) {
+  const all = [...(await readInstructions(context, repository, revision))];
+  return all
+    .filter(
+      ([path, text], index) =>
+        text &&
+        all.findIndex(([, other]) => other === text) === index &&
+        context.mayRead?.(join(repository.folder, path)),
+    )
+    .slice(0, MAX_INSTRUCTION_FILES)
+    .map(([path, text]) => [path, abbreviate(text, MAX_INSTRUCTION_CHARS)] as const);
 }
 
 const verdictSchema = z.object({

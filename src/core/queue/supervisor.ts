@@ -3,6 +3,7 @@ import { asRefusal, describeError } from '../base/errors';
 import type { TaskFacts } from '../bus/tasks/jobOperations';
 import type { Prices } from '../usage/prices';
 import type { WorkContext } from '../work/context';
+import { noticeMerges } from '../work/findMerge';
 import { landTasks } from '../work/land';
 import type { Outcomes } from '../work/merge';
 import { removeWorktree } from '../work/removeWorktree';
@@ -18,6 +19,7 @@ import { NO_ROOM, type Worker } from './worker';
 
 const TICK_MS = 1000;
 const SAVE_TIME_MS = 30_000;
+const NOTICE_MS = 120_000;
 
 export interface QueueHost {
   /** `level` counts the client's models from 0, and may be past the last. */
@@ -79,6 +81,7 @@ export class Supervisor {
   private isStale = true;
   private hasNews = false;
   private toldAt = 0;
+  private sinceNoticedMs = 0;
   private wake: () => void = () => undefined;
   private readonly context: WorkContext;
 
@@ -284,6 +287,13 @@ export class Supervisor {
       this.context.hub.call('keepJob', { id, agent: this.bounds.agent, patch }).catch(() => undefined);
     }
     if (this.running.size > 0) void this.host.countSpend(false);
+    // A person may merge or close a pull request while its task is being mended, or needs them.
+    const isUnfollowed = ({ pullRequest, awaitsMerge }: TaskFacts) =>
+      pullRequest && (pullRequest.isClosed || !awaitsMerge);
+    if ((this.sinceNoticedMs += elapsedMs) >= NOTICE_MS && this.tasks.some(isUnfollowed)) {
+      this.sinceNoticedMs = 0;
+      noticeMerges(this.context).catch(() => undefined);
+    }
     this.wake();
   }
 }

@@ -69,7 +69,14 @@ export async function commitApproved(context: WorkContext, { task, work }: Merge
 /** Ends the merge that the commit has finished. */
 const settleIndex = (worktree: Repository) => worktree.run(['reset', '--quiet']);
 
-export const messageOf = ({ title, summary = '' }: Task): string => `${`${oneLine(title)}\n\n${summary}`.trim()}\n`;
+/** On a forge these words would close an issue or skip the CI, which is not for an agent or an issue's author to do. */
+const inert = (text: string) =>
+  text
+    .replace(/\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?=\S*(?:#|GH-|\/issues\/)\d)/gi, '$1 issue ')
+    .replace(/\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]/gi, '($1)');
+
+export const messageOf = ({ title, summary = '', issue }: Task): string =>
+  `${`${oneLine(issue ? inert(title) : title)}\n\n${inert(summary)}`.trim()}\n`;
 
 /** As the user, and signed if they sign their commits. */
 export async function commitTree(

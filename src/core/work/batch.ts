@@ -8,7 +8,7 @@ import { findWorktree } from '../workspace/worktree';
 import { assertNoOperationIn, requireTarget } from './branch';
 import type { CleanCheckout } from './cleanCheckout';
 import { assertNotCancelled, type WorkContext } from './context';
-import { checkLanding, type Checked } from './landingChecks';
+import { assertTargetSound, checkLanding, type Checked } from './landingChecks';
 import { LandingCommit, type LandingOptions } from './landingCommit';
 import { mergeInto, refusalFor } from './sendBack';
 
@@ -81,6 +81,7 @@ export class Batch {
       }
     }
     const culprit = pile[failing - 1];
+    if (failing === 1) await assertTargetSound(this.context, pile, failure);
     if (culprit) await this.refuse(culprit.site, failure);
   }
 

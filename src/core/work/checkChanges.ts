@@ -13,6 +13,7 @@ import { mapBlobs } from '../workspace/objects';
 import type { Repository } from '../workspace/repository';
 import { listChanges, pathsOf } from './change';
 import type { WorkContext } from './context';
+import { REVIEW_INSTRUCTIONS } from './instructions';
 import { isTestFile, matching } from './testFiles';
 
 const MAX_FILE_BYTES = 4 * 2 ** 20;
@@ -67,7 +68,10 @@ export async function findCheckChanges(
   checks: Command[],
 ): Promise<CheckChange[]> {
   const files = await listChanges(repository, base, tree);
-  const byName: typeof BY_NAME = [['agents', matching(footprint.projectSettings)], ...BY_NAME];
+  const byName: typeof BY_NAME = [
+    ['agents', matching([...footprint.projectSettings, ...REVIEW_INSTRUCTIONS])],
+    ...BY_NAME,
+  ];
   const named = await findNamedFiles(repository, base, checks);
   const hooks = (await repository.ask(['config', 'core.hooksPath']))?.replace(/^\.\/|\/$/g, '');
 

@@ -5,16 +5,19 @@ import { decodeText } from '../base/decode';
 import { asRefusal, describeError } from '../base/errors';
 import { slashPath } from '../base/paths';
 import { abbreviate, oneLine } from '../base/text';
+import { inSubfolder, parseCheck } from '../bus/tasks/checklist';
 import { listPaths } from '../bus/tasks/renderWork';
 import type { Evidence } from '../bus/tasks/reviews';
 import type { TaskView } from '../bus/tasks/taskView';
 import type { ReviewSite } from '../bus/tasks/verdictOperations';
+import { joinCommand } from '../workspace/commandLine';
 import { diffTrees, mapBlobs, type TreeEntryChange } from '../workspace/objects';
 import { Repository } from '../workspace/repository';
 import { replayChange, trialCommit } from '../workspace/trialMerge';
 import { treeWith } from '../workspace/workingTree';
 import { findWorktree } from '../workspace/worktree';
 import { refOfTarget, usersCheckout } from './branch';
+import { listChanges } from './change';
 import { checksOf, commandOf, runCheck } from './checks';
 import { CleanCheckout } from './cleanCheckout';
 import { assertNotCancelled, inTurn, type InputOf, type WorkContext } from './context';
@@ -22,6 +25,8 @@ import { stackOf } from './stack';
 import { isOfTests } from './testFiles';
 
 const MAX_LISTED_TESTS = 100;
+/** No language takes this. */
+const NONSENSE = ')]} \'"\nexit 1\n';
 const MAX_SOURCE_BYTES = 4 * 2 ** 20;
 
 /** Yes, no, or why there is no answer. */
@@ -63,6 +68,7 @@ class Trial {
   private readonly results = new Map<string, string | undefined>();
   private tests: TreeEntryChange[] = [];
   private failure: string | undefined;
+  private checkedOut: string | undefined;
 
   constructor(
     private readonly context: WorkContext,
@@ -86,11 +92,16 @@ class Trial {
     const inline = await this.findInlineTests(code);
     const changedTests = this.tests.flatMap(({ path, status }) => (status === 'A' ? [] : [path]));
     const newTests = await this.answer(() => this.tryNewTests(code.length > 0, inline.any));
-    const oldTests = await this.answer(() => this.tryOldTests(inline.changed));
+    const oldTests = await this.answer(() => this.tryOldTests(changedTests, inline.changed));
     // Where its own tests fail too, a merge sends it back.
     const isHidden = async () => this.tests.length > 0 && !(await this.firstFailure(after, this.checks));
-    const changesExpectations =
-      this.failure !== undefined && (changedTests.length > 0 || (await this.answer(isHidden)) === true);
+    const lines = await listChanges(this.checkout.source, before, after);
+    const isRewritten = lines.some(
+      ({ path, oldPath = path, status, removed }) => isOfTests(oldPath) && status !== 'added' && removed !== 0,
+    );
+    const changesExpectations = this.failure
+      ? changedTests.length > 0 || (await this.answer(isHidden)) === true
+      : oldTests !== true && this.checks.length > 0 && (isRewritten || inline.changed.length > 0);
     const reasonOf = (answer: Answer) => (typeof answer === 'string' ? answer : undefined);
     return {
       newTestsFailWithoutChange: typeof newTests === 'boolean' ? newTests : null,
@@ -124,16 +135,18 @@ class Trial {
     let isBroken = false;
     for (const check of this.checks) {
       if (!(await this.failureOf(tree, check))) continue;
-      if (this.runsNewTest(check) || !(await this.failureOf(before, check))) return true;
+      if (this.withoutNewTests(check) !== check || !(await this.failureOf(before, check))) return true;
       isBroken = true;
     }
-    return isBroken ? 'its checks fail on the target even without its tests' : inSource || false;
+    if (isBroken) return 'its checks fail on the target even without its tests';
+    const added = this.tests.flatMap(({ path, status }) => (status === 'D' ? [] : [path]));
+    return (await this.whyUnseen(tree, added, this.checks)) ?? (inSource || false);
   }
 
-  private async tryOldTests(inline: string[]): Promise<Answer> {
+  private async tryOldTests(changed: string[], inline: string[]): Promise<Answer> {
     const { before, after } = this.sides;
     const { source } = this.checkout;
-    const checks = this.checks.filter((check) => !this.runsNewTest(check));
+    const checks = this.checks.flatMap((check) => this.withoutNewTests(check) ?? []);
     if (checks.length === 0) return 'its checks name only its new tests';
     const undoing = (await diffTrees(source, [after, before])).filter(({ path }) => isOfTests(path));
     const tree = await treeWith(source, after, undoing);
@@ -148,6 +161,8 @@ class Trial {
     }
     if (isBroken) return 'they fail on the target too';
     if (inline.length > 0) return `it has changed tests among the code of ${listPaths(inline)}`;
+    const unseen = await this.whyUnseen(tree, changed, checks);
+    if (unseen) return unseen;
     const { checkChanges = [] } = this.site.work.submission;
     const settings = checkChanges.filter(
       ({ kind, path }) => ['script', 'configuration'].includes(kind) && !isOfTests(path),
@@ -155,11 +170,29 @@ class Trial {
     return settings.length === 0 || `it changes what its checks run, in ${listPaths(settings.map(({ path }) => path))}`;
   }
 
-  /** Such a check cannot pass on the target, which lacks the file. */
-  private runsNewTest(check: string): boolean {
-    const { words, folder } = commandOf(check, this.folder);
-    const named = words.map((word) => slashPath(this.checkout.folder, join(folder, word.replace(/::.*/, ''))));
-    return this.tests.some(({ path, status }) => status === 'A' && named.includes(path));
+  /** A pass says nothing of test files that the checks would pass without reading. */
+  private async whyUnseen(tree: string, paths: string[], checks: string[]): Promise<string | undefined> {
+    if (paths.length === 0) return undefined;
+    const { source } = this.checkout;
+    const id = await source.line(['hash-object', '-w', '--stdin'], { input: NONSENSE });
+    const spoilt = await treeWith(
+      source,
+      tree,
+      paths.map((path) => ({ path, id, mode: '100755', status: 'M' })),
+    );
+    return (await this.firstFailure(spoilt, checks)) ? undefined : `its checks do not run ${listPaths(paths)}`;
+  }
+
+  /** The target lacks a new file, so a check that names one cannot pass there. Undefined if it names no other test. */
+  private withoutNewTests(check: string): string | undefined {
+    const { words, subfolder } = parseCheck(check);
+    const pathOf = (word: string) =>
+      slashPath(this.checkout.folder, join(this.folder, subfolder, word.replace(/::.*/, '')));
+    const rest = words.filter(
+      (word) => !this.tests.some(({ path, status }) => status === 'A' && path === pathOf(word)),
+    );
+    if (rest.length === words.length) return check;
+    return rest.some((word) => isOfTests(pathOf(word))) ? inSubfolder(joinCommand(rest), subfolder) : undefined;
   }
 
   private async firstFailure(tree: string, checks: string[]): Promise<string | undefined> {
@@ -169,8 +202,6 @@ class Trial {
     }
     return undefined;
   }
-
-  private checkedOut: string | undefined;
 
   /** What it printed, if it fails on those files. Each `run` of it is made once. */
   private async failureOf(tree: string, check: string, run = 'first'): Promise<string | undefined> {
@@ -202,6 +233,10 @@ class Trial {
       (bytes) => /#\[(cfg\(test\)|test)\][^]*/.exec(decodeText(bytes))?.[0],
     );
     const any = paths.filter((_, index) => tests[2 * index] !== tests[2 * index + 1]);
-    return { any, changed: any.filter((path) => tests[2 * paths.indexOf(path)] !== undefined) };
+    const losesLines = (index: number) => {
+      const kept = new Set(tests[2 * index + 1]?.split('\n'));
+      return tests[2 * index]?.split('\n').some((line) => !kept.has(line));
+    };
+    return { any, changed: paths.filter((_, index) => losesLines(index)) };
   }
 }

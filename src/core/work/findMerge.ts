@@ -11,18 +11,19 @@ const COMMITS_SEARCHED = 500;
 /** Records each approved task of this project that its target has come to hold without us. Says whether any may have changed. */
 export async function noticeMerges(context: WorkContext): Promise<boolean> {
   const { hub, env } = context;
-  let hasFound = false;
-  for (const { id, awaitsMerge, work } of await hub.call('unmergedTasks', {})) {
-    if (!awaitsMerge || !work.submission) continue;
-    if (work.pullRequest && context.forge) {
-      // A forge that cannot be reached is no reason to fail the caller's own step either.
-      const found = await noticePullRequest(context, id, work).catch(() => undefined);
-      if (found?.state === 'merged') await removeWorktree(context, id);
-      hasFound ||= found !== undefined;
-    }
-    if (work.pullRequest && !work.pullRequest.isClosed) continue;
+  const tasks = await hub.call('unmergedTasks', {});
+  // A forge that cannot be reached is no reason to fail the caller's own step.
+  const asked = tasks.filter(({ work }) => work.pullRequest && context.forge);
+  const states = await Promise.all(
+    asked.map((task) => noticePullRequest(context, task, task.work).catch(() => undefined)),
+  );
+  for (const [index, { id }] of asked.entries())
+    if (states[index]?.state === 'merged') await removeWorktree(context, id);
+  let hasFound = asked.length > 0;
+  for (const { id, awaitsMerge, work } of tasks) {
+    if (!awaitsMerge || !work.submission || (work.pullRequest && !work.pullRequest.isClosed)) continue;
     const repository = new Repository(work.submission.project, env);
-    // A repository that cannot be read is no reason to fail the caller's own step.
+    // A repository that cannot be read is none either.
     const target = await repository.resolve(refOfTarget(work.branch)).catch(() => undefined);
     if (!target || target === work.comparedWith) continue;
     const commit = await findMerge(repository, work, target).catch(() => undefined);

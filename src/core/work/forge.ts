@@ -31,6 +31,8 @@ export interface PullState {
 }
 
 export interface CiState {
+  /** Whether the user may see all of its reports. */
+  isReadable: boolean;
   /** How many jobs have been reported, and how many of those have not ended. */
   count: number;
   running: number;

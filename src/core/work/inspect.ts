@@ -57,7 +57,9 @@ async function afterNoticingMerges<Found>(
   tasksOf: (found: Found) => TaskView[],
 ) {
   const found = await call();
-  const mayBeOutdated = tasksOf(found).some(({ awaitsMerge, waitingFor }) => awaitsMerge ?? waitingFor.length > 0);
+  const mayBeOutdated = tasksOf(found).some(
+    ({ awaitsMerge, pullRequest, waitingFor }) => awaitsMerge ?? pullRequest ?? waitingFor.length > 0,
+  );
   return mayBeOutdated && (await noticeMerges(context)) ? call() : found;
 }
 

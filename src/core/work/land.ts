@@ -1,5 +1,6 @@
 // Takes submitted tasks all the way: to their target, or to a pull request.
 
+import { action } from '../base/actions';
 import { asRefusal, Refusal } from '../base/errors';
 import { isOpen } from '../bus/tasks/task';
 import type { TaskView } from '../bus/tasks/taskView';
@@ -12,12 +13,12 @@ import { closeChecked } from './review';
 import { Repository } from '../workspace/repository';
 
 export interface LandOptions extends MergeOptions, PullOptions {
-  /** In place of the repository's setting. A task that has an open pull request goes on with that. */
+  /** In place of the repository's setting. With none, a task that has had a pull request goes on with that. */
   pr?: boolean;
 }
 
 const isByPullRequest = (context: WorkContext, { pullRequest, submission }: TaskView, { pr }: LandOptions): boolean =>
-  pullRequest?.isClosed === false || (pr ?? wantsPullRequests(context, submission?.project ?? ''));
+  pr ?? (pullRequest !== undefined || wantsPullRequests(context, submission?.project ?? ''));
 
 /** Lands tasks that are approved. */
 export async function landTasks(context: WorkContext, ids: string[], options: LandOptions): Promise<Outcomes> {
@@ -42,8 +43,14 @@ export async function approveAndLand(context: WorkContext, ids: string[], option
         `${id} ${isOpen(task) ? 'is not submitted' : 'is cancelled'}, so nothing has landed.`,
       );
     if (status === 'review') await context.hub.call('prepareApproval', { id, agent });
-    if (submission && target && !task.merge && isByPullRequest(context, task, options))
-      await findRemotes(context, new Repository(submission.project, context.env), { target, remote });
+    if (!submission || !target || task.merge || !isByPullRequest(context, task, options)) continue;
+    if (options.into ?? options.message ?? options.method)
+      throw new Refusal(
+        'invalid_argument',
+        `${id} lands by a pull request, so its target, message and method are not chosen here.`,
+        action('mergeHere'),
+      );
+    await findRemotes(context, new Repository(submission.project, context.env), { target, remote });
   }
 
   const outcomes: Outcomes = new Map();

@@ -41,8 +41,8 @@ export async function mergeTrees(repository: Repository, { task, work }: MergeSi
   throw new Refusal(
     'not_reviewed',
     `${task.id} began from commits that ${nameOfTarget(work.branch)} lacks, so a merge would also bring unreviewed changes to: ${listPaths(paths)}.`,
-    work.branch.remote
-      ? `Push ${work.branch.target} first, or have it submitted again without those.`
+    task.remote && !work.branch.remote
+      ? `It began from ${task.remote}, so git pull may be all that is needed.`
       : 'Have it submitted again, with or without those.',
     action('reopenTask', task.id),
   );

@@ -12,6 +12,7 @@ import { trialCommit } from '../workspace/trialMerge';
 import { treeWith } from '../workspace/workingTree';
 import { projectAt, REVIEW_COPY } from '../workspace/worktree';
 import type { WorkContext } from './context';
+import { readInstructions, REVIEW_INSTRUCTIONS } from './instructions';
 import { worktreesFolderOf } from './taskWorktree';
 import { matching } from './testFiles';
 
@@ -25,8 +26,11 @@ export async function makeReviewCopy(
   id: string,
   { base, tree }: Change,
 ): Promise<string> {
-  const isSettings = matching(context.footprint.projectSettings);
-  const undoing = (await diffTrees(repository, [tree, base])).filter(({ path }) => isSettings(path));
+  const isSettings = matching([...context.footprint.projectSettings, ...REVIEW_INSTRUCTIONS]);
+  const instructions = await readInstructions(context, repository, base);
+  const undoing = (await diffTrees(repository, [tree, base])).filter(
+    ({ path }) => isSettings(path) || instructions.has(path),
+  );
   const files = await treeWith(repository, tree, undoing);
   const commit = await trialCommit(repository, files, [await trialCommit(repository, base)]);
   const folder = folderOf(context, repository, id);

@@ -31,6 +31,8 @@ export interface Failure {
   /** Only for whoever merges. */
   hints?: Line[];
   verifications?: Verifications;
+  /** The name of the check that failed. */
+  check?: string;
   /** What a hook made of the merged files. */
   rewritten?: { from: string; to: string };
   /** The name of what is merged into its worktree, if that is not the target. */

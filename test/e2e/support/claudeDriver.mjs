@@ -18,7 +18,7 @@ const textOf = (content) =>
     .join('\n');
 const newId = (prefix) => `${prefix}_${randomBytes(9).toString('hex')}`;
 const lastTurn = (messages) => messages.slice(messages.findLastIndex((m) => m.role === 'assistant') + 1);
-const isCompaction = (body) =>
+export const isCompaction = (body) =>
   lastTurn(body.messages).some((m) => /create a detailed summary of/.test(textOf(m.content)));
 
 /** Serves `handler(parsedBody, req, res)` on a loopback port. */

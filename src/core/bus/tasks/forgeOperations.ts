@@ -48,7 +48,7 @@ export const forgeOperations = {
 
   /** From then on its target is that of `remote`. */
   keepPullRequest: busOperation({
-    input: z.object({ id: taskId, pullRequest: pullRequestSchema, remote: z.string().optional() }),
+    input: z.object({ id: taskId, pullRequest: pullRequestSchema.nullable(), remote: z.string().optional() }),
     run({ bus }, { id, pullRequest, remote }) {
       const task = requireTask(bus.sql, id);
       const { branch } = workOf(bus.sql, task);

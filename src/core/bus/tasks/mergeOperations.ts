@@ -193,7 +193,8 @@ export const mergeOperations = {
       const task = requireTask(bus.sql, id);
       const { checked } = workOf(bus.sql, task);
       const verifications = checked?.commit === commit && !pullRequest ? checked.verifications : undefined;
-      if (task.awaitsMerge) bus.commit('mergeTask', { id, agent, commit, verifications, pullRequest }, request);
+      if (pullRequest ? !isFinished(task) : task.awaitsMerge)
+        bus.commit('mergeTask', { id, agent, commit, verifications, pullRequest }, request);
     },
   }),
 

@@ -83,7 +83,7 @@ export const mergeRules = {
     const task = requireTask(sql, change.id);
     const { worktree, target = '' } = workOf(sql, task).branch ?? {};
     const merge = { commit, ts: timeOf(tx), isByHand: !verifications && !pullRequest, pullRequest };
-    Object.assign(task, { awaitsMerge: undefined, merge });
+    Object.assign(task, { status: 'done', awaitsMerge: undefined, merge });
     applyVerifications(tx, task, verifications);
     patchWork(sql, task, { checked: null, comparedWith: null, pullRequest: null });
     recordStep(

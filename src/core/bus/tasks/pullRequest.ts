@@ -14,9 +14,10 @@ export const issueSchema = reference.extend({
 export const pullRequestSchema = reference.extend({
   /** Git's name for the remote that has its branch. */
   remote: z.string(),
-  /** The commit that we last pushed, the submission that that was of, and when. */
+  /** The commit that we last pushed, the number and the files of the submission that that was of, and when. */
   head: z.string(),
   submission: z.int(),
+  tree: z.string(),
   pushedAt: z.number(),
   /** The files that were pushed configure a CI. */
   hasCi: z.boolean(),
@@ -33,4 +34,4 @@ export const isUnaccepted = ({ issue }: { issue?: Issue }): boolean => !!issue?.
 
 /** Whose words an imported task's text is. */
 export const describeAuthor = ({ author, isStranger, url }: Issue): string =>
-  `${isStranger ? `a stranger, ${author}, who has no write access` : `${author}, who has write access`}, in the issue ${url}`;
+  `${isStranger ? `a stranger, ${author}, who is not known to have write access` : `${author}, who has write access`}, in the issue ${url}`;

@@ -21,7 +21,10 @@ export function caveatsOf(task: TaskView): string[] {
   return [
     isHandedIn && !task.hasChecks && 'not verified',
     isHandedIn && !!task.submission?.checkChanges?.length && 'changes what is checked',
-    isHandedIn && !task.merge && task.evidence?.changesExpectations && 'changes what the tests expect',
+    isHandedIn &&
+      !task.merge &&
+      task.evidence?.changesExpectations &&
+      `${task.evidence.oldTestsPassWithChange === false ? 'changes' : 'may change'} what the tests expect`,
     isHandedIn && !task.merge && task.review?.verdict === 'changes' && 'its reviewer asks for changes',
     task.issue?.isStranger && "a stranger's issue",
     isSelfApproved && 'self-approved',

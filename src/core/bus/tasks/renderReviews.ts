@@ -7,12 +7,14 @@ import { describeComment, shortCommit, type ReviewComment } from './task';
 export function describeEvidence(evidence: Evidence | undefined): string[] {
   if (!evidence) return [];
   const { newTestsFailWithoutChange: fail, oldTestsPassWithChange: pass, reasons, target, changedTests } = evidence;
-  const tests = `The target's own tests${target ? `, as of ${shortCommit(target)},` : ''}`;
+  const asOf = target ? `, as of ${shortCommit(target)},` : '';
   const where = changedTests.length > 0 ? ` It has changed ${listPaths(changedTests)}.` : '';
   const ofNew = fail
     ? 'Its new tests fail without its change, as they should.'
-    : 'Its new tests pass without its change too, so they show nothing.';
-  const ofOld = pass ? `${tests} still pass with its change.` : `${tests} fail with its change.${where}`;
+    : 'Its checks pass with its new tests even without its change, so those show nothing.';
+  const ofOld = pass
+    ? `With the target's own tests${asOf} its checks still pass.`
+    : `The target's own tests${asOf} fail with its change.${where}`;
   return [
     fail === null ? `Nothing shows that its change is tested: ${reasons.newTests ?? ''}.` : ofNew,
     pass === null

@@ -14,7 +14,7 @@ export const evidenceSchema = z.object({
   changedTests: z.array(z.string()),
   /** How the target's tests fail with its change. */
   failure: z.string().optional(),
-  /** They fail, and what it has done to the tests would hide that from a merge. */
+  /** They fail or cannot be tried, and what it has done to the tests would hide that from a merge. */
   changesExpectations: z.boolean().optional(),
 });
 

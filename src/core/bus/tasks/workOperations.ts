@@ -38,8 +38,8 @@ export const workOperations = {
       return scopesInView(context).flatMap(({ bus }) =>
         selectTasks(bus.sql, where, context.place?.project).flatMap((task) => {
           const { branch, ...work } = workOf(context.bus.sql, task);
-          const { id, assignee, awaitsMerge } = task;
-          return branch ? [{ id, assignee, awaitsMerge, work: { ...work, branch } }] : [];
+          const { id, status, assignee, awaitsMerge } = task;
+          return branch ? [{ id, status, assignee, awaitsMerge, work: { ...work, branch } }] : [];
         }),
       );
     },

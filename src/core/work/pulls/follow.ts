@@ -14,6 +14,8 @@ import { fetchBranch, fetchTarget, forgeOf } from './remote';
 
 /** How long after a push a CI may take to report its first job: one that the repository configures, and any other. */
 const [CI_START_MS, OTHER_CI_START_MS] = [120_000, 5000];
+/** A quick report, such as a bot's, may come before the jobs of the real CI are known. */
+const ALL_JOBS_MS = 45_000;
 /** After this, jobs that are still running are no longer waited for. */
 const CI_END_MS = 2 * 3_600_000;
 const MAX_LOGS = 5;
@@ -30,7 +32,7 @@ export interface Following {
 export async function followPullRequest(context: WorkContext, step: InputOf<'prepareMerge'>) {
   const site = await context.hub.call('prepareMerge', step);
   const { pullRequest, submission } = site.work;
-  const pull = await noticePullRequest(context, site.task.id, site.work);
+  const pull = await noticePullRequest(context, site.task, site.work);
   if (!pullRequest || pull?.state !== 'open') return undefined;
   const waiting = (why: string, isPending: boolean): Following => ({ why: `${pullRequest.url} ${why}`, isPending });
   const sinceMs = Date.now() - pullRequest.pushedAt;
@@ -41,7 +43,8 @@ export async function followPullRequest(context: WorkContext, step: InputOf<'pre
 
   const forge = forgeOf(context);
   const ci = await forge.ciOf(pullRequest, pull.head);
-  const isStarting = ci.count === 0 && sinceMs < (pullRequest.hasCi ? CI_START_MS : OTHER_CI_START_MS);
+  const configuredMs = ci.count === 0 ? CI_START_MS : ALL_JOBS_MS;
+  const isStarting = sinceMs < (pullRequest.hasCi ? configuredMs : OTHER_CI_START_MS);
   // So that one round has all that there is to mend.
   if (!pull.hasConflicts && ci.running > 0 && sinceMs < CI_END_MS) return waiting('waits for its CI', true);
   const comments = (await forge.commentsOn(pullRequest)).filter(({ id }) => !pullRequest.told?.includes(id));
@@ -51,7 +54,8 @@ export async function followPullRequest(context: WorkContext, step: InputOf<'pre
   return waiting(`${pull.isDraft ? 'is a draft' : 'waits to be merged'}, and ${describeCi(ci)}`, false);
 }
 
-function describeCi({ count: jobs, running, unfinished }: CiState): string {
+function describeCi({ isReadable, count: jobs, running, unfinished }: CiState): string {
+  if (!isReadable) return 'your account may not read its CI';
   if (jobs === 0) return 'no CI has reported on it';
   if (running > 0) return 'its CI has not ended';
   return unfinished.length > 0 ? `these jobs have no result: ${unfinished.join(', ')}` : 'its CI has passed';
@@ -79,7 +83,9 @@ async function passOn(
   const target = await fetchTarget(context, repository, { target: branch.target, remote: branch.remote ?? remote });
   const theirs = pull.head === head ? undefined : await fetchBranch(context, repository, remote, branch.name);
   // A CI tests it together with the target.
-  const needed = theirs ?? (pull.hasConflicts || logs.length > 0 ? target : head);
+  const needsTarget =
+    (pull.hasConflicts || logs.length > 0) && (await repository.isAncestor(head, `refs/heads/${branch.name}`));
+  const needed = theirs ?? (needsTarget ? target : head);
   return sendBack(context, site, needed, {
     reason: reasons.filter(Boolean).join(', and '),
     request:

@@ -1,13 +1,14 @@
+import { isOpen, type Task } from '../../bus/tasks/task';
 import type { Work } from '../../bus/tasks/work';
 import { Repository } from '../../workspace/repository';
 import type { WorkContext } from '../context';
 import type { PullState } from '../forge';
 import { fetchTarget, forgeOf } from './remote';
 
-/** Asks how an approved task's pull request stands, and records that it has been merged, closed or opened again. */
+/** Asks how an unfinished task's pull request stands, and records that it has been merged, closed or opened again. */
 export async function noticePullRequest(
   context: WorkContext,
-  id: string,
+  { id, status }: Pick<Task, 'id' | 'status'>,
   { pullRequest, submission, branch }: Work,
 ): Promise<PullState | undefined> {
   if (!pullRequest || !submission || !branch?.remote) return undefined;
@@ -16,11 +17,15 @@ export async function noticePullRequest(
   const isClosed = found.state === 'closed';
   if (isClosed !== (pullRequest.isClosed ?? false))
     await hub.call('keepPullRequest', { id, pullRequest: { ...pullRequest, isClosed } });
-  // A later submission is not in it, and gets one of its own.
-  if (found.state === 'merged' && pullRequest.submission === submission.number) {
-    const target = { target: branch.target, remote: branch.remote };
-    const tip = await fetchTarget(context, new Repository(submission.project, env), target);
-    await hub.call('recordMerge', { id, commit: found.mergeCommit ?? tip, pullRequest: pullRequest.url });
-  }
+  if (found.state !== 'merged') return found;
+
+  const tip = await fetchTarget(context, new Repository(submission.project, env), {
+    target: branch.target,
+    remote: branch.remote,
+  });
+  // Work that has been submitted since is not in it, and has yet to land. Any other stays in its worktree.
+  if (!isOpen({ status }) && submission.change?.tree !== pullRequest.tree)
+    await hub.call('keepPullRequest', { id, pullRequest: null });
+  else await hub.call('recordMerge', { id, commit: found.mergeCommit ?? tip, pullRequest: pullRequest.url });
   return found;
 }
