@@ -122,7 +122,10 @@ test("a worker opens with less and compacts sooner, and the user's settings stay
   const box = sandbox();
   taskProject(box);
   const steps = (id, { write }) => [
-    { ...write(`src/${id}.js`, ''), inputTokens: 230_000 },
+    ...[1000, 100_000, 200_000, 230_000].map((inputTokens) => ({
+      ...write(`src/${id}-${inputTokens}.js`, ''),
+      inputTokens,
+    })),
     say('Added.'),
     say('Added.'),
   ];

@@ -33,12 +33,12 @@ export async function turn(queued: TaskJob, watch: TurnWatch): Promise<void> {
     log(`Refused: ${describeRequest(request)}`);
     return false;
   };
-  let [opened, said]: (string | undefined)[] = [];
+  const heard: Pick<Job, 'session' | 'said'> = {};
   const tell = (event: WorkerEvent) => {
     watch.note(event, log);
-    if (event.type === 'said') said = event.text.slice(-MAX_SUMMARY_CHARS);
-    if (event.type !== 'session' || opened === event.id) return;
-    opened = event.id;
+    if (event.type === 'said') heard.said = event.text.slice(-MAX_SUMMARY_CHARS);
+    if (event.type !== 'session' || heard.session === event.id) return;
+    heard.session = event.id;
     queued.keep({ session: event.id }).catch(() => undefined);
   };
 
@@ -54,8 +54,13 @@ export async function turn(queued: TaskJob, watch: TurnWatch): Promise<void> {
       (error: unknown) => ({ error }),
     );
   endStraysIn(worktree);
-  const cached = opened === undefined ? undefined : await worker.cachedIn(opened);
-  const always = { said, cached, workedMs: watch.workedMs, refused: [...refused].slice(-MAX_REFUSALS_KEPT) };
+  const cached = heard.session === undefined ? undefined : await worker.cachedIn(heard.session);
+  const always = {
+    said: heard.said,
+    cached,
+    workedMs: watch.workedMs,
+    refused: [...refused].slice(-MAX_REFUSALS_KEPT),
+  };
   if ('words' in end)
     return queued.keep({
       ...always,
@@ -69,7 +74,7 @@ export async function turn(queued: TaskJob, watch: TurnWatch): Promise<void> {
   if (context.signal.aborted) return;
   if (asRefusal(end.error).code === NO_ROOM) return context.say(`is paused: ${describeError(end.error)}`);
   // The client has lost that conversation, or never stored it.
-  await queued.crashed(job, end.error, opened ? {} : { session: null });
+  await queued.crashed(job, end.error, heard.session ? {} : { session: null });
 }
 
 /** Gives the conversation to go on with, or else the brief for a new one. */
