@@ -14,7 +14,7 @@ import { findPlace } from '../core/workspace/worktree';
 import { withHub } from './connect';
 import { currentSettings } from './currentSettings';
 import { clientArguments, jsonCommand } from './program';
-import { describeQueue } from './queue/control';
+import { describeQueue } from '../hub/queue/control';
 import { show, warn, type JsonOption } from './terminal';
 import { workContextOf } from './workContext';
 

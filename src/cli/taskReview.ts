@@ -14,7 +14,7 @@ import type { HubClient } from '../hub/client';
 import { withHub } from './connect';
 import { jsonCommand } from './program';
 import { startCompanions } from './queue/companions';
-import { logOf } from './queue/control';
+import { logOf } from '../hub/queue/control';
 import { clientFor, Crew, type Choice } from './queue/crew';
 import { show, warn, type JsonOption } from './terminal';
 import { workContextOf } from './workContext';

@@ -12,12 +12,14 @@ import { otherClientCommands } from './features/otherClients';
 import { taskCommands } from './features/tasks';
 import { threadCommands } from './features/threads';
 import { upkeepCommands } from './features/upkeep';
+import { boardCommands } from './pages/board';
 import { costPage } from './pages/cost';
 import { roomCommands } from './pages/rooms';
 import { runCommandLine } from './runCommandLine';
 
 /** Every command in package.json, without its `agentOracle.` prefix. */
 const COMMANDS: Commands = {
+  ...boardCommands,
   ...agentCommands,
   ...threadCommands,
   ...taskCommands,

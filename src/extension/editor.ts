@@ -102,7 +102,13 @@ export function createEditor(context: vscode.ExtensionContext) {
   /** Each view's tree, by its id. */
   const trees = new Map<string, vscode.TreeDataProvider<object>>();
 
+  /** What has been spent today, as the status bar last read it. */
+  const today: { usd?: number } = {};
+  const views = new Map<string, Pick<vscode.TreeView<object>, 'badge'>>();
+
   return {
+    today,
+    views,
     viewState,
     machineState: createMachineState(context),
     workspaceProjects,

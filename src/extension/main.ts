@@ -1,4 +1,5 @@
 import type * as vscode from 'vscode';
+import { showBoardInStatusBar } from './board/statusItem';
 import { registerCommands } from './commands';
 import { createEditor, type Editor } from './editor';
 import { offerServerToChat } from './features/chatServer';
@@ -12,6 +13,7 @@ import { showSpendInStatusBar } from './features/statusBar';
 import { registerTasks } from './features/tasks';
 import { guardUnsavedFiles } from './features/unsaved';
 import { lendFileWatcher } from './features/watcher';
+import { boardPage } from './pages/board';
 import { conversationPage } from './pages/conversation';
 import { costPage } from './pages/cost';
 import { roomsPage } from './pages/rooms';
@@ -31,6 +33,7 @@ const FEATURES = [
   registerTasks,
   registerHeldLines,
   provideCommandLine,
+  showBoardInStatusBar,
   showSpendInStatusBar,
   decorateClaimedFiles,
   notifyOfMail,
@@ -41,7 +44,7 @@ const FEATURES = [
   keepPluginCurrent,
 ];
 
-const PAGES = [conversationPage, searchPage, taskPage, costPage, roomsPage];
+const PAGES = [boardPage, conversationPage, searchPage, taskPage, costPage, roomsPage];
 
 /** Waits for nothing. Gives the views' trees, which the editor's API offers a test no other way to read. */
 export function activate(context: vscode.ExtensionContext): Pick<Editor, 'trees'> {

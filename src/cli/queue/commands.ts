@@ -5,24 +5,23 @@ import { Option, type Command } from 'commander';
 import { clientsWith } from '../../clients/clients';
 import { readPlans } from '../../clients/plans';
 import { action, renderLines } from '../../core/base/actions';
-import { Refusal } from '../../core/base/errors';
 import { statOf } from '../../core/base/stamp';
 import { renderTaskChange } from '../../core/bus/tasks/render';
-import { LANDINGS } from '../../core/queue/decide';
+import { answerTask } from '../../core/queue/answer';
+import { DEFAULT_PARALLEL, LANDINGS } from '../../core/queue/decide';
+import { DEFAULT_RESERVE } from '../../core/queue/planRoom';
 import { plansAsJson } from '../../core/usage/plans';
-import { updateTask } from '../../core/work/begin';
 import { noticeMerges } from '../../core/work/findMerge';
-import { rememberFor, valueFor } from '../../core/work/repositorySettings';
 import { findPlace } from '../../core/workspace/worktree';
 import { callHub, withHub } from '../connect';
-import { currentSettings } from '../currentSettings';
 import { asNumber, clientArguments, jsonCommand } from '../program';
 import { interruption, print, show, type JsonOption } from '../terminal';
 import { workContextOf } from '../workContext';
-import { describeQueue, stopQueue, workerLog } from './control';
+import { describeQueue, stopQueue, workerLog } from '../../hub/queue/control';
 import type { RunFlags } from './options';
 import { runQueue } from './run';
-import { readStatus, renderStatus } from './status';
+import { readStatus } from '../../hub/queue/status';
+import { renderStatus } from './status';
 
 const FOLLOW_MS = 300;
 
@@ -45,7 +44,7 @@ export function addQueueCommands(program: Command): void {
 
   const queue = program.command('queue').description('Have agents work through the tasks here, with nobody watching');
   jsonCommand(queue, 'run [ids...]', 'Work through the ready, unassigned tasks, or those that are named')
-    .option('--parallel <n>', 'workers at once', asNumber, 2)
+    .option('--parallel <n>', 'workers at once', asNumber, DEFAULT_PARALLEL)
     .option(
       '--client <names>',
       `the first of these that has room in its plan: ${clientsWith('headless')
@@ -67,7 +66,7 @@ export function addQueueCommands(program: Command): void {
     .option('--no-pr', 'merge here')
     .option('--max-review <n>', 'start nothing while this many wait for review (default: 5 with --watch)', asNumber)
     .option('--budget <usd>', 'for the whole run', asNumber)
-    .option('--reserve <percent>', "what it leaves you of each of your plan's windows", asNumber, 20)
+    .option('--reserve <percent>', "what it leaves you of each of your plan's windows", asNumber, DEFAULT_RESERVE)
     .addOption(new Option('--overage', "go on past the plan's limit, where that is paid for").conflicts('reserve'))
     .option('--no-lean', "give workers the client's whole opening context, and your own window")
     .option('--until <time>', 'such as 07:00, 8h or an ISO time')
@@ -135,24 +134,9 @@ export function addAnswerCommand(task: Command): void {
     .option('--budget <usd>', 'its new budget; 0 for no limit', asNumber)
     .action(async (id: string, text: string | undefined, { agent, allow, deny, always, budget, json }: AnswerFlags) => {
       const permission = (allow ?? always) ? 'allow' : deny && 'deny';
-      const { task: answered, need } = await withHub(async (hub) => {
-        const found = await hub.call('answerTask', { id, agent, text, budget, permission: permission || undefined });
-        if (found.need ?? found.isAccepted) return found;
-        // Its agent is in a terminal, and gets the answer as mail.
-        if (found.task.status !== 'blocked' || permission)
-          throw new Refusal('wrong_state', `${id} needs no answer of that kind.`);
-        return {
-          ...(await updateTask(workContextOf(hub), { id, agent, budget, note: text, status: 'in_progress' })),
-          need: undefined,
-        };
-      });
+      const answer = { id, agent, text, budget, permission: permission || undefined } as const;
+      const answered = await withHub((hub) => answerTask(workContextOf(hub), answer, always));
       const project = answered.project ?? here();
-      if (always) {
-        const known = valueFor(currentSettings().workerCommands, project) ?? [];
-        rememberFor(process.env, currentSettings(), 'workerCommands', project, [
-          ...new Set([...known, ...(need?.requests ?? [])]),
-        ]);
-      }
       const isIdle = (answered.job ?? answered.issue) && !(await describeQueue(project));
       show({ json }, answered, () =>
         renderLines([renderTaskChange({ task: answered }), ...(isIdle ? [action('runQueue')] : [])]),

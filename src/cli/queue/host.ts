@@ -14,7 +14,7 @@ import type { HubClient } from '../../hub/client';
 import { personsWorkContext } from '../../hub/workContext';
 import { currentSettings } from '../currentSettings';
 import type { Choices } from './choices';
-import { logOf, queueFiles } from './control';
+import { logOf, queueFiles } from '../../hub/queue/control';
 import { Crew } from './crew';
 
 /** For a check that nobody has timed. One that has been gets this many times what it took. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Refusal } from '../../core/base/errors';
 import { parseInput } from '../../core/base/operation';
 import { parseTime } from '../../core/base/parseTime';
-import { LANDINGS, type Bounds } from '../../core/queue/decide';
+import { describeLanding, LANDINGS, type Bounds } from '../../core/queue/decide';
 import type { PlanTerms } from '../../core/queue/planRoom';
 import { formatUsd } from '../../core/usage/prices';
 import type { WorkContext } from '../../core/work/context';
@@ -85,7 +85,7 @@ export function boundsOf(
 
 /** What the person agrees to by walking away. */
 export function describeRun({ workers, reviewer }: Choices, bounds: Bounds & PlanTerms): string[] {
-  const { parallel, land, maxReview, budgetUsd, until, taskBudgetUsd, taskMs } = bounds;
+  const { parallel, maxReview, budgetUsd, until, taskBudgetUsd, taskMs } = bounds;
   const each = [
     taskBudgetUsd ? formatUsd(taskBudgetUsd) : 'any amount',
     taskMs ? `${taskMs / 60_000} minutes` : 'any time',
@@ -99,9 +99,8 @@ export function describeRun({ workers, reviewer }: Choices, bounds: Bounds & Pla
     until && `It ends at ${new Date(until).toLocaleString()}.`,
     maxReview && `At most ${maxReview} may wait for review.`,
   ];
-  const passed = `when its checks pass${reviewer ? ' and its reviewer approves' : ''}`;
   return [
-    `${workers.map(describeChoices).join(', or else ')}, ${parallel} at a time. A task is ${bounds.pr ? 'pushed, for a pull request,' : 'merged'} ${land === 'review' ? 'once you approve it' : passed}.`,
+    `${workers.map(describeChoices).join(', or else ')}, ${parallel} at a time. ${describeLanding(bounds)}`,
     ...(reviewer ? [`${describeChoices([reviewer])} reviews each submission, in a copy that is thrown away.`] : []),
     ...workers.map(([{ client, isSandboxed = false }]) => client.headless.describePermissions(isSandboxed)),
     "The checks run a worker's code as you, outside any sandbox.",

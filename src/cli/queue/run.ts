@@ -26,10 +26,11 @@ import { print, show, warn } from '../terminal';
 import { workContextOf } from '../workContext';
 import { choicesOf, type Choices } from './choices';
 import { startCompanions } from './companions';
-import { becomeQueue, queueFiles } from './control';
+import { becomeQueue, queueFiles } from '../../hub/queue/control';
 import { queueHost } from './host';
 import { boundsOf, describeRun, type RunFlags } from './options';
-import { readStatus, renderStatus } from './status';
+import { readStatus } from '../../hub/queue/status';
+import { renderStatus } from './status';
 import { tellerOf } from './teller';
 
 export async function runQueue(named: string[], args: string[], flags: RunFlags): Promise<void> {
@@ -139,7 +140,12 @@ async function supervise(
   const teller = tellerOf(base, say);
   const needs = async () => (await readStatus(hub, base, describe())).needsYou;
   teller.passOver(await needs());
-  const env = { ...base.env, ORACLE_DETACHED: undefined, ORACLE_FOR_EDITOR: undefined };
+  const env = {
+    ...base.env,
+    ORACLE_DETACHED: undefined,
+    ORACLE_FOR_EDITOR: undefined,
+    ELECTRON_RUN_AS_NODE: undefined,
+  };
   const host = queueHost({
     hub,
     base: { ...base, env },

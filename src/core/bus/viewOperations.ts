@@ -14,6 +14,10 @@ import { HUMAN } from './names';
 /** How many of the latest messages are looked at for each thread that is wanted. */
 const MESSAGES_PER_THREAD = 10;
 
+/** What a task needs is on the board, and goes when its cause does. A note on one is something that someone said. */
+const IS_SAID = `(content ->> 'taskId' IS NULL OR coalesce(content ->> 'code', 'noted') = 'noted')`;
+const UNREAD_NOTICES = `SELECT count(*) FROM messages WHERE recipient = '${HUMAN}' AND stage IN ('sent', 'delivered') AND NOT ${IS_SAID}`;
+
 const IN_PROJECTS = 'project IN (SELECT value FROM json_each(?1))';
 /** A message is stored with its sender's project, and concerns its recipient's too. */
 const CONCERNS_PROJECTS = `?1 IS NULL OR project IS NULL OR ${IN_PROJECTS} OR +recipient IN (SELECT name FROM agents WHERE ${IN_PROJECTS})`;
@@ -29,7 +33,7 @@ type InThread = Pick<MessageRow, 'thread'>;
 function latestOfPerson(sql: Sql, limit: number): InThread[] {
   const sources = [
     `sender = '${HUMAN}'`,
-    ...['sent', 'delivered', 'read'].map((stage) => `recipient = '${HUMAN}' AND stage = '${stage}'`),
+    ...['sent', 'delivered', 'read'].map((stage) => `recipient = '${HUMAN}' AND stage = '${stage}' AND ${IS_SAID}`),
   ].map(
     (where) =>
       `SELECT * FROM (SELECT n, thread FROM messages WHERE ${where} AND stage != 'dead' ORDER BY n DESC LIMIT ?1)`,
@@ -85,7 +89,7 @@ export const viewOperations = {
   inboxSummary: busOperation({
     input: z.object({}),
     run: ({ bus: { sql } }) => ({
-      unread: countMail(sql, HUMAN, 'unread'),
+      unread: countMail(sql, HUMAN, 'unread') - sql.number(UNREAD_NOTICES),
       undelivered: mailOf(sql, HUMAN, 'undelivered', 200).messages.map((message) => withBodyCut(message, 200)),
       dead: countDead(sql),
     }),

@@ -20,13 +20,9 @@ export type Common = Pick<InputOf<'createTask'>, 'createdBy' | 'assignee' | 'bud
   dependsOn?: string[];
 };
 
-/** Creates the tasks of a plan that the repository does not have yet, going by their titles. A plan with any fault creates none. */
-export async function createFromPlan(
-  context: WorkContext,
-  text: string,
-  { checks: given, items = [], ...common }: Common,
-) {
-  const { hub, folder } = context;
+/** Throws for a plan with any fault. */
+function draftsOf(context: WorkContext, text: string, { checks: given, items = [], ...common }: Common) {
+  const { folder } = context;
   const plan = readPlan(text);
   if (plan.tasks.length > MAX_TASKS) throw new Refusal('invalid_plan', `A plan may have at most ${MAX_TASKS} tasks.`);
   const chosen = given ?? defaultChecks(context);
@@ -51,11 +47,33 @@ export async function createFromPlan(
   const ordered = orderPlan(plan).flatMap((entry) =>
     entry.task.isDone ? [] : [{ ...entry, draft: draftOf(entry.task) }],
   );
+  return { plan, ordered, chosen, checks };
+}
 
+const tasksByTitle = async ({ hub }: WorkContext) =>
+  new Map((await hub.call('listTasks', {})).tasks.map((task) => [keyOf(task.title), task]));
+
+/** What `createFromPlan` would make of it. One that the repository has already has its `id`. */
+export async function previewPlan(context: WorkContext, text: string) {
+  const { plan, ordered } = draftsOf(context, text, {});
+  const stored = await tasksByTitle(context);
+  const tasks = ordered.map(({ task: { title }, after, draft }) => ({
+    title,
+    id: stored.get(keyOf(title))?.id,
+    after: after.flatMap((other) => (typeof other === 'string' ? other : other.isDone ? [] : other.title)),
+    checks: draft.checklist?.flatMap(({ command }) => command ?? []) ?? [],
+  }));
+  return { tasks, notes: plan.notes };
+}
+
+/** Creates the tasks of a plan that the repository does not have yet, going by their titles. A plan with any fault creates none. */
+export async function createFromPlan(context: WorkContext, text: string, common: Common) {
+  const { hub, folder } = context;
+  const { plan, ordered, chosen, checks } = draftsOf(context, text, common);
   return inTurn(context, `plan ${findPlace(folder).project}`, async () => {
     for (const id of ordered.flatMap(({ after }) => after.filter((other) => typeof other === 'string')))
       await hub.call('getTask', { id });
-    const stored = new Map((await hub.call('listTasks', {})).tasks.map((task) => [keyOf(task.title), task]));
+    const stored = await tasksByTitle(context);
     const tasks: (TaskView & { isNew: boolean })[] = [];
     for (const { task, after, draft } of ordered) {
       const ids = after.flatMap((other) =>

@@ -7,6 +7,7 @@ import { isOpen } from '../bus/tasks/task';
 import { formatUsd } from '../usage/prices';
 import type { Pause } from './planRoom';
 
+export const DEFAULT_PARALLEL = 2;
 export const MAX_CRASHES = 4;
 export const MAX_REVIEW_ROUNDS = 2;
 /** How often a reviewer is started on one submission, while it gives no verdict. */
@@ -215,6 +216,11 @@ function shareCheckout(
 }
 
 export type Terms = Pick<Bounds, 'land' | 'gathersEvidence' | 'reviewer' | 'pr'>;
+
+export function describeLanding({ land, reviewer, pr }: Terms): string {
+  const passed = `when its checks pass${reviewer ? ' and its reviewer approves' : ''}`;
+  return `A task is ${pr ? 'pushed, for a pull request,' : 'merged'} ${land === 'review' ? 'once you approve it' : passed}.`;
+}
 
 /** Undefined where only the person can move it on. */
 export function stepFor(task: TaskFacts, { land, gathersEvidence, reviewer, pr }: Terms): Step | undefined {

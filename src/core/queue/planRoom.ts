@@ -5,6 +5,8 @@ import { formatUsed, nameWindow, presentWindows, type PlanReading, type PlanRepo
 const [UNKNOWN_RESET_MS, PAST_RESET_MS] = [15 * 60_000, 60_000];
 const READINGS_KEPT = 50;
 
+export const DEFAULT_RESERVE = 20;
+
 export interface PlanTerms {
   /** The percent of each window that is left for the person. */
   reserve: number;

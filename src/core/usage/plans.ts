@@ -132,11 +132,13 @@ function describePace(pace: Pace, now: number): string {
   return { lasts: 'lasts at this pace', tooEarly: 'too early to tell the pace', usedUp: 'nothing is left' }[pace.kind];
 }
 
+export const describeWindow = ({ usedPercent, resetsAt, at, pace }: PlanWindow, now: number): string =>
+  `${formatUsed(usedPercent)} used, resets in ${formatWait(resetsAt - now)}, ${describePace(pace, now)} (read ${formatAge(now - at)} ago)`;
+
 /** A heading and a line for each window, or nothing. */
 export function renderPlans(windows: PlanWindow[], now: number): string[] {
   const lines = windows.map(
-    ({ client, windowMinutes, usedPercent, resetsAt, at, pace }) =>
-      `  ${client}, ${nameWindow(windowMinutes)}: ${formatUsed(usedPercent)} used, resets in ${formatWait(resetsAt - now)}, ${describePace(pace, now)} (read ${formatAge(now - at)} ago)`,
+    (each) => `  ${each.client}, ${nameWindow(each.windowMinutes)}: ${describeWindow(each, now)}`,
   );
   return lines.length > 0 ? ['Plan limits', ...lines] : [];
 }

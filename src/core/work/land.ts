@@ -15,6 +15,8 @@ import { Repository } from '../workspace/repository';
 export interface LandOptions extends MergeOptions, PullOptions {
   /** In place of the repository's setting. With none, a task that has had a pull request goes on with that. */
   pr?: boolean;
+  /** By their ids, the numbers of the submissions that the person was shown. No other is approved. */
+  seen?: Record<string, number | undefined>;
 }
 
 const isByPullRequest = (context: WorkContext, { pullRequest, submission }: TaskView, { pr }: LandOptions): boolean =>
@@ -56,7 +58,7 @@ export async function approveAndLand(context: WorkContext, ids: string[], option
   const outcomes: Outcomes = new Map();
   for (const { id, status, submission } of tasks) {
     if (status !== 'review') continue;
-    const approval = { id, agent, approved: true, submission: submission?.number };
+    const approval = { id, agent, approved: true, submission: options.seen?.[id] ?? submission?.number };
     const outcome = await closeChecked(context, approval, { mayRunChecks: true }).catch(asRefusal);
     // The work of one that has no branch is where it belongs already.
     if (outcome instanceof Refusal || !outcome.task.awaitsMerge) outcomes.set(id, outcome);

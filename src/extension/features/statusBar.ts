@@ -37,6 +37,7 @@ export function showSpendInStatusBar(editor: Editor): void {
       log.error(describeError(error)),
     );
     usd = reading?.usd;
+    editor.today.usd = usd;
     show();
     const rest = Math.min(MAX_REST_MS, REST_FACTOR * (performance.now() - startedAt));
     setTimeout(() => {

@@ -42,9 +42,7 @@ export function registerAgentsView(editor: Editor): void {
     const secondsLeft = agents.flatMap(({ usage }) => usage?.cacheSecondsLeft || []);
     clearTimeout(expiry);
     if (secondsLeft.length > 0) expiry = setTimeout(() => viewState.changed.fire(), 1000 * Math.min(...secondsLeft));
-    const waiting = agents.filter(({ state }) => state === 'waiting').length;
     view.description = editor.projects() ? undefined : 'all projects';
-    view.badge = waiting ? { value: waiting, tooltip: `${waiting} waiting for you at a permission prompt` } : undefined;
     const showsProject = editor.projects()?.length !== 1;
     const rows = agents.map((agent) =>
       agentRow(

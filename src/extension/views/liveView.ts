@@ -37,6 +37,7 @@ export function liveView(
   };
   editor.trees.set(id, treeDataProvider);
   const view = editor.own(vscode.window.createTreeView(`agentOracle.${id}`, { treeDataProvider }));
+  editor.views.set(id, view);
   const show = (shown: Row[]) => {
     // A redraw takes the buttons from under the pointer, and most of what agents do changes no row.
     if (isDeepStrictEqual(shown, rows)) return;

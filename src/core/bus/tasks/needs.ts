@@ -11,6 +11,7 @@ import { factsOf, unfinishedTasks } from './jobOperations';
 import { describeAuthor, isUnaccepted } from './pullRequest';
 import { approversOf, caveatsOf } from './render';
 import { describeEvidence, describeReview } from './renderReviews';
+import { describeSize } from './renderWork';
 import { isOpen, type Task } from './task';
 import { findTask, selectTasks } from './taskStore';
 import { viewOf, type TaskView } from './taskView';
@@ -23,6 +24,9 @@ export interface Entry extends Omit<Need, 'kind'> {
   kind: Need['kind'] | 'review' | 'stalled' | 'issue';
   /** For a submission: its evidence and its review, in words. */
   findings?: string[];
+  /** For one too: its number, how much it changes, and the checks that it has passed. */
+  submitted?: { number: number; size?: string; checks: string[] };
+  spentUsd?: number;
   actions: Action[];
 }
 
@@ -70,12 +74,17 @@ function entryOf(context: BusContext, task: TaskView): Omit<Entry, 'task'> | und
       ...(job?.refused ?? []).map((request) => `refused: ${request}`),
     ];
     const text = [task.summary, ...remarks.map((remark) => `(${remark})`)].join('\n');
-    const { evidence, review } = task;
+    const { evidence, review, submission } = task;
     const findings = [...describeEvidence(evidence), ...describeReview(review)];
     return {
       ...entry('review', text, 'showDiff', 'approveTask', review?.verdict === 'changes' ? 'sendReview' : 'rejectTask'),
       ...(findings.length > 0 && { findings }),
       evidence: evidence?.failure,
+      submitted: submission && {
+        number: submission.number,
+        size: submission.change && describeSize(submission.change),
+        checks: task.checklist.flatMap(({ command }) => command ?? []),
+      },
     };
   }
   const { pullRequest } = task;
@@ -118,7 +127,7 @@ export const statusOperations = {
         }),
         ...tasks.flatMap((task) => {
           const entry = entryOf(context, task);
-          return entry ? [{ task: task.id, title: task.title, ...entry }] : [];
+          return entry ? [{ task: task.id, title: task.title, spentUsd: task.spentUsd, ...entry }] : [];
         }),
       ];
       const brief = ({ id, title }: Task) => ({ task: id, title, spentUsd: spending.spentOnTask(id) });

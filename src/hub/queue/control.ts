@@ -9,17 +9,19 @@ import { action } from '../../core/base/actions';
 import { Refusal } from '../../core/base/errors';
 import { withTimeout } from '../../core/base/timeout';
 import type { Bounds, Terms } from '../../core/queue/decide';
+import type { PlanTerms } from '../../core/queue/planRoom';
 import type { Supervisor } from '../../core/queue/supervisor';
 import { findStateFolder } from '../../core/storage/stateFolder';
-import { fileLog } from '../../hub/log';
-import { reachOwner } from '../../hub/owners';
-import { takeOwnership } from '../../hub/ownership';
+import { fileLog } from '../log';
+import { reachOwner } from '../owners';
+import { takeOwnership } from '../ownership';
 
 const ANSWER_MS = 10_000;
 
 export type QueueState = ReturnType<Supervisor['describe']> &
   Terms &
-  Pick<Bounds, 'agent' | 'named'> & { pid: number; client: string; since: string };
+  PlanTerms &
+  Pick<Bounds, 'agent' | 'named' | 'parallel'> & { pid: number; client: string; since: string };
 
 export function queueFiles(project: string) {
   const root = join(
