@@ -9,6 +9,7 @@ import { provideCodeServer } from '../test/e2e/support/provideTools.mjs';
 import { hooksOf, readCall } from '../test/support/clientTools.mjs';
 import { npmProject } from '../test/support/npmProject.mjs';
 import { writeIn } from '../test/support/taskProject.mjs';
+import { photographBoard } from './boardScenes.mjs';
 import { runCommand, startEditor } from './codeServer.mjs';
 import { photographEmptyPages, photographFullPages, photographPages } from './pageScenes.mjs';
 import { photographer, pictureOf } from './photographer.mjs';
@@ -17,6 +18,7 @@ import { photographFullTask, photographReview, photographTaskForm } from './task
 import { packageExtension } from './vsix.mjs';
 
 const tools = provideCodeServer('code-server');
+const vsix = await packageExtension();
 const box = new Sandbox();
 
 async function drawIcon() {
@@ -92,6 +94,7 @@ async function stageWork() {
 
 try {
   await drawIcon();
+  await photographBoard(tools, vsix);
   for (const [name, source] of Object.entries({
     cart: 'bus/agents/registry',
     checkout: 'bus/tasks/taskRules',
@@ -101,7 +104,7 @@ try {
   }
   npmProject(box);
   const editor = await startEditor(box, tools, {
-    vsix: await packageExtension(),
+    vsix,
     settings: { 'breadcrumbs.enabled': false },
     machineSettings: { 'agentOracle.notifications': false },
   });
@@ -126,7 +129,7 @@ try {
   await photograph('seen');
   await photographFullPages({ box, page, photograph });
   await photographFullTask({ box, page, photograph });
-  for (const name of ['review-dark', 'conversation-dark', 'cost-light'])
+  for (const name of ['board-dark', 'review-dark', 'conversation-dark', 'cost-light'])
     copyFileSync(pictureOf(name), join(ROOT, 'media', `${name}.png`));
 } finally {
   await box.close();
