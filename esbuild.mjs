@@ -59,6 +59,7 @@ const builds = await Promise.all([
       outline: 'src/core/cache/outline/outlineWorker.ts',
       extension: 'src/extension/main.ts',
       'extension.cost': 'src/extension/cost/costWorker.ts',
+      'extension.terminal': 'src/extension/tasks/keepTerminal.ts',
     },
   }),
   build({

@@ -28,7 +28,7 @@ export const BUTTONS: Partial<Record<EditorAction['kind'], [title: string, comma
   rejectTask: ['Send It Back', 'rejectTask'],
   reopenTask: ['Reopen Task', 'reopenTask'],
   mergeTask: ['Merge', 'mergeTask'],
-  removeWorktree: ['Remove Worktree', 'mergeTask'],
+  removeWorktree: ['Remove Worktree', 'removeWorktree'],
   cancelTask: ['Clean Up', 'cancelTask'],
   runQueue: ['Start Queue', 'startQueue'],
   stopQueue: ['Stop Queue', 'stopQueue'],

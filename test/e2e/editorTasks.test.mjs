@@ -3,11 +3,30 @@ import { delimiter, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
 import { reloadWindow, runCommand, shownPage, startEditor } from '../../scripts/codeServer.mjs';
 import { ROOT, Sandbox } from '../../scripts/sandbox.mjs';
+import { connectToHub } from '../support/hubSocket.mjs';
 import { eventually } from '../support/sandbox.mjs';
-import { BROKEN, CHECK, numbered, taskProject, writeIn } from '../support/taskProject.mjs';
+import { BROKEN, CHECK, commit, numbered, taskProject, writeIn } from '../support/taskProject.mjs';
 
-/** The real client is started by the tests of the command. This one shows where it was started, and stays. */
-const CLIENT = '#!/bin/sh\necho "$ORACLE_AGENT_NAME $PWD" > "$HOME/launched"\nexec sleep 600\n';
+const GREETING = [
+  {
+    id: 1,
+    method: 'initialize',
+    params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'test', version: '1' } },
+  },
+  { method: 'notifications/initialized' },
+  { id: 2, method: 'tools/call', params: { name: 'oracle_msg_inbox', arguments: {} } },
+].map((message) => `echo '${JSON.stringify({ jsonrpc: '2.0', ...message })}';`);
+
+/**
+ * The real client is started by the tests of the command. This one fails until it is logged in. Then it shows where it was
+ * started, and stays. Once told to, it joins the bus from there.
+ */
+const CLIENT = `#!/bin/sh
+[ -f "$HOME/logged-in" ] || { echo "Please log in first."; exit 3; }
+echo "$ORACLE_AGENT_NAME $PWD" > "$HOME/launched"
+until [ -f "$HOME/join" ]; do sleep 1; done
+{ ${GREETING.join(' ')} sleep 600; } | "${process.execPath}" "${join(ROOT, 'dist', 'mcp.js')}" > /dev/null
+`;
 
 // The tests share one window, and build on each other.
 describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
@@ -21,6 +40,42 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
   const get = (id) => box.json(['task', 'get', id]);
   const screenshot = (name) => page.screenshot({ path: join(ROOT, 'test-results', `${name}.png`) });
   const showPage = (name) => page.getByRole('tab', { name }).click();
+
+  const answer = (name) => dialog().getByRole('button', { name, exact: true }).click();
+  const line = (words) => page.locator('.view-line', { hasText: words }).filter({ visible: true }).last();
+  const comment = (words) => page.locator('.review-comment', { hasText: words }).filter({ visible: true });
+  const mergeBox = () => shownPage(page).getByRole('region', { name: 'Whether it can be merged' });
+  const mailOf = (agent) => worker.text('oracle_msg_inbox', { agent });
+
+  /** With `last`, on the lines from `first` to that. */
+  async function typeComment(words, file, first, last = first) {
+    const diff = page
+      .locator('.multiDiffEntry', { hasText: file })
+      .filter({ visible: true })
+      .locator('.editor.modified');
+    const lineOf = (words) => diff.locator('.view-line', { hasText: words });
+    // The + comes with a move of the pointer, once the editor has asked whether the file takes comments.
+    const plus = diff.locator('.comment-range-glyph.line-hover');
+    const input = page.locator('.comment-form .monaco-editor').filter({ visible: true });
+    await eventually(async () => {
+      await page.mouse.move(0, 0);
+      await lineOf(first).hover({ timeout: 3000 });
+      await plus.first().waitFor({ timeout: 3000 });
+    });
+    const { x, width } = await plus.first().boundingBox();
+    const pointAt = async (words) => page.mouse.move(x + width / 2, (await lineOf(words).boundingBox()).y + 8);
+    await pointAt(first);
+    await page.mouse.down();
+    await pointAt(last);
+    await page.mouse.up();
+    await input.click();
+    await page.keyboard.insertText(words);
+  }
+  async function addComment(words, ...place) {
+    await typeComment(words, ...place);
+    await page.locator('.comment-form-container').getByText('Add Comment').filter({ visible: true }).click();
+    await comment(words).waitFor();
+  }
 
   // A row that is redrawn loses the pointer, and with it its buttons.
   const act = (name, action) =>
@@ -44,11 +99,15 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     box.env.PATH = join(box.home, 'bin') + delimiter + box.env.PATH;
     const editor = await startEditor(box, inject('codeServer'), {
       vsix: inject('vsix'),
-      settings: { 'window.dialogStyle': 'custom', 'comments.openView': 'never' },
+      settings: {
+        'window.dialogStyle': 'custom',
+        'comments.openView': 'never',
+        'terminal.integrated.gpuAcceleration': 'off',
+      },
       machineSettings: { 'agentOracle.notifications': false },
     });
     page = await editor.openWindow();
-    await page.setViewportSize({ width: 1400, height: 1100 });
+    await page.setViewportSize({ width: 1400, height: 1300 });
     worker = await box.agent();
     await page.getByRole('tab', { name: 'Agent Oracle' }).click();
     await page.getByRole('button', { name: 'Create Task' }).last().click();
@@ -94,11 +153,24 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     expect(await get('t1')).toMatchObject({ checklist: [{ command: CHECK }], notes: [{ text: 'Mind the cents.' }] });
   });
 
-  test("Start opens the agent in a terminal in its worktree, and the agent's row leads there", async () => {
+  test('a client that ends at once leaves its reason in the terminal', async () => {
     await button('Start').click();
     await button('Connect It').waitFor();
     await box.ok(['setup-mcp', '--client', 'claude-code']);
     await button('Start').click();
+    const terminal = page.locator('.terminal-wrapper').filter({ visible: true });
+    await terminal.getByText('ended with exit code 3').waitFor();
+    expect(await terminal.innerText()).toMatch(/Please.log.in.first/);
+    await terminal.click();
+    await page.keyboard.press('Enter');
+    await button('Resume').waitFor();
+  });
+
+  test("Start on a row names its task, and opens the agent in its worktree, where the agent's row leads", async () => {
+    writeIn(box.home, { 'logged-in': '' });
+    await act(/^Add tax, t1 ·/, 'Start Agent on Task');
+    await dialog().getByText('Start an agent on t1, "Add tax"?').waitFor();
+    await answer('Start');
     await eventually(() => expect(existsSync(join(box.home, 'launched'))).toBe(true));
     started = await get('t1');
     await eventually(() => expect(box.read('../home/launched')).toBe(`${started.assignee} ${started.worktree}\n`));
@@ -111,7 +183,7 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     await runCommand(page, 'View: Toggle Panel Visibility');
   });
 
-  test('a review shows deleted and renamed files, and its line comments go back with Request Changes', async () => {
+  test('a review shows deleted and renamed files, also after a reload', async () => {
     const { worktree, assignee } = started;
     writeIn(worktree, { 'src/tax.js': '// seven percent\n', 'src/list.js': numbered({ 2: 'taxed' }) });
     renameSync(join(worktree, 'README.md'), join(worktree, 'GUIDE.md'));
@@ -125,42 +197,74 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     for (const name of [/README.md.*GUIDE.md|GUIDE.md.*README.md/, /old.txt/])
       await headers.filter({ hasText: name }).waitFor();
 
-    // The + comes with a move of the pointer, once the editor has asked whether the file takes comments.
-    await eventually(async () => {
-      await page.mouse.move(0, 0);
-      await page.locator('.view-line', { hasText: /seven.percent/ }).hover({ timeout: 3000 });
-      await page
-        .locator('.multiDiffEntry', { hasText: 'tax.js' })
-        .locator('.comment-range-glyph.line-hover')
-        .click({ timeout: 3000 });
-    });
-    await page.locator('.comment-form .monaco-editor').click();
+    await reloadWindow(page);
+    await line(/seven.percent/).waitFor({ timeout: 90_000 });
+    expect(await page.getByRole('button', { name: 'Finish Review' }).innerText()).toContain('Finish Review');
+  });
+
+  test('comments go back with Request Changes as they were last edited, and with all their lines', async () => {
+    await addComment('It is eighteen.', 'tax.js', /seven.percent/);
+    await comment('It is eighteen.').hover();
+    await comment('It is eighteen.').getByRole('button', { name: 'Edit Comment' }).click();
+    await page.locator('.edit-textarea .monaco-editor').click();
+    await page.keyboard.press('Control+a');
     await page.keyboard.insertText('It is nineteen.');
-    await page.locator('.comment-form-container').getByText('Add Comment').click();
-    await page.locator('.review-comment', { hasText: 'It is nineteen.' }).waitFor();
+    await page.locator('.edit-container').getByText('Save').click();
+    await page.locator('.edit-container').waitFor({ state: 'hidden' });
+    await addComment('Sort these.', 'list.js', /taxed/, /line.4$/);
     await screenshot('task-diff');
 
     await page.getByRole('button', { name: 'Finish Review' }).click();
-    await text('src/tax.js:1').waitFor();
+    await text('src/list.js:2-4').waitFor();
     await button('Request Changes').click();
     await text('In Progress').waitFor();
     await eventually(async () => expect(await box.json(['msg', 'inbox', '-a', 'human'])).toEqual([]));
-    expect(await worker.text('oracle_msg_inbox', { agent: assignee })).toMatch(
-      /was rejected[^]*src\/tax.js:1: It is nineteen\./,
+    expect(await mailOf(started.assignee)).toMatch(
+      /was rejected[^]*src\/tax.js:1: It is nineteen\.\n.*src\/list.js:2: On lines 2 to 4: Sort these\./,
     );
   });
 
-  test('a second round shows only what is new, and a check says when its files have changed', async () => {
+  test('a comment that is added after Request Changes goes at once', async () => {
+    await showPage(/^Review t1/);
+    await addComment('And name it.', 'list.js', /line.1$/);
+    await comment('And name it.').getByText('Sent in round 1').waitFor();
+    expect(await mailOf(started.assignee)).toContain('src/list.js:1: And name it.');
+  });
+
+  test('a comment that is typed and not added is not left out', async () => {
+    await typeComment('One more thing.', 'list.js', /line.5$/);
+    await page.getByRole('button', { name: 'Finish Review' }).click();
+    await dialog().getByText('not added it: "One more thing."').waitFor();
+    await answer('Add It as a Note');
+    await shownPage(page).getByRole('article').getByText('One more thing.').waitFor();
+  });
+
+  test("a second round shows only what is new, with the first round's comments and what became of them", async () => {
     writeIn(started.worktree, { 'src/tax.js': '// nineteen percent\n' });
     await submit('t1', started.assignee);
     await button('Only What Is New').click();
-    await page.locator('.view-line', { hasText: /nineteen.percent/ }).waitFor();
+    await line(/nineteen.percent/).waitFor();
     expect(await page.locator('.multiDiffEntry .header').filter({ visible: true }).count()).toBe(1);
+    await comment('It is nineteen.').getByText('Sent in round 1 · its lines have changed').waitFor();
+    await screenshot('task-second-round');
+  });
 
+  test("a selection from a diff does not pass for the file's present text, nor go under another file's name", async () => {
+    await line(/nineteen.percent/).click();
+    await command('Send Selection to Agent');
+    await text("src/tax.js:1 (from a task's diff, not from the file as it is now)").waitFor();
+    expect(await field('Subject').inputValue()).toBe('src/tax.js');
+    await shownPage(page).getByRole('button', { name: 'Remove src/tax.js:1' }).click();
+    await eventually(async () => expect(await field('Subject').inputValue()).toBe(''));
+    await page.getByRole('tab', { name: 'New Message' }).click({ button: 'middle' });
+  });
+
+  test('a check says when its files have changed, and those are approved only once it passes', async () => {
     await showPage(/^t1 Add tax/);
     writeIn(started.worktree, { 'src/tax.js': BROKEN });
     await text('files have changed since').waitFor();
     await row(/^Add tax.*files changed since/).waitFor();
+    await mergeBox().getByText('passed on other files').waitFor();
     await button('Approve').click();
     await dialog().getByRole('button', { name: 'Run Checks and Approve' }).click();
     await text('t1 is not approved').waitFor();
@@ -168,16 +272,68 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     expect(await get('t1')).toMatchObject({ status: 'review' });
   });
 
-  test('an approval is tied to the submission that was shown, and Merge moves the branch', async () => {
+  test('what is submitted after its diff was opened is not approved unseen, from the page or from a row', async () => {
+    await showPage(/^Review t1, round 2/);
     await worker.text('oracle_task_checklist', { id: 't1', index: 0, done: false, agent: started.assignee });
+    writeIn(started.worktree, { 'src/tax.js': "require('./price.js').price(); // 19%\n" });
+    await submit('t1', started.assignee);
+    await page.getByRole('button', { name: 'Finish Review' }).click();
+    await text('It has been submitted again').waitFor();
+    expect(await button('Approve').count()).toBe(0);
+
+    await act(/^Add tax, t1 ·/, 'Approve Task');
+    await answer('Approve');
+    await dialog().getByText('t1 has been submitted with other changes since you opened them.').waitFor();
+    await answer('Cancel');
+    expect(await get('t1')).toMatchObject({ status: 'review' });
+
+    await button('Review This Submission').click();
+    await line(/19%/).waitFor();
+    await comment('Sort these.').getByText('its lines are unchanged').waitFor();
+    await page.getByRole('button', { name: 'Finish Review' }).click();
+    await button('Approve').click();
+    await mergeBox().getByText('It can be merged into main').waitFor();
+  });
+
+  test('the merge box follows the target, and shows the output of a merge that failed as it was printed', async () => {
+    const price = "exports.price = () => { throw new Error('a **b** c'); };\n";
+    commit(project.git, box.project, { 'src/price.js': price });
+    await mergeBox().getByText('1 commit behind main, and merges cleanly').waitFor();
+    await screenshot('task-to-merge');
+    await button('Merge').click();
+    await text(/^Sent Back$/).waitFor();
+    expect(await mergeBox().locator('pre').innerText()).toContain('Error: a **b** c');
+    const note = shownPage(page).getByRole('article', { name: 'Note from Agent Oracle' });
+    expect(await note.innerText()).toContain('Error: a **b** c');
+    await row(/^Add tax.*sent back/).waitFor();
+    await screenshot('task-sent-back');
+  });
+
+  test("Merge moves the branch, and Remove Worktree closes the agent's terminal that kept it", async () => {
     writeIn(started.worktree, { 'src/tax.js': '// 19%\n' });
     await submit('t1', started.assignee);
-    await button('Review This Submission').click();
-    await button('Approve').click();
+    await box.asPerson(['task', 'close', 't1']);
+    writeIn(box.home, { join: '' });
+    const { call } = await connectToHub(box);
+    await eventually(async () => expect(await call('agentsIn', { worktree: started.worktree })).toHaveLength(1));
     await button('Merge').click();
     await text('on the merged files of').waitFor();
     expect(box.read('src/tax.js')).toBe('// 19%\n');
     expect(project.passes().at(-1)).toBe(project.tip());
+
+    await page.getByRole('button', { name: 'Remove Worktree' }).click();
+    expect(existsSync(started.worktree)).toBe(true);
+    await answer('Close It and Remove');
+    await page.locator('.notification-toast', { hasText: /Removed its worktree|no worktree of ours/ }).waitFor();
+    expect(existsSync(started.worktree)).toBe(false);
+  });
+
+  test('a merged task is not reopened unasked by reassigning it', async () => {
+    await command('Reassign Task');
+    await page.getByRole('option', { name: 'Anyone May Take It' }).click();
+    await dialog().getByText('Reopen t1, "Add tax" (merged)?').waitFor();
+    await answer('Cancel');
+    expect(await get('t1')).toMatchObject({ status: 'done', assignee: started.assignee });
   });
 
   test('a newcomer to review moves no row, and approving from a row names its task', async () => {
@@ -195,6 +351,12 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     await dialog().getByRole('button', { name: 'Approve' }).click();
     await eventually(async () => expect(await get('t3')).toMatchObject({ status: 'done' }));
     expect(await get('t2')).toMatchObject({ status: 'review' });
+  });
+
+  test('Next goes to the task that waits', async () => {
+    await button('Next').click();
+    await shownPage(page).getByRole('heading', { name: 'Earlier t2' }).waitFor();
+    expect(await button('Next').count()).toBe(0);
   });
 
   test('a finished task is found by its words, votes show their reasons, and cancelling names the dependants', async () => {

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { abbreviate, oneLine } from '../../core/base/text';
 import { renderVote } from '../../core/bus/tasks/render';
 import { listPaths } from '../../core/bus/tasks/renderWork';
-import type { Status, Task } from '../../core/bus/tasks/task';
+import { isOpen, type Status, type Task } from '../../core/bus/tasks/task';
 import type { TaskView } from '../../core/bus/tasks/taskView';
 import { cancelTask } from '../../core/work/cancel';
 import type { MergeOptions } from '../../core/work/merge';
@@ -11,12 +11,17 @@ import { showAdvice } from '../advice';
 import { adviceOf } from '../buttons';
 import type { Commands, Editor } from '../editor';
 import { taskPage } from '../pages/task';
+import { registerCommentThreads } from '../tasks/commentThreads';
 import { finishReview, mergeInEditor } from '../tasks/decisions';
 import { findTask } from '../tasks/findTask';
-import { registerReviewComments, reviewCommentCommands } from '../tasks/reviewComments';
+import { reviewCommentCommands } from '../tasks/reviewComments';
 import { openReview, registerReviewDocuments, taskInActiveReview } from '../tasks/reviewDocuments';
+import { stateOf, STATES } from '../tasks/states';
+import { nextWaiting } from '../tasks/taskOrder';
 import { startInTerminal, terminalOf } from '../tasks/terminals';
+import { settleTypedComments, watchTypedComments } from '../tasks/typedComments';
 import { withProgress, workIn } from '../tasks/workspaceWork';
+import { removeWorktreeInEditor } from '../tasks/worktreeRemoval';
 import { ask, chooseLabel, confirm } from '../prompts';
 import { asText } from '../text';
 import { clicked, type Row } from '../views/liveView';
@@ -30,7 +35,8 @@ type Target = string | vscode.Uri | (Row & { submission?: number }) | null | und
 export function registerTasks(editor: Editor): void {
   const { own, viewState } = editor;
   registerReviewDocuments(editor);
-  registerReviewComments(editor);
+  registerCommentThreads(editor);
+  watchTypedComments(editor);
   for (const event of [vscode.window.onDidOpenTerminal, vscode.window.onDidCloseTerminal])
     own(event(() => viewState.changed.fire()));
 }
@@ -38,11 +44,19 @@ export function registerTasks(editor: Editor): void {
 /** That of the row or notification that a command came from, or of the page or review in front. Else the person picks one. */
 async function taskOf(editor: Editor, given: Target, status?: Status): Promise<TaskView> {
   const argument = clicked(given);
-  const tab = taskPage.tabIn(editor);
-  const inFront = tab?.isActive ? tab.model?.id : taskInActiveReview();
   const id = typeof argument === 'string' ? argument : argument instanceof vscode.Uri ? undefined : argument?.target;
-  return (await editor.hub.call('getTask', { id: id ?? inFront ?? (await findTask(editor, status)) })).task;
+  return (await editor.hub.call('getTask', { id: id ?? taskInFront(editor) ?? (await findTask(editor, status)) })).task;
 }
+
+function taskInFront(editor: Editor): string | undefined {
+  const tab = taskPage.tabIn(editor);
+  return tab?.isActive ? tab.model?.id : taskInActiveReview(editor);
+}
+
+const rowIn = (given: Target) => (typeof given === 'object' && given && 'contextValue' in given ? given : undefined);
+
+/** The one that its row was drawn with, or else its latest. */
+const shownSubmission = (given: Target, task: TaskView) => rowIn(given)?.submission ?? task.submission?.number;
 
 /** Rows can shift under the pointer, so a step that is taken from one names its task first. */
 const named = ({ id, title }: Task) => `${id}, "${abbreviate(oneLine(title), 100)}"`;
@@ -57,8 +71,15 @@ export const taskCommands: Commands = {
   editTask: async (editor, given: Target) =>
     taskPage.open(editor, { id: (await taskOf(editor, given)).id, isForm: true }),
 
-  startTask: async (editor, given: Target) => startInTerminal(editor, await taskOf(editor, given), false),
-  startNewAgent: async (editor, given: Target) => startInTerminal(editor, await taskOf(editor, given), true),
+  async nextTask(editor) {
+    const next = await nextWaiting(editor, taskInFront(editor));
+    if (next) taskPage.open(editor, { id: next.id });
+    else void vscode.window.showInformationMessage('No other task waits for a review or a merge.');
+  },
+
+  startTask: (editor, given: Target) => confirmStart(editor, given, false),
+  startNewAgent: (editor, given: Target) => confirmStart(editor, given, true),
+  removeWorktree: async (editor, given: Target) => removeWorktreeInEditor(editor, await taskOf(editor, given, 'done')),
   async restoreWorktree(editor, given: Target) {
     const { id, project } = await taskOf(editor, given);
     await withProgress(workIn(editor, project), `Preparing ${id}`, (work) =>
@@ -66,7 +87,7 @@ export const taskCommands: Commands = {
     );
   },
   async showTerminal(editor, given: Target) {
-    const row = typeof given === 'object' && given && 'contextValue' in given ? given : undefined;
+    const row = rowIn(given);
     const agent = row?.contextValue?.startsWith('agent') ? row.target : (await taskOf(editor, given)).assignee;
     const terminal = terminalOf(agent);
     if (!terminal) throw new Error('That agent has no terminal in this window.');
@@ -81,9 +102,8 @@ export const taskCommands: Commands = {
 
   async approveTask(editor, given: Target) {
     const task = await taskOf(editor, given, 'review');
-    const shown = typeof given === 'object' && given && 'submission' in given ? given.submission : undefined;
     await confirm(`Approve ${named(task)}?`, 'Approve');
-    await finishReview(editor, task, { approved: true, submission: shown ?? task.submission?.number });
+    await finishReview(editor, task, { approved: true, submission: shownSubmission(given, task) });
   },
 
   mergeTask: (editor, given: Target) => confirmMerge(editor, given, (target) => `into ${target}`, 'Merge'),
@@ -96,10 +116,13 @@ export const taskCommands: Commands = {
 
   async reassignTask(editor, given: Target) {
     const task = await taskOf(editor, given);
-    await editor.hub.call('updateTask', {
-      id: task.id,
-      assignee: await chooseAgent(editor, asText(`Assign ${named(task)} to`), ANYONE),
-    });
+    const assignee = await chooseAgent(editor, asText(`Assign ${named(task)} to`), ANYONE);
+    // It may have moved on while the person chose.
+    const now = await taskOf(editor, task.id);
+    const state = now.merge ? 'merged' : STATES[stateOf(now)].words.toLowerCase();
+    if (!isOpen(now))
+      await confirm(`Reopen ${named(now)} (${state})? To reassign it starts it over.`, 'Reopen and Reassign');
+    await editor.hub.call('updateTask', { id: task.id, assignee });
   },
 
   async reopenTask(editor, given: Target) {
@@ -136,7 +159,15 @@ export const taskCommands: Commands = {
 };
 
 async function openToFinishReview(editor: Editor, given: Target): Promise<void> {
-  taskPage.open(editor, { id: (await taskOf(editor, given, 'review')).id, focusesNote: true });
+  const task = await taskOf(editor, given, 'review');
+  await settleTypedComments(editor, task);
+  taskPage.open(editor, { id: task.id, focusesNote: true });
+}
+
+async function confirmStart(editor: Editor, given: Target, isFresh: boolean): Promise<void> {
+  const task = await taskOf(editor, given);
+  if (rowIn(given)) await confirm(`Start ${isFresh ? 'a new' : 'an'} agent on ${named(task)}?`, 'Start');
+  await startInTerminal(editor, task, isFresh);
 }
 
 async function confirmMerge(
@@ -148,5 +179,5 @@ async function confirmMerge(
 ) {
   const task = await taskOf(editor, given, 'done');
   await confirm(`Merge ${named(task)}, ${how(task.target ?? 'its target')}?`, action);
-  await mergeInEditor(editor, task, options);
+  await mergeInEditor(editor, task, { ...options, submission: shownSubmission(given, task) });
 }

@@ -7,10 +7,12 @@ import { getTask } from '../../core/work/inspect';
 import type { TaskModel, TaskPage } from '../../webview/pages/task/contract';
 import type { Editor } from '../editor';
 import { finishReview, mergeInEditor } from '../tasks/decisions';
-import { pendingComments, setPendingComments } from '../tasks/pendingComments';
+import { removePendingComments } from '../tasks/pendingComments';
+import { sendCommentsAsNotes } from '../tasks/reviewComments';
 import { openReview } from '../tasks/reviewDocuments';
 import { formModel, saveForm } from '../tasks/taskForm';
 import { taskModel } from '../tasks/taskModel';
+import { nextWaiting } from '../tasks/taskOrder';
 import { startInTerminal } from '../tasks/terminals';
 import { withProgress, workIn } from '../tasks/workspaceWork';
 import { definePage } from './page';
@@ -26,13 +28,14 @@ async function loadTask(editor: Editor, id: string, showEarly?: (model: TaskMode
   const ids = [task.parentId ?? [], task.dependsOn, task.subtasks.map((subtask) => subtask.id)].flat();
   const related = await Promise.all(ids.slice(0, MAX_RELATED).map((other) => taskOf(editor, other)));
   const warnings = roomNote ? [roomNote] : [];
-  const unchecked = taskModel(editor, task, related, warnings);
+  const surroundings = { related, warnings, next: await nextWaiting(editor, task.id) };
+  const unchecked = taskModel(editor, task, surroundings);
   if (!vscode.workspace.isTrusted) return unchecked;
 
   showEarly?.(unchecked);
   const work = workIn(editor, task.project);
   if (isOpen(task) && !task.roomFolder) warnings.push(...findUnrunnableChecks(work, task, task.folder ?? work.folder));
-  return taskModel(editor, (await getTask(work, id)).task, related, warnings);
+  return taskModel(editor, (await getTask(work, id)).task, surroundings);
 }
 
 export const taskPage = definePage<TaskPage>({
@@ -54,9 +57,9 @@ export const taskPage = definePage<TaskPage>({
   },
 
   actions: {
-    async take({ editor, refresh }, { id, step }) {
+    async take({ editor, refresh }, { id, step, submission }) {
       // These are done here, so that what goes wrong stays on the page.
-      if (step === 'mergeTask') await mergeInEditor(editor, await taskOf(editor, id));
+      if (step === 'mergeTask') await mergeInEditor(editor, await taskOf(editor, id), { submission });
       else if (step === 'startTask') await startInTerminal(editor, await taskOf(editor, id), false);
       else await vscode.commands.executeCommand(`agentOracle.${step}`, { target: id });
       await refresh();
@@ -80,8 +83,12 @@ export const taskPage = definePage<TaskPage>({
       saveDraft(undefined);
       await refresh();
     },
-    async removeComment({ editor, model, refresh }, index) {
-      if (model) setPendingComments(editor, model.key, pendingComments(editor, model.key).toSpliced(index, 1));
+    async removeComment({ editor, model, refresh }, comment) {
+      if (model) removePendingComments(editor, model.key, [comment]);
+      await refresh();
+    },
+    async sendComments({ editor, refresh }, id) {
+      await sendCommentsAsNotes(editor, await taskOf(editor, id));
       await refresh();
     },
     async save({ editor, model, saveDraft }, changed) {

@@ -1,75 +1,70 @@
+// Writing, changing and sending the person's comments on a task's lines.
 import * as vscode from 'vscode';
-import { parseLabelled } from '../../core/base/operation';
-import { reviewComments } from '../../core/bus/tasks/comments';
+import { describeComment, type ReviewComment } from '../../core/bus/tasks/task';
+import { countSubmissions, type TaskView } from '../../core/bus/tasks/taskView';
 import type { Commands, Editor } from '../editor';
-import { pendingComments, pendingCommentsChanged, setPendingComments } from './pendingComments';
+import { asSent } from './commentPlaces';
+import type { ShownComment } from './commentThreads';
+import { keepPendingComment, pendingComments, removePendingComments } from './pendingComments';
 import { sourceOf } from './reviewDocuments';
+import { remember } from './reviewMemory';
+import { keyOfTask, siteOfKey } from './taskKeys';
+import { forgetTyped } from './typedComments';
 
-/** What the commands of a comment are given. */
-interface PendingComment extends vscode.Comment {
-  taskKey: string;
-  index: number;
+/** Hands `send` the pending comments. They stay pending unless it succeeds. */
+export async function sendComments(
+  editor: Editor,
+  task: TaskView,
+  send: (comments: ReviewComment[]) => Promise<unknown>,
+  pending = pendingComments(editor, keyOfTask(task)),
+): Promise<void> {
+  const tree = task.submission?.change?.tree;
+  await send(pending.map((each) => asSent(each, tree)));
+  if (pending.length === 0) return;
+  const round = countSubmissions(task);
+  remember(editor, task, { sent: pending.map((each) => ({ ...each, round, sentText: asSent(each, tree).text })) });
+  removePendingComments(editor, keyOfTask(task), pending);
 }
 
-/** Lets the person comment on the lines of a review, and shows the comments that have not been sent. */
-export function registerReviewComments(editor: Editor): void {
-  const controller = editor.own(vscode.comments.createCommentController('agentOracle.review', 'Agent Oracle'));
-  controller.options = { prompt: 'Comment', placeHolder: 'It goes to the agent when you finish the review' };
-  controller.commentingRangeProvider = {
-    provideCommentingRanges: ({ uri, lineCount }) =>
-      sourceOf(uri)?.comments ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
-  };
+/** For a task that is not in review, and so has no outcome for them to go with. */
+export async function sendCommentsAsNotes(editor: Editor, task: TaskView): Promise<void> {
+  const note = (comments: ReviewComment[]) =>
+    editor.hub.call('updateTask', { id: task.id, note: comments.map(describeComment).join('\n') });
+  for (const comment of pendingComments(editor, keyOfTask(task))) await sendComments(editor, task, note, [comment]);
+}
 
-  const threads = new Map<string, vscode.CommentThread[]>();
-  function show(uri: vscode.Uri): void {
-    const { path, comments: { taskKey } = {} } = sourceOf(uri) ?? {};
-    if (taskKey === undefined) return;
-    threads.get(uri.toString())?.forEach((thread) => thread.dispose());
-    const made = pendingComments(editor, taskKey).flatMap(({ path: about, line = 1, text }, index) => {
-      if (about !== path) return [];
-      const comment: PendingComment = {
-        taskKey,
-        index,
-        body: text,
-        mode: vscode.CommentMode.Preview,
-        author: { name: 'You' },
-        label: 'Pending',
-      };
-      const thread = controller.createCommentThread(uri, new vscode.Range(line - 1, 0, line - 1, 0), [comment]);
-      return [
-        Object.assign(thread, {
-          label: 'Comment',
-          canReply: false,
-          collapsibleState: vscode.CommentThreadCollapsibleState.Expanded,
-        }),
-      ];
-    });
-    threads.set(uri.toString(), made);
-  }
-  const showAll = () => vscode.workspace.textDocuments.forEach(({ uri }) => show(uri));
-  editor.own(pendingCommentsChanged.on(showAll));
-  editor.own(vscode.workspace.onDidOpenTextDocument(({ uri }) => show(uri)));
-  editor.own(
-    vscode.workspace.onDidCloseTextDocument(({ uri }) => {
-      threads.get(uri.toString())?.forEach((thread) => thread.dispose());
-      threads.delete(uri.toString());
-    }),
-  );
-  showAll();
+function setMode(comment: ShownComment, mode: vscode.CommentMode): void {
+  Object.assign(comment, { mode, body: comment.stored.text }).redraw();
 }
 
 export const reviewCommentCommands: Commands = {
-  addReviewComment(editor, { thread, text }: vscode.CommentReply) {
-    const { path = '', comments } = sourceOf(thread.uri) ?? {};
+  async addReviewComment(editor, { thread, text }: vscode.CommentReply) {
+    const { path = '', tree, comments } = sourceOf(thread.uri) ?? {};
     if (!comments) return;
-    const line = comments.hasLines && thread.range ? thread.range.end.line + 1 : undefined;
-    const all = [...pendingComments(editor, comments.taskKey), { path, line, text }];
-    // Refused now, while the text is still in its box.
-    parseLabelled('comments', reviewComments, all);
-    setPendingComments(editor, comments.taskKey, all);
+    const { range } = thread;
+    const lines = comments.hasLines && range && { line: range.start.line + 1, endLine: range.end.line + 1, tree };
+    keepPendingComment(editor, comments.taskKey, { path, ...lines, text });
+    forgetTyped(text);
     thread.dispose();
+    const { task } = (await siteOfKey(editor, comments.taskKey)) ?? {};
+    if (task && task.status !== 'review') await sendCommentsAsNotes(editor, task);
   },
 
-  deleteReviewComment: (editor, { taskKey, index }: PendingComment) =>
-    setPendingComments(editor, taskKey, pendingComments(editor, taskKey).toSpliced(index, 1)),
+  editReviewComment: (_, comment: ShownComment) => setMode(comment, vscode.CommentMode.Editing),
+
+  /** The editor has put what was typed in its body. */
+  saveReviewComment(editor, comment: ShownComment) {
+    const { taskKey, stored, body } = comment;
+    const text = typeof body === 'string' ? body : body.value;
+    keepPendingComment(editor, taskKey, { ...stored, text }, stored);
+    forgetTyped(text);
+    setMode(comment, vscode.CommentMode.Preview);
+  },
+
+  cancelReviewComment(_, comment: ShownComment) {
+    forgetTyped(typeof comment.body === 'string' ? comment.body : comment.body.value);
+    setMode(comment, vscode.CommentMode.Preview);
+  },
+
+  deleteReviewComment: (editor, { taskKey, stored }: ShownComment) => removePendingComments(editor, taskKey, [stored]),
 };

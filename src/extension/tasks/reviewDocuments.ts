@@ -9,10 +9,13 @@ import { findBlobs } from '../../core/workspace/objects';
 import { Repository } from '../../core/workspace/repository';
 import type { Editor } from '../editor';
 import { asText } from '../text';
-import { keyOfTask } from './states';
+import { remember } from './reviewMemory';
+import { keyOfTask } from './taskKeys';
 import { assertTrusted, workIn } from './workspaceWork';
 
+/** package.json activates on it, so that a diff which a reload restores waits for its documents. */
 const REVIEW_SCHEME = 'agent-oracle-review';
+const MAX_REMEMBERED_TABS = 100;
 
 const sourceSchema = z.object({
   folder: z.string(),
@@ -22,32 +25,40 @@ const sourceSchema = z.object({
   comments: z.object({ taskKey: z.string(), hasLines: z.boolean() }).optional(),
 });
 
-export function sourceOf({ scheme, path, query }: vscode.Uri) {
+export type Source = z.output<typeof sourceSchema> & { path: string };
+
+export function sourceOf({ scheme, path, query }: vscode.Uri): Source | undefined {
   return scheme === REVIEW_SCHEME ? { path: path.slice(1), ...sourceSchema.parse(JSON.parse(query)) } : undefined;
 }
 
-/** The task of each review that has been opened, by the title of its tab. */
-const reviewed = new Map<string, string>();
+/** The task of each review that has been opened, with the title of its tab. The tabs outlive a reload, and so must this. */
+const reviewTabs = ({ context }: Editor) => context.workspaceState.get<[title: string, id: string][]>('reviewTabs', []);
 
-export function taskInActiveReview(): string | undefined {
+export function taskInActiveReview(editor: Editor): string | undefined {
   const label = vscode.window.tabGroups.activeTabGroup.activeTab?.label ?? '';
-  return [...reviewed].find(([title]) => label.startsWith(title))?.[1];
+  return reviewTabs(editor).find(([title]) => label.startsWith(title))?.[1];
 }
 
-export function registerReviewDocuments({ own, setContext }: Editor): void {
-  async function provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
-    assertTrusted();
-    const { folder = '', tree, path, isBinary } = sourceOf(uri) ?? {};
-    const repository = new Repository(folder, process.env);
-    const object = `${tree ?? ''}:${path ?? ''}`;
-    const [blob] = await findBlobs(repository, [object]);
-    if (!blob) return `Submodule at ${await repository.line(['rev-parse', object])}\n`;
-    if (isBinary) return `Binary file ${blob.id}\n`;
-    if (blob.size > MAX_SHOWN_FILE_BYTES) return `Too large to show: ${formatBytes(blob.size)}, ${blob.id}\n`;
-    return repository.run(['cat-file', 'blob', blob.id]);
-  }
+export async function textIn({ folder, tree, path, isBinary }: Source): Promise<string> {
+  assertTrusted();
+  const repository = new Repository(folder, process.env);
+  const object = `${tree}:${path}`;
+  const [blob] = await findBlobs(repository, [object]);
+  if (!blob) return `Submodule at ${await repository.line(['rev-parse', object])}\n`;
+  if (isBinary) return `Binary file ${blob.id}\n`;
+  if (blob.size > MAX_SHOWN_FILE_BYTES) return `Too large to show: ${formatBytes(blob.size)}, ${blob.id}\n`;
+  return repository.run(['cat-file', 'blob', blob.id]);
+}
+
+export function registerReviewDocuments(editor: Editor): void {
+  const { own, setContext } = editor;
+  const provideTextDocumentContent = (uri: vscode.Uri) => {
+    const source = sourceOf(uri);
+    return source && textIn(source);
+  };
   own(vscode.workspace.registerTextDocumentContentProvider(REVIEW_SCHEME, { provideTextDocumentContent }));
-  const noteTab = () => setContext('isReviewing', taskInActiveReview() !== undefined);
+  const noteTab = () => setContext('isReviewing', taskInActiveReview(editor) !== undefined);
+  noteTab();
   own(vscode.window.tabGroups.onDidChangeTabs(noteTab));
   own(vscode.window.tabGroups.onDidChangeTabGroups(noteTab));
 }
@@ -61,6 +72,8 @@ export async function openReview(
   const { change, folder, problem = '', of } = await diffOf(workIn(editor, task.project), task.id, { sinceReview });
   if (!change || !folder) throw new Error(`There is no diff. ${problem}`);
   const files = path ? change.files.filter((file) => file.path === path) : change.files;
+  // Where nothing is new, all of it has been seen.
+  if (files.length > 0 || !path) remember(editor, task, { opened: [change.tree] });
   if (files.length === 0)
     return void vscode.window.showInformationMessage(
       sinceReview ? 'Nothing is new since the last review.' : 'It has changed no file.',
@@ -79,7 +92,10 @@ export async function openReview(
     const after = file.status === 'deleted' ? undefined : uriOf(change.tree, file.path, true);
     return [after ?? before, before, after];
   });
-  const title = asText(`Review ${task.id}${sinceReview ? ', what is new' : ''}: ${path || task.title}`, 60);
-  reviewed.set(title, task.id);
+  const round = of === 'submission' && (task.submission?.number ?? 1) > 1 && `round ${task.submission?.number ?? ''}`;
+  const which = [task.id, round, sinceReview && 'what is new'].filter(Boolean).join(', ');
+  const title = asText(`Review ${which}: ${path || task.title}`, 60);
+  const tabs = [...reviewTabs(editor).filter(([other]) => other !== title), [title, task.id]];
+  void editor.context.workspaceState.update('reviewTabs', tabs.slice(-MAX_REMEMBERED_TABS));
   await vscode.commands.executeCommand('vscode.changes', title, resources);
 }

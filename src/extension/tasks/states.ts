@@ -1,4 +1,5 @@
-import type { ChecklistItem, Status, Task } from '../../core/bus/tasks/task';
+import { POSTMASTER } from '../../core/bus/names';
+import { isOpen, type ChecklistItem, type Status, type Task } from '../../core/bus/tasks/task';
 import type { Item } from '../../webview/pages/task/contract';
 
 /** A task's states, and that of being approved but not merged, in the order in which they are listed. */
@@ -12,7 +13,9 @@ export const STATES = {
   cancelled: { words: 'Cancelled', icon: ['circle-slash', 'disabledForeground'] },
 } satisfies Record<Status | 'toMerge', { words: string; icon: [string, string?] }>;
 
-export const stateOf = ({ status, awaitsMerge }: Task): keyof typeof STATES => (awaitsMerge ? 'toMerge' : status);
+export type State = keyof typeof STATES;
+
+export const stateOf = ({ status, awaitsMerge }: Task): State => (awaitsMerge ? 'toMerge' : status);
 
 export function itemStateOf({ done, command, verification }: ChecklistItem): Item['state'] {
   if (!done) return verification ? 'failed' : 'open';
@@ -20,5 +23,9 @@ export function itemStateOf({ done, command, verification }: ChecklistItem): Ite
   return verification?.filesChanged ? 'outdated' : 'verified';
 }
 
-/** A room that is made again uses its ids again. */
-export const keyOfTask = ({ id, createdAt }: Task): string => `${id} ${createdAt}`;
+/** The step in which a merge or a check gave it back, with the bus's note on that, until it is submitted again. */
+export function sendingBackOf(task: Task): { agent: string; step: string; text: string } | undefined {
+  const note = isOpen(task) ? task.notes.findLast(({ agent }) => agent === POSTMASTER) : undefined;
+  const entry = note && task.history.findLast(({ ts, step }) => ts === note.ts || step === 'submitted');
+  return entry && entry.step !== 'submitted' ? { ...entry, text: note.text } : undefined;
+}

@@ -12,7 +12,7 @@ import { findWorktree } from '../../core/workspace/worktree';
 import type { FieldErrors, FormModel, TaskFields } from '../../webview/pages/task/contract';
 import type { Editor } from '../editor';
 import { agentsInView } from '../views/agents';
-import { keyOfTask } from './states';
+import { keyOfTask } from './taskKeys';
 import { workIn } from './workspaceWork';
 
 const MAX_TASKS_OFFERED = 200;

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { POSTMASTER } from '../../core/bus/names';
 import { ageOf } from '../../core/bus/render';
 import { caveatsOf, mergeStateOf, describeFreshness } from '../../core/bus/tasks/render';
 import { describeEvidence, describeReview } from '../../core/bus/tasks/renderReviews';
@@ -6,7 +7,6 @@ import {
   describeFileFacts,
   describeLeftOut,
   describeSize,
-  describeStanding,
   describeSubmission,
   listPaths,
 } from '../../core/bus/tasks/renderWork';
@@ -17,13 +17,22 @@ import type { Item, Step, TaskModel } from '../../webview/pages/task/contract';
 import { adviceOf } from '../buttons';
 import type { Editor } from '../editor';
 import { displayName } from '../text';
+import { mergeBoxOf } from './mergeBox';
 import { pendingComments } from './pendingComments';
-import { itemStateOf, keyOfTask, stateOf, STATES } from './states';
+import { hasReadOnlyEarlier } from './reviewMemory';
+import { itemStateOf, sendingBackOf, stateOf, STATES } from './states';
+import { keyOfTask } from './taskKeys';
 import { terminalOf } from './terminals';
 
-export function taskModel(editor: Editor, task: TaskView, related: TaskView[], warnings: string[]): TaskModel {
+interface Surroundings {
+  related: TaskView[];
+  next?: TaskView;
+  warnings: string[];
+}
+
+export function taskModel(editor: Editor, task: TaskView, { related, next, warnings }: Surroundings): TaskModel {
   const { id, title, status, createdBy, assignee, branch, target, merge, budgetUsd, spentUsd = 0, waitingFor } = task;
-  const name = merge ? 'merged' : stateOf(task);
+  const mergeBox = mergeBoxOf(task);
   const money = budgetUsd ? `${formatUsd(spentUsd)} of ${formatUsd(budgetUsd)}` : spentUsd > 0 && formatUsd(spentUsd);
   const facts = [
     `From ${displayName(createdBy)} to ${displayName(assignee ?? 'anyone')}`,
@@ -40,13 +49,16 @@ export function taskModel(editor: Editor, task: TaskView, related: TaskView[], w
     key: keyOfTask(task),
     description: task.description,
     folder: (merge ? undefined : task.worktree) ?? task.roomFolder ?? task.project,
-    state: { name, words: merge ? 'Merged' : STATES[stateOf(task)].words },
+    state: badgeOf(task),
     facts: facts.filter(Boolean).join(' · '),
     caveats: [...caveatsOf(task), ...(merge?.isByHand ? [mergeStateOf(task) ?? ''] : [])],
     warnings: warnings.map((warning) => adviceOf(warning)),
     steps: stepsOf(task),
     items: task.checklist.map((item) => itemOf(task, item)),
-    change: changeOf(task),
+    submission: task.submission?.number,
+    mergeBox,
+    change: changeOf(task, mergeBox !== undefined),
+    next: next && { id: next.id, title: next.title },
     related: related.map((other) => ({
       id: other.id,
       title: other.title,
@@ -64,13 +76,20 @@ export function taskModel(editor: Editor, task: TaskView, related: TaskView[], w
         reason: justification,
       })),
     })),
-    notes: task.notes.map(({ agent, ts, text, comments = [] }) => ({ who: displayName(agent), ts, text, comments })),
+    notes: task.notes.map(({ agent, ts, text, comments = [] }) => {
+      const isOutput = agent === POSTMASTER;
+      return { who: isOutput ? 'Agent Oracle' : displayName(agent), ts, text, isOutput, comments };
+    }),
     history: task.history.map(({ ts, agent, step }) => ({ ts, text: `${displayName(agent)} ${step}` })),
-    review:
-      status === 'review'
-        ? { submission: task.submission?.number, comments: pendingComments(editor, keyOfTask(task)) }
-        : undefined,
+    pendingComments: pendingComments(editor, keyOfTask(task)),
+    review: status === 'review' ? { hasReadOnlyEarlier: hasReadOnlyEarlier(editor, task) } : undefined,
   };
+}
+
+function badgeOf(task: TaskView): TaskModel['state'] {
+  if (task.merge) return { name: 'merged', words: 'Merged' };
+  if (task.status === 'in_progress' && sendingBackOf(task)) return { name: 'sentBack', words: 'Sent Back' };
+  return { name: stateOf(task), words: STATES[stateOf(task)].words };
 }
 
 function stepsOf(task: TaskView): TaskModel['steps'] {
@@ -108,7 +127,7 @@ function itemOf(task: TaskView, item: ChecklistItem): Item {
   return { text, command, state, canRun, facts, output: output.trim() || undefined };
 }
 
-function changeOf(task: TaskView): TaskModel['change'] {
+function changeOf(task: TaskView, hasMergeBox: boolean): TaskModel['change'] {
   const { submission, target, roomFolder, assignee, commit, changedFiles = [] } = task;
   if (!submission) {
     const where =
@@ -125,9 +144,7 @@ function changeOf(task: TaskView): TaskModel['change'] {
   const { change } = submission;
   const findings = [
     ...describeSubmission(submission, target),
-    ...describeStanding(task),
-    ...describeEvidence(task.evidence),
-    ...describeReview(task.review),
+    ...(hasMergeBox ? [] : [...describeEvidence(task.evidence), ...describeReview(task.review)]),
   ];
   if (!change) return { summary: '', findings, files: [] };
   const files = change.files.map((file) => ({ ...file, lines: describeFileFacts(file) }));

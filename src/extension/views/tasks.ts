@@ -7,7 +7,8 @@ import { describeVotes, progressOf, type ChecklistItem } from '../../core/bus/ta
 import type { TaskView } from '../../core/bus/tasks/taskView';
 import { listTasks } from '../../core/work/inspect';
 import type { Editor } from '../editor';
-import { itemStateOf, stateOf, STATES } from '../tasks/states';
+import { itemStateOf, sendingBackOf, stateOf, STATES, type State } from '../tasks/states';
+import { inOrder, queryFor } from '../tasks/taskOrder';
 import { workIn } from '../tasks/workspaceWork';
 import { asFacts, asText, displayName, icon } from '../text';
 import { liveView, moreRow, openCommand, type Row } from './liveView';
@@ -30,7 +31,7 @@ export function registerTasksView(editor: Editor): void {
 
   const reload = liveView(editor, 'tasks', ['tasks'], async (view) => {
     const groups = (
-      await Promise.all((Object.keys(STATES) as (keyof typeof STATES)[]).map((state) => loadGroup(editor, state)))
+      await Promise.all((Object.keys(STATES) as State[]).map((state) => loadGroup(editor, state)))
     ).filter(({ total }) => total > 0);
     const reviews = groups
       .find(({ state }) => state === 'review')
@@ -55,27 +56,14 @@ export function registerTasksView(editor: Editor): void {
   });
 }
 
-async function loadGroup(editor: Editor, state: keyof typeof STATES) {
-  const scope = { allProjects: true, projects: editor.projects(), latest: editor.viewState.limitOf(state) };
-  const input =
-    state === 'toMerge'
-      ? ({ ...scope, status: 'done', activeOnly: true, unmerged: true } as const)
-      : { ...scope, status: state };
+async function loadGroup(editor: Editor, state: State) {
+  const input = queryFor(editor, state);
   const found = await (vscode.workspace.isTrusted
     ? listTasks(workIn(editor), input)
     : editor.hub.call('listTasks', input));
-  const tasks = found.tasks.filter((task) => stateOf(task) === state);
+  const tasks = inOrder(found.tasks, state);
   const total = found.count - (found.tasks.length - tasks.length);
-  // A newcomer goes to the end of an active group, and a note moves nothing, so the rows under the pointer stay where they are.
-  const since = ({ history, createdAt }: TaskView) =>
-    state === 'review' || state === 'toMerge'
-      ? (history.findLast(({ step }) => /^(submitted|approved)$/.test(step))?.ts ?? '')
-      : createdAt;
-  const sorted =
-    state === 'done' || state === 'cancelled'
-      ? tasks.reverse()
-      : tasks.sort((a, b) => since(a).localeCompare(since(b)));
-  return { state, total, hasMore: total > tasks.length, tasks: sorted };
+  return { state, total, hasMore: total > tasks.length, tasks };
 }
 
 function taskRow(editor: Editor, task: TaskView, parent: string): Row & { submission?: number } {
@@ -100,7 +88,7 @@ function taskRow(editor: Editor, task: TaskView, parent: string): Row & { submis
     })),
   ];
   const waiting = waitingFor.length > 0 && `waits for ${waitingFor.join(', ')}`;
-  const caveats = [...caveatsOf(task), ...(task.merge ? [mergeStateOf(task)] : [])];
+  const caveats = [sendingBackOf(task) && 'sent back', ...caveatsOf(task), ...(task.merge ? [mergeStateOf(task)] : [])];
   const hasChildren = [checklist, subtasks, dependsOn, proposals].some(({ length }) => length > 0);
   const [symbol, color] = STATES[stateOf(task)].icon;
   return {

@@ -1,13 +1,14 @@
 import { useState } from 'preact/hooks';
-import type { ReviewComment } from '../../../core/bus/tasks/task';
 import { AgentText } from '../../components/AgentText';
 import { Button } from '../../components/Button';
 import { timeOf } from '../../format';
+import type { LineComment } from './contract';
 import type { TaskProps } from './props';
 
 const LATEST_NOTES = 20;
 
-export const placeOf = ({ path, line }: ReviewComment): string => (line ? `${path}:${line}` : path);
+export const placeOf = ({ path, line, endLine = 0 }: LineComment): string =>
+  line ? `${path}:${line}${endLine > line ? `-${endLine}` : ''}` : path;
 
 export function Activity({ task: { notes, history } }: Pick<TaskProps, 'task'>) {
   const [showsAll, setShowsAll] = useState(false);
@@ -20,12 +21,12 @@ export function Activity({ task: { notes, history } }: Pick<TaskProps, 'task'>) 
           <Button onClick={() => setShowsAll(true)}>Show {first} Earlier</Button>
         </div>
       )}
-      {notes.slice(first).map(({ who, ts, text, comments }, index) => (
+      {notes.slice(first).map(({ who, ts, text, isOutput, comments }, index) => (
         <article key={first + index} class="note card stack" aria-label={`Note from ${who}`}>
           <p>
             <span class="strong">{who}</span> <span class="muted">{timeOf(ts)}</span>
           </p>
-          {text && <AgentText text={text} />}
+          {isOutput ? <pre tabIndex={0}>{text}</pre> : text && <AgentText text={text} />}
           {comments.map((comment, at) => (
             <div key={at} class="line-comment">
               <code>{placeOf(comment)}</code>

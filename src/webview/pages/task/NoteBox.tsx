@@ -8,7 +8,7 @@ import { placeOf } from './Activity';
 import type { TaskProps } from './props';
 
 /** One text, which is sent as a note or with the outcome of a review. */
-export function NoteBox({ page, task: { id, review } }: TaskProps) {
+export function NoteBox({ page, task: { id, submission, review, pendingComments } }: TaskProps) {
   const note = page.draft?.note ?? '';
   const { run, isBusy, problem } = useAction();
   const [error, setError] = useState<string>();
@@ -18,11 +18,15 @@ export function NoteBox({ page, task: { id, review } }: TaskProps) {
   }, []);
 
   // One that takes the place of a submission that the person has not answered is approved only once they have acknowledged it.
-  const [seen, setSeen] = useState(review?.submission);
+  const [seen, setSeen] = useState(review && submission);
   const [answered, setAnswered] = useState<number>();
-  const isNew = review?.submission !== undefined && review.submission !== seen;
-  if (isNew && seen === answered) setSeen(review.submission);
-  const isResubmitted = isNew && seen !== answered;
+  const isNew = review !== undefined && submission !== undefined && submission !== seen;
+  if (isNew && seen === answered) setSeen(submission);
+  const isResubmitted = (isNew && seen !== answered) || review?.hasReadOnlyEarlier === true;
+  const reviewAgain = () => {
+    setSeen(submission);
+    if (review?.hasReadOnlyEarlier) run(() => page.call('take', { id, step: 'openChangedFiles' }));
+  };
 
   const send = (missing: string | false, action: () => Promise<unknown>) => {
     setError(missing || undefined);
@@ -31,7 +35,7 @@ export function NoteBox({ page, task: { id, review } }: TaskProps) {
   };
   const addNote = () => send(!note.trim() && 'Write a note first.', () => page.call('addNote', { id, note }));
   const close = (approved: boolean) =>
-    send(!approved && !note.trim() && review?.comments.length === 0 && 'Say what must change.', async () => {
+    send(!approved && !note.trim() && pendingComments.length === 0 && 'Say what must change.', async () => {
       await page.call('close', { id, submission: seen, approved, note });
       setAnswered(seen);
     });
@@ -45,9 +49,9 @@ export function NoteBox({ page, task: { id, review } }: TaskProps) {
         addNote();
       }}
     >
-      {review && review.comments.length > 0 && (
-        <ul class="list card pending" aria-label="Comments that go with your review">
-          {review.comments.map((comment, index) => (
+      {pendingComments.length > 0 && (
+        <ul class="list card pending" aria-label="Comments that have not been sent">
+          {pendingComments.map((comment, index) => (
             <li key={index} class="row">
               <code>{placeOf(comment)}</code>
               <span class="grow one-line">{comment.text}</span>
@@ -55,7 +59,7 @@ export function NoteBox({ page, task: { id, review } }: TaskProps) {
                 kind="quiet"
                 icon="close"
                 label={`Remove the comment on ${placeOf(comment)}`}
-                onClick={() => run(() => page.call('removeComment', index))}
+                onClick={() => run(() => page.call('removeComment', comment))}
               />
             </li>
           ))}
@@ -78,7 +82,7 @@ export function NoteBox({ page, task: { id, review } }: TaskProps) {
         {isResubmitted && (
           <>
             <span role="alert">It has been submitted again since you opened it.</span>
-            <Button onClick={() => setSeen(review.submission)}>Review This Submission</Button>
+            <Button onClick={reviewAgain}>Review This Submission</Button>
           </>
         )}
         {review && !isResubmitted && (
@@ -90,6 +94,11 @@ export function NoteBox({ page, task: { id, review } }: TaskProps) {
               Request Changes
             </Button>
           </>
+        )}
+        {!review && pendingComments.length > 0 && (
+          <Button kind="primary" isDisabled={isBusy} onClick={() => run(() => page.call('sendComments', id))}>
+            Send Comments
+          </Button>
         )}
         <span class="grow" />
         <Button isDisabled={isBusy}>Add Note</Button>

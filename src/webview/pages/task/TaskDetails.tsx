@@ -6,6 +6,7 @@ import { Activity, Proposals } from './Activity';
 import { Changes } from './Changes';
 import { Checklist } from './Checklist';
 import type { Step } from './contract';
+import { MergeBox } from './MergeBox';
 import { NoteBox } from './NoteBox';
 import type { TaskProps } from './props';
 
@@ -17,7 +18,7 @@ const ICONS: Partial<Record<Step, string>> = {
 };
 
 export function TaskDetails({ page, task }: TaskProps) {
-  const { id, title, state, facts, caveats, warnings, description, steps, related } = task;
+  const { id, title, state, facts, caveats, warnings, description, steps, related, submission, next } = task;
   const { run, isBusy, problem } = useAction();
   return (
     <>
@@ -42,17 +43,25 @@ export function TaskDetails({ page, task }: TaskProps) {
                 kind={isMain ? 'primary' : 'secondary'}
                 icon={ICONS[step]}
                 isDisabled={isBusy}
-                onClick={() => run(() => page.call('take', { id, step }))}
+                onClick={() => run(() => page.call('take', { id, step, submission }))}
               >
                 {label}
               </Button>
             ))}
+            {next && (
+              <span class="next" title={`${next.id} ${next.title}`}>
+                <Button icon="arrow-right" onClick={() => page.go({ id: next.id })}>
+                  Next
+                </Button>
+              </span>
+            )}
           </div>
           {problem && <Notice kind="error" {...problem} />}
           {warnings.map((warning) => (
             <Notice key={warning.text} kind="warning" {...warning} />
           ))}
         </header>
+        <MergeBox task={task} />
         {description && <AgentText text={description} />}
         <Checklist page={page} task={task} />
         <Changes page={page} task={task} />

@@ -23,6 +23,23 @@ export interface ChangedFile {
   lines: string;
 }
 
+/** One thing that has a say in a merge. */
+export interface Fact {
+  tone: 'good' | 'doubtful' | 'bad' | 'open';
+  text: string;
+  /** A program's. */
+  output?: string;
+  /** An agent's words. */
+  quotes?: string[];
+}
+
+export interface MergeBox {
+  headline: string;
+  facts: Fact[];
+}
+
+export type LineComment = ReviewComment & { endLine?: number };
+
 /** What the person can do with a task, by the names of the commands that do it. */
 export type Step =
   | 'startTask'
@@ -49,6 +66,11 @@ export interface TaskModel extends Link {
   description?: string;
   steps: { step: Step; label: string; isMain: boolean }[];
   items: Item[];
+  /** The number of the one that is shown. */
+  submission?: number;
+  mergeBox?: MergeBox;
+  /** Another task that waits for a review or a merge. */
+  next?: Link;
   change?: { summary: string; findings: string[]; files: ChangedFile[] };
   related: (Link & { relation: string; state: string })[];
   proposals: {
@@ -58,10 +80,13 @@ export interface TaskModel extends Link {
     isPending: boolean;
     votes: { who: string; decision: string; reason: string }[];
   }[];
-  notes: { who: string; ts: string; text: string; comments: ReviewComment[] }[];
+  /** With `isOutput` the text is a program's, and no Markdown. */
+  notes: { who: string; ts: string; text: string; isOutput: boolean; comments: ReviewComment[] }[];
   history: { ts: string; text: string }[];
-  /** Set while it is in review: the submission that is shown, and the comments that have not been sent yet. */
-  review?: { submission?: number; comments: ReviewComment[] };
+  /** Those that have not been sent yet. */
+  pendingComments: LineComment[];
+  /** Set while it is in review. It says whether the diff that the person has opened is of earlier files. */
+  review?: { hasReadOnlyEarlier: boolean };
 }
 
 /** The checklist and the checks have one entry a line. */
@@ -96,12 +121,13 @@ export interface TaskPage {
   /** Of the form, only the fields that were changed. */
   draft: Partial<TaskFields> & { note?: string };
   actions: {
-    take: (input: { id: string; step: Step | 'vote' }) => void;
+    take: (input: { id: string; step: Step | 'vote'; submission?: number }) => void;
     runCheck: (input: { id: string; index: number }) => void;
     openFile: (input: { id: string; path: string }) => void;
     addNote: (input: { id: string; note: string }) => void;
     close: (input: { id: string; submission?: number; approved: boolean; note: string }) => void;
-    removeComment: (index: number) => void;
+    removeComment: (comment: LineComment) => void;
+    sendComments: (id: string) => void;
     save: (changed: Partial<TaskFields>) => { id?: string; errors?: FieldErrors };
   };
 }
