@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
@@ -25,6 +26,7 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
   const field = (name) => shownPage(page).getByRole('textbox', { name, exact: true });
   const confirm = (name) => page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
   const command = (title) => runCommand(page, `Agent Oracle: ${title}`);
+  const draftsFolder = () => join(box.root, 'editor/User/globalStorage/agent-oracle.agent-oracle/drafts');
   async function mailOf(agent) {
     const { call, socket } = await connectToHub(box);
     return (await call('inbox', { agent }).finally(() => socket.destroy())).messages;
@@ -107,6 +109,7 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     const body = [
       '<img src=x onerror="document.body.remove()"> <b>bold</b> ![pixel](https://example.invalid/p.png)',
       '[Run](command:workbench.action.quit) [out](../outside.txt) and src/cart.ts:120',
+      'a*b*c in src/*.ts or lib/*.js is *wrong*, says `docs/my notes.md:2` and not `npm run x`',
       '```ts\nconst total = 1;\n```',
     ].join('\n\n');
     await send(coder, { to: 'human', subject: 'Markup', body });
@@ -114,7 +117,8 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     const shown = message('const total');
     expect(await shown.locator('pre').innerText()).toBe('const total = 1;');
     expect(await shown.locator('img, b, [href], [src]').count()).toBe(0);
-    expect(await shown.getByRole('link').allInnerTexts()).toEqual(['out', 'src/cart.ts:120']);
+    expect(await shown.getByRole('link').allInnerTexts()).toEqual(['out', 'src/cart.ts:120', 'docs/my notes.md:2']);
+    expect(await shown.innerText()).toContain('a*b*c in src/*.ts or lib/*.js is wrong,');
     await shown.getByRole('link', { name: 'out' }).click();
     await toast('is not a file of this project').waitFor();
     await shown.getByRole('link', { name: 'src/cart.ts:120' }).press('Enter');
@@ -220,11 +224,20 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await text('The hub is stopped').waitFor({ state: 'hidden' });
     await composer().press('Control+End');
     await page.keyboard.type(', and more');
-    const drafts = join(box.root, 'editor/User/globalStorage/agent-oracle.agent-oracle/drafts');
+    const drafts = draftsFolder();
     const stored = () => readdirSync(drafts).map((name) => readFileSync(join(drafts, name), 'utf8'));
     await eventually(() => expect(stored().join()).toContain('and more'));
     await reloadWindow(page);
     expect(await composer().inputValue({ timeout: 90_000 })).toBe('Half a\nthought, and more');
+  });
+
+  test('a draft that an earlier release kept for all windows is opened', async () => {
+    const name = createHash('sha256').update(`new message ${box.project}`).digest('hex');
+    writeFileSync(join(draftsFolder(), `${name}.json`), JSON.stringify({ body: 'From before' }));
+    await command('Send Message');
+    await shownPage(page).getByRole('heading', { name: 'New message' }).waitFor();
+    expect(await composer().inputValue()).toBe('From before');
+    await composer().fill('');
   });
 
   test('a search takes words in any order, says that there are more, and opens at the hit', async () => {

@@ -112,7 +112,7 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
     await eventually(async () => expect((await edit()).text).toBe('edited line 9.'));
   });
 
-  test('two windows stay in step, and neither killing the hub nor closing the first disturbs them', async () => {
+  test('two windows stay in step with a draft each, and neither killing the hub nor closing the first disturbs them', async () => {
     const second = await editor.openWindow();
     await second.getByText('$0.00 today').waitFor();
     await runCommand(second, 'View: Show Agent Oracle');
@@ -121,8 +121,26 @@ describe.skipIf(!inject('codeServer'))('the packaged extension', () => {
       for (const window of windows) await window.getByRole('treeitem', { name: body }).waitFor();
     };
     await arrives('To both windows', [page, second]);
+    const composerIn = (window) => shownPage(window).getByRole('textbox', { name: 'Message' });
+    const open = async (window, name) => {
+      await window.getByRole('treeitem', { name }).click();
+      await shownPage(window).getByRole('heading', { name }).waitFor();
+    };
+    for (const [window, words] of [
+      [page, 'Half a thought'],
+      [second, 'A whole one'],
+    ]) {
+      await open(window, 'To both windows');
+      await composerIn(window).fill(words);
+    }
+    await composerIn(second).press('Control+Enter');
+    await shownPage(page).getByRole('article').getByText('A whole one').waitFor();
+
     box.signalHub('SIGKILL');
     await arrives('After the crash', [page, second]);
+    await open(page, 'After the crash');
+    await open(page, 'To both windows');
+    expect(await composerIn(page).inputValue()).toBe('Half a thought');
     await page.close({ runBeforeUnload: true });
     page = second;
     await arrives('To the one that is left', [second]);

@@ -4,9 +4,9 @@ import { adviceOn } from '../advice';
 import type { Editor } from '../editor';
 import { acknowledge, sendDraft } from '../sending';
 import { agentsInView } from '../views/agents';
-import { readDraft, saveDraft } from './drafts';
 import { definePage } from './page';
 import { everyoneIn, recipientFor, threadModel } from './threadModel';
+import { keepWindowDraft, takeWindowDraft } from './windowDrafts';
 
 const FIRST_SPAN = 50;
 
@@ -58,6 +58,6 @@ export function compose(
   column?: vscode.ViewColumn,
 ): void {
   const key = newMessageKey(editor);
-  saveDraft(editor, key, amend((readDraft(editor, key) as MessageDraft | undefined) ?? { body: '' }));
+  keepWindowDraft(editor, key, amend((takeWindowDraft(editor, key) as MessageDraft | undefined) ?? { body: '' }));
   conversationPage.open(editor, {}, column);
 }

@@ -7,9 +7,9 @@ import type { Advice, PageContract, PageState, ToHost, ToPage } from '../../webv
 import { adviceOn, pressButton, showError } from '../advice';
 import type { Editor } from '../editor';
 import { asText } from '../text';
-import { readDraft, saveDraft } from './drafts';
 import { openLinkedFile } from './fileLinks';
 import { loadPage } from './html';
+import { keepWindowDraft, takeWindowDraft } from './windowDrafts';
 
 export interface ActionContext<Page extends PageContract> {
   editor: Editor;
@@ -31,7 +31,7 @@ export interface PageDefinition<Page extends PageContract> {
   refreshEveryMs?: number;
   /** A slow one can show what it has so far. */
   load: (editor: Editor, address: Page['address'], showEarly: (model: Page['model']) => void) => Promise<Page['model']>;
-  /** What its draft is stored under, for all windows. */
+  /** What its draft is stored under. */
   draftKey?: (editor: Editor, model: Page['model']) => string;
   /** The project whose files its text may link to, besides the workspace's. */
   project?: (model: Page['model']) => string | undefined;
@@ -79,6 +79,11 @@ export function definePage<Page extends PageContract>(definition: PageDefinition
     open(editor: Editor, address: Page['address'], column = vscode.ViewColumn.Active): void {
       const tab = tabs.get(editor);
       if (tab) return tab.visit(address);
+      // One that a reload has left in the background would be a second tab of the same name.
+      const unrestored = vscode.window.tabGroups.all
+        .flatMap((group) => group.tabs)
+        .filter(({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(viewType));
+      if (unrestored.length > 0) void vscode.window.tabGroups.close(unrestored, true);
       const panel = vscode.window.createWebviewPanel(viewType, definition.title(undefined), column, PANEL_OPTIONS);
       adopt(editor, panel, address);
     },
@@ -92,6 +97,8 @@ class PageTab<Page extends PageContract> {
   private visits = 0;
   private loads = 0;
   private shown: PageState<Page> | undefined;
+  /** The visit and key for which the page has been handed its draft. It takes no later one. */
+  private handedDraft: string | undefined;
   private isLoading = false;
   private isReady = false;
   private isClosed = false;
@@ -181,9 +188,12 @@ class PageTab<Page extends PageContract> {
   }
 
   private postState(): void {
-    if (!this.shown) return;
-    const { draftKey } = this.shown;
-    const draft = draftKey === undefined ? undefined : readDraft(this.editor, draftKey);
+    if (!this.shown || !this.isReady) return;
+    const { visit, draftKey } = this.shown;
+    const wanted = `${visit} ${draftKey ?? ''}`;
+    const isNew = draftKey !== undefined && wanted !== this.handedDraft;
+    const draft = isNew ? takeWindowDraft(this.editor, draftKey) : undefined;
+    this.handedDraft = wanted;
     this.post({ type: 'show', state: { ...this.shown, draft } });
   }
 
@@ -196,13 +206,14 @@ class PageTab<Page extends PageContract> {
     switch (message.type) {
       case 'ready':
         this.isReady = true;
+        this.handedDraft = undefined;
         return this.postState();
       case 'go':
         if (message.visit !== this.visits) return;
         this.address = message.address;
         return this.refresh();
       case 'saveDraft':
-        return saveDraft(editor, message.draftKey, message.draft);
+        return keepWindowDraft(editor, message.draftKey, message.draft);
       case 'pressButton':
         return pressButton(message.action);
       case 'openFile': {
@@ -219,7 +230,7 @@ class PageTab<Page extends PageContract> {
     const context: ActionContext<Page> = {
       editor,
       model: this.shown?.model,
-      saveDraft: (draft) => (draftKey === undefined ? undefined : saveDraft(editor, draftKey, draft)),
+      saveDraft: (draft) => (draftKey === undefined ? undefined : keepWindowDraft(editor, draftKey, draft)),
       refresh: () => this.refresh(),
     };
     const run = this.definition.actions[action] as (context: ActionContext<Page>, input: unknown) => Promise<unknown>;

@@ -9,6 +9,9 @@ import { Highlighted } from './Highlighted';
 /** A path with a folder or a line, such as src/cart.ts or cart.ts:12-20. */
 const PATH_IN_TEXT =
   /((?<![\w./\\:@-])(?:(?:[A-Z]:\\|\/)?(?:[\w.@-]+[/\\])+[\w.-]+\.[a-z]\w*(?::\d+(?:-\d+)?)?|[\w.-]+\.[a-z]\w*:\d+(?:-\d+)?))/i;
+/** All of a code span, where it can hardly be a command: a folder comes before its first space, and no extension does. */
+const PATH_WITH_SPACES =
+  /^(?:[A-Z]:\\|\/)?(?:[\w@-]+[/\\])(?:[\w@-]+(?:[/\\]| (?!-)))+[\w.-]+\.[a-z]\w*(?::\d+(?:-\d+)?)?$/i;
 const HAS_SCHEME = /^([a-z][\w+.-]+:(?!\d)|\/\/|#)/i;
 
 /** An agent's or the person's words, with `words` highlighted. */
@@ -41,6 +44,12 @@ function FileLink({ target, children }: { target: string; children: ComponentChi
   );
 }
 
+/** With underscores it is more likely a name, such as __init__, and within a word it is a product or a pattern, such as a*b*c. */
+const isEmphasis = (tokens: Token[], index: number) =>
+  tokens[index]?.raw.startsWith('*') &&
+  !/[\w/.)\]]$/.test(tokens[index - 1]?.raw ?? '') &&
+  !/^(\w|\.\w)/.test(tokens[index + 1]?.raw ?? '');
+
 function draw(tokens: Token[], words: string[] | undefined, isInLink = false): ComponentChildren {
   const inner = (children: Token[]) => draw(children, words, isInLink);
   const plain = (text: string) => <Highlighted text={text} words={words} />;
@@ -51,7 +60,7 @@ function draw(tokens: Token[], words: string[] | undefined, isInLink = false): C
           .split(PATH_IN_TEXT)
           .map((part, index) => (index % 2 ? <FileLink target={part}>{plain(part)}</FileLink> : plain(part)));
 
-  return (tokens as MarkedToken[]).map((token) => {
+  return (tokens as MarkedToken[]).map((token, index) => {
     switch (token.type) {
       case 'space':
         return null;
@@ -89,13 +98,20 @@ function draw(tokens: Token[], words: string[] | undefined, isInLink = false): C
             ))}
           </table>
         );
-      // With underscores it is more likely a name, such as __init__.
       case 'strong':
-        return token.raw.startsWith('*') ? <strong>{inner(token.tokens)}</strong> : plain(token.raw);
+        return isEmphasis(tokens, index) ? <strong>{inner(token.tokens)}</strong> : plain(token.raw);
       case 'em':
-        return token.raw.startsWith('*') ? <em>{inner(token.tokens)}</em> : plain(token.raw);
+        return isEmphasis(tokens, index) ? <em>{inner(token.tokens)}</em> : plain(token.raw);
       case 'codespan':
-        return <code>{withPaths(token.text)}</code>;
+        return (
+          <code>
+            {!isInLink && PATH_WITH_SPACES.test(token.text) ? (
+              <FileLink target={token.text}>{plain(token.text)}</FileLink>
+            ) : (
+              withPaths(token.text)
+            )}
+          </code>
+        );
       case 'link':
         return HAS_SCHEME.test(token.href) ? (
           plain(token.raw)

@@ -15,6 +15,8 @@ interface ComposerProps {
   /** The page's draft, with its recipient filled in. */
   draft: MessageDraft;
   recipient: Pick<Recipient, 'name' | 'note'> | undefined;
+  /** For a new thread. */
+  subject?: string;
   /** What a reply deals with. */
   toAcknowledge?: string[];
   hasError?: boolean;
@@ -27,7 +29,7 @@ interface ComposerProps {
 const SEND_KEYS = navigator.userAgent.includes('Mac') ? '⌘Enter' : 'Ctrl+Enter';
 
 export function Composer(props: ComposerProps) {
-  const { page, draft, recipient, toAcknowledge = [], hasError, textArea, onSent, children } = props;
+  const { page, draft, recipient, subject, toAcknowledge = [], hasError, textArea, onSent, children } = props;
   const { body, attachments = [] } = draft;
   const sending = useAction();
   const messages = messagesOf(draft).length;
@@ -38,7 +40,7 @@ export function Composer(props: ComposerProps) {
     event.preventDefault();
     if (!canSend) return;
     sending.run(async () => {
-      const { id, unsent, problem } = await page.call('send', { draft, toAcknowledge });
+      const { id, unsent, problem } = await page.call('send', { draft: { ...draft, subject }, toAcknowledge });
       page.setDraft(unsent);
       if (problem) throw new ActionError(problem);
       if (id !== undefined) onSent(id);

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { abbreviate } from '../../../core/base/text';
 import { MAX_SUBJECT_CHARS } from '../../../core/bus/messages/limits';
 import { Field } from '../../components/Field';
 import { Notice } from '../../components/Notice';
@@ -9,7 +10,9 @@ import type { ConversationPage, Recipient } from './contract';
 
 export function NewMessage({ page, recipients }: { page: PageProps<ConversationPage>; recipients: Recipient[] }) {
   const draft = page.draft ?? { body: '' };
-  const { to = '', subject = '' } = draft;
+  // Until the person writes one, the subject names the files that are attached now.
+  const files = [...new Set(draft.attachments?.flatMap(({ file }) => file ?? []))].join(', ');
+  const { to = '', subject = abbreviate(files, MAX_SUBJECT_CHARS) } = draft;
   const recipient = recipients.find(({ address }) => address === to);
   const isSubjectTooLong = subject.length > MAX_SUBJECT_CHARS;
   const chooser = useRef<HTMLSelectElement>(null);
@@ -24,6 +27,7 @@ export function NewMessage({ page, recipients }: { page: PageProps<ConversationP
       )}
       <Composer
         {...{ page, draft, recipient, textArea }}
+        subject={subject || undefined}
         hasError={isSubjectTooLong}
         onSent={(id) => page.go({ thread: { id, focusesComposer: true } })}
       >

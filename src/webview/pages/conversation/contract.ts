@@ -64,6 +64,8 @@ export interface Thread {
 
 /** Text that goes with a message, such as selected lines. It fits in one. */
 export interface Attachment {
+  /** The file that it is from. */
+  file?: string;
   label: string;
   text: string;
 }
