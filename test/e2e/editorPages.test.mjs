@@ -26,6 +26,7 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
   const field = (name) => shownPage(page).getByRole('textbox', { name, exact: true });
   const confirm = (name) => page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
   const command = (title) => runCommand(page, `Agent Oracle: ${title}`);
+  const showTab = (name) => page.getByRole('tab', { name }).click();
   const draftsFolder = () => join(box.root, 'editor/User/globalStorage/agent-oracle.agent-oracle/drafts');
   async function mailOf(agent) {
     const { call, socket } = await connectToHub(box);
@@ -102,6 +103,15 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     expect(await bodiesFor('tester')).toEqual([]);
     await eventually(async () => expect(await bodiesFor('human')).toEqual(['Force-push?']));
     await button('Send to tester').waitFor();
+  });
+
+  test('a reply that is in view brings no notification', async () => {
+    const [{ id: replyTo }] = await mailOf('human');
+    await runCommand(page, 'Notifications: Clear All Notifications');
+    await send(tester, { to: 'human', body: 'In view', replyTo });
+    await send(tester, { to: 'human', body: 'Elsewhere' });
+    await toast('tester: Elsewhere').waitFor();
+    expect(await toast(/In view|1 more/).count()).toBe(0);
   });
 
   test("an agent's text has code blocks and links to the project's files, and nothing else that acts", async () => {
@@ -343,9 +353,12 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
 
     await command('Acknowledge All Mail');
     const [reply] = await lead.team('inbox');
+    await showTab(/^Rooms/);
+    await field('Their name').waitFor();
     await lead.team('send', '-t', 'coder', '-b', 'Then we ship.', '--reply-to', reply.id);
     await toast('lead@shop: Then we ship.').waitFor();
     await page.getByRole('tab', { name: /1 unread message for you/ }).waitFor();
+    await showTab(/^Is the schema/);
     await message('Then we ship.').getByRole('button', { name: 'Acknowledge' }).click();
     await eventually(async () => expect(await bodiesFor('human')).toEqual([]));
     expect(await coder.text('oracle_msg_inbox')).toContain('Then we ship.');
@@ -369,23 +382,28 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     expect(await composer().inputValue()).toBe('Too late');
   });
 
-  inRoom('an error has the button that mends it; a pasted invitation joins, and can be revoked', async () => {
-    const error = shownPage(page).getByRole('form').getByRole('alert');
-    expect(await error.innerText()).not.toContain('oracle');
-    await error.getByRole('button', { name: 'Join a Room' }).click();
-    await field('Your name in it').fill('coder');
-    await button('Start Server and Join').click();
-    await eventually(async () =>
-      expect(await lead.team('inbox')).toContainEqual(expect.objectContaining({ body: 'During the outage' })),
-    );
-    await field('Invitation').fill(await invite('reviewer'));
-    await shownPage(page).getByRole('button', { name: 'Join', exact: true }).click();
-    await text('This project is in the room, as reviewer@shop.').waitFor();
-    await button('Revoke reviewer').click();
-    await confirm('Revoke');
-    await shownPage(page)
-      .getByRole('article', { name: 'reviewer@shop' })
-      .getByText('Ask its host for a new one.')
-      .waitFor();
-  });
+  inRoom(
+    'an error has the button that mends it; a pasted invitation joins, and is revoked with all others in its name',
+    async () => {
+      const error = shownPage(page).getByRole('form').getByRole('alert');
+      expect(await error.innerText()).not.toContain('oracle');
+      await error.getByRole('button', { name: 'Join a Room' }).click();
+      await field('Your name in it').fill('coder');
+      await button('Start Server and Join').click();
+      await eventually(async () =>
+        expect(await lead.team('inbox')).toContainEqual(expect.objectContaining({ body: 'During the outage' })),
+      );
+      await field('Invitation').fill(await invite('reviewer'));
+      await shownPage(page).getByRole('button', { name: 'Join', exact: true }).click();
+      await text('This project is in the room, as reviewer@shop.').waitFor();
+      await invite('reviewer');
+      await button('Revoke reviewer').nth(1).click();
+      await page.getByRole('dialog').getByText('Revoke all 2 invitations of reviewer').waitFor();
+      await confirm('Revoke');
+      await shownPage(page)
+        .getByRole('article', { name: 'reviewer@shop' })
+        .getByText('Ask its host for a new one.')
+        .waitFor();
+    },
+  );
 });

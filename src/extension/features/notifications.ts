@@ -1,21 +1,26 @@
 import * as vscode from 'vscode';
+import type { Message } from '../../core/bus/messages/messages';
 import { HUMAN } from '../../core/bus/names';
 import type { Editor } from '../editor';
+import { conversationPage } from '../pages/conversation';
 import { asText } from '../text';
 
 /** Only mail to the person, which includes the reviews that await them. The window in front shows it, once. */
-export function notifyOfMail({ own, hub, follow, settings }: Editor): void {
+export function notifyOfMail(editor: Editor): void {
+  const { own, hub, follow, settings } = editor;
   const check = follow(['messages'], async () => {
     await hub.call('copyAnswersToPerson', {});
     if (!vscode.window.state.focused || !settings().notifications) return;
     const { undelivered } = await hub.call('inboxSummary', {});
-    const latest = undelivered.at(-1);
-    if (!latest) return;
+    if (undelivered.length === 0) return;
     await hub.call('confirmDelivery', { agent: HUMAN, ids: undelivered.map(({ id }) => id) });
+    const news = undelivered.filter((message) => !isInView(editor, message));
+    const latest = news.at(-1);
+    if (!latest) return;
 
     const { id, from, subject, taskId } = latest;
     const text = `${from}: ${subject ?? latest.body}`;
-    const more = undelivered.length > 1 ? ` (and ${undelivered.length - 1} more)` : '';
+    const more = news.length > 1 ? ` (and ${news.length - 1} more)` : '';
     void vscode.window.showInformationMessage(asText(text, 160) + more, 'Open', 'Turn Off').then((choice) => {
       if (choice === 'Open')
         return taskId
@@ -26,4 +31,11 @@ export function notifyOfMail({ own, hub, follow, settings }: Editor): void {
     });
   });
   own(vscode.window.onDidChangeWindowState(check));
+}
+
+/** A notification of that would only cover the page's buttons. The thread may not have drawn the message yet. */
+function isInView(editor: Editor, { id, replyTo }: Pick<Message, 'id' | 'replyTo'>): boolean {
+  const thread = conversationPage.tabIn(editor)?.modelInView;
+  const shown = thread?.kind === 'thread' && thread.later === 0 ? thread.messages : [];
+  return shown.some((each) => each.id === id || each.id === replyTo);
 }

@@ -136,6 +136,11 @@ class PageTab<Page extends PageContract> {
     return this.panel.active;
   }
 
+  /** What it shows, unless another tab covers it. */
+  get modelInView(): Page['model'] | undefined {
+    return this.panel.visible ? this.model : undefined;
+  }
+
   visit(address: Page['address']): void {
     this.visits++;
     this.address = address;

@@ -122,8 +122,12 @@ export const roomsPage = definePage<RoomsPage>({
     async revoke({ editor, model, refresh }, id) {
       const invited = model?.hosting.invited.find((each) => each.id === id);
       if (!invited) return;
-      await confirm(`Revoke the invitation of ${invited.name} to ${invited.room}? It cuts them off at once.`, 'Revoke');
-      await revoke(editor, id);
+      // Any other invitation in that name would let them stay.
+      const { tokens } = await serverStatus(editor);
+      const all = tokens.filter(({ projectId, agentName }) => projectId === invited.room && agentName === invited.name);
+      const which = all.length > 1 ? `all ${all.length} invitations` : 'the invitation';
+      await confirm(`Revoke ${which} of ${invited.name} to ${invited.room}? It cuts them off at once.`, 'Revoke');
+      for (const token of all) await revoke(editor, token.id);
       await refresh();
     },
   },
