@@ -7,6 +7,8 @@ import { connectToHub } from '../support/hubSocket.mjs';
 import { eventually } from '../support/sandbox.mjs';
 import { BROKEN, CHECK, commit, numbered, taskProject, writeIn } from '../support/taskProject.mjs';
 
+const ASKED = { path: 'src/list.js', line: 1, text: 'Say what it lists.' };
+
 const GREETING = [
   {
     id: 1,
@@ -30,7 +32,7 @@ until [ -f "$HOME/join" ]; do sleep 1; done
 
 // The tests share one window, and build on each other.
 describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
-  let box, page, project, worker, started;
+  let box, page, hub, project, worker, started;
   const row = (name) => page.getByRole('treeitem', { name }).filter({ visible: true }).first();
   const button = (name) => shownPage(page).getByRole('button', { name, exact: true });
   const field = (label) => shownPage(page).getByLabel(label, { exact: true });
@@ -46,6 +48,12 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
   const comment = (words) => page.locator('.review-comment', { hasText: words }).filter({ visible: true });
   const mergeBox = () => shownPage(page).getByRole('region', { name: 'Whether it can be merged' });
   const mailOf = (agent) => worker.text('oracle_msg_inbox', { agent });
+
+  async function reviewByAgent(verdict) {
+    const { number, change } = (await hub.call('getTask', { id: 't1' })).task.submission;
+    const review = { submission: number, tree: change.tree, client: 'claude', verdict: 'changes', ...verdict };
+    await hub.call('keepReview', { id: 't1', review });
+  }
 
   /** With `last`, on the lines from `first` to that. */
   async function typeComment(words, file, first, last = first) {
@@ -112,6 +120,7 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     await page.getByRole('tab', { name: 'Agent Oracle' }).click();
     await page.getByRole('button', { name: 'Create Task' }).last().click();
     await field('Title').waitFor();
+    hub = await connectToHub(box);
     page.setDefaultTimeout(30_000);
   });
   afterEach(({ task }) => task.result.state === 'fail' && screenshot(`failure-${task.id}`));
@@ -183,7 +192,7 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     await runCommand(page, 'View: Toggle Panel Visibility');
   });
 
-  test('a review shows deleted and renamed files, also after a reload', async () => {
+  test('a review shows its evidence, and deleted and renamed files, also after a reload', async () => {
     const { worktree, assignee } = started;
     writeIn(worktree, { 'src/tax.js': '// seven percent\n', 'src/list.js': numbered({ 2: 'taxed' }) });
     renameSync(join(worktree, 'README.md'), join(worktree, 'GUIDE.md'));
@@ -191,6 +200,10 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     await submit('t1', assignee);
     await text('<b>Done</b>').waitFor();
     await text('files unchanged since').waitFor();
+    const answers = { newTestsFailWithoutChange: true, oldTestsPassWithChange: false, failure: '10 == 5' };
+    const { tree } = (await hub.call('getTask', { id: 't1' })).task.submission.change;
+    await hub.call('keepEvidence', { id: 't1', tree, evidence: { ...answers, reasons: {}, changedTests: [] } });
+    await mergeBox().getByRole('listitem').filter({ hasText: 'fail with its change' }).getByText('10 == 5').waitFor();
     await screenshot('task-in-review');
     await button('Review Changes').click();
     const headers = page.locator('.multiDiffEntry .header').filter({ visible: true });
@@ -242,6 +255,9 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
   test("a second round shows only what is new, with the first round's comments and what became of them", async () => {
     writeIn(started.worktree, { 'src/tax.js': '// nineteen percent\n' });
     await submit('t1', started.assignee);
+    await reviewByAgent({ summary: 'The list is *unclear*.', comments: [ASKED] });
+    await mergeBox().getByText('A second agent (claude) asks for changes').waitFor();
+    await mergeBox().getByText('The list is *unclear*.').waitFor();
     await button('Only What Is New').click();
     await line(/nineteen.percent/).waitFor();
     expect(await page.locator('.multiDiffEntry .header').filter({ visible: true }).count()).toBe(1);
@@ -287,9 +303,12 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     await answer('Cancel');
     expect(await get('t1')).toMatchObject({ status: 'review' });
 
+    await reviewByAgent({ summary: 'It still is.', earlier: [{ ...ASKED, isMended: false }] });
     await button('Review This Submission').click();
     await line(/19%/).waitFor();
     await comment('Sort these.').getByText('its lines are unchanged').waitFor();
+    await comment(ASKED.text).getByText('found not mended').waitFor();
+    await screenshot('task-third-round');
     await page.getByRole('button', { name: 'Finish Review' }).click();
     await button('Approve').click();
     await mergeBox().getByText('It can be merged into main').waitFor();
@@ -305,7 +324,7 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     expect(await mergeBox().locator('pre').innerText()).toContain('Error: a **b** c');
     const note = shownPage(page).getByRole('article', { name: 'Note from Agent Oracle' });
     expect(await note.innerText()).toContain('Error: a **b** c');
-    await row(/^Add tax.*sent back/).waitFor();
+    await row(/^Add tax, t1 · sent back/).waitFor();
     await screenshot('task-sent-back');
   });
 
@@ -314,8 +333,7 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     await submit('t1', started.assignee);
     await box.asPerson(['task', 'close', 't1']);
     writeIn(box.home, { join: '' });
-    const { call } = await connectToHub(box);
-    await eventually(async () => expect(await call('agentsIn', { worktree: started.worktree })).toHaveLength(1));
+    await eventually(async () => expect(await hub.call('agentsIn', { worktree: started.worktree })).toHaveLength(1));
     await button('Merge').click();
     await text('on the merged files of').waitFor();
     expect(box.read('src/tax.js')).toBe('// 19%\n');

@@ -5,6 +5,8 @@ import { isOpen } from '../../core/bus/tasks/task';
 import { findUnrunnableChecks, tickItem } from '../../core/work/checks';
 import { getTask } from '../../core/work/inspect';
 import type { TaskModel, TaskPage } from '../../webview/pages/task/contract';
+import { showError } from '../advice';
+import { buttonsFor } from '../buttons';
 import type { Editor } from '../editor';
 import { finishReview, mergeInEditor } from '../tasks/decisions';
 import { removePendingComments } from '../tasks/pendingComments';
@@ -38,6 +40,13 @@ async function loadTask(editor: Editor, id: string, showEarly?: (model: TaskMode
   return taskModel(editor, (await getTask(work, id)).task, surroundings);
 }
 
+/** The merge box says why a task went back, for just as long as that is so. */
+function keepUnlessSentBack(error: unknown): void {
+  const { code, actions } = asRefusal(error);
+  if (code !== 'sent_back') throw error;
+  if (buttonsFor(actions).length > 0) showError(error);
+}
+
 export const taskPage = definePage<TaskPage>({
   name: 'task',
   title(model) {
@@ -59,7 +68,8 @@ export const taskPage = definePage<TaskPage>({
   actions: {
     async take({ editor, refresh }, { id, step, submission }) {
       // These are done here, so that what goes wrong stays on the page.
-      if (step === 'mergeTask') await mergeInEditor(editor, await taskOf(editor, id), { submission });
+      if (step === 'mergeTask')
+        await mergeInEditor(editor, await taskOf(editor, id), { submission }).catch(keepUnlessSentBack);
       else if (step === 'startTask') await startInTerminal(editor, await taskOf(editor, id), false);
       else await vscode.commands.executeCommand(`agentOracle.${step}`, { target: id });
       await refresh();

@@ -69,7 +69,9 @@ async function placeComments(editor: Editor, documents: vscode.TextDocument[]) {
     known.set(taskKey, all);
     for (const { stored, author, round, verdict } of all.filter((each) => each.stored.path === source.path)) {
       const { fate, ...lines } = await locate(document, source, stored, round === undefined);
-      const label = [round === undefined ? 'Pending' : `Sent in round ${round}`, fate, verdict && `found ${verdict}`];
+      // A second agent's comments reach the worker only if they are sent back.
+      const when = round === undefined ? 'Pending' : `${author === HUMAN ? 'Sent in' : 'From'} round ${round}`;
+      const label = [when, fate, verdict && `found ${verdict}`];
       const shown = { ...lines, taskKey, stored, author, label: label.filter(Boolean).join(' · ') };
       const contextValue = round === undefined ? 'pending' : 'sent';
       placed.push([document, { ...shown, contextValue, isOpen: verdict !== 'mended' }] as const);
@@ -79,7 +81,8 @@ async function placeComments(editor: Editor, documents: vscode.TextDocument[]) {
 }
 
 async function commentsOf(editor: Editor, taskKey: string) {
-  const site = await siteOfKey(editor, taskKey);
+  // Those that are pending are shown even while their room is out of reach.
+  const site = await siteOfKey(editor, taskKey).catch(() => undefined);
   const sent = site ? sentComments(editor, site) : [];
   return [
     ...sent.map(({ author, round, verdict, ...stored }) => ({ stored, author, round, verdict })),

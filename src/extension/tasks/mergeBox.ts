@@ -10,7 +10,7 @@ import { itemStateOf, sendingBackOf } from './states';
 export function mergeBoxOf(task: TaskView): MergeBox | undefined {
   const back = sendingBackOf(task);
   if (back) {
-    const text = `${displayName(back.agent)} ${back.step}.`.replace(/^you/, 'You');
+    const text = `${back.step.charAt(0).toUpperCase()}${back.step.slice(1)}.`;
     const headline = `It went back to ${displayName(task.assignee ?? 'its worker')}`;
     return { headline, facts: [{ tone: 'bad', text, output: back.text }] };
   }

@@ -24,8 +24,8 @@ export function itemStateOf({ done, command, verification }: ChecklistItem): Ite
 }
 
 /** The step in which a merge or a check gave it back, with the bus's note on that, until it is submitted again. */
-export function sendingBackOf(task: Task): { agent: string; step: string; text: string } | undefined {
+export function sendingBackOf(task: Task): { step: string; text: string } | undefined {
   const note = isOpen(task) ? task.notes.findLast(({ agent }) => agent === POSTMASTER) : undefined;
   const entry = note && task.history.findLast(({ ts, step }) => ts === note.ts || step === 'submitted');
-  return entry && entry.step !== 'submitted' ? { ...entry, text: note.text } : undefined;
+  return entry && entry.step !== 'submitted' ? { step: entry.step, text: note.text } : undefined;
 }

@@ -10,7 +10,7 @@ export function queryFor(editor: Editor, state: State) {
     : { ...scope, status: state };
 }
 
-/** A newcomer goes to the end of an active group, and a note moves nothing, so the rows under the pointer stay where they are. */
+/** A newcomer goes to the end of an active group, and a note does not change the order, so rows seldom move under the pointer. */
 export function inOrder(found: TaskView[], state: State): TaskView[] {
   const tasks = found.filter((task) => stateOf(task) === state);
   const since = ({ history, createdAt }: TaskView) =>

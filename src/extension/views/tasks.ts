@@ -88,7 +88,7 @@ function taskRow(editor: Editor, task: TaskView, parent: string): Row & { submis
     })),
   ];
   const waiting = waitingFor.length > 0 && `waits for ${waitingFor.join(', ')}`;
-  const caveats = [sendingBackOf(task) && 'sent back', ...caveatsOf(task), ...(task.merge ? [mergeStateOf(task)] : [])];
+  const caveats = [...caveatsOf(task), ...(task.merge ? [mergeStateOf(task)] : [])];
   const hasChildren = [checklist, subtasks, dependsOn, proposals].some(({ length }) => length > 0);
   const [symbol, color] = STATES[stateOf(task)].icon;
   return {
@@ -96,7 +96,14 @@ function taskRow(editor: Editor, task: TaskView, parent: string): Row & { submis
     target: id,
     submission: submission?.number,
     label: asText(title, 60),
-    description: asFacts([id, displayName(assignee ?? 'unassigned'), progressOf(task), waiting, ...caveats]),
+    description: asFacts([
+      id,
+      sendingBackOf(task) && 'sent back',
+      displayName(assignee ?? 'unassigned'),
+      progressOf(task),
+      waiting,
+      ...caveats,
+    ]),
     tooltip:
       `${title}\nFrom ${displayName(createdBy)}; ${count(task.notes.length, 'note')}\n\n${(task.summary ?? task.description ?? '').slice(0, 600)}`.trim(),
     iconPath: icon(symbol, color),
