@@ -288,7 +288,7 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     expect(await get('t1')).toMatchObject({ status: 'review' });
   });
 
-  test('what is submitted after its diff was opened is not approved unseen, from the page or from a row', async () => {
+  test('what is submitted after its diff was opened is not approved unseen, by the page, a row or a landing', async () => {
     await showPage(/^Review t1, round 2/);
     await worker.text('oracle_task_checklist', { id: 't1', index: 0, done: false, agent: started.assignee });
     writeIn(started.worktree, { 'src/tax.js': "require('./price.js').price(); // 19%\n" });
@@ -297,10 +297,17 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     await text('It has been submitted again').waitFor();
     expect(await button('Approve').count()).toBe(0);
 
+    const heedWarning = async () => {
+      await dialog().getByText('t1 has been submitted with other changes since you opened them.').waitFor();
+      await answer('Cancel');
+    };
     await act(/^Add tax, t1 ·/, 'Approve Task');
     await answer('Approve');
-    await dialog().getByText('t1 has been submitted with other changes since you opened them.').waitFor();
-    await answer('Cancel');
+    await heedWarning();
+    await command('Open Pull Request');
+    await page.getByRole('option', { name: /Add tax/ }).click();
+    await answer('Open Pull Request');
+    await heedWarning();
     expect(await get('t1')).toMatchObject({ status: 'review' });
 
     await reviewByAgent({ summary: 'It still is.', earlier: [{ ...ASKED, isMended: false }] });

@@ -12,6 +12,7 @@ import { describeQueue } from '../../hub/queue/control';
 import type { Advice } from '../../webview/contract';
 import { adviceOn } from '../advice';
 import type { Editor } from '../editor';
+import { confirmIfUnseen } from '../tasks/decisions';
 import { startInTerminal } from '../tasks/terminals';
 import { withProgress, workIn } from '../tasks/workspaceWork';
 import { icon } from '../text';
@@ -28,6 +29,7 @@ export async function landInEditor(
   pr: boolean | undefined,
 ): Promise<Advice[]> {
   const ids = tasks.map(({ id }) => id);
+  for (const id of ids) await confirmIfUnseen(editor, (await editor.hub.call('getTask', { id })).task);
   const seen = Object.fromEntries(tasks.map(({ id, submission }) => [id, submission]));
   const title = `Landing ${ids.length === 1 ? ids.join() : count(ids.length, 'task')}`;
   const outcomes = await withProgress(withForge(workIn(editor, project)), title, (work) =>

@@ -29,15 +29,18 @@ interface Outcome {
   note?: string;
 }
 
+/** Comes before every approval. If the person chooses to read what is new, that is opened and the approval cancelled. */
+export async function confirmIfUnseen(editor: Editor, task: TaskView): Promise<void> {
+  if (task.status !== 'review' || !hasReadOnlyEarlier(editor, task)) return;
+  const question = `${task.id} has been submitted with other changes since you opened them.`;
+  if ((await confirm(question, REVIEW, 'Approve Them Unseen')) !== REVIEW) return;
+  await openReview(editor, task);
+  throw new vscode.CancellationError();
+}
+
 /** Sends the pending comments with it. */
 export async function finishReview(editor: Editor, task: TaskView, outcome: Outcome): Promise<void> {
-  if (outcome.approved && hasReadOnlyEarlier(editor, task)) {
-    const question = `${task.id} has been submitted with other changes since you opened them.`;
-    if ((await confirm(question, REVIEW, 'Approve Them Unseen')) === REVIEW) {
-      await openReview(editor, task);
-      throw new vscode.CancellationError();
-    }
-  }
+  if (outcome.approved) await confirmIfUnseen(editor, task);
   await settleTypedComments(editor, task);
   await sendComments(editor, task, (comments) => close(editor, task, outcome, comments));
   // The notice that asked for this review has been dealt with.
