@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
@@ -25,6 +26,8 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
   const field = (name) => shownPage(page).getByRole('textbox', { name, exact: true });
   const confirm = (name) => page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
   const command = (title) => runCommand(page, `Agent Oracle: ${title}`);
+  const showTab = (name) => page.getByRole('tab', { name }).click();
+  const draftsFolder = () => join(box.root, 'editor/User/globalStorage/agent-oracle.agent-oracle/drafts');
   async function mailOf(agent) {
     const { call, socket } = await connectToHub(box);
     return (await call('inbox', { agent }).finally(() => socket.destroy())).messages;
@@ -102,11 +105,21 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await button('Send to tester').waitFor();
   });
 
+  test('a reply that is in view brings no notification', async () => {
+    const [{ id: replyTo }] = await mailOf('human');
+    await runCommand(page, 'Notifications: Clear All Notifications');
+    await send(tester, { to: 'human', body: 'In view', replyTo });
+    await send(tester, { to: 'human', body: 'Elsewhere' });
+    await toast('tester: Elsewhere').waitFor();
+    expect(await toast(/In view|1 more/).count()).toBe(0);
+  });
+
   test("an agent's text has code blocks and links to the project's files, and nothing else that acts", async () => {
     box.write('../outside.txt', 'private');
     const body = [
       '<img src=x onerror="document.body.remove()"> <b>bold</b> ![pixel](https://example.invalid/p.png)',
       '[Run](command:workbench.action.quit) [out](../outside.txt) and src/cart.ts:120',
+      'a*b*c in src/*.ts or lib/*.js is *wrong*, says `docs/my notes.md:2` and not `npm run x`',
       '```ts\nconst total = 1;\n```',
     ].join('\n\n');
     await send(coder, { to: 'human', subject: 'Markup', body });
@@ -114,7 +127,8 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     const shown = message('const total');
     expect(await shown.locator('pre').innerText()).toBe('const total = 1;');
     expect(await shown.locator('img, b, [href], [src]').count()).toBe(0);
-    expect(await shown.getByRole('link').allInnerTexts()).toEqual(['out', 'src/cart.ts:120']);
+    expect(await shown.getByRole('link').allInnerTexts()).toEqual(['out', 'src/cart.ts:120', 'docs/my notes.md:2']);
+    expect(await shown.innerText()).toContain('a*b*c in src/*.ts or lib/*.js is wrong,');
     await shown.getByRole('link', { name: 'out' }).click();
     await toast('is not a file of this project').waitFor();
     await shown.getByRole('link', { name: 'src/cart.ts:120' }).press('Enter');
@@ -220,11 +234,20 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await text('The hub is stopped').waitFor({ state: 'hidden' });
     await composer().press('Control+End');
     await page.keyboard.type(', and more');
-    const drafts = join(box.root, 'editor/User/globalStorage/agent-oracle.agent-oracle/drafts');
+    const drafts = draftsFolder();
     const stored = () => readdirSync(drafts).map((name) => readFileSync(join(drafts, name), 'utf8'));
     await eventually(() => expect(stored().join()).toContain('and more'));
     await reloadWindow(page);
     expect(await composer().inputValue({ timeout: 90_000 })).toBe('Half a\nthought, and more');
+  });
+
+  test('a draft that an earlier release kept for all windows is opened', async () => {
+    const name = createHash('sha256').update(`new message ${box.project}`).digest('hex');
+    writeFileSync(join(draftsFolder(), `${name}.json`), JSON.stringify({ body: 'From before' }));
+    await command('Send Message');
+    await shownPage(page).getByRole('heading', { name: 'New message' }).waitFor();
+    expect(await composer().inputValue()).toBe('From before');
+    await composer().fill('');
   });
 
   test('a search takes words in any order, says that there are more, and opens at the hit', async () => {
@@ -330,9 +353,12 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
 
     await command('Acknowledge All Mail');
     const [reply] = await lead.team('inbox');
+    await showTab(/^Rooms/);
+    await field('Their name').waitFor();
     await lead.team('send', '-t', 'coder', '-b', 'Then we ship.', '--reply-to', reply.id);
     await toast('lead@shop: Then we ship.').waitFor();
     await page.getByRole('tab', { name: /1 unread message for you/ }).waitFor();
+    await showTab(/^Is the schema/);
     await message('Then we ship.').getByRole('button', { name: 'Acknowledge' }).click();
     await eventually(async () => expect(await bodiesFor('human')).toEqual([]));
     expect(await coder.text('oracle_msg_inbox')).toContain('Then we ship.');
@@ -356,23 +382,28 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     expect(await composer().inputValue()).toBe('Too late');
   });
 
-  inRoom('an error has the button that mends it; a pasted invitation joins, and can be revoked', async () => {
-    const error = shownPage(page).getByRole('form').getByRole('alert');
-    expect(await error.innerText()).not.toContain('oracle');
-    await error.getByRole('button', { name: 'Join a Room' }).click();
-    await field('Your name in it').fill('coder');
-    await button('Start Server and Join').click();
-    await eventually(async () =>
-      expect(await lead.team('inbox')).toContainEqual(expect.objectContaining({ body: 'During the outage' })),
-    );
-    await field('Invitation').fill(await invite('reviewer'));
-    await shownPage(page).getByRole('button', { name: 'Join', exact: true }).click();
-    await text('This project is in the room, as reviewer@shop.').waitFor();
-    await button('Revoke reviewer').click();
-    await confirm('Revoke');
-    await shownPage(page)
-      .getByRole('article', { name: 'reviewer@shop' })
-      .getByText('Ask its host for a new one.')
-      .waitFor();
-  });
+  inRoom(
+    'an error has the button that mends it; a pasted invitation joins, and is revoked with all others in its name',
+    async () => {
+      const error = shownPage(page).getByRole('form').getByRole('alert');
+      expect(await error.innerText()).not.toContain('oracle');
+      await error.getByRole('button', { name: 'Join a Room' }).click();
+      await field('Your name in it').fill('coder');
+      await button('Start Server and Join').click();
+      await eventually(async () =>
+        expect(await lead.team('inbox')).toContainEqual(expect.objectContaining({ body: 'During the outage' })),
+      );
+      await field('Invitation').fill(await invite('reviewer'));
+      await shownPage(page).getByRole('button', { name: 'Join', exact: true }).click();
+      await text('This project is in the room, as reviewer@shop.').waitFor();
+      await invite('reviewer');
+      await button('Revoke reviewer').nth(1).click();
+      await page.getByRole('dialog').getByText('Revoke all 2 invitations of reviewer').waitFor();
+      await confirm('Revoke');
+      await shownPage(page)
+        .getByRole('article', { name: 'reviewer@shop' })
+        .getByText('Ask its host for a new one.')
+        .waitFor();
+    },
+  );
 });
