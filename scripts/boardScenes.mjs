@@ -56,6 +56,10 @@ export async function photographBoard(tools, vsix) {
     for (const name of ['Needs you 2', 'Landed in the last day 1'])
       await shownPage(page).getByRole('heading', { name }).waitFor();
     await shownPage(page).getByText('Add work').click();
+    await shownPage(page).getByRole('heading', { level: 1 }).scrollIntoViewIfNeeded();
+    await shownPage(page)
+      .getByText(/\$[1-9][\d.]+ today/)
+      .waitFor({ timeout: 90_000 });
     await photograph('board');
 
     await box.ok(['queue', 'stop']);

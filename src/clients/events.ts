@@ -51,7 +51,7 @@ export interface EventDetails {
   subagentStarted: object;
   subagentStopped: object;
   toolStarting: { call: ToolUse; inPlanMode: boolean };
-  /** `request` is one short line for the person, such as "Bash: npm test". */
+  /** `request` is one short line for the person, to follow "asks". */
   permissionRequested: { request?: string };
   toolFinished: { call: ToolUse } & ToolOutcome;
   toolFailed: { call: ToolUse } & Pick<ToolOutcome, 'shell'>;

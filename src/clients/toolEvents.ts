@@ -1,7 +1,6 @@
 // What the clients have in common that report each tool call in one hook, after it has run.
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { abbreviate, oneLine } from '../core/base/text';
 import type { Happening, ToolUse } from './events';
 
 /** What each of a client's own tools does, by its name. */
@@ -23,12 +22,6 @@ export const hookSchema = z.object({
   tool_input: z.unknown().optional(),
   tool_response: z.unknown().optional(),
 });
-
-const MAX_REQUEST_CHARS = 300;
-
-/** One short line for the person, such as "Bash: npm test". */
-export const describePermission = (tool: string, subject: string | undefined): string | undefined =>
-  abbreviate(oneLine(subject ? `${tool}: ${subject}` : tool), MAX_REQUEST_CHARS) || undefined;
 
 /** The events of one call: one for each file that it touched, and its result. */
 export function afterCall(kinds: ToolKinds, { tool, input, text }: FinishedCall, folder: string): Happening[] {

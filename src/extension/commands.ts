@@ -35,7 +35,8 @@ const COMMANDS: Commands = {
     const path = existsSync(manual) ? manual : context.asAbsolutePath('README.md');
     return vscode.commands.executeCommand('markdown.showPreview', vscode.Uri.file(path));
   },
-  showSavings: (editor) => costPage.open(editor, costPage.tabIn(editor)?.address ?? { days: 30 }),
+  showSavings: (editor, clicked?: { days?: number } | null) =>
+    costPage.open(editor, clicked?.days ? { days: clicked.days } : (costPage.tabIn(editor)?.address ?? { days: 30 })),
   connectClaude,
   disconnectClaude,
   pauseShortening: (editor) => setShortening(editor, false),

@@ -102,8 +102,8 @@ export function createEditor(context: vscode.ExtensionContext) {
   /** Each view's tree, by its id. */
   const trees = new Map<string, vscode.TreeDataProvider<object>>();
 
-  /** What has been spent today, as the status bar last read it. */
-  const today: { usd?: number } = {};
+  /** What has been spent today, by the latest reading of the transcripts. */
+  const today = { usd: undefined as number | undefined, changed: own(new vscode.EventEmitter<void>()) };
   const views = new Map<string, Pick<vscode.TreeView<object>, 'badge'>>();
 
   return {

@@ -16,6 +16,7 @@ import { lendFileWatcher } from './features/watcher';
 import { boardPage } from './pages/board';
 import { conversationPage } from './pages/conversation';
 import { costPage } from './pages/cost';
+import { doctorPage } from './pages/doctor';
 import { roomsPage } from './pages/rooms';
 import { searchPage } from './pages/search';
 import { taskPage } from './pages/task';
@@ -44,7 +45,7 @@ const FEATURES = [
   keepPluginCurrent,
 ];
 
-const PAGES = [boardPage, conversationPage, searchPage, taskPage, costPage, roomsPage];
+const PAGES = [boardPage, conversationPage, searchPage, taskPage, costPage, roomsPage, doctorPage];
 
 /** Waits for nothing. Gives the views' trees, which the editor's API offers a test no other way to read. */
 export function activate(context: vscode.ExtensionContext): Pick<Editor, 'trees'> {

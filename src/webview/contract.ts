@@ -27,6 +27,13 @@ export interface Advice {
   buttons: AdviceButton[];
 }
 
+/** One window of a plan's limits. */
+export interface PlanBar {
+  name: string;
+  usedPercent: number;
+  words: string;
+}
+
 export interface PageState<Page extends PageContract> {
   /** Goes up each time that a command opens the page, which then starts afresh. */
   visit: number;

@@ -1,11 +1,13 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
-import { runCommand, startEditor } from '../../scripts/codeServer.mjs';
+import { runCommand, shownPage, startEditor } from '../../scripts/codeServer.mjs';
 import { ROOT, Sandbox } from '../../scripts/sandbox.mjs';
 import { hooksOf, readCall } from '../support/clientTools.mjs';
+import { gitIn } from '../support/npmProject.mjs';
 import { roomHost } from '../support/roomHost.mjs';
 import { eventually, sampleText, sandbox } from '../support/sandbox.mjs';
+import { writeIn } from '../support/taskProject.mjs';
 import { asLines, reply, START, writeTranscript } from '../support/transcripts.mjs';
 import { runClaude } from './support/claudeDriver.mjs';
 
@@ -24,6 +26,7 @@ describe.skipIf(!inject('codeServer'))('what the editor shows of agents', () => 
     const agent = await box.agent({ env: { ORACLE_PLUGIN: '1', ORACLE_AGENT_NAME: 'coder' } });
     hooks = hooksOf(agent, { cwd: box.project });
     await read('other.ts');
+    await hooks.fire('Stop');
     // Or the editor would start a TypeScript server.
     const settings = { 'files.associations': { '*.ts': 'plaintext' } };
     page = await (await startEditor(box, inject('codeServer'), { vsix: inject('vsix'), settings })).openWindow();
@@ -38,8 +41,12 @@ describe.skipIf(!inject('codeServer'))('what the editor shows of agents', () => 
     await hooks.fire('UserPromptSubmit', { transcript });
     await row(/^coder, working · context 42k · cache warm/).waitFor();
 
+    await read('other.ts');
+    await row(/^coder, working: read other.ts/).waitFor();
+    expect(JSON.stringify(await box.json(['msg', 'agents']))).not.toContain('other.ts');
+
     await hooks.fire('PermissionRequest', { tool: 'Bash', input: { command: 'rm -r\n$(bug) build' } });
-    await row(/^coder, waiting for you · Bash: rm -r \$\(bug\) build/).waitFor();
+    await row(/^coder, asks to run rm -r \$\(bug\) build/).waitFor();
     await screenshot('asking');
     expect(JSON.stringify(await box.json(['msg', 'agents']))).not.toContain('rm -r');
 
@@ -66,7 +73,7 @@ describe.skipIf(!inject('codeServer'))('what the editor shows of agents', () => 
 
   test('the marks follow typing, a new read, a change of tab and a compaction; unread lines are no change', async () => {
     await read('cart.ts', { offset: 5, limit: 3 });
-    await row('cart.ts').dblclick();
+    await row(/^cart.ts/).dblclick();
     await line(/value6\s/).click();
     await runCommand(page, 'Agent Oracle: Show What the Agent Has Seen');
     await expectMarks([5, 6, 7]);
@@ -78,7 +85,7 @@ describe.skipIf(!inject('codeServer'))('what the editor shows of agents', () => 
     await read('cart.ts', { offset: 11, limit: 2 });
     await expectMarks([5, 8, 12, 13]);
 
-    await row('other.ts').click();
+    await row(/^other.ts/).click();
     await line(/other1\s/).waitFor();
     await expectMarks([]);
     await page.getByRole('tab', { name: /^cart.ts/ }).click();
@@ -98,7 +105,7 @@ describe.skipIf(!inject('codeServer'))('what the editor shows of agents', () => 
   });
 
   test('the person is told when the real Claude Code edits a file that has unsaved changes', async () => {
-    await row('cart.ts').click();
+    await row(/^cart.ts/).click();
     await line(/value1\s/).click();
     await page.keyboard.press('End');
     await page.keyboard.type(' // unsaved');
@@ -143,6 +150,32 @@ describe.skipIf(!inject('codeServer'))('what the editor shows of agents', () => 
     await expectPaused(true);
     await runCommand(page, 'Agent Oracle: Resume Shortening');
     await expectPaused(false);
+  });
+
+  test('the doctor lists what is wrong first, with a button that cures it', async () => {
+    await box.asPerson(['config', 'set', 'shortenResults', 'false']);
+    await runCommand(page, 'Agent Oracle: Run Doctor');
+    const checks = shownPage(page).getByRole('listitem');
+    await checks.filter({ hasText: 'It starts and lists' }).waitFor();
+    expect(await checks.first().innerText()).toContain('Shortening is paused.');
+    await screenshot('doctor');
+    await checks.first().getByRole('button', { name: 'Resume Shortening' }).click();
+    await page.getByText('Shortening is paused:').waitFor({ state: 'hidden' });
+    await shownPage(page).getByRole('button', { name: 'Check Again' }).click();
+    await shownPage(page).getByText('All is well.').waitFor();
+  });
+
+  test('what an agent reads in a worktree is among the files', async () => {
+    const worktree = `${box.project}.worktrees/t9-tax`;
+    const git = gitIn(box);
+    git('init', '-q');
+    git('commit', '-qm', 'Start', '--allow-empty');
+    git('worktree', 'add', '-q', worktree);
+    writeIn(worktree, { 'tax.ts': sampleText(20, 'tax') });
+    const worker = await box.agent({ cwd: worktree });
+    await worker.text('oracle_read', { path: 'tax.ts' });
+    await row(/^t9-tax, 1 file/).waitFor();
+    await worker.close();
   });
 
   test.skipIf(process.platform === 'win32')('an agent of a room that is out of reach is not working', async () => {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
 import { reloadWindow, runCommand, shownPage, startEditor } from '../../scripts/codeServer.mjs';
 import { ROOT, Sandbox } from '../../scripts/sandbox.mjs';
-import { LONG, work } from '../support/histories.mjs';
+import { LONG, LONG_WITH_BREAKS, work } from '../support/histories.mjs';
 import { connectToHub } from '../support/hubSocket.mjs';
 import { oldDatabase } from '../support/oldDatabase.mjs';
 import { freePort, selfSignedCertificate } from '../support/roomHost.mjs';
@@ -176,6 +176,8 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
 
   test("the status bar has today's spend, and opens the figures of oracle cost", async () => {
     await page.getByText('$2.50 today').click();
+    await text('1 request in 1 session of Claude Code, today, in all projects').waitFor();
+    await shownPage(page).getByLabel('Period').selectOption('Last 30 days');
     const { total } = await box.json(['cost']);
     await text(`$${total.usd.toFixed(2)}`).waitFor();
     await text(/^301 requests in 2 sessions of Claude Code, from \S+ to today, in all projects$/).waitFor();
@@ -183,11 +185,19 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await chart.press('End');
     expect(await chart.getAttribute('aria-valuetext')).toContain('$2.50');
     await shownPage(page).getByRole('row', { name: 'blog $2.50' }).waitFor();
+    await chart.press('Enter');
+    await shownPage(page)
+      .getByRole('heading', { name: /^Cost of / })
+      .waitFor();
+    await text('1 request in 1 session of Claude Code, today, in all projects').waitFor();
+    await button('Back to the Whole Bill').click();
+    await text(/^301 requests/).waitFor();
+    await page.screenshot({ path: join(ROOT, 'test-results', 'cost-month.png') });
     await shownPage(page).getByLabel('Projects').selectOption('This workspace');
     await text(/^300 requests in 1 session .* in shop$/).waitFor();
   });
 
-  test('spend is split by agent and by task', async () => {
+  test('the page follows the spend, which is split by agent and by task, and a task can be opened', async () => {
     await box.ok(['task', 'create', '--title', 'Index', '--created-by', 'lead', '--assignee', 'scribe']);
     const scribe = await box.agent({ env: { ORACLE_PLUGIN: '1', ORACLE_AGENT_NAME: 'scribe' } });
     const transcript = writeTranscript(box, 'notes', [reply({ minutes: minutesAgo(0), output: 50_000 })]);
@@ -195,8 +205,14 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     const spent = async () =>
       (await box.json(['msg', 'agents'])).find(({ name }) => name === 'scribe')?.usage?.spentUsd;
     await eventually(async () => expect(await spent()).toBe(1.25));
-    await button('Refresh').click();
-    for (const name of ['scribe $1.25', 't1 Index $1.25']) await shownPage(page).getByRole('row', { name }).waitFor();
+    await page.getByText('$3.75 today').waitFor({ timeout: 90_000 });
+    for (const name of ['scribe $1.25', 't1 Index $1.25'])
+      await shownPage(page).getByRole('row', { name }).first().waitFor();
+    await button('t1 Index').first().click();
+    await shownPage(page).getByRole('heading', { name: 'Cost of t1 Index' }).waitFor();
+    await shownPage(page).getByRole('status').getByText('$1.25').waitFor();
+    await button('Back to the Whole Bill').click();
+    await text(/^301 requests in 2 sessions .* in shop$/).waitFor();
     // Its next report would start a hub that has been stopped.
     await scribe.close();
   });
@@ -207,11 +223,19 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await button('Apply: Compact earlier').click();
     await text('Applied. Sessions').waitFor();
     expect(JSON.parse(readFileSync(settings, 'utf8'))).toEqual({ autoCompactWindow: 250_000 });
-    await shownPage(page).getByRole('row', { name: 't1 $1.25' }).waitFor();
+    await shownPage(page).getByRole('row', { name: 't1 $1.25' }).first().waitFor();
     // The button has kept its place and the focus, and is now Undo.
     await page.keyboard.press('Enter');
     await text('Undone. Sessions').waitFor();
     expect(existsSync(settings)).toBe(false);
+
+    await button('Apply: Compact earlier').click();
+    await text('Applied. Sessions').waitFor();
+    writeFileSync(settings, '{ "autoCompactWindow": 900000 }');
+    await button('Refresh').click();
+    await text('It is not in force').waitFor();
+    await button('Undo: Compact earlier').click();
+    await text(/^Nothing was undone. autoCompactWindow in .* is left as it is.$/).waitFor();
 
     writeFileSync(settings, '{ "autoCompactWindow": 200000 }');
     await button('Apply: Compact earlier').click();
@@ -219,6 +243,19 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     expect(readFileSync(settings, 'utf8')).toBe('{ "autoCompactWindow": 200000 }');
     await page.getByRole('button', { name: 'Start Hub' }).first().click();
     await row(/^coder/).waitFor();
+  });
+
+  test('a hold says that nothing is connected, and after a reload the dearest advice comes first', async () => {
+    writeFileSync(join(box.env.CLAUDE_CONFIG_DIR, 'settings.json'), '{}');
+    writeTranscript(box, 'breaks', work({ ...LONG_WITH_BREAKS, startMinutes: minutesAgo(5 * 24 * 60) }));
+    await button('Refresh').click();
+    await button('Apply: Hold a prompt').click();
+    await text('does nothing until Claude Code is connected').waitFor();
+    await page.mouse.move(0, 0);
+    await reloadWindow(page);
+    await button('Undo: Hold a prompt').waitFor();
+    const titles = await shownPage(page).getByRole('heading', { level: 3 }).allInnerTexts();
+    expect(titles.map((title) => title.split(' ')[0])).toEqual(['Compact', 'Switch', 'Hold']);
   });
 
   test('a draft outlives another thread, a stopped hub and a reload', async () => {

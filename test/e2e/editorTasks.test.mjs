@@ -6,6 +6,7 @@ import { ROOT, Sandbox } from '../../scripts/sandbox.mjs';
 import { connectToHub } from '../support/hubSocket.mjs';
 import { eventually } from '../support/sandbox.mjs';
 import { BROKEN, CHECK, commit, numbered, taskProject, writeIn } from '../support/taskProject.mjs';
+import { reviewDiff } from './support/reviewDiff.mjs';
 
 const ASKED = { path: 'src/list.js', line: 1, text: 'Say what it lists.' };
 
@@ -45,7 +46,7 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
 
   const answer = (name) => dialog().getByRole('button', { name, exact: true }).click();
   const line = (words) => page.locator('.view-line', { hasText: words }).filter({ visible: true }).last();
-  const comment = (words) => page.locator('.review-comment', { hasText: words }).filter({ visible: true });
+  const { comment, typeComment, addComment } = reviewDiff(() => page);
   const mergeBox = () => shownPage(page).getByRole('region', { name: 'Whether it can be merged' });
   const mailOf = (agent) => worker.text('oracle_msg_inbox', { agent });
 
@@ -53,36 +54,6 @@ describe.skipIf(!inject('codeServer'))('tasks in the editor', () => {
     const { number, change } = (await hub.call('getTask', { id: 't1' })).task.submission;
     const review = { submission: number, tree: change.tree, client: 'claude', verdict: 'changes', ...verdict };
     await hub.call('keepReview', { id: 't1', review });
-  }
-
-  /** With `last`, on the lines from `first` to that. */
-  async function typeComment(words, file, first, last = first) {
-    const diff = page
-      .locator('.multiDiffEntry', { hasText: file })
-      .filter({ visible: true })
-      .locator('.editor.modified');
-    const lineOf = (words) => diff.locator('.view-line', { hasText: words });
-    // The + comes with a move of the pointer, once the editor has asked whether the file takes comments.
-    const plus = diff.locator('.comment-range-glyph.line-hover');
-    const input = page.locator('.comment-form .monaco-editor').filter({ visible: true });
-    await eventually(async () => {
-      await page.mouse.move(0, 0);
-      await lineOf(first).hover({ timeout: 3000 });
-      await plus.first().waitFor({ timeout: 3000 });
-    });
-    const { x, width } = await plus.first().boundingBox();
-    const pointAt = async (words) => page.mouse.move(x + width / 2, (await lineOf(words).boundingBox()).y + 8);
-    await pointAt(first);
-    await page.mouse.down();
-    await pointAt(last);
-    await page.mouse.up();
-    await input.click();
-    await page.keyboard.insertText(words);
-  }
-  async function addComment(words, ...place) {
-    await typeComment(words, ...place);
-    await page.locator('.comment-form-container').getByText('Add Comment').filter({ visible: true }).click();
-    await comment(words).waitFor();
   }
 
   // A row that is redrawn loses the pointer, and with it its buttons.

@@ -15,7 +15,8 @@ const NEVER_IN_THE_EDITOR = [
 ];
 /** Only a command line can leave out its name. */
 const isForNamelessCaller = (text) => text.includes('ORACLE_AGENT_NAME');
-const isSetupCommand = (text) => /^\w+ (install|sync|submodule) /.test(text);
+/** The editor has no button for these. */
+const isOtherProgram = (text) => /^\w+ (install|sync|submodule) |gh auth login/.test(text);
 
 /** Each string in a source file, with "t1" for whatever a template fills in. */
 function stringsIn(file) {
@@ -36,7 +37,7 @@ test('no words that can reach the editor name a command or a flag, which is what
     .map((file) => file.replaceAll('\\', '/'))
     .filter((file) => /\.tsx?$/.test(file) && !NEVER_IN_THE_EDITOR.some((pattern) => pattern.test(file)))
     .flatMap((file) => stringsIn(file).map((text) => ({ file, text })))
-    .filter(({ text }) => COMMAND_OR_FLAG.test(text) && !isForNamelessCaller(text) && !isSetupCommand(text));
+    .filter(({ text }) => COMMAND_OR_FLAG.test(text) && !isForNamelessCaller(text) && !isOtherProgram(text));
   expect(forTerminal).toEqual([]);
 });
 

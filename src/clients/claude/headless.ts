@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { REFUSED, type Request } from '../../core/queue/worker';
 import { findProgram } from '../../core/workspace/programs';
+import { describeUse } from '../callWords';
 import { converse, type Headless } from '../jsonLines';
 import { withoutMentions } from '../launcher';
 import { restrictionsOf } from './launcher';
@@ -98,7 +99,13 @@ export const claudeHeadless: Headless = {
         for (const { id = '', name, text, input, tool_use_id, content, ...rest } of event.message?.content ?? []) {
           if (type === 'assistant' && text) tell({ type: 'said', text });
           if (rest.type === 'tool_use')
-            tell({ type: 'toolStarted', id, call: describeCall(name, input), input: JSON.stringify(input) });
+            tell({
+              type: 'toolStarted',
+              id,
+              call: describeCall(name, input),
+              doing: input.command ?? describeUse('now', name ?? 'a tool', input),
+              input: JSON.stringify(input),
+            });
           if (tool_use_id)
             tell({
               type: 'toolEnded',

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { isInside, slashPath } from '../../core/base/paths';
 import type { AgentClient } from '../client';
 import { eventsAt, type Happening, type HookAnswer, type ToolOutcome, type ToolUse } from '../events';
-import { describePermission } from '../toolEvents';
+import { describePermission, quoteRequest } from '../callWords';
 import { transcriptOf } from './liveTranscripts';
 import { commandOf, isSearchCall, isShell, parseSearchResult } from './searchResults';
 import { TOOL_PREFIX } from './settings';
@@ -124,9 +124,8 @@ function toolUseOf({ id, tool, input, cwd }: Pick<Payload, 'id' | 'tool' | 'inpu
 function describeRequest({ tool, input, cwd }: Payload): string | undefined {
   const { command, url, questions } = subjectSchema.parse(input);
   const path = parseFileCall(tool, input, cwd)?.path;
-  const subject =
-    command ?? url ?? questions?.[0]?.question ?? (path && isInside(path, cwd) ? slashPath(cwd, path) : path);
-  return describePermission(tool, subject);
+  if (questions?.[0]) return quoteRequest(questions[0].question);
+  return describePermission(tool, command ?? url ?? (path && isInside(path, cwd) ? slashPath(cwd, path) : path));
 }
 
 const shellRunOf = ({ tool, input, duration }: Payload, exitCode: string | undefined): ToolOutcome['shell'] =>

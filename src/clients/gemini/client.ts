@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { mainOrUnknown, plainClient, type AgentClient } from '../client';
 import { eventsAt, type Happening, type HookAnswer } from '../events';
 import { RewriteWatch } from '../rewriteWatch';
-import { afterCall, describePermission, hookSchema, textIn, type ToolKinds } from '../toolEvents';
+import { quoteRequest } from '../callWords';
+import { afterCall, hookSchema, textIn, type ToolKinds } from '../toolEvents';
 import { rewriteIn } from './chatRows';
 import { geminiRules } from './permissions';
 import { chatOf } from './usageReader';
@@ -41,7 +42,7 @@ export function createGemini(): AgentClient {
         subagents = 0;
         return [...rewrites.take(), { type: 'promptSubmitted' }];
       case 'Notification':
-        return [{ type: 'permissionRequested', request: describePermission(payload.message ?? '', undefined) }];
+        return [{ type: 'permissionRequested', request: quoteRequest(payload.message ?? '') }];
       case 'BeforeTool':
         subagents += Number(tool === SUBAGENT_TOOL);
         return [];

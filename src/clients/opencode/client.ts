@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { mainOrUnknown, plainClient, type AgentClient } from '../client';
 import { eventsAt, type Happening } from '../events';
-import { afterCall, describePermission, type ToolKinds } from '../toolEvents';
+import { describePermission } from '../callWords';
+import { afterCall, type ToolKinds } from '../toolEvents';
 import { requestSchema } from './messages';
 import { openCodeRules } from './permissions';
 

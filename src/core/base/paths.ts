@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readlinkSync, realpathSync, type Dirent } from
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { errorCode, ignoreFailure, ignoreMissing } from './errors';
+import { groupBy } from './groupBy';
 import { spelling } from './platform';
 import { isAscii } from './text';
 
@@ -71,3 +72,17 @@ export function ancestorsOf(folder: string): string[] {
 
 /** None for a folder that does not exist. */
 export const listFolder = (folder: string): string[] => ignoreMissing(() => readdirSync(folder)) ?? [];
+
+/** Names a folder by as few of its last parts as tell it from the others. */
+export function folderNamer(folders: string[]): (folder: string) => string {
+  const endOf = (folder: string, parts: number) => folder.split(/[\\/]/).slice(-parts).join('/');
+  const byName = groupBy(folders, (folder) => endOf(folder, 1));
+  return (folder) => {
+    const namesakes = (byName.get(endOf(folder, 1)) ?? []).filter(
+      (other) => endOf(other, Infinity) !== endOf(folder, Infinity),
+    );
+    let parts = 1;
+    while (namesakes.some((other) => endOf(other, parts) === endOf(folder, parts))) parts++;
+    return endOf(folder, parts);
+  };
+}

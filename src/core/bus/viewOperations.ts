@@ -32,7 +32,7 @@ type InThread = Pick<MessageRow, 'thread'>;
 /** Newest first: up to `limit` that the person sent, and as many in each stage that they got. */
 function latestOfPerson(sql: Sql, limit: number): InThread[] {
   const sources = [
-    `sender = '${HUMAN}'`,
+    `sender = '${HUMAN}' AND ${IS_SAID}`,
     ...['sent', 'delivered', 'read'].map((stage) => `recipient = '${HUMAN}' AND stage = '${stage}' AND ${IS_SAID}`),
   ].map(
     (where) =>

@@ -11,7 +11,7 @@ export class TurnWatch {
   /** Why it must be stopped. */
   fault: string | undefined;
   isStarted = false;
-  private readonly running = new Map<string, { call: string; input: string }>();
+  private readonly running = new Map<string, { call: string; doing?: string; input: string }>();
   private hasBegun = false;
   private silentMs = 0;
   private last = { all: '', times: 0 };
@@ -20,7 +20,8 @@ export class TurnWatch {
 
   /** Undefined until the client has been heard from. */
   get doing(): string | undefined {
-    return [...this.running.values()].at(-1)?.call ?? (this.hasBegun ? 'thinking' : undefined);
+    const latest = [...this.running.values()].at(-1);
+    return latest?.doing ?? latest?.call ?? (this.hasBegun ? 'thinking' : undefined);
   }
 
   note(event: WorkerEvent, log?: (text: string) => void): void {

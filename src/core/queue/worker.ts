@@ -6,8 +6,8 @@ import type { PlanReport } from '../usage/plans';
 export type WorkerEvent =
   | { type: 'session'; id: string }
   | { type: 'said'; text: string }
-  /** `input` is all that tells it from another call. It may be told of more than once. */
-  | { type: 'toolStarted'; id: string; call: string; input: string }
+  /** `input` is all that tells it from another call. It may be told of more than once. `doing` is it in few words. */
+  | { type: 'toolStarted'; id: string; call: string; doing?: string; input: string }
   | { type: 'toolEnded'; id: string; result: string }
   /** It has said that it will be quiet for this long, as before a retry. */
   | { type: 'waiting'; ms: number }

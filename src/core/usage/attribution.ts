@@ -29,7 +29,7 @@ export interface Attribution {
 
 export const conversationKey = (session: string, agent = ''): string => `${session} ${agent}`;
 
-const NO_TASK = '(no task)';
+export const NO_TASK = '(no task)';
 
 const entryOf = <Value>(record: Record<string, Value>, key: string) =>
   Object.hasOwn(record, key) ? record[key] : undefined;

@@ -101,8 +101,17 @@ export const spendIn = (conversations: ConversationUsage[], prices: Prices, peri
 export const spendBy = (conversations: ConversationUsage[], prices: Prices, period: Period, by: Grouping) =>
   rowsOf(chargesIn(conversations, prices, period), by);
 
-/** The period beside the one of the same length before it. One that has no start is taken to be its last week. */
-export function comparePeriods(conversations: ConversationUsage[], prices: Prices, period: Period, now: number) {
+/**
+ * The period beside the one of the same length that lies `daysBack` earlier, or else just before it. One that has no start is
+ * taken to be its last week.
+ */
+export function comparePeriods(
+  conversations: ConversationUsage[],
+  prices: Prices,
+  period: Period,
+  now: number,
+  daysBack?: number,
+) {
   const until = Math.min(period.until ?? now, now);
   const since = period.since ?? until - 7 * DAY_MS + 1;
   const sideOf = (since: number, until: number) => ({
@@ -111,11 +120,12 @@ export function comparePeriods(conversations: ConversationUsage[], prices: Price
     ...spendIn(conversations, prices, { since, until }),
   });
   if (since > until) return undefined;
-  const earlier = 2 * since - until - 1;
+  const back = daysBack ? daysBack * DAY_MS : until - since + 1;
+  const earlier = since - back;
   const first = conversations.reduce((at, { requests }) => Math.min(at, requests[0]?.at ?? at), until);
   return {
     latest: sideOf(since, until),
-    before: sideOf(earlier, since - 1),
+    before: sideOf(earlier, until - back),
     /** Set where the earlier period may be short of what was really spent. */
     historyBeginsAt: first > earlier + DAY_MS ? new Date(first).toISOString() : undefined,
   };

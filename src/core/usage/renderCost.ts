@@ -93,8 +93,8 @@ function renderRows(heading: string, rows: Row[]): string[] {
   return renderTable([[...labels, ...headings], ...rows.map(cellsOf)], labels.length);
 }
 
-/** Nothing, where the earlier period has nothing to compare with. */
-function describeComparison({ latest, before, historyBeginsAt }: Comparison): string[] {
+/** Nothing, where the earlier period has nothing to compare with. `daysBack` is as it was given to `comparePeriods`. */
+export function describeComparison({ latest, before, historyBeginsAt }: Comparison, daysBack?: number): string[] {
   if (before.usd === 0) return [];
   const percent = Math.round((100 * latest.usd) / before.usd - 100);
   const change =
@@ -103,6 +103,10 @@ function describeComparison({ latest, before, historyBeginsAt }: Comparison): st
   const days = Math.round(lengthMs / 60_000) / (24 * 60);
   const length = days === 1 ? 'day' : Number.isInteger(days) ? count(days, 'day') : formatWait(lengthMs);
   const caution = historyBeginsAt ? ` The history begins only on ${dayOf(historyBeginsAt)}.` : '';
+  if (daysBack)
+    return [
+      `That is ${change} the ${formatUsd(before.usd)} by this time ${daysBack === 1 ? 'yesterday' : `in the ${daysBack} days before`}.${caution}`,
+    ];
   return [
     `The last ${length} cost ${formatUsd(latest.usd)}, ${change} the ${formatUsd(before.usd)} of the ${length} before.${caution}`,
   ];

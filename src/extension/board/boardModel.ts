@@ -1,16 +1,16 @@
-import { basename } from 'node:path';
-import { clientsWith, CLIENTS } from '../../clients/clients';
+import { clientsWith } from '../../clients/clients';
 import { readPlans } from '../../clients/plans';
+import { folderNamer } from '../../core/base/paths';
 import { formatAge } from '../../core/base/text';
 import type { Entry } from '../../core/bus/tasks/needs';
 import { shortCommit } from '../../core/bus/tasks/task';
 import { describeLanding } from '../../core/queue/decide';
-import { describeWindow, nameWindow } from '../../core/usage/plans';
 import { formatUsd } from '../../core/usage/prices';
 import { findProgram } from '../../core/workspace/programs';
 import { describeQueue, type QueueState } from '../../hub/queue/control';
 import { readStatus } from '../../hub/queue/status';
 import type { Board, NeedCard } from '../../webview/pages/board/contract';
+import { planBarOf, titleOfClient } from '../cost/planBars';
 import type { Editor } from '../editor';
 import { workIn } from '../tasks/workspaceWork';
 import { optionsFor } from './runOptions';
@@ -28,7 +28,6 @@ const HEADINGS: Record<Entry['kind'], string> = {
   stalled: 'Stalled',
 };
 
-const titleOf = (client: string) => CLIENTS.find(({ name }) => name === client)?.title ?? client;
 const joined = (...facts: (string | false | undefined)[]) => facts.filter(Boolean).join(' · ');
 
 export async function statusOf(editor: Editor, project: string) {
@@ -43,7 +42,7 @@ export async function loadBoard(editor: Editor, project: string): Promise<Board>
   ]);
   const options = optionsFor(editor, project);
   const paths = editor.workspaceProjects() ?? [];
-  const isUnique = (path: string) => paths.every((other) => other === path || basename(other) !== basename(path));
+  const nameOf = folderNamer(paths);
   const cardOf = ({ task: id, title, spentUsd }: { task: string; title: string; spentUsd: number }, facts: string) => ({
     id,
     title,
@@ -52,18 +51,14 @@ export async function loadBoard(editor: Editor, project: string): Promise<Board>
   });
   return {
     project,
-    projects: paths.map((path) => ({ path, name: isUnique(path) ? basename(path) : path })),
+    projects: paths.map((path) => ({ path, name: nameOf(path) })),
     queue: queue && { words: describeTerms(queue), since: queue.since, spentUsd: queue.spentUsd },
     options: { ...options, pr: queue?.pr ?? options.pr },
     clients: clientsWith('headless').flatMap(({ name, title, launcher }) =>
       launcher && findProgram(launcher.program, process.env) ? [{ name, title }] : [],
     ),
     reserve: queue ? (queue.allowsOverage ? 0 : queue.reserve) : Number(options.reserve),
-    plans: windows.map((window) => ({
-      name: `${titleOf(window.client)}, ${nameWindow(window.windowMinutes)}`,
-      usedPercent: window.usedPercent,
-      words: describeWindow(window, Date.now()),
-    })),
+    plans: windows.map(planBarOf),
     todayUsd: editor.today.usd,
     needs: needsYou.map(needCardOf),
     running: running.map((each) => ({
@@ -83,7 +78,7 @@ export async function loadBoard(editor: Editor, project: string): Promise<Board>
 }
 
 const describeTerms = (queue: QueueState) =>
-  `${queue.client.split(',').map(titleOf).join(', or else ')}, ${queue.parallel} at a time. ${describeLanding(queue)}`;
+  `${queue.client.split(',').map(titleOfClient).join(', or else ')}, ${queue.parallel} at a time. ${describeLanding(queue)}`;
 
 function needCardOf({
   task,

@@ -3,7 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { describeError } from '../../core/base/errors';
 import { spendIn } from '../../core/usage/costReport';
 import { figuresOf } from './figures';
-import { openHistory } from './openHistory';
+import { openHistory, startOfLast } from './openHistory';
 import type { CostQuery, CostReading } from './readCost';
 import { tuningOf } from './tuning';
 
@@ -11,11 +11,10 @@ const post = (reading: CostReading) => parentPort?.postMessage(reading);
 
 async function read(): Promise<void> {
   const opened = await openHistory(workerData as CostQuery);
-  if (opened.query.isTotalOnly) post({ usd: spendIn(opened.conversations, opened.prices, opened.period).usd });
-  else {
-    post({ figures: figuresOf(opened) });
-    post(tuningOf(opened));
-  }
+  post({ todayUsd: spendIn(opened.history.conversations, opened.prices, { since: startOfLast(1) }).usd });
+  if (opened.query.isTotalOnly) return;
+  post({ figures: figuresOf(opened) });
+  if (!opened.query.part) post(tuningOf(opened));
 }
 
 read().catch((error: unknown) => post({ problem: describeError(error) }));

@@ -4,18 +4,24 @@ import { loadEngine } from '../../core/storage/engine';
 import type { Sql } from '../../core/storage/sql';
 import { findStateFolder } from '../../core/storage/stateFolder';
 import { copyOfBooks } from '../../core/usage/books/books';
+import type { Period } from '../../core/usage/costReport';
 import { loadPriceTable, Prices } from '../../core/usage/prices';
 import type { CostQuery } from './readCost';
 
+/** Of so many local days, up to and with today. */
+export function startOfLast(days: number): number {
+  const today = new Date();
+  return new Date(today.getFullYear(), today.getMonth(), today.getDate() - days + 1).getTime();
+}
+
 export async function openHistory(query: CostQuery) {
-  const { days, projects } = query;
+  const { days, projects, part } = query;
   const state = findStateFolder(process.env);
   const { settings } = loadSettings(state.settings, process.env);
   const history = await loadClientHistory(process.env, []);
   const engine = await loadEngine(__dirname);
   let books: Sql | undefined;
-  const today = new Date();
-  const since = days && new Date(today.getFullYear(), today.getMonth(), today.getDate() - days + 1).getTime();
+  const period: Period = days && !part ? { since: startOfLast(days) } : {};
   return {
     query,
     state,
@@ -24,7 +30,7 @@ export async function openHistory(query: CostQuery) {
     books: () => (books ??= copyOfBooks(state, engine)),
     conversations: history.conversations.filter(({ project }) => projects?.includes(project) ?? true),
     prices: new Prices(loadPriceTable(__dirname), settings.prices),
-    period: { since },
+    period,
   };
 }
 

@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { Wanted } from '../../core/usage/advice/appliedChanges';
 import type { Attribution } from '../../core/usage/attribution';
-import type { Figures, Tuning } from '../../webview/pages/cost/contract';
+import type { Figures, Part, Tuning } from '../../webview/pages/cost/contract';
 import type { Editor } from '../editor';
 
 export interface CostQuery {
   days?: number;
+  part?: Part;
   /** With none, all. */
   projects?: string[];
   /** Whose project settings are in force. */
@@ -18,7 +19,8 @@ export interface CostQuery {
 }
 
 export interface CostReading {
-  usd?: number;
+  /** In all projects, whatever was asked. */
+  todayUsd?: number;
   figures?: Figures;
   tuning?: Tuning;
   /** What each piece of advice would write. */
@@ -30,7 +32,11 @@ export interface CostReading {
 let latest: Promise<unknown> = Promise.resolve();
 
 /** Reads the clients' transcripts, with no need of the hub. `onProgress` gets all that is known so far. */
-export function readCost({ runtimeFolder }: Editor, query: CostQuery, onProgress?: (reading: CostReading) => void) {
+export function readCost(
+  { runtimeFolder, today }: Editor,
+  query: CostQuery,
+  onProgress?: (reading: CostReading) => void,
+) {
   const read = async () => {
     const reading: CostReading = {};
     const worker = new Worker(join(runtimeFolder, 'extension.cost.js'), { workerData: query });
@@ -40,6 +46,10 @@ export function readCost({ runtimeFolder }: Editor, query: CostQuery, onProgress
     });
     await once(worker, 'exit');
     if (reading.problem) throw new Error(reading.problem);
+    if (today.usd !== reading.todayUsd) {
+      today.usd = reading.todayUsd;
+      today.changed.fire();
+    }
     return reading;
   };
   const next = latest.then(read, read);

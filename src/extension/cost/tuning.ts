@@ -1,9 +1,12 @@
 // The advice of `oracle tune`, in the words that the page shows.
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
+import { changesInForce } from '../../clients/claude/tune/applied';
 import { offerFor } from '../../clients/claude/tune/offer';
 import { SettingsInForce } from '../../clients/claude/tune/settingsInForce';
+import type { Situation } from '../../clients/claude/tune/situation';
 import { ofClaudeCode } from '../../clients/history';
+import { action } from '../../core/base/actions';
 import { describeError } from '../../core/base/errors';
 import { groupBy } from '../../core/base/groupBy';
 import { isInside } from '../../core/base/paths';
@@ -15,6 +18,8 @@ import { MIN_REQUESTS, type ChangeId } from '../../core/usage/advice/changes';
 import { observe } from '../../core/usage/advice/observe';
 import { describeSaving } from '../../core/usage/advice/ranges';
 import * as words from '../../core/usage/advice/renderAdvice';
+import { describeReview } from '../../core/usage/advice/renderFindings';
+import { review } from '../../core/usage/advice/review';
 import type { Tuning } from '../../webview/pages/cost/contract';
 import { adviceOf } from '../buttons';
 import type { OpenHistory } from './openHistory';
@@ -28,6 +33,8 @@ const NAMES: Record<ChangeId, string> = {
   afterCommit: 'Be told to clear after a commit',
 };
 
+const NEED_HOOKS: ChangeId[] = ['coldPrompt', 'afterCommit'];
+
 const fromHome = (file: string) => (isInside(file, homedir()) ? join('~', relative(homedir(), file)) : file);
 const editOf = (edits: SettingEdit[]) =>
   words.describeEdits(edits.map((edit) => ({ ...edit, file: fromHome(edit.file) }))).join('\n');
@@ -36,18 +43,18 @@ export function tuningOf(opened: OpenHistory): Pick<CostReading, 'tuning' | 'cha
   const { query, state, settings, history, prices, period } = opened;
   const conversations = ofClaudeCode(opened.conversations);
   const client = new SettingsInForce(process.env, query.folder ?? homedir());
-  const offer = offerFor({
+  const situation = {
     conversations: ofClaudeCode(history.conversations),
     client,
     own: { file: state.settings, settings },
-  });
-  const report = advise(conversations, prices, period, offer);
+  };
+  const report = advise(conversations, prices, period, offerFor(situation));
   const { usd, requests, advice, together } = report;
 
   const warnings = [...client.problems.values()];
   let applied: Tuning['applied'] = [];
   try {
-    applied = appliedChanges({ ...opened, conversations });
+    applied = appliedChanges({ ...opened, conversations }, situation);
   } catch (error) {
     warnings.push(describeError(error));
   }
@@ -80,12 +87,21 @@ export function tuningOf(opened: OpenHistory): Pick<CostReading, 'tuning' | 'cha
   return { tuning, changes: advice.map(({ id, edits, savedShare }) => ({ id, edits, savedShare })) };
 }
 
-function appliedChanges({ state, conversations, prices }: OpenHistory): Tuning['applied'] {
-  return [...groupBy(readRecord(state.tuned).applied, ({ id }) => id)].map(([id, changes]) => {
+function appliedChanges({ state, conversations, prices }: OpenHistory, situation: Situation): Tuning['applied'] {
+  const { applied } = readRecord(state.tuned);
+  const inForce = changesInForce(situation, applied);
+  return [...groupBy(applied, ({ id }) => id)].map(([id, changes]) => {
     const observed = observe(conversations, prices, changes).map(
       (each) => `Applied ${words.describeObservation(each)}`,
     );
     const edit = editOf(changes.flatMap(({ edits }) => edits));
-    return { id, title: NAMES[id], observation: [...observed, words.NO_PROOF_NOTE].join(' '), edit };
+    const change = inForce.find((each) => each.id === id);
+    const lacks = !change
+      ? adviceOf('It is not in force: the setting has been changed since.')
+      : NEED_HOOKS.includes(id) && !situation.client.hasOurPlugin
+        ? adviceOf('It is set, but does nothing until Claude Code is connected.', action('connectClient', 'claude'))
+        : undefined;
+    const saved = change && describeReview(review(conversations, prices, change, Date.now()));
+    return { id, title: NAMES[id], lacks, saved, observation: [...observed, words.NO_PROOF_NOTE].join(' '), edit };
   });
 }

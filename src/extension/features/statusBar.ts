@@ -3,6 +3,7 @@ import { describeError } from '../../core/base/errors';
 import { formatUsd } from '../../core/usage/prices';
 import { readCost } from '../cost/readCost';
 import type { Editor } from '../editor';
+import { followSpend } from '../pages/cost';
 
 /** Sessions that are not connected spend too, and tell nobody. */
 const UNPROMPTED_READING_MS = 300_000;
@@ -12,15 +13,14 @@ const MAX_REST_MS = 60_000;
 
 /** Today's spend is read as the cost page reads it, so that the two agree. */
 export function showSpendInStatusBar(editor: Editor): void {
-  const { own, hub, log, settings, viewState } = editor;
+  const { own, hub, log, settings, viewState, today } = editor;
   const item = own(vscode.window.createStatusBarItem('agentOracle.savings', vscode.StatusBarAlignment.Left));
   item.name = 'Agent Oracle Cost';
-  item.command = 'agentOracle.showSavings';
+  item.command = { title: 'Show Cost', command: 'agentOracle.showSavings', arguments: [{ days: 1 }] };
 
-  let usd: number | undefined;
   const show = () => {
     const isPaused = !settings().shortenResults;
-    const spend = usd === undefined ? 'Cost' : `${formatUsd(usd)} today`;
+    const spend = today.usd === undefined ? 'Cost' : `${formatUsd(today.usd)} today`;
     item.text = `$(${isPaused ? 'debug-pause' : 'graph'}) ${spend}`;
     item.tooltip = `Agent Oracle: what your agents have cost today in all projects, at list prices${isPaused ? '. Shortening is paused' : ''}`;
     item.accessibilityInformation = { label: `Agent Oracle: ${spend}` };
@@ -33,12 +33,7 @@ export function showSpendInStatusBar(editor: Editor): void {
     isBusy = true;
     isStale = false;
     const startedAt = performance.now();
-    const reading = await readCost(editor, { days: 1, isTotalOnly: true }).catch((error: unknown) =>
-      log.error(describeError(error)),
-    );
-    usd = reading?.usd;
-    editor.today.usd = usd;
-    show();
+    await readCost(editor, { isTotalOnly: true }).catch((error: unknown) => log.error(describeError(error)));
     const rest = Math.min(MAX_REST_MS, REST_FACTOR * (performance.now() - startedAt));
     setTimeout(() => {
       isBusy = false;
@@ -54,6 +49,8 @@ export function showSpendInStatusBar(editor: Editor): void {
   own(vscode.window.onDidChangeWindowState(request));
   own(hub.events.on((event) => event.type === 'changed' && event.topic === 'agents' && request()));
   own(viewState.changed.on(show));
+  own(today.changed.event(show));
+  own(today.changed.event(() => followSpend(editor)));
   show();
   void read();
 }

@@ -10,13 +10,14 @@ import { exportBus } from '../../hub/exportBus';
 import { showAdvice } from '../advice';
 import { buttonsFor } from '../buttons';
 import type { Commands, Editor } from '../editor';
+import { doctorPage } from '../pages/doctor';
 import { runCommandLine } from '../runCommandLine';
 import { choose, confirm } from '../prompts';
 
 const PRUNING_AGES = [7, 30, 90].map((days) => ({ label: `Older than ${days} days`, before: `${days}d` }));
 
 export const upkeepCommands: Commands = {
-  doctor: (editor) => showReport(editor, 'Checking Agent Oracle', ['doctor']),
+  doctor: (editor) => doctorPage.open(editor, {}),
   estimateSavings: (editor) => showReport(editor, 'Replaying past sessions', ['replay']),
   importAgain: (editor) => showReport(editor, 'Importing old messages', ['import', '--again']),
   recoverWorkflows: (editor) => showReport(editor, 'Recovering workflows', ['swarm', 'recover']),

@@ -3,6 +3,7 @@ import type { Agent } from '../../core/bus/agents/roster';
 import type { Claim } from '../../core/bus/claims/claims';
 import type { Task } from '../../core/bus/tasks/task';
 import { renderLiveUsage } from '../../core/usage/contextGauge';
+import { describeQueue } from '../../hub/queue/control';
 import type { Editor } from '../editor';
 import { terminalOf } from '../tasks/terminals';
 import { asFacts, asText, icon } from '../text';
@@ -18,6 +19,7 @@ const STATES: Record<Agent['state'], { words: string; icon: [string, string?] }>
 
 /** How many a list to choose from offers. */
 const MAX_CHOICES = 200;
+const STEP_SECONDS = 3;
 
 export const agentsInView = async (editor: Editor): Promise<Agent[]> => (await loadAgents(editor, MAX_CHOICES)).agents;
 
@@ -32,16 +34,19 @@ export function registerAgentsView(editor: Editor): void {
   const { hub, viewState } = editor;
   let expiry: NodeJS.Timeout | undefined;
   editor.own({ dispose: () => clearTimeout(expiry) });
-  liveView(editor, 'agents', ['agents', 'messages'], async (view) => {
+  const reload: () => void = liveView(editor, 'agents', ['agents', 'messages'], async (view) => {
     const [{ agents, omitted }, claims, { tasks }] = await Promise.all([
       loadAgents(editor, viewState.limitOf('agents')),
       hub.call('allClaims', {}),
       hub.call('listTasks', { status: 'in_progress', allProjects: true }),
     ]);
-    // No event tells that a prompt cache has expired.
+    const queues = await Promise.all([...new Set(tasks.flatMap(({ project }) => project ?? []))].map(describeQueue));
+    const steps = new Map(queues.flatMap((queue) => queue?.running ?? []).map(({ task, step }) => [task, step]));
+    // No event tells that a prompt cache has expired, or that a worker of the queue has gone on to its next step.
     const secondsLeft = agents.flatMap(({ usage }) => usage?.cacheSecondsLeft || []);
+    if (queues.some(Boolean)) secondsLeft.push(STEP_SECONDS);
     clearTimeout(expiry);
-    if (secondsLeft.length > 0) expiry = setTimeout(() => viewState.changed.fire(), 1000 * Math.min(...secondsLeft));
+    if (secondsLeft.length > 0) expiry = setTimeout(reload, 1000 * Math.min(...secondsLeft));
     view.description = editor.projects() ? undefined : 'all projects';
     const showsProject = editor.projects()?.length !== 1;
     const rows = agents.map((agent) =>
@@ -50,6 +55,7 @@ export function registerAgentsView(editor: Editor): void {
         tasks.filter(({ assignee }) => assignee === agent.name),
         claims.filter((claim) => claim.agent === agent.name),
         showsProject,
+        steps,
       ),
     );
     return omitted ? [...rows, moreRow('agents')] : rows;
@@ -61,6 +67,7 @@ function agentRow(
     name,
     state,
     waitingFor,
+    lastStep,
     isOutOfReach,
     usage,
     role,
@@ -74,13 +81,20 @@ function agentRow(
   tasks: Task[],
   claims: Claim[],
   showsProject: boolean,
+  steps: Map<string, string>,
 ): Row {
+  const queueStep = tasks.map(({ id }) => steps.get(id)).find(Boolean);
   const place = room
     ? `room ${room}`
     : [showsProject && project && basename(project), branch].filter(Boolean).join('@');
+  const doing =
+    state === 'waiting' && waitingFor
+      ? `asks ${waitingFor}`
+      : state === 'working' && lastStep
+        ? `working: ${lastStep}`
+        : STATES[state].words;
   const facts = [
-    isOutOfReach ? 'out of reach' : STATES[state].words,
-    waitingFor,
+    isOutOfReach ? 'out of reach' : (queueStep ?? doing),
     cannotBeWoken && 'cannot be woken',
     wakeCapReached && 'wake-up cap reached',
     unreadCount > 0 && `${unreadCount} unread`,
@@ -110,8 +124,8 @@ function agentRow(
     label: name,
     description: asFacts(facts, 200),
     tooltip: [name, ...facts, project].filter(Boolean).join('\n'),
-    iconPath: icon(...STATES[state].icon),
-    contextValue: state === 'offline' && !room ? 'agent.offline' : 'agent',
+    iconPath: icon(...STATES[queueStep ? 'working' : state].icon),
+    contextValue: state === 'offline' && !room && !queueStep ? 'agent.offline' : 'agent',
     ...(terminalOf(name) && {
       command: openCommand('agentOracle.showTerminal', { target: name, contextValue: 'agent' }),
     }),

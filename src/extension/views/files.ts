@@ -1,6 +1,8 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { folderNamer, realPathOf } from '../../core/base/paths';
 import { count, formatBytes } from '../../core/base/text';
+import { twinsOf } from '../../core/workspace/worktree';
 import type { Editor } from '../editor';
 import { asFacts, asText } from '../text';
 import { liveView, moreRow, openCommand, type Row } from './liveView';
@@ -20,9 +22,14 @@ export function registerFilesView(editor: Editor): void {
   );
   liveView(editor, 'files', ['files', 'agents'], async (view) => {
     shown = view;
-    const roots = await Promise.all(
-      editor.folders().map(async (path) => ({ path, ...(await editor.hub.call('cacheSize', { folders: [path] })) })),
+    const own = editor.folders();
+    const sized = await Promise.all(
+      [
+        ...new Set([...own, ...own.flatMap((folder) => twinsOf(folder).filter((twin) => twin !== realPathOf(folder)))]),
+      ].map(async (path) => ({ path, ...(await editor.hub.call('cacheSize', { folders: [path] })) })),
     );
+    // A task's agent reads in a worktree of its own.
+    const roots = sized.filter(({ path, files }) => own.includes(path) || files > 0);
     const [only] = roots;
     const sum = (key: 'files' | 'size') => roots.reduce((total, root) => total + root[key], 0);
     const isPaused = !editor.settings().shortenResults;
@@ -30,7 +37,10 @@ export function registerFilesView(editor: Editor): void {
     view.description = asFacts([isPaused && 'paused', total]);
     view.message = isPaused ? PAUSED : undefined;
     if (only && roots.length === 1) return rowsIn(editor, only.path, only.path);
-    return roots.filter(({ files }) => files > 0).map((root) => folderRow(editor, root, root.path));
+    const nameOf = folderNamer(roots.map(({ path }) => path));
+    return roots
+      .filter(({ files }) => files > 0)
+      .map((root) => ({ ...folderRow(editor, root, root.path), label: asText(nameOf(root.path)) }));
   });
 }
 

@@ -12,6 +12,7 @@ export class Identity {
   names: string[] = [];
   activity: Activity | undefined;
   waitingFor: string | undefined;
+  lastStep: string | undefined;
   /** Those that the hooks have named, the current one last. */
   sessions: string[] = [];
   private readonly subagents = new Map<string, { name: string; isRunning: boolean }>();
@@ -33,6 +34,7 @@ export class Identity {
     sessions: [...this.client().sessionsIn(this.env), ...this.sessions],
     activity: this.activity,
     waitingFor: this.waitingFor,
+    lastStep: this.lastStep,
     names: this.name === undefined ? this.names : [...new Set([this.name, ...this.names])],
   });
 

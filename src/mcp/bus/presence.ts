@@ -8,6 +8,8 @@ import type { Identity } from './identity';
 /** While nothing changes, the hub hears this often that the agent is still making calls. */
 const REMINDER_MS = 30_000;
 const LOOK_MS = 1000;
+/** However fast the calls come, the hub hears of the latest this often. */
+const STEP_MS = 3000;
 
 /** Tells the hub what this agent is doing, without ever waiting for it. */
 export class Presence {
@@ -18,6 +20,7 @@ export class Presence {
   private mainFolder: string | undefined;
   /** The latest hook of each conversation that is at work or at a prompt. */
   private readonly latest = new Map<string, { event: HookEvent; at: number }>();
+  private stepDue: NodeJS.Timeout | undefined;
   private looking: NodeJS.Timeout | undefined;
 
   constructor(
@@ -42,10 +45,20 @@ export class Presence {
     const before = { activity: identity.activity, waitingFor: identity.waitingFor };
     identity.activity = this.atPrompts.size > 0 ? 'waiting' : this.mainActivity;
     [identity.waitingFor] = this.atPrompts.values();
+    if (identity.activity === 'idle') identity.lastStep = undefined;
     const isNews = identity.activity !== before.activity || identity.waitingFor !== before.waitingFor;
     // Idle is always said, because the hub takes a session that it has woken to be working.
     if (identity.enterSession(session) || isNews || activity === 'idle' || hasMoved) this.send();
     else this.toolCalled();
+  }
+
+  noteStep(words: string): void {
+    this.identity.lastStep = words;
+    // That is no reason to start a hub that has been stopped.
+    this.stepDue ??= setTimeout(() => {
+      this.stepDue = undefined;
+      if (this.hub.isConnected) this.send();
+    }, STEP_MS).unref();
   }
 
   toolCalled(): void {
@@ -71,6 +84,8 @@ export class Presence {
 
   private send(): void {
     this.sentAt = Date.now();
+    clearTimeout(this.stepDue);
+    this.stepDue = undefined;
     this.hub.stayConnected();
     inBackground(this.hub.call('presence', this.identity.introduce()));
   }

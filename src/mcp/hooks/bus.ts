@@ -1,8 +1,14 @@
+import { describeUse } from '../../clients/callWords';
 import type { HookHandler } from './handler';
 
 export const nowWorking: HookHandler = ({ presence, identity }, event) => {
   identity.setRunning(event.agent, true);
   presence.set(event, 'working');
+};
+
+export const noteStep: HookHandler<'resultsDelivered'> = ({ presence }, { calls, agent }) => {
+  const call = calls.at(-1);
+  if (call && !agent) presence.noteStep(describeUse('done', call.ourName ?? call.tool, call.input));
 };
 
 export const nowWaiting: HookHandler<'permissionRequested'> = ({ presence }, event) => {

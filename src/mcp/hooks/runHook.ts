@@ -5,7 +5,16 @@ import { tallyInjected } from '../../core/usage/tally';
 import type { Endpoint } from '../endpoint';
 import { log } from '../log';
 import { briefAfterForgetting, briefOnResuming, endHold, noteWork } from './brief';
-import { continueForMail, deliverMail, endSubagent, followClear, nowIdle, nowWaiting, nowWorking } from './bus';
+import {
+  continueForMail,
+  deliverMail,
+  endSubagent,
+  followClear,
+  noteStep,
+  nowIdle,
+  nowWaiting,
+  nowWorking,
+} from './bus';
 import { askBeforeCollision, reportEdit, warnOfCollisions } from './collisions';
 import type { HookHandlers } from './handler';
 import {
@@ -33,6 +42,7 @@ const HANDLERS: HookHandlers = {
     confirmBatch,
     noteGlimpses,
     countBuiltInCalls,
+    noteStep,
     nowWorking,
     warnOfCollisions,
     briefOnResuming,

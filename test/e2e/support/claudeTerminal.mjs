@@ -8,10 +8,8 @@ import { scrubbedEnv, startModel } from './claudeDriver.mjs';
 /** The UI takes Enter for part of a paste if it comes at once. */
 const TYPING_PAUSE_MS = 400;
 
-/** `command` opens the client, and is the client itself by default. The script's turns follow the prompts that are typed. */
-export async function openTerminal(box, script, { env, command, trusted = [box.project], planHeaders } = {}) {
-  const claudePath = inject('claudePath');
-  const model = await startModel(script, planHeaders);
+/** Answers what the UI asks at its first start. */
+export function skipFirstRun(box, trusted = [box.project]) {
   const firstRun = {
     hasCompletedOnboarding: true,
     theme: 'dark',
@@ -19,6 +17,13 @@ export async function openTerminal(box, script, { env, command, trusted = [box.p
     projects: Object.fromEntries(trusted.map((folder) => [folder, { hasTrustDialogAccepted: true }])),
   };
   box.write('../home/.claude/.claude.json', JSON.stringify(firstRun));
+}
+
+/** `command` opens the client, and is the client itself by default. The script's turns follow the prompts that are typed. */
+export async function openTerminal(box, script, { env, command, trusted = [box.project], planHeaders } = {}) {
+  const claudePath = inject('claudePath');
+  const model = await startModel(script, planHeaders);
+  skipFirstRun(box, trusted);
   const scrubbed = scrubbedEnv(box.home, model.url, { ...box.env, LANG: 'C.UTF-8', ...env });
   // Only a subscriber's client heeds a plan's headers.
   if (planHeaders) Object.assign(scrubbed, { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: 'dummy-token' });

@@ -54,13 +54,13 @@ export const agentOperations = {
 
   /** What an agent's hooks or tool calls show. The first one makes it join. */
   presence: busOperation({
-    input: introductionSchema.pick({ sessions: true, activity: true, waitingFor: true, place: true }),
+    input: introductionSchema.pick({ sessions: true, activity: true, waitingFor: true, lastStep: true, place: true }),
     run({ registry, caller }, update) {
       const isNews =
         !caller.name ||
         update.sessions.at(-1) !== caller.sessions.at(-1) ||
         update.place?.project !== caller.place?.project;
-      Object.assign(caller, { waitingFor: undefined }, update);
+      Object.assign(caller, { waitingFor: undefined, lastStep: undefined }, update);
       if (update.activity !== 'idle') {
         clearTimeout(caller.turnDue);
         caller.hasRefusedWake = false;

@@ -31,6 +31,8 @@ export const introductionSchema = z.object({
   activity: z.enum(['working', 'waiting', 'idle']).optional(),
   /** While it is waiting, what it asks permission for. These are the agent's words. */
   waitingFor: z.string().optional(),
+  /** Its latest call in this turn, in words. */
+  lastStep: z.string().optional(),
   /** What it went by before it had to reconnect: its own name first, then its subagents'. */
   names: z.array(z.string()).default([]),
 });

@@ -13,6 +13,8 @@ export interface Agent {
   state: Activity | 'offline';
   /** What it asks permission for. Only the person is told, since a command may hold a secret. */
   waitingFor?: string;
+  /** Its latest call in this turn, which likewise only the person is told. */
+  lastStep?: string;
   /** Seen within the last 10 minutes. */
   active: boolean;
   registeredAt: string;
@@ -67,6 +69,7 @@ export function describeAgent(context: BusContext, row: AgentRow): Agent {
     role: row.role,
     state: holder ? (holder.activity ?? (quietMs < WORKING_MS ? 'working' : 'idle')) : 'offline',
     waitingFor: caller.role === 'person' ? holder?.waitingFor : undefined,
+    lastStep: caller.role === 'person' ? holder?.lastStep : undefined,
     active: quietMs < ACTIVE_MS,
     registeredAt: new Date(row.joined_at).toISOString(),
     lastSeen: new Date(lastSeen).toISOString(),

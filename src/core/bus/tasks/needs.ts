@@ -120,9 +120,9 @@ export const statusOperations = {
         .agents()
         .filter((agent) => agent.activity === 'waiting' && agent.place?.project === place?.project);
       const needsYou: Entry[] = [
-        ...asking.map(({ name = 'An agent', waitingFor = 'a permission' }) => {
+        ...asking.map(({ name = 'An agent', waitingFor = 'for a permission' }) => {
           const task = tasks.find((each) => each.assignee === name && each.status === 'in_progress');
-          const text = `${name} asks, in its own terminal: ${waitingFor}`;
+          const text = `In its own terminal, ${name} asks ${waitingFor}`;
           return { task: task?.id ?? null, title: task?.title, kind: 'permission' as const, text, actions: [] };
         }),
         ...tasks.flatMap((task) => {

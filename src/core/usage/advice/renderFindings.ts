@@ -11,21 +11,31 @@ import type { Restarts, Review } from './review';
 
 const VERDICTS = { paid: 'It paid.', unclear: 'It may not have paid.', didNotPay: 'It did not pay.' };
 
-export function renderReview(review: Review): string[] {
-  const { id, appliedAt, promisedShare, requests } = review;
-  const heading = `${id}, applied on ${localDay(new Date(appliedAt))}:`;
-  if (review.verdict === 'notDue')
-    return [`${heading} What it saved is worked out from ${localDay(new Date(review.dueAt))} on.`];
+type Judged = Extract<Review, { usd: number }>;
+
+function describeVerdict(review: Review): string {
+  if (review.verdict === 'notDue') return `What it saved is worked out from ${localDay(new Date(review.dueAt))} on.`;
   if (review.verdict === 'tooFew')
-    return [`${heading} ${count(requests, 'request')} since then cannot tell what it saved. It takes ${MIN_REQUESTS}.`];
-  const { verdict, usd, savedUsd, restarts } = review;
-  const without = usd + (savedUsd.low + savedUsd.high) / 2;
+    return `${count(review.requests, 'request')} since then cannot tell what it saved. It takes ${MIN_REQUESTS}.`;
+  return VERDICTS[review.verdict];
+}
+
+const describeSaved = ({ usd, savedUsd, requests }: Judged) =>
+  `${describeSaving(savedUsd, usd + (savedUsd.low + savedUsd.high) / 2)}, modelled by replaying ${count(requests, 'request')} without it`;
+
+export const describeReview = (review: Review): string =>
+  `${describeVerdict(review)}${'usd' in review ? ` It saved ${describeSaved(review)}.` : ''}`;
+
+export function renderReview(review: Review): string[] {
+  const { id, appliedAt, promisedShare } = review;
+  const heading = `${id}, applied on ${localDay(new Date(appliedAt))}: ${describeVerdict(review)}`;
+  if (!('usd' in review)) return [heading];
   return [
-    `${heading} ${VERDICTS[verdict]}`,
+    heading,
     `  Promised  ${promisedShare ? `${describePercents(promisedShare, 1)} of the bill` : 'Not recorded'}`,
-    `  Saved     ${describeSaving(savedUsd, without)}, modelled by replaying ${count(requests, 'request')} without it`,
-    ...(restarts ? [`  Counted   ${describeRestarts(restarts)}`] : []),
-    ...(verdict === 'paid' ? [] : [`  ${renderLines([action('undoChange', id)])}`]),
+    `  Saved     ${describeSaved(review)}`,
+    ...(review.restarts ? [`  Counted   ${describeRestarts(review.restarts)}`] : []),
+    ...(review.verdict === 'paid' ? [] : [`  ${renderLines([action('undoChange', id)])}`]),
   ];
 }
 

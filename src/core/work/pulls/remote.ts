@@ -17,7 +17,7 @@ export const wantsPullRequests = ({ settings }: WorkContext, project: string): b
 
 export function forgeOf({ forge }: WorkContext): Forge {
   if (forge) return forge;
-  throw new Refusal('no_forge', 'Pull requests and issues are reached only through the oracle command.');
+  throw new Refusal('no_forge', 'Pull requests and issues are reached only from a terminal or the editor.');
 }
 
 /** The remote that the target follows, else `origin`, else the only one. */

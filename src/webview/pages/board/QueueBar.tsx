@@ -2,10 +2,11 @@ import { useState } from 'preact/hooks';
 import { Button } from '../../components/Button';
 import { Field } from '../../components/Field';
 import { Notice } from '../../components/Notice';
+import { PlanBars } from '../../components/PlanBars';
 import { TextField } from '../../components/TextField';
 import { dollars, timeOf } from '../../format';
 import { useAction } from '../../useAction';
-import type { PlanBar, RunOptions } from './contract';
+import type { RunOptions } from './contract';
 import type { BoardProps } from './props';
 
 const LANDINGS: [RunOptions['land'], string][] = [
@@ -103,28 +104,10 @@ export function QueueBar({ page, board }: BoardProps) {
           </div>
         </details>
       )}
-      {plans.length > 0 && (
-        <ul class="plans" aria-label="Plan limits">
-          {plans.map((plan) => (
-            <Plan key={plan.name} {...plan} reserve={reserve} />
-          ))}
-        </ul>
-      )}
+      <PlanBars plans={plans} reserve={reserve} />
     </header>
   );
 }
-
-const Plan = ({ name, usedPercent, words, reserve }: PlanBar & { reserve: number }) => (
-  <li>
-    <p class="strong">{name}</p>
-    <svg class={100 - usedPercent < reserve ? 'full' : ''} role="img" aria-label={`${reserve}% is kept in reserve`}>
-      <rect class="all" width="100%" height="100%" />
-      <rect class="used" width={`${usedPercent}%`} height="100%" />
-      {reserve > 0 && <rect class="mark" x={`${100 - reserve}%`} width="2" height="100%" />}
-    </svg>
-    <p class="muted">{words}</p>
-  </li>
-);
 
 interface SelectProps {
   label: string;

@@ -1,5 +1,5 @@
 import type { ActionKind } from '../../../core/base/actions';
-import type { Advice } from '../../contract';
+import type { Advice, PlanBar } from '../../contract';
 
 /** How the queue is started. A text that is empty leaves that to its default. */
 export interface RunOptions {
@@ -38,12 +38,6 @@ export interface NeedCard {
   submission?: number;
   /** What can be done about it. */
   actions: { kind: ActionKind; target?: string }[];
-}
-
-export interface PlanBar {
-  name: string;
-  usedPercent: number;
-  words: string;
 }
 
 export interface Board {

@@ -1,11 +1,17 @@
 import { useState } from 'preact/hooks';
 import { Button } from '../../components/Button';
 import { dollars } from '../../format';
-import type { Split } from './contract';
+import type { Part, Split } from './contract';
 
 const FIRST_ROWS = 7;
 
-export function SplitTable({ split: { title, note, rows }, totalUsd }: { split: Split; totalUsd: number }) {
+interface SplitProps {
+  split: Split;
+  totalUsd: number;
+  open: (part: Part) => void;
+}
+
+export function SplitTable({ split: { title, note, rows }, totalUsd, open }: SplitProps) {
   const [showsAll, setShowsAll] = useState(false);
   return (
     <div class="split">
@@ -13,12 +19,18 @@ export function SplitTable({ split: { title, note, rows }, totalUsd }: { split: 
         <caption>
           <span class="strong">{title}</span> {note && <span class="muted">({note})</span>}
         </caption>
-        {rows.slice(0, showsAll ? undefined : FIRST_ROWS).map(({ label, usd }) => {
+        {rows.slice(0, showsAll ? undefined : FIRST_ROWS).map(({ label, usd, opens }) => {
           const percent = (100 * usd) / (totalUsd || 1);
           return (
-            <tr>
+            <tr key={opens?.key ?? label}>
               <th scope="row">
-                {label}
+                {opens ? (
+                  <button type="button" class="opens" onClick={() => open(opens)}>
+                    {label}
+                  </button>
+                ) : (
+                  label
+                )}
                 <div class="share" style={{ width: `${percent}%` }} />
               </th>
               <td>{dollars(usd)}</td>

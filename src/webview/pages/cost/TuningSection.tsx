@@ -13,20 +13,22 @@ export function TuningSection(props: { page: PageProps<CostPage>; tuning: Tuning
   const act = (id: string, isApplied: boolean) =>
     run(async () => {
       setOutcome(undefined);
-      await (isApplied ? page.call('undo', id) : page.call('apply', { scope: page.address, id }));
-      setOutcome(`${isApplied ? 'Undone' : 'Applied'}. Sessions that are running may need a restart.`);
+      if (!isApplied) await page.call('apply', { scope: page.address, id });
+      setOutcome(isApplied ? await page.call('undo', id) : 'Applied. Sessions that are running may need a restart.');
     });
 
-  // A card keeps its place as it is applied or undone, so that no other button comes under the pointer or the focus.
+  // What saves most comes first. But while the pointer or the focus is here, no card moves, lest another button come under it.
   const order = useRef<string[]>([]);
-  const changes = [...tuning.applied, ...tuning.suggestions];
+  const section = useRef<HTMLElement>(null);
+  if (!section.current?.matches(':hover, :focus-within')) order.current = [];
+  const changes = [...tuning.suggestions, ...tuning.applied];
   order.current = [...new Set([...order.current, ...changes.map(({ id }) => id)])];
   const cards = order.current.flatMap((wanted) =>
     changes.filter(({ id }) => id === wanted).map((change, index) => ({ change, key: `${wanted} ${index}` })),
   );
 
   return (
-    <section class="stack">
+    <section class="stack" ref={section}>
       <h2>What would lower it</h2>
       <p class="muted">
         {tuning.verdict} {tuning.together && `They overlap, and together come to ${tuning.together}.`}
@@ -51,9 +53,13 @@ export function TuningSection(props: { page: PageProps<CostPage>; tuning: Tuning
               </Button>
             </div>
             {isApplied ? (
-              <p>
-                <Icon name="check" /> {change.observation}
-              </p>
+              change.lacks ? (
+                <Notice kind="warning" {...change.lacks} />
+              ) : (
+                <p>
+                  <Icon name="check" /> {change.saved} <span class={change.saved && 'muted'}>{change.observation}</span>
+                </p>
+              )
             ) : (
               <p>
                 Would have saved <span class="strong">{change.saves}</span>.{' '}

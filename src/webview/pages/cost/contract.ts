@@ -1,16 +1,24 @@
-import type { Advice } from '../../contract';
+import type { Advice, PlanBar } from '../../contract';
+
+/** A part of the bill that has been opened. It is shown whole, whatever the period. */
+export interface Part {
+  by: 'day' | 'task' | 'session';
+  key: string;
+  title: string;
+}
 
 export interface CostScope {
   /** How many local days, up to and with today. With none, all time. */
   days?: number;
   isWorkspaceOnly?: boolean;
+  part?: Part;
 }
 
 export interface Split {
   title: string;
   note?: string;
   /** The dearest first. */
-  rows: { label: string; usd: number }[];
+  rows: { label: string; usd: number; opens?: Part }[];
 }
 
 export interface Figures {
@@ -18,9 +26,14 @@ export interface Figures {
   /** How many requests, in which period and projects. */
   covers: string;
   /** Each day of the period, in order. None if nothing was spent. */
-  days: { day: string; usd: number }[];
-  splits: Split[];
-  netSaving: string;
+  days: { day: string; usd: number; byModel: number[] }[];
+  /** What each day is split among. */
+  models: string[];
+  /** With the period before, and the price of a merged task. */
+  findings: string[];
+  why: Split[];
+  where: Split[];
+  netSaving?: string;
   notes: string[];
   warnings: string[];
 }
@@ -38,7 +51,8 @@ export interface Tuning {
   verdict: string;
   suggestions: Suggestion[];
   together?: string;
-  applied: { id: string; title: string; observation: string; edit: string }[];
+  /** `lacks` is what keeps one from having any effect. */
+  applied: { id: string; title: string; lacks?: Advice; saved?: string; observation: string; edit: string }[];
   /** What is not advised, and why. */
   notes: string[];
   warnings: Advice[];
@@ -47,11 +61,12 @@ export interface Tuning {
 export interface CostPage {
   address: CostScope;
   /** The figures come first, and the advice when it has been priced. */
-  model: { hasWorkspace: boolean; figures?: Figures; tuning?: Tuning };
+  model: { scope: CostScope; hasWorkspace: boolean; plans?: PlanBar[]; figures?: Figures; tuning?: Tuning };
   draft: never;
   actions: {
     apply: (input: { scope: CostScope; id: string }) => void;
-    undo: (id: string) => void;
+    /** Gives words for what it did. */
+    undo: (id: string) => string;
     refresh: () => void;
   };
 }

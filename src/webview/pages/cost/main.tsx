@@ -3,9 +3,10 @@ import { Button } from '../../components/Button';
 import { EmptyState } from '../../components/EmptyState';
 import { Field } from '../../components/Field';
 import { Notice } from '../../components/Notice';
+import { PlanBars } from '../../components/PlanBars';
 import { dollars } from '../../format';
 import { mountPage } from '../../mountPage';
-import type { CostPage } from './contract';
+import type { CostPage, Part, Split } from './contract';
 import { DayChart } from './DayChart';
 import { SplitTable } from './SplitTable';
 import './style.css';
@@ -17,8 +18,21 @@ mountPage<CostPage>((page) => {
   const { address, model, go, call } = page;
   // What was shown stays while the next is read, so that the page does not jump.
   const shown = useRef(model);
-  const { figures, tuning } = (shown.current = { ...shown.current, ...model });
-  const isLoading = !model.tuning && !page.hasProblem;
+  const heading = useRef<HTMLHeadingElement>(null);
+  const { figures, tuning, plans = [] } = (shown.current = { ...shown.current, ...model });
+  const { part } = model.scope;
+  const isLoading = !(part ? model.figures : model.tuning) && !page.hasProblem;
+  const open = (opened?: Part) => {
+    go({ ...address, part: opened });
+    heading.current?.focus();
+  };
+  const tables = (splits: Split[]) => (
+    <div class="splits">
+      {splits.map((split) => (
+        <SplitTable key={split.title} split={split} totalUsd={figures?.usd ?? 0} open={open} />
+      ))}
+    </div>
+  );
   const hasSpend = figures !== undefined && figures.days.length > 0;
 
   return (
@@ -26,22 +40,27 @@ mountPage<CostPage>((page) => {
       {isLoading && <div class="progress" role="progressbar" aria-label="Reading the transcripts" />}
       <header class="row">
         <div class="title row grow">
-          <h1>Cost</h1>
+          <h1 ref={heading} tabIndex={-1}>
+            {part ? `Cost of ${part.title}` : 'Cost'}
+          </h1>
           <Button kind="quiet" icon="refresh" label="Refresh" onClick={() => void call('refresh')} />
         </div>
-        <Field label="Period" hidesLabel>
-          {(attributes) => (
-            <select
-              {...attributes}
-              value={address.days ?? 0}
-              onChange={({ currentTarget }) => go({ ...address, days: Number(currentTarget.value) || undefined })}
-            >
-              {Object.entries(PERIODS).map(([name, days]) => (
-                <option value={days}>{name}</option>
-              ))}
-            </select>
-          )}
-        </Field>
+        {part && <Button onClick={() => open()}>Back to the Whole Bill</Button>}
+        {!part && (
+          <Field label="Period" hidesLabel>
+            {(attributes) => (
+              <select
+                {...attributes}
+                value={address.days ?? 0}
+                onChange={({ currentTarget }) => go({ ...address, days: Number(currentTarget.value) || undefined })}
+              >
+                {Object.entries(PERIODS).map(([name, days]) => (
+                  <option value={days}>{name}</option>
+                ))}
+              </select>
+            )}
+          </Field>
+        )}
         {model.hasWorkspace && (
           <Field label="Projects" hidesLabel>
             {(attributes) => (
@@ -64,8 +83,11 @@ mountPage<CostPage>((page) => {
           <div role="status">
             <p class="total">{dollars(figures.usd)}</p>
             <p class="muted">{figures.covers}</p>
+            {figures.findings.map((finding) => (
+              <p>{finding}</p>
+            ))}
           </div>
-          {figures.days.length > 1 && <DayChart days={figures.days} />}
+          {figures.days.length > 1 && <DayChart days={figures.days} models={figures.models} open={open} />}
           {!hasSpend && (
             <EmptyState icon="graph" title="Nothing was spent in this period">
               <p>This page reads your clients' own transcripts. It needs no set-up, and sends nothing anywhere.</p>
@@ -73,15 +95,23 @@ mountPage<CostPage>((page) => {
           )}
         </section>
       )}
-      {tuning && (hasSpend || tuning.applied.length > 0) && <TuningSection {...{ page, tuning, isLoading }} />}
+      {hasSpend && (
+        <section class="stack">
+          <h2>Why</h2>
+          {tables(figures.why)}
+        </section>
+      )}
+      {!part && plans.length > 0 && (
+        <section>
+          <h2>Your plan</h2>
+          <PlanBars plans={plans} />
+        </section>
+      )}
+      {!part && tuning && (hasSpend || tuning.applied.length > 0) && <TuningSection {...{ page, tuning, isLoading }} />}
       {hasSpend && (
         <section class="stack">
           <h2>Where it went</h2>
-          <div class="splits">
-            {figures.splits.map((split) => (
-              <SplitTable key={split.title} split={split} totalUsd={figures.usd} />
-            ))}
-          </div>
+          {tables(figures.where)}
         </section>
       )}
       {figures && (
@@ -89,7 +119,7 @@ mountPage<CostPage>((page) => {
           {figures.warnings.map((text) => (
             <Notice kind={hasSpend ? 'warning' : 'info'} text={text} />
           ))}
-          <p>{figures.netSaving}</p>
+          {figures.netSaving && <p>{figures.netSaving}</p>}
           {hasSpend && figures.notes.map((note) => <p class="muted">{note}</p>)}
         </footer>
       )}
