@@ -18,6 +18,7 @@ export async function photographEmptyPages({ page, photograph }) {
     ['message-empty', 'Send Message', 'No agent has joined'],
     ['search-empty', 'Search Messages', 'Find a message'],
     ['cost-empty', 'Show Cost', 'Nothing was spent'],
+    ['doctor', 'Run Doctor', 'answers (pid'],
     ['rooms-empty', 'Show Rooms', 'Start Server'],
   ]) {
     await show(page, command, text);

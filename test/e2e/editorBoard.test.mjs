@@ -113,7 +113,7 @@ describe.skipIf(!inject('codeServer'))('the board', () => {
     await button('Request Changes').click();
     await shownPage(page).getByText('Rounded.').first().waitFor();
     expect(requests.t3.at(-1).conversation).toContain('src/tax.js:1: Round it.');
-    await page.getByRole('tab', { name: 'Board' }).click();
+    await page.getByRole('tab', { name: 'Board', exact: true }).click();
     await card('Add tax').getByText('Rounded.').waitFor();
     await button('Land 2 Selected').waitFor();
     await card('Add tax').getByRole('checkbox').check();
