@@ -16,8 +16,8 @@ export async function sendDraft(
   const { to = '', subject, target, attachments = [] } = draft;
   let first: Sent | undefined;
   for (const { body, attachmentsSent } of messagesOf(draft)) {
-    const replyTo = target?.id ?? first?.id;
-    const sent = await hub.call('send', { to, body, replyTo, subject: first?.id ? undefined : subject });
+    const replyTo = target?.id ?? first?.id ?? first?.ticket;
+    const sent = await hub.call('send', { to, body, replyTo, subject: first ? undefined : subject });
     first ??= sent;
     const rest = attachments.slice(attachmentsSent);
     onRest?.(rest.length > 0 ? { ...draft, body: '', attachments: rest } : undefined);

@@ -321,7 +321,8 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
   inRoom('a room is hosted, and its invitation lets another machine in', async () => {
     box.onClose(() => box.oracle(['daemon', 'stop']));
     await command('Host a Room');
-    await field('Your name in it').fill('coder');
+    await field('Your name in it').fill('ann');
+    await field("Your agents' name").fill('coder');
     await field('Port').fill('many');
     await button('Start Server and Join').click();
     await text('This must be a number from 1 to 65535.').waitFor();
@@ -340,7 +341,37 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     await row(/^lead@shop/).waitFor();
   });
 
-  inRoom('in a room the person and the agent each keep their mail', async () => {
+  inRoom('mail to the person in a room is theirs alone, and the host can leave and come back', async () => {
+    await command('Acknowledge All Mail');
+    const badge = page.getByRole('tab', { name: /unread message/ });
+    await badge.waitFor({ state: 'hidden' });
+    await lead.team('send', '-t', 'ann', '-b', 'Lunch?');
+    await toast('lead@shop: Lunch?').waitFor();
+    await page.getByRole('tab', { name: /1 unread message for you/ }).waitFor();
+    expect(await coder.text('oracle_msg_inbox')).not.toContain('Lunch?');
+    await toast('lead@shop: Lunch?').getByRole('button', { name: 'Open' }).click();
+    await message('Lunch?').getByText('Waiting for you').waitFor();
+    await composer().fill('At noon.');
+    await button('Send to lead@shop').click();
+    await badge.waitFor({ state: 'hidden' });
+    const [answer] = await lead.team('inbox');
+    expect(answer).toMatchObject({ from: 'ann', body: 'At noon.' });
+    await lead.team('ack', answer.id);
+
+    await showTab(/^Rooms/);
+    const seat = () => shownPage(page).getByRole('article', { name: 'ann@shop' });
+    const leave = async () => {
+      await seat().getByRole('button', { name: 'Leave' }).click();
+      await confirm('Leave');
+      await text('You have no name of your own in your room.').waitFor();
+    };
+    await leave();
+    await button('Join Your Room').click();
+    await seat().getByText('connected · as ann · for you').waitFor();
+    await leave();
+  });
+
+  inRoom('with no seat of their own, the person writes as the agent, and each keeps their mail', async () => {
     await lead.team('task', 'create', '--title', 'Translate the cart');
     const question = await lead.team('send', '-t', 'coder', '-b', 'Is the schema final?');
     await row(/^Translate the cart/).waitFor();
@@ -366,15 +397,32 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
     // The agent's acknowledgement waits in the same queue, and is no message.
     await box.ok(['daemon', 'stop']);
     await row('Room shop, unreachable').waitFor();
+    await message('It is.').getByText('Answered by lead@shop').waitFor();
     await coder.text('oracle_msg_ack', { ids: [question.id] });
     await composer().fill('During the outage');
     await button('Send to lead@shop').click();
     await message('During the outage').getByText('Queued. It goes out when the room is back.').waitFor();
     await row('Room shop, unreachable · 1 queued').waitFor();
 
+    await page.keyboard.press('Control+p');
+    await page.keyboard.type('src/cart.ts');
+    await page
+      .getByRole('option', { name: /^cart\.ts/ })
+      .first()
+      .click();
+    await page.locator('.view-line', { hasText: 'const value' }).first().click();
+    await page.keyboard.press('Control+a');
+    await command('Send Selection to Agent');
+    await shownPage(page).getByLabel('To', { exact: true }).selectOption('lead@shop');
+    await button('Send to lead@shop').click();
+    await text(/^3 messages/).waitFor();
+    await row('Room shop, unreachable · 4 queued').waitFor();
+    expect(await page.getByRole('treeitem', { name: /queued for lead@shop/ }).count()).toBe(2);
+
+    await openThread('Is the schema final?');
     await composer().fill('Too late');
     await command('Leave a Room');
-    await page.getByRole('dialog').getByText('1 queued message will not go out').waitFor();
+    await page.getByRole('dialog').getByText('4 queued messages will not go out').waitFor();
     await confirm('Leave');
     await row(/^Room shop/).waitFor({ state: 'hidden' });
     await button('Send to lead@shop').click();
@@ -388,12 +436,12 @@ describe.skipIf(!inject('codeServer'))("the editor's pages", () => {
       const error = shownPage(page).getByRole('form').getByRole('alert');
       expect(await error.innerText()).not.toContain('oracle');
       await error.getByRole('button', { name: 'Join a Room' }).click();
-      await field('Your name in it').fill('coder');
       await button('Start Server and Join').click();
       await eventually(async () =>
         expect(await lead.team('inbox')).toContainEqual(expect.objectContaining({ body: 'During the outage' })),
       );
       await field('Invitation').fill(await invite('reviewer'));
+      await shownPage(page).getByLabel('It is for').selectOption("This project's agents");
       await shownPage(page).getByRole('button', { name: 'Join', exact: true }).click();
       await text('This project is in the room, as reviewer@shop.').waitFor();
       await invite('reviewer');

@@ -208,3 +208,21 @@ test('a damaged copy is fetched again, and a log that went back in time is repor
   expect(await bodiesAt(lead)).toEqual(['Early', 'Afterwards']);
   expect(await lead.json(['msg', 'inbox', '-a', 'human'])).toMatchObject([{ subject: 'Room shop was reset' }]);
 });
+
+test('replies to a message that is still queued are in its thread, then and after a new hub has sent them', async () => {
+  const { host, lead, coder } = await twoMembers(sandbox);
+  const { call } = await connectToHub(coder);
+  await host.kill();
+  const { ticket } = await call('send', { to: 'lead@shop', body: 'One' });
+  await call('send', { to: 'lead@shop', body: 'Two', replyTo: ticket });
+  await expect(call('send', { to: 'lead@shop', body: 'x', replyTo: 'person.none' })).rejects.toThrow(/replyTo/);
+  expect((await call('conversation', { id: ticket })).entries).toMatchObject([{ body: 'One' }, { body: 'Two' }]);
+
+  coder.signalHub('SIGKILL');
+  await host.start();
+  await eventually(async () => expect((await coder.team('status')).queued).toBe(0));
+  // The room may come back between two parts.
+  await (await connectToHub(coder)).call('send', { to: 'lead@shop', body: 'Three', replyTo: ticket });
+  const { messages } = await (await connectToHub(lead)).call('thread', { id: 'shop:m1' });
+  expect(messages.map(({ body }) => body)).toEqual(['One', 'Two', 'Three']);
+});

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { connectToHub } from '../support/hubSocket.mjs';
 import { roomHost, twoMembers } from '../support/roomHost.mjs';
-import { eventually, expectRefusal, sandbox } from '../support/sandbox.mjs';
+import { eventually, expectFailure, expectRefusal, sandbox } from '../support/sandbox.mjs';
 
 async function registered(box, name) {
   const agent = await box.agent();
@@ -75,4 +76,57 @@ test('a wait and a watch that began before the project was connected return on m
   await lead.team('send', '-t', 'coder', '-b', 'Welcome back');
   await eventually(() => expect(watch.output().match(/^> .*/gm)).toEqual(['> Welcome', '> Welcome back']));
   expect((await coder.oracle(again, { cwd: coder.home })).stderr).toMatch(/is no longer connected as coder@shop/);
+});
+
+test("mail to the person's own seat is theirs alone, and no agent or script acts as it", async () => {
+  const host = await roomHost(sandbox);
+  const [lead, box] = [await host.member('lead'), sandbox()];
+  // Not even an agent that has chosen the same name.
+  const agent = await registered(box, 'ann');
+  const { call } = await connectToHub(box);
+  const join = async (name) =>
+    call('joinRoom', {
+      url: host.url,
+      project: 'shop',
+      agent: name,
+      token: (await host.issue(name)).token,
+      isPersons: true,
+    });
+  expect((await join('ann')).heldBy).toBeUndefined();
+  await expect(join('bob')).rejects.toThrow('You are in room shop already, as ann.');
+  await expectRefusal(agent.call('oracle_msg_send', { to: 'lead@shop', body: 'x' }), /Only the user is in room/);
+  await expectFailure(box.oracle(['team', 'send', '-t', 'lead', '-b', 'x', '--json']), 'name_reserved', /is the user/);
+  await host.member('coder', { into: box });
+
+  for (const to of ['ann', 'coder', '*']) await lead.team('send', '-t', to, '-b', `For ${to}`);
+  const waiting = async () => {
+    const { unread, undelivered } = await call('seatSummary');
+    return [unread, ...undelivered.map(({ body }) => body)];
+  };
+  await eventually(async () => expect(await waiting()).toEqual([2, 'For ann', 'For *']));
+  expect((await agent.text('oracle_msg_inbox')).match(/(?<=^> ).*/gm)).toEqual(['For coder', 'For *']);
+  const { messages } = await call('wakingMail', { agent: 'ann' });
+  expect(messages.map(({ body }) => body)).not.toContain('For ann');
+  const [{ threads }] = await call('roomThreads', { projects: ['/elsewhere'], limit: 10 });
+  expect(threads.map(({ title, unread }) => `${title}: ${unread}`)).toEqual(['For *: 1', 'For coder: 0', 'For ann: 1']);
+  expect((await call('conversation', { id: 'shop:m3' })).toAcknowledge).toEqual(['shop:m3']);
+  await call('confirmDelivery', { agent: 'human', ids: ['shop:m1', 'shop:m3'] });
+  expect(await waiting()).toEqual([2]);
+  expect((await call('ackAll')).acked).toEqual(['shop:m1', 'shop:m3']);
+  expect(await agent.text('oracle_msg_inbox')).toContain('> For *');
+
+  const question = await call('send', { to: 'lead@shop', body: 'From the person' });
+  await agent.text('oracle_msg_send', { to: 'lead@shop', body: 'From the agent' });
+  await box.team('send', '-t', 'lead', '-b', 'From a script');
+  expect((await lead.team('inbox')).map(({ from }) => from)).toEqual(['ann', 'coder', 'coder']);
+
+  // The seat stays the person's through a new token and a new hub, and an answer counts once.
+  await host.member('ann', { into: box });
+  box.signalHub('SIGKILL');
+  await lead.team('send', '-t', 'ann', '-b', 'Answer', '--reply-to', question.id);
+  expect(await agent.text('oracle_msg_inbox')).not.toContain('Answer');
+  await (await connectToHub(box)).call('copyAnswersToPerson');
+  await eventually(async () =>
+    expect(await box.json(['msg', 'inbox', '-a', 'human'])).toMatchObject([{ to: 'ann@shop', body: 'Answer' }]),
+  );
 });

@@ -48,7 +48,9 @@ function describeRoom(room: RoomStatus): string {
     `Room ${projectId} at ${url}: ${state}. This machine is ${address}.`,
     problem && renderLines([problem, ...(room.actions ?? [])]),
     `${count(messages, 'message')}, ${unread} unread, ${queued} queued; ${count(activeTasks, 'active task')}.`,
-    `Agents in ${folder} write to it as name@${projectId}.${heldBy ? ` Its mail goes to ${heldBy}.` : ''}`,
+    room.isPersons
+      ? 'That is your own seat, and its mail goes to you.'
+      : `Agents in ${folder} write to it as name@${projectId}.${heldBy ? ` Its mail goes to ${heldBy}.` : ''}`,
   ]
     .filter(Boolean)
     .join('\n');

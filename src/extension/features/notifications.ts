@@ -11,7 +11,8 @@ export function notifyOfMail(editor: Editor): void {
   const check = follow(['messages'], async () => {
     await hub.call('copyAnswersToPerson', {});
     if (!vscode.window.state.focused || !settings().notifications) return;
-    const { undelivered } = await hub.call('inboxSummary', {});
+    const summaries = await Promise.all([hub.call('inboxSummary', {}), hub.call('seatSummary', {})]);
+    const undelivered = summaries.flatMap((summary) => summary.undelivered);
     if (undelivered.length === 0) return;
     await hub.call('confirmDelivery', { agent: HUMAN, ids: undelivered.map(({ id }) => id) });
     const news = undelivered.filter((message) => !isInView(editor, message));

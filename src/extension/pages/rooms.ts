@@ -4,12 +4,12 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { memberName, roomName } from '../../core/bus/nameSchemas';
 import { isLoopback, urlsOf } from '../../core/bus/roomHost/serverProcess';
-import { addressIn } from '../../core/bus/rooms/address';
 import { DEFAULT_PORT } from '../../core/bus/rooms/memberships';
 import type { HostForm, RoomsPage } from '../../webview/pages/rooms/contract';
 import { adviceOf } from '../buttons';
 import type { Commands, Editor } from '../editor';
 import { invite, revoke, serverStatus, startServer, stopServer } from '../rooms/hosting';
+import { suggestSeats, takeSeats } from '../rooms/hostSeats';
 import { readInvitation, writeInvitation } from '../rooms/invitation';
 import { folderToConnect, joinedRooms, joinRoom, leaveRoom } from '../rooms/membership';
 import { confirm } from '../prompts';
@@ -23,8 +23,16 @@ const pemFile = z
   .trim()
   .refine((path) => path === '' || (isAbsolute(path) && existsSync(path)), 'must be the full path of a file');
 const inviteForm = z.object({ room: roomName, name: memberName });
-const hostForm = inviteForm
+const seatsForm = inviteForm
   .extend({
+    agent: z
+      .string()
+      .trim()
+      .pipe(memberName.or(z.literal(''))),
+  })
+  .refine(({ name, agent }) => name !== agent, { path: ['agent'], error: 'must differ from your own' });
+const hostForm = seatsForm
+  .safeExtend({
     host: z.string(),
     port: z.coerce.number(PORT_RULE).int(PORT_RULE).min(1, PORT_RULE).max(65_535, PORT_RULE),
     certificate: pemFile,
@@ -46,10 +54,11 @@ const roomNameFor = (folder = '') =>
 async function load(editor: Editor): Promise<RoomsPage['model']> {
   const [joined, { listener, isRunning, tokens }] = await Promise.all([joinedRooms(editor), serverStatus(editor)]);
   const url = listener && urlsOf(listener).url;
-  const own = joined.find(({ room }) => room.url === url)?.room;
+  const own = joined.filter((member) => member.url === url);
+  const hosted = own[0]?.projectId ?? tokens.at(-1)?.projectId ?? roomNameFor(editor.folders()[0]);
+  const seats = own.filter(({ projectId }) => projectId === hosted);
   const form: HostForm = {
-    room: own?.projectId ?? tokens.at(-1)?.projectId ?? roomNameFor(editor.folders()[0]),
-    name: own?.agentName ?? 'lead',
+    ...suggestSeats(hosted, own, tokens),
     host: listener?.host ?? '127.0.0.1',
     port: String(listener?.port ?? DEFAULT_PORT),
     certificate: listener?.tls?.cert ?? '',
@@ -57,16 +66,22 @@ async function load(editor: Editor): Promise<RoomsPage['model']> {
   };
   return {
     rooms: joined.map(
-      ({ room: { address, projectId, agentName, state, folder, problem, actions = [], url: server } }) => ({
+      ({ address, projectId, agentName, isPersons, state, folder, problem, actions = [], url: server }) => ({
         address,
         room: projectId,
-        facts: [ROOM_STATES[state] ?? 'connected', `as ${agentName}`, `for ${basename(folder)}`, server].join(' · '),
+        facts: [
+          ROOM_STATES[state] ?? 'connected',
+          `as ${agentName}`,
+          `for ${isPersons ? 'you' : basename(folder)}`,
+          server,
+        ].join(' · '),
         problem: problem ? adviceOf(problem, ...actions) : undefined,
       }),
     ),
     hosting: {
       url: isRunning ? url : undefined,
       isExposed: !isLoopback(form.host) && !form.certificate,
+      absent: seats.some(({ isPersons }) => isPersons) ? (seats.length > 1 ? undefined : 'agents') : 'person',
       form,
       invited: tokens.map(({ id, projectId: room, agentName: name, createdAt }) => ({ id, room, name, createdAt })),
     },
@@ -81,28 +96,27 @@ export const roomsPage = definePage<RoomsPage>({
   load,
 
   actions: {
-    async join({ editor }, text) {
+    async join({ editor }, { text, isPersons }) {
       const invitation = readInvitation(text);
-      return joinRoom(editor, await folderToConnect(editor), invitation);
+      return joinRoom(editor, await folderToConnect(editor), invitation, isPersons);
     },
     leave: ({ editor }, address) => leaveRoom(editor, address),
 
     async host({ editor, refresh }, form) {
       const { data, error } = hostForm.safeParse(form);
       if (error) return errorsIn(error);
-      const { room, name, host, port, certificate: cert, key } = data;
+      const { host, port, certificate: cert, key } = data;
       const folder = await folderToConnect(editor);
       const { wsPort } = (await serverStatus(editor)).listener ?? {};
       const listener = { host, port, wsPort, tls: cert ? { cert, key } : undefined };
       await startServer(editor, listener);
-      try {
-        const isMember = (await joinedRooms(editor)).some(
-          ({ room: { address, url } }) => address === addressIn(room, name) && url === urlsOf(listener).url,
-        );
-        if (!isMember) await joinRoom(editor, folder, await invite(editor, room, name));
-      } finally {
-        await refresh();
-      }
+      await takeSeats(editor, folder, urlsOf(listener).url, data).finally(refresh);
+      return undefined;
+    },
+    async takeSeats({ editor, model, refresh }, form) {
+      const { data, error } = seatsForm.safeParse(form);
+      if (error) return errorsIn(error);
+      await takeSeats(editor, await folderToConnect(editor), model?.hosting.url ?? '', data).finally(refresh);
       return undefined;
     },
     async stop({ editor, refresh }) {

@@ -53,6 +53,8 @@ export function threadModel(conversation: Conversation, span: number): Thread {
   };
 }
 
+const isToPerson = (to: string, room: Conversation['room']) => to === HUMAN || (room?.isPersons && to === room.address);
+
 function shownMessage(entry: ConversationEntry, conversation: Conversation): ShownMessage {
   const { id, ts, from, to, subject, replyTo, taskId, stage, isPersons, toAcknowledge } = entry;
   return {
@@ -66,7 +68,7 @@ function shownMessage(entry: ConversationEntry, conversation: Conversation): Sho
     taskId,
     toAcknowledge,
     from: isPersons ? 'You' : from,
-    to: displayName(to),
+    to: displayName(isToPerson(to, conversation.room) ? HUMAN : to),
     isOwn: isPersons,
     isDead: stage === 'dead',
     status: statusOf(entry, conversation),
@@ -81,17 +83,19 @@ function answeredTo({ from, to, stage }: ConversationEntry, { room }: Conversati
 }
 
 function statusOf(entry: ConversationEntry, { agents, room }: Conversation): ShownMessage['status'] {
-  const { to, stage, readBy, toAcknowledge } = entry;
+  const { to, stage, readBy, isAnswered, toAcknowledge } = entry;
   if (toAcknowledge.length > 0) return { icon: 'info', text: 'Waiting for you' };
-  if (to === HUMAN) return undefined;
+  if (isToPerson(to, room)) return undefined;
   if (stage === 'queued') return { icon: 'watch', text: 'Queued. It goes out when the room is back.' };
   if (stage === 'dead') return { icon: 'warning', text: `A dead letter: ${to} is unknown or gone, and never read it.` };
   if (readBy.length > 0) return { icon: 'check-all', text: `Acknowledged by ${readBy.join(', ')}` };
+  if (room && isAnswered) return { icon: 'check-all', text: `Answered by ${to}` };
   if (stage === 'broadcast') return { icon: 'check', text: 'Sent' };
   if (stage === 'delivered') return { icon: 'check', text: `Delivered to ${to}` };
   if (room?.reader && to === room.address) return { icon: 'watch', text: `In the inbox of ${room.reader}` };
   const state = agents.find(({ name }) => name === to)?.state ?? 'offline';
+  // A room is not told of deliveries, and in an outage nothing is known of its members.
+  if (room) return { icon: 'check', text: state === 'offline' && !room.problem ? `Sent. ${to} is offline.` : 'Sent' };
   if (state === 'offline') return { icon: 'watch', text: `Queued until ${to} is online` };
-  // A room is not told of deliveries.
-  return room ? { icon: 'check', text: 'Sent' } : { icon: 'watch', text: `Sent. ${to} gets it with its next step.` };
+  return { icon: 'watch', text: `Sent. ${to} gets it with its next step.` };
 }

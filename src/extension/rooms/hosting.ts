@@ -28,11 +28,18 @@ export async function startServer(editor: Editor, { host, port, wsPort, tls }: L
 
 export const stopServer = (editor: Editor) => runCommandLine(editor, ['daemon', 'stop']);
 
-export async function invite(editor: Editor, project: string, agent: string): Promise<Invitation> {
+export async function invite(editor: Editor, project: string, agent: string, role = 'worker'): Promise<Invitation> {
   const { listener } = await serverStatus(editor);
   if (!listener) throw new Error('Host a room first.');
   const ca = listener.tls && selfSignedIn(listener.tls.cert);
-  const issued = await changeTokens(editor, ['team', 'token', `--project=${project}`, `--agent=${agent}`, '--json']);
+  const issued = await changeTokens(editor, [
+    'team',
+    'token',
+    `--project=${project}`,
+    `--agent=${agent}`,
+    `--role=${role}`,
+    '--json',
+  ]);
   return {
     url: urlsOf(listener).url,
     project,

@@ -1,7 +1,7 @@
 // All that it takes to join a room, as text that one person sends to another.
 import type { InputOf } from '../../hub/protocol';
 
-export type Invitation = InputOf<'joinRoom'>;
+export type Invitation = Omit<InputOf<'joinRoom'>, 'isPersons'>;
 
 export const writeInvitation = ({ url, project, agent, token, ca = '' }: Invitation): string =>
   [`Room: ${project}`, `Server: ${url}`, `Name: ${agent}`, `Token: ${token}`, ca].join('\n').trim();

@@ -26,12 +26,14 @@ export function registerInboxView(editor: Editor): void {
   };
 
   liveView(editor, 'inbox', ['messages'], async (view) => {
-    const [{ unread, dead }, rooms, own, traffic] = await Promise.all([
+    const [{ unread: unreadHere, dead }, seats, rooms, own, traffic] = await Promise.all([
       hub.call('inboxSummary', {}),
+      hub.call('seatSummary', {}),
       hub.call('roomThreads', { projects: editor.projects(), limit: viewState.limitOf('rooms') }),
       threadRows('own'),
       viewState.isOn('showsTraffic') ? threadRows('traffic') : [],
     ]);
+    const unread = unreadHere + seats.unread;
     view.badge = unread ? { value: unread, tooltip: `${count(unread, 'unread message')} for you` } : undefined;
     // The groups come first, and start closed if there is mail below them, so that no list buries another.
     const startsOpen = own.length === 0;
@@ -58,17 +60,24 @@ export const ROOM_STATES: Record<LinkState, string | undefined> = {
 };
 
 function roomRow({ room, queued, threads, hasMore }: ResultOf<'roomThreads'>[number]): Row {
-  const { projectId, agentName, address, url, state, problem } = room;
+  const { projectId, agentName, address, url, state, problem, isPersons, unread } = room;
+  // The later parts of a long message are in the thread of its first.
+  const firstParts = queued.filter(({ replyTo }) => !queued.some(({ ticket }) => ticket === replyTo));
   return {
     id: `room ${projectId}`,
     target: address,
     label: `Room ${projectId}`,
-    description: asFacts([ROOM_STATES[state], queued.length > 0 && `${queued.length} queued`, `as ${agentName}`]),
+    description: asFacts([
+      ROOM_STATES[state],
+      queued.length > 0 && `${queued.length} queued`,
+      isPersons && unread > 0 && `${unread} unread`,
+      `as ${agentName}`,
+    ]),
     tooltip: problem ? `${problem}\nThis is the copy on this machine.` : `Shared with other machines through ${url}`,
     iconPath: problem ? icon('debug-disconnect', 'list.warningForeground') : icon('globe'),
     contextValue: 'room',
     children: [
-      ...queued.map(queuedRow),
+      ...firstParts.map(queuedRow),
       ...threads.map((thread) => threadRow(thread, 'rooms')),
       ...(hasMore ? [moreRow('rooms')] : []),
     ],

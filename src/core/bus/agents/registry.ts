@@ -50,6 +50,10 @@ export class AgentRegistry {
     return [...this.callers].filter(({ role }) => role === 'agent');
   }
 
+  hasPerson(): boolean {
+    return [...this.callers].some(({ role }) => role === 'person');
+  }
+
   hasWaiter({ waiter }: Caller): boolean {
     return waiter !== undefined && this.callers.has(waiter);
   }

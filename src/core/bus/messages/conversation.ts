@@ -6,7 +6,7 @@ import { busOperation, type BusContext } from '../context';
 import { HUMAN } from '../names';
 import { outcomeOf } from '../rooms/logRules';
 import { queuedMessages, type QueuedMessage } from '../rooms/outbox';
-import { findCopy, idsSentByPerson, isPersonsRequest } from '../rooms/personsMail';
+import { findCopy, idsSentByPerson, isPersonsRequest, unreadInSeat } from '../rooms/personsMail';
 import type { Room } from '../rooms/room';
 import { roomOfId } from '../rooms/address';
 import { scopeOf } from '../rooms/routing';
@@ -20,6 +20,8 @@ export interface ConversationEntry extends Omit<Message, 'ts'> {
   ts?: string;
   stage: Stage | 'queued';
   isPersons: boolean;
+  /** Whether its recipient has replied to it. */
+  isAnswered: boolean;
   /** What to acknowledge once the person has dealt with it. None if it does not wait for them. */
   toAcknowledge: string[];
 }
@@ -71,6 +73,7 @@ const queuedEntry = (from: string, { ticket, ...message }: QueuedMessage): Conve
   readBy: [],
   stage: 'queued',
   isPersons: isPersonsRequest(ticket),
+  isAnswered: false,
   toAcknowledge: [],
 });
 
@@ -86,17 +89,20 @@ export const conversation = busOperation({
     const end = Math.min(rows.length, centre + span + 1);
 
     const sentByPerson = room && idsSentByPerson(room);
+    const waiting = new Set(room && unreadInSeat(room).map((row) => row.id));
+    const acknowledging = (row: MessageRow) => (waiting.has(row.id) ? [row.id] : toAcknowledge(context, room, row));
+    const answers = new Set(rows.map(({ sender, reply_to = '' }) => `${sender} ${reply_to}`));
     const entryOf = (row: MessageRow): ConversationEntry => ({
       ...toMessage(sql, row),
       stage: row.stage,
       isPersons: sentByPerson?.has(row.id) ?? row.sender === HUMAN,
-      toAcknowledge: toAcknowledge(context, room, row),
+      isAnswered: answers.has(`${row.recipient} ${row.id}`),
+      toAcknowledge: acknowledging(row),
     });
-    const queued = room
-      ? queuedMessages(context.bus.sql, room.address)
-          .filter(({ ticket, replyTo = '' }) => ticket === id || ids.has(replyTo))
-          .map((message) => queuedEntry(room.address, message))
-      : [];
+    const queued = context.rooms.all
+      .filter((member) => member.id === room?.id)
+      .flatMap(({ address }) => queuedMessages(context.bus.sql, address).map((each) => queuedEntry(address, each)))
+      .filter(({ id: ticket, replyTo = '' }) => ticket === id || replyTo === id || ids.has(replyTo));
 
     const [first] = rows;
     const problem = room?.follower.problem;
@@ -107,12 +113,13 @@ export const conversation = busOperation({
       entries: [...rows.slice(start, end).map(entryOf), ...queued],
       earlier: start,
       later: rows.length - end,
-      toAcknowledge: rows.flatMap((row) => toAcknowledge(context, room, row)),
+      toAcknowledge: rows.flatMap(acknowledging),
       project: room?.membership.folder ?? (first && projectOf(context, first)),
       agents: scopeOf(context, { names: [room?.address] }).agents(),
       room: room && {
         id: room.id,
         address: room.address,
+        isPersons: room.isPersons,
         reader: readerOf(context, room),
         problem: problem && describeError(problem),
         actions: problem?.actions,

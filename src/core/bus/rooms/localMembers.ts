@@ -4,6 +4,7 @@ import { currentName, findAgent } from '../agents/agents';
 import type { Caller } from '../agents/caller';
 import type { AgentRegistry } from '../agents/registry';
 import type { Bus } from '../bus';
+import { HUMAN } from '../names';
 import { roomOfAddress } from './address';
 import type { Room } from './room';
 import { lastWriter } from './writers';
@@ -12,6 +13,7 @@ import { lastWriter } from './writers';
  * Which agent on this machine is a room's member, and so gets its mail: the one in the connected project that chose the
  * member's name, even while it is away. If none has, it is the session there that last wrote to the room, or else the oldest.
  * A session that did not choose a member's name is at most one member of a room, so that it answers as the one that it read for.
+ * The person's own seat is never an agent's.
  */
 export class LocalMembers {
   constructor(
@@ -28,7 +30,9 @@ export class LocalMembers {
 
   assign(): void {
     const holders = new Map<Room, Caller | undefined>();
-    const latestFirst = this.rooms().toReversed();
+    const latestFirst = this.rooms()
+      .filter((room) => !room.isPersons)
+      .toReversed();
     const holding = (room: Room, name: string) =>
       this.agentsFor(room).filter((agent) => agent === this.registry.holderOf(name));
     for (const room of latestFirst) {
@@ -50,15 +54,18 @@ export class LocalMembers {
 
   /** One for each room of the caller's project, or of `projects`. With 'all', of any project. */
   inView(caller: Caller, projects: string[] | 'all' = [caller.place?.project ?? '']): Room[] {
-    const rooms = this.rooms().filter(({ membership }) => projects === 'all' || projects.includes(membership.folder));
+    const rooms = this.rooms().filter(
+      (room) => isOpenTo(room, caller) && (projects === 'all' || projects.includes(room.membership.folder)),
+    );
     const membershipsOf = (id: string) => rooms.filter((room) => room.id === id);
     return [...new Set(rooms.map(({ id }) => id))].map((id) => this.closest(membershipsOf(id), caller));
   }
 
   /** The rooms whose mail is part of the inbox of the local `name`. */
   readBy(caller: Caller, name: string): Room[] {
+    if (name === HUMAN) return this.rooms().filter((room) => room.isPersons);
     return this.rooms().filter((room) =>
-      room.membership.agentName === name
+      !room.isPersons && room.membership.agentName === name
         ? isIn(room, this.registry.holderOf(name) ?? caller)
         : !this.namesakeOf(room) && this.holderOf(room)?.name === name,
     );
@@ -67,8 +74,10 @@ export class LocalMembers {
   /** The membership through which `caller` reaches room `id`. `actor` is the name that it gave as its own, if any. */
   roomFor(caller: Caller, id: string, actor?: string): Room {
     const joined = this.rooms().filter((room) => room.id === id);
-    const rooms = joined.filter((room) => caller.role !== 'agent' || isIn(room, caller));
+    const rooms = joined.filter((room) => isOpenTo(room, caller) && (caller.role !== 'agent' || isIn(room, caller)));
     if (rooms.length === 0) {
+      if (joined.some((room) => room.isPersons && isIn(room, caller)))
+        throw new Refusal('no_room', `Only the user is in room "${id}", and no agent here.`, action('joinRoom'));
       const where = joined.length > 0 ? 'This project' : 'This machine';
       throw new Refusal('no_room', `${where} is not connected to a room "${id}".`, action('joinRoom'));
     }
@@ -81,6 +90,10 @@ export class LocalMembers {
   actAs(caller: Caller, room: Room, actor?: string): string {
     const { registry } = this;
     if (actor !== undefined && roomOfAddress(actor) === undefined) registry.actAs(caller, actor);
+    if (room.isPersons && caller.role !== 'person') {
+      const message = `${room.address} is the user. Only the editor and an interactive terminal act as them.`;
+      throw new Refusal('name_reserved', message, action('joinRoom'));
+    }
     const namesake = this.namesakeOf(room);
     const refusal = namesake && registry.refusalToActAs(caller, namesake);
     if (refusal) {
@@ -104,16 +117,18 @@ export class LocalMembers {
   }
 
   /** The member's name, if an agent in the connected project has chosen it. */
-  namesakeOf({ membership: { agentName, folder } }: Room): string | undefined {
-    const agent = findAgent(this.local.sql, agentName);
+  namesakeOf({ membership: { agentName, folder }, isPersons }: Room): string | undefined {
+    const agent = isPersons ? undefined : findAgent(this.local.sql, agentName);
     return agent?.named === 1 && agent.project === folder ? agentName : undefined;
   }
 
   private closest(rooms: Room[], caller: Caller, actor?: string): Room {
     const connection = this.registry.connectionOf(caller);
     const own = actor ?? connection?.name ?? caller.chosenName?.toLowerCase();
+    const isPerson = caller.role === 'person' && (own ?? HUMAN) === HUMAN;
     const rank = (room: Room) =>
-      (own === room.address || own === room.membership.agentName ? 4 : 0) +
+      (own === room.address || (own === room.membership.agentName && !room.isPersons) ? 8 : 0) +
+      (room.isPersons === isPerson ? 4 : 0) +
       (connection && this.holderOf(room) === connection ? 2 : 0) +
       (isIn(room, caller) ? 1 : 0);
     return rooms.reduce((best, room) => (rank(room) >= rank(best) ? room : best));
@@ -127,5 +142,8 @@ export class LocalMembers {
     return this.registry.agents().filter((agent) => agent.name !== undefined && isIn(room, agent));
   }
 }
+
+/** A script may look at the person's seat, as it may into their inbox. */
+const isOpenTo = (room: Room, { role }: Caller): boolean => !room.isPersons || role === 'person' || role === 'script';
 
 const isIn = (room: Room, { place }: Caller): boolean => place?.project === room.membership.folder;

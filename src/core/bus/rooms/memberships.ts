@@ -19,6 +19,8 @@ const membershipSchema = z.object({
   ca: z.string().optional(),
   /** The project on this machine whose agents take part. */
   folder: z.string(),
+  /** The person's own seat: its mail is theirs, and no agent reads or writes as it. */
+  isPersons: z.boolean().optional(),
 });
 
 /** One token that this machine has connected with. */

@@ -10,7 +10,11 @@ import type { RoomRecord } from './records';
 /** With the mark of the log for which it was written. */
 export interface Queued extends LogMark {
   record: RoomRecord;
+  /** For a reply to a message that was itself queued, and so had no id. */
+  replyToTicket?: string;
 }
+
+type StoredRecord = RoomRecord & Pick<Queued, 'startedAt' | 'replyToTicket'>;
 
 export function nextQueued(sql: Sql, member: string): Queued | undefined {
   const row = sql.get<Omit<Queued, 'record'> & { record: string }>(
@@ -18,13 +22,17 @@ export function nextQueued(sql: Sql, member: string): Queued | undefined {
     member,
   );
   if (!row) return undefined;
-  const { startedAt, ...record } = JSON.parse(row.record) as RoomRecord & Pick<LogMark, 'startedAt'>;
-  return { ...row, startedAt, record };
+  const { startedAt, replyToTicket, ...record } = JSON.parse(row.record) as StoredRecord;
+  return { ...row, startedAt, replyToTicket, record };
 }
 
 export const countQueued = (sql: Sql, member: string): number =>
   sql.number('SELECT count(*) FROM outbox WHERE member = ?', member);
 
+export const isQueued = (sql: Sql, member: string, request: string): boolean =>
+  sql.get('SELECT 1 FROM outbox WHERE member = ? AND request = ?', member, request) !== undefined;
+
+/** Its `replyTo` may be a ticket. */
 export interface QueuedMessage extends Pick<Draft, 'to' | 'subject' | 'body' | 'replyTo'> {
   /** Its request, by which it is found here and later in the room's log. */
   ticket: string;
@@ -33,14 +41,15 @@ export interface QueuedMessage extends Pick<Draft, 'to' | 'subject' | 'body' | '
 /** Oldest first, and without the acknowledgements that wait among them. */
 export const queuedMessages = (sql: Sql, member: string): QueuedMessage[] =>
   sql.all<{ record: string }>('SELECT record FROM outbox WHERE member = ? ORDER BY n', member).flatMap((row) => {
-    const { type, request, change } = JSON.parse(row.record) as RoomRecord;
-    const { to, subject, body, replyTo } = change as Draft;
+    const { type, request, change, replyToTicket } = JSON.parse(row.record) as StoredRecord;
+    const { to, subject, body, replyTo = replyToTicket } = change as Draft;
     return type === 'send' ? [{ ticket: request, to, subject, body, replyTo }] : [];
   });
 
 export const outboxRules = {
-  queue({ sql }: Transaction, { member, record, position, at, startedAt }: Queued & { member: string }): void {
-    const values = [member, record.request, JSON.stringify({ ...record, startedAt }), position, at];
+  queue({ sql }: Transaction, queued: Queued & { member: string }): void {
+    const { member, record, position, at, startedAt, replyToTicket } = queued;
+    const values = [member, record.request, JSON.stringify({ ...record, startedAt, replyToTicket }), position, at];
     sql.run('INSERT OR IGNORE INTO outbox VALUES (NULL, ?, ?, ?, ?, ?)', ...values);
   },
 

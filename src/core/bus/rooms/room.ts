@@ -8,7 +8,7 @@ import { addressIn } from './address';
 import { Follower, isShutOut } from './follower';
 import { leadsOnFrom, markOf, outcomeOf, type Outcome } from './logRules';
 import type { Membership } from './memberships';
-import { countQueued, nextQueued } from './outbox';
+import { countQueued, isQueued, nextQueued, type Queued } from './outbox';
 import { RoomPresence } from './presence';
 import { writeRecord, type RoomRecord } from './records';
 import type { Replica } from './replica';
@@ -29,6 +29,7 @@ export class Room {
   readonly id: string;
   /** The member's own. */
   readonly address: string;
+  readonly isPersons: boolean;
   readonly follower: Follower;
   readonly presence: RoomPresence;
   private flushing: Promise<void> = Promise.resolve();
@@ -44,6 +45,7 @@ export class Room {
   ) {
     this.id = membership.projectId;
     this.address = addressIn(this.id, membership.agentName);
+    this.isPersons = membership.isPersons === true;
     this.follower = new Follower(membership, replica, transport);
     this.presence = new RoomPresence(local.now);
     this.follower.connected.on((link) => {
@@ -111,12 +113,17 @@ export class Room {
     return resultOf(outcome) as RuleResult<Type>;
   }
 
+  /** Whether `request` is that of a record of this member's, in the queue or in the log. */
+  hasTicket(request: string): boolean {
+    return isQueued(this.local.sql, this.address, request) || !!outcomeOf(this.bus.sql, this.address, request);
+  }
+
   /** Mail can wait, and keeps its order. `beforeQueuing` may refuse that. */
   async writeOrQueue<Type extends 'send' | 'ack'>(
     type: Type,
     change: object,
     request: string,
-    beforeQueuing?: () => void,
+    { beforeQueuing, replyToTicket }: Pick<Queued, 'replyToTicket'> & { beforeQueuing?: () => void } = {},
   ): Promise<RuleResult<Type> | 'queued'> {
     const record = this.recordOf(type, change, request);
     if (this.follower.state !== 'online' || this.queued > 0)
@@ -124,11 +131,14 @@ export class Room {
         MAX_WAIT_MS,
         this.follower.connect().then(() => this.flushing),
       );
-    const outcome = this.queued === 0 ? await this.append(record).catch(() => undefined) : this.outcomeOf(record);
+    const outcome =
+      this.queued === 0
+        ? await this.append(this.asReply(record, replyToTicket)).catch(() => undefined)
+        : this.outcomeOf(record);
     if (outcome) return resultOf(outcome) as RuleResult<Type>;
     if (type === 'send' && isShutOut(this.follower.state)) throw this.unavailableError();
     beforeQueuing?.();
-    this.local.commit('queue', { member: this.address, record, ...markOf(this.bus.sql) });
+    this.local.commit('queue', { member: this.address, record, replyToTicket, ...markOf(this.bus.sql) });
     void this.flush();
     return 'queued';
   }
@@ -172,6 +182,12 @@ export class Room {
     return outcomeOf(this.bus.sql, this.address, request);
   }
 
+  /** The message of `ticket` has an id only once it is in the log. If it was refused, the reply starts a thread. */
+  private asReply(record: RoomRecord, ticket: string | undefined): RoomRecord {
+    const sent = ticket && (outcomeOf(this.bus.sql, this.address, ticket)?.result as { id?: string } | undefined);
+    return sent ? { ...record, change: { ...record.change, replyTo: sent.id } } : record;
+  }
+
   /** Safe to repeat: every member skips a record whose request it has seen. */
   private async append(record: RoomRecord): Promise<Outcome> {
     if (!this.outcomeOf(record)) await this.follower.append(writeRecord(record));
@@ -184,11 +200,11 @@ export class Room {
     const drain = async () => {
       const next = () => (this.follower.state === 'online' ? nextQueued(this.local.sql, this.address) : undefined);
       for (let queued = next(); queued; queued = next()) {
-        const { record, ...mark } = queued;
+        const { record, replyToTicket, ...mark } = queued;
         // In another log its names and ids would mean others.
         const isSameLog = leadsOnFrom(this.bus.sql, mark) || this.outcomeOf(record);
         const rejection = isSameLog
-          ? (await this.append(record)).refusal?.message
+          ? (await this.append(this.asReply(record, replyToTicket))).refusal?.message
           : `Room ${this.id} no longer has the log that this was written for.`;
         this.local.commit('unqueue', { member: this.address, request: record.request, rejection });
       }

@@ -1,9 +1,11 @@
 import * as z from 'zod';
 import { action } from '../../base/actions';
 import { describeError, Refusal } from '../../base/errors';
+import { groupBy } from '../../base/groupBy';
 import { withTimeout } from '../../base/timeout';
 import { busOperation, type BusContext } from '../context';
-import { countMail, countMessages } from '../messages/messages';
+import { countMail, countMessages, findMessage, mailOf } from '../messages/messages';
+import { HUMAN } from '../names';
 import { memberName, roomName } from '../nameSchemas';
 import { ACTIVE } from '../tasks/taskStore';
 import { viewOperations, withBodyCut } from '../viewOperations';
@@ -12,7 +14,7 @@ import { addressIn, roomOfAddress } from './address';
 import { eventsAfter } from './events';
 import { normaliseUrl } from './memberships';
 import { queuedMessages } from './outbox';
-import { copyAnswersToPerson } from './personsMail';
+import { copyAnswersToPerson, unreadInSeat } from './personsMail';
 import type { Room } from './room';
 import { membersOf } from './roomScope';
 
@@ -44,6 +46,22 @@ function describeRoom(context: BusContext, room: Room) {
   };
 }
 
+/** Of all this machine's members of the room. */
+const queuedFor = ({ bus, rooms }: BusContext, room: Room) =>
+  rooms.all.filter(({ id }) => id === room.id).flatMap(({ address }) => queuedMessages(bus.sql, address));
+
+async function threadsIn(context: BusContext, room: Room, limit: number) {
+  const { threads, hasMore } = await viewOperations.threads.run({ ...context, bus: room.bus }, { own: false, limit });
+  const unread = groupBy(unreadInSeat(room), ({ thread }) => thread);
+  const unreadIn = (id: string) => unread.get(findMessage(room.bus.sql, id)?.thread ?? id)?.length ?? 0;
+  return {
+    room: describeRoom(context, room),
+    queued: queuedFor(context, room).map((message) => withBodyCut(message, 600)),
+    threads: threads.map((each) => ({ ...each, unread: unreadIn(each.id) })),
+    hasMore,
+  };
+}
+
 export type RoomStatus = ReturnType<typeof describeRoom>;
 
 export const roomOperations = {
@@ -55,10 +73,12 @@ export const roomOperations = {
       agent: memberName,
       token: z.string().trim().max(200),
       ca: z.string().max(1_000_000).optional(),
+      /** By default, a name that this machine has already stays whose it was. */
+      isPersons: z.boolean().optional(),
     }),
-    async run(context, { url, project, agent, token, ca }) {
+    async run(context, { url, project, agent, token, ca, isPersons }) {
       const folder = context.place?.project ?? '';
-      const before = context.rooms.all.find(({ address }) => address === addressIn(project, agent))?.membership.folder;
+      const before = context.rooms.all.find(({ address }) => address === addressIn(project, agent))?.membership;
       const room = await context.rooms.join({
         url: normaliseUrl(url),
         projectId: project,
@@ -67,9 +87,10 @@ export const roomOperations = {
         connectedAt: new Date(context.bus.now()).toISOString(),
         ca,
         folder,
+        isPersons: isPersons ?? before?.isPersons,
       });
       await room.follower.connect();
-      return { ...describeRoom(context, room), movedFrom: before === folder ? undefined : before };
+      return { ...describeRoom(context, room), movedFrom: before?.folder === folder ? undefined : before?.folder };
     },
   }),
 
@@ -129,16 +150,40 @@ export const roomOperations = {
   /** For the editor, which asks whenever mail has changed. */
   copyAnswersToPerson: busOperation({ input: z.object({}), run: copyAnswersToPerson }),
 
-  /** For the editor: each room of some projects, with its latest threads. */
+  /** For the editor: what waits in the person's own seats. */
+  seatSummary: busOperation({
+    input: z.object({}),
+    run({ rooms, caller }) {
+      const seats = rooms.members.readBy(caller, HUMAN);
+      return {
+        unread: seats.reduce((sum, { bus, address }) => sum + countMail(bus.sql, address, 'unread'), 0),
+        undelivered: seats
+          .flatMap(({ bus, address }) => mailOf(bus.sql, address, 'undelivered', 200).messages)
+          .map((message) => withBodyCut(message, 200)),
+      };
+    },
+  }),
+
+  /** For the editor: every member that this machine is, oldest first. */
+  memberships: busOperation({
+    input: z.object({}),
+    run: (context) =>
+      context.rooms.all.map((room) => ({
+        ...describeRoom(context, room),
+        queuedMessages: queuedMessages(context.bus.sql, room.address).length,
+      })),
+  }),
+
+  /** For the editor: each room of some projects, and each in which the person has a seat, with its latest threads. */
   roomThreads: busOperation({
     input: viewOperations.threads.input.omit({ own: true }),
-    run: (context, { projects, limit }) =>
-      Promise.all(
-        context.rooms.members.inView(context.caller, projects ?? 'all').map(async (room) => ({
-          room: describeRoom(context, room),
-          queued: queuedMessages(context.bus.sql, room.address).map((message) => withBodyCut(message, 600)),
-          ...(await viewOperations.threads.run({ ...context, bus: room.bus }, { own: false, limit })),
-        })),
-      ),
+    run(context, { projects, limit }) {
+      const { rooms, caller } = context;
+      const seats = rooms.members.readBy(caller, HUMAN);
+      const others = rooms.members
+        .inView(caller, projects ?? 'all')
+        .filter(({ id }) => !seats.some((seat) => seat.id === id));
+      return Promise.all([...seats, ...others].map((room) => threadsIn(context, room, limit)));
+    },
   }),
 };

@@ -3,10 +3,11 @@ import type { AgentRow } from '../agents/agents';
 import { describeAgent, type Agent } from '../agents/roster';
 import type { BusContext } from '../context';
 import { requireMessage } from '../messages/messageRules';
-import { EVERYONE } from '../names';
+import { EVERYONE, HUMAN } from '../names';
 import { relativePath, type RecordType } from '../recordVersions';
 import type { BusScope } from '../scope';
 import { roomOfAddress, storedName, withoutRoom } from './address';
+import { isPersonsRequest } from './personsMail';
 import type { Room } from './room';
 
 const MAX_ACKS_PER_RECORD = 500;
@@ -51,9 +52,12 @@ export function roomScope(context: BusContext, room: Room, givenName?: string): 
       rooms.members.asWriter(caller, room, givenName, () => room.write(type, forRoom(type, change), request)),
 
     async send(draft) {
-      const beforeQueuing = () => draft.replyTo && requireMessage(room.bus, draft.replyTo, 'replyTo');
+      const { replyTo = '' } = draft;
+      const replyToTicket = isPersonsRequest(replyTo) && room.hasTicket(replyTo) ? replyTo : undefined;
+      const message = { ...draft, replyTo: replyToTicket ? undefined : draft.replyTo };
+      const beforeQueuing = () => message.replyTo && requireMessage(room.bus, message.replyTo, 'replyTo');
       const sent = await rooms.members.asWriter(caller, room, givenName, () =>
-        room.writeOrQueue('send', forRoom('send', draft), request, beforeQueuing),
+        room.writeOrQueue('send', forRoom('send', message), request, { beforeQueuing, replyToTicket }),
       );
       const route = { from: address, to: draft.to, room: id };
       if (sent === 'queued') return { ...route, queued: true, warning: room.unavailableError().message };
@@ -86,7 +90,9 @@ export function roomScope(context: BusContext, room: Room, givenName?: string): 
     spentOn: () => undefined,
     markSeen: () => void room.presence.announce(),
     isRecipient: (name) =>
-      [name, rooms.members.namesakeOf(room) ?? name].every((owner) => registry.isRecipient(caller, owner)),
+      (room.isPersons ? [HUMAN] : [name, rooms.members.namesakeOf(room) ?? name]).every((owner) =>
+        registry.isRecipient(caller, owner),
+      ),
   };
 }
 

@@ -70,6 +70,11 @@ export class Rooms {
       const message = `This machine is in a room ${projectId} already, at ${rival.membership.url}.`;
       throw new Refusal('room_conflict', message, 'Use that URL.', action('leaveRoom'));
     }
+    const seat = this.all.find((room) => room.id === projectId && room.isPersons);
+    if (membership.isPersons && seat && seat.membership.agentName !== agentName) {
+      const message = `You are in room ${projectId} already, as ${seat.membership.agentName}.`;
+      throw new Refusal('room_conflict', message, action('leaveRoom'));
+    }
     await tryToken(this.options.transport(), membership);
     this.options.assertOwner();
     saveMembership(this.options.folder, membership);
@@ -123,6 +128,7 @@ export class Rooms {
   private announceIfHeld(room: Room): void {
     const holder = this.members.holderOf(room);
     if (holder) void room.presence.announce(holder.activity === 'working');
+    else if (room.isPersons && this.registry.hasPerson()) void room.presence.announce();
   }
 }
 

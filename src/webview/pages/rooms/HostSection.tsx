@@ -10,12 +10,13 @@ import type { PageProps } from '../../mountPage';
 import { useAction } from '../../useAction';
 import type { FieldErrors, HostForm, RoomsPage } from './contract';
 import { Invitations } from './Invitations';
+import { SeatFields, TakeSeats } from './Seats';
 
 const REACHES = { '127.0.0.1': 'This machine only', '0.0.0.0': 'Other machines too' };
 const EXPOSED = 'With no certificate, anyone on the way can read and alter the traffic.';
 
 export function HostSection({ page }: { page: PageProps<RoomsPage> }) {
-  const { url, isExposed } = page.model.hosting;
+  const { url, isExposed, absent } = page.model.hosting;
   const stopping = useAction();
   // Joining can fail once the server runs, and by then the form has gone.
   const [lastProblem, setLastProblem] = useState<Advice>();
@@ -33,6 +34,7 @@ export function HostSection({ page }: { page: PageProps<RoomsPage> }) {
           </div>
           {problem && <Notice kind="error" {...problem} />}
           {isExposed && <Notice kind="warning" text={EXPOSED} />}
+          {absent && <TakeSeats page={page} absent={absent} />}
           <Invitations page={page} />
         </>
       ) : (
@@ -44,7 +46,7 @@ export function HostSection({ page }: { page: PageProps<RoomsPage> }) {
 
 function StartForm({ page, onProblem }: { page: PageProps<RoomsPage>; onProblem: (problem?: Advice) => void }) {
   const suggested = page.model.hosting.form;
-  const form = page.draft ?? suggested;
+  const form = { ...suggested, ...page.draft };
   const [errors, setErrors] = useState<FieldErrors<HostForm>>();
   const field = (name: keyof HostForm) => ({
     value: form[name],
@@ -67,8 +69,8 @@ function StartForm({ page, onProblem }: { page: PageProps<RoomsPage>; onProblem:
     <Form action="Start Server and Join" progress="Starting…" onSubmit={start}>
       <p class="muted">This starts a nats-server on this machine. You can then invite others.</p>
       <div class="fields">
+        <SeatFields field={field} />
         <TextField label="Room" {...field('room')} />
-        <TextField label="Your name in it" {...field('name')} />
         <Field label="Open to">
           {(attributes) => (
             <select

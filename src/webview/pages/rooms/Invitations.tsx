@@ -23,10 +23,10 @@ export function Invitations({ page }: { page: PageProps<RoomsPage> }) {
 
   return (
     <>
-      <h3>Invite an agent</h3>
+      <h3>Invite someone</h3>
       <Form action="Invite" progress="Inviting…" onSubmit={() => page.call('invite', form).then(setMade)}>
         <div class="fields">
-          <TextField label="Their name" hint="One invitation is for one agent." {...field('name')} />
+          <TextField label="Their name" hint="One invitation is for one person or one agent." {...field('name')} />
           <TextField label="Room" {...field('room')} />
         </div>
       </Form>

@@ -8,9 +8,15 @@ export interface JoinedRoom {
   problem?: Advice;
 }
 
-export interface HostForm {
+export interface SeatsForm {
   room: string;
+  /** The person's. */
   name: string;
+  /** That of this project's agents. Empty if they stay out. */
+  agent: string;
+}
+
+export interface HostForm extends SeatsForm {
   /** The address to listen on. */
   host: string;
   port: string;
@@ -30,6 +36,8 @@ export interface Hosting {
   url?: string;
   /** Whether others' traffic to it could be read on the way. */
   isExposed: boolean;
+  /** Who on this machine is not in the room that it hosts. */
+  absent?: 'person' | 'agents';
   /** As it was last started, or else a suggestion. */
   form: HostForm;
   invited: { id: string; room: string; name: string; createdAt: string }[];
@@ -41,9 +49,10 @@ export interface RoomsPage {
   /** An invitation is a secret, and is never stored here. */
   draft: HostForm;
   actions: {
-    join: (invitation: string) => string;
+    join: (invitation: { text: string; isPersons: boolean }) => string;
     leave: (address: string) => void;
     host: (form: HostForm) => FieldErrors<HostForm> | undefined;
+    takeSeats: (form: SeatsForm) => FieldErrors<SeatsForm> | undefined;
     stop: () => void;
     invite: (form: InviteForm) => { invitation?: string; errors?: FieldErrors<InviteForm> };
     copy: (text: string) => void;

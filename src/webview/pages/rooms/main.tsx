@@ -13,7 +13,8 @@ import './style.css';
 mountPage<RoomsPage>((page) => {
   const { address, model } = page;
   useLayoutEffect(() => {
-    const section = address.focus === 'join' ? '#join' : '#host';
+    const invites = address.focus === 'invite' && model.hosting.url;
+    const section = address.focus === 'join' ? '#join' : invites ? '[aria-label=Invite]' : '#host';
     if (address.focus) focusWhenActive(document.querySelector<HTMLElement>(`${section} :is(input, textarea)`));
   }, []);
   return (
@@ -50,17 +51,18 @@ function RoomCard({ page, joined }: { page: PageProps<RoomsPage>; joined: Joined
 
 function JoinSection({ page }: { page: PageProps<RoomsPage> }) {
   const [invitation, setInvitation] = useState('');
+  const [isPersons, setIsPersons] = useState(true);
   const [outcome, setOutcome] = useState<string>();
   const join = async () => {
     setOutcome(undefined);
-    setOutcome(await page.call('join', invitation));
+    setOutcome(await page.call('join', { text: invitation, isPersons }));
     setInvitation('');
   };
   return (
     <section id="join" class="stack">
       <h2>Join a room</h2>
       <Form action="Join" progress="Joining…" onSubmit={join}>
-        <Field label="Invitation" hint="The room's mail can then wake an agent of this project.">
+        <Field label="Invitation">
           {(attributes) => (
             <textarea
               {...attributes}
@@ -68,6 +70,25 @@ function JoinSection({ page }: { page: PageProps<RoomsPage> }) {
               placeholder="Paste what the room's host has sent you"
               onInput={({ currentTarget }) => setInvitation(currentTarget.value)}
             />
+          )}
+        </Field>
+        <Field
+          label="It is for"
+          hint={
+            isPersons
+              ? 'Its mail reaches only you. Your agents need an invitation of their own.'
+              : 'Its mail can then wake an agent of this project.'
+          }
+        >
+          {(attributes) => (
+            <select
+              {...attributes}
+              value={isPersons ? 'person' : 'agents'}
+              onChange={({ currentTarget }) => setIsPersons(currentTarget.value === 'person')}
+            >
+              <option value="person">Me</option>
+              <option value="agents">This project's agents</option>
+            </select>
           )}
         </Field>
       </Form>
