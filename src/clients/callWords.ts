@@ -38,8 +38,8 @@ function inWords(tense: keyof Verb, tool: string, subject: string | undefined): 
 }
 
 /** What follows "asks", such as "to run npm test". */
-export const describePermission = (tool: string, subject: string | undefined): string =>
-  `to ${inWords('to', tool, subject)}`;
+export const describePermission = (tool: string, subject: string | undefined): string | undefined =>
+  tool ? `to ${inWords('to', tool, subject)}` : undefined;
 
 /** What follows "asks", where the agent or its client has its own words. */
 export const quoteRequest = (words: string): string | undefined =>
