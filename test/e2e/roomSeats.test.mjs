@@ -120,6 +120,12 @@ test("mail to the person's own seat is theirs alone, and no agent or script acts
   await box.team('send', '-t', 'lead', '-b', 'From a script');
   expect((await lead.team('inbox')).map(({ from }) => from)).toEqual(['ann', 'coder', 'coder']);
 
+  await agent.text('oracle_task_create', { title: 'Tax', assignee: 'lead@shop' });
+  await lead.team('task', 'submit', 't1', '--summary', 'Done');
+  await eventually(async () => expect((await call('getTask', { id: 'shop:t1' })).task.status).toBe('review'));
+  await call('closeTask', { id: 'shop:t1', approved: true });
+  expect((await lead.team('task', 'get', 't1')).status).toBe('done');
+
   // The seat stays the person's through a new token and a new hub, and an answer counts once.
   await host.member('ann', { into: box });
   box.signalHub('SIGKILL');
