@@ -65,6 +65,7 @@ describe('a plan', () => {
   ])('may have %s', (_, text, tasks) => {
     expect(readPlan(text).tasks).toMatchObject(tasks);
     expect(readPlan(text.replaceAll('\n', '\r\n'))).toEqual(readPlan(text));
+    expect(readPlan(text.replaceAll(' ', '\u00a0'))).toEqual(readPlan(text));
   });
 
   test('names what comes first by title, its start, number or id', () => {

@@ -75,6 +75,8 @@ function outlineOf(text: string): Section {
 export function readPlan(given: string): Plan {
   const text = given
     .replaceAll('\r\n', '\n')
+    // As in text that was copied from a web page.
+    .replaceAll('\u00a0', ' ')
     .replace(/^---\n[\w-]+:[^]*?\n---\n/, '')
     .replace(LISTED_FIELD, (_, indent: string, field: string, list: string) =>
       list.replace(/^[ \t]*[-*+] +/gm, `${indent}${field}: `),
