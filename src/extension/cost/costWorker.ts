@@ -11,9 +11,9 @@ const post = (reading: CostReading) => parentPort?.postMessage(reading);
 
 async function read(): Promise<void> {
   const opened = await openHistory(workerData as CostQuery);
-  post({ todayUsd: spendIn(opened.history.conversations, opened.prices, { since: startOfLast(1) }).usd });
-  if (opened.query.isTotalOnly) return;
-  post({ figures: figuresOf(opened) });
+  const todayUsd = spendIn(opened.history.conversations, opened.prices, { since: startOfLast(1) }).usd;
+  if (opened.query.isTotalOnly) return post({ todayUsd });
+  post({ todayUsd, figures: figuresOf(opened) });
   if (!opened.query.part) post(tuningOf(opened));
 }
 
