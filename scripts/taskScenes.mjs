@@ -48,6 +48,6 @@ export async function photographFullTask({ box, page, photograph }) {
   await inPage.getByLabel('Checklist').fill(checklist.join('\n'));
   for (const index of [1, 2]) await inPage.getByLabel('Depends on').selectOption({ index });
   await inPage.getByRole('button', { name: 'Create Task' }).click();
-  await inPage.getByRole('alert').first().waitFor();
+  await inPage.locator('.field-error').first().waitFor();
   await photograph('task-form-full');
 }
